@@ -1,0 +1,83 @@
+//! The control commands, as JSON objects: `{"command": "probeDisk", "path": "/dev/sdb"}`.
+//!
+//! A reply is `{"ok": VALUE}` or `{"error": {"code": CODE, "detail": TEXT}}`, with the codes of
+//! [`hotblock_block::ErrorKind`]. Commands run beside host I/O and beside each other; those that
+//! change the same pool or virtual disk take turns. The caller chooses the ids of disks, pools and
+//! virtual disks, so that it can record its intent first and clean up after a crash.
+
+use hotblock_format::{CacheSettings, DiskId, PoolId, RaidLevel, VirtualDiskId};
+use serde::Deserialize;
+
+/// A disk, and where it is today.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct DiskRef {
+    pub id: DiskId,
+    pub path: String,
+}
+
+/// Where a virtual disk keeps its data: `{"pool": ID}` or `{"adopted": {...}}`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase", deny_unknown_fields)]
+pub enum Backing {
+    Pool(PoolId),
+    Adopted {
+        disk: DiskRef,
+        name: String,
+        /// The admin's word that nothing else ever writes to the disk.
+        exclusive: bool,
+        /// Stands in for the label that an adopted disk does not get. The engine makes it at the
+        /// first opening, in a folder that exists; the caller deletes it after `deleteVirtualDisk`.
+        state_file: String,
+    },
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(tag = "command", rename_all = "camelCase", rename_all_fields = "camelCase", deny_unknown_fields)]
+pub enum Command {
+    /// Replies with [`super::Status`]. Does no I/O.
+    Status,
+    /// Replies with a list of [`super::IoTypeInfo`]: the presets.
+    IoTypes,
+    /// Reads a disk's size and label without claiming or changing it. Replies with [`super::Probe`].
+    ProbeDisk { path: String },
+    /// Takes a disk that is not open out of `owner`, the pool or the virtual disk that its label
+    /// names, so that it counts as blank. Any other disk is left alone. Replies with `null`.
+    ReleaseDisk { path: String, owner: uuid::Uuid },
+
+    /// Labels the disks and opens the pool. On failure it releases what it had labelled.
+    /// Replies with [`super::PoolStatus`].
+    CreatePool { id: PoolId, name: String, raid: RaidLevel, disks: Vec<DiskRef>, wipe: bool },
+    /// `disks` are those that could be found. Replies with [`super::PoolStatus`], which lists the
+    /// virtual disks that the labels hold. Opening an open pool only replies.
+    OpenPool { id: PoolId, disks: Vec<DiskRef> },
+    /// Closes the pool's virtual disks, flushes, and lets go of its disks. Replies with `null`.
+    ClosePool { id: PoolId },
+    /// Releases the disks of an open pool that has no virtual disks. Replies with `null`.
+    DeletePool { id: PoolId },
+
+    /// Records a virtual disk in its pool's labels; `openVirtualDisk` comes next. Replies with `null`.
+    CreateVirtualDisk { id: VirtualDiskId, pool: PoolId, name: String, size_bytes: u64 },
+    /// Brings a virtual disk up with the cache that its label records. `ssds` are the cache's SSDs
+    /// that could be found. Replies with [`super::VirtualDiskStatus`]. Opening an open one only replies.
+    OpenVirtualDisk { id: VirtualDiskId, backing: Backing, ssds: Vec<DiskRef> },
+    /// Replies with [`super::VirtualDiskStatus`].
+    GrowVirtualDisk { id: VirtualDiskId, size_bytes: u64 },
+    /// Waits for requests in flight, flushes, and retires the handle. Replies with `null`.
+    CloseVirtualDisk { id: VirtualDiskId },
+    /// Removes the cache, closes the virtual disk, and frees its space in `pool` (`null` for an
+    /// adopted disk, whose data stays). It need not be open. Replies with `null`.
+    DeleteVirtualDisk { id: VirtualDiskId, pool: Option<PoolId> },
+
+    /// Checks settings and sizes a cache, changing nothing. Replies with [`super::CachePlan`].
+    PlanCache { settings: CacheSettings, ssd_sizes_bytes: Vec<u64>, virtual_disk_bytes: u64 },
+    /// Enables or changes the cache under load. Repeating it changes nothing, except that a failed
+    /// or missing SSD in `ssds` is tried again, empty. `path` may be empty for a member that is
+    /// missing. After a failure, `status` tells which cache stands.
+    /// Replies with [`super::VirtualDiskStatus`].
+    SetCache { virtual_disk: VirtualDiskId, settings: CacheSettings, ssds: Vec<DiskRef>, wipe: bool },
+    /// Removes the cache under load and releases the SSDs that still work. Replies with `null`.
+    RemoveCache { virtual_disk: VirtualDiskId },
+    /// Replies with [`super::Statistics`]. Does no I/O.
+    Statistics { virtual_disk: VirtualDiskId },
+}

@@ -1,0 +1,175 @@
+//! What the control commands reply with. Readers ignore fields that they do not know.
+
+use hotblock_format::{CacheId, CacheSettings, DiskId, Geometry, PoolId, RaidLevel, VirtualDiskId};
+use serde::Serialize;
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Status {
+    /// `io_uring` or `threads`.
+    pub io_path: String,
+    pub pools: Vec<PoolStatus>,
+    pub virtual_disks: Vec<VirtualDiskStatus>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum DiskState {
+    Online,
+    Failed,
+    Missing,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DiskStatus {
+    pub id: DiskId,
+    pub state: DiskState,
+    /// Why it is not online.
+    pub error: Option<String>,
+    /// Failed reads, writes and flushes since it was opened.
+    pub error_count: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Health {
+    Online,
+    Degraded,
+    Offline,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PoolStatus {
+    pub id: PoolId,
+    pub name: String,
+    pub raid: RaidLevel,
+    /// A pool whose disk fails reads or writes is `offline`, keeps trying, and mends by itself.
+    pub state: Health,
+    /// A flush failed, so writes may be lost: nothing works until the pool is closed and opened.
+    pub needs_reopening: bool,
+    pub capacity_bytes: u64,
+    pub free_bytes: u64,
+    pub disks: Vec<DiskStatus>,
+    pub virtual_disks: Vec<VirtualDiskSummary>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct VirtualDiskSummary {
+    pub id: VirtualDiskId,
+    pub name: String,
+    pub size_bytes: u64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct VirtualDiskStatus {
+    pub id: VirtualDiskId,
+    /// Names it in requests to this loop. A closed virtual disk's handle is never given out again.
+    pub handle: u32,
+    pub size_bytes: u64,
+    pub state: Health,
+    /// Why it is offline.
+    pub error: Option<String>,
+    /// As for a pool; also set after a panic.
+    pub needs_reopening: bool,
+    pub adopted_disk: Option<DiskStatus>,
+    pub cache: Option<CacheStatus>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CacheStatus {
+    pub id: CacheId,
+    pub settings: CacheSettings,
+    pub geometry: Geometry,
+    /// `degraded` with some of its SSDs out, `offline` with all of them out.
+    pub state: Health,
+    pub disks: Vec<DiskStatus>,
+    pub capacity_bytes: u64,
+    /// The most RAM that its index can take.
+    pub memory_bytes: u64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct IoTypeInfo {
+    pub name: String,
+    #[serde(flatten)]
+    pub geometry: Geometry,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CachePlan {
+    pub geometry: Geometry,
+    pub capacity_bytes: u64,
+    /// The largest `sizeBytes` that these SSDs can hold.
+    pub largest_size_bytes: u64,
+    pub memory_bytes: u64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Probe {
+    pub size_bytes: u64,
+    pub sector_bytes: u32,
+    /// Mounted, held by the kernel, or open exclusively in any process, this one included.
+    pub busy: bool,
+    pub content: Content,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "kind", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+pub enum Content {
+    /// Zeros at both ends.
+    Blank,
+    /// Somebody else's data, such as "an ext2, ext3 or ext4 file system".
+    Foreign { description: String },
+    /// A Hotblock label that this version cannot read. Not even `wipe` overwrites it.
+    UnknownFormat { description: String },
+    /// Released from a pool or a cache; as good as blank.
+    Free { disk_id: DiskId },
+    /// `owner` is the pool.
+    PoolMember { disk_id: DiskId, owner: PoolId, owner_name: String },
+    /// `owner` is the virtual disk that it caches, which may take it back without `wipe`.
+    CacheMember { disk_id: DiskId, owner: VirtualDiskId, owner_name: String },
+}
+
+/// Counters since the virtual disk was opened, and the cache's state now (zeros without one).
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Statistics {
+    pub read_requests: u64,
+    pub write_requests: u64,
+    pub read_bytes: u64,
+    pub read_hit_bytes: u64,
+    pub prefetch_hit_bytes: u64,
+    pub write_bytes: u64,
+    pub backing_read_bytes: u64,
+    pub backing_write_bytes: u64,
+    pub ssd_write_bytes: u64,
+    pub checksum_errors: u64,
+    pub failed_requests: u64,
+    pub capacity_bytes: u64,
+    pub cached_bytes: u64,
+    pub dirty_bytes: u64,
+    pub populating_bytes: u64,
+    pub read_latency: Latency,
+    pub write_latency: Latency,
+}
+
+/// Time inside the engine, from a request's batch to its completion's.
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Latency {
+    /// The sum over all requests: two readings give the mean between them.
+    pub total_micros: u64,
+    pub p50_micros: u64,
+    pub p90_micros: u64,
+    pub p99_micros: u64,
+    pub p999_micros: u64,
+    pub max_micros: u64,
+}
