@@ -1,0 +1,30 @@
+package io.hotblock.settings;
+
+import java.net.InetAddress;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What {@code hotblock serve} was told. Paths are absolute.
+ *
+ * @param diskDir the folder whose files may be registered as disks; without it only block devices can
+ * @param dataBinds the addresses on which hosts reach their virtual disks; never empty
+ * @param advertiseHost the name or address that goes into the URLs of exports; an IPv6 address has no brackets
+ * @param licenseKey the public key that licences must be signed with
+ */
+public record ServeSettings(
+        Path dataDir,
+        @Nullable Path diskDir,
+        String httpBind,
+        List<InetAddress> dataBinds,
+        String advertiseHost,
+        int httpPort,
+        int nbdPort,
+        int iscsiPort,
+        @Nullable Path licenseKey) {
+
+    public ServeSettings {
+        dataBinds = List.copyOf(dataBinds);
+    }
+}
