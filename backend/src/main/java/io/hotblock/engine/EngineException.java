@@ -1,0 +1,12 @@
+package io.hotblock.engine;
+
+import io.hotblock.problem.Refusal;
+
+/** A command that the engine refused or could not finish. Its message is fit to show to users. */
+public final class EngineException extends Refusal {
+    private static final long serialVersionUID = 1L;
+
+    EngineException(String code, String detail) {
+        super(Outcome.ofCode(code).httpStatus(), code, detail);
+    }
+}

@@ -1,0 +1,178 @@
+package io.hotblock.engine;
+
+import io.netty.channel.IoEvent;
+import io.netty.channel.IoRegistration;
+import io.netty.channel.SingleThreadIoEventLoop;
+import io.netty.channel.epoll.EpollIoHandle;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.epoll.EpollIoOps;
+import io.netty.channel.unix.FileDescriptor;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import io.netty.util.concurrent.Future;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import tools.jackson.core.type.TypeReference;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * A Netty event loop that drives one loop of the engine, so that a request stays on one thread from
+ * socket to disk and back.
+ *
+ * <p>Each round has three steps: ready sockets submit their requests, the engine takes them all in
+ * one call and returns what has completed, and each connection sends all its replies. With nothing
+ * to do, the thread sleeps in epoll, where the engine's two descriptors can wake it.
+ */
+public final class EngineLoop extends SingleThreadIoEventLoop {
+    private static final Logger log = LoggerFactory.getLogger(EngineLoop.class);
+
+    private final int index;
+    private final BufferPool buffers = new BufferPool();
+    private final ArrayDeque<Runnable> afterBatch = new ArrayDeque<>();
+    private final List<IoRegistration> wakeUps = new ArrayList<>();
+
+    /** Null before the engine's loop is open and after it has closed. */
+    private EngineQueue queue;
+
+    EngineLoop(int index) {
+        super(null, new DefaultThreadFactory("engine-loop-" + index, true), EpollIoHandler.newFactory());
+        this.index = index;
+    }
+
+    public int index() {
+        return index;
+    }
+
+    /**
+     * Runs a command and waits for its reply, from any thread but the loop's. The wait cannot be
+     * interrupted: the command would go on, and the caller would not know how it ended.
+     *
+     * @throws EngineException if the command failed
+     */
+    public <T> T control(Object command, Class<T> reply) {
+        return ControlJson.MAPPER.treeToValue(runCommand(command), reply);
+    }
+
+    /** As {@link #control(Object, Class)}, for a generic reply. */
+    public <T> T control(Object command, TypeReference<T> reply) {
+        return ControlJson.MAPPER.treeToValue(runCommand(command), reply);
+    }
+
+    /** Adds a request to this round's batch. On the loop only. */
+    public void submitRequest(int virtualDisk, EngineRequest request) {
+        queue.submit(virtualDisk, request);
+    }
+
+    /** Runs {@code step} once, after this round's completions. On the loop only. */
+    public void afterBatch(Runnable step) {
+        afterBatch.addLast(step);
+    }
+
+    /** On the loop only. */
+    public BufferPool buffers() {
+        return buffers;
+    }
+
+    /** Starts to watch a descriptor for {@code events}. On the loop only. */
+    public IoRegistration watch(EpollIoHandle handle, EpollIoOps events) {
+        IoRegistration registration = register(handle).syncUninterruptibly().getNow();
+        registration.submit(events);
+        return registration;
+    }
+
+    void openEngine(int flags) {
+        Runnable open = () -> {
+            queue = new EngineQueue(flags);
+            for (int fd : new int[] {queue.eventFd(), queue.timerFd()}) {
+                wakeUps.add(watch(new WakeUp(fd), EpollIoOps.EPOLLIN.with(EpollIoOps.EPOLLET)));
+            }
+            queue.wantTurn();
+        };
+        submit(open).syncUninterruptibly();
+    }
+
+    Future<?> closeEngine() {
+        return submit(() -> {
+            wakeUps.forEach(IoRegistration::cancel);
+            if (queue != null) {
+                queue.close();
+                queue = null;
+            }
+            buffers.freeIdle();
+        });
+    }
+
+    @Override
+    protected int runIo() {
+        int events = super.runIo();
+        if (turnWanted()) {
+            queue.turn();
+        }
+        // Steps that these steps add wait for the next round, so that no connection keeps the loop.
+        for (int steps = afterBatch.size(); steps > 0; steps--) {
+            try {
+                afterBatch.removeFirst().run();
+            } catch (RuntimeException e) {
+                log.error("A step after a batch failed", e);
+            }
+        }
+        return events;
+    }
+
+    /** Netty asks this before it sleeps. */
+    @Override
+    protected boolean hasTasks() {
+        return turnWanted() || !afterBatch.isEmpty() || super.hasTasks();
+    }
+
+    private boolean turnWanted() {
+        return queue != null && queue.turnWanted();
+    }
+
+    private JsonNode runCommand(Object command) {
+        if (inEventLoop()) {
+            throw new IllegalStateException("A loop cannot wait for its own command");
+        }
+        byte[] json = ControlJson.MAPPER.writeValueAsBytes(command);
+        CompletableFuture<byte[]> reply = new CompletableFuture<>();
+        try {
+            execute(() -> {
+                if (queue == null) {
+                    reply.cancel(false);
+                } else {
+                    queue.startCommand(json, reply);
+                }
+            });
+            return ControlJson.unwrap(reply.join());
+        } catch (RejectedExecutionException | CancellationException stopped) {
+            throw new EngineException(Outcome.OFFLINE.code(), "Hotblock is stopping.");
+        }
+    }
+
+    /** A descriptor of the engine's, which only the engine reads and closes. */
+    private final class WakeUp implements EpollIoHandle {
+        private final FileDescriptor fd;
+
+        WakeUp(int fd) {
+            this.fd = new FileDescriptor(fd);
+        }
+
+        @Override
+        public FileDescriptor fd() {
+            return fd;
+        }
+
+        @Override
+        public void handle(IoRegistration registration, IoEvent event) {
+            queue.wantTurn();
+        }
+
+        @Override
+        public void close() {}
+    }
+}

@@ -1,0 +1,21 @@
+package io.hotblock.engine;
+
+/**
+ * A host's request to a virtual disk, which each protocol extends with what its reply needs. It is
+ * mutable so that a connection can use the same few objects for all its requests.
+ */
+public abstract class EngineRequest {
+    protected Operation operation = Operation.FLUSH;
+
+    /** Any of {@link Operation#FUA} and {@link Operation#FAST_ZERO}. */
+    protected int flags;
+
+    protected long offsetBytes;
+    protected long lengthBytes;
+
+    /** Null but for reads and writes. It is the engine's from submission until completion. */
+    protected IoBuffer buffer;
+
+    /** Called once for each submission, on the loop, and never from within the submission. */
+    protected abstract void completed(Outcome outcome);
+}
