@@ -1,0 +1,62 @@
+package io.hotblock.engine;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import java.util.List;
+import java.util.UUID;
+
+/** The engine's control commands. {@code protocol/command.rs} says what each one does. */
+public sealed interface Command {
+    /** A command goes by the name of its record. */
+    @JsonProperty("command")
+    default String command() {
+        String name = getClass().getSimpleName();
+        return Character.toLowerCase(name.charAt(0)) + name.substring(1);
+    }
+
+    /** A disk, and where it is today. The path of a missing cache member is empty. */
+    record DiskRef(
+            UUID id,
+            String path,
+            @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean simulated) {}
+
+    /** Exactly one of the two is set. */
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    record Backing(UUID pool, Adopted adopted) {}
+
+    record Adopted(DiskRef disk, String name, boolean exclusive, String stateFile) {}
+
+    record Status() implements Command {}
+
+    record IoTypes() implements Command {}
+
+    record ProbeDisk(String path) implements Command {}
+
+    record ReleaseDisk(String path, UUID owner) implements Command {}
+
+    record CreatePool(UUID id, String name, String raid, List<DiskRef> disks, boolean wipe) implements Command {}
+
+    record OpenPool(UUID id, List<DiskRef> disks) implements Command {}
+
+    record ClosePool(UUID id) implements Command {}
+
+    record DeletePool(UUID id) implements Command {}
+
+    record CreateVirtualDisk(UUID id, UUID pool, String name, long sizeBytes) implements Command {}
+
+    record OpenVirtualDisk(UUID id, Backing backing, List<DiskRef> ssds) implements Command {}
+
+    record GrowVirtualDisk(UUID id, long sizeBytes) implements Command {}
+
+    record CloseVirtualDisk(UUID id) implements Command {}
+
+    record DeleteVirtualDisk(UUID id, UUID pool) implements Command {}
+
+    record PlanCache(CacheSettings settings, List<Long> ssdSizesBytes, long virtualDiskBytes) implements Command {}
+
+    record SetCache(UUID virtualDisk, CacheSettings settings, List<DiskRef> ssds, boolean wipe) implements Command {}
+
+    record RemoveCache(UUID virtualDisk) implements Command {}
+
+    record Statistics(UUID virtualDisk) implements Command {}
+}

@@ -1,0 +1,13 @@
+package io.hotblock.engine;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+
+/** The state of a pool, a virtual disk or a cache. */
+public enum Health {
+    @JsonProperty("online")
+    ONLINE,
+    @JsonProperty("degraded")
+    DEGRADED,
+    @JsonProperty("offline")
+    OFFLINE
+}

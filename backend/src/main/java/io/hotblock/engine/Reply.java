@@ -1,0 +1,83 @@
+package io.hotblock.engine;
+
+import java.util.List;
+import java.util.UUID;
+
+/** What the control commands reply with. {@code protocol/reply.rs} explains the fields. */
+public final class Reply {
+    private Reply() {}
+
+    public record Status(String ioPath, List<PoolStatus> pools, List<VirtualDiskStatus> virtualDisks) {}
+
+    public record DiskStatus(UUID id, DiskState state, String error, long errorCount) {}
+
+    public record PoolStatus(
+            UUID id,
+            String name,
+            String raid,
+            Health state,
+            boolean needsReopening,
+            long capacityBytes,
+            long freeBytes,
+            List<DiskStatus> disks,
+            List<VirtualDiskSummary> virtualDisks) {}
+
+    public record VirtualDiskSummary(UUID id, String name, long sizeBytes) {}
+
+    public record VirtualDiskStatus(
+            UUID id,
+            int handle,
+            long sizeBytes,
+            Health state,
+            String error,
+            boolean needsReopening,
+            DiskStatus adoptedDisk,
+            CacheStatus cache) {}
+
+    public record CacheStatus(
+            UUID id,
+            CacheSettings settings,
+            Geometry geometry,
+            Health state,
+            List<DiskStatus> disks,
+            long capacityBytes,
+            long memoryBytes) {}
+
+    public record IoTypeInfo(String name, int blockBytes, int subBlockBytes, int populateOnRead, int populateOnWrite) {}
+
+    public record CachePlan(Geometry geometry, long capacityBytes, long largestSizeBytes, long memoryBytes) {}
+
+    public record Probe(long sizeBytes, int sectorBytes, boolean busy, Content content) {}
+
+    /** What is on a disk. Which of the other fields are set depends on {@code kind}. */
+    public record Content(String kind, String description, UUID diskId, UUID owner, String ownerName) {
+        public static final String BLANK = "blank";
+        public static final String FOREIGN = "foreign";
+        public static final String UNKNOWN_FORMAT = "unknown-format";
+        public static final String FREE = "free";
+        public static final String POOL_MEMBER = "pool-member";
+        public static final String CACHE_MEMBER = "cache-member";
+    }
+
+    public record Statistics(
+            long readRequests,
+            long writeRequests,
+            long readBytes,
+            long readHitBytes,
+            long prefetchHitBytes,
+            long writeBytes,
+            long backingReadBytes,
+            long backingWriteBytes,
+            long ssdWriteBytes,
+            long checksumErrors,
+            long failedRequests,
+            long capacityBytes,
+            long cachedBytes,
+            long dirtyBytes,
+            long populatingBytes,
+            Latency readLatency,
+            Latency writeLatency) {}
+
+    public record Latency(
+            long totalMicros, long p50Micros, long p90Micros, long p99Micros, long p999Micros, long maxMicros) {}
+}

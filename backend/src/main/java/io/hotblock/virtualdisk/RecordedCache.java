@@ -1,0 +1,24 @@
+package io.hotblock.virtualdisk;
+
+import io.hotblock.engine.CacheSettings;
+import io.hotblock.engine.Geometry;
+import io.hotblock.engine.Reply.CacheStatus;
+import io.hotblock.engine.Reply.DiskStatus;
+import java.util.List;
+import java.util.UUID;
+
+/** A cache as its label last described it, so that it counts while its virtual disk is offline. */
+public record RecordedCache(
+        CacheSettings settings, Geometry geometry, List<UUID> disks, long capacityBytes, long memoryBytes) {
+
+    static RecordedCache of(CacheStatus status) {
+        return status == null
+                ? null
+                : new RecordedCache(
+                        status.settings(),
+                        status.geometry(),
+                        status.disks().stream().map(DiskStatus::id).toList(),
+                        status.capacityBytes(),
+                        status.memoryBytes());
+    }
+}
