@@ -1,0 +1,132 @@
+package io.hotblock.cli;
+
+import io.hotblock.problem.CommandFailure;
+import io.hotblock.server.Appliance;
+import io.hotblock.server.StopSignal;
+import io.hotblock.settings.ServeSettings;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "serve",
+        description = "Runs the appliance until SIGTERM or Ctrl-C. A port of 0 means any free one.",
+        showDefaultValues = true,
+        sortOptions = false)
+final class ServeCommand implements Callable<Integer> {
+    @Option(
+            names = "--data-dir",
+            paramLabel = "FOLDER",
+            defaultValue = "/var/lib/hotblock",
+            description = "Holds the configuration and the admin's secrets; made if missing.")
+    Path dataDir;
+
+    @Option(names = "--disk-dir", paramLabel = "FOLDER", description = "Lets the files below it be used as disks.")
+    @Nullable
+    Path diskDir;
+
+    @Option(
+            names = "--http-bind",
+            paramLabel = "ADDRESS",
+            defaultValue = "127.0.0.1",
+            description = "Where the REST API listens.")
+    InetAddress httpBind;
+
+    @Option(
+            names = "--data-bind",
+            paramLabel = "ADDRESS",
+            defaultValue = "127.0.0.1",
+            description = "Where hosts connect; may be repeated.")
+    List<InetAddress> dataBinds;
+
+    @Option(
+            names = "--advertise-host",
+            paramLabel = "HOST",
+            description = "The host in the URLs of exports. By default the first --data-bind, "
+                    + "or this machine's name where that is a wildcard.")
+    @Nullable
+    String advertiseHost;
+
+    @Option(
+            names = "--http-port",
+            paramLabel = "PORT",
+            defaultValue = "8080",
+            converter = PortNumber.class,
+            description = "The port of the REST API.")
+    int httpPort;
+
+    @Option(
+            names = "--nbd-port",
+            paramLabel = "PORT",
+            defaultValue = "10809",
+            converter = PortNumber.class,
+            description = "The port of the NBD server.")
+    int nbdPort;
+
+    @Option(
+            names = "--iscsi-port",
+            paramLabel = "PORT",
+            defaultValue = "3260",
+            converter = PortNumber.class,
+            description = "Reserved for iSCSI; nothing listens on it.")
+    int iscsiPort;
+
+    @Option(
+            names = "--license-key",
+            paramLabel = "FILE",
+            description = "The public key that licences are checked with.")
+    @Nullable
+    Path licenseKey;
+
+    @Override
+    public Integer call() throws InterruptedException {
+        var stop = StopSignal.install();
+        try (var unused = Appliance.start(settings(), Clock.systemUTC())) {
+            stop.await();
+        }
+        return 0;
+    }
+
+    ServeSettings settings() {
+        return new ServeSettings(
+                absolute(dataDir),
+                diskDir == null ? null : absolute(diskDir),
+                httpBind.getHostAddress(),
+                dataBinds.stream().distinct().toList(),
+                advertisedHost(),
+                httpPort,
+                nbdPort,
+                iscsiPort,
+                licenseKey == null ? null : absolute(licenseKey));
+    }
+
+    private static Path absolute(Path path) {
+        return path.toAbsolutePath().normalize();
+    }
+
+    private String advertisedHost() {
+        if (advertiseHost != null) {
+            var host = advertiseHost.strip().replaceAll("^\\[(.*)]$", "$1");
+            if (!host.matches("[\\w.-]{1,253}|[\\p{XDigit}.]*(:[\\p{XDigit}.]*){2,7}")) {
+                throw new CommandFailure("--advertise-host takes a host name or an address, with no scheme or port.");
+            }
+            return host;
+        }
+        if (!dataBinds.get(0).isAnyLocalAddress()) {
+            return dataBinds.get(0).getHostAddress();
+        }
+        try {
+            // Asking the kernel, unlike InetAddress, needs no name service.
+            return Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
+        } catch (IOException e) {
+            throw CommandFailure.cannot("learn this machine's name, so give --advertise-host", e);
+        }
+    }
+}

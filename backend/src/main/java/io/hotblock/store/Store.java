@@ -1,0 +1,34 @@
+package io.hotblock.store;
+
+import com.zaxxer.hikari.HikariDataSource;
+import java.nio.file.Path;
+import org.h2.store.fs.FilePath;
+
+/** The H2 database in the data folder. A commit that has returned survives a kill and a power cut. */
+public final class Store {
+    static final String NAME = "hotblock";
+    static final String USER = "hotblock";
+
+    private Store() {}
+
+    /** Creates or upgrades the store as needed. The caller holds the {@link DataFolder}. */
+    public static HikariDataSource open(Path dataDir) {
+        new Migrations(dataDir, "db/migration").apply();
+        FilePath.register(new SyncedFilePath());
+        var pool = new HikariDataSource();
+        // WRITE_DELAY=0 writes at each commit, not half a second later. Without "async:", interrupting a thread
+        // would close the file for all. The service closes the store itself, after its last user.
+        pool.setJdbcUrl(url(SyncedFilePath.SCHEME + ":async:" + dataDir.resolve(NAME))
+                + ";IFEXISTS=TRUE;WRITE_DELAY=0;LOCK_TIMEOUT=10000");
+        pool.setUsername(USER);
+        pool.setPoolName("store");
+        // Connections within the process never go stale, and H2 closes the file with the last of them.
+        pool.setMaxLifetime(0);
+        pool.setKeepaliveTime(0);
+        return pool;
+    }
+
+    static String url(String path) {
+        return "jdbc:h2:" + path + ";DB_CLOSE_ON_EXIT=FALSE;TRACE_LEVEL_FILE=0";
+    }
+}
