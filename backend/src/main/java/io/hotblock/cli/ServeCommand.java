@@ -87,8 +87,8 @@ final class ServeCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
-        var stop = StopSignal.install();
-        try (var unused = Appliance.start(settings(), Clock.systemUTC())) {
+        try (var stop = StopSignal.install();
+                var unused = Appliance.start(settings(), Clock.systemUTC())) {
             stop.await();
         }
         return 0;

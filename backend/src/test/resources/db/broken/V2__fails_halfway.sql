@@ -1,0 +1,2 @@
+drop table note;
+alter table absent add column author varchar;
