@@ -1,0 +1,20 @@
+# Where rustup puts Cargo, also when src/set-up has only just installed it.
+export PATH := $(or $(CARGO_HOME),$(HOME)/.cargo)/bin:$(PATH)
+MVN := mvn --batch-mode --no-transfer-progress $(MAVEN_FLAGS)
+
+.PHONY: dist demo test
+
+dist:
+	@src/set-up build
+	rm -rf target/dist
+	$(MVN) --quiet -DskipTests -Dmaven.test.skip --projects '!e2e' package
+	src/archive-classes target/dist
+
+demo: dist
+	target/dist/bin/hotblock demo
+
+test:
+	@src/set-up test
+	shellcheck .ci/run src/set-up src/archive-classes src/bin/hotblock
+	rm -rf target/dist
+	$(MVN) verify
