@@ -1,0 +1,98 @@
+package io.hotblock.export;
+
+import java.net.InetSocketAddress;
+import java.time.Instant;
+
+/**
+ * One connection's right to use a virtual disk. It outlasts the connection for as long as the engine holds requests
+ * of it, so that a host that keeps reconnecting to a stalled disk stays within the limits.
+ */
+public final class Session {
+    private final Gate gate;
+    private final Offer offer;
+    private final Protocol protocol;
+    private final InetSocketAddress host;
+    private final MemoryShare memory;
+    private final Instant connectedAt;
+
+    private volatile boolean readOnly;
+    private volatile boolean connected = true;
+
+    /** Used on the virtual disk's loop only. */
+    private Runnable whenRevoked = () -> {};
+
+    Session(
+            Gate gate,
+            Offer offer,
+            Protocol protocol,
+            InetSocketAddress host,
+            MemoryShare memory,
+            Instant connectedAt) {
+        this.gate = gate;
+        this.offer = offer;
+        this.protocol = protocol;
+        this.host = host;
+        this.memory = memory;
+        this.connectedAt = connectedAt;
+        readOnly = offer.readOnly();
+    }
+
+    public Offer offer() {
+        return offer;
+    }
+
+    public MemoryShare memory() {
+        return memory;
+    }
+
+    /** Ask before each request: it can change at any time. */
+    public boolean readOnly() {
+        return readOnly;
+    }
+
+    /** False from the moment that the host may no longer use the virtual disk. Ask before each request. */
+    public boolean isConnected() {
+        return connected;
+    }
+
+    /** Call on the virtual disk's loop, where {@code hangUp} will run too. */
+    public void whenRevoked(Runnable hangUp) {
+        whenRevoked = hangUp;
+    }
+
+    /** The connection is gone, though requests of it may still be in flight. */
+    public void disconnect() {
+        connected = false;
+    }
+
+    /** Nothing of the connection is left. */
+    public void end() {
+        gate.forget(this);
+    }
+
+    Protocol protocol() {
+        return protocol;
+    }
+
+    InetSocketAddress host() {
+        return host;
+    }
+
+    Instant connectedAt() {
+        return connectedAt;
+    }
+
+    void obey(ExportRules rules) {
+        readOnly = offer.readOnly() || rules.readOnly();
+        if (!rules.permits(protocol, host.getAddress())) {
+            revoke();
+        }
+    }
+
+    void revoke() {
+        if (connected) {
+            disconnect();
+            offer.attachment().loop().execute(() -> whenRevoked.run());
+        }
+    }
+}

@@ -1,0 +1,251 @@
+package io.hotblock.export.nbd;
+
+import io.hotblock.engine.BufferPool;
+import io.hotblock.engine.EngineLoop;
+import io.hotblock.engine.IoBuffer;
+import io.hotblock.export.Session;
+import io.hotblock.export.transport.HostSocket;
+import io.hotblock.export.transport.ReceiveBuffer;
+import io.hotblock.export.transport.SendQueue;
+import java.io.IOException;
+import java.nio.ByteOrder;
+import java.util.ArrayDeque;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A connection after its handshake, on the loop that owns its virtual disk.
+ *
+ * <p>Each of its {@link #MAX_REQUESTS} request objects is in exactly one place: idle, arriving, in the engine, or
+ * waiting for its reply to be sent. With none idle, or no memory, it stops reading, and TCP slows the host. Requests
+ * in the engine outlive the socket, and the last to return frees the connection's memory.
+ */
+final class Transmission implements HostSocket.User {
+    static final int MAX_REQUESTS = 256;
+
+    private static final Logger log = LoggerFactory.getLogger(Transmission.class);
+
+    private static final int READS_PER_ROUND = 16;
+    private static final int MEMORY_RETRY_MILLIS = 10;
+
+    private enum State {
+        READING,
+        /** The next header is here, but must wait for a request object or for memory. */
+        HELD_BACK,
+        /** Takes no more requests, and closes when all are answered. */
+        FINISHING,
+        CLOSED
+    }
+
+    private final HostSocket socket;
+    private final Session session;
+    private final EngineLoop loop;
+    private final int virtualDisk;
+    private final BufferPool buffers;
+    private final ReceiveBuffer input;
+    private final SendQueue output;
+    private final IoBuffer replyHeaders;
+    private final ArrayDeque<NbdRequest> idle = new ArrayDeque<>(MAX_REQUESTS);
+    private final ArrayDeque<NbdRequest> answered = new ArrayDeque<>(MAX_REQUESTS);
+    private final Runnable afterBatch = this::afterBatch;
+
+    private NbdRequest arriving;
+    private State state = State.READING;
+    private boolean afterBatchPending;
+    private boolean retryPending;
+
+    Transmission(HostSocket socket, Session session, boolean structuredReplies) {
+        this.socket = socket;
+        this.session = session;
+        loop = session.offer().attachment().loop();
+        virtualDisk = session.offer().attachment().handle();
+        buffers = loop.buffers();
+        input = new ReceiveBuffer(buffers, NbdRequest.HEADER_BYTES);
+        output = new SendQueue(buffers);
+        replyHeaders = buffers.take(MAX_REQUESTS * NbdRequest.REPLY_HEADER_BYTES);
+        replyHeaders.bytes().order(ByteOrder.BIG_ENDIAN);
+        Consumer<NbdRequest> answer = this::answer;
+        for (int i = 0; i < MAX_REQUESTS; i++) {
+            idle.add(new NbdRequest(structuredReplies, replyHeaders, i * NbdRequest.REPLY_HEADER_BYTES, answer));
+        }
+    }
+
+    void start() {
+        session.whenRevoked(this::hangUp);
+        try {
+            socket.join(loop, this);
+        } catch (RuntimeException e) {
+            socket.failed(e);
+        }
+        if (!session.isConnected()) {
+            hangUp();
+        }
+    }
+
+    @Override
+    public void ready(boolean readable) throws IOException {
+        boolean more = readable;
+        for (int reads = 0; more && state == State.READING && reads < READS_PER_ROUND; reads++) {
+            more = input.read(socket);
+            if (input.hasEnded()) {
+                stopReading(State.FINISHING);
+            } else {
+                takeRequests();
+            }
+        }
+        wantAfterBatch();
+    }
+
+    @Override
+    public void hangUp() {
+        if (state == State.CLOSED) {
+            return;
+        }
+        stopReading(State.CLOSED);
+        session.disconnect();
+        socket.disconnect();
+        while (!answered.isEmpty()) {
+            recycle(answered.removeFirst());
+        }
+        freeIfDrained();
+    }
+
+    private void takeRequests() {
+        try {
+            while (state == State.READING && (arriving != null || takeHeader()) && input.fillPayload()) {
+                dispatch();
+            }
+        } catch (MalformedRequest e) {
+            log.warn(
+                    "Disconnecting {} from {}: {}",
+                    socket.host(),
+                    session.offer().name(),
+                    e.getMessage());
+            stopReading(State.FINISHING);
+        }
+    }
+
+    /** Returns whether a request is now arriving. */
+    private boolean takeHeader() throws MalformedRequest {
+        if (!input.hasHeader()) {
+            return false;
+        }
+        arriving = idle.pollLast();
+        if (arriving == null) {
+            stopReading(State.HELD_BACK);
+            return false;
+        }
+        arriving.decode(input.bytes(), input.headerAt());
+        if (arriving.isDisconnect()) {
+            stopReading(State.FINISHING);
+        } else if (arriving.tryTakeBuffer(session.memory(), buffers)) {
+            input.takeHeader(arriving.buffer(), arriving.payloadBytes());
+        } else {
+            stopReading(State.HELD_BACK);
+        }
+        return arriving != null;
+    }
+
+    /** The session is asked only now, as the export may have changed while the payload was arriving. */
+    private void dispatch() {
+        if (!session.isConnected()) {
+            hangUp();
+            return;
+        }
+        NbdRequest request = arriving;
+        arriving = null;
+        if (request.refuse(session.readOnly())) {
+            answer(request);
+        } else {
+            loop.submitRequest(virtualDisk, request);
+        }
+    }
+
+    private void answer(NbdRequest request) {
+        if (state == State.CLOSED) {
+            recycle(request);
+            freeIfDrained();
+        } else {
+            request.queueReply(output);
+            answered.addLast(request);
+            wantAfterBatch();
+        }
+    }
+
+    private void wantAfterBatch() {
+        if (!afterBatchPending) {
+            afterBatchPending = true;
+            loop.afterBatch(afterBatch);
+        }
+    }
+
+    private void afterBatch() {
+        afterBatchPending = false;
+        try {
+            if (state != State.CLOSED) {
+                sendReplies();
+                if (state == State.HELD_BACK) {
+                    state = State.READING;
+                    takeRequests();
+                }
+                awaitNextEvent();
+            }
+        } catch (IOException | RuntimeException e) {
+            socket.failed(e);
+        }
+    }
+
+    private void sendReplies() throws IOException {
+        output.send(socket);
+        while (!answered.isEmpty() && answered.getFirst().isReplySent(output)) {
+            recycle(answered.removeFirst());
+        }
+    }
+
+    private void awaitNextEvent() {
+        if (state == State.CLOSED || (state == State.FINISHING && isDrained())) {
+            hangUp();
+            return;
+        }
+        socket.want(state == State.READING, !output.isEmpty());
+        if (state == State.HELD_BACK && isDrained() && !retryPending) {
+            // Other connections, perhaps on other loops, hold the memory: no reply of its own will wake this one.
+            retryPending = true;
+            var unused = loop.schedule(this::retry, MEMORY_RETRY_MILLIS, TimeUnit.MILLISECONDS);
+        }
+    }
+
+    private void retry() {
+        retryPending = false;
+        wantAfterBatch();
+    }
+
+    private void stopReading(State next) {
+        state = next;
+        if (arriving != null) {
+            recycle(arriving);
+            arriving = null;
+        }
+    }
+
+    private void recycle(NbdRequest request) {
+        request.giveBufferBack(session.memory(), buffers);
+        idle.addLast(request);
+    }
+
+    private boolean isDrained() {
+        return idle.size() == MAX_REQUESTS;
+    }
+
+    private void freeIfDrained() {
+        if (isDrained()) {
+            input.free(buffers);
+            output.free(buffers);
+            buffers.giveBack(replyHeaders);
+            session.end();
+            socket.release();
+        }
+    }
+}

@@ -1,0 +1,30 @@
+package io.hotblock.export.transport;
+
+import java.net.InetAddress;
+import java.util.HashMap;
+import java.util.Map;
+import org.springframework.stereotype.Component;
+
+/** Counts connections, from before their handshake, so that no single address can use them all up. */
+@Component
+public class ConnectionSlots {
+    public static final int MAX_CONNECTIONS = 1024;
+    public static final int MAX_PER_ADDRESS = MAX_CONNECTIONS / 2;
+
+    private final Map<InetAddress, Integer> countByHost = new HashMap<>();
+    private int count;
+
+    synchronized boolean tryTake(InetAddress host) {
+        if (count >= MAX_CONNECTIONS || countByHost.getOrDefault(host, 0) >= MAX_PER_ADDRESS) {
+            return false;
+        }
+        count++;
+        countByHost.merge(host, 1, Integer::sum);
+        return true;
+    }
+
+    synchronized void giveBack(InetAddress host) {
+        count--;
+        countByHost.computeIfPresent(host, (key, held) -> held == 1 ? null : held - 1);
+    }
+}
