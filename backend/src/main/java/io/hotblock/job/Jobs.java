@@ -75,6 +75,10 @@ public class Jobs {
                 .body(wait ? await(job.id()) : job);
     }
 
+    public synchronized boolean hasEnded(UUID id) {
+        return !unended.containsKey(id);
+    }
+
     Job require(UUID id) {
         return withProgress(history.find(id).orElseThrow(() -> Refusal.notFound("job", id)));
     }

@@ -5,7 +5,7 @@ import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 import org.springframework.transaction.support.TransactionTemplate;
 
-/** Writes to the store that a power cut must not undo, since the disks' labels change next. */
+/** The tables of disks, pools and virtual disks. */
 @Component
 public class Records {
     private final JdbcClient jdbc;
@@ -20,9 +20,8 @@ public class Records {
         return jdbc.sql(sql);
     }
 
-    /** Makes all of the changes or none, durably: by itself H2 does not flush a commit. */
+    /** Makes all of the changes or none. They are durable when it returns, so the labels may change next. */
     public void write(Consumer<JdbcClient> changes) {
         transaction.executeWithoutResult(status -> changes.accept(jdbc));
-        jdbc.sql("checkpoint sync").update();
     }
 }

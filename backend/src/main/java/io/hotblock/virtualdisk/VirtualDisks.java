@@ -71,9 +71,8 @@ public class VirtualDisks {
         return find(disk.id()).orElseThrow(() -> Refusal.notFound("virtual disk", disk.name()));
     }
 
-    /** Returns whether it was closed before. */
-    boolean attach(UUID id, Attachment attachment) {
-        return attachments.put(id, attachment) == null;
+    void attach(UUID id, Attachment attachment) {
+        attachments.put(id, attachment);
     }
 
     /** Returns whether it was open before. */

@@ -1,0 +1,117 @@
+package io.hotblock.cache;
+
+import io.hotblock.disk.DiskClaims;
+import io.hotblock.disk.Disks;
+import io.hotblock.job.Job;
+import io.hotblock.job.Jobs;
+import io.hotblock.problem.Refusal;
+import io.hotblock.upkeep.Turns;
+import io.hotblock.virtualdisk.RecordedCache;
+import io.hotblock.virtualdisk.VirtualDisk;
+import io.hotblock.virtualdisk.VirtualDiskKeeper;
+import io.hotblock.virtualdisk.VirtualDisks;
+import java.util.List;
+import java.util.UUID;
+import java.util.function.Function;
+import org.springframework.http.HttpStatus;
+import org.springframework.stereotype.Component;
+
+/** Checks requests to enable, change and remove caches, and starts a job for each that passes. */
+@Component
+public class CacheAdmin {
+    private final VirtualDisks virtualDisks;
+    private final VirtualDiskKeeper keeper;
+    private final Disks disks;
+    private final DiskClaims claims;
+    private final Planner planner;
+    private final Rules rules;
+    private final Ledger ledger;
+    private final CacheWork work;
+    private final Jobs jobs;
+    private final Turns turns;
+
+    /** Checks take turns among themselves, so that each builds on the last, but never wait for a job. */
+    private record Check(UUID virtualDisk) {}
+
+    CacheAdmin(
+            VirtualDisks virtualDisks,
+            VirtualDiskKeeper keeper,
+            Disks disks,
+            DiskClaims claims,
+            Planner planner,
+            Rules rules,
+            Ledger ledger,
+            CacheWork work,
+            Jobs jobs,
+            Turns turns) {
+        this.virtualDisks = virtualDisks;
+        this.keeper = keeper;
+        this.disks = disks;
+        this.claims = claims;
+        this.planner = planner;
+        this.rules = rules;
+        this.ledger = ledger;
+        this.work = work;
+        this.jobs = jobs;
+        this.turns = turns;
+    }
+
+    public Job set(String name, CacheRequest request) {
+        return check(name, disk -> submit(disk, request));
+    }
+
+    Job patch(String name, CacheRequest change) {
+        return check(name, disk -> submit(disk, change.over(requireExpected(disk))));
+    }
+
+    public Job remove(String name) {
+        return check(
+                name,
+                disk -> ledger.atomically(() -> {
+                    requireExpected(disk);
+                    keeper.requireOpen(disk);
+                    Job job = jobs.submit("remove-cache", name, context -> work.remove(disk));
+                    ledger.reserve(disk.id(), job.id(), null);
+                    return job;
+                }));
+    }
+
+    static Refusal noCache(VirtualDisk disk) {
+        return new Refusal(HttpStatus.NOT_FOUND, "not-found", "Virtual disk \"" + disk.name() + "\" has no cache.");
+    }
+
+    private Job check(String name, Function<VirtualDisk, Job> check) {
+        VirtualDisk disk = virtualDisks.require(name);
+        return turns.call(new Check(disk.id()), () -> check.apply(disk));
+    }
+
+    private RecordedCache requireExpected(VirtualDisk disk) {
+        RecordedCache cache = ledger.expected(disk.id());
+        if (cache == null) {
+            throw noCache(disk);
+        }
+        return cache;
+    }
+
+    private Job submit(VirtualDisk disk, CacheRequest request) {
+        if (request.ssds().size() <= CacheLimit.MAX_SSDS) {
+            claims.examine(disks.named("disks", request.ssds()));
+        }
+        Proposal proposal = planner.propose(disk, request);
+        return ledger.atomically(() -> {
+            List<Refusal> refusals = rules.broken(proposal);
+            if (!refusals.isEmpty()) {
+                throw refusals.get(0);
+            }
+            claims.claim("disks", request.ssds(), proposal.use());
+            try {
+                Job job = jobs.submit("set-cache", disk.name(), context -> work.set(disk, request));
+                ledger.reserve(disk.id(), job.id(), proposal.outcome());
+                return job;
+            } catch (RuntimeException e) {
+                work.settleSoon(disk.id());
+                throw e;
+            }
+        });
+    }
+}

@@ -1,0 +1,91 @@
+package io.hotblock.cache;
+
+import io.hotblock.problem.Refusal;
+import io.hotblock.virtualdisk.CacheLoading;
+import io.hotblock.virtualdisk.VirtualDisk;
+import io.hotblock.virtualdisk.VirtualDiskDeleted;
+import io.hotblock.virtualdisk.VirtualDisks;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import org.springframework.context.event.EventListener;
+import org.springframework.stereotype.Component;
+
+/** What all caches together may take, and do. Leaves a cache unloaded if the machine has lost the memory for it. */
+@Component
+public class CacheBudget {
+    private final Ledger ledger;
+    private final CacheMemory memory;
+    private final VirtualDisks virtualDisks;
+    private final Map<UUID, Refusal> unloaded = new HashMap<>();
+
+    public record CacheUsage(
+            long usedBytes,
+            long limitBytes,
+            int maxSsds,
+            long memoryUsedBytes,
+            long memoryLimitBytes,
+            long machineMemoryBytes) {}
+
+    CacheBudget(Ledger ledger, CacheMemory memory, VirtualDisks virtualDisks, MeterRegistry registry) {
+        this.ledger = ledger;
+        this.memory = memory;
+        this.virtualDisks = virtualDisks;
+        Gauge.builder("hotblock.system.cache.used.bytes", () -> ledger.countedGb(null) * CacheLimit.GB)
+                .register(registry);
+        Gauge.builder("hotblock.system.cache.memory.bytes", () -> ledger.memoryBytes(null))
+                .register(registry);
+    }
+
+    public CacheUsage usage() {
+        return new CacheUsage(
+                ledger.countedGb(null) * CacheLimit.GB,
+                CacheLimit.LIMIT_GB * CacheLimit.GB,
+                CacheLimit.MAX_SSDS,
+                ledger.memoryBytes(null),
+                memory.budgetBytes(),
+                memory.machineBytes());
+    }
+
+    synchronized Optional<String> whyUnloaded(VirtualDisk disk) {
+        return Optional.ofNullable(unloaded.get(disk.id())).map(Refusal::detail);
+    }
+
+    /** Caches get memory in the order of their names, so the same ones load at every start. */
+    @EventListener
+    synchronized void on(CacheLoading event) {
+        long availableBytes = memory.budgetBytes();
+        for (VirtualDisk other : virtualDisks.all()) {
+            if (other.id().equals(event.virtualDiskId())) {
+                break;
+            }
+            if (other.cache() != null && other.cache().memoryBytes() <= availableBytes) {
+                availableBytes -= other.cache().memoryBytes();
+            }
+        }
+        unloaded.remove(event.virtualDiskId());
+        if (event.memoryBytes() > availableBytes) {
+            Refusal shortage = CacheMemory.shortage(event.memoryBytes(), availableBytes);
+            unloaded.put(event.virtualDiskId(), shortage);
+            throw shortage;
+        }
+    }
+
+    @EventListener
+    synchronized void on(CacheEvents.CacheChanged event) {
+        unloaded.remove(event.id());
+    }
+
+    @EventListener
+    synchronized void on(CacheEvents.CacheRemoved event) {
+        unloaded.remove(event.id());
+    }
+
+    @EventListener
+    synchronized void on(VirtualDiskDeleted event) {
+        unloaded.remove(event.id());
+    }
+}

@@ -1,0 +1,97 @@
+package io.hotblock.cache;
+
+import io.hotblock.engine.CacheSettings;
+import io.hotblock.engine.Geometry;
+import io.hotblock.virtualdisk.RecordedCache;
+import jakarta.validation.Valid;
+import jakarta.validation.constraints.Max;
+import jakarta.validation.constraints.Min;
+import jakarta.validation.constraints.NotNull;
+import jakarta.validation.constraints.Positive;
+import jakarta.validation.constraints.Size;
+import java.util.List;
+import java.util.Objects;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** The cache that an admin asks for. A null field takes its default, or in a PATCH stays as it is. */
+public record CacheRequest(
+        @Nullable @Size(max = 64) String ioType,
+        @Nullable @Size(max = 256) List<@NotNull UUID> disks,
+        @Nullable @Valid CustomIoType custom,
+        @Nullable CacheMode mode,
+        @Nullable Boolean mirror,
+        @Nullable Boolean acceptUnprotected,
+        @Nullable @Positive Long sizeBytes,
+        @Nullable @Positive Long sequentialBypassBytes,
+        @Nullable Boolean wipe) {
+
+    static final String CUSTOM = "custom";
+    private static final String DEFAULT_IO_TYPE = "file-system";
+
+    public record CustomIoType(
+            @NotNull @Positive Integer blockBytes,
+            @NotNull @Positive Integer subBlockBytes,
+            @NotNull @Min(0) @Max(255) Integer populateOnRead,
+            @NotNull @Min(0) @Max(255) Integer populateOnWrite) {
+
+        static CustomIoType of(Geometry geometry) {
+            return geometry == null
+                    ? null
+                    : new CustomIoType(
+                            geometry.blockBytes(),
+                            geometry.subBlockBytes(),
+                            geometry.populateOnRead(),
+                            geometry.populateOnWrite());
+        }
+
+        Geometry geometry() {
+            return new Geometry(blockBytes, subBlockBytes, populateOnRead, populateOnWrite);
+        }
+    }
+
+    /** A write-through cache on the whole of these SSDs. */
+    public static CacheRequest of(String ioType, List<UUID> disks) {
+        return new CacheRequest(ioType, disks, null, null, null, null, null, null, null);
+    }
+
+    List<UUID> ssds() {
+        return Objects.requireNonNullElse(disks, List.of());
+    }
+
+    boolean mirrors() {
+        return Boolean.TRUE.equals(mirror);
+    }
+
+    boolean wipes() {
+        return Boolean.TRUE.equals(wipe);
+    }
+
+    CacheSettings settings() {
+        return new CacheSettings(
+                Objects.requireNonNullElse(ioType, DEFAULT_IO_TYPE),
+                custom == null ? null : custom.geometry(),
+                sizeBytes,
+                sequentialBypassBytes);
+    }
+
+    /** This request as a PATCH of {@code base}. */
+    CacheRequest over(RecordedCache base) {
+        CacheSettings old = base.settings();
+        String type = either(ioType, old.ioType());
+        return new CacheRequest(
+                type,
+                either(disks, base.disks()),
+                CUSTOM.equals(type) ? either(custom, CustomIoType.of(old.custom())) : custom,
+                mode,
+                mirror,
+                acceptUnprotected,
+                either(sizeBytes, old.sizeBytes()),
+                either(sequentialBypassBytes, old.sequentialBypassBytes()),
+                wipe);
+    }
+
+    private static <T> T either(T given, T otherwise) {
+        return given != null ? given : otherwise;
+    }
+}

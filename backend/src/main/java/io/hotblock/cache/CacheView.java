@@ -1,0 +1,27 @@
+package io.hotblock.cache;
+
+import io.hotblock.cache.CacheRequest.CustomIoType;
+import io.hotblock.engine.Geometry;
+import io.hotblock.engine.Health;
+import io.swagger.v3.oas.annotations.media.Schema;
+import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** A cache as the API shows it: what was asked for, then what came of it. */
+@Schema(name = "Cache")
+record CacheView(
+        String ioType,
+        List<UUID> disks,
+        @Nullable CustomIoType custom,
+        CacheMode mode,
+        boolean mirror,
+        @Nullable Long sizeBytes,
+        @Nullable Long sequentialBypassBytes,
+        Geometry geometry,
+        Health state,
+        @Nullable String error,
+        List<UUID> failedDisks,
+        long capacityBytes,
+        long countedBytes,
+        long memoryBytes) {}

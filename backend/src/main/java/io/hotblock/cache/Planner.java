@@ -1,0 +1,79 @@
+package io.hotblock.cache;
+
+import io.hotblock.disk.Disk;
+import io.hotblock.disk.Disks;
+import io.hotblock.engine.CacheSettings;
+import io.hotblock.engine.Command;
+import io.hotblock.engine.DiskState;
+import io.hotblock.engine.Placement;
+import io.hotblock.engine.Reply.CachePlan;
+import io.hotblock.engine.Snapshot;
+import io.hotblock.problem.Refusal;
+import io.hotblock.virtualdisk.RecordedCache;
+import io.hotblock.virtualdisk.VirtualDisk;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.springframework.stereotype.Component;
+
+/** Has the engine lay out the cache that a request describes. Reads no disk. */
+@Component
+class Planner {
+    private final Disks disks;
+    private final Ledger ledger;
+    private final IoTypes ioTypes;
+    private final Placement placement;
+
+    Planner(Disks disks, Ledger ledger, IoTypes ioTypes, Placement placement) {
+        this.disks = disks;
+        this.ledger = ledger;
+        this.ioTypes = ioTypes;
+        this.placement = placement;
+    }
+
+    Proposal propose(VirtualDisk virtualDisk, CacheRequest request) {
+        List<Disk> ssds = disks.named("disks", request.ssds());
+        RecordedCache base = ledger.expected(virtualDisk.id());
+        CacheSettings settings = request.settings();
+        long largestSizeBytes = 0;
+        CachePlan plan = null;
+        Refusal flaw = null;
+        try {
+            ioTypes.check(settings);
+            if (!ssds.isEmpty() && ssds.size() <= CacheLimit.MAX_SSDS) {
+                var whole =
+                        new CacheSettings(settings.ioType(), settings.custom(), null, settings.sequentialBypassBytes());
+                CachePlan largest = plan(virtualDisk, whole, ssds, settings.custom() == null ? "disks" : "custom");
+                largestSizeBytes = largest.largestSizeBytes();
+                plan = settings.sizeBytes() == null ? largest : plan(virtualDisk, settings, ssds, "sizeBytes");
+            }
+        } catch (Refusal refusal) {
+            flaw = refusal;
+        }
+        return new Proposal(virtualDisk, request, ssds, base, broken(base), largestSizeBytes, plan, flaw);
+    }
+
+    private CachePlan plan(VirtualDisk virtualDisk, CacheSettings settings, List<Disk> ssds, String suspectField) {
+        var command = new Command.PlanCache(
+                settings, ssds.stream().map(Disk::sizeBytes).toList(), virtualDisk.sizeBytes());
+        try {
+            return placement.anyLoop().control(command, CachePlan.class);
+        } catch (Refusal refusal) {
+            boolean blameDisks = settings.sizeBytes() == null && refusal.code().equals("disk-too-small");
+            throw refusal.onField(blameDisks ? "disks" : suspectField);
+        }
+    }
+
+    private Set<UUID> broken(RecordedCache cache) {
+        if (cache == null) {
+            return Set.of();
+        }
+        Snapshot snapshot = placement.snapshot();
+        return cache.disks().stream()
+                .filter(id -> disks.find(id)
+                        .filter(ssd -> disks.view(ssd, snapshot).state() == DiskState.ONLINE)
+                        .isEmpty())
+                .collect(Collectors.toSet());
+    }
+}

@@ -1,0 +1,138 @@
+package io.hotblock.cache;
+
+import io.hotblock.cache.CachePreview.DiskChoice;
+import io.hotblock.cache.CachePreview.Finding;
+import io.hotblock.disk.Disk;
+import io.hotblock.disk.Disks;
+import io.hotblock.engine.Geometry;
+import io.hotblock.engine.Reply.CachePlan;
+import io.hotblock.pool.Pools;
+import io.hotblock.problem.Refusal;
+import io.hotblock.virtualdisk.RecordedCache;
+import io.hotblock.virtualdisk.VirtualDisk;
+import io.hotblock.virtualdisk.VirtualDisks;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.springframework.stereotype.Component;
+
+/** Judges a request for a cache without changing or reading any disk. */
+@Component
+class Previews {
+    private static final long SMALLEST_SSD_BYTES = 24L << 20;
+
+    private final VirtualDisks virtualDisks;
+    private final Pools pools;
+    private final Disks disks;
+    private final Planner planner;
+    private final Rules rules;
+
+    Previews(VirtualDisks virtualDisks, Pools pools, Disks disks, Planner planner, Rules rules) {
+        this.virtualDisks = virtualDisks;
+        this.pools = pools;
+        this.disks = disks;
+        this.planner = planner;
+        this.rules = rules;
+    }
+
+    CachePreview of(String name, CacheRequest request) {
+        Proposal proposal = planner.propose(virtualDisks.require(name), request);
+        List<Finding> refusals =
+                rules.broken(proposal).stream().map(Finding::of).toList();
+        Optional<CachePlan> plan = Optional.ofNullable(proposal.plan());
+        long roomGb = rules.roomGb(proposal);
+        return new CachePreview(
+                refusals.isEmpty(),
+                refusals,
+                warnings(proposal),
+                plan.map(CachePlan::capacityBytes).orElse(null),
+                largestSizeBytes(proposal, roomGb),
+                CacheLimit.MAX_SSDS,
+                Math.min(proposal.countedGb(), Long.MAX_VALUE / CacheLimit.GB) * CacheLimit.GB,
+                (CacheLimit.LIMIT_GB - roomGb) * CacheLimit.GB,
+                CacheLimit.LIMIT_GB * CacheLimit.GB,
+                plan.map(CachePlan::memoryBytes).orElse(null),
+                rules.availableMemoryBytes(proposal),
+                plan.map(known -> warmUp(proposal.virtualDisk(), known).seconds())
+                        .orElse(null),
+                disks.all().stream().map(disk -> choice(proposal, disk)).toList());
+    }
+
+    private static Long largestSizeBytes(Proposal proposal, long roomGb) {
+        if (proposal.largestSizeBytes() == 0) {
+            return null;
+        }
+        long underLimit = CacheLimit.largestSizeBytes(
+                roomGb, proposal.ssds().size(), proposal.request().mirrors());
+        return Math.min(proposal.largestSizeBytes(), underLimit);
+    }
+
+    private WarmUp warmUp(VirtualDisk disk, CachePlan plan) {
+        Geometry geometry = plan.geometry();
+        return WarmUp.estimate(
+                Math.min(plan.capacityBytes(), disk.sizeBytes()),
+                geometry.populateOnRead(),
+                geometry.populateOnWrite(),
+                WarmUp.TYPICAL_DISK_IOPS,
+                geometry.subBlockBytes(),
+                disk.poolId() == null ? 1 : pools.disksOf(disk.poolId()).size());
+    }
+
+    private DiskChoice choice(Proposal proposal, Disk disk) {
+        Optional<Refusal> bar = rules.obstacle(proposal, disk).or(() -> rules.overwrite(proposal, disk, true));
+        if (bar.isEmpty() && disk.sizeBytes() < SMALLEST_SSD_BYTES) {
+            bar = Optional.of(disk.refusal("disk-too-small", "is smaller than 24 MiB."));
+        }
+        Optional<Refusal> reason = bar.or(() -> rules.overwrite(proposal, disk, false));
+        return new DiskChoice(
+                disk.id(),
+                bar.isEmpty(),
+                bar.isEmpty() && reason.isPresent(),
+                reason.map(Finding::of).orElse(null));
+    }
+
+    private List<Finding> warnings(Proposal proposal) {
+        List<Finding> warnings = new ArrayList<>();
+        for (Disk ssd : proposal.ssds()) {
+            if (proposal.request().wipes() && choice(proposal, ssd).needsWipe()) {
+                warnings.add(new Finding("data-wiped", "What is on " + ssd.path() + " will be destroyed.", "wipe"));
+            }
+        }
+        if (proposal.plan() == null) {
+            return warnings;
+        }
+        emptying(proposal).ifPresent(warnings::add);
+        Geometry geometry = proposal.plan().geometry();
+        if (geometry.populateOnRead() == 0 && geometry.populateOnWrite() == 0) {
+            warnings.add(new Finding("never-populates", "With both thresholds at 0 nothing is cached.", "custom"));
+        }
+        if (proposal.plan().capacityBytes() > proposal.virtualDisk().sizeBytes()) {
+            warnings.add(new Finding(
+                    "larger-than-virtual-disk",
+                    "The cache is larger than its virtual disk. A smaller size would serve as well.",
+                    "sizeBytes"));
+        }
+        return warnings;
+    }
+
+    private static Optional<Finding> emptying(Proposal proposal) {
+        RecordedCache base = proposal.base();
+        if (base == null) {
+            return Optional.empty();
+        }
+        CacheRequest request = proposal.request();
+        if (!base.settings().ioType().equals(request.settings().ioType())
+                || !base.geometry().equals(proposal.plan().geometry())) {
+            return Optional.of(new Finding("cache-emptied", "Changing the I/O type empties the cache.", "ioType"));
+        }
+        if (!Set.copyOf(base.disks()).equals(Set.copyOf(request.ssds()))) {
+            return Optional.of(new Finding("cache-emptied", "Changing the SSDs empties the cache.", "disks"));
+        }
+        if (!Objects.equals(base.settings().sizeBytes(), request.sizeBytes())) {
+            return Optional.of(new Finding("cache-emptied", "Changing the size empties the cache.", "sizeBytes"));
+        }
+        return Optional.empty();
+    }
+}

@@ -1,0 +1,52 @@
+package io.hotblock.cache;
+
+import io.hotblock.disk.Disk;
+import io.hotblock.disk.DiskUse;
+import io.hotblock.engine.Reply.CachePlan;
+import io.hotblock.problem.Refusal;
+import io.hotblock.virtualdisk.RecordedCache;
+import io.hotblock.virtualdisk.VirtualDisk;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+
+/**
+ * A request for a cache, with what the engine makes of it.
+ *
+ * @param base the cache that it would replace, or null
+ * @param broken the SSDs of that cache that are not online
+ * @param largestSizeBytes what the SSDs can hold; 0 if that is unknown
+ * @param plan null if no such cache can be laid out
+ * @param flaw why it cannot, unless that is the number of SSDs
+ */
+record Proposal(
+        VirtualDisk virtualDisk,
+        CacheRequest request,
+        List<Disk> ssds,
+        RecordedCache base,
+        Set<UUID> broken,
+        long largestSizeBytes,
+        CachePlan plan,
+        Refusal flaw) {
+
+    DiskUse use() {
+        return new DiskUse(DiskUse.Role.CACHE, virtualDisk.id(), virtualDisk.name());
+    }
+
+    List<Long> ssdSizesBytes() {
+        return ssds.stream().map(Disk::sizeBytes).toList();
+    }
+
+    long countedGb() {
+        return CacheLimit.countedGb(ssdSizesBytes(), request.sizeBytes(), request.mirrors());
+    }
+
+    boolean hasMember(UUID ssd) {
+        return base != null && base.disks().contains(ssd);
+    }
+
+    RecordedCache outcome() {
+        return new RecordedCache(
+                request.settings(), plan.geometry(), request.ssds(), plan.capacityBytes(), plan.memoryBytes());
+    }
+}

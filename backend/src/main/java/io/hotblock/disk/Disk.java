@@ -1,0 +1,109 @@
+package io.hotblock.disk;
+
+import io.hotblock.engine.Command.DiskRef;
+import io.hotblock.engine.Reply.Content;
+import io.hotblock.engine.Reply.Probe;
+import io.hotblock.problem.Refusal;
+import java.util.Optional;
+import java.util.UUID;
+
+/**
+ * What is recorded of a registered disk.
+ *
+ * @param path where it was last found, without symbolic links
+ * @param content what was on it when it was last read or labelled
+ * @param use null while it is free
+ */
+public record Disk(
+        UUID id,
+        String path,
+        Media media,
+        long sizeBytes,
+        int sectorBytes,
+        Hardware hardware,
+        boolean simulated,
+        Content content,
+        DiskUse use) {
+
+    /** The {@code id} is a WWN, an md UUID or a partition UUID. All but {@code kind} may be null. */
+    public record Hardware(DiskKind kind, String model, String serial, String id) {}
+
+    public DiskRef ref() {
+        return new DiskRef(id, path, simulated);
+    }
+
+    /** Whether its label says that it is part of this pool, or of this virtual disk's cache. */
+    public boolean isLabelledFor(UUID owner) {
+        return owner.equals(content.owner());
+    }
+
+    /** Why labelling it for {@code owner} would destroy something that the admin has not given up. */
+    public Optional<Refusal> refusalToOverwrite(UUID owner, boolean wipe) {
+        if (Content.UNKNOWN_FORMAT.equals(content.kind())) {
+            return Optional.of(refusal(
+                    "unknown-format",
+                    "holds %s. Use the version of Hotblock that wrote it, or erase it by hand."
+                            .formatted(describe(content))));
+        }
+        boolean blank = Content.BLANK.equals(content.kind()) || Content.FREE.equals(content.kind());
+        if (blank || wipe || isLabelledFor(owner)) {
+            return Optional.empty();
+        }
+        return Optional.of(refusal(
+                "disk-not-blank", "holds %s. Send \"wipe\": true to overwrite it.".formatted(describe(content))));
+    }
+
+    /** Hosts must not be given a part of a pool or a cache, here or from another appliance. */
+    public Optional<Refusal> refusalToAdopt() {
+        if (content.owner() == null && !Content.UNKNOWN_FORMAT.equals(content.kind())) {
+            return Optional.empty();
+        }
+        return Optional.of(refusal("disk-in-use", "holds %s, so it cannot be adopted.".formatted(describe(content))));
+    }
+
+    /** A 409 that names this disk; {@code reason} completes "The disk …". */
+    public Refusal refusal(String code, String reason) {
+        return Refusal.conflict(code, "The disk " + path + " " + reason).with("disk", id);
+    }
+
+    boolean hasOwnLabel() {
+        return id.equals(content.diskId());
+    }
+
+    static String describe(Content content) {
+        return switch (content.kind()) {
+            case Content.BLANK -> "nothing";
+            case Content.FREE -> "the label of an unused disk";
+            case Content.POOL_MEMBER -> "part of the Hotblock pool \"" + content.ownerName() + "\"";
+            case Content.CACHE_MEMBER -> "part of the Hotblock cache of \"" + content.ownerName() + "\"";
+            default -> content.description();
+        };
+    }
+
+    /** A disk in use keeps the size that its owner knows it by. */
+    Disk foundAt(Device device, Probe probe) {
+        long size = use == null ? probe.sizeBytes() : sizeBytes;
+        return new Disk(
+                id,
+                device.path(),
+                media,
+                size,
+                probe.sectorBytes(),
+                device.hardware(),
+                simulated,
+                probe.content(),
+                use);
+    }
+
+    Disk withMedia(Media newMedia) {
+        return new Disk(id, path, newMedia, sizeBytes, sectorBytes, hardware, simulated, content, use);
+    }
+
+    Disk withUse(DiskUse newUse) {
+        return new Disk(id, path, media, sizeBytes, sectorBytes, hardware, simulated, content, newUse);
+    }
+
+    Disk withContent(Content newContent) {
+        return new Disk(id, path, media, sizeBytes, sectorBytes, hardware, simulated, newContent, use);
+    }
+}

@@ -1,0 +1,150 @@
+package io.hotblock.disk;
+
+import io.hotblock.engine.Command;
+import io.hotblock.engine.Placement;
+import io.hotblock.engine.Reply.Content;
+import io.hotblock.problem.Refusal;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.stereotype.Component;
+
+/** Gives each disk to at most one user. A claim is stored before its disk is labelled, and outlasts the label. */
+@Component
+public class DiskClaims {
+    private static final Logger log = LoggerFactory.getLogger(DiskClaims.class);
+
+    static final String HELD = "is mounted, or held by the kernel or another program. Release it there first.";
+
+    private final DiskStore store;
+    private final Disks disks;
+    private final DiskFinder finder;
+    private final Placement placement;
+
+    DiskClaims(DiskStore store, Disks disks, DiskFinder finder, Placement placement) {
+        this.store = store;
+        this.disks = disks;
+        this.finder = finder;
+        this.placement = placement;
+    }
+
+    /** The disks that {@code owner} has claimed in this role. */
+    public List<Disk> of(UUID owner, DiskUse.Role role) {
+        return store.all().stream()
+                .filter(disk -> disk.use() != null
+                        && disk.use().id().equals(owner)
+                        && disk.use().role() == role)
+                .toList();
+    }
+
+    /** Everything that has a claim. */
+    public List<DiskUse> uses() {
+        return store.all().stream()
+                .map(Disk::use)
+                .filter(use -> use != null)
+                .distinct()
+                .toList();
+    }
+
+    /** Reads those of the disks that are free, so that a decision to claim them rests on fresh facts. */
+    public void examine(List<Disk> wanted) {
+        wanted.stream().filter(disk -> disk.use() == null).forEach(disk -> finder.locate(disk.id()));
+    }
+
+    /** Why {@code use} cannot have the disk together with {@code others}. Reads no disk. */
+    public Optional<Refusal> obstacle(Disk disk, DiskUse use, Collection<UUID> others) {
+        if (use.equals(disk.use())) {
+            return Optional.empty();
+        }
+        if (use.role() == DiskUse.Role.CACHE && disk.media() != Media.SSD) {
+            return Optional.of(disk.refusal("not-an-ssd", "is not an SSD. If it is one, set its media to \"ssd\"."));
+        }
+        if (disk.use() != null) {
+            return Optional.of(disk.refusal("disk-in-use", disk.use().describe() + "."));
+        }
+        Presence presence = store.presence(disk.id());
+        if (!presence.isOnline()) {
+            return finder.absence(disk);
+        }
+        for (Disk other : store.all()) {
+            Presence near = store.presence(other.id());
+            if (!other.id().equals(disk.id())
+                    && (other.use() != null || others.contains(other.id()))
+                    && near.isOnline()
+                    && near.device().overlaps(presence.device())) {
+                String role =
+                        other.use() == null ? "is listed too" : other.use().describe();
+                return Optional.of(disk.refusal("disk-in-use", "overlaps " + other.path() + ", which " + role + "."));
+            }
+        }
+        return presence.busy() ? Optional.of(disk.refusal("disk-in-use", HELD)) : Optional.empty();
+    }
+
+    /** Claims all of the disks that {@code field} names, or none. */
+    public List<Disk> claim(String field, List<UUID> ids, DiskUse use) {
+        return store.atomically(() -> {
+            List<Disk> wanted = disks.named(field, ids);
+            for (Disk disk : wanted) {
+                obstacle(disk, use, ids).ifPresent(refusal -> {
+                    throw refusal.onField(field);
+                });
+            }
+            List<Disk> claimed = wanted.stream().map(disk -> disk.withUse(use)).toList();
+            store.save(claimed);
+            return claimed;
+        });
+    }
+
+    /** Notes that the engine has labelled these claimed disks: from now on only that label identifies them. */
+    public void labelled(Collection<UUID> ids) {
+        store.atomically(() -> {
+            store.save(ids.stream()
+                    .flatMap(id -> store.find(id).stream())
+                    .filter(disk -> disk.use() != null)
+                    .map(disk -> disk.withContent(labelOf(disk.id(), disk.use())))
+                    .toList());
+            return null;
+        });
+    }
+
+    /** Takes the owner's label off a disk that the engine has closed. One that is away keeps it, and needs a wipe. */
+    public void unlabel(Disk claimed) {
+        UUID owner = claimed.use().id();
+        finder.locate(claimed.id()).filter(disk -> disk.isLabelledFor(owner)).ifPresent(disk -> {
+            try {
+                placement.anyLoop().control(new Command.ReleaseDisk(disk.path(), owner), Void.class);
+            } catch (Refusal refusal) {
+                log.warn("The disk {} keeps its label: {}", disk.path(), refusal.detail());
+            }
+            finder.locate(disk.id());
+        });
+    }
+
+    /** Ends a claim, unless it has already passed to another. */
+    public void drop(Disk claimed) {
+        store.atomically(() -> {
+            store.find(claimed.id())
+                    .filter(disk -> claimed.use().equals(disk.use()))
+                    .ifPresent(disk -> store.save(List.of(disk.withUse(null))));
+            return null;
+        });
+    }
+
+    /** Frees every disk of a pool or a virtual disk that is gone. */
+    public void releaseAll(UUID owner) {
+        for (DiskUse.Role role : DiskUse.Role.values()) {
+            for (Disk disk : of(owner, role)) {
+                unlabel(disk);
+                drop(disk);
+            }
+        }
+    }
+
+    private static Content labelOf(UUID disk, DiskUse use) {
+        String kind = use.role() == DiskUse.Role.POOL ? Content.POOL_MEMBER : Content.CACHE_MEMBER;
+        return new Content(kind, null, disk, use.id(), use.name());
+    }
+}

@@ -1,0 +1,61 @@
+package io.hotblock.disk;
+
+import io.hotblock.engine.DiskState;
+import io.hotblock.engine.Reply.DiskStatus;
+import io.swagger.v3.oas.annotations.media.Schema;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** A disk as the API shows it. */
+@Schema(name = "Disk")
+public record DiskView(
+        UUID id,
+        String path,
+        DiskKind kind,
+        Media media,
+        long sizeBytes,
+        int sectorBytes,
+        DiskState state,
+        @Nullable String error,
+        long errorCount,
+        @Nullable String model,
+        @Nullable String serial,
+        @Nullable String hardwareId,
+        boolean simulated,
+        @Nullable DiskUse usedBy,
+        DiskContent content) {
+
+    public record DiskContent(
+            @Schema(allowableValues = {"blank", "free", "foreign", "pool-member", "cache-member", "unknown-format"})
+            String kind,
+
+            String description) {}
+
+    /** The engine's word counts for a disk that is there; {@code status} is null unless it is open. */
+    static DiskView of(Disk disk, Presence presence, DiskStatus status) {
+        DiskState state = presence.state();
+        String error = presence.error();
+        if (presence.isOnline() && status != null && status.state() != DiskState.ONLINE) {
+            state = DiskState.FAILED;
+            error = status.state() == DiskState.MISSING
+                    ? "It was away when its pool or cache was opened, and has not been taken back."
+                    : status.error();
+        }
+        return new DiskView(
+                disk.id(),
+                disk.path(),
+                disk.hardware().kind(),
+                disk.media(),
+                disk.sizeBytes(),
+                disk.sectorBytes(),
+                state,
+                error,
+                status == null ? 0 : status.errorCount(),
+                disk.hardware().model(),
+                disk.hardware().serial(),
+                disk.hardware().id(),
+                disk.simulated(),
+                disk.use(),
+                new DiskContent(disk.content().kind(), Disk.describe(disk.content())));
+    }
+}

@@ -1,0 +1,154 @@
+package io.hotblock.disk;
+
+import io.hotblock.disk.DiskEvents.DiskMediaChanged;
+import io.hotblock.disk.DiskEvents.DiskRegistered;
+import io.hotblock.disk.DiskEvents.DiskUnregistered;
+import io.hotblock.engine.DiskState;
+import io.hotblock.engine.Reply.Probe;
+import io.hotblock.engine.Snapshot;
+import io.hotblock.problem.Refusal;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.UUID;
+import org.springframework.context.ApplicationEventPublisher;
+import org.springframework.stereotype.Component;
+
+/** The registered disks. Registering reads a disk and writes nothing to it. */
+@Component
+public class Disks {
+    private final DiskStore store;
+    private final Devices devices;
+    private final Prober prober;
+    private final DiskFinder finder;
+    private final ApplicationEventPublisher events;
+
+    Disks(DiskStore store, Devices devices, Prober prober, DiskFinder finder, ApplicationEventPublisher events) {
+        this.store = store;
+        this.devices = devices;
+        this.prober = prober;
+        this.finder = finder;
+        this.events = events;
+    }
+
+    /** In the order of their paths. */
+    public List<Disk> all() {
+        return store.all();
+    }
+
+    public Optional<Disk> find(UUID id) {
+        return store.find(id);
+    }
+
+    public Disk require(UUID id) {
+        return find(id).orElseThrow(() -> Refusal.notFound("disk", id));
+    }
+
+    /** The disks that a field of a request names. */
+    public List<Disk> named(String field, List<UUID> ids) {
+        if (new HashSet<>(ids).size() < ids.size()) {
+            throw Refusal.invalid(field, "A disk is listed twice.");
+        }
+        return ids.stream()
+                .map(id ->
+                        find(id).orElseThrow(() -> Refusal.notFound("disk", id).onField(field)))
+                .toList();
+    }
+
+    public DiskView view(Disk disk, Snapshot snapshot) {
+        return DiskView.of(disk, store.presence(disk.id()), snapshot.disks().get(disk.id()));
+    }
+
+    /**
+     * Registers the disk at {@code path}. A missing disk whose label is found there is back, at that path.
+     *
+     * @param media null to have it detected
+     * @param simulated whether the engine slows it to a real disk's pace
+     */
+    public Disk register(String path, Media media, boolean simulated) {
+        Device device = devices.require(path);
+        // What was last seen at this device, or with its label, may have left since.
+        store.occupant(device).ifPresent(known -> finder.noticeChange(known.id()));
+        requireUnregistered(device, null);
+        Probe probe = prober.probe(device);
+        UUID label = probe.content().diskId();
+        find(label).ifPresent(known -> finder.noticeChange(known.id()));
+
+        Disk disk = store.atomically(() -> {
+            requireUnregistered(device, label);
+            Disk known = find(label).orElse(null);
+            if (known == null && probe.busy()) {
+                throw Refusal.conflict("disk-in-use", "The disk " + device.path() + " " + DiskClaims.HELD)
+                        .onField("path");
+            }
+            Disk found = known != null
+                    ? known.foundAt(device, probe)
+                    : new Disk(
+                            Objects.requireNonNullElseGet(label, UUID::randomUUID),
+                            device.path(),
+                            Objects.requireNonNullElse(media, device.media()),
+                            probe.sizeBytes(),
+                            probe.sectorBytes(),
+                            device.hardware(),
+                            simulated,
+                            probe.content(),
+                            null);
+            store.save(found, Presence.online(device, probe.busy()));
+            return found;
+        });
+        events.publishEvent(new DiskRegistered(disk.id(), disk.path()));
+        return disk;
+    }
+
+    Disk setMedia(UUID id, Media media) {
+        Disk before = store.atomically(() -> {
+            Disk disk = require(id);
+            if (media != Media.SSD && disk.use() != null && disk.use().role() == DiskUse.Role.CACHE) {
+                throw disk.refusal("disk-in-use", disk.use().describe() + ". Take it out of that cache first.");
+            }
+            store.save(List.of(disk.withMedia(media)));
+            return disk;
+        });
+        if (before.media() != media) {
+            events.publishEvent(new DiskMediaChanged(id, before.path(), media));
+        }
+        return before.withMedia(media);
+    }
+
+    void unregister(UUID id) {
+        Disk gone = store.atomically(() -> {
+            Disk disk = require(id);
+            if (disk.use() != null) {
+                throw disk.refusal("disk-in-use", disk.use().describe() + ". Only an unused disk can be removed.");
+            }
+            store.delete(id);
+            return disk;
+        });
+        events.publishEvent(new DiskUnregistered(id, gone.path()));
+    }
+
+    List<DiskCandidate> candidates() {
+        List<String> failed = all().stream()
+                .filter(disk -> store.presence(disk.id()).state() == DiskState.FAILED)
+                .map(Disk::path)
+                .toList();
+        return devices.all().stream()
+                .filter(device -> store.occupant(device).isEmpty() && !failed.contains(device.path()))
+                .map(DiskCandidate::of)
+                .toList();
+    }
+
+    private void requireUnregistered(Device device, UUID label) {
+        Optional<Disk> same = store.occupant(device);
+        if (same.isPresent()) {
+            throw same.get().refusal("already-exists", "is already registered.").onField("path");
+        }
+        Optional<Disk> twin = find(label).filter(disk -> store.presence(label).isOnline());
+        if (twin.isPresent()) {
+            throw twin.get()
+                    .refusal("already-exists", "is already registered, and " + device.path() + " has the same label.")
+                    .onField("path");
+        }
+    }
+}

@@ -1,0 +1,133 @@
+package io.hotblock.disk;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Describes block devices from what the kernel publishes, without opening them. */
+final class Sysfs {
+    /** Sysfs counts in these, whatever the device's own sector size. */
+    private static final int SECTOR_BYTES = 512;
+
+    private static final Path MOUNTS = Path.of("/proc/self/mountinfo");
+    private static final Path UDEV_DATA = Path.of("/run/udev/data");
+
+    private final Path root;
+
+    Sysfs(Path root) {
+        this.root = root;
+    }
+
+    /** The usual path of each block device. */
+    List<Path> nodes() {
+        return list(root.resolve("class/block")).stream()
+                .map(entry -> Path.of("/dev", entry.getFileName().toString().replace('!', '/')))
+                .toList();
+    }
+
+    /** Splits a {@code dev_t} as glibc's {@code major} and {@code minor} do. */
+    static String number(long rdev) {
+        long major = ((rdev >>> 8) & 0xfff) | ((rdev >>> 32) & 0xfffff000L);
+        long minor = (rdev & 0xff) | ((rdev >>> 12) & 0xffffff00L);
+        return major + ":" + minor;
+    }
+
+    Device describe(String path, String number) throws IOException {
+        Path self = root.resolve("dev/block").resolve(number).toRealPath();
+        Optional<String> partition = read(self, "partition");
+        Path whole = partition.isPresent() ? self.getParent() : self;
+        Optional<String> wholeId = read(whole, "wwid", "device/wwid", "md/uuid", "dm/uuid");
+
+        List<String> place = new ArrayList<>(loopPlace(whole)
+                .orElse(List.of(wholeId.or(() -> read(whole, "dev")).orElse(number))));
+        partition.ifPresent(index -> place.add("partition " + index));
+        var hardware = new Disk.Hardware(
+                partition.isPresent() ? DiskKind.PARTITION : DiskKind.DEVICE,
+                read(whole, "device/model").orElse(null),
+                read(whole, "device/serial", "serial")
+                        .or(() ->
+                                value(UDEV_DATA.resolve("b" + read(whole, "dev").orElse(number)), "E:ID_SERIAL_SHORT="))
+                        .orElse(null),
+                (partition.isPresent() ? partitionUuid(self, number) : wholeId).orElse(null));
+        return new Device(
+                path,
+                read(self, "size").map(Long::parseLong).orElse(0L) * SECTOR_BYTES,
+                read(whole, "queue/rotational").filter("0"::equals).isPresent() ? Media.SSD : Media.HDD,
+                hardware,
+                List.copyOf(place),
+                number + "/" + read(whole, "diskseq").orElse(""),
+                isHeld(self));
+    }
+
+    private static Optional<List<String>> loopPlace(Path whole) {
+        try {
+            Optional<String> file = read(whole, "loop/backing_file");
+            if (file.isEmpty()) {
+                return Optional.empty();
+            }
+            String key = String.valueOf(Files.readAttributes(Path.of(file.get()), BasicFileAttributes.class)
+                    .fileKey());
+            String offset = read(whole, "loop/offset").orElse("0");
+            return Optional.of(offset.equals("0") ? List.of(key) : List.of(key, "offset " + offset));
+        } catch (IOException | InvalidPathException e) {
+            // The file is deleted or out of sight, so no other path leads to it.
+            return Optional.empty();
+        }
+    }
+
+    /** Only recent kernels publish it; udev has always kept it. */
+    private static Optional<String> partitionUuid(Path self, String number) {
+        return value(self.resolve("uevent"), "PARTUUID=")
+                .or(() -> value(UDEV_DATA.resolve("b" + number), "E:ID_PART_ENTRY_UUID="));
+    }
+
+    private static boolean isHeld(Path device) {
+        Optional<String> number = read(device, "dev");
+        return !list(device.resolve("holders")).isEmpty()
+                || lines(MOUNTS).map(mount -> mount.split(" ", 4)[2]).anyMatch(number.orElse("")::equals)
+                || list(device).stream()
+                        .filter(child ->
+                                Files.isRegularFile(child.resolve("partition")) && !Files.isSymbolicLink(child))
+                        .anyMatch(Sysfs::isHeld);
+    }
+
+    /** The first of these attributes that the device has. */
+    private static Optional<String> read(Path device, String... attributes) {
+        return Stream.of(attributes)
+                .flatMap(attribute -> lines(device.resolve(attribute)))
+                .map(String::strip)
+                .filter(line -> !line.isEmpty())
+                .findFirst();
+    }
+
+    private static Optional<String> value(Path file, String prefix) {
+        return lines(file)
+                .filter(line -> line.startsWith(prefix))
+                .map(line -> line.substring(prefix.length()))
+                .findFirst();
+    }
+
+    /** Attributes differ by driver, and vanish with their device. */
+    private static Stream<String> lines(Path file) {
+        try {
+            return new String(Files.readAllBytes(file), StandardCharsets.UTF_8).lines();
+        } catch (IOException e) {
+            return Stream.empty();
+        }
+    }
+
+    private static List<Path> list(Path folder) {
+        try (Stream<Path> entries = Files.list(folder)) {
+            return entries.sorted().toList();
+        } catch (IOException e) {
+            return List.of();
+        }
+    }
+}

@@ -1,0 +1,47 @@
+package io.hotblock.engine;
+
+import io.hotblock.engine.Reply.Status;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import org.springframework.stereotype.Component;
+
+/** Spreads pools and adopted disks over the engine's loops, and remembers which loop has each. */
+@Component
+public class Placement {
+    private final List<EngineLoop> loops;
+    private final Map<UUID, EngineLoop> homes = new ConcurrentHashMap<>();
+
+    Placement(Engine engine) {
+        loops = engine.loops();
+    }
+
+    /** The loop of a pool or an adopted virtual disk. The first call chooses the loop that has the fewest. */
+    public synchronized EngineLoop loopOf(UUID id) {
+        if (!homes.containsKey(id)) {
+            Comparator<EngineLoop> byLoad =
+                    Comparator.comparingInt(loop -> Collections.frequency(homes.values(), loop));
+            homes.put(id, Collections.min(loops, byLoad));
+        }
+        return homes.get(id);
+    }
+
+    public void forget(UUID id) {
+        homes.remove(id);
+    }
+
+    /** For commands that touch nothing that is open. */
+    public EngineLoop anyLoop() {
+        return loops.get(0);
+    }
+
+    /** What is open on all loops. Waits for no disk. */
+    public Snapshot snapshot() {
+        return Snapshot.of(loops.stream()
+                .map(loop -> loop.control(new Command.Status(), Status.class))
+                .toList());
+    }
+}

@@ -1,0 +1,113 @@
+package io.hotblock.system;
+
+import io.hotblock.disk.Disk;
+import io.hotblock.disk.DiskView;
+import io.hotblock.disk.Disks;
+import io.hotblock.engine.Snapshot;
+import io.hotblock.pool.Pool;
+import io.hotblock.pool.PoolView;
+import io.hotblock.pool.Pools;
+import io.hotblock.system.StateChanged.Subject;
+import io.hotblock.virtualdisk.VirtualDiskView;
+import io.hotblock.virtualdisk.VirtualDiskViews;
+import io.hotblock.virtualdisk.VirtualDisks;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.UUID;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.context.ApplicationEventPublisher;
+import org.springframework.stereotype.Component;
+
+/** Logs, counts and announces what stops or starts being online. */
+@Component
+class StateWatch {
+    private static final Logger log = LoggerFactory.getLogger(StateWatch.class);
+    private static final String ONLINE = "online";
+
+    private final Disks disks;
+    private final Pools pools;
+    private final VirtualDisks virtualDisks;
+    private final VirtualDiskViews views;
+    private final ApplicationEventPublisher events;
+
+    private volatile Map<Key, String> states = Map.of();
+
+    private record Key(Subject subject, UUID id) {}
+
+    StateWatch(
+            Disks disks,
+            Pools pools,
+            VirtualDisks virtualDisks,
+            VirtualDiskViews views,
+            ApplicationEventPublisher events,
+            MeterRegistry registry) {
+        this.disks = disks;
+        this.pools = pools;
+        this.virtualDisks = virtualDisks;
+        this.views = views;
+        this.events = events;
+        for (Subject subject : Subject.values()) {
+            Gauge.builder("hotblock.not.online", () -> countNotOnline(subject))
+                    .tag("subject", word(subject))
+                    .register(registry);
+        }
+    }
+
+    /** Something that is new since the last round is judged in the next: the snapshot may predate it. */
+    void compare(Snapshot snapshot) {
+        Map<Key, String> next = new HashMap<>();
+        for (StateChanged now : survey(snapshot)) {
+            Key key = new Key(now.subject(), now.id());
+            String before = states.get(key);
+            next.put(key, before == null ? ONLINE : now.state());
+            if (before != null && !before.equals(now.state())) {
+                log.warn(
+                        "The {} {} is {}. {}",
+                        word(now.subject()).replace('_', ' '),
+                        now.name(),
+                        now.state(),
+                        Objects.requireNonNullElse(now.reason(), ""));
+                events.publishEvent(now);
+            }
+        }
+        states = next;
+    }
+
+    private List<StateChanged> survey(Snapshot snapshot) {
+        List<StateChanged> all = new ArrayList<>();
+        for (Disk disk : disks.all()) {
+            DiskView view = disks.view(disk, snapshot);
+            all.add(new StateChanged(Subject.DISK, view.id(), view.path(), word(view.state()), view.error()));
+        }
+        for (Pool pool : pools.all()) {
+            PoolView view = pools.view(pool, snapshot);
+            all.add(new StateChanged(Subject.POOL, view.id(), view.name(), word(view.state()), view.error()));
+        }
+        for (VirtualDiskView view : views.of(virtualDisks.all(), snapshot)) {
+            all.add(new StateChanged(Subject.VIRTUAL_DISK, view.id(), view.name(), word(view.state()), view.error()));
+            if (view.cache() != null) {
+                all.add(new StateChanged(
+                        Subject.CACHE, view.id(), view.name(), word(view.cache().state()), null));
+            }
+        }
+        return all;
+    }
+
+    private long countNotOnline(Subject subject) {
+        return states.entrySet().stream()
+                .filter(entry ->
+                        entry.getKey().subject() == subject && !entry.getValue().equals(ONLINE))
+                .count();
+    }
+
+    private static String word(Enum<?> constant) {
+        return constant.name().toLowerCase(Locale.ROOT);
+    }
+}

@@ -1,0 +1,109 @@
+package io.hotblock.system;
+
+import io.hotblock.cache.CacheWork;
+import io.hotblock.disk.DiskFinder;
+import io.hotblock.engine.Placement;
+import io.hotblock.engine.Snapshot;
+import io.hotblock.pool.PoolKeeper;
+import io.hotblock.upkeep.Chores;
+import io.hotblock.virtualdisk.Leftovers;
+import io.hotblock.virtualdisk.VirtualDiskKeeper;
+import java.time.Duration;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.context.SmartLifecycle;
+import org.springframework.stereotype.Component;
+
+/**
+ * Once a second, compares what should be open with what is, and starts whatever closes the gap. Restoring at the
+ * start is the first such round, so there is one way back from a restart, a crash and a failed disk.
+ */
+@Component
+class Supervisor implements SmartLifecycle {
+    private static final Logger log = LoggerFactory.getLogger(Supervisor.class);
+
+    /** Before the listeners for hosts. */
+    private static final int PHASE = 100;
+
+    private static final Duration START_PATIENCE = Duration.ofSeconds(30);
+    private static final Duration STOP_PATIENCE = Duration.ofSeconds(5);
+
+    private final DiskFinder finder;
+    private final PoolKeeper pools;
+    private final VirtualDiskKeeper virtualDisks;
+    private final Leftovers leftovers;
+    private final CacheWork caches;
+    private final StateWatch states;
+    private final Placement placement;
+    private final Chores chores;
+    private final ScheduledExecutorService timer =
+            Executors.newSingleThreadScheduledExecutor(Chores.daemons("supervisor-"));
+
+    private volatile ScheduledFuture<?> rounds;
+
+    Supervisor(
+            DiskFinder finder,
+            PoolKeeper pools,
+            VirtualDiskKeeper virtualDisks,
+            Leftovers leftovers,
+            CacheWork caches,
+            StateWatch states,
+            Placement placement,
+            Chores chores) {
+        this.finder = finder;
+        this.pools = pools;
+        this.virtualDisks = virtualDisks;
+        this.leftovers = leftovers;
+        this.caches = caches;
+        this.states = states;
+        this.placement = placement;
+        this.chores = chores;
+    }
+
+    @Override
+    public void start() {
+        tend(placement.snapshot());
+        if (!chores.awaitIdle(START_PATIENCE)) {
+            log.warn("Some disks are slow to answer. What needs them comes online when they do.");
+        }
+        rounds = timer.scheduleWithFixedDelay(() -> chores.start(this, this::round), 1, 1, TimeUnit.SECONDS);
+    }
+
+    @Override
+    public void stop() {
+        rounds.cancel(false);
+        timer.shutdown();
+        chores.stop();
+        if (!chores.awaitIdle(STOP_PATIENCE)) {
+            log.warn("Stopping although some disks do not answer.");
+        }
+    }
+
+    @Override
+    public boolean isRunning() {
+        return rounds != null && !timer.isShutdown();
+    }
+
+    @Override
+    public int getPhase() {
+        return PHASE;
+    }
+
+    private void round() {
+        Snapshot snapshot = placement.snapshot();
+        tend(snapshot);
+        states.compare(snapshot);
+    }
+
+    private void tend(Snapshot snapshot) {
+        finder.watch();
+        pools.tend(snapshot);
+        virtualDisks.tend(snapshot);
+        leftovers.tend();
+        caches.tend();
+    }
+}

@@ -1,0 +1,6 @@
+package io.hotblock.virtualdisk;
+
+import java.util.UUID;
+
+/** A cache is about to be loaded. If a listener throws a refusal, its virtual disk opens without the SSDs. */
+public record CacheLoading(UUID virtualDiskId, long memoryBytes) {}

@@ -1,0 +1,31 @@
+package io.hotblock.virtualdisk;
+
+import io.hotblock.settings.ServeSettings;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.UUID;
+import org.springframework.stereotype.Component;
+
+/** The files that stand in for the labels of adopted disks. The engine writes them. */
+@Component
+class StateFiles {
+    private final Path folder;
+
+    StateFiles(ServeSettings settings) throws IOException {
+        folder = Files.createDirectories(settings.dataDir().resolve("adopted"));
+    }
+
+    Path pathOf(UUID virtualDisk) {
+        return folder.resolve(virtualDisk + ".state");
+    }
+
+    void delete(UUID virtualDisk) {
+        try {
+            Files.deleteIfExists(pathOf(virtualDisk));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

@@ -1,0 +1,160 @@
+package io.hotblock.virtualdisk;
+
+import io.hotblock.disk.Disk;
+import io.hotblock.disk.DiskClaims;
+import io.hotblock.disk.DiskUse;
+import io.hotblock.disk.Disks;
+import io.hotblock.engine.Command;
+import io.hotblock.engine.Placement;
+import io.hotblock.pool.Pool;
+import io.hotblock.pool.Pools;
+import io.hotblock.problem.Refusal;
+import io.hotblock.upkeep.Turns;
+import io.hotblock.virtualdisk.VirtualDisks.Leftover;
+import java.util.List;
+import java.util.UUID;
+import java.util.function.Supplier;
+import org.springframework.context.ApplicationEventPublisher;
+import org.springframework.stereotype.Component;
+
+/** Carves, adopts, grows and deletes virtual disks. */
+@Component
+public class VirtualDiskAdmin {
+    private static final int SECTOR_BYTES = 512;
+
+    private final VirtualDisks virtualDisks;
+    private final VirtualDiskKeeper keeper;
+    private final Leftovers leftovers;
+    private final Pools pools;
+    private final Disks disks;
+    private final DiskClaims claims;
+    private final Placement placement;
+    private final Turns turns;
+    private final ApplicationEventPublisher events;
+
+    private record VirtualDiskName(String name) {}
+
+    VirtualDiskAdmin(
+            VirtualDisks virtualDisks,
+            VirtualDiskKeeper keeper,
+            Leftovers leftovers,
+            Pools pools,
+            Disks disks,
+            DiskClaims claims,
+            Placement placement,
+            Turns turns,
+            ApplicationEventPublisher events) {
+        this.virtualDisks = virtualDisks;
+        this.keeper = keeper;
+        this.leftovers = leftovers;
+        this.pools = pools;
+        this.disks = disks;
+        this.claims = claims;
+        this.placement = placement;
+        this.turns = turns;
+        this.events = events;
+    }
+
+    public VirtualDisk carve(String name, String poolName, long sizeBytes) {
+        requireWholeSectors(sizeBytes);
+        Pool pool = pools.find(poolName)
+                .orElseThrow(() -> Refusal.notFound("pool", poolName).onField("pool"));
+        var disk = new VirtualDisk(UUID.randomUUID(), name, sizeBytes, pool.id(), null, false, null);
+        var command = new Command.CreateVirtualDisk(disk.id(), pool.id(), name, sizeBytes);
+        return underFreeName(
+                name,
+                () -> turns.call(pool.id(), () -> {
+                    if (!pools.isOpen(pool.id())) {
+                        throw pools.offline(pools.require(poolName));
+                    }
+                    return make(disk, () -> placement.loopOf(pool.id()).control(command, Void.class));
+                }));
+    }
+
+    /** Serves a disk's data as it is. Writes no label and changes no byte. */
+    public VirtualDisk adopt(String name, UUID diskId, boolean exclusive) {
+        return underFreeName(name, () -> {
+            claims.examine(disks.named("adoptDisk", List.of(diskId)));
+            var use = new DiskUse(DiskUse.Role.ADOPTED, UUID.randomUUID(), name);
+            var disk =
+                    new VirtualDisk(use.id(), name, disks.require(diskId).sizeBytes(), null, diskId, exclusive, null);
+            return make(disk, () -> {
+                Disk claimed = claims.claim("adoptDisk", List.of(diskId), use).get(0);
+                claimed.refusalToAdopt().ifPresent(refusal -> {
+                    throw refusal.onField("adoptDisk");
+                });
+            });
+        });
+    }
+
+    VirtualDisk grow(String name, long sizeBytes) {
+        VirtualDisk named = virtualDisks.require(name);
+        return turns.call(named.id(), () -> {
+            VirtualDisk disk = virtualDisks.refresh(named);
+            if (sizeBytes == disk.sizeBytes()) {
+                return disk;
+            }
+            if (disk.poolId() == null) {
+                throw Refusal.invalid("sizeBytes", "An adopted virtual disk has the size of its disk.");
+            }
+            if (sizeBytes < disk.sizeBytes()) {
+                throw Refusal.invalid(
+                        "sizeBytes", "A virtual disk can only grow, and this one has " + disk.sizeBytes() + " bytes.");
+            }
+            requireWholeSectors(sizeBytes);
+            keeper.change(disk, new Command.GrowVirtualDisk(disk.id(), sizeBytes));
+            events.publishEvent(new VirtualDiskGrown(disk.id(), name, sizeBytes));
+            return virtualDisks.refresh(disk);
+        });
+    }
+
+    /** Succeeds while the disks are away, too: the space is freed when they return. */
+    void delete(String name) {
+        VirtualDisk named = virtualDisks.require(name);
+        turns.run(named.id(), () -> {
+            VirtualDisk disk = virtualDisks.refresh(named);
+            Leftover leftover;
+            try {
+                events.publishEvent(new VirtualDiskDeleting(disk.id(), name));
+                leftover = virtualDisks.makeLeftover(disk);
+            } catch (RuntimeException e) {
+                events.publishEvent(new VirtualDiskKept(disk.id(), name));
+                throw e;
+            }
+            keeper.retire(disk);
+            events.publishEvent(new VirtualDiskDeleted(disk.id(), name));
+            leftovers.clear(leftover);
+        });
+    }
+
+    private VirtualDisk underFreeName(String name, Supplier<VirtualDisk> creation) {
+        return turns.call(new VirtualDiskName(name), () -> {
+            if (virtualDisks.find(name).isPresent()) {
+                throw Refusal.conflict("already-exists", "There is already a virtual disk \"" + name + "\".")
+                        .onField("name");
+            }
+            return creation.get();
+        });
+    }
+
+    private VirtualDisk make(VirtualDisk disk, Runnable takeSpace) {
+        return turns.call(disk.id(), () -> {
+            Leftover untilOpen = virtualDisks.makeLeftover(disk);
+            try {
+                takeSpace.run();
+                keeper.open(disk);
+            } catch (RuntimeException e) {
+                leftovers.clear(untilOpen);
+                throw e;
+            }
+            events.publishEvent(new VirtualDiskCreated(disk.id(), disk.name()));
+            return virtualDisks.refresh(disk);
+        });
+    }
+
+    private static void requireWholeSectors(long sizeBytes) {
+        if (sizeBytes <= 0 || sizeBytes % SECTOR_BYTES != 0) {
+            throw Refusal.invalid("sizeBytes", "The size must be a positive multiple of 512 bytes.");
+        }
+    }
+}

@@ -1,0 +1,119 @@
+package io.hotblock.virtualdisk;
+
+import io.hotblock.engine.Placement;
+import io.hotblock.engine.Reply.Statistics;
+import io.hotblock.problem.Refusal;
+import io.hotblock.settings.Names;
+import io.swagger.v3.oas.annotations.Operation;
+import io.swagger.v3.oas.annotations.tags.Tag;
+import jakarta.validation.Valid;
+import jakarta.validation.constraints.NotNull;
+import jakarta.validation.constraints.Pattern;
+import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpStatus;
+import org.springframework.web.bind.annotation.DeleteMapping;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PatchMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestBody;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.ResponseStatus;
+import org.springframework.web.bind.annotation.RestController;
+
+@RestController
+@RequestMapping("/api/v1/virtual-disks")
+@Tag(name = "Virtual disks")
+class VirtualDiskRoutes {
+    private final VirtualDisks virtualDisks;
+    private final VirtualDiskAdmin admin;
+    private final VirtualDiskViews views;
+    private final VirtualDiskMeters meters;
+    private final Placement placement;
+
+    record NewVirtualDisk(
+            @NotNull @Pattern(regexp = Names.PATTERN, message = Names.MESSAGE)
+            String name,
+
+            @Nullable @Pattern(regexp = Names.PATTERN, message = Names.MESSAGE)
+            String pool,
+
+            @Nullable Long sizeBytes,
+            @Nullable UUID adoptDisk,
+            @Nullable Boolean exclusive) {}
+
+    record VirtualDiskChange(@Nullable Long sizeBytes) {}
+
+    VirtualDiskRoutes(
+            VirtualDisks virtualDisks,
+            VirtualDiskAdmin admin,
+            VirtualDiskViews views,
+            VirtualDiskMeters meters,
+            Placement placement) {
+        this.virtualDisks = virtualDisks;
+        this.admin = admin;
+        this.views = views;
+        this.meters = meters;
+        this.placement = placement;
+    }
+
+    @GetMapping
+    @Operation(summary = "List the virtual disks")
+    List<VirtualDiskView> listVirtualDisks() {
+        return views.of(virtualDisks.all(), placement.snapshot());
+    }
+
+    @PostMapping
+    @ResponseStatus(HttpStatus.CREATED)
+    @Operation(summary = "Carve a virtual disk from a pool, or adopt a disk")
+    VirtualDiskView createVirtualDisk(@Valid @RequestBody NewVirtualDisk request) {
+        if ((request.pool() == null) == (request.adoptDisk() == null)) {
+            throw Refusal.invalid("pool", "Give either \"pool\" and \"sizeBytes\", or \"adoptDisk\".");
+        }
+        boolean exclusive = Boolean.TRUE.equals(request.exclusive());
+        if (request.adoptDisk() != null) {
+            if (request.sizeBytes() != null) {
+                throw Refusal.invalid("sizeBytes", "An adopted virtual disk has the size of its disk.");
+            }
+            return view(admin.adopt(request.name(), request.adoptDisk(), exclusive));
+        }
+        if (request.sizeBytes() == null) {
+            throw Refusal.invalid("sizeBytes", "A virtual disk in a pool needs a size.");
+        }
+        if (exclusive) {
+            throw Refusal.invalid("exclusive", "Only an adopted disk is declared exclusive.");
+        }
+        return view(admin.carve(request.name(), request.pool(), request.sizeBytes()));
+    }
+
+    @GetMapping("/{name}")
+    @Operation(summary = "Show a virtual disk")
+    VirtualDiskView getVirtualDisk(@PathVariable String name) {
+        return view(virtualDisks.require(name));
+    }
+
+    @PatchMapping("/{name}")
+    @Operation(summary = "Grow a virtual disk")
+    VirtualDiskView changeVirtualDisk(@PathVariable String name, @RequestBody VirtualDiskChange change) {
+        return view(change.sizeBytes() == null ? virtualDisks.require(name) : admin.grow(name, change.sizeBytes()));
+    }
+
+    @DeleteMapping("/{name}")
+    @ResponseStatus(HttpStatus.NO_CONTENT)
+    @Operation(summary = "Delete a virtual disk with its cache and export; an adopted disk keeps its data")
+    void deleteVirtualDisk(@PathVariable String name) {
+        admin.delete(name);
+    }
+
+    @GetMapping("/{name}/stats")
+    @Operation(summary = "Show a virtual disk's counters, cache fill and latency")
+    Statistics getStatistics(@PathVariable String name) {
+        return meters.statistics(name);
+    }
+
+    private VirtualDiskView view(VirtualDisk disk) {
+        return views.of(List.of(disk), placement.snapshot()).get(0);
+    }
+}

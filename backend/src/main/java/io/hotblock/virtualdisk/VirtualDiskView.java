@@ -1,0 +1,24 @@
+package io.hotblock.virtualdisk;
+
+import io.hotblock.engine.Health;
+import io.swagger.v3.oas.annotations.media.Schema;
+import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** A virtual disk as the API shows it. It has either {@code pool} or {@code adoptDisk}. */
+@Schema(name = "VirtualDisk")
+public record VirtualDiskView(
+        UUID id,
+        String name,
+        long sizeBytes,
+        Health state,
+        @Nullable String error,
+        @Nullable String pool,
+        @Nullable UUID adoptDisk,
+        boolean exclusive,
+        boolean simulated,
+        @Nullable CacheSummary cache) {
+
+    public record CacheSummary(String ioType, Health state, long capacityBytes, List<UUID> disks) {}
+}

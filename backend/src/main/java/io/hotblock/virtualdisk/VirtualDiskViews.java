@@ -1,0 +1,70 @@
+package io.hotblock.virtualdisk;
+
+import io.hotblock.disk.Disk;
+import io.hotblock.disk.Disks;
+import io.hotblock.engine.Health;
+import io.hotblock.engine.Reply.VirtualDiskStatus;
+import io.hotblock.engine.Snapshot;
+import io.hotblock.pool.Pool;
+import io.hotblock.pool.Pools;
+import io.hotblock.virtualdisk.VirtualDiskView.CacheSummary;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.springframework.stereotype.Component;
+
+/** Joins the records of virtual disks with what the engine says of them. */
+@Component
+public class VirtualDiskViews {
+    private final VirtualDiskKeeper keeper;
+    private final Pools pools;
+    private final Disks disks;
+
+    VirtualDiskViews(VirtualDiskKeeper keeper, Pools pools, Disks disks) {
+        this.keeper = keeper;
+        this.pools = pools;
+        this.disks = disks;
+    }
+
+    public List<VirtualDiskView> of(List<VirtualDisk> virtualDisks, Snapshot snapshot) {
+        Set<UUID> onSimulatedDisks = disks.all().stream()
+                .filter(Disk::simulated)
+                .filter(disk -> disk.use() != null)
+                .map(disk -> disk.use().id())
+                .collect(Collectors.toSet());
+        return virtualDisks.stream()
+                .map(disk -> view(
+                        disk,
+                        snapshot.virtualDisks().get(disk.id()),
+                        onSimulatedDisks.contains(disk.id()) || onSimulatedDisks.contains(disk.poolId())))
+                .toList();
+    }
+
+    private VirtualDiskView view(VirtualDisk disk, VirtualDiskStatus status, boolean simulated) {
+        RecordedCache cache = disk.cache();
+        return new VirtualDiskView(
+                disk.id(),
+                disk.name(),
+                disk.sizeBytes(),
+                status == null ? Health.OFFLINE : status.state(),
+                status == null ? keeper.whyClosed(disk) : status.error(),
+                Optional.ofNullable(disk.poolId())
+                        .flatMap(pools::find)
+                        .map(Pool::name)
+                        .orElse(null),
+                disk.adoptedDiskId(),
+                disk.exclusive(),
+                simulated,
+                cache == null
+                        ? null
+                        : new CacheSummary(
+                                cache.settings().ioType(),
+                                status == null || status.cache() == null
+                                        ? Health.OFFLINE
+                                        : status.cache().state(),
+                                cache.capacityBytes(),
+                                cache.disks()));
+    }
+}
