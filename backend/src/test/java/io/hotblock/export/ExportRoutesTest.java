@@ -1,0 +1,130 @@
+package io.hotblock.export;
+
+import static io.hotblock.export.nbd.RawClient.EPERM;
+import static io.hotblock.export.nbd.RawClient.ERR_UNKNOWN;
+import static io.hotblock.export.nbd.RawClient.FLUSH;
+import static io.hotblock.export.nbd.RawClient.OPT_GO;
+import static io.hotblock.export.nbd.RawClient.TRIM;
+import static io.hotblock.export.nbd.RawClient.WRITE;
+import static io.hotblock.export.nbd.RawClient.WRITE_ZEROES;
+import static java.util.Collections.nCopies;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.hotblock.TestAppliance.Reply;
+import io.hotblock.export.nbd.RawClient;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import tools.jackson.databind.JsonNode;
+
+class ExportRoutesTest extends ExportFixture {
+    @Test
+    void anExportSurvivesARestart() throws IOException {
+        JsonNode export = export(true, "127.0.0.1", "10.1.2.3/8", "fd00::7", "127.0.0.1/32");
+        assertThat(export.get("allow").toString()).isEqualTo("[\"127.0.0.1/32\",\"10.0.0.0/8\",\"fd00::7/128\"]");
+        assertThat(export.get("nbdUrl").asString()).isEqualTo("nbd://127.0.0.1:" + appliance.nbdPort() + "/" + name);
+        try (RawClient client = attach()) {
+            appliance.restart();
+            assertThat(client.isHungUp()).isTrue();
+        }
+        assertThat(appliance.get(exportPath()).ok()).isEqualTo(export);
+        assertThat(appliance.get("/exports").ok().values()).contains(export);
+        try (RawClient client = attach()) {
+            assertThat(client.write(0, new byte[512])).isEqualTo(EPERM);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+                    {"protocols": ["nbd", "iscsi"], "allow": []}                     | not-supported   | protocols
+                    {"protocols": ["nbd"], "allow": [], "initiators": ["iqn.a"]}     | not-supported   | initiators
+                    {"protocols": ["nbd"], "allow": [], "chap": {"user": "u"}}       | not-supported   | chap
+                    {"protocols": ["nbd"], "allow": [], "mutualChap": {"user": "u"}} | not-supported   | mutualChap
+                    {"protocols": ["nfs"], "allow": []}                              | invalid-request | protocols
+                    {"protocols": [], "allow": []}                                   | invalid-request | protocols
+                    {"protocols": ["nbd"]}                                           | invalid-request | allow
+                    {"protocols": ["nbd"], "allow": [null]}                          | invalid-request | allow
+                    {"protocols": ["nbd"], "allow": ["localhost"]}                   | invalid-request | allow
+                    """)
+    void aRefusedChangeLeavesTheExport(String body, String code, String field) {
+        JsonNode before = appliance.get(exportPath()).ok();
+        Reply reply = appliance.put(exportPath(), body);
+        assertThat(reply.code()).isEqualTo(code);
+        assertThat(reply.json().get("field").asString()).startsWith(field);
+        assertThat(appliance.get(exportPath()).ok()).isEqualTo(before);
+    }
+
+    @Test
+    void theAllowListIsBounded() {
+        Reply reply = appliance.put(exportPath(), Map.of("protocols", List.of("nbd"), "allow", nCopies(257, "::1")));
+        assertThat(reply.code()).isEqualTo("invalid-request");
+    }
+
+    @Test
+    void narrowingDisconnectsOnlyThoseLeftOut() throws IOException {
+        export(false, "127.0.0.0/8");
+        try (RawClient stays = attach();
+                RawClient goes = connectFrom("127.0.0.2").greet().go(name)) {
+            assertThat(connections().findValuesAsString("address")).containsExactly("127.0.0.1", "127.0.0.2");
+            export(false, "127.0.0.1");
+            assertThat(goes.isHungUp()).isTrue();
+            assertThat(stays.write(0, noise(512, 1))).isZero();
+            assertThat(connections().findValuesAsString("address")).containsExactly("127.0.0.1");
+        }
+    }
+
+    @Test
+    void deletingTheExportDisconnectsAndKeepsOut() throws IOException {
+        try (RawClient client = attach()) {
+            assertThat(appliance.delete(exportPath()).status()).isEqualTo(204);
+            assertThat(client.isHungUp()).isTrue();
+        }
+        assertThat(appliance.get(exportPath()).code()).isEqualTo("not-found");
+        assertKeptOut();
+    }
+
+    @Test
+    void readOnlyStopsEvenAWriteThatIsHalfSent() throws IOException {
+        byte[] data = noise(4096, 2);
+        try (RawClient client = attach()) {
+            assertThat(client.write(0, data)).isZero();
+            client.request(WRITE, 0, 1, 0, 4096).bytes(new byte[2048]).send();
+            export(true, "127.0.0.1");
+            client.bytes(new byte[2048]).send();
+            assertThat(client.simpleReply().error()).isEqualTo(EPERM);
+            assertThat(client.call(TRIM, 0, 0, 4096)).isEqualTo(EPERM);
+            assertThat(client.call(WRITE_ZEROES, 0, 0, 4096)).isEqualTo(EPERM);
+            assertThat(client.call(FLUSH, 0, 0, 0)).isZero();
+            assertThat(client.read(0, 4096)).isEqualTo(data);
+            export(false, "127.0.0.1");
+            assertThat(client.write(0, data)).isZero();
+        }
+    }
+
+    @Test
+    void aVirtualDiskIsDeletedOnlyWithoutHostsAndTakesItsExportAlong() throws IOException {
+        String path = "/virtual-disks/" + name;
+        try (RawClient client = attach()) {
+            Reply refusal = appliance.delete(path);
+            assertThat(refusal.code()).isEqualTo("hosts-connected");
+            assertThat(refusal.detail()).contains("127.0.0.1");
+            assertThat(client.write(0, noise(512, 3))).isZero();
+            client.disconnect();
+        }
+        appliance.delete(path).ok();
+        appliance
+                .post("/virtual-disks", Map.of("name", name, "pool", "left", "sizeBytes", MIB))
+                .ok();
+        assertThat(appliance.get(exportPath()).code()).isEqualTo("not-found");
+        assertKeptOut();
+    }
+
+    private void assertKeptOut() throws IOException {
+        try (RawClient client = negotiate()) {
+            assertThat(client.info(OPT_GO, name).optionReply().type()).isEqualTo(ERR_UNKNOWN);
+        }
+    }
+}

@@ -1,0 +1,132 @@
+package io.hotblock.export.nbd;
+
+import static io.hotblock.export.nbd.RawClient.ERR_POLICY;
+import static io.hotblock.export.nbd.RawClient.OPT_GO;
+import static io.hotblock.export.nbd.RawClient.READ;
+import static io.hotblock.export.nbd.RawClient.WRITE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.hotblock.export.ExportFixture;
+import io.hotblock.export.Gate;
+import io.hotblock.export.nbd.RawClient.SimpleReply;
+import io.hotblock.export.transport.ConnectionSlots;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class LimitsTest extends ExportFixture {
+    private final List<RawClient> clients = new ArrayList<>();
+
+    @AfterEach
+    void closeClients() throws IOException {
+        for (RawClient client : clients) {
+            client.close();
+        }
+        clients.clear();
+    }
+
+    /** The first case meets the limit on bytes, the second that on requests. */
+    @ParameterizedTest
+    @CsvSource({"1048576, 256", "65536, 2000"})
+    void aHostThatDoesNotReadIsSlowedAndLosesNothing(int lengthBytes, int count) throws IOException {
+        byte[] data = noise(lengthBytes + 512 * count, 1);
+        RawClient deaf = keep(attach());
+        assertThat(deaf.write(0, data)).isZero();
+        for (int cookie = 0; cookie < count; cookie++) {
+            deaf.request(READ, 0, cookie, 512L * cookie, lengthBytes);
+        }
+        deaf.send();
+
+        assertThat(keep(attach()).read(0, 32 * MIB)).startsWith(data);
+        long servedBytes = appliance
+                .get("/virtual-disks/" + name + "/stats")
+                .ok()
+                .get("readBytes")
+                .asLong();
+        assertThat(servedBytes - 32 * MIB).isLessThan((long) lengthBytes * count / 2);
+
+        Set<Long> answered = new HashSet<>();
+        for (int i = 0; i < count; i++) {
+            SimpleReply reply = deaf.simpleReply();
+            assertThat(reply.error()).isZero();
+            answered.add(reply.cookie());
+            int from = 512 * (int) reply.cookie();
+            assertThat(Arrays.mismatch(deaf.receive(lengthBytes), 0, lengthBytes, data, from, from + lengthBytes))
+                    .isEqualTo(-1);
+        }
+        assertThat(answered).hasSize(count);
+    }
+
+    @Test
+    void memoryThatOneHostHoldsDelaysOnlyItsOwnLargeRequests() throws IOException {
+        export(false, "127.0.0.0/8");
+        List<RawClient> holders = new ArrayList<>();
+        for (int i = 0; i < 4; i++) {
+            RawClient holder = keep(attach());
+            assertThat(holder.call(READ, 0, 0, 32 * MIB)).isZero();
+            holders.add(holder);
+        }
+        RawClient waiting = keep(attach()).request(READ, 0, 1, 0, 32 * MIB).send();
+        assertThat(keep(attach()).read(0, MIB)).hasSize(MIB);
+        assertThat(keep(connectFrom("127.0.0.2")).greet().go(name).read(0, 32 * MIB))
+                .hasSize(32 * MIB);
+
+        holders.get(0).vanish();
+        assertThat(waiting.errorOf(1)).isZero();
+    }
+
+    @Test
+    void hostsThatVanishLeaveNothingBehind() throws IOException {
+        // It keeps the host's allowance alive, so that memory which leaked would stay missing.
+        RawClient staying = keep(attach());
+        for (int round = 0; round < Gate.MAX_SESSIONS_PER_VIRTUAL_DISK + 20; round++) {
+            RawClient client = attach();
+            for (int cookie = 0; cookie < 8; cookie++) {
+                client.request(READ, 0, cookie, MIB, MIB / 4);
+            }
+            client.request(WRITE, 0, 9, 0, 2 * MIB).bytes(noise(4096, round)).send();
+            if (round % 2 == 0) {
+                client.simpleReply();
+            }
+            client.vanish();
+        }
+        await().until(() -> connections().size() == 1);
+        assertThat(Arrays.mismatch(staying.read(0, 32 * MIB), new byte[32 * MIB]))
+                .isEqualTo(-1);
+    }
+
+    @Test
+    void connectionsToAVirtualDiskAreLimited() throws IOException {
+        for (int i = 0; i < Gate.MAX_SESSIONS_PER_VIRTUAL_DISK; i++) {
+            keep(attach());
+        }
+        RawClient late = keep(negotiate());
+        assertThat(late.info(OPT_GO, name).optionReply().type()).isEqualTo(ERR_POLICY);
+        clients.get(0).disconnect();
+        await().untilAsserted(() -> late.go(name));
+    }
+
+    @Test
+    void oneAddressCannotTakeEveryConnection() throws IOException {
+        for (int i = 0; i < ConnectionSlots.MAX_PER_ADDRESS; i++) {
+            keep(connectFrom("127.0.0.3")).greet();
+        }
+        assertThat(keep(connectFrom("127.0.0.3")).isHungUp()).isTrue();
+        assertThat(keep(attach()).read(0, 512)).containsOnly(0);
+        clients.get(0).close();
+        await().until(() -> !keep(connectFrom("127.0.0.3")).isHungUp());
+    }
+
+    private RawClient keep(RawClient client) {
+        clients.add(client);
+        return client;
+    }
+}
