@@ -59,6 +59,22 @@
           </execution>
         </executions>
       </plugin>
+      <plugin>
+        <!-- `exec:java` runs the trace player. -->
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <configuration>
+          <mainClass>io.hotblock.e2e.TracePlayer</mainClass>
+          <classpathScope>test</classpathScope>
+          <cleanupDaemonThreads>false</cleanupDaemonThreads>
+          <systemProperties>
+            <systemProperty>
+              <key>hotblock.launcher</key>
+              <value>${hotblock.dist}/bin/hotblock</value>
+            </systemProperty>
+          </systemProperties>
+        </configuration>
+      </plugin>
     </plugins>
   </build>
 </project>

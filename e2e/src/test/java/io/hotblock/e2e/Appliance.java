@@ -1,0 +1,128 @@
+package io.hotblock.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+
+/** The built product as a process, with its own ports, and its folders within one that the caller removes. */
+final class Appliance implements AutoCloseable {
+    static final Path LAUNCHER = Path.of(System.getProperty("hotblock.launcher", "target/dist/bin/hotblock"));
+
+    private final Path dataDir;
+    private final Path diskDir;
+    private final Path logFile;
+    private final String baseUrl;
+    private final ProcessBuilder command;
+    private Process process;
+    private Api api;
+
+    private Appliance(Path folder, Map<String, String> environment) throws IOException {
+        assertThat(LAUNCHER).as("the product, which `make dist` builds").isExecutable();
+        dataDir = folder.resolve("data");
+        diskDir = Files.createDirectories(folder.resolve("disks"));
+        logFile = folder.resolve("log");
+        try (ServerSocket http = anyPort();
+                ServerSocket nbd = anyPort();
+                ServerSocket iscsi = anyPort()) {
+            baseUrl = "http://127.0.0.1:" + http.getLocalPort();
+            command = new ProcessBuilder(
+                    LAUNCHER.toString(),
+                    "serve",
+                    "--data-dir=" + dataDir,
+                    "--disk-dir=" + diskDir,
+                    "--http-port=" + http.getLocalPort(),
+                    "--nbd-port=" + nbd.getLocalPort(),
+                    "--iscsi-port=" + iscsi.getLocalPort());
+        }
+        command.redirectErrorStream(true).redirectOutput(ProcessBuilder.Redirect.appendTo(logFile.toFile()));
+        command.environment().putAll(environment);
+    }
+
+    static Appliance start(Path folder) throws Exception {
+        return start(folder, Map.of());
+    }
+
+    static Appliance start(Path folder, Map<String, String> environment) throws Exception {
+        Appliance appliance = new Appliance(folder, environment);
+        appliance.start();
+        return appliance;
+    }
+
+    /** Starts it, or starts it again on the same folders and ports, and waits until it is ready. */
+    void start() throws Exception {
+        process = command.start();
+        try {
+            Tools.waitFor("the appliance to start", () -> !process.isAlive() || Api.isReady(baseUrl));
+            assertThat(process.isAlive())
+                    .withFailMessage("The appliance ended:%n%s", log())
+                    .isTrue();
+            api = new Api(
+                    baseUrl, Files.readString(dataDir.resolve("admin.token")).strip());
+        } catch (Exception | AssertionError e) {
+            kill();
+            throw e;
+        }
+    }
+
+    /** SIGTERM. */
+    void stop() throws Exception {
+        process.destroy();
+        assertThat(process.waitFor(Tools.PATIENCE_SECONDS, TimeUnit.SECONDS))
+                .withFailMessage("The appliance did not stop:%n%s", log())
+                .isTrue();
+    }
+
+    /** SIGKILL. */
+    void kill() {
+        process.destroyForcibly().onExit().join();
+    }
+
+    Api api() {
+        return api;
+    }
+
+    Path diskDir() {
+        return diskDir;
+    }
+
+    String log() throws IOException {
+        return Files.readString(logFile);
+    }
+
+    /** Registers a new sparse file as a disk, and returns its id. */
+    String addFileDisk(String name, long sizeBytes, String media) throws Exception {
+        return api.addDisk(Tools.sparseFile(diskDir.resolve(name), sizeBytes), media);
+    }
+
+    /** Makes an exported virtual disk striped over two file disks, and returns its NBD URL. */
+    String addVirtualDisk(String name, long sizeBytes) throws Exception {
+        long diskBytes = sizeBytes + 32 * Tools.MIB;
+        return api.addVirtualDisk(
+                name,
+                sizeBytes,
+                addFileDisk(name + "-hdd1", diskBytes, "hdd"),
+                addFileDisk(name + "-hdd2", diskBytes, "hdd"));
+    }
+
+    /** As {@link #addVirtualDisk}, with a cache that populates on reads and on writes. */
+    String addCachedVirtualDisk(String name, long sizeBytes, long ssdBytes) throws Exception {
+        String url = addVirtualDisk(name, sizeBytes);
+        api.setCache(name, "file-system", addFileDisk(name + "-ssd", ssdBytes, "ssd"));
+        return url;
+    }
+
+    @Override
+    public void close() {
+        kill();
+    }
+
+    private static ServerSocket anyPort() throws IOException {
+        return new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+    }
+}

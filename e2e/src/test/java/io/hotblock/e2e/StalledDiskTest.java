@@ -1,0 +1,75 @@
+package io.hotblock.e2e;
+
+import static io.hotblock.e2e.Tools.MIB;
+import static io.hotblock.e2e.Tools.run;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The disk that stalls is a FUSE file whose server is suspended. */
+class StalledDiskTest {
+    private static final int SIZE_BYTES = 32 * MIB;
+    private static final int REQUEST_BYTES = 8 * MIB;
+    private static final int REQUESTS = 12;
+
+    @Test
+    void stallsOnlyItsOwnHosts(@TempDir Path folder) throws Exception {
+        Tools.skipUnless(Tools.hasFuse(), "the test of a stalled disk needs /dev/fuse");
+        try (Cleanup cleanup = new Cleanup()) {
+            Path socket = folder.resolve("socket");
+            Process server = Tools.spawn(cleanup, "nbdkit", "-f", "--exit-with-parent", "-U", socket, "memory", "64M");
+            Tools.waitFor("nbdkit", () -> Files.exists(socket));
+            Path disk = Tools.mountThroughFuse(cleanup, folder.resolve("disks/fuse"), "nbd+unix:///?socket=" + socket);
+            Appliance appliance = cleanup.add(Appliance.start(folder));
+            Api api = appliance.api();
+            String stalledUrl = api.addVirtualDisk("stalled", SIZE_BYTES, api.addDisk(disk, "hdd"));
+            List<String> otherUrls =
+                    List.of(appliance.addVirtualDisk("b", SIZE_BYTES), appliance.addVirtualDisk("c", SIZE_BYTES));
+            byte[] data = Tools.noise(REQUEST_BYTES, 1);
+            NbdClient patient = cleanup.add(new NbdClient(stalledUrl));
+            patient.write(0, data, true);
+
+            cleanup.later(() -> signal("CONT", server));
+            signal("STOP", server);
+            byte[][] results = new byte[REQUESTS][REQUEST_BYTES];
+            for (byte[] result : results) {
+                patient.startRead(0, result);
+            }
+            patient.send();
+            // Were this host's buffer reused when it leaves, the engine would later write over somebody's data.
+            try (NbdClient leaving = new NbdClient(stalledUrl)) {
+                leaving.startRead(0, new byte[REQUEST_BYTES]);
+                leaving.send();
+            }
+            for (String url : otherUrls) {
+                try (NbdClient client = new NbdClient(url)) {
+                    byte[] whole = Tools.noise(SIZE_BYTES, 2);
+                    client.write(0, whole, true);
+                    assertThat(Arrays.mismatch(client.read(0, SIZE_BYTES), whole))
+                            .isEqualTo(-1);
+                }
+            }
+            assertThat(api.get("/virtual-disks")).hasSize(3);
+
+            signal("CONT", server);
+            for (int i = 0; i < REQUESTS; i++) {
+                patient.nextReply();
+            }
+            for (byte[] result : results) {
+                assertThat(Arrays.mismatch(result, data)).isEqualTo(-1);
+            }
+            Tools.waitFor(
+                    "one host to be left",
+                    () -> api.get("/virtual-disks/stalled/connections").size() == 1);
+        }
+    }
+
+    private static void signal(String name, Process process) throws Exception {
+        run("sh", "-c", "kill -s " + name + " " + process.pid());
+    }
+}

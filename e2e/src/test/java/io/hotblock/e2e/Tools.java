@@ -1,0 +1,105 @@
+package io.hotblock.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.abort;
+
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
+
+/** Other programs, files, and waiting. */
+final class Tools {
+    static final int KIB = 1 << 10;
+    static final int MIB = 1 << 20;
+    static final int PATIENCE_SECONDS = 120;
+
+    private Tools() {}
+
+    /** Runs a program that must succeed, and returns what it printed. */
+    static String run(Object... command) throws IOException, InterruptedException {
+        Path output = Files.createTempFile("hotblock-e2e-", ".out");
+        Process process = new ProcessBuilder(words(command))
+                .redirectErrorStream(true)
+                .redirectOutput(output.toFile())
+                .start();
+        try {
+            boolean ended = process.waitFor(PATIENCE_SECONDS, TimeUnit.SECONDS);
+            String printed = Files.readString(output).strip();
+            assertThat(ended && process.exitValue() == 0)
+                    .withFailMessage("%s %s:%n%s", words(command), ended ? "failed" : "hung", printed)
+                    .isTrue();
+            return printed;
+        } finally {
+            process.destroyForcibly();
+            Files.delete(output);
+        }
+    }
+
+    /** Starts a program that runs until {@code cleanup} closes. */
+    static Process spawn(Cleanup cleanup, Object... command) throws IOException {
+        Process process = new ProcessBuilder(words(command))
+                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start();
+        cleanup.later(() -> process.destroyForcibly().waitFor());
+        return process;
+    }
+
+    /** Shows an NBD export as a file in a new folder, until {@code cleanup} closes. */
+    static Path mountThroughFuse(Cleanup cleanup, Path folder, String url) throws Exception {
+        Path file = Files.createDirectories(folder).resolve("disk");
+        Process fuse = spawn(cleanup, "nbdfuse", file, url);
+        waitFor("nbdfuse", () -> Files.exists(file) || !fuse.isAlive());
+        assertThat(file).exists();
+        cleanup.later(() -> {
+            run("fusermount3", "-uz", folder);
+            fuse.waitFor(PATIENCE_SECONDS, TimeUnit.SECONDS);
+        });
+        return file;
+    }
+
+    static void waitFor(String what, Callable<Boolean> condition) throws Exception {
+        long startNanos = System.nanoTime();
+        while (!condition.call()) {
+            if (System.nanoTime() - startNanos > TimeUnit.SECONDS.toNanos(PATIENCE_SECONDS)) {
+                throw new AssertionError("Waited " + PATIENCE_SECONDS + " s for " + what);
+            }
+            Thread.sleep(20);
+        }
+    }
+
+    /** Skips the test where the machine lacks something, and says so where Maven's summary would only count it. */
+    static void skipUnless(boolean possible, String reason) {
+        if (!possible) {
+            System.err.println("*** SKIPPED: " + reason + " ***");
+            abort(reason);
+        }
+    }
+
+    static boolean hasFuse() {
+        return Files.isWritable(Path.of("/dev/fuse"));
+    }
+
+    static Path sparseFile(Path path, long sizeBytes) throws IOException {
+        try (var file = new RandomAccessFile(path.toFile(), "rw")) {
+            file.setLength(sizeBytes);
+        }
+        return path;
+    }
+
+    static byte[] noise(int lengthBytes, long seed) {
+        byte[] data = new byte[lengthBytes];
+        new Random(seed).nextBytes(data);
+        return data;
+    }
+
+    private static List<String> words(Object... command) {
+        return Arrays.stream(command).map(String::valueOf).toList();
+    }
+}
