@@ -1,5 +1,6 @@
 package io.hotblock.engine;
 
+import io.hotblock.problem.CommandFailure;
 import io.netty.channel.epoll.Epoll;
 import io.netty.util.concurrent.Future;
 import java.util.List;
@@ -62,8 +63,7 @@ public final class Engine implements AutoCloseable {
             case "" -> 0;
             case "threads" -> EngineLibrary.OPEN_WITH_THREADS;
             default ->
-                throw new IllegalStateException(
-                        "HOTBLOCK_IO is '" + ioPath + "'. Set it to 'threads', or leave it unset.");
+                throw new CommandFailure("HOTBLOCK_IO is '" + ioPath + "'. Set it to 'threads', or leave it unset.");
         };
     }
 }

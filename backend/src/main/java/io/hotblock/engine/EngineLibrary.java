@@ -2,6 +2,7 @@ package io.hotblock.engine;
 
 import com.sun.jna.Native;
 import com.sun.jna.NativeLibrary;
+import io.hotblock.problem.CommandFailure;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
@@ -22,7 +23,7 @@ final class EngineLibrary {
         }
         String path = System.getProperty(PATH_PROPERTY, "");
         if (!Files.isRegularFile(Path.of(path))) {
-            throw new IllegalStateException(
+            throw new CommandFailure(
                     "The engine library is not at '%s'. Set the system property %s to the path of libhotblock.so."
                             .formatted(path, PATH_PROPERTY));
         }
@@ -31,7 +32,7 @@ final class EngineLibrary {
                 NativeLibrary.getInstance(Path.of(path).toAbsolutePath().toString()));
         int version = hb_abi_version();
         if (version != ABI_VERSION) {
-            throw new IllegalStateException(
+            throw new CommandFailure(
                     "%s has interface version %d, but this service needs %d. Install both from one release."
                             .formatted(path, version, ABI_VERSION));
         }

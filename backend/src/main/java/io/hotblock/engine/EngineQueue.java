@@ -1,5 +1,6 @@
 package io.hotblock.engine;
 
+import io.hotblock.problem.CommandFailure;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -39,8 +40,7 @@ final class EngineQueue {
     EngineQueue(int openFlags) {
         handle = EngineLibrary.hb_loop_open(openFlags);
         if (handle == 0) {
-            throw new IllegalStateException(
-                    "The engine could not start. Check the limits on open files, threads and memory.");
+            throw new CommandFailure("The engine could not start. Check the limits on open files, threads and memory.");
         }
     }
 

@@ -6,10 +6,10 @@ import io.hotblock.export.Gate;
 import io.hotblock.export.Protocol;
 import io.hotblock.export.transport.ConnectionSlots;
 import io.hotblock.export.transport.Portal;
+import io.hotblock.problem.CommandFailure;
 import io.hotblock.settings.ServeSettings;
 import io.netty.util.NetUtil;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -57,7 +57,7 @@ class NbdServer implements SmartLifecycle {
                         address, ipv6Only, loop, slots, socket -> new Handshake(socket, loop, gate).start()));
             } catch (IOException e) {
                 stop();
-                throw new UncheckedIOException(
+                throw new CommandFailure(
                         "Cannot serve NBD on %s (%s). Check --data-bind and --nbd-port."
                                 .formatted(where, e.getMessage()),
                         e);
