@@ -1,0 +1,130 @@
+package io.hotblock.demo;
+
+import io.hotblock.problem.CommandFailure;
+import io.hotblock.server.Appliance;
+import io.hotblock.server.Ports;
+import io.hotblock.server.StopSignal;
+import io.hotblock.settings.ServeSettings;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.net.InetAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.CancellationException;
+import org.springframework.util.FileSystemUtils;
+
+/** Shows what the cache does for a busy virtual disk, on files in a temporary folder. Its figures are measured. */
+public final class Demo {
+    static final String HOST = InetAddress.getLoopbackAddress().getHostAddress();
+
+    private static final Duration SAMPLE = Duration.ofSeconds(3);
+    private static final int WARMING_SAMPLES = 3;
+
+    private final PrintWriter out;
+    private final StopSignal stop;
+
+    public Demo(PrintWriter out, StopSignal stop) {
+        this.out = out;
+        this.stop = stop;
+    }
+
+    /** Runs until the signal, and leaves nothing behind. */
+    public void run(int httpPort, int nbdPort, boolean enableCache) throws IOException, InterruptedException {
+        var folder = Files.createTempDirectory("hotblock-demo-");
+        say("Starting Hotblock in %s", folder);
+        // A folder that lists no block devices: the machine's real disks are not on offer in a demo.
+        System.setProperty("hotblock.sysfs", folder.toString());
+        try (var appliance = Appliance.start(settings(folder, httpPort, nbdPort), Clock.systemUTC())) {
+            var api = new LocalApi(appliance);
+            var scene = new Scene(appliance, api);
+            try (var workload = Workload.start(nbdPort, Scene.BUSY_DISK)) {
+                introduce(api, nbdPort);
+                var before = report("Without a cache", workload, api);
+                if (enableCache) {
+                    showCaching(scene, workload, api, before);
+                }
+                say("%nStill serving, with the workload running. Ctrl-C stops it and deletes its files.");
+                while (workload.failure().isEmpty()) {
+                    pause();
+                }
+                say("The workload has ended: %s.", workload.failure().orElseThrow());
+                stop.await();
+            }
+        } catch (CancellationException stopped) {
+            say("Stopped.");
+        } finally {
+            FileSystemUtils.deleteRecursively(folder);
+        }
+    }
+
+    private static ServeSettings settings(Path folder, int httpPort, int nbdPort) throws IOException {
+        var disks = Files.createDirectory(folder.resolve("disks"));
+        var binds = List.of(InetAddress.getLoopbackAddress());
+        return new ServeSettings(
+                folder.resolve("data"), disks, HOST, binds, HOST, httpPort, nbdPort, Ports.free(), null);
+    }
+
+    private void introduce(LocalApi api, int nbdPort) {
+        say("%n  REST API  %s", api.url());
+        say("  Token     %s", api.token());
+        say("  NBD       nbd://%s:%d/%s (read-only; the workload's)", HOST, nbdPort, Scene.BUSY_DISK);
+        say("            nbd://%s:%d/%s (yours to write to)", HOST, nbdPort, Scene.SCRATCH_DISK);
+        say("  Try       curl -H 'Authorization: Bearer %s' \\", api.token());
+        say("                 %s/virtual-disks/%s/stats", api.url(), Scene.BUSY_DISK);
+        say(
+                "%nThe disks are simulated: %d files slowed to a hard disk's pace, and plain files as SSDs.",
+                Scene.HARD_DISKS);
+        say("The workload, over NBD: %s.%n", Workload.DESCRIPTION);
+    }
+
+    private void showCaching(Scene scene, Workload workload, LocalApi api, double iopsBefore)
+            throws IOException, InterruptedException {
+        say("Starting the evaluation, and enabling a cache on %d SSDs.", Scene.CACHE_SSDS);
+        scene.enableCache();
+        for (var sample = 0; sample < WARMING_SAMPLES; sample++) {
+            report("Warming up", workload, api);
+        }
+        var iopsAfter = report("With the cache", workload, api);
+        say("That is %.1f times the IOPS, on simulated disks.", iopsAfter / iopsBefore);
+    }
+
+    /** Measures for a while, prints the figures, and returns the IOPS. */
+    private double report(String label, Workload workload, LocalApi api) throws IOException, InterruptedException {
+        var first = Reading.of(workload, api);
+        pause();
+        var last = Reading.of(workload, api);
+        workload.failure().ifPresent(reason -> {
+            throw new CommandFailure("The demo's workload failed: %s.".formatted(reason));
+        });
+        var iops = (last.reads - first.reads) * 1e9 / (last.nanos - first.nanos);
+        var hitPercent = 100.0 * (last.hitBytes - first.hitBytes) / Math.max(1, last.readBytes - first.readBytes);
+        say("  %-16s %,9.0f IOPS  %3.0f%% hits  (simulated)", label, iops, hitPercent);
+        return iops;
+    }
+
+    private void pause() throws InterruptedException {
+        if (stop.await(SAMPLE)) {
+            throw new CancellationException();
+        }
+    }
+
+    @SuppressWarnings("AnnotateFormatMethod") // The annotation is not worth a dependency.
+    private void say(String format, Object... values) {
+        out.println(String.format(Locale.ROOT, format, values));
+    }
+
+    private record Reading(long nanos, long reads, long readBytes, long hitBytes) {
+        static Reading of(Workload workload, LocalApi api) throws IOException, InterruptedException {
+            var stats = api.get("/virtual-disks/" + Scene.BUSY_DISK + "/stats");
+            return new Reading(
+                    System.nanoTime(),
+                    workload.reads(),
+                    stats.get("readBytes").asLong(),
+                    stats.get("readHitBytes").asLong());
+        }
+    }
+}
