@@ -1,0 +1,102 @@
+//! Gives a disk 512-byte sectors, and takes buffers at any address, whatever O_DIRECT asks for.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use hotblock_rt::{RangeGuard, RangeLock};
+
+use crate::{Buffer, Device, Effort, Op, RawDisk, Result, SECTOR_BYTES, align_down, align_out, write_zeros};
+
+pub(crate) struct Aligned {
+    inner: Rc<dyn Device>,
+    sector_bytes: u64,
+    /// Keeps other writes out of a sector while part of it is rewritten.
+    writes: RangeLock,
+}
+
+impl Aligned {
+    pub fn new(raw: RawDisk) -> Self {
+        Self { inner: raw.device, sector_bytes: raw.sector_bytes, writes: RangeLock::default() }
+    }
+
+    fn fits(&self, offset: u64, buffer: &[u8]) -> bool {
+        (offset | buffer.len() as u64 | buffer.as_ptr().addr() as u64) & (self.sector_bytes - 1) == 0
+    }
+
+    fn whole_sectors_in(&self, range: &Range<u64>) -> Range<u64> {
+        range.start.next_multiple_of(self.sector_bytes)..align_down(range.end, self.sector_bytes)
+    }
+
+    async fn lock(&self, sectors: Range<u64>) -> Option<RangeGuard<'_>> {
+        if self.sector_bytes == SECTOR_BYTES { None } else { Some(self.writes.lock(sectors).await) }
+    }
+
+    async fn write_through_copy(&self, offset: u64, from: &[u8], sectors: Range<u64>) -> Result {
+        let mut copy = Buffer::zeroed((sectors.end - sectors.start) as usize);
+        let (head, sector) = ((offset - sectors.start) as usize, self.sector_bytes as usize);
+        let last = copy.len() - sector;
+        if head > 0 {
+            self.inner.read(sectors.start, &mut copy[..sector]).await?;
+        }
+        if head + from.len() < copy.len() && (head == 0 || last > 0) {
+            self.inner.read(sectors.start + last as u64, &mut copy[last..]).await?;
+        }
+        copy[head..head + from.len()].copy_from_slice(from);
+        self.inner.write(sectors.start, &copy).await
+    }
+}
+
+impl Device for Aligned {
+    fn size_bytes(&self) -> u64 {
+        align_down(self.inner.size_bytes(), self.sector_bytes)
+    }
+
+    fn read<'a>(&'a self, offset: u64, into: &'a mut [u8]) -> Op<'a> {
+        if self.fits(offset, into) {
+            return self.inner.read(offset, into);
+        }
+        Op::new(async move {
+            let sectors = align_out(&(offset..offset + into.len() as u64), self.sector_bytes);
+            let mut copy = Buffer::zeroed((sectors.end - sectors.start) as usize);
+            self.inner.read(sectors.start, &mut copy).await?;
+            into.copy_from_slice(&copy[(offset - sectors.start) as usize..][..into.len()]);
+            Ok(())
+        })
+    }
+
+    fn write<'a>(&'a self, offset: u64, from: &'a [u8]) -> Op<'a> {
+        Op::new(async move {
+            let sectors = align_out(&(offset..offset + from.len() as u64), self.sector_bytes);
+            let _lock = self.lock(sectors.clone()).await;
+            if self.fits(offset, from) {
+                self.inner.write(offset, from).await
+            } else {
+                self.write_through_copy(offset, from, sectors).await
+            }
+        })
+    }
+
+    fn flush(&self) -> Op<'_> {
+        self.inner.flush()
+    }
+
+    fn zero(&self, range: Range<u64>, effort: Effort) -> Op<'_> {
+        Op::new(async move {
+            let middle = self.whole_sectors_in(&range);
+            if middle.is_empty() {
+                return write_zeros(self, range).await;
+            }
+            // The middle goes first, so that a refusal has changed nothing.
+            let lock = self.lock(middle.clone()).await;
+            self.inner.zero(middle.clone(), effort).await?;
+            drop(lock);
+            write_zeros(self, range.start..middle.start).await?;
+            write_zeros(self, middle.end..range.end).await
+        })
+    }
+
+    fn trim(&self, range: Range<u64>) -> Op<'_> {
+        let middle = self.whole_sectors_in(&range);
+        if middle.is_empty() { Op::new(async { Ok(()) }) } else { self.inner.trim(middle) }
+    }
+}

@@ -1,0 +1,69 @@
+//! What every layer promises:
+//!
+//! - A read returns, for each sector, what the last completed write put there, or what one in flight will.
+//! - A write is durable once it has completed and a flush that began after that has completed.
+//! - After a failed write, each of its sectors holds the old content or the new.
+//! - An [`Op`] is awaited to its end. Dropping one early waits for the kernel; leaking one is forbidden.
+
+use std::ops::Range;
+
+use hotblock_rt::Pooled;
+
+use crate::{Buffer, MIB, Result};
+
+pub type Op<'a> = Pooled<'a, Result>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    /// Fail with `NotSupported`, changing nothing, rather than write the zeros out.
+    Cheap,
+    Full,
+}
+
+/// Callers keep offsets and lengths within the device, and to whole sectors.
+pub trait Device {
+    fn size_bytes(&self) -> u64;
+
+    fn read<'a>(&'a self, offset: u64, into: &'a mut [u8]) -> Op<'a>;
+
+    fn write<'a>(&'a self, offset: u64, from: &'a [u8]) -> Op<'a>;
+
+    fn flush(&self) -> Op<'_>;
+
+    /// Like writing zeros.
+    fn zero(&self, range: Range<u64>, effort: Effort) -> Op<'_>;
+
+    /// A hint that the range is unused. Its content is undefined until it is written.
+    fn trim(&self, _range: Range<u64>) -> Op<'_> {
+        Op::new(async { Ok(()) })
+    }
+}
+
+pub fn align_down(value: u64, unit: u64) -> u64 {
+    value - value % unit
+}
+
+/// The smallest range of whole units that covers `range`.
+pub fn align_out(range: &Range<u64>, unit: u64) -> Range<u64> {
+    align_down(range.start, unit)..range.end.next_multiple_of(unit)
+}
+
+/// Cuts a range wherever it crosses a multiple of `unit`.
+pub fn split_at_multiples(range: Range<u64>, unit: u64) -> impl Iterator<Item = Range<u64>> {
+    let mut start = range.start;
+    std::iter::from_fn(move || {
+        let piece = start..range.end.min(align_down(start, unit) + unit);
+        start = piece.end;
+        (!piece.is_empty()).then_some(piece)
+    })
+}
+
+/// Zeroes a range the slow way.
+pub async fn write_zeros(device: &dyn Device, range: Range<u64>) -> Result {
+    let zeros = Buffer::zeroed(MIB.min(range.end - range.start) as usize);
+    for piece in split_at_multiples(range, MIB) {
+        device.write(piece.start, &zeros[..(piece.end - piece.start) as usize]).await?;
+        hotblock_rt::next_turn().await;
+    }
+    Ok(())
+}

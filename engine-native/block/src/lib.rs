@@ -1,0 +1,28 @@
+//! The one interface that disks, pools and caches offer and consume, and the layers that any may use.
+
+mod aligned;
+mod buffer;
+mod device;
+mod disk;
+mod error;
+mod metered;
+mod paced;
+mod platform;
+
+pub use buffer::Buffer;
+pub use device::{Device, Effort, Op, align_down, align_out, split_at_multiples, write_zeros};
+pub use disk::Disk;
+pub use error::{Error, ErrorKind, Result};
+pub use metered::{Counter, Metered};
+pub use paced::Paced;
+pub use platform::{Access, Platform, RawDisk};
+
+pub const KIB: u64 = 1 << 10;
+pub const MIB: u64 = 1 << 20;
+pub const GIB: u64 = 1 << 30;
+
+/// The sector that hosts, and every layer above [`Disk`], see.
+pub const SECTOR_BYTES: u64 = 512;
+
+/// The largest sector of a real disk. Metadata is laid out in these, and buffers are aligned to it.
+pub const PAGE_BYTES: u64 = 4096;

@@ -1,0 +1,38 @@
+//! The seam between the engine and the world: Linux in the product, a model in the simulator.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use hotblock_rt::Pooled;
+
+use crate::{Device, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Read-only, beside whoever else has it.
+    Look,
+    /// Read and write, alone. Fails with `DiskInUse` otherwise.
+    Claim,
+    /// Like `Claim`, for a file of the engine's own, which is made and given its space if need be.
+    StateFile { size_bytes: u64 },
+}
+
+pub struct RawDisk {
+    /// Takes only whole sectors, in memory aligned to a sector.
+    pub device: Rc<dyn Device>,
+    pub sector_bytes: u64,
+    /// With `Access::Look`: a claim would have failed.
+    pub busy: bool,
+}
+
+pub trait Platform {
+    fn open<'a>(&'a self, path: &'a str, access: Access) -> Pooled<'a, Result<RawDisk>>;
+
+    fn random_bytes(&self) -> [u8; 16];
+
+    /// The time on the executor's clock, read afresh.
+    fn now(&self) -> Duration;
+
+    /// How it reaches disks, for the log.
+    fn io_path(&self) -> &'static str;
+}

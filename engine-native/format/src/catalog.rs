@@ -1,0 +1,134 @@
+//! A pool's layout and its virtual disks. Every member's label holds all of it.
+//!
+//! A member is its label, room for a RAID journal, then data. The members' data forms the pool's
+//! volume, which starts with the chunk map; extents count from the end of that.
+
+use hotblock_block::{KIB, MIB, Result, SECTOR_BYTES, align_down};
+use serde::{Deserialize, Serialize};
+
+use crate::label::DISK_LABEL_BYTES;
+use crate::{CacheRecord, DiskId, LARGEST_DISK_BYTES, PoolId, VirtualDiskId, all_differ, chunk_map, require};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RaidLevel {
+    Raid0,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Catalog {
+    pub id: PoolId,
+    pub name: String,
+    /// Rises with each change. Among the members' copies, the highest holds.
+    pub revision: u64,
+    pub raid: RaidLevel,
+    pub strip_bytes: u64,
+    pub members: Vec<Member>,
+    pub virtual_disks: Vec<VirtualDiskRecord>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Member {
+    pub disk: DiskId,
+    /// The journal's room lies between the label and here.
+    pub data_offset_bytes: u64,
+    pub data_bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Extent {
+    pub offset_bytes: u64,
+    pub length_bytes: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct VirtualDiskRecord {
+    pub id: VirtualDiskId,
+    pub name: String,
+    pub size_bytes: u64,
+    /// In the virtual disk's order; none for an adopted disk.
+    pub extents: Vec<Extent>,
+    pub cache: Option<CacheRecord>,
+}
+
+impl Member {
+    /// Lays out a disk of at least [`crate::SMALLEST_DISK_BYTES`], within 16 MiB plus 1% of overhead.
+    pub fn lay_out(disk: DiskId, disk_bytes: u64) -> Self {
+        let journal_bytes = 8 * MIB + align_down(disk_bytes / 200, MIB).min(1024 * MIB);
+        let data_offset_bytes = DISK_LABEL_BYTES + journal_bytes;
+        Self { disk, data_offset_bytes, data_bytes: align_down(disk_bytes - data_offset_bytes, MIB) }
+    }
+}
+
+impl Extent {
+    pub fn end(&self) -> u64 {
+        self.offset_bytes + self.length_bytes
+    }
+}
+
+impl Catalog {
+    pub const STRIP_BYTES: u64 = 256 * KIB;
+    /// Space is handed out in these.
+    pub const UNIT_BYTES: u64 = MIB;
+    pub const MOST_MEMBERS: usize = 256;
+
+    pub fn volume_bytes(&self) -> u64 {
+        self.members.iter().map(|member| member.data_bytes).sum()
+    }
+
+    /// The space for virtual disks.
+    pub fn capacity_bytes(&self) -> u64 {
+        self.volume_bytes() - chunk_map::area_bytes(self.volume_bytes())
+    }
+
+    /// The extents in use, by address.
+    pub fn used_extents(&self) -> Vec<Extent> {
+        let mut used: Vec<_> = self.virtual_disks.iter().flat_map(|disk| &disk.extents).copied().collect();
+        used.sort_by_key(|extent| extent.offset_bytes);
+        used
+    }
+
+    pub(crate) fn validate(&self) -> Result {
+        let whole_units = |bytes: u64| bytes <= LARGEST_DISK_BYTES && bytes.is_multiple_of(Self::UNIT_BYTES);
+        require((1..=Self::MOST_MEMBERS).contains(&self.members.len()), "an impossible number of disks")?;
+        require(all_differ(self.members.iter().map(|member| member.disk)), "a disk twice")?;
+        require(self.strip_bytes.is_power_of_two() && (4 * KIB..=MIB).contains(&self.strip_bytes), "a bad strip")?;
+        require(self.revision < u64::MAX / 2, "an impossible revision")?;
+        for member in &self.members {
+            require(
+                whole_units(member.data_offset_bytes) && member.data_offset_bytes >= DISK_LABEL_BYTES,
+                "a bad layout",
+            )?;
+            require(whole_units(member.data_bytes) && member.data_bytes > 0, "a bad layout")?;
+        }
+        require(self.volume_bytes() <= LARGEST_DISK_BYTES, "an impossible size")?;
+        require(all_differ(self.virtual_disks.iter().map(|disk| disk.id)), "a virtual disk twice")?;
+        let mut end = 0;
+        for extent in self.used_extents() {
+            require(whole_units(extent.offset_bytes) && whole_units(extent.length_bytes), "a bad extent")?;
+            require(extent.offset_bytes >= end && extent.length_bytes > 0, "extents that overlap")?;
+            end = extent.end();
+            require(end <= self.capacity_bytes(), "an extent beyond the pool")?;
+        }
+        self.virtual_disks.iter().try_for_each(|disk| {
+            require(disk.allotted_bytes() >= disk.size_bytes, "a virtual disk larger than its space")?;
+            disk.validate()
+        })
+    }
+}
+
+impl VirtualDiskRecord {
+    pub fn allotted_bytes(&self) -> u64 {
+        self.extents.iter().map(|extent| extent.length_bytes).sum()
+    }
+
+    pub(crate) fn validate(&self) -> Result {
+        let size_fits = (1..=LARGEST_DISK_BYTES).contains(&self.size_bytes);
+        require(size_fits && self.size_bytes.is_multiple_of(SECTOR_BYTES), "a virtual disk of an impossible size")?;
+        self.cache.as_ref().map_or(Ok(()), CacheRecord::validate)
+    }
+}

@@ -1,0 +1,123 @@
+//! A label says what a disk is. It is a checksummed header and a JSON body, kept in four slots.
+//!
+//! Even generations go to slots 0 and 2, odd ones to 1 and 3, so a write never touches the
+//! generation before it, and each generation has two copies. The highest valid generation holds.
+
+use hotblock_block::{Buffer, ErrorKind, KIB, MIB, PAGE_BYTES, Result};
+use serde::{Deserialize, Serialize};
+use zerocopy::little_endian::{U32, U64};
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
+
+use crate::{Catalog, DiskId, SsdLabel, VirtualDiskRecord, checksum, require};
+
+pub const SLOTS: u64 = 4;
+pub const DISK_LABEL_BYTES: u64 = SLOTS * MIB;
+pub const STATE_FILE_BYTES: u64 = SLOTS * 64 * KIB;
+pub const VERSION: u32 = 1;
+const MAGIC: [u8; 8] = *b"HOTBLOCK";
+
+/// Every version keeps this header, so that an older Hotblock can tell a newer label from a damaged one.
+#[derive(FromBytes, IntoBytes, Immutable, KnownLayout)]
+#[repr(C)]
+struct Header {
+    magic: [u8; 8],
+    /// Of all that follows it, to the body's end.
+    checksum: U32,
+    version: U32,
+    generation: U64,
+    body_bytes: U64,
+}
+
+const HEADER_BYTES: usize = size_of::<Header>();
+const CHECKED_FROM: usize = 12;
+const _: () = assert!(HEADER_BYTES == 32);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Label {
+    pub disk: DiskId,
+    /// The disk's size when it was labelled.
+    pub size_bytes: u64,
+    pub role: Role,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub enum Role {
+    Free,
+    Pool(Catalog),
+    Cache(SsdLabel),
+    /// Only in a state file, where it speaks for the adopted disk.
+    Adopted(VirtualDiskRecord),
+}
+
+/// From a slot's first page: how much of the slot to read, or nothing if no label starts there.
+pub fn stored_bytes(first_page: &[u8], slot_bytes: u64) -> Option<u64> {
+    let (header, _) = Header::ref_from_prefix(first_page).ok()?;
+    let bytes = header.body_bytes.get().checked_add(HEADER_BYTES as u64)?;
+    (header.magic == MAGIC && bytes <= slot_bytes).then(|| bytes.next_multiple_of(PAGE_BYTES))
+}
+
+/// A slot whose checksum is right.
+pub struct Stored<'a> {
+    pub generation: u64,
+    version: u32,
+    body: &'a [u8],
+}
+
+impl<'a> Stored<'a> {
+    pub fn check(slot: &'a [u8]) -> Option<Self> {
+        let (header, rest) = Header::ref_from_prefix(slot).ok()?;
+        let body = rest.get(..usize::try_from(header.body_bytes.get()).ok()?)?;
+        let intact = header.magic == MAGIC
+            && header.checksum.get() == checksum(&slot[CHECKED_FROM..HEADER_BYTES + body.len()])
+            && header.generation.get() < u64::MAX / 2;
+        intact.then(|| Self { generation: header.generation.get(), version: header.version.get(), body })
+    }
+
+    pub fn decode(&self) -> Result<Label> {
+        if self.version != VERSION {
+            return Err(ErrorKind::UnknownFormat.because(format_args!(
+                "its label has format version {}, and this Hotblock reads version {VERSION}; upgrade Hotblock",
+                self.version
+            )));
+        }
+        let label: Label = serde_json::from_slice(self.body)
+            .map_err(|error| ErrorKind::DamagedMetadata.because(format_args!("the label cannot be read: {error}")))?;
+        match &label.role {
+            Role::Free | Role::Cache(_) => {}
+            Role::Pool(catalog) => {
+                catalog.validate()?;
+                let member = catalog.members.iter().find(|member| member.disk == label.disk);
+                let end = member.map(|member| member.data_offset_bytes + member.data_bytes);
+                require(end.is_some_and(|end| end <= label.size_bytes), "no place for its own disk")?;
+            }
+            Role::Adopted(record) => record.validate()?,
+        }
+        Ok(label)
+    }
+}
+
+/// Puts a header on a body, and pads it to whole pages.
+pub fn seal(version: u32, generation: u64, body: &[u8]) -> Buffer {
+    let end = HEADER_BYTES + body.len();
+    let mut slot = Buffer::zeroed(end.next_multiple_of(PAGE_BYTES as usize));
+    let header = Header {
+        magic: MAGIC,
+        checksum: 0.into(),
+        version: version.into(),
+        generation: generation.into(),
+        body_bytes: (body.len() as u64).into(),
+    };
+    slot[..HEADER_BYTES].copy_from_slice(header.as_bytes());
+    slot[HEADER_BYTES..end].copy_from_slice(body);
+    let sum = checksum(&slot[CHECKED_FROM..end]);
+    slot[MAGIC.len()..CHECKED_FROM].copy_from_slice(&sum.to_le_bytes());
+    slot
+}
+
+impl Label {
+    pub fn encode(&self, generation: u64) -> Buffer {
+        seal(VERSION, generation, &serde_json::to_vec(self).expect("a label is plain data"))
+    }
+}

@@ -1,0 +1,42 @@
+//! What Hotblock stores on disks, and how it is checked when read. `docs/format.md` draws the layouts.
+//!
+//! Readers trust nothing: any bytes give a valid structure or an error, never a panic.
+
+mod cache;
+mod catalog;
+pub mod chunk_map;
+mod ids;
+pub mod label;
+mod settings;
+pub mod signatures;
+mod ssd_layout;
+
+pub use cache::{CacheRecord, GroupRecord, MOST_SSDS, SideRecord, SsdLabel};
+pub use catalog::{Catalog, Extent, Member, RaidLevel, VirtualDiskRecord};
+pub use ids::{CacheId, DiskId, GroupId, PoolId, VirtualDiskId};
+pub use label::{Label, Role};
+pub use settings::{CacheSettings, Geometry, IoType};
+pub use ssd_layout::SsdLayout;
+
+use hotblock_block::{ErrorKind, MIB, Result};
+
+/// The smallest disk that a pool or a cache takes.
+pub const SMALLEST_DISK_BYTES: u64 = 24 * MIB;
+
+/// The largest disk or virtual disk, 4 PiB: far from overflowing, and a block's number fits 32 bits.
+pub const LARGEST_DISK_BYTES: u64 = 1 << 52;
+
+/// CRC32C, in hardware.
+#[inline]
+pub fn checksum(bytes: &[u8]) -> u32 {
+    crc_fast::crc32_iscsi(bytes)
+}
+
+fn require(condition: bool, what: &str) -> Result {
+    if condition { Ok(()) } else { Err(ErrorKind::DamagedMetadata.because(format_args!("the label has {what}"))) }
+}
+
+fn all_differ<T: Ord>(items: impl Iterator<Item = T>) -> bool {
+    let mut seen = std::collections::BTreeSet::new();
+    items.into_iter().all(|item| seen.insert(item))
+}

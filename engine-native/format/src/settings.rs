@@ -1,0 +1,76 @@
+//! What an admin chooses for a cache.
+
+use hotblock_block::{ErrorKind, KIB, MIB, Result};
+use serde::{Deserialize, Serialize};
+
+/// The four parameters of an I/O type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Geometry {
+    pub block_bytes: u64,
+    pub sub_block_bytes: u64,
+    pub populate_on_read: u8,
+    pub populate_on_write: u8,
+}
+
+impl Geometry {
+    pub fn sub_blocks_a_block(&self) -> u64 {
+        self.block_bytes / self.sub_block_bytes
+    }
+
+    fn validate(self) -> Result<Self> {
+        let invalid = |detail| Err(ErrorKind::InvalidRequest.because(detail));
+        if ![MIB, 2 * MIB, 4 * MIB].contains(&self.block_bytes) {
+            return invalid("blockBytes must be 1, 2 or 4 MiB");
+        }
+        if !self.sub_block_bytes.is_power_of_two() || !(4 * KIB..=64 * KIB).contains(&self.sub_block_bytes) {
+            return invalid("subBlockBytes must be 4, 8, 16, 32 or 64 KiB");
+        }
+        Ok(self)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum IoType {
+    Database,
+    FileSystem,
+    WebService,
+    Custom,
+}
+
+impl IoType {
+    pub const ALL: [Self; 4] = [Self::Database, Self::FileSystem, Self::WebService, Self::Custom];
+
+    /// Stored caches are laid out by these figures, so they can never change.
+    pub fn preset(self) -> Option<Geometry> {
+        let (block_bytes, sub_block_bytes, populate_on_write) = match self {
+            Self::Database => (MIB, 8 * KIB, 0),
+            Self::FileSystem => (2 * MIB, 16 * KIB, 2),
+            Self::WebService => (4 * MIB, 64 * KIB, 0),
+            Self::Custom => return None,
+        };
+        Some(Geometry { block_bytes, sub_block_bytes, populate_on_read: 2, populate_on_write })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct CacheSettings {
+    pub io_type: IoType,
+    pub custom: Option<Geometry>,
+    /// The usable capacity, where it is less than the SSDs hold.
+    pub size_bytes: Option<u64>,
+    /// Absent or zero turns the bypass off.
+    pub sequential_bypass_bytes: Option<u64>,
+}
+
+impl CacheSettings {
+    pub fn geometry(&self) -> Result<Geometry> {
+        match (self.io_type.preset(), self.custom) {
+            (Some(geometry), None) | (None, Some(geometry)) => geometry.validate(),
+            (Some(_), Some(_)) => Err(ErrorKind::InvalidRequest.because("custom goes only with the I/O type custom")),
+            (None, None) => Err(ErrorKind::InvalidRequest.because("the I/O type custom needs its four parameters")),
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! Running futures side by side within one task. Each always runs to its end: I/O is never abandoned.
+
+use std::future::poll_fn;
+use std::pin::Pin;
+use std::task::Poll;
+
+use smallvec::SmallVec;
+
+use crate::Pooled;
+
+/// Starts the futures in order, and hands each result to `finished` with its position.
+async fn drive<'a, T>(futures: impl IntoIterator<Item = Pooled<'a, T>>, mut finished: impl FnMut(usize, T)) {
+    let mut running: SmallVec<[_; 4]> = futures.into_iter().enumerate().collect();
+    poll_fn(|context| {
+        running.retain(|(position, future)| {
+            Pin::new(future).poll(context).map(|result| finished(*position, result)).is_pending()
+        });
+        if running.is_empty() { Poll::Ready(()) } else { Poll::Pending }
+    })
+    .await;
+}
+
+/// Returns the results in the futures' order.
+pub async fn join_all<T>(futures: impl IntoIterator<Item = impl Future<Output = T>>) -> Vec<T> {
+    let mut results = Vec::new();
+    drive(futures.into_iter().map(Pooled::new), |position, result| results.push((position, result))).await;
+    results.sort_by_key(|(position, _)| *position);
+    results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// Waits for all, then returns the first error.
+pub async fn try_all<'a, E>(futures: impl IntoIterator<Item = Pooled<'a, Result<(), E>>>) -> Result<(), E> {
+    let mut outcome = Ok(());
+    drive(futures, |_, result| {
+        if outcome.is_ok() {
+            outcome = result;
+        }
+    })
+    .await;
+    outcome
+}

@@ -1,0 +1,68 @@
+//! Exclusive locks on ranges, granted in the order of asking.
+
+use std::cell::{Cell, RefCell};
+use std::future::poll_fn;
+use std::ops::Range;
+use std::task::{Poll, Waker};
+
+pub fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
+    a.start < b.end && b.start < a.end
+}
+
+struct Claim {
+    ticket: u64,
+    range: Range<u64>,
+    /// Earlier claims that overlap this one. It is granted at zero.
+    blockers: usize,
+    waker: Option<Waker>,
+}
+
+/// A plain list: it holds only the requests in flight, and scanning those beats a tree.
+#[derive(Default)]
+pub struct RangeLock {
+    claims: RefCell<Vec<Claim>>,
+    tickets: Cell<u64>,
+}
+
+pub struct RangeGuard<'a> {
+    lock: &'a RangeLock,
+    ticket: u64,
+}
+
+impl RangeLock {
+    pub async fn lock(&self, range: Range<u64>) -> RangeGuard<'_> {
+        let guard = RangeGuard { lock: self, ticket: self.tickets.replace(self.tickets.get() + 1) };
+        let blockers = self.claims.borrow().iter().filter(|claim| overlap(&claim.range, &range)).count();
+        self.claims.borrow_mut().push(Claim { ticket: guard.ticket, range, blockers, waker: None });
+        if blockers > 0 {
+            poll_fn(|context| {
+                let place = guard.place();
+                let claim = &mut self.claims.borrow_mut()[place];
+                claim.waker = Some(context.waker().clone());
+                if claim.blockers == 0 { Poll::Ready(()) } else { Poll::Pending }
+            })
+            .await;
+        }
+        guard
+    }
+}
+
+impl RangeGuard<'_> {
+    fn place(&self) -> usize {
+        self.lock.claims.borrow().partition_point(|claim| claim.ticket < self.ticket)
+    }
+}
+
+impl Drop for RangeGuard<'_> {
+    fn drop(&mut self) {
+        let place = self.place();
+        let mut claims = self.lock.claims.borrow_mut();
+        let range = claims.remove(place).range;
+        for later in claims[place..].iter_mut().filter(|claim| overlap(&claim.range, &range)) {
+            later.blockers -= 1;
+            if later.blockers == 0 {
+                later.waker.take().into_iter().for_each(Waker::wake);
+            }
+        }
+    }
+}
