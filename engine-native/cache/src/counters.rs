@@ -1,0 +1,10 @@
+//! A virtual disk's totals, which outlast its caches.
+
+use hotblock_block::Counter;
+
+#[derive(Clone, Default)]
+pub struct Counters {
+    pub read_hit_bytes: Counter,
+    pub ssd_write_bytes: Counter,
+    pub checksum_errors: Counter,
+}

@@ -1,0 +1,159 @@
+//! A fill carries a run of one block's sub-blocks from the hard disks, or from a write, to the SSD.
+//!
+//! Its entries are in the index from the start, so a second miss joins it and a write cancels it.
+//! Until it lands, reads are served from its buffer.
+
+use std::cell::{Cell, OnceCell};
+use std::ops::Range;
+use std::rc::Rc;
+use std::time::Duration;
+
+use hotblock_block::{Buffer, MIB};
+use hotblock_policy::{BlockId, Entry, Policy, State};
+use hotblock_rt::Signal;
+use smallvec::SmallVec;
+
+use crate::Cache;
+use crate::group::Group;
+
+/// Beyond this much on its way to the SSDs, nothing more is populated: hosts never wait for it.
+const MOST_POPULATING_BYTES: u64 = 64 * MIB;
+
+/// Fetches that no host asked for: how many may run, how many may wait, and how long they wait
+/// first, since the next write often covers the rest of the sub-block.
+pub(crate) const BACKGROUND_FETCHES: usize = 2;
+const MOST_WAITING_FETCHES: usize = 64;
+const FETCH_DELAY: Duration = Duration::from_millis(10);
+
+pub(crate) struct Fill {
+    number: u32,
+    pub group: Rc<Group>,
+    pub block_number: u64,
+    pub indexes: Range<u16>,
+    /// The bytes of the virtual disk that it carries.
+    pub range: Range<u64>,
+    /// Whether somebody has taken on getting the data.
+    begun: Cell<bool>,
+    /// `None` inside if that failed.
+    data: OnceCell<Option<Buffer>>,
+    arrived: Signal,
+}
+
+impl Fill {
+    pub fn data(&self) -> Option<&Buffer> {
+        self.data.get()?.as_ref()
+    }
+
+    pub fn owns(&self, entry: Entry) -> bool {
+        entry.state() == State::Filling && entry.place() == self.number
+    }
+
+    /// The sub-blocks that have been neither overwritten nor evicted meanwhile.
+    pub fn wanted<'a>(&'a self, policy: &'a Policy) -> impl Iterator<Item = u16> {
+        let entries =
+            policy.find(self.block_number).map_or(&[][..], |block| policy.entries(block, self.indexes.clone()));
+        entries.iter().filter(|entry| self.owns(**entry)).map(|entry| entry.index())
+    }
+}
+
+/// Wakes a fill's readers even if its fetch panics.
+struct Arrival<'a>(&'a Fill);
+
+impl Drop for Arrival<'_> {
+    fn drop(&mut self) {
+        self.0.data.get_or_init(|| None);
+        self.0.arrived.notify();
+    }
+}
+
+impl Cache {
+    /// Enters as many of these uncached sub-blocks as find room, from the first.
+    /// The caller must go on to `fetch` or `supply` the fill.
+    pub(crate) fn admit(
+        &self,
+        policy: &mut Policy,
+        block: BlockId,
+        number: u64,
+        wanted: Range<u16>,
+    ) -> Option<Rc<Fill>> {
+        let start = self.offset_of(number, wanted.start);
+        // A last sub-block that the virtual disk's end cuts short is never cached.
+        let room_bytes =
+            (MOST_POPULATING_BYTES - self.populating_bytes.get()).min(self.setting.backing.size_bytes() - start);
+        let mut fills = self.fills.borrow_mut();
+        let place = fills.vacant_key() as u32;
+        let fitting = wanted.clone().take((room_bytes / self.geometry.sub_block_bytes) as usize);
+        let entries: SmallVec<[Entry; 16]> = fitting.map(|index| Entry::new(index, State::Filling, place)).collect();
+        let indexes = wanted.start..wanted.start + policy.admit(block, &entries) as u16;
+        if indexes.is_empty() {
+            return None;
+        }
+        let range = start..self.offset_of(number, indexes.end);
+        self.populating_bytes.set(self.populating_bytes.get() + (range.end - range.start));
+        let fill = Rc::new(Fill {
+            number: place,
+            group: self.group(policy.group(block)),
+            block_number: number,
+            indexes,
+            range,
+            begun: Cell::new(false),
+            data: OnceCell::new(),
+            arrived: Signal::default(),
+        });
+        fills.insert(Rc::clone(&fill));
+        Some(fill)
+    }
+
+    /// Gives a fill the data of a write that covers it.
+    pub(crate) fn supply(&self, fill: Rc<Fill>, data: &[u8]) {
+        fill.begun.set(true);
+        fill.data.get_or_init(|| Some(Buffer::copy_of(data)));
+        self.populate(fill);
+    }
+
+    /// Returns once the fill has its data or has failed. The first caller reads the hard disks.
+    pub(crate) async fn fetch(&self, fill: &Rc<Fill>) {
+        if fill.begun.replace(true) {
+            return fill.arrived.until(|| fill.data.get().is_some()).await;
+        }
+        let _arrival = Arrival(fill);
+        let mut data = Buffer::zeroed((fill.range.end - fill.range.start) as usize);
+        if self.setting.backing.read(fill.range.start, &mut data).await.is_ok() {
+            fill.data.get_or_init(|| Some(data));
+            self.populate(Rc::clone(fill));
+        } else {
+            self.finish(fill);
+        }
+    }
+
+    /// Populates a sub-block that a write covered only in part, unless the hard disks are behind already.
+    pub(crate) fn fetch_later(&self, policy: &mut Policy, block: BlockId, number: u64, index: u16) {
+        if self.waiting_fetches.get() >= MOST_WAITING_FETCHES {
+            return;
+        }
+        let Some(fill) = self.admit(policy, block, number, index..index + 1) else { return };
+        self.waiting_fetches.set(self.waiting_fetches.get() + 1);
+        self.spawn(async move |cache| {
+            cache.tasks.pause(FETCH_DELAY).await;
+            let _turn = cache.background_fetches.acquire().await;
+            cache.waiting_fetches.set(cache.waiting_fetches.get() - 1);
+            if !cache.tasks.stopping() && fill.wanted(&cache.policy.borrow()).next().is_some() {
+                cache.fetch(&fill).await;
+            } else if !fill.begun.replace(true) {
+                drop(Arrival(&fill));
+                cache.finish(&fill);
+            }
+        });
+    }
+
+    /// Ends a fill. Those of its entries that have not landed leave the index.
+    pub(crate) fn finish(&self, fill: &Fill) {
+        let policy = &mut *self.policy.borrow_mut();
+        if let Some(block) = policy.find(fill.block_number) {
+            policy.release(block, fill.indexes.clone(), |entry| fill.owns(entry));
+            self.free_released(policy);
+        }
+        self.fills.borrow_mut().remove(fill.number as usize);
+        self.populating_bytes.set(self.populating_bytes.get() - (fill.range.end - fill.range.start));
+    }
+}

@@ -1,0 +1,85 @@
+//! Writes fills to their SSD in batches. Slots are chosen only now, so that a batch lies in a row.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use hotblock_block::{Buffer, MIB, Op};
+use hotblock_policy::{Entry, State};
+use hotblock_rt::{next_turn, try_all};
+
+use crate::Cache;
+use crate::fill::Fill;
+use crate::group::Group;
+
+/// How long the first fill waits for company.
+const GATHER_FOR: Duration = Duration::from_millis(2);
+const BATCH_BYTES: u64 = MIB;
+
+impl Cache {
+    /// Queues a fill that has its data.
+    pub(crate) fn populate(&self, fill: Rc<Fill>) {
+        let group = Rc::clone(&fill.group);
+        group.queue.borrow_mut().push_back(fill);
+        if !group.is_populating.replace(true) {
+            self.spawn(async move |cache| {
+                cache.tasks.pause(GATHER_FOR).await;
+                while let Some(batch) = take_batch(&group) {
+                    cache.write_batch(&group, &batch).await;
+                    batch.iter().for_each(|fill| cache.finish(fill));
+                    next_turn().await;
+                }
+                group.is_populating.set(false);
+            });
+        }
+    }
+
+    async fn write_batch(&self, group: &Rc<Group>, batch: &[Rc<Fill>]) {
+        let wanted = || {
+            let policy = self.policy.borrow();
+            batch.iter().flat_map(|fill| fill.wanted(&policy).map(move |index| (fill, index))).collect::<Vec<_>>()
+        };
+        // This ends: every wanted entry is within the capacity, so it waits only for readers to leave.
+        group.changed.until(|| group.is_out() || group.collect() as usize >= wanted().len()).await;
+        if group.is_out() {
+            return;
+        }
+        let wanted = wanted();
+        let slots: Vec<u32> =
+            wanted.iter().map(|_| group.slots.borrow_mut().take().expect("enough are free")).collect();
+
+        let bytes = self.geometry.sub_block_bytes as usize;
+        let mut data = Buffer::zeroed(wanted.len() * bytes);
+        for ((fill, index), place) in wanted.iter().zip(data.chunks_mut(bytes)) {
+            let from = fill.data().expect("only fills with data are queued");
+            place.copy_from_slice(&from[usize::from(index - fill.indexes.start) * bytes..][..bytes]);
+        }
+        let mut rest = &data[..];
+        let runs = slots.chunk_by(|a, b| a + 1 == *b);
+        let writes = runs.filter_map(|run| Some(Op::new(group.write(run[0], rest.split_off(..run.len() * bytes)?))));
+        if try_all(writes).await.is_err() {
+            return self.check_health(group);
+        }
+
+        let mut policy = self.policy.borrow_mut();
+        for ((fill, index), slot) in wanted.into_iter().zip(slots) {
+            let entry = policy
+                .find(fill.block_number)
+                .and_then(|block| policy.entries_mut(block, index..index + 1).first_mut());
+            match entry.filter(|entry| fill.owns(**entry)) {
+                Some(entry) => *entry = Entry::new(index, State::Clean, slot),
+                None => group.slots.borrow_mut().give_back(slot),
+            }
+        }
+    }
+}
+
+fn take_batch(group: &Group) -> Option<Vec<Rc<Fill>>> {
+    let (mut queue, mut batch, mut bytes) = (group.queue.borrow_mut(), Vec::new(), 0);
+    while bytes < BATCH_BYTES
+        && let Some(fill) = queue.pop_front()
+    {
+        bytes += fill.range.end - fill.range.start;
+        batch.push(fill);
+    }
+    (!batch.is_empty()).then_some(batch)
+}

@@ -1,0 +1,50 @@
+//! Holds released slots back until every read that began before their release has ended.
+//!
+//! Reads are counted by era, not by slot, so a hit costs two additions.
+
+use std::collections::VecDeque;
+
+#[derive(Default)]
+struct Era {
+    readers: u32,
+    released: Vec<u32>,
+}
+
+#[derive(Default)]
+pub(crate) struct Reclaim {
+    past: VecDeque<Era>,
+    present: Era,
+    present_number: u64,
+}
+
+impl Reclaim {
+    /// Returns what to pass to `end_read`.
+    pub fn begin_read(&mut self) -> u64 {
+        self.present.readers += 1;
+        self.present_number
+    }
+
+    /// Returns whether that may have let slots go.
+    pub fn end_read(&mut self, era: u64) -> bool {
+        let age = (self.present_number - era) as usize;
+        let position = self.past.len() - age;
+        let era = self.past.get_mut(position).unwrap_or(&mut self.present);
+        era.readers -= 1;
+        era.readers == 0 && age > 0
+    }
+
+    pub fn release(&mut self, slot: u32) {
+        self.present.released.push(slot);
+    }
+
+    /// Hands over the slots that nobody can be reading.
+    pub fn collect(&mut self, mut free: impl FnMut(u32)) {
+        if !self.present.released.is_empty() {
+            self.past.push_back(std::mem::take(&mut self.present));
+            self.present_number += 1;
+        }
+        while self.past.front().is_some_and(|era| era.readers == 0) {
+            self.past.pop_front().into_iter().flat_map(|era| era.released).for_each(&mut free);
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! The blocks that the cache knows of, found by number and ordered by last use.
+//!
+//! The table grows by linear hashing, a bucket at a time, so no request pays for a rehash.
+
+use std::num::NonZeroU32;
+use std::ops::{Index, IndexMut};
+
+use crate::shelves::Row;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BlockId(NonZeroU32);
+
+#[derive(Default)]
+pub(crate) struct Block {
+    pub number: u64,
+    next_in_bucket: Option<BlockId>,
+    older: Option<BlockId>,
+    newer: Option<BlockId>,
+    pub row: Row,
+    /// How many entries its row holds.
+    pub len: u16,
+    /// The age in which the counters were last halved.
+    pub age: u16,
+    pub reads: u8,
+    pub writes: u8,
+    /// Where its sub-blocks go. It can change only while the block has none.
+    pub group: u8,
+    list: u8,
+}
+
+const _: () = assert!(size_of::<Block>() == 32);
+
+#[derive(Clone, Copy, Default)]
+struct List {
+    oldest: Option<BlockId>,
+    newest: Option<BlockId>,
+    len: usize,
+}
+
+/// Every block is on exactly one of the `LISTS` lists.
+pub(crate) struct Blocks<const LISTS: usize> {
+    blocks: Vec<Block>,
+    buckets: Vec<Option<BlockId>>,
+    lists: [List; LISTS],
+}
+
+impl<const LISTS: usize> Index<BlockId> for Blocks<LISTS> {
+    type Output = Block;
+
+    fn index(&self, id: BlockId) -> &Block {
+        &self.blocks[id.0.get() as usize - 1]
+    }
+}
+
+impl<const LISTS: usize> IndexMut<BlockId> for Blocks<LISTS> {
+    fn index_mut(&mut self, id: BlockId) -> &mut Block {
+        &mut self.blocks[id.0.get() as usize - 1]
+    }
+}
+
+impl<const LISTS: usize> Blocks<LISTS> {
+    pub fn new() -> Self {
+        Self { blocks: Vec::new(), buckets: vec![None], lists: [List::default(); LISTS] }
+    }
+
+    pub fn len(&self) -> usize {
+        self.blocks.len()
+    }
+
+    fn bucket(&self, number: u64) -> usize {
+        let mixed = number.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let span = self.buckets.len().next_power_of_two();
+        let bucket = (mixed >> 32 ^ mixed >> 17) as usize & (span - 1);
+        if bucket < self.buckets.len() { bucket } else { bucket - span / 2 }
+    }
+
+    #[inline]
+    pub fn find(&self, number: u64) -> Option<BlockId> {
+        let mut id = self.buckets[self.bucket(number)]?;
+        while self[id].number != number {
+            id = self[id].next_in_bucket?;
+        }
+        Some(id)
+    }
+
+    /// Adds a block that is not there yet, as the newest of `list`.
+    pub fn add(&mut self, number: u64, list: usize) -> BlockId {
+        self.split_a_bucket();
+        self.blocks.push(Block { number, ..Block::default() });
+        let id = BlockId(NonZeroU32::new(self.blocks.len() as u32).expect("the table's size is limited"));
+        self.hash_in(id);
+        self.link(id, list);
+        id
+    }
+
+    /// Gives an empty block's place to another block.
+    pub fn reuse(&mut self, id: BlockId, number: u64, list: usize) {
+        debug_assert_eq!(self[id].len, 0);
+        self.hash_out(id);
+        self.unlink(id);
+        self[id] = Block { number, ..Block::default() };
+        self.hash_in(id);
+        self.link(id, list);
+    }
+
+    pub fn oldest(&self, list: usize) -> Option<BlockId> {
+        self.lists[list].oldest
+    }
+
+    pub fn list_len(&self, list: usize) -> usize {
+        self.lists[list].len
+    }
+
+    #[inline]
+    pub fn make_newest(&mut self, id: BlockId, list: usize) {
+        if self.lists[list].newest != Some(id) {
+            self.unlink(id);
+            self.link(id, list);
+        }
+    }
+
+    fn split_a_bucket(&mut self) {
+        let new = self.buckets.len();
+        self.buckets.push(None);
+        let mut chain = self.buckets[new - (1 << new.ilog2())].take();
+        while let Some(id) = chain {
+            chain = self[id].next_in_bucket;
+            self.hash_in(id);
+        }
+    }
+
+    fn hash_in(&mut self, id: BlockId) {
+        let bucket = self.bucket(self[id].number);
+        self[id].next_in_bucket = self.buckets[bucket].replace(id);
+    }
+
+    fn hash_out(&mut self, id: BlockId) {
+        let (bucket, after) = (self.bucket(self[id].number), self[id].next_in_bucket);
+        let mut chain = std::iter::successors(self.buckets[bucket], |&at| self[at].next_in_bucket);
+        match chain.find(|&at| self[at].next_in_bucket == Some(id)) {
+            Some(before) => self[before].next_in_bucket = after,
+            None => self.buckets[bucket] = after,
+        }
+    }
+
+    fn link(&mut self, id: BlockId, list: usize) {
+        let older = self.lists[list].newest.replace(id);
+        match older {
+            Some(older) => self[older].newer = Some(id),
+            None => self.lists[list].oldest = Some(id),
+        }
+        self.lists[list].len += 1;
+        let block = &mut self[id];
+        (block.older, block.newer, block.list) = (older, None, list as u8);
+    }
+
+    fn unlink(&mut self, id: BlockId) {
+        let Block { older, newer, list, .. } = self[id];
+        let list = usize::from(list);
+        match older {
+            Some(older) => self[older].newer = newer,
+            None => self.lists[list].oldest = newer,
+        }
+        match newer {
+            Some(newer) => self[newer].older = older,
+            None => self.lists[list].newest = older,
+        }
+        self.lists[list].len -= 1;
+    }
+}

@@ -1,0 +1,154 @@
+//! Reading and writing labels, and deciding whether a disk may be overwritten.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use hotblock_block::{Access, Buffer, Device, Disk, ErrorKind, MIB, Op, PAGE_BYTES, Paced, Platform, Result};
+use hotblock_format::label::{self, DISK_LABEL_BYTES, SLOTS, Stored};
+use hotblock_format::{DiskId, Label, Role, signatures};
+use hotblock_rt::{Semaphore, join_all, try_all};
+
+/// What a disk holds.
+#[derive(Debug)]
+pub enum Found {
+    Blank,
+    Foreign(&'static str),
+    Label(Box<Label>),
+}
+
+/// The label slots at the start of a disk or a state file.
+pub struct LabelStore {
+    disk: Rc<Disk>,
+    slot_bytes: u64,
+    /// The newest that is known to be durable.
+    generation: Cell<u64>,
+    writing: Semaphore,
+}
+
+impl LabelStore {
+    /// Fails if neither slot of a pair can be read, since that pair might hold the newest label.
+    pub async fn load(disk: Rc<Disk>, area_bytes: u64) -> Result<(Self, Option<Label>)> {
+        let store =
+            Self { disk, slot_bytes: area_bytes / SLOTS, generation: Cell::new(0), writing: Semaphore::default() };
+        if store.disk.size_bytes() < area_bytes {
+            return Ok((store, None));
+        }
+        let slots = join_all((0..SLOTS).map(|slot| store.read_slot(slot))).await;
+        if let Some(error) = (0..2).find_map(|slot| slots[slot].as_ref().err().filter(|_| slots[slot + 2].is_err())) {
+            return Err(error.clone());
+        }
+        let intact = slots.iter().flatten().filter_map(|slot| Stored::check(slot));
+        let newest = intact.max_by_key(|stored| stored.generation);
+        store.generation.set(newest.as_ref().map_or(0, |stored| stored.generation));
+        let label = newest.map(|stored| stored.decode()).transpose().map_err(|error| error.about(store.disk.path()))?;
+        Ok((store, label))
+    }
+
+    async fn read_slot(&self, slot: u64) -> Result<Buffer> {
+        let mut bytes = Buffer::zeroed(PAGE_BYTES as usize);
+        self.disk.read(slot * self.slot_bytes, &mut bytes).await?;
+        if let Some(length) = label::stored_bytes(&bytes, self.slot_bytes).filter(|&length| length > PAGE_BYTES) {
+            bytes = Buffer::zeroed(length as usize);
+            self.disk.read(slot * self.slot_bytes, &mut bytes).await?;
+        }
+        Ok(bytes)
+    }
+
+    /// Durably replaces the label. After a failure or a power cut, the old or the new one stands.
+    pub async fn write(&self, label: &Label) -> Result {
+        let _turn = self.writing.acquire().await;
+        let generation = self.generation.get() + 1;
+        let bytes = label.encode(generation);
+        if bytes.len() as u64 > self.slot_bytes {
+            return Err(ErrorKind::NotEnoughSpace.because("the pool's label is full; delete a virtual disk first"));
+        }
+        try_all([0, 2].map(|slot| self.disk.write((slot + generation % 2) * self.slot_bytes, &bytes))).await?;
+        self.disk.flush().await?;
+        self.generation.set(generation);
+        Ok(())
+    }
+}
+
+/// A claimed disk that carries a label, or is about to.
+pub struct Labelled {
+    pub id: DiskId,
+    pub disk: Rc<Disk>,
+    store: LabelStore,
+}
+
+impl Labelled {
+    /// Opens a disk for the engine alone. A `simulated` one is slowed to a hard disk's pace.
+    pub async fn claim(platform: &dyn Platform, path: &str, simulated: bool) -> Result<Rc<Disk>> {
+        let mut raw = platform.open(path, Access::Claim).await?;
+        if simulated {
+            raw.device = Rc::new(Paced::new(raw.device));
+        }
+        Ok(Rc::new(Disk::new(path, raw)))
+    }
+
+    /// Reads what the disk holds, and writes nothing.
+    pub async fn examine(id: DiskId, disk: Rc<Disk>) -> Result<(Self, Found)> {
+        let (store, label) = LabelStore::load(Rc::clone(&disk), DISK_LABEL_BYTES).await?;
+        let found = match label {
+            Some(label) => Found::Label(Box::new(label)),
+            None => {
+                let size = disk.size_bytes();
+                let [mut head, mut tail] = [(); 2].map(|()| Buffer::zeroed(size.min(MIB) as usize));
+                if size > 0 {
+                    try_all([disk.read(0, &mut head), disk.read(size - size.min(MIB), &mut tail)]).await?;
+                }
+                signatures::describe(&head, &tail).map_or(Found::Blank, Found::Foreign)
+            }
+        };
+        Ok((Self { id, disk, store }, found))
+    }
+
+    /// The role on the label, if this is the expected disk at the size that it had.
+    pub fn role(&self, found: Found) -> Result<Role> {
+        let (path, size) = (self.disk.path(), self.disk.size_bytes());
+        match found {
+            Found::Label(label) if label.disk == self.id && label.size_bytes == size => Ok(label.role),
+            Found::Label(label) if label.disk == self.id => Err(ErrorKind::DiskResized.because(format_args!(
+                "{path} had {} bytes when it was labelled and has {size} now; give it its old size back",
+                label.size_bytes
+            ))),
+            _ => {
+                Err(ErrorKind::DiskMissing.because(format_args!("{path} does not carry the label of disk {}", self.id)))
+            }
+        }
+    }
+
+    /// Refuses to overwrite data without `wipe`.
+    pub fn check_blank(&self, found: &Found, wipe: bool) -> Result {
+        let holds = match found {
+            _ if wipe => return Ok(()),
+            Found::Blank => return Ok(()),
+            Found::Foreign(description) => (*description).to_owned(),
+            Found::Label(label) => match &label.role {
+                Role::Free => return Ok(()),
+                Role::Pool(catalog) => format!("part of the pool {}", catalog.name),
+                Role::Cache(cache) => format!("the cache of the virtual disk {}", cache.virtual_disk_name),
+                Role::Adopted(record) => format!("the state of the virtual disk {}", record.name),
+            },
+        };
+        let path = self.disk.path();
+        Err(ErrorKind::DiskNotBlank
+            .because(format_args!("{path} holds {holds}; choose another disk, or wipe this one")))
+    }
+
+    /// Clears both ends of a disk with foreign data, so that no other program recognises it as its own.
+    pub async fn wipe(&self, found: &Found) -> Result {
+        if let Found::Foreign(_) = found {
+            let size = self.disk.size_bytes();
+            let ends = [0..DISK_LABEL_BYTES, size - MIB..size];
+            try_all(ends.map(|end| self.disk.zero(end, hotblock_block::Effort::Full))).await?;
+        }
+        Ok(())
+    }
+
+    pub fn write(&self, role: Role) -> Op<'_> {
+        Op::new(
+            async move { self.store.write(&Label { disk: self.id, size_bytes: self.disk.size_bytes(), role }).await },
+        )
+    }
+}

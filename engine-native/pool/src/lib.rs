@@ -1,0 +1,15 @@
+//! Labelled disks, and the pools made of them.
+//!
+//! From the bottom: disks, the RAID level that joins them into a volume, the chunk map that makes
+//! unwritten space read as zeros, and each virtual disk's extents. All are [`hotblock_block::Device`]s.
+
+mod extents;
+mod labelled;
+mod pieces;
+mod pool;
+mod provisioned;
+mod raid0;
+
+pub use extents::Extents;
+pub use labelled::{Found, LabelStore, Labelled};
+pub use pool::Pool;
