@@ -14,6 +14,9 @@ use serde::Deserialize;
 pub struct DiskRef {
     pub id: DiskId,
     pub path: String,
+    /// Slows it to a hard disk's pace, for the demo.
+    #[serde(default)]
+    pub simulated: bool,
 }
 
 /// Where a virtual disk keeps its data: `{"pool": ID}` or `{"adopted": {...}}`.

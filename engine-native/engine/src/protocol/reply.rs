@@ -1,6 +1,6 @@
 //! What the control commands reply with. Readers ignore fields that they do not know.
 
-use hotblock_format::{CacheId, CacheSettings, DiskId, Geometry, PoolId, RaidLevel, VirtualDiskId};
+use hotblock_format::{CacheId, CacheSettings, DiskId, Geometry, IoType, PoolId, RaidLevel, VirtualDiskId};
 use serde::Serialize;
 
 #[derive(Clone, Debug, Serialize)]
@@ -96,7 +96,7 @@ pub struct CacheStatus {
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct IoTypeInfo {
-    pub name: String,
+    pub name: IoType,
     #[serde(flatten)]
     pub geometry: Geometry,
 }

@@ -1,0 +1,111 @@
+//! Commands on caches.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use hotblock_block::{Device, ErrorKind, Result};
+use hotblock_cache::{Cache, Plan, Ssd};
+use hotblock_format::{CacheId, CacheSettings, IoType, VirtualDiskId};
+
+use crate::protocol::{CachePlan, DiskRef, IoTypeInfo, VirtualDiskStatus};
+use crate::{Engine, VirtualDisk, disks, status};
+
+pub(crate) fn io_types() -> Vec<IoTypeInfo> {
+    IoType::ALL.into_iter().filter_map(|name| Some(IoTypeInfo { name, geometry: name.preset()? })).collect()
+}
+
+pub(crate) fn plan(settings: &CacheSettings, ssd_sizes_bytes: &[u64], virtual_disk_bytes: u64) -> Result<CachePlan> {
+    let plan = Plan::new(settings, ssd_sizes_bytes)?;
+    Ok(CachePlan {
+        geometry: plan.geometry,
+        capacity_bytes: plan.capacity_bytes(),
+        largest_size_bytes: plan.largest_size_bytes,
+        memory_bytes: plan.memory_bytes(virtual_disk_bytes),
+    })
+}
+
+impl VirtualDisk {
+    /// Removes the cache, if there is one, and returns its SSDs.
+    pub(crate) async fn take_cache_apart(&self) -> Result<Vec<Ssd>> {
+        let Some(cache) = self.cache() else { return Ok(Vec::new()) };
+        let ssds = cache.dismantle().await?;
+        self.replace_cache(None).await;
+        Ok(ssds)
+    }
+}
+
+impl Engine {
+    pub(crate) async fn set_cache(
+        &self,
+        id: VirtualDiskId,
+        settings: CacheSettings,
+        wanted: Vec<DiskRef>,
+        wipe: bool,
+    ) -> Result<VirtualDiskStatus> {
+        let _turn = self.turn(id.0).await;
+        let disk = self.virtual_disk(id)?;
+        disk.stopped().map_or(Ok(()), Err)?;
+        let ssds = self.gather(&disk, &settings, &wanted, wipe).await?;
+        let same_type = |cache: &Rc<Cache>| {
+            (cache.settings().io_type, cache.settings().custom) == (settings.io_type, settings.custom)
+        };
+        if let Some(cache) = disk.cache().filter(same_type) {
+            cache.change(settings, ssds).await?;
+        } else {
+            let mut old = disk.take_cache_apart().await?;
+            old.retain(|ssd| wanted.iter().all(|new| new.id != ssd.id));
+            Cache::free(old).await;
+            let cache = Cache::new(CacheId::from_random(self.platform.random_bytes()), settings, disk.setting.clone())?;
+            // It sees every write before it has anywhere to put a copy.
+            disk.replace_cache(Some(Rc::clone(&cache))).await;
+            if let Err(error) = cache.change(settings, ssds).await {
+                disk.replace_cache(None).await;
+                return Err(error);
+            }
+        }
+        Ok(status::of_virtual_disk(&disk))
+    }
+
+    pub(crate) async fn remove_cache(&self, id: VirtualDiskId) -> Result {
+        let _turn = self.turn(id.0).await;
+        Cache::free(self.virtual_disk(id)?.take_cache_apart().await?).await;
+        Ok(())
+    }
+
+    /// Opens the SSDs that the cache does not have yet. Nothing is written until all has been checked.
+    async fn gather(
+        &self,
+        disk: &VirtualDisk,
+        settings: &CacheSettings,
+        wanted: &[DiskRef],
+        wipe: bool,
+    ) -> Result<Vec<Ssd>> {
+        if wanted.iter().map(|ssd| ssd.id).collect::<BTreeSet<_>>().len() < wanted.len() {
+            return Err(ErrorKind::InvalidRequest.because("an SSD is named twice"));
+        }
+        let members = disk.cache().map(|cache| cache.ssds()).unwrap_or_default();
+        let (mut ssds, mut claimed) = (Vec::new(), Vec::new());
+        for at in wanted {
+            let member = members.iter().find(|member| member.id == at.id);
+            if let Some(working) = member.filter(|member| member.disk.is_ok()) {
+                ssds.push(working.clone());
+                continue;
+            }
+            match (self.claim(at).await, member) {
+                (Ok((ssd, found)), _) => {
+                    ssd.check_blank(&found, wipe || disks::owner(&found) == Some(disk.id.0))?;
+                    let ssd = Rc::new(ssd);
+                    ssds.push(Ssd { id: at.id, size_bytes: ssd.disk.size_bytes(), disk: Ok(Rc::clone(&ssd)) });
+                    claimed.push((ssd, found));
+                }
+                (Err(_), Some(still_out)) => ssds.push(still_out.clone()),
+                (Err(error), None) => return Err(error),
+            }
+        }
+        Plan::new(settings, &ssds.iter().map(|ssd| ssd.size_bytes).collect::<Vec<_>>())?;
+        for (ssd, found) in &claimed {
+            ssd.wipe(found).await?;
+        }
+        Ok(ssds)
+    }
+}

@@ -1,0 +1,109 @@
+//! What is open on this loop, and the way in for commands.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use hotblock_block::{ErrorKind, Platform, Result};
+use hotblock_format::{PoolId, VirtualDiskId};
+use hotblock_pool::Pool;
+use hotblock_rt::{Pooled, RangeGuard, RangeLock, catch_panic, join_all};
+use serde::Serialize;
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+use crate::protocol::Command;
+use crate::{VirtualDisk, caching};
+
+pub struct Engine {
+    pub(crate) platform: Rc<dyn Platform>,
+    pub(crate) pools: RefCell<BTreeMap<PoolId, Rc<Pool>>>,
+    /// By handle.
+    pub(crate) virtual_disks: RefCell<BTreeMap<u32, Rc<VirtualDisk>>>,
+    pub(crate) last_handle: Cell<u32>,
+    turns: RangeLock,
+}
+
+fn reply<'a, T: Serialize>(command: impl Future<Output = Result<T>> + 'a) -> Pooled<'a, Result<Value>> {
+    Pooled::new(async { Ok(json!(command.await?)) })
+}
+
+impl Engine {
+    pub fn new(platform: Rc<dyn Platform>) -> Self {
+        let (pools, virtual_disks, last_handle, turns) = Default::default();
+        Self { platform, pools, virtual_disks, last_handle, turns }
+    }
+
+    #[inline]
+    pub fn by_handle(&self, handle: u32) -> Option<Rc<VirtualDisk>> {
+        self.virtual_disks.borrow().get(&handle).cloned()
+    }
+
+    /// Runs a command given as JSON, and returns the whole reply.
+    pub async fn control(&self, command: &[u8]) -> Value {
+        let outcome = match serde_json::from_slice(command) {
+            Ok(command) => {
+                catch_panic(self.run(command)).await.unwrap_or_else(|panic| Err(ErrorKind::Internal.because(panic)))
+            }
+            Err(error) => Err(ErrorKind::InvalidRequest.because(error)),
+        };
+        match outcome {
+            Ok(value) => json!({ "ok": value }),
+            Err(error) => json!({ "error": { "code": error.kind.code(), "detail": error.to_string() } }),
+        }
+    }
+
+    /// Closes everything. A disk that fails here is recovered from at the next start, like a crash.
+    pub async fn close(&self) {
+        let virtual_disks: Vec<_> = self.virtual_disks.borrow().values().map(|disk| disk.id).collect();
+        join_all(virtual_disks.into_iter().map(|id| self.close_virtual_disk(id))).await;
+        let pools: Vec<_> = self.pools.borrow().keys().copied().collect();
+        join_all(pools.into_iter().map(|id| self.close_pool(id))).await;
+    }
+
+    fn run(&self, command: Command) -> Pooled<'_, Result<Value>> {
+        match command {
+            Command::Status => reply(async { Ok(self.status()) }),
+            Command::IoTypes => reply(async { Ok(caching::io_types()) }),
+            Command::ProbeDisk { path } => reply(async move { self.probe(&path).await }),
+            Command::ReleaseDisk { path, owner } => reply(async move { self.release_disk(&path, owner).await }),
+            Command::CreatePool { id, name, raid, disks, wipe } => reply(self.create_pool(id, name, raid, disks, wipe)),
+            Command::OpenPool { id, disks } => reply(self.open_pool(id, disks)),
+            Command::ClosePool { id } => reply(self.close_pool(id)),
+            Command::DeletePool { id } => reply(self.delete_pool(id)),
+            Command::CreateVirtualDisk { id, pool, name, size_bytes } => {
+                reply(self.create_virtual_disk(id, pool, name, size_bytes))
+            }
+            Command::OpenVirtualDisk { id, backing, ssds } => reply(self.open_virtual_disk(id, backing, ssds)),
+            Command::GrowVirtualDisk { id, size_bytes } => reply(self.grow_virtual_disk(id, size_bytes)),
+            Command::CloseVirtualDisk { id } => reply(self.close_virtual_disk(id)),
+            Command::DeleteVirtualDisk { id, pool } => reply(self.delete_virtual_disk(id, pool)),
+            Command::PlanCache { settings, ssd_sizes_bytes, virtual_disk_bytes } => {
+                reply(async move { caching::plan(&settings, &ssd_sizes_bytes, virtual_disk_bytes) })
+            }
+            Command::SetCache { virtual_disk, settings, ssds, wipe } => {
+                reply(self.set_cache(virtual_disk, settings, ssds, wipe))
+            }
+            Command::RemoveCache { virtual_disk } => reply(self.remove_cache(virtual_disk)),
+            Command::Statistics { virtual_disk } => {
+                reply(async move { Ok(self.virtual_disk(virtual_disk)?.statistics()) })
+            }
+        }
+    }
+
+    /// Commands on one object take turns. One that needs a pool's turn too takes that first.
+    pub(crate) async fn turn(&self, object: Uuid) -> RangeGuard<'_> {
+        let (high, low) = object.as_u64_pair();
+        let key = (high ^ low) / 2;
+        self.turns.lock(key..key + 1).await
+    }
+
+    pub(crate) fn pool(&self, id: PoolId) -> Result<Rc<Pool>> {
+        self.pools.borrow().get(&id).cloned().ok_or_else(|| ErrorKind::Offline.because("the pool is not open"))
+    }
+
+    pub(crate) fn virtual_disk(&self, id: VirtualDiskId) -> Result<Rc<VirtualDisk>> {
+        let found = self.virtual_disks.borrow().values().find(|disk| disk.id == id).cloned();
+        found.ok_or_else(|| ErrorKind::Offline.because("the virtual disk is not open"))
+    }
+}

@@ -1,0 +1,118 @@
+//! Where a virtual disk's data and its record live: in a pool, or on an adopted disk with a state file.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use hotblock_block::{Access, Device, Disk, Error, ErrorKind, Op, Platform, Result};
+use hotblock_cache::Anchor;
+use hotblock_format::label::STATE_FILE_BYTES;
+use hotblock_format::{CacheRecord, DiskId, LARGEST_DISK_BYTES, Label, Role, VirtualDiskId, VirtualDiskRecord};
+use hotblock_pool::{Extents, LabelStore, Labelled, Pool};
+
+use crate::protocol::DiskRef;
+
+pub(crate) enum Home {
+    Pool { pool: Rc<Pool>, id: VirtualDiskId, extents: Rc<Extents> },
+    Adopted(Box<Adopted>),
+}
+
+pub(crate) struct Adopted {
+    pub disk_id: DiskId,
+    pub disk: Rc<Disk>,
+    state: LabelStore,
+    record: RefCell<VirtualDiskRecord>,
+}
+
+impl Adopted {
+    async fn save(&self, record: VirtualDiskRecord) -> Result {
+        let label = Label { disk: self.disk_id, size_bytes: record.size_bytes, role: Role::Adopted(record.clone()) };
+        self.state.write(&label).await.map(|()| drop(self.record.replace(record)))
+    }
+}
+
+impl Home {
+    pub fn in_pool(pool: Rc<Pool>, id: VirtualDiskId) -> Result<Self> {
+        Ok(Self::Pool { extents: Rc::new(pool.extents(&pool.record(id)?)), pool, id })
+    }
+
+    /// Writes nothing to the disk itself.
+    pub async fn adopt(
+        platform: &dyn Platform,
+        id: VirtualDiskId,
+        name: String,
+        at: &DiskRef,
+        state_file: &str,
+    ) -> Result<Self> {
+        let disk = Labelled::claim(platform, &at.path, at.simulated).await?;
+        let size_bytes = disk.size_bytes();
+        if !(1..=LARGEST_DISK_BYTES).contains(&size_bytes) {
+            return Err(ErrorKind::DiskTooSmall.because("an adopted disk needs 512 bytes to 4 PiB").about(&at.path));
+        }
+        let file = platform.open(state_file, Access::StateFile { size_bytes: STATE_FILE_BYTES }).await?;
+        let (state, label) = LabelStore::load(Rc::new(Disk::new(state_file, file)), STATE_FILE_BYTES).await?;
+        let record = match label.map(|label| label.role) {
+            None => VirtualDiskRecord { id, name, size_bytes, extents: Vec::new(), cache: None },
+            Some(Role::Adopted(record)) if record.id == id => record,
+            Some(_) => {
+                return Err(ErrorKind::DamagedMetadata.because("it is another virtual disk's").about(state_file));
+            }
+        };
+        if record.size_bytes != size_bytes {
+            return Err(ErrorKind::DiskResized.because(format_args!(
+                "{} had {} bytes when it was adopted and has {size_bytes} now; give it its old size back, or adopt it anew",
+                at.path, record.size_bytes
+            )));
+        }
+        let adopted = Adopted { disk_id: at.id, disk, state, record: RefCell::new(record.clone()) };
+        adopted.save(record).await?;
+        Ok(Self::Adopted(Box::new(adopted)))
+    }
+
+    pub fn device(&self) -> Rc<dyn Device> {
+        match self {
+            Self::Pool { extents, .. } => Rc::clone(extents) as Rc<dyn Device>,
+            Self::Adopted(adopted) => Rc::clone(&adopted.disk) as Rc<dyn Device>,
+        }
+    }
+
+    pub fn record(&self) -> Result<VirtualDiskRecord> {
+        match self {
+            Self::Pool { pool, id, .. } => pool.record(*id),
+            Self::Adopted(adopted) => Ok(adopted.record.borrow().clone()),
+        }
+    }
+
+    pub async fn grow(&self, size_bytes: u64) -> Result {
+        let Self::Pool { pool, id, extents } = self else {
+            return Err(ErrorKind::NotSupported.because("an adopted disk keeps the size that it has"));
+        };
+        pool.grow_virtual_disk(*id, size_bytes).await?;
+        pool.record(*id).map(|record| extents.follow(&record))
+    }
+
+    /// Why the hard disks do not serve, if they do not.
+    pub fn error(&self) -> Option<Error> {
+        match self {
+            Self::Pool { pool, .. } => pool.members().iter().find_map(|member| member.disk.error()),
+            Self::Adopted(adopted) => adopted.disk.error(),
+        }
+    }
+
+    pub fn needs_reopening(&self) -> bool {
+        match self {
+            Self::Pool { pool, .. } => pool.needs_reopening(),
+            Self::Adopted(adopted) => adopted.disk.is_broken(),
+        }
+    }
+}
+
+impl Anchor for Home {
+    fn save(&self, cache: Option<CacheRecord>) -> Op<'_> {
+        Op::new(async move {
+            match self {
+                Self::Pool { pool, id, .. } => pool.update_virtual_disk(*id, |record| record.cache = cache).await,
+                Self::Adopted(adopted) => adopted.save(VirtualDiskRecord { cache, ..self.record()? }).await,
+            }
+        })
+    }
+}

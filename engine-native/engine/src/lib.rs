@@ -1,0 +1,15 @@
+//! The pools and virtual disks of one event loop, and the commands that manage them.
+
+mod caching;
+mod disks;
+mod engine;
+mod home;
+mod pools;
+pub mod protocol;
+mod status;
+mod traffic;
+mod virtual_disk;
+mod virtual_disks;
+
+pub use engine::Engine;
+pub use virtual_disk::{LARGEST_TRANSFER_BYTES, Request, VirtualDisk};

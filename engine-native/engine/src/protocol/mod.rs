@@ -1,0 +1,7 @@
+//! The control interface.
+
+mod command;
+mod reply;
+
+pub use command::*;
+pub use reply::*;

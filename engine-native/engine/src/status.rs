@@ -1,0 +1,93 @@
+//! Describes what is open.
+
+use hotblock_block::{Disk, ErrorKind};
+use hotblock_cache::{Cache, Plan, SsdHealth};
+use hotblock_format::DiskId;
+use hotblock_pool::Pool;
+
+use crate::home::Home;
+use crate::protocol::{
+    CacheStatus, DiskState, DiskStatus, Health, PoolStatus, Status, VirtualDiskStatus, VirtualDiskSummary,
+};
+use crate::{Engine, VirtualDisk};
+
+impl Engine {
+    pub(crate) fn status(&self) -> Status {
+        Status {
+            io_path: self.platform.io_path().into(),
+            pools: self.pools.borrow().values().map(|pool| of_pool(pool)).collect(),
+            virtual_disks: self.virtual_disks.borrow().values().map(|disk| of_virtual_disk(disk)).collect(),
+        }
+    }
+}
+
+fn of_ssd(SsdHealth { id, error, error_count }: SsdHealth) -> DiskStatus {
+    let state = match &error {
+        None => DiskState::Online,
+        Some(error) if error.kind == ErrorKind::DiskMissing => DiskState::Missing,
+        Some(_) => DiskState::Failed,
+    };
+    DiskStatus { id, state, error: error.map(|error| error.to_string()), error_count }
+}
+
+fn of_disk(id: DiskId, disk: &Disk) -> DiskStatus {
+    of_ssd(SsdHealth { id, error: disk.error(), error_count: disk.error_count() })
+}
+
+pub(crate) fn of_pool(pool: &Pool) -> PoolStatus {
+    let catalog = pool.catalog();
+    let disks: Vec<_> = pool.members().iter().map(|member| of_disk(member.id, &member.disk)).collect();
+    let all_online = disks.iter().all(|disk| disk.state == DiskState::Online);
+    let summaries = catalog.virtual_disks.iter();
+    PoolStatus {
+        id: catalog.id,
+        name: catalog.name.clone(),
+        raid: catalog.raid,
+        state: if all_online && !pool.needs_reopening() { Health::Online } else { Health::Offline },
+        needs_reopening: pool.needs_reopening(),
+        capacity_bytes: catalog.capacity_bytes(),
+        free_bytes: catalog.capacity_bytes()
+            - catalog.virtual_disks.iter().map(|disk| disk.allotted_bytes()).sum::<u64>(),
+        disks,
+        virtual_disks: summaries
+            .map(|disk| VirtualDiskSummary { id: disk.id, name: disk.name.clone(), size_bytes: disk.size_bytes })
+            .collect(),
+    }
+}
+
+pub(crate) fn of_virtual_disk(disk: &VirtualDisk) -> VirtualDiskStatus {
+    let error = disk.stopped().or_else(|| disk.home.error());
+    VirtualDiskStatus {
+        id: disk.id,
+        handle: disk.handle,
+        size_bytes: disk.size_bytes(),
+        state: if error.is_none() { Health::Online } else { Health::Offline },
+        error: error.map(|error| error.to_string()),
+        needs_reopening: disk.stopped().is_some() || disk.home.needs_reopening(),
+        adopted_disk: match &*disk.home {
+            Home::Adopted(adopted) => Some(of_disk(adopted.disk_id, &adopted.disk)),
+            Home::Pool { .. } => None,
+        },
+        cache: disk.cache().and_then(|cache| of_cache(&cache, disk.size_bytes())),
+    }
+}
+
+/// Nothing for a cache that is being made or taken apart.
+fn of_cache(cache: &Cache, virtual_disk_bytes: u64) -> Option<CacheStatus> {
+    let plan = Plan::new(&cache.settings(), &cache.ssds().iter().map(|ssd| ssd.size_bytes).collect::<Vec<_>>()).ok()?;
+    let disks: Vec<_> = cache.health().into_iter().map(of_ssd).collect();
+    let state = match disks.iter().filter(|disk| disk.state == DiskState::Online).count() {
+        0 => Health::Offline,
+        online if online < disks.len() => Health::Degraded,
+        _ => Health::Online,
+    };
+    Some(CacheStatus {
+        id: cache.id(),
+        settings: cache.settings(),
+        geometry: cache.geometry(),
+        state,
+        disks,
+        capacity_bytes: plan.capacity_bytes(),
+        memory_bytes: plan.memory_bytes(virtual_disk_bytes),
+    })
+}

@@ -1,0 +1,51 @@
+//! Requests, bytes and latency in one direction.
+
+use std::time::Duration;
+
+use hdrhistogram::Histogram;
+
+use crate::protocol::Latency;
+
+const LONGEST_MICROS: u64 = 600_000_000;
+
+pub(crate) struct Traffic {
+    pub bytes: u64,
+    total_nanos: u128,
+    micros: Histogram<u64>,
+}
+
+impl Traffic {
+    pub fn new() -> Self {
+        Self {
+            bytes: 0,
+            total_nanos: 0,
+            micros: Histogram::new_with_max(LONGEST_MICROS, 2).expect("fixed, valid bounds"),
+        }
+    }
+
+    #[inline]
+    pub fn record(&mut self, bytes: u64, latency: Duration) {
+        self.bytes = self.bytes.wrapping_add(bytes);
+        self.total_nanos += latency.as_nanos();
+        self.micros.saturating_record(latency.as_micros() as u64);
+    }
+
+    pub fn requests(&self) -> u64 {
+        self.micros.len()
+    }
+
+    pub fn latency(&self) -> Latency {
+        if self.micros.is_empty() {
+            return Latency::default();
+        }
+        let at = |quantile| self.micros.value_at_quantile(quantile);
+        Latency {
+            total_micros: (self.total_nanos / 1000) as u64,
+            p50_micros: at(0.5),
+            p90_micros: at(0.9),
+            p99_micros: at(0.99),
+            p999_micros: at(0.999),
+            max_micros: self.micros.max(),
+        }
+    }
+}

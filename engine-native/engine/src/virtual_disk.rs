@@ -1,0 +1,205 @@
+//! An open virtual disk: checks hosts' requests, counts them, and passes them to its cache or its home.
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::rc::Rc;
+
+use hotblock_block::{Counter, Device, Effort, Error, ErrorKind, MIB, Metered, Platform, Result, SECTOR_BYTES};
+use hotblock_cache::{Anchor, Cache, Counters, Setting};
+use hotblock_format::VirtualDiskId;
+use hotblock_rt::{Gate, catch_panic};
+
+use crate::home::Home;
+use crate::protocol::Statistics;
+use crate::traffic::Traffic;
+
+pub const LARGEST_TRANSFER_BYTES: u64 = 32 * MIB;
+
+pub enum Request<'a> {
+    Read {
+        offset: u64,
+        into: &'a mut [u8],
+    },
+    Write {
+        offset: u64,
+        from: &'a [u8],
+    },
+    Flush,
+    /// Zeroes the range if that is cheap, and otherwise leaves it as it is.
+    Discard {
+        offset: u64,
+        bytes: u64,
+    },
+    Zero {
+        offset: u64,
+        bytes: u64,
+        effort: Effort,
+    },
+}
+
+pub struct VirtualDisk {
+    pub(crate) id: VirtualDiskId,
+    pub(crate) handle: u32,
+    pub(crate) home: Rc<Home>,
+    pub(crate) setting: Setting,
+    backing: Rc<Metered>,
+    cache: RefCell<Option<Rc<Cache>>>,
+    /// Every request is inside, so shutting it gives a moment with none in flight.
+    requests: Gate,
+    /// Why no request is served any more.
+    stopped: RefCell<Option<Error>>,
+    reads: RefCell<Traffic>,
+    writes: RefCell<Traffic>,
+    failed_requests: Counter,
+}
+
+impl VirtualDisk {
+    pub(crate) fn new(handle: u32, home: Home, platform: Rc<dyn Platform>) -> Result<Self> {
+        let (record, home) = (home.record()?, Rc::new(home));
+        let backing =
+            Rc::new(Metered { inner: home.device(), read_bytes: Counter::default(), write_bytes: Counter::default() });
+        let setting = Setting {
+            virtual_disk: record.id,
+            virtual_disk_name: record.name,
+            backing: Rc::clone(&backing) as Rc<dyn Device>,
+            anchor: Rc::clone(&home) as Rc<dyn Anchor>,
+            platform,
+            counters: Counters::default(),
+        };
+        Ok(Self {
+            id: record.id,
+            handle,
+            home,
+            setting,
+            backing,
+            cache: RefCell::new(None),
+            requests: Gate::default(),
+            stopped: RefCell::new(None),
+            reads: RefCell::new(Traffic::new()),
+            writes: RefCell::new(Traffic::new()),
+            failed_requests: Counter::default(),
+        })
+    }
+
+    pub fn size_bytes(&self) -> u64 {
+        self.backing.size_bytes()
+    }
+
+    /// With `durable`, a change is flushed before it completes. A panic takes this virtual disk offline.
+    pub async fn serve(&self, request: Request<'_>, durable: bool) -> Result {
+        let result = catch_panic(self.carry_out(request, durable))
+            .await
+            .unwrap_or_else(|panic| Err(self.stopped.borrow_mut().get_or_insert(internal_error(&panic)).clone()));
+        result.inspect_err(|error| self.failed_requests.add((error.kind != ErrorKind::NotSupported).into()))
+    }
+
+    async fn carry_out(&self, request: Request<'_>, durable: bool) -> Result {
+        let started = hotblock_rt::now();
+        let _pass = self.requests.enter().await;
+        self.stopped().map_or(Ok(()), Err)?;
+        let cache = self.cache();
+        let device: &dyn Device = cache.as_deref().map_or(&*self.backing, |cache| cache);
+        let record = |traffic: &RefCell<Traffic>, bytes: usize| {
+            traffic.borrow_mut().record(bytes as u64, self.setting.platform.now().saturating_sub(started));
+        };
+        let mut written = None;
+        match request {
+            Request::Read { offset, into } => {
+                if !self.range(offset, into.len() as u64)?.is_empty() {
+                    device.read(offset, into).await?;
+                }
+                record(&self.reads, into.len());
+                return Ok(());
+            }
+            Request::Flush => return device.flush().await,
+            Request::Write { offset, from } => {
+                if !self.range(offset, from.len() as u64)?.is_empty() {
+                    device.write(offset, from).await?;
+                }
+                written = Some(from.len());
+            }
+            Request::Discard { offset, bytes } => match self.zero(device, offset, bytes, Effort::Cheap).await {
+                Err(error) if error.kind == ErrorKind::NotSupported => {}
+                result => result?,
+            },
+            Request::Zero { offset, bytes, effort } => self.zero(device, offset, bytes, effort).await?,
+        }
+        if durable {
+            device.flush().await?;
+        }
+        written.into_iter().for_each(|bytes| record(&self.writes, bytes));
+        Ok(())
+    }
+
+    async fn zero(&self, device: &dyn Device, offset: u64, bytes: u64, effort: Effort) -> Result {
+        let range = self.range(offset, bytes)?;
+        if range.is_empty() { Ok(()) } else { device.zero(range, effort).await }
+    }
+
+    fn range(&self, offset: u64, bytes: u64) -> Result<Range<u64>> {
+        if !(offset | bytes).is_multiple_of(SECTOR_BYTES) {
+            return Err(ErrorKind::InvalidRequest.because("the request is not in whole sectors"));
+        }
+        let end = offset.checked_add(bytes).filter(|&end| end <= self.size_bytes());
+        Ok(offset..end.ok_or_else(|| ErrorKind::OutOfRange.because("the request reaches past the disk's end"))?)
+    }
+
+    /// Why requests are refused, if they are.
+    #[inline]
+    pub(crate) fn stopped(&self) -> Option<Error> {
+        let in_background = || self.cache.borrow().as_ref()?.panic().map(|panic| internal_error(&panic));
+        self.stopped.borrow().clone().or_else(in_background)
+    }
+
+    #[inline]
+    pub(crate) fn cache(&self) -> Option<Rc<Cache>> {
+        self.cache.borrow().clone()
+    }
+
+    /// Swaps caches between requests, so that no write passes a cache by, and ends the old one's work.
+    pub(crate) async fn replace_cache(&self, cache: Option<Rc<Cache>>) {
+        let shut = self.requests.shut().await;
+        let old = self.cache.replace(cache);
+        drop(shut);
+        if let Some(old) = old {
+            old.stop().await;
+        }
+    }
+
+    /// Lets the requests in flight end, refuses later ones, and flushes.
+    pub(crate) async fn close(&self) {
+        self.stopped.borrow_mut().get_or_insert(ErrorKind::Offline.because("the virtual disk is closed"));
+        self.replace_cache(None).await;
+        // A failure here is no worse than a power cut: no host was told that this data is safe.
+        let _ = self.backing.flush().await;
+    }
+
+    pub(crate) fn statistics(&self) -> Statistics {
+        let (reads, writes, counters) = (self.reads.borrow(), self.writes.borrow(), &self.setting.counters);
+        let usage = self.cache().map(|cache| cache.usage()).unwrap_or_default();
+        Statistics {
+            read_requests: reads.requests(),
+            write_requests: writes.requests(),
+            read_bytes: reads.bytes,
+            read_hit_bytes: counters.read_hit_bytes.get(),
+            write_bytes: writes.bytes,
+            backing_read_bytes: self.backing.read_bytes.get(),
+            backing_write_bytes: self.backing.write_bytes.get(),
+            ssd_write_bytes: counters.ssd_write_bytes.get(),
+            checksum_errors: counters.checksum_errors.get(),
+            failed_requests: self.failed_requests.get(),
+            capacity_bytes: usage.capacity_bytes,
+            cached_bytes: usage.cached_bytes,
+            populating_bytes: usage.populating_bytes,
+            read_latency: reads.latency(),
+            write_latency: writes.latency(),
+            // Write-through has no dirty data, and fixed thresholds prefetch nothing.
+            ..Statistics::default()
+        }
+    }
+}
+
+fn internal_error(panic: &str) -> Error {
+    ErrorKind::Internal
+        .because(format_args!("the engine met a fault of its own and stopped serving this disk: {panic}"))
+}

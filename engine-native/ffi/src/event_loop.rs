@@ -1,0 +1,132 @@
+//! Joins an engine to a driver, and turns C requests into tasks.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{HashMap, VecDeque};
+use std::os::fd::AsRawFd;
+use std::rc::Rc;
+use std::time::Duration;
+
+use hotblock_block::{Effort, ErrorKind};
+use hotblock_engine::{Engine, LARGEST_TRANSFER_BYTES, Request};
+use hotblock_io::{Driver, Linux};
+
+use crate::{
+    HB_DISCARD, HB_FLAG_FAST_ZERO, HB_FLAG_FUA, HB_FLUSH, HB_READ, HB_WRITE, HB_WRITE_ZEROES, HbCompletion, HbRequest,
+};
+
+const CLOSE_WITHIN: Duration = Duration::from_secs(20);
+
+thread_local! {
+    static HAS_LOOP: Cell<bool> = const { Cell::new(false) };
+}
+
+struct Shared {
+    engine: Engine,
+    completions: RefCell<VecDeque<HbCompletion>>,
+    replies: RefCell<HashMap<u64, Vec<u8>>>,
+}
+
+/// One thread's engine.
+pub struct HbLoop {
+    driver: Rc<Driver>,
+    shared: Rc<Shared>,
+}
+
+/// # Safety
+/// The buffer is valid, and this request's alone, for `'a`.
+unsafe fn interpret<'a>(raw: &HbRequest) -> Option<Request<'a>> {
+    let (offset, bytes) = (raw.offset_bytes, raw.length_bytes);
+    let memory = if bytes == 0 { std::ptr::dangling_mut() } else { raw.buffer.cast::<u8>() };
+    let transfer = (bytes <= LARGEST_TRANSFER_BYTES && !memory.is_null()).then_some(bytes as usize);
+    Some(match raw.operation {
+        // SAFETY: the caller's promise.
+        HB_READ => Request::Read { offset, into: unsafe { std::slice::from_raw_parts_mut(memory, transfer?) } },
+        // SAFETY: the caller's promise.
+        HB_WRITE => Request::Write { offset, from: unsafe { std::slice::from_raw_parts(memory, transfer?) } },
+        HB_FLUSH => Request::Flush,
+        HB_DISCARD => Request::Discard { offset, bytes },
+        HB_WRITE_ZEROES if raw.flags & HB_FLAG_FAST_ZERO != 0 => Request::Zero { offset, bytes, effort: Effort::Cheap },
+        HB_WRITE_ZEROES => Request::Zero { offset, bytes, effort: Effort::Full },
+        _ => return None,
+    })
+}
+
+impl HbLoop {
+    pub(crate) fn open(io_uring: bool) -> Option<Self> {
+        let driver = Rc::new(Driver::new(io_uring).ok()?);
+        let engine = Engine::new(Rc::new(Linux(Rc::clone(&driver))));
+        let shared = Rc::new(Shared { engine, completions: RefCell::default(), replies: RefCell::default() });
+        (!HAS_LOOP.replace(true)).then_some(Self { driver, shared })
+    }
+
+    pub(crate) fn fds(&self) -> [i32; 2] {
+        [self.driver.event_fd().as_raw_fd(), self.driver.timer_fd().as_raw_fd()]
+    }
+
+    /// # Safety
+    /// The request's buffer is valid, and left alone, until its completion has been handed out.
+    pub(crate) unsafe fn submit(&self, raw: HbRequest) {
+        let shared = Rc::clone(&self.shared);
+        hotblock_rt::spawn(async move {
+            // SAFETY: the caller's promise; the borrow ends before the completion is queued.
+            let outcome = match (unsafe { interpret(&raw) }, shared.engine.by_handle(raw.virtual_disk)) {
+                (Some(request), Some(disk)) => {
+                    disk.serve(request, raw.flags & HB_FLAG_FUA != 0).await.map_err(|error| error.kind)
+                }
+                (None, _) => Err(ErrorKind::InvalidRequest),
+                (_, None) => Err(ErrorKind::Offline),
+            };
+            let status = outcome.map_or_else(|kind| kind as u32, |()| 0);
+            shared.completions.borrow_mut().push_back(HbCompletion { tag: raw.tag, status, reply_bytes: 0 });
+        });
+    }
+
+    pub(crate) fn control(&self, tag: u64, command: Vec<u8>) {
+        let shared = Rc::clone(&self.shared);
+        hotblock_rt::spawn(async move {
+            let reply = shared.engine.control(&command).await.to_string().into_bytes();
+            shared.completions.borrow_mut().push_back(HbCompletion { tag, status: 0, reply_bytes: reply.len() as u32 });
+            shared.replies.borrow_mut().insert(tag, reply);
+        });
+    }
+
+    pub(crate) fn turn(&self) {
+        self.driver.turn();
+    }
+
+    pub(crate) fn complete(&self, most: usize, mut store: impl FnMut(usize, HbCompletion)) -> u32 {
+        let mut completions = self.shared.completions.borrow_mut();
+        let count = most.min(completions.len());
+        completions.drain(..count).enumerate().for_each(|(position, completion)| store(position, completion));
+        if !completions.is_empty() {
+            self.driver.ask_for_turn();
+        }
+        count as u32
+    }
+
+    pub(crate) fn take_reply(&self, tag: u64, into: &mut [u8]) -> u32 {
+        let mut replies = self.shared.replies.borrow_mut();
+        let bytes = replies.get(&tag).map_or(0, Vec::len);
+        if let Some(place) = into.get_mut(..bytes) {
+            place.copy_from_slice(&replies.remove(&tag).unwrap_or_default());
+        }
+        bytes as u32
+    }
+
+    pub(crate) fn close(self) {
+        let (shared, closed) = (Rc::clone(&self.shared), Rc::new(Cell::new(false)));
+        let flag = Rc::clone(&closed);
+        hotblock_rt::spawn(async move {
+            let _ = hotblock_rt::catch_panic(shared.engine.close()).await;
+            flag.set(true);
+        });
+        let deadline = self.driver.now() + CLOSE_WITHIN;
+        while !closed.get() && self.driver.now() < deadline {
+            self.driver.turn();
+            self.driver.wait(Duration::from_millis(100));
+        }
+        // What is left waits for a silent disk, and dropping it would wait too.
+        hotblock_rt::abandon();
+        HAS_LOOP.set(false);
+    }
+}

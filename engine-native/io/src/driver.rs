@@ -1,0 +1,191 @@
+//! Connects the executor to the kernel. Its owner polls two descriptors and calls [`Driver::turn`].
+
+use std::cell::{Cell, RefCell};
+use std::future::poll_fn;
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::sync::{Arc, mpsc};
+use std::task::{Poll, Waker};
+use std::time::{Duration, Instant};
+
+use io_uring::squeue;
+use rustix::event::{EventfdFlags, PollFd, PollFlags, eventfd, poll};
+use rustix::time::{Itimerspec, TimerfdClockId, TimerfdFlags, TimerfdTimerFlags, Timespec};
+use slab::Slab;
+
+use crate::ring::Ring;
+use crate::threads::Threads;
+
+/// Background work on a fast disk could go on for ever; after this many rounds the sockets get a turn.
+const ROUNDS_A_TURN: usize = 4;
+
+fn timespec(time: Duration) -> Timespec {
+    Timespec { tv_sec: time.as_secs() as i64, tv_nsec: time.subsec_nanos().into() }
+}
+
+enum Progress {
+    Running(Option<Waker>),
+    Finished(i32),
+}
+
+pub struct Driver {
+    ring: Option<RefCell<Ring>>,
+    threads: Arc<Threads>,
+    calls: RefCell<Slab<Progress>>,
+    timer: OwnedFd,
+    timer_set_for: Cell<Option<Duration>>,
+    started: Instant,
+}
+
+/// A call in the kernel or on a thread. Dropping it waits for the call, which may hold a borrowed buffer.
+struct Call<'a> {
+    driver: &'a Driver,
+    ticket: usize,
+}
+
+impl Call<'_> {
+    async fn finish(self) -> i32 {
+        poll_fn(|context| match &mut self.driver.calls.borrow_mut()[self.ticket] {
+            Progress::Finished(result) => Poll::Ready(*result),
+            Progress::Running(waker) => {
+                *waker = Some(context.waker().clone());
+                Poll::Pending
+            }
+        })
+        .await
+    }
+}
+
+impl Drop for Call<'_> {
+    fn drop(&mut self) {
+        while matches!(self.driver.calls.borrow()[self.ticket], Progress::Running(_)) {
+            if !self.driver.exchange() {
+                std::thread::sleep(Duration::from_micros(200));
+            }
+        }
+        self.driver.calls.borrow_mut().remove(self.ticket);
+    }
+}
+
+impl Driver {
+    /// Belongs to the calling thread. Falls back to threads if io_uring is refused or not `wanted`.
+    pub fn new(wanted: bool) -> io::Result<Self> {
+        let event = eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK)?;
+        let flags = TimerfdFlags::CLOEXEC | TimerfdFlags::NONBLOCK;
+        Ok(Self {
+            ring: wanted.then(|| Ring::new(&event).ok()).flatten().map(RefCell::new),
+            threads: Threads::new(event),
+            calls: RefCell::default(),
+            timer: rustix::time::timerfd_create(TimerfdClockId::Monotonic, flags)?,
+            timer_set_for: Cell::new(None),
+            // The executor's clock never runs back, even if this thread had a driver before.
+            started: Instant::now() - hotblock_rt::now(),
+        })
+    }
+
+    pub fn has_ring(&self) -> bool {
+        self.ring.is_some()
+    }
+
+    /// Poll this and [`Driver::timer_fd`] edge-triggered; neither is ever read.
+    pub fn event_fd(&self) -> BorrowedFd<'_> {
+        self.threads.event.as_fd()
+    }
+
+    pub fn timer_fd(&self) -> BorrowedFd<'_> {
+        self.timer.as_fd()
+    }
+
+    pub fn now(&self) -> Duration {
+        self.started.elapsed()
+    }
+
+    pub fn ask_for_turn(&self) {
+        self.threads.signal();
+    }
+
+    /// Does what can be done without blocking.
+    pub fn turn(&self) {
+        hotblock_rt::advance_to(self.now());
+        hotblock_rt::resume_deferred();
+        let mut more = true;
+        for _ in 0..ROUNDS_A_TURN {
+            hotblock_rt::run_ready();
+            more = self.exchange();
+            if !more {
+                break;
+            }
+        }
+        if more || hotblock_rt::has_deferred() || self.ring.as_ref().is_some_and(|ring| ring.borrow_mut().has_work()) {
+            self.ask_for_turn();
+        }
+        self.set_timer();
+    }
+
+    /// For an owner without a poller of its own: blocks until a turn is due, or for `limit`.
+    pub fn wait(&self, limit: Duration) {
+        let fds = [self.event_fd(), self.timer_fd()];
+        // After an error or a timeout, the extra turn does no harm.
+        let _ = poll(&mut fds.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)), Some(&timespec(limit)));
+        let _ = fds.map(|fd| rustix::io::read(fd, &mut [0; 8]));
+    }
+
+    /// Returns whether any call finished.
+    fn exchange(&self) -> bool {
+        let mut any = false;
+        let mut finish = |ticket: usize, result| {
+            let before = std::mem::replace(&mut self.calls.borrow_mut()[ticket], Progress::Finished(result));
+            if let Progress::Running(Some(waker)) = before {
+                waker.wake();
+            }
+            any = true;
+        };
+        self.threads.take_finished().into_iter().for_each(|ticket| finish(ticket, 0));
+        if let Some(ring) = &self.ring {
+            ring.borrow_mut().exchange(finish);
+        }
+        any
+    }
+
+    /// A timer that is set too early is left alone: one idle turn is cheaper than a system call each turn.
+    fn set_timer(&self) {
+        let pending = self.timer_set_for.get().filter(|&time| time > hotblock_rt::now());
+        if let Some(deadline) = hotblock_rt::next_deadline().filter(|&next| pending.is_none_or(|time| next < time)) {
+            let wait = deadline.saturating_sub(self.now()).max(Duration::from_nanos(1));
+            let once = Itimerspec { it_interval: Timespec::default(), it_value: timespec(wait) };
+            rustix::time::timerfd_settime(&self.timer, TimerfdTimerFlags::empty(), &once).expect("a valid time");
+            self.timer_set_for.set(Some(deadline));
+        }
+    }
+
+    fn begin(&self) -> Call<'_> {
+        Call { driver: self, ticket: self.calls.borrow_mut().insert(Progress::Running(None)) }
+    }
+
+    /// Runs an entry on the ring.
+    ///
+    /// # Safety
+    /// What the entry points to outlives the future, which is not leaked.
+    pub(crate) async unsafe fn submit(&self, entry: squeue::Entry) -> io::Result<usize> {
+        let ring = self.ring.as_ref().expect("only disks that chose the ring submit to it");
+        loop {
+            let call = self.begin();
+            // SAFETY: `call` holds this future back until the completion, and the caller vouches for the rest.
+            if unsafe { ring.borrow_mut().push(&entry.clone().user_data(call.ticket as u64)) } {
+                let result = call.finish().await;
+                return usize::try_from(result).map_err(|_| io::Error::from_raw_os_error(-result));
+            }
+            self.calls.borrow_mut()[call.ticket] = Progress::Finished(0);
+            hotblock_rt::next_turn().await;
+        }
+    }
+
+    /// Runs `work` on a thread. The future does not end, and cannot be dropped, before `work` has.
+    pub(crate) async fn blocking<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> T {
+        let (sender, receiver) = mpsc::sync_channel(1);
+        let call = self.begin();
+        self.threads.start(call.ticket, Box::new(move || drop(sender.send(work()))));
+        call.finish().await;
+        receiver.try_recv().expect("a finished job has sent its result")
+    }
+}

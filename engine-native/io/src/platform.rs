@@ -1,0 +1,39 @@
+//! The engine's view of this machine.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use hotblock_block::{Access, Platform, RawDisk, Result};
+use hotblock_rt::Pooled;
+use rustix::rand::{GetRandomFlags, getrandom};
+
+use crate::Driver;
+use crate::file_disk::FileDisk;
+
+pub struct Linux(pub Rc<Driver>);
+
+impl Platform for Linux {
+    fn open<'a>(&'a self, path: &'a str, access: Access) -> Pooled<'a, Result<RawDisk>> {
+        Pooled::new(async move {
+            let path = path.to_owned();
+            let opened = self.0.blocking(move || crate::open::open(&path, access)).await?;
+            let (sector_bytes, busy) = (opened.sector_bytes, opened.busy);
+            Ok(RawDisk { device: Rc::new(FileDisk::new(Rc::clone(&self.0), opened)), sector_bytes, busy })
+        })
+    }
+
+    fn random_bytes(&self) -> [u8; 16] {
+        let mut bytes = [0; 16];
+        rustix::io::retry_on_intr(|| getrandom(&mut bytes, GetRandomFlags::empty()))
+            .expect("the kernel has randomness");
+        bytes
+    }
+
+    fn now(&self) -> Duration {
+        self.0.now()
+    }
+
+    fn io_path(&self) -> &'static str {
+        if self.0.has_ring() { "io_uring" } else { "threads" }
+    }
+}
