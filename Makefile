@@ -13,8 +13,8 @@ dist:
 demo: dist
 	target/dist/bin/hotblock demo
 
+# Error Prone sees only what is compiled, so classes that `make dist` left must go first.
 test:
 	@src/set-up test
 	shellcheck .ci/run src/set-up src/archive-classes src/bin/hotblock
-	rm -rf target/dist
-	$(MVN) verify
+	$(MVN) clean verify
