@@ -177,6 +177,13 @@ impl Cache {
     }
 }
 
+impl Drop for Cache {
+    /// After a panic, queued fills and their groups could keep each other, and so the SSDs, for ever.
+    fn drop(&mut self) {
+        self.groups.get_mut().iter().flatten().for_each(|group| drop(group.queue.take()));
+    }
+}
+
 impl Device for Cache {
     fn size_bytes(&self) -> u64 {
         self.setting.backing.size_bytes()

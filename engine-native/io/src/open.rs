@@ -60,8 +60,13 @@ fn open_direct(path: &str, flags: OFlags) -> io::Result<File> {
         return Err(io::Error::new(io::ErrorKind::Unsupported, "it is neither a block device nor a file"));
     }
     let open = |flags| rustix::fs::open(path, flags | OFlags::CLOEXEC, Mode::empty());
-    // Some file systems have no O_DIRECT. Flushes keep their meaning there.
-    let fd = open(flags | OFlags::DIRECT).or_else(|error| if error == Errno::INVAL { open(flags) } else { Err(error) });
+    // Only a file's owner may skip its access time, and some file systems have no O_DIRECT. Flushes
+    // keep their meaning without it.
+    let fd = open(flags | OFlags::DIRECT | OFlags::NOATIME)
+        .or_else(
+            |error| if matches!(error, Errno::PERM | Errno::INVAL) { open(flags | OFlags::DIRECT) } else { Err(error) },
+        )
+        .or_else(|error| if error == Errno::INVAL { open(flags) } else { Err(error) });
     Ok(fd?.into())
 }
 

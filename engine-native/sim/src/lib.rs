@@ -1,1 +1,19 @@
+//! The real engine over simulated disks and simulated time. A seed decides everything, so a failing
+//! seed replays exactly. [`disk`] has the fault model, and [`model`] the promise that is checked.
 
+pub mod disk;
+pub mod model;
+mod rig;
+mod workload;
+mod world;
+
+pub use rig::{Host, Rig};
+pub use workload::Workload;
+pub use world::World;
+
+/// The seeds that a test runs: `0..count`, or those in `HOTBLOCK_SEEDS` (`7` or `100..200`).
+pub fn seeds(count: u64) -> std::ops::Range<u64> {
+    let Ok(text) = std::env::var("HOTBLOCK_SEEDS") else { return 0..count };
+    let number = |text: &str| text.trim().parse::<u64>().expect("HOTBLOCK_SEEDS is a number, or FIRST..END");
+    text.split_once("..").map_or_else(|| number(&text)..number(&text) + 1, |(first, end)| number(first)..number(end))
+}

@@ -1,0 +1,151 @@
+/* Generated from ffi/src/lib.rs. Do not edit. */
+
+#ifndef HOTBLOCK_H
+#define HOTBLOCK_H
+
+#include <stdint.h>
+
+/**
+ * Rises only when something is added: what worked goes on working.
+ */
+#define HB_ABI_VERSION 1
+
+/**
+ * For `hb_loop_open`: use threads even where io_uring works.
+ */
+#define HB_OPEN_THREADS 1
+
+#define HB_READ 0
+
+#define HB_WRITE 1
+
+/**
+ * Covers every write completed before it on that virtual disk.
+ */
+#define HB_FLUSH 2
+
+/**
+ * The range reads as zeros afterwards, or, where that would be slow, stays as it is.
+ */
+#define HB_DISCARD 3
+
+#define HB_WRITE_ZEROES 4
+
+/**
+ * The change is durable when it completes.
+ */
+#define HB_FLAG_FUA 1
+
+/**
+ * `HB_WRITE_ZEROES` fails with status 7, changing nothing, where it would be slow.
+ */
+#define HB_FLAG_FAST_ZERO 2
+
+/**
+ * One thread's engine.
+ */
+typedef struct HbLoop HbLoop;
+
+/**
+ * Offsets and lengths are multiples of 512. A read or a write is at most 32 MiB.
+ */
+typedef struct HbRequest {
+  /**
+   * Comes back in the completion.
+   */
+  uint64_t tag;
+  uint64_t offset_bytes;
+  uint64_t length_bytes;
+  /**
+   * For a read or a write; the engine's until the completion. One aligned to 4096 is not copied.
+   */
+  void *buffer;
+  /**
+   * The `handle` that `openVirtualDisk` replied with.
+   */
+  uint32_t virtual_disk;
+  uint16_t operation;
+  uint16_t flags;
+} HbRequest;
+
+typedef struct HbCompletion {
+  uint64_t tag;
+  /**
+   * 0 success, 1 I/O error, 2 invalid, 3 out of range, 4 no space, 5 offline, 7 not supported;
+   * any other is an error too. A command's is always 0: its reply tells.
+   */
+  uint32_t status;
+  /**
+   * The length of a command's reply; 0 for a request.
+   */
+  uint32_t reply_bytes;
+} HbCompletion;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+uint32_t hb_abi_version(void);
+
+/**
+ * Opens this thread's loop, or returns NULL. Every later call on it must come from this thread.
+ */
+struct HbLoop *hb_loop_open(uint32_t flags);
+
+/**
+ * Poll this for input, edge-triggered, and call `hb_loop_turn` when it fires. Never read or close it.
+ */
+int32_t hb_loop_event_fd(const struct HbLoop *event_loop);
+
+/**
+ * To be polled like `hb_loop_event_fd`.
+ */
+int32_t hb_loop_timer_fd(const struct HbLoop *event_loop);
+
+/**
+ * Takes all the requests, does what can be done without blocking, and returns how many completions
+ * it has stored. If more remains, the event descriptor fires. The caller bounds the requests in flight.
+ *
+ * # Safety
+ * The arrays hold `count` and `capacity` elements. Each buffer stays valid, and untouched by the
+ * caller, until its request's completion has been returned.
+ */
+uint32_t hb_loop_turn(const struct HbLoop *event_loop,
+                      const struct HbRequest *requests,
+                      uint32_t count,
+                      struct HbCompletion *completions,
+                      uint32_t capacity);
+
+/**
+ * Starts a command, given as JSON. Call `hb_loop_turn` next; a completion with this tag ends it.
+ *
+ * # Safety
+ * `json` is not NULL, and holds `json_bytes` bytes.
+ */
+void hb_loop_control(const struct HbLoop *event_loop,
+                     uint64_t tag,
+                     const uint8_t *json,
+                     uint32_t json_bytes);
+
+/**
+ * Returns the length of a completed command's reply. If that fits, it is copied and forgotten.
+ *
+ * # Safety
+ * `into` is not NULL, and has room for `capacity` bytes.
+ */
+uint32_t hb_loop_take_reply(const struct HbLoop *event_loop,
+                            uint64_t tag,
+                            uint8_t *into,
+                            uint32_t capacity);
+
+/**
+ * Closes and flushes what is open, and frees the loop. It gives up on silent disks after 20 seconds;
+ * buffers of requests that never completed must then stay valid until the process ends.
+ */
+void hb_loop_close(struct HbLoop *event_loop);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* HOTBLOCK_H */

@@ -1,0 +1,148 @@
+//! The reference: what each sector of a virtual disk may hold.
+//!
+//! - A value is superseded when a write that began after it had ended completes. A read may return
+//!   any value that was not superseded before the read began.
+//! - A failed write, or a discard, adds its value and supersedes nothing.
+//! - A read that meets no write settles which value stands, so two copies can never disagree unseen.
+//! - After a crash a sector holds a value that was not superseded before the last completed flush
+//!   began, nor by a completed FUA write.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+pub const SECTOR: usize = 512;
+const NEVER: u64 = u64::MAX;
+
+/// What is written: zeros for version 0, otherwise the sector's number and the version, over and over.
+pub fn content(sector: u64, version: u64, into: &mut [u8]) {
+    let pattern = if version == 0 { 0 } else { u128::from(version) << 64 | u128::from(sector) };
+    into.chunks_exact_mut(16).for_each(|part| part.copy_from_slice(&pattern.to_le_bytes()));
+}
+
+fn version_in(sector: u64, data: &[u8]) -> Option<u64> {
+    let (version, mut expected) = (u64::from_le_bytes(data[8..16].try_into().ok()?), [0; SECTOR]);
+    content(sector, version, &mut expected);
+    (data == expected).then_some(version)
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Value {
+    version: u64,
+    began: u64,
+    ended: u64,
+    superseded: u64,
+    /// Superseded by a FUA write.
+    buried: bool,
+}
+
+impl Value {
+    fn settled(version: u64) -> Self {
+        Self { version, began: 0, ended: 0, superseded: NEVER, buried: false }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Failed,
+    Done,
+    Durable,
+}
+
+#[derive(Default)]
+pub struct Model {
+    /// Sectors that are not here hold zeros.
+    sectors: BTreeMap<u64, Vec<Value>>,
+    clock: u64,
+    reads: BTreeSet<u64>,
+    flushed: u64,
+}
+
+impl Model {
+    pub fn tick(&mut self) -> u64 {
+        self.clock += 1;
+        self.clock
+    }
+
+    /// Returns the write's moment, which is also its version unless it writes `zeros`.
+    pub fn begin_write(&mut self, sectors: Range<u64>, zeros: bool) -> u64 {
+        let began = self.tick();
+        let oldest_read = self.reads.first().copied().unwrap_or(began);
+        for sector in sectors {
+            let values = self.sectors.entry(sector).or_insert_with(|| vec![Value::settled(0)]);
+            values.retain(|value| value.superseded > oldest_read || (value.superseded > self.flushed && !value.buried));
+            values.push(Value {
+                version: if zeros { 0 } else { began },
+                began,
+                ended: NEVER,
+                superseded: NEVER,
+                buried: false,
+            });
+        }
+        began
+    }
+
+    pub fn end_write(&mut self, sectors: Range<u64>, began: u64, ending: Ending) {
+        let now = self.tick();
+        for value in self.sectors.range_mut(sectors).flat_map(|(_, values)| values) {
+            if value.began == began {
+                value.ended = now;
+            } else if value.ended < began && ending != Ending::Failed {
+                value.superseded = value.superseded.min(now);
+                value.buried |= ending == Ending::Durable;
+            }
+        }
+    }
+
+    pub fn end_flush(&mut self, began: u64) {
+        self.flushed = self.flushed.max(began);
+    }
+
+    pub fn begin_read(&mut self) -> u64 {
+        let began = self.tick();
+        self.reads.insert(began);
+        began
+    }
+
+    /// Panics if the data, where there is any, is wrong.
+    pub fn end_read(&mut self, first: u64, data: Option<&[u8]>, began: u64) {
+        let now = self.tick();
+        self.reads.remove(&began);
+        for (sector, data) in (first..).zip(data.unwrap_or_default().chunks(SECTOR)) {
+            let version = version_in(sector, data);
+            let Some(values) = self.sectors.get_mut(&sector) else {
+                assert_eq!(
+                    version,
+                    Some(0),
+                    "wrong data: sector {sector} was never written, and holds {:02x?}",
+                    &data[..16]
+                );
+                continue;
+            };
+            let allowed = values.iter().any(|value| Some(value.version) == version && value.superseded > began);
+            assert!(
+                allowed,
+                "wrong data: sector {sector}, read from {began}, holds {version:?} ({:02x?}), not one of {values:?}",
+                &data[..16]
+            );
+            if values.iter().all(|value| value.ended < began) {
+                let others = values.iter_mut().filter(|value| Some(value.version) != version);
+                others.for_each(|value| value.superseded = value.superseded.min(now));
+            }
+        }
+    }
+
+    /// Whatever was not durably superseded may be back.
+    pub fn crash(&mut self) {
+        self.reads.clear();
+        for values in self.sectors.values_mut() {
+            values.retain(|value| value.superseded > self.flushed && !value.buried);
+            values.iter_mut().for_each(|value| *value = Value::settled(value.version));
+        }
+    }
+
+    /// Runs of the sectors that have ever been written.
+    pub fn touched(&self) -> Vec<Range<u64>> {
+        let sectors: Vec<u64> = self.sectors.keys().copied().collect();
+        sectors.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..run[0] + run.len() as u64).collect()
+    }
+}

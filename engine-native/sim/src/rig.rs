@@ -1,0 +1,232 @@
+//! One appliance with one virtual disk, driven as the service and a host would drive it.
+
+use std::cell::{Cell, RefCell};
+use std::ops::Range;
+use std::rc::Rc;
+use std::time::Duration;
+
+use hotblock_block::{Buffer, Effort, ErrorKind, Result, SECTOR_BYTES, split_at_multiples};
+use hotblock_engine::{Engine, Request, VirtualDisk};
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+use crate::World;
+use crate::model::{Ending, Model, SECTOR, content};
+
+/// Disks are named `hdd…` and `ssd…`.
+pub struct Rig {
+    pub world: Rc<World>,
+    pub model: RefCell<Model>,
+    pub size_bytes: u64,
+    hdds: Vec<String>,
+    pub ssds: Vec<String>,
+    /// Whether the first hard disk is adopted, instead of all being pooled.
+    pub adopted: bool,
+    pub exclusive: Cell<bool>,
+    engine: RefCell<Option<Rc<Engine>>>,
+    handle: Cell<u32>,
+}
+
+impl Rig {
+    pub const POOL: Uuid = Uuid::from_u128(1);
+    pub const VIRTUAL_DISK: Uuid = Uuid::from_u128(2);
+
+    /// Each disk is its size and its sector's. Makes the virtual disk; an adopted one is all of its disk.
+    pub fn new(world: &Rc<World>, hdds: &[(u64, u64)], ssds: &[(u64, u64)], size_bytes: Option<u64>) -> Rc<Self> {
+        let add = |kind: &str, disks: &[(u64, u64)], latency| {
+            let add_one = |(number, &(bytes, sector)): (usize, &(u64, u64))| {
+                let path = format!("{kind}{number}");
+                world.add_disk(&path, bytes, sector).latency.set(Duration::from_micros(latency));
+                path
+            };
+            disks.iter().enumerate().map(add_one).collect()
+        };
+        let rig = Rc::new(Self {
+            world: Rc::clone(world),
+            model: RefCell::default(),
+            size_bytes: size_bytes.unwrap_or(hdds[0].0),
+            hdds: add("hdd", hdds, 2000),
+            ssds: add("ssd", ssds, 200),
+            adopted: size_bytes.is_none(),
+            exclusive: Cell::new(false),
+            engine: RefCell::new(None),
+            handle: Cell::new(0),
+        });
+        rig.run(async |rig| {
+            if rig.adopted {
+                rig.world.disk("hdd0").poke(0, &vec![0; rig.size_bytes as usize]);
+            } else {
+                let disks = Self::refs(&rig.hdds);
+                rig.ok(json!({"command": "createPool", "id": Self::POOL, "name": "pool", "raid": "raid0", "disks": disks, "wipe": false})).await;
+                rig.ok(json!({"command": "createVirtualDisk", "id": Self::VIRTUAL_DISK, "pool": Self::POOL, "name": "vd", "sizeBytes": rig.size_bytes})).await;
+            }
+            rig.start().await.expect("a new virtual disk opens");
+        });
+        rig
+    }
+
+    pub fn disk_id(path: &str) -> Uuid {
+        Uuid::from_u128(path.bytes().fold(0, |id, byte| id << 8 | u128::from(byte)))
+    }
+
+    pub fn refs(paths: &[impl AsRef<str>]) -> Vec<Value> {
+        paths.iter().map(|path| json!({"id": Self::disk_id(path.as_ref()), "path": path.as_ref()})).collect()
+    }
+
+    /// Returns nothing if the power was cut first.
+    pub fn try_run<T: 'static>(self: &Rc<Self>, work: impl AsyncFnOnce(Rc<Self>) -> T + 'static) -> Option<T> {
+        let rig = Rc::clone(self);
+        self.world.run(async move { work(rig).await })
+    }
+
+    pub fn run<T: 'static>(self: &Rc<Self>, work: impl AsyncFnOnce(Rc<Self>) -> T + 'static) -> T {
+        self.try_run(work).expect("no cut is planned")
+    }
+
+    fn engine(&self) -> Rc<Engine> {
+        Rc::clone(self.engine.borrow_mut().get_or_insert_with(|| Rc::new(Engine::new(Rc::clone(&self.world) as _))))
+    }
+
+    /// The reply, or the error as `code: detail`.
+    pub async fn command(&self, command: Value) -> std::result::Result<Value, String> {
+        let mut reply = self.engine().control(command.to_string().as_bytes()).await;
+        assert_ne!(reply["error"]["code"], "internal-error", "{command}: {reply}");
+        let text = |field: &str| reply["error"][field].as_str().map(str::to_owned);
+        match text("code").zip(text("detail")) {
+            Some((code, detail)) => Err(format!("{code}: {detail}")),
+            None => Ok(reply["ok"].take()),
+        }
+    }
+
+    pub async fn ok(&self, command: Value) -> Value {
+        self.command(command.clone()).await.unwrap_or_else(|error| panic!("{command}: {error}"))
+    }
+
+    /// A command on the virtual disk.
+    pub async fn about(&self, command: &str, mut fields: Value) -> std::result::Result<Value, String> {
+        (fields["command"], fields["virtualDisk"]) = (command.into(), json!(Self::VIRTUAL_DISK));
+        self.command(fields).await
+    }
+
+    pub async fn start(&self) -> std::result::Result<Value, String> {
+        let backing = if self.adopted {
+            json!({"adopted": {"disk": Self::refs(&self.hdds)[0], "name": "vd", "exclusive": self.exclusive.get(), "stateFile": "state"}})
+        } else {
+            self.command(json!({"command": "openPool", "id": Self::POOL, "disks": Self::refs(&self.hdds)})).await?;
+            json!({"pool": Self::POOL})
+        };
+        let open = json!({"command": "openVirtualDisk", "id": Self::VIRTUAL_DISK, "backing": backing, "ssds": Self::refs(&self.ssds)});
+        self.command(open).await.inspect(|status| self.handle.set(status["handle"].as_u64().expect("a handle") as u32))
+    }
+
+    /// A clean stop, which keeps every completed write.
+    pub async fn stop(&self) {
+        let began = self.model.borrow_mut().tick();
+        self.engine().close().await;
+        self.engine.take();
+        self.model.borrow_mut().end_flush(began);
+    }
+
+    pub fn crash(&self, power_too: bool) {
+        self.world.crash(power_too);
+        self.engine.take();
+        self.model.borrow_mut().crash();
+    }
+
+    pub async fn set_cache(&self, settings: Value, ssds: &[impl AsRef<str>]) -> std::result::Result<Value, String> {
+        self.about("setCache", json!({"settings": settings, "ssds": Self::refs(ssds), "wipe": false})).await
+    }
+
+    pub async fn status(&self) -> Value {
+        self.ok(json!({"command": "status"})).await["virtualDisks"][0].take()
+    }
+
+    pub async fn statistic(&self, name: &str) -> u64 {
+        self.about("statistics", json!({})).await.expect("the virtual disk is open")[name].as_u64().expect("a number")
+    }
+
+    /// Waits until nothing is on its way to the SSDs.
+    pub async fn settle(&self) {
+        while self.statistic("populatingBytes").await > 0 {
+            hotblock_rt::sleep(Duration::from_millis(5)).await;
+        }
+    }
+
+    pub fn host(&self) -> Host<'_> {
+        Host { model: &self.model, disk: self.engine().by_handle(self.handle.get()).expect("the virtual disk is open") }
+    }
+}
+
+/// Requests whose outcomes are checked against the model. Ranges are in bytes.
+pub struct Host<'a> {
+    model: &'a RefCell<Model>,
+    disk: Rc<VirtualDisk>,
+}
+
+fn sectors(range: &Range<u64>) -> Range<u64> {
+    range.start / SECTOR_BYTES..range.end / SECTOR_BYTES
+}
+
+impl Host<'_> {
+    async fn serve(&self, request: Request<'_>, durable: bool) -> Result {
+        let result = self.disk.serve(request, durable).await;
+        result.inspect_err(|error| assert_ne!(error.kind, ErrorKind::Internal, "{error}"))
+    }
+
+    pub async fn read(&self, range: Range<u64>) -> Result<Buffer> {
+        let (mut data, began) =
+            (Buffer::zeroed((range.end - range.start) as usize), self.model.borrow_mut().begin_read());
+        data.fill(0xee);
+        let result = self.serve(Request::Read { offset: range.start, into: &mut data }, false).await;
+        self.model.borrow_mut().end_read(sectors(&range).start, result.is_ok().then_some(&data), began);
+        result.map(|()| data)
+    }
+
+    pub async fn write(&self, range: Range<u64>, durable: bool) -> Result {
+        let version = self.model.borrow_mut().begin_write(sectors(&range), false);
+        let mut data = Buffer::zeroed((range.end - range.start) as usize);
+        sectors(&range).zip(data.chunks_mut(SECTOR)).for_each(|(sector, into)| content(sector, version, into));
+        let result = self.serve(Request::Write { offset: range.start, from: &data }, durable).await;
+        self.end(&range, version, result.is_ok(), durable);
+        result
+    }
+
+    pub async fn zero(&self, range: Range<u64>, durable: bool) -> Result {
+        let began = self.model.borrow_mut().begin_write(sectors(&range), true);
+        let result = self
+            .serve(Request::Zero { offset: range.start, bytes: range.end - range.start, effort: Effort::Full }, durable)
+            .await;
+        self.end(&range, began, result.is_ok(), durable);
+        result
+    }
+
+    pub async fn discard(&self, range: Range<u64>) -> Result {
+        let began = self.model.borrow_mut().begin_write(sectors(&range), true);
+        let result = self.serve(Request::Discard { offset: range.start, bytes: range.end - range.start }, false).await;
+        self.end(&range, began, false, false);
+        result
+    }
+
+    pub async fn flush(&self) -> Result {
+        let began = self.model.borrow_mut().tick();
+        self.serve(Request::Flush, false).await.inspect(|()| self.model.borrow_mut().end_flush(began))
+    }
+
+    /// Reads every sector that was ever written.
+    pub async fn read_everything(&self) -> Result {
+        let runs = self.model.borrow().touched();
+        for piece in runs.into_iter().flat_map(|run| split_at_multiples(run, 2048)) {
+            self.read(piece.start * SECTOR_BYTES..piece.end * SECTOR_BYTES).await?;
+        }
+        Ok(())
+    }
+
+    fn end(&self, range: &Range<u64>, began: u64, done: bool, durable: bool) {
+        let ending = match (done, durable) {
+            (false, _) => Ending::Failed,
+            (true, false) => Ending::Done,
+            (true, true) => Ending::Durable,
+        };
+        self.model.borrow_mut().end_write(sectors(range), began, ending);
+    }
+}

@@ -1,0 +1,67 @@
+//! Random hosts, whose requests crowd around a few spots so that they collide.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use hotblock_block::{KIB, MIB, SECTOR_BYTES, align_down};
+use hotblock_rt::join_all;
+
+use crate::Rig;
+
+#[derive(Clone, Debug)]
+pub struct Workload {
+    pub hosts: u64,
+    /// Both ends of the disk, and block boundaries.
+    pub spots: Vec<u64>,
+    pub spread_bytes: u64,
+    pub longest_bytes: u64,
+    /// Whether requests may fail.
+    pub faulty: bool,
+}
+
+impl Workload {
+    pub fn random(rig: &Rig) -> Self {
+        let world = &rig.world;
+        let boundaries = (0..1 + world.below(6)).map(|_| world.below(rig.size_bytes / MIB + 1) * MIB);
+        Self {
+            hosts: world.pick(&[1, 3, 8, 16]),
+            spots: boundaries.chain([0, rig.size_bytes]).collect(),
+            spread_bytes: world.pick(&[16 * KIB, 128 * KIB, MIB]),
+            longest_bytes: world.pick(&[16 * KIB, 128 * KIB, 2 * MIB]),
+            faulty: false,
+        }
+    }
+
+    pub fn range(&self, rig: &Rig) -> Range<u64> {
+        let world = &rig.world;
+        let unit = world.pick(&[SECTOR_BYTES, 4 * KIB, 4 * KIB, 16 * KIB, 64 * KIB]).min(self.longest_bytes);
+        let longest = if world.one_in(20) { self.longest_bytes } else { self.longest_bytes.min(4 * unit) };
+        let near = (world.pick(&self.spots) + world.below(2 * self.spread_bytes)).saturating_sub(self.spread_bytes);
+        let start = align_down(near.min(rig.size_bytes - 1), unit);
+        start..rig.size_bytes.min(start + unit * (1 + world.below(longest / unit)))
+    }
+
+    /// Makes about this many requests, over all hosts.
+    pub async fn run(&self, rig: &Rig, requests: u64) {
+        join_all((0..self.hosts).map(async |_| {
+            for _ in 0..requests.div_ceil(self.hosts) {
+                self.request(rig).await;
+            }
+        }))
+        .await;
+    }
+
+    async fn request(&self, rig: &Rig) {
+        let (world, host, range) = (&rig.world, rig.host(), self.range(rig));
+        let result = match world.below(200) {
+            0..100 => host.read(range).await.map(drop),
+            100..170 => host.write(range, world.one_in(10)).await,
+            170..176 => host.zero(range, world.one_in(4)).await,
+            176..182 => host.discard(range).await,
+            182..199 => host.flush().await,
+            // Long enough, now and then, for whatever the engine does when idle.
+            _ => return hotblock_rt::sleep(Duration::from_millis(world.pick(&[5, 600, 40_000]))).await,
+        };
+        assert!(self.faulty || result.is_ok(), "a request failed: {result:?}");
+    }
+}

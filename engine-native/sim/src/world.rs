@@ -1,0 +1,202 @@
+//! The simulated machine: its disks, its dice, its clock and its power.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::rc::Rc;
+use std::time::Duration;
+
+use hotblock_block::{Access, Device, Effort, ErrorKind, Op, Platform, RawDisk, Result};
+use hotblock_rt::Pooled;
+
+use crate::disk::SimDisk;
+
+/// Work that has not ended after this much simulated time never will.
+const PATIENCE: Duration = Duration::from_secs(3600);
+
+pub(crate) struct Fate {
+    dice: RefCell<fastrand::Rng>,
+    steps: Cell<u64>,
+    cut_at: Cell<u64>,
+}
+
+impl Fate {
+    pub fn below(&self, limit: u64) -> u64 {
+        self.dice.borrow_mut().u64(..limit)
+    }
+
+    /// Called at each write and flush. Never returns once the cut is due.
+    pub async fn step(&self) {
+        self.steps.set(self.steps.get() + 1);
+        if self.is_cut() {
+            std::future::pending::<()>().await;
+        }
+    }
+
+    fn is_cut(&self) -> bool {
+        self.steps.get() >= self.cut_at.get()
+    }
+}
+
+pub struct World {
+    fate: Rc<Fate>,
+    disks: RefCell<BTreeMap<String, Rc<SimDisk>>>,
+}
+
+impl World {
+    pub fn new(seed: u64) -> Rc<Self> {
+        hotblock_rt::reset();
+        let fate = Fate {
+            dice: RefCell::new(fastrand::Rng::with_seed(seed)),
+            steps: Cell::new(0),
+            cut_at: Cell::new(u64::MAX),
+        };
+        Rc::new(Self { fate: Rc::new(fate), disks: RefCell::default() })
+    }
+
+    pub fn below(&self, limit: u64) -> u64 {
+        self.fate.below(limit)
+    }
+
+    pub fn one_in(&self, odds: u64) -> bool {
+        self.below(odds) == 0
+    }
+
+    pub fn pick<T: Clone>(&self, choices: &[T]) -> T {
+        choices[self.below(choices.len() as u64) as usize].clone()
+    }
+
+    pub fn add_disk(&self, path: &str, size_bytes: u64, sector_bytes: u64) -> Rc<SimDisk> {
+        let disk = Rc::new(SimDisk::new(size_bytes, sector_bytes, Rc::clone(&self.fate)));
+        self.disks.borrow_mut().insert(path.to_owned(), Rc::clone(&disk));
+        disk
+    }
+
+    pub fn disk(&self, path: &str) -> Rc<SimDisk> {
+        Rc::clone(&self.disks.borrow()[path])
+    }
+
+    /// The writes and flushes that all disks have been given so far.
+    pub fn steps(&self) -> u64 {
+        self.fate.steps.get()
+    }
+
+    /// Makes [`World::run`] stop at the `steps`th write or flush from now.
+    pub fn cut_after(&self, steps: u64) {
+        self.fate.cut_at.set(self.steps() + steps);
+    }
+
+    pub fn call_off_cut(&self) {
+        self.fate.cut_at.set(u64::MAX);
+    }
+
+    /// Runs `work` to its end, with the engine's tasks beside it. Returns nothing if the cut came first.
+    pub fn run<T: 'static>(&self, work: impl Future<Output = T> + 'static) -> Option<T> {
+        let result = Rc::new(RefCell::new(None));
+        let place = Rc::clone(&result);
+        hotblock_rt::spawn(async move { drop(place.replace(Some(work.await))) });
+        let limit = hotblock_rt::now() + PATIENCE;
+        loop {
+            hotblock_rt::resume_deferred();
+            hotblock_rt::run_ready();
+            if self.fate.is_cut() {
+                return None;
+            }
+            if let Some(result) = result.take() {
+                return Some(result);
+            }
+            if !hotblock_rt::has_deferred() {
+                hotblock_rt::advance_to(
+                    hotblock_rt::next_deadline().filter(|&time| time < limit).expect("the work is stuck"),
+                );
+            }
+        }
+    }
+
+    /// Ends every task where it stands. With `power_too`, the disks lose what was not flushed.
+    pub fn crash(&self, power_too: bool) {
+        hotblock_rt::reset();
+        self.call_off_cut();
+        for disk in self.disks.borrow().values() {
+            disk.lose_owner();
+            if power_too {
+                disk.lose_power();
+            }
+        }
+    }
+}
+
+/// An open disk, which gives its claim up when dropped.
+struct Handle {
+    disk: Rc<SimDisk>,
+    claims: bool,
+}
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        if self.claims {
+            self.disk.claimed.set(false);
+        }
+    }
+}
+
+impl Device for Handle {
+    fn size_bytes(&self) -> u64 {
+        self.disk.size_bytes()
+    }
+
+    fn read<'a>(&'a self, offset: u64, into: &'a mut [u8]) -> Op<'a> {
+        self.disk.read(offset, into)
+    }
+
+    fn write<'a>(&'a self, offset: u64, from: &'a [u8]) -> Op<'a> {
+        assert!(self.claims, "a write to a disk that is open only for a look");
+        self.disk.write(offset, from)
+    }
+
+    fn flush(&self) -> Op<'_> {
+        self.disk.flush()
+    }
+
+    fn zero(&self, range: Range<u64>, effort: Effort) -> Op<'_> {
+        self.disk.zero(range, effort)
+    }
+
+    fn trim(&self, range: Range<u64>) -> Op<'_> {
+        self.disk.trim(range)
+    }
+}
+
+impl Platform for World {
+    fn open<'a>(&'a self, path: &'a str, access: Access) -> Pooled<'a, Result<RawDisk>> {
+        Pooled::new(async move {
+            let known = self.disks.borrow().get(path).cloned();
+            let disk = match (known, access) {
+                (Some(disk), _) if disk.present.get() => disk,
+                (None, Access::StateFile { size_bytes }) => self.add_disk(path, size_bytes, 512),
+                _ => return Err(ErrorKind::DiskMissing.because(format_args!("{path} is not there"))),
+            };
+            let claims = access != Access::Look;
+            if claims && disk.claimed.get() {
+                hotblock_rt::sleep(Duration::from_secs(4)).await;
+            }
+            let (busy, sector_bytes) = (disk.claimed.get(), disk.sector_bytes);
+            if claims && disk.claimed.replace(true) {
+                return Err(ErrorKind::DiskInUse.because(format_args!("{path} is held")));
+            }
+            Ok(RawDisk { device: Rc::new(Handle { disk, claims }), sector_bytes, busy })
+        })
+    }
+
+    fn random_bytes(&self) -> [u8; 16] {
+        self.fate.dice.borrow_mut().u128(..).to_le_bytes()
+    }
+
+    fn now(&self) -> Duration {
+        hotblock_rt::now()
+    }
+
+    fn io_path(&self) -> &'static str {
+        "simulated"
+    }
+}
