@@ -13,9 +13,7 @@ import io.hotblock.virtualdisk.VirtualDisk;
 import io.hotblock.virtualdisk.VirtualDisks;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import org.springframework.stereotype.Component;
 
 /** Judges a request for a cache without changing or reading any disk. */
@@ -127,11 +125,8 @@ class Previews {
                 || !base.geometry().equals(proposal.plan().geometry())) {
             return Optional.of(new Finding("cache-emptied", "Changing the I/O type empties the cache.", "ioType"));
         }
-        if (!Set.copyOf(base.disks()).equals(Set.copyOf(request.ssds()))) {
-            return Optional.of(new Finding("cache-emptied", "Changing the SSDs empties the cache.", "disks"));
-        }
-        if (!Objects.equals(base.settings().sizeBytes(), request.sizeBytes())) {
-            return Optional.of(new Finding("cache-emptied", "Changing the size empties the cache.", "sizeBytes"));
+        if (request.ssds().stream().noneMatch(proposal::hasMember)) {
+            return Optional.of(new Finding("cache-emptied", "Replacing all SSDs empties the cache.", "disks"));
         }
         return Optional.empty();
     }
