@@ -38,7 +38,7 @@
               <goal>exec</goal>
             </goals>
             <configuration>
-              <commandlineArgs>build --release --locked</commandlineArgs>
+              <commandlineArgs>build --release --locked --package hotblock-ffi</commandlineArgs>
             </configuration>
           </execution>
           <execution>
