@@ -19,6 +19,15 @@ use crate::threads::Threads;
 /// Background work on a fast disk could go on for ever; after this many rounds the sockets get a turn.
 const ROUNDS_A_TURN: usize = 4;
 
+/// Some disks complete their whole queue at once. Answering a quarter at a time, but at least this many, lets the
+/// host and the disk work at the same time instead of by turns.
+const SMALLEST_SLICE: usize = 8;
+
+/// Waking a sleeping core takes longer than a hit, so each completion keeps the loop polling a little longer.
+/// That bounds the cost for a request, and an idle loop pays nothing.
+const POLL_A_COMPLETION: Duration = Duration::from_micros(25);
+const LONGEST_POLL: Duration = Duration::from_micros(600);
+
 fn timespec(time: Duration) -> Timespec {
     Timespec { tv_sec: time.as_secs() as i64, tv_nsec: time.subsec_nanos().into() }
 }
@@ -34,6 +43,7 @@ pub struct Driver {
     calls: RefCell<Slab<Progress>>,
     timer: OwnedFd,
     timer_set_for: Cell<Option<Duration>>,
+    poll_until: Cell<Duration>,
     started: Instant,
 }
 
@@ -78,6 +88,7 @@ impl Driver {
             calls: RefCell::default(),
             timer: rustix::time::timerfd_create(TimerfdClockId::Monotonic, flags)?,
             timer_set_for: Cell::new(None),
+            poll_until: Cell::default(),
             // The executor's clock never runs back, even if this thread had a driver before.
             started: Instant::now() - hotblock_rt::now(),
         })
@@ -108,15 +119,21 @@ impl Driver {
     pub fn turn(&self) {
         hotblock_rt::advance_to(self.now());
         hotblock_rt::resume_deferred();
+        let ring_has =
+            |what: fn(&mut Ring) -> bool| self.ring.as_ref().is_some_and(|ring| what(&mut ring.borrow_mut()));
         let mut more = true;
-        for _ in 0..ROUNDS_A_TURN {
+        for round in 0..ROUNDS_A_TURN {
             hotblock_rt::run_ready();
+            if round > 0 && ring_has(Ring::has_completions) {
+                break;
+            }
             more = self.exchange();
             if !more {
                 break;
             }
         }
-        if more || hotblock_rt::has_deferred() || self.ring.as_ref().is_some_and(|ring| ring.borrow_mut().has_work()) {
+        if more || self.poll_until.get() > hotblock_rt::now() || hotblock_rt::has_deferred() || ring_has(Ring::has_work)
+        {
             self.ask_for_turn();
         }
         self.set_timer();
@@ -142,7 +159,11 @@ impl Driver {
         };
         self.threads.take_finished().into_iter().for_each(|ticket| finish(ticket, 0));
         if let Some(ring) = &self.ring {
-            ring.borrow_mut().exchange(finish);
+            let (slice, now) = (SMALLEST_SLICE.max(self.calls.borrow().len() / 4), hotblock_rt::now());
+            ring.borrow_mut().exchange(slice, |ticket, result| {
+                self.poll_until.set((self.poll_until.get().max(now) + POLL_A_COMPLETION).min(now + LONGEST_POLL));
+                finish(ticket, result);
+            });
         }
         any
     }

@@ -44,12 +44,17 @@ impl Ring {
         unsafe { self.0.submission().push(entry) }.is_ok()
     }
 
-    /// Submits what is queued and reports what has completed, with no system call if there is neither.
-    pub fn exchange(&mut self, mut completed: impl FnMut(usize, i32)) {
+    /// Submits what is queued and reports up to `most` completions, with no system call if there is neither.
+    pub fn exchange(&mut self, most: usize, mut completed: impl FnMut(usize, i32)) {
         if self.has_work() {
             self.enter();
         }
-        self.0.completion().for_each(|entry| completed(entry.user_data() as usize, entry.result()));
+        self.0.completion().take(most).for_each(|entry| completed(entry.user_data() as usize, entry.result()));
+    }
+
+    /// Whether completions were left for the next exchange.
+    pub fn has_completions(&mut self) -> bool {
+        !self.0.completion().is_empty()
     }
 
     /// Whether the kernel left submissions behind or holds completions back.
