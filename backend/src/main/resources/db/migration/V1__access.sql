@@ -1,5 +1,5 @@
 create table account (
-    name          varchar(63) primary key,
+    name          varchar_ignorecase(63) primary key,
     role          varchar(16) not null,
     password_hash varchar(255) not null,
     created       timestamp with time zone not null
@@ -8,10 +8,11 @@ create table account (
 -- A token is 256 random bits, so a plain SHA-256 of it is as safe as a slow hash, and can be looked up.
 create table api_token (
     id            uuid primary key,
-    name          varchar(63) not null,
-    account       varchar(63) not null references account on delete cascade,
+    name          varchar(100) not null,
+    account       varchar_ignorecase(63) not null references account on delete cascade,
     role          varchar(16) not null,
     secret_sha256 binary(32) not null unique,
     created       timestamp with time zone not null,
-    expires       timestamp with time zone
+    expires       timestamp with time zone,
+    last_used     timestamp with time zone
 );

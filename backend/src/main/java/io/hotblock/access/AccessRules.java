@@ -1,5 +1,13 @@
 package io.hotblock.access;
 
+import static org.springframework.http.HttpMethod.DELETE;
+import static org.springframework.http.HttpMethod.GET;
+import static org.springframework.http.HttpMethod.HEAD;
+import static org.springframework.http.HttpMethod.POST;
+import static org.springframework.http.HttpMethod.PUT;
+import static org.springframework.security.web.servlet.util.matcher.PathPatternRequestMatcher.pathPattern;
+
+import io.hotblock.console.ConsolePages;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -11,34 +19,73 @@ import org.springframework.security.config.annotation.web.configurers.AbstractHt
 import org.springframework.security.config.http.SessionCreationPolicy;
 import org.springframework.security.web.SecurityFilterChain;
 import org.springframework.security.web.authentication.AnonymousAuthenticationFilter;
+import org.springframework.security.web.header.writers.ReferrerPolicyHeaderWriter.ReferrerPolicy;
+import org.springframework.security.web.util.matcher.OrRequestMatcher;
+import org.springframework.security.web.util.matcher.RequestMatcher;
 
-/** Everything but the readiness probe needs an admin's token. */
+/** Who may call what. A route that is not named here can be read by every role, and changed by admins alone. */
 @Configuration(proxyBeanMethods = false)
 class AccessRules {
+    private static final RequestMatcher SIGN_IN = pathPattern(POST, "/api/v1/session");
+
+    private static final RequestMatcher OPEN = new OrRequestMatcher(
+            ConsolePages.REQUESTS,
+            reading("/actuator/health/readiness"),
+            reading("/api/v1/session"),
+            SIGN_IN,
+            pathPattern(DELETE, "/api/v1/session"));
+
+    private static final RequestMatcher FOR_SUPPORT = reading("/api/v1/users/**");
+
+    private static final RequestMatcher FOR_VIEWERS = new OrRequestMatcher(
+            reading("/**"),
+            pathPattern(POST, "/api/v1/virtual-disks/*/ssd-cache/preview"),
+            pathPattern(PUT, "/api/v1/session/password"),
+            pathPattern(POST, "/api/v1/tokens"),
+            pathPattern(DELETE, "/api/v1/tokens/*"));
+
     @Bean
-    SecurityFilterChain filterChain(HttpSecurity http, Tokens tokens) {
-        return http.authorizeHttpRequests(routes -> routes.requestMatchers("/actuator/health/readiness")
-                        .permitAll()
-                        .anyRequest()
-                        .hasRole("admin"))
-                .addFilterBefore(new BearerTokenFilter(tokens), AnonymousAuthenticationFilter.class)
-                .exceptionHandling(errors -> errors.authenticationEntryPoint(
-                                (request, response, e) -> askForToken(request, response))
-                        .accessDeniedHandler((request, response, e) ->
-                                response.sendError(403, "This needs a token with the role admin.")))
-                .sessionManagement(sessions -> sessions.sessionCreationPolicy(SessionCreationPolicy.STATELESS))
-                // A browser never adds a bearer token by itself, so there is no request to forge.
+    SecurityFilterChain filterChain(HttpSecurity http, Tokens tokens, Sessions sessions) {
+        return http.authorizeHttpRequests(routes -> {
+                    routes.requestMatchers(OPEN).permitAll();
+                    routes.requestMatchers(FOR_SUPPORT).hasAuthority(Role.SUPPORT.name());
+                    routes.requestMatchers(FOR_VIEWERS).hasAuthority(Role.VIEWER.name());
+                    routes.anyRequest().hasAuthority(Role.ADMIN.name());
+                })
+                .addFilterBefore(new CallerFilter(tokens, sessions, SIGN_IN), AnonymousAuthenticationFilter.class)
+                .exceptionHandling(
+                        errors -> errors.authenticationEntryPoint((request, response, e) -> askWho(request, response))
+                                .accessDeniedHandler((request, response, e) -> forbid(request, response)))
+                .headers(headers -> headers.contentSecurityPolicy(
+                                policy -> policy.policyDirectives(ConsolePages.CONTENT_POLICY))
+                        .referrerPolicy(referrer -> referrer.policy(ReferrerPolicy.NO_REFERRER))
+                        // It would bind every port of the host. That is for whoever provides HTTPS to decide.
+                        .httpStrictTransportSecurity(strict -> strict.disable()))
+                // Sessions and CallerFilter do these three jobs, without the container's sessions.
+                .sessionManagement(container -> container.sessionCreationPolicy(SessionCreationPolicy.STATELESS))
                 .csrf(AbstractHttpConfigurer::disable)
                 .logout(AbstractHttpConfigurer::disable)
                 .build();
     }
 
-    private static void askForToken(HttpServletRequest request, HttpServletResponse response) throws IOException {
-        var cause = request.getHeader(HttpHeaders.AUTHORIZATION) == null
-                ? "This needs a token."
-                : "The token is unknown or has expired.";
+    private static RequestMatcher reading(String path) {
+        return new OrRequestMatcher(pathPattern(GET, path), pathPattern(HEAD, path));
+    }
+
+    private static void askWho(HttpServletRequest request, HttpServletResponse response) throws IOException {
+        var howTo = " Send \"Authorization: Bearer TOKEN\"; admin.token in the data folder holds one.";
+        var detail = "This needs a token." + howTo;
+        if (Credentials.token(request).isPresent()) {
+            detail = "The token is unknown, revoked or expired." + howTo;
+        } else if (Credentials.sessionId(request).isPresent()) {
+            detail = "You are not signed in, or your session has ended. Sign in again.";
+        }
         response.setHeader(HttpHeaders.WWW_AUTHENTICATE, "Bearer");
+        response.sendError(401, detail);
+    }
+
+    private static void forbid(HttpServletRequest request, HttpServletResponse response) throws IOException {
         response.sendError(
-                401, cause + " Send \"Authorization: Bearer TOKEN\"; admin.token in the data folder holds one.");
+                403, "This needs the role %s.".formatted(FOR_SUPPORT.matches(request) ? "support or admin" : "admin"));
     }
 }

@@ -7,52 +7,56 @@ import jakarta.annotation.PostConstruct;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.SecureRandom;
-import java.time.Clock;
-import java.util.HexFormat;
 import java.util.UUID;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.jdbc.core.simple.JdbcClient;
-import org.springframework.security.crypto.bcrypt.BCryptPasswordEncoder;
+import org.springframework.context.event.EventListener;
 import org.springframework.stereotype.Component;
 
 /**
- * Makes the user {@code admin} and its token at the first start. A start that finds admin.token gone replaces that
- * token, which is the way back in after losing or leaking it.
+ * The files admin.password and admin.token. The first start makes them, with the user {@code admin}. Each is deleted
+ * when its secret stops working. A later start replaces a token that is gone, for as long as that user exists.
  */
 @Component
-class AdminSecrets {
-    private static final Logger log = LoggerFactory.getLogger(AdminSecrets.class);
-    private static final Tokens.Holder ADMIN = new Tokens.Holder("admin", "admin");
-    private static final UUID TOKEN_ID = new UUID(0, 1);
-    private static final SecureRandom RANDOM = new SecureRandom();
+public class AdminSecrets {
+    public static final String USER = "admin";
 
-    private final JdbcClient jdbc;
+    private static final Logger log = LoggerFactory.getLogger(AdminSecrets.class);
+    private static final UUID TOKEN_ID = new UUID(0, 1);
+
+    private final Accounts accounts;
     private final Tokens tokens;
-    private final Clock clock;
     private final Path tokenFile;
     private final Path passwordFile;
 
-    AdminSecrets(JdbcClient jdbc, Tokens tokens, Clock clock, ServeSettings settings) {
-        this.jdbc = jdbc;
+    AdminSecrets(Accounts accounts, Tokens tokens, ServeSettings settings) {
+        this.accounts = accounts;
         this.tokens = tokens;
-        this.clock = clock;
         tokenFile = settings.dataDir().resolve("admin.token");
         passwordFile = settings.dataDir().resolve("admin.password");
+    }
+
+    /** Exists until the first password is changed. */
+    public Path passwordFile() {
+        return passwordFile;
     }
 
     /** In each step, what marks it as done comes last, so that a kill in between only has it repeated. */
     @PostConstruct
     void ensure() {
         try {
-            if (jdbc.sql("select count(*) from account").query(Integer.class).single() == 0) {
-                Files.deleteIfExists(tokenFile);
-                createAdmin();
+            if (accounts.all().isEmpty()) {
+                var password = Passwords.random();
+                DurableFiles.writeSecret(passwordFile, password + "\n");
+                accounts.create(USER, Role.ADMIN, Passwords.hash(password));
             }
-            if (!Files.exists(tokenFile)) {
-                var secret = "hb_" + randomHex(32);
-                tokens.put(TOKEN_ID, "admin.token", ADMIN, secret);
+            if (tokens.find(TOKEN_ID).isEmpty()) {
+                Files.deleteIfExists(tokenFile);
+            }
+            var admin = accounts.find(USER);
+            if (admin.isPresent() && !Files.exists(tokenFile)) {
+                var secret = Tokens.newSecret();
+                tokens.put(TOKEN_ID, "admin.token", admin.get().name(), Role.ADMIN, null, secret);
                 DurableFiles.writeSecret(tokenFile, secret + "\n");
                 log.info("Wrote a new API token to {}", tokenFile);
             }
@@ -61,19 +65,33 @@ class AdminSecrets {
         }
     }
 
-    private void createAdmin() throws IOException {
-        var password = randomHex(12);
-        DurableFiles.writeSecret(passwordFile, password + "\n");
-        // The prefix is how Spring Security tells algorithms apart.
-        var hash = "{bcrypt}" + new BCryptPasswordEncoder().encode(password);
-        jdbc.sql("insert into account (name, role, password_hash, created) values (?, ?, ?, ?)")
-                .params(ADMIN.account(), ADMIN.role(), hash, clock.instant())
-                .update();
+    @EventListener
+    void on(Accounts.PasswordChanged changed) {
+        if (changed.name().equalsIgnoreCase(USER)) {
+            discard(passwordFile);
+        }
     }
 
-    private static String randomHex(int bytes) {
-        var random = new byte[bytes];
-        RANDOM.nextBytes(random);
-        return HexFormat.of().formatHex(random);
+    @EventListener
+    void on(Accounts.Deleted deleted) {
+        if (deleted.name().equalsIgnoreCase(USER)) {
+            discard(passwordFile);
+            discard(tokenFile);
+        }
+    }
+
+    @EventListener
+    void on(Tokens.Revoked revoked) {
+        if (revoked.id().equals(TOKEN_ID)) {
+            discard(tokenFile);
+        }
+    }
+
+    private static void discard(Path file) {
+        try {
+            Files.deleteIfExists(file);
+        } catch (IOException e) {
+            log.warn("Cannot delete {}, whose secret no longer works: {}", file, e.toString());
+        }
     }
 }

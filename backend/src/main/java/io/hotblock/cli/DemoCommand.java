@@ -23,7 +23,7 @@ final class DemoCommand implements Callable<Integer> {
             paramLabel = "PORT",
             defaultValue = "0",
             converter = PortNumber.class,
-            description = "The port of the REST API; by default any free one.")
+            description = "The port of the console and the REST API; by default any free one.")
     int httpPort;
 
     @Option(

@@ -1,5 +1,6 @@
 package io.hotblock.cli;
 
+import io.hotblock.access.AdminSecrets;
 import io.hotblock.problem.CommandFailure;
 import io.hotblock.server.Appliance;
 import io.hotblock.server.StopSignal;
@@ -12,6 +13,7 @@ import java.time.Clock;
 import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -21,10 +23,12 @@ import picocli.CommandLine.Option;
         showDefaultValues = true,
         sortOptions = false)
 final class ServeCommand implements Callable<Integer> {
+    static final String DATA_DIR = "/var/lib/hotblock";
+
     @Option(
             names = "--data-dir",
             paramLabel = "FOLDER",
-            defaultValue = "/var/lib/hotblock",
+            defaultValue = DATA_DIR,
             description = "Holds the configuration and the admin's secrets; made if missing.")
     Path dataDir;
 
@@ -36,7 +40,7 @@ final class ServeCommand implements Callable<Integer> {
             names = "--http-bind",
             paramLabel = "ADDRESS",
             defaultValue = "127.0.0.1",
-            description = "Where the REST API listens.")
+            description = "Where the console and the REST API listen.")
     InetAddress httpBind;
 
     @Option(
@@ -59,7 +63,7 @@ final class ServeCommand implements Callable<Integer> {
             paramLabel = "PORT",
             defaultValue = "8080",
             converter = PortNumber.class,
-            description = "The port of the REST API.")
+            description = "The port of the console and the REST API.")
     int httpPort;
 
     @Option(
@@ -88,10 +92,19 @@ final class ServeCommand implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         try (var stop = StopSignal.install();
-                var unused = Appliance.start(settings(), Clock.systemUTC())) {
+                var appliance = Appliance.start(settings(), Clock.systemUTC())) {
+            introduce(appliance);
             stop.await();
         }
         return 0;
+    }
+
+    private static void introduce(Appliance appliance) {
+        var passwordFile = appliance.bean(AdminSecrets.class).passwordFile();
+        var advice = Files.exists(passwordFile)
+                ? "sign in as %s with the password in %s".formatted(AdminSecrets.USER, passwordFile)
+                : "\"hotblock reset-password\" replaces a lost password";
+        LoggerFactory.getLogger(ServeCommand.class).info("The console is at {}/ ({})", appliance.url(), advice);
     }
 
     ServeSettings settings() {

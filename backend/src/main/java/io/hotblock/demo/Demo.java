@@ -1,5 +1,6 @@
 package io.hotblock.demo;
 
+import io.hotblock.access.AdminSecrets;
 import io.hotblock.problem.CommandFailure;
 import io.hotblock.server.Appliance;
 import io.hotblock.server.Ports;
@@ -42,7 +43,7 @@ public final class Demo {
             var api = new LocalApi(appliance);
             var scene = new Scene(appliance, api);
             try (var workload = Workload.start(nbdPort, Scene.BUSY_DISK)) {
-                introduce(api, nbdPort);
+                introduce(appliance, api, nbdPort);
                 var before = report("Without a cache", workload, api);
                 if (enableCache) {
                     showCaching(scene, workload, api, before);
@@ -68,8 +69,12 @@ public final class Demo {
                 folder.resolve("data"), disks, HOST, binds, HOST, httpPort, nbdPort, Ports.free(), null);
     }
 
-    private void introduce(LocalApi api, int nbdPort) {
-        say("%n  REST API  %s", api.url());
+    private void introduce(Appliance appliance, LocalApi api, int nbdPort) throws IOException {
+        var password = Files.readString(appliance.bean(AdminSecrets.class).passwordFile());
+        say("%n  Console   %s/", appliance.url());
+        say("  Username  %s", AdminSecrets.USER);
+        say("  Password  %s", password.strip());
+        say("  REST API  %s", api.url());
         say("  Token     %s", api.token());
         say("  NBD       nbd://%s:%d/%s (read-only; the workload's)", HOST, nbdPort, Scene.BUSY_DISK);
         say("            nbd://%s:%d/%s (yours to write to)", HOST, nbdPort, Scene.SCRATCH_DISK);

@@ -2,6 +2,9 @@ package io.hotblock.store;
 
 import com.zaxxer.hikari.HikariDataSource;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
 import org.h2.store.fs.FilePath;
 
 /** The H2 database in the data folder. A commit that has returned survives a kill and a power cut. */
@@ -26,6 +29,16 @@ public final class Store {
         pool.setMaxLifetime(0);
         pool.setKeepaliveTime(0);
         return pool;
+    }
+
+    /** For a command beside the service. It changes no file, and fails while the service has the store open. */
+    public static Connection openReadOnly(Path dataDir) throws SQLException {
+        return DriverManager.getConnection(
+                url(dataDir.resolve(NAME).toString()) + ";IFEXISTS=TRUE;ACCESS_MODE_DATA=r", USER, "");
+    }
+
+    public static Path file(Path dataDir) {
+        return dataDir.resolve(NAME + ".mv.db");
     }
 
     static String url(String path) {

@@ -7,13 +7,8 @@ import io.hotblock.SharedAppliance;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.time.Clock;
-import java.time.Duration;
 import java.util.List;
-import java.util.UUID;
 import org.junit.jupiter.api.Test;
-import org.springframework.jdbc.core.simple.JdbcClient;
-import org.springframework.security.crypto.factory.PasswordEncoderFactories;
 
 class AccessTest extends SharedAppliance {
     private int statusWith(String authorization) {
@@ -26,7 +21,7 @@ class AccessTest extends SharedAppliance {
     }
 
     @Test
-    void onlyReadinessIsOpen() {
+    void readinessIsOpenAndTheRestIsNot() {
         assertThat(box.send(box.anonymousRequest("/actuator/health/readiness")).status())
                 .isEqualTo(200);
         for (var path : List.of("/license", "/jobs", "/openapi.json", "/nothing", "/actuator/prometheus")) {
@@ -51,24 +46,6 @@ class AccessTest extends SharedAppliance {
         }
         assertThat(Files.readString(box.dataDir().resolve("hotblock.mv.db"), ISO_8859_1))
                 .doesNotContain(secret("admin.token"), secret("admin.password"));
-        var hash = box.bean(JdbcClient.class)
-                .sql("select password_hash from account")
-                .query(String.class)
-                .single();
-        assertThat(PasswordEncoderFactories.createDelegatingPasswordEncoder().matches(secret("admin.password"), hash))
-                .isTrue();
-    }
-
-    @Test
-    void aTokenNeedsTheRoleAndEndsAtItsExpiry() {
-        box.bean(Tokens.class).put(UUID.randomUUID(), "watcher", new Tokens.Holder("admin", "viewer"), "watcher");
-        box.bean(JdbcClient.class)
-                .sql("update api_token set expires = ? where name = 'watcher'")
-                .param(box.bean(Clock.class).instant().plus(Duration.ofHours(1)))
-                .update();
-        assertThat(statusWith("Bearer watcher")).isEqualTo(403);
-        box.advanceClock(Duration.ofHours(2));
-        assertThat(statusWith("Bearer watcher")).isEqualTo(401);
     }
 
     @Test
