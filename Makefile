@@ -6,7 +6,7 @@ MVN := mvn --batch-mode --no-transfer-progress $(MAVEN_FLAGS)
 
 dist:
 	@src/set-up build
-	rm -rf target/dist
+	rm -rf target/dist backend/target/classes/console
 	$(MVN) --quiet -DskipTests -Dmaven.test.skip --projects '!e2e' package
 	src/archive-classes target/dist
 

@@ -26,6 +26,7 @@
   <!-- In the order of building: each uses files that the ones before it leave. -->
   <modules>
     <module>engine-native</module>
+    <module>frontend</module>
     <module>backend</module>
     <module>src</module>
     <module>e2e</module>
@@ -33,6 +34,8 @@
 
   <properties>
     <java.version>17</java.version>
+    <!-- True leaves npm out: the jar gets the console as it was last built, if it was. -->
+    <console.skip>false</console.skip>
     <hotblock.root>${maven.multiModuleProjectDirectory}</hotblock.root>
     <hotblock.engine.library>${hotblock.root}/engine-native/target/release/libhotblock.so</hotblock.engine.library>
     <hotblock.dist>${hotblock.root}/target/dist</hotblock.dist>

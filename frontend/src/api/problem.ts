@@ -1,0 +1,30 @@
+import type { components } from './schema';
+
+export type Problem = components['schemas']['Problem'];
+
+/** A refusal by the service, or a failure to reach it (code `unreachable`). */
+export class ApiError extends Error {
+  readonly problem: Problem;
+
+  constructor(problem: Problem) {
+    super(problem.detail);
+    this.problem = problem;
+  }
+}
+
+export function unreachable(): ApiError {
+  const detail = 'Hotblock did not answer. If you asked for a change, check whether it was made before trying again.';
+  return new ApiError({ code: 'unreachable', status: 0, title: 'Unreachable', detail });
+}
+
+export function isProblem(body: unknown): body is Problem {
+  return typeof body === 'object' && body !== null && 'code' in body && 'detail' in body;
+}
+
+export function hasCode(error: unknown, code: string): boolean {
+  return error instanceof ApiError && error.problem.code === code;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,24 @@
+import { useQuery, type UseQueryResult } from '@tanstack/react-query';
+import { api, type Schemas, unwrap } from './client';
+
+// What more than one feature reads. A query that only one feature needs lives with that feature.
+
+export function useDisks(): UseQueryResult<Schemas['Disk'][]> {
+  return useQuery({ queryKey: ['disks'], queryFn: () => unwrap(api.GET('/disks')) });
+}
+
+export function usePools(): UseQueryResult<Schemas['Pool'][]> {
+  return useQuery({ queryKey: ['pools'], queryFn: () => unwrap(api.GET('/pools')) });
+}
+
+export function useVirtualDisks(): UseQueryResult<Schemas['VirtualDisk'][]> {
+  return useQuery({ queryKey: ['virtual-disks'], queryFn: () => unwrap(api.GET('/virtual-disks')) });
+}
+
+export function useLicense(): UseQueryResult<Schemas['LicenseStatus']> {
+  return useQuery({ queryKey: ['license'], queryFn: () => unwrap(api.GET('/license')) });
+}
+
+export function useSystem(): UseQueryResult<Schemas['SystemInfo']> {
+  return useQuery({ queryKey: ['system'], queryFn: () => unwrap(api.GET('/system')) });
+}

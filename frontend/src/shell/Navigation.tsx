@@ -1,0 +1,69 @@
+import {
+  BadgeCheck,
+  Database,
+  HardDrive,
+  KeyRound,
+  Layers,
+  LayoutDashboard,
+  ListChecks,
+  type LucideIcon,
+  Network,
+  Server,
+  Users,
+} from 'lucide-react';
+import type { ReactNode } from 'react';
+import { NavLink } from 'react-router';
+import { type Role, useUser } from '../session/session';
+import classes from './shell.module.css';
+
+interface Entry {
+  to: string;
+  label: string;
+  icon: LucideIcon;
+  hiddenFrom?: Role;
+}
+
+const GROUPS: { title?: string; entries: Entry[] }[] = [
+  { entries: [{ to: '/', label: 'Dashboard', icon: LayoutDashboard }] },
+  {
+    title: 'Storage',
+    entries: [
+      { to: '/virtual-disks', label: 'Virtual Disks', icon: Database },
+      { to: '/pools', label: 'Pools', icon: Layers },
+      { to: '/disks', label: 'Disks', icon: HardDrive },
+      { to: '/exports', label: 'Exports', icon: Network },
+    ],
+  },
+  {
+    title: 'Appliance',
+    entries: [
+      { to: '/jobs', label: 'Jobs', icon: ListChecks },
+      { to: '/license', label: 'Licence', icon: BadgeCheck },
+      { to: '/system', label: 'System', icon: Server },
+    ],
+  },
+  {
+    title: 'Access',
+    entries: [
+      { to: '/users', label: 'Users', icon: Users, hiddenFrom: 'viewer' },
+      { to: '/tokens', label: 'API Tokens', icon: KeyRound },
+    ],
+  },
+];
+
+export function Navigation({ onNavigate }: { onNavigate: () => void }): ReactNode {
+  const { role } = useUser();
+  return GROUPS.map(({ title, entries }) => (
+    <div key={title ?? ''} role="group" aria-label={title}>
+      {title && <div className={classes.group}>{title}</div>}
+      {entries
+        .filter((entry) => entry.hiddenFrom !== role)
+        .map(({ to, label, icon: Icon }) => (
+          <NavLink key={to} to={to} className={classes.link} onClick={onNavigate}>
+            <Icon size={17} strokeWidth={1.8} />
+            {label}
+          </NavLink>
+        ))}
+    </div>
+  ));
+}

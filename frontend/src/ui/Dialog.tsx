@@ -1,0 +1,45 @@
+import { Modal, type ModalProps } from '@mantine/core';
+import { type ReactNode, useEffect, useState } from 'react';
+
+export interface DialogProps {
+  title: string;
+  size?: ModalProps['size'];
+  onClose: () => void;
+  children: ReactNode;
+}
+
+/** Open for as long as it is rendered, so each opening starts with fresh state. */
+export function Dialog({ title, size = 480, onClose, children }: DialogProps): ReactNode {
+  const [opener] = useState(document.activeElement);
+  useEffect(
+    () => () => {
+      if (opener instanceof HTMLElement) opener.focus();
+    },
+    [opener],
+  );
+  return (
+    <Modal
+      opened
+      title={title}
+      size={size}
+      onClose={onClose}
+      padding="lg"
+      radius="lg"
+      returnFocus={false}
+      closeOnClickOutside={false}
+      closeButtonProps={{ 'aria-label': 'Close' }}
+      overlayProps={{ backgroundOpacity: 0.5 }}
+      styles={{ title: { fontSize: '1.0625rem', fontWeight: 640, lineHeight: 1.3, overflowWrap: 'anywhere' } }}
+    >
+      {children}
+    </Modal>
+  );
+}
+
+type Render = (close: () => void) => ReactNode;
+
+/** A place for one dialog at a time: render `dialog`, and call `open((close) => <Some onClose={close} />)`. */
+export function useDialog(): { dialog: ReactNode; open: (render: Render) => void } {
+  const [dialog, setDialog] = useState<ReactNode>(null);
+  return { dialog, open: (render) => setDialog(render(() => setDialog(null))) };
+}

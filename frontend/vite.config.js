@@ -1,0 +1,16 @@
+import react from '@vitejs/plugin-react';
+import process from 'node:process';
+import { defineConfig } from 'vite';
+
+export default defineConfig({
+  plugins: [react()],
+  build: {
+    outDir: 'target/console',
+    // The content security policy allows no data: URLs.
+    assetsInlineLimit: 0,
+    chunkSizeWarningLimit: 800,
+    reportCompressedSize: false,
+  },
+  // The slash keeps the page /api-tokens out of the proxy.
+  server: { proxy: { '/api/': process.env.HOTBLOCK_URL ?? 'http://127.0.0.1:8080' } },
+});
