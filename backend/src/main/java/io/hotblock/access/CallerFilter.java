@@ -9,14 +9,12 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.Arrays;
 import org.springframework.http.HttpStatus;
-import org.springframework.http.MediaType;
 import org.springframework.security.authentication.UsernamePasswordAuthenticationToken;
 import org.springframework.security.core.authority.SimpleGrantedAuthority;
 import org.springframework.security.core.context.SecurityContextHolder;
 import org.springframework.security.web.csrf.CsrfFilter;
 import org.springframework.security.web.util.matcher.RequestMatcher;
 import org.springframework.web.filter.OncePerRequestFilter;
-import tools.jackson.databind.json.JsonMapper;
 
 /** Finds who makes a request, and refuses one that another site may have forged. Otherwise it stays anonymous. */
 final class CallerFilter extends OncePerRequestFilter {
@@ -61,8 +59,6 @@ final class CallerFilter extends OncePerRequestFilter {
                 "csrf-failed",
                 "The header %s is missing or out of date. Reload the page, or send the cookie and the csrfToken that GET /api/v1/session gives."
                         .formatted(Credentials.CSRF_HEADER)));
-        response.setStatus(problem.status());
-        response.setContentType(MediaType.APPLICATION_PROBLEM_JSON_VALUE);
-        response.getOutputStream().write(JsonMapper.shared().writeValueAsBytes(problem));
+        problem.sendAs(response);
     }
 }

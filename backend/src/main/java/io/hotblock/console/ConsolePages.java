@@ -2,6 +2,7 @@ package io.hotblock.console;
 
 import static org.springframework.security.web.servlet.util.matcher.PathPatternRequestMatcher.pathPattern;
 
+import io.hotblock.problem.Problem;
 import io.hotblock.problem.Refusal;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -51,16 +52,16 @@ public class ConsolePages extends AbstractHandlerMapping {
 
     private static void serve(HttpServletRequest request, HttpServletResponse response) throws IOException {
         var path = request.getRequestURI();
-        if (path.startsWith("/assets/")) {
-            var asset = file(path).orElseThrow(() -> missing("The console has no such file. Reload the page."));
+        var isAsset = path.startsWith("/assets/");
+        var file = isAsset ? file(path) : file(path).or(() -> file("/index.html"));
+        if (file.isPresent()) {
             // An asset's name holds a hash of its content.
-            send(asset, "public, max-age=31536000, immutable", response);
+            send(file.get(), isAsset ? "public, max-age=31536000, immutable" : "no-cache", response);
         } else {
-            var page = file(path).or(() -> file("/index.html"));
-            send(
-                    page.orElseThrow(() -> missing("This build has no console. The API is under /api/v1.")),
-                    "no-cache",
-                    response);
+            var detail = isAsset
+                    ? "The console has no such file. Reload the page."
+                    : "This build has no console. The API is under /api/v1.";
+            Problem.of(new Refusal(HttpStatus.NOT_FOUND, "not-found", detail)).sendAs(response);
         }
     }
 
@@ -79,9 +80,5 @@ public class ConsolePages extends AbstractHandlerMapping {
                 .toString());
         response.setContentLength(content.length);
         response.getOutputStream().write(content);
-    }
-
-    private static Refusal missing(String detail) {
-        return new Refusal(HttpStatus.NOT_FOUND, "not-found", detail);
     }
 }

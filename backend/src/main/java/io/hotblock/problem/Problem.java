@@ -4,11 +4,15 @@ import com.fasterxml.jackson.annotation.JsonAnyGetter;
 import com.fasterxml.jackson.annotation.JsonAnySetter;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.swagger.v3.oas.annotations.media.Schema;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
+import org.springframework.http.MediaType;
+import tools.jackson.databind.json.JsonMapper;
 
 /** An error as RFC 9457 lays it out. With no {@code type}, its title is that of its status. */
 @Schema(additionalProperties = Schema.AdditionalPropertiesValue.TRUE)
@@ -36,6 +40,13 @@ public record Problem(
                 HttpStatus.INTERNAL_SERVER_ERROR,
                 "internal-error",
                 "Hotblock met an unexpected error. The service's log has the cause."));
+    }
+
+    /** For a filter or a handler that is no route, where a thrown {@link Refusal} would not be caught. */
+    public void sendAs(HttpServletResponse response) throws IOException {
+        response.setStatus(status);
+        response.setContentType(MediaType.APPLICATION_PROBLEM_JSON_VALUE);
+        response.getOutputStream().write(JsonMapper.shared().writeValueAsBytes(this));
     }
 
     /** For an error of HTTP itself, whose code follows from its status. */

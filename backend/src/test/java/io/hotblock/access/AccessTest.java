@@ -61,4 +61,14 @@ class AccessTest extends SharedAppliance {
         assertThat(statusWith("Bearer " + box.token())).isEqualTo(200);
         assertThat(secret("admin.password")).isEqualTo(password);
     }
+
+    @Test
+    void aRevokedAdminTokenIsReplacedAtTheNextStart() {
+        var revoked = box.token();
+        box.delete("/tokens/" + box.get("/tokens").ok().at("/0/id").asString()).ok();
+        assertThat(box.dataDir().resolve("admin.token")).doesNotExist();
+        box.restart();
+        assertThat(statusWith("Bearer " + revoked)).isEqualTo(401);
+        assertThat(statusWith("Bearer " + box.token())).isEqualTo(200);
+    }
 }

@@ -105,4 +105,14 @@ class CommandsTest {
                     .isEqualTo("licensed");
         }
     }
+
+    @Test
+    void resetPasswordPrintsItLast() {
+        run("reset-password --data-dir=DIR/data").failedWith(1, "not the data folder");
+        try (var unused = TestAppliance.start(folder)) {
+            assertThat(run("reset-password --data-dir=DIR/data").output())
+                    .matches(".* admin, which works now:\n\\w{24}\n");
+            run("reset-password --data-dir=DIR/data ../admin").failedWith(1, "no user");
+        }
+    }
 }
