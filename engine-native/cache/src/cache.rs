@@ -101,6 +101,12 @@ impl Cache {
         }
     }
 
+    /// For regions that are no smaller than a block.
+    pub fn cached_bytes_by_region(&self, region_bytes: u64) -> Vec<u64> {
+        let counts = self.policy.borrow().regions().summed(region_bytes);
+        counts.iter().map(|count| count * self.geometry.sub_block_bytes).collect()
+    }
+
     /// The message of a panic in background work, after which nothing here can be trusted.
     pub fn panic(&self) -> Option<String> {
         self.tasks.panic()

@@ -88,6 +88,10 @@ impl Engine {
             Command::Statistics { virtual_disk } => {
                 reply(async move { Ok(self.virtual_disk(virtual_disk)?.statistics()) })
             }
+            Command::Totals => {
+                reply(async { Ok(self.virtual_disks.borrow().values().map(|disk| disk.totals()).collect::<Vec<_>>()) })
+            }
+            Command::HeatMap { virtual_disk } => reply(async move { Ok(self.virtual_disk(virtual_disk)?.heat_map()) }),
         }
     }
 

@@ -3,6 +3,7 @@
 mod caching;
 mod disks;
 mod engine;
+mod heat;
 mod home;
 mod pools;
 pub mod protocol;

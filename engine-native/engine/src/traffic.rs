@@ -34,13 +34,17 @@ impl Traffic {
         self.micros.len()
     }
 
+    pub fn total_micros(&self) -> u64 {
+        (self.total_nanos / 1000) as u64
+    }
+
     pub fn latency(&self) -> Latency {
         if self.micros.is_empty() {
             return Latency::default();
         }
         let at = |quantile| self.micros.value_at_quantile(quantile);
         Latency {
-            total_micros: (self.total_nanos / 1000) as u64,
+            total_micros: self.total_micros(),
             p50_micros: at(0.5),
             p90_micros: at(0.9),
             p99_micros: at(0.99),

@@ -7,10 +7,12 @@ use std::rc::Rc;
 use hotblock_block::{Counter, Device, Effort, Error, ErrorKind, MIB, Metered, Platform, Result, SECTOR_BYTES};
 use hotblock_cache::{Anchor, Cache, Counters, Setting};
 use hotblock_format::VirtualDiskId;
+use hotblock_policy::Access;
 use hotblock_rt::{Gate, catch_panic};
 
+use crate::heat::Heat;
 use crate::home::Home;
-use crate::protocol::Statistics;
+use crate::protocol::{HeatMap, Statistics, Totals};
 use crate::traffic::Traffic;
 
 pub const LARGEST_TRANSFER_BYTES: u64 = 32 * MIB;
@@ -50,6 +52,7 @@ pub struct VirtualDisk {
     stopped: RefCell<Option<Error>>,
     reads: RefCell<Traffic>,
     writes: RefCell<Traffic>,
+    heat: RefCell<Heat>,
     failed_requests: Counter,
 }
 
@@ -77,6 +80,7 @@ impl VirtualDisk {
             stopped: RefCell::new(None),
             reads: RefCell::new(Traffic::new()),
             writes: RefCell::new(Traffic::new()),
+            heat: RefCell::new(Heat::new()),
             failed_requests: Counter::default(),
         })
     }
@@ -106,6 +110,7 @@ impl VirtualDisk {
         match request {
             Request::Read { offset, into } => {
                 if !self.range(offset, into.len() as u64)?.is_empty() {
+                    self.heat.borrow_mut().record(Access::Read, offset, started);
                     device.read(offset, into).await?;
                 }
                 record(&self.reads, into.len());
@@ -114,6 +119,7 @@ impl VirtualDisk {
             Request::Flush => return device.flush().await,
             Request::Write { offset, from } => {
                 if !self.range(offset, from.len() as u64)?.is_empty() {
+                    self.heat.borrow_mut().record(Access::Write, offset, started);
                     device.write(offset, from).await?;
                 }
                 written = Some(from.len());
@@ -172,6 +178,29 @@ impl VirtualDisk {
         self.replace_cache(None).await;
         // A failure here is no worse than a power cut: no host was told that this data is safe.
         let _ = self.backing.flush().await;
+    }
+
+    pub(crate) fn heat_map(&self) -> HeatMap {
+        self.heat.borrow_mut().map(self.size_bytes(), self.cache().as_deref())
+    }
+
+    pub(crate) fn totals(&self) -> Totals {
+        let (reads, writes) = (self.reads.borrow(), self.writes.borrow());
+        let usage = self.cache().map(|cache| cache.usage()).unwrap_or_default();
+        Totals {
+            id: self.id,
+            handle: self.handle,
+            read_requests: reads.requests(),
+            write_requests: writes.requests(),
+            read_bytes: reads.bytes,
+            read_hit_bytes: self.setting.counters.read_hit_bytes.get(),
+            write_bytes: writes.bytes,
+            read_micros: reads.total_micros(),
+            write_micros: writes.total_micros(),
+            capacity_bytes: usage.capacity_bytes,
+            cached_bytes: usage.cached_bytes,
+            dirty_bytes: 0,
+        }
     }
 
     pub(crate) fn statistics(&self) -> Statistics {

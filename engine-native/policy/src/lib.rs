@@ -7,9 +7,11 @@ mod blocks;
 mod entry;
 mod index;
 mod policy;
+mod regions;
 mod runs;
 mod shelves;
 
 pub use blocks::BlockId;
 pub use entry::{Entry, State};
 pub use policy::{Access, GROUPS, Policy, Released, Visit};
+pub use regions::Regions;

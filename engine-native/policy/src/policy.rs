@@ -9,7 +9,7 @@ use hotblock_format::{Geometry, MOST_SSDS};
 
 use crate::index::{HISTORY, Index};
 use crate::runs::Runs;
-use crate::{BlockId, Entry};
+use crate::{BlockId, Entry, Regions};
 
 pub const GROUPS: usize = MOST_SSDS;
 
@@ -58,6 +58,7 @@ pub struct Policy {
     bytes_this_age: u64,
     placements: u64,
     released: Vec<Released>,
+    regions: Regions,
 }
 
 fn most_known_blocks(capacity: u64) -> u64 {
@@ -78,6 +79,7 @@ impl Policy {
             bytes_this_age: 0,
             placements: 0,
             released: Vec::new(),
+            regions: Regions::new(geometry.block_bytes),
         }
     }
 
@@ -105,6 +107,11 @@ impl Policy {
 
     pub fn used(&self, group: usize) -> u64 {
         self.spaces[group].used
+    }
+
+    /// How many entries each part of the virtual disk has.
+    pub fn regions(&self) -> &Regions {
+        &self.regions
     }
 
     /// Notes a host's request. Returns whether it counts, which one in a long sequential run does not.
@@ -187,6 +194,7 @@ impl Policy {
             assert!(positions.is_empty(), "a sub-block was admitted twice");
             self.index.splice(block, positions, entries);
             self.spaces[group].used += entries.len() as u64;
+            *self.regions.at(self.index.blocks[block].number * self.geometry.block_bytes) += entries.len() as u64;
         }
         entries.len()
     }
@@ -199,7 +207,9 @@ impl Policy {
         for &entry in &self.index.entries(block)[positions.clone()] {
             if unwanted(entry) { self.released.push(Released { group, block_number, entry }) } else { kept.push(entry) }
         }
-        self.spaces[group].used -= (positions.len() - kept.len()) as u64;
+        let gone = (positions.len() - kept.len()) as u64;
+        self.spaces[group].used -= gone;
+        *self.regions.at(block_number * self.geometry.block_bytes) -= gone;
         self.index.splice(block, positions, &kept);
     }
 

@@ -83,4 +83,8 @@ pub enum Command {
     RemoveCache { virtual_disk: VirtualDiskId },
     /// Replies with [`super::Statistics`]. Does no I/O.
     Statistics { virtual_disk: VirtualDiskId },
+    /// Replies with a list of [`super::Totals`], one for each open virtual disk. Does no I/O.
+    Totals,
+    /// Replies with [`super::HeatMap`]. Does no I/O.
+    HeatMap { virtual_disk: VirtualDiskId },
 }

@@ -173,3 +173,39 @@ pub struct Latency {
     pub p999_micros: u64,
     pub max_micros: u64,
 }
+
+/// The part of [`Statistics`] that is cheap enough to sample all the time.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Totals {
+    pub id: VirtualDiskId,
+    /// The counters start anew with each handle.
+    pub handle: u32,
+    pub read_requests: u64,
+    pub write_requests: u64,
+    pub read_bytes: u64,
+    pub read_hit_bytes: u64,
+    pub write_bytes: u64,
+    pub read_micros: u64,
+    pub write_micros: u64,
+    pub capacity_bytes: u64,
+    pub cached_bytes: u64,
+    pub dirty_bytes: u64,
+}
+
+/// A virtual disk in at most 512 regions, of which the last may be shorter.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct HeatMap {
+    pub region_bytes: u64,
+    pub regions: Vec<Region>,
+}
+
+/// A request counts where it starts, and half as much every 20 seconds.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Region {
+    pub read_iops: f64,
+    pub write_iops: f64,
+    pub cached_bytes: u64,
+}

@@ -59,4 +59,8 @@ public sealed interface Command {
     record RemoveCache(UUID virtualDisk) implements Command {}
 
     record Statistics(UUID virtualDisk) implements Command {}
+
+    record Totals() implements Command {}
+
+    record HeatMap(UUID virtualDisk) implements Command {}
 }

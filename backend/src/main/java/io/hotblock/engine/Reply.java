@@ -78,6 +78,24 @@ public final class Reply {
             Latency readLatency,
             Latency writeLatency) {}
 
+    public record Totals(
+            UUID id,
+            int handle,
+            long readRequests,
+            long writeRequests,
+            long readBytes,
+            long readHitBytes,
+            long writeBytes,
+            long readMicros,
+            long writeMicros,
+            long capacityBytes,
+            long cachedBytes,
+            long dirtyBytes) {}
+
+    public record HeatMap(long regionBytes, List<Region> regions) {}
+
+    public record Region(double readIops, double writeIops, long cachedBytes) {}
+
     public record Latency(
             long totalMicros, long p50Micros, long p90Micros, long p99Micros, long p999Micros, long maxMicros) {}
 }

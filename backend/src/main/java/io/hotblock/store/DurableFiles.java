@@ -26,7 +26,8 @@ public final class DurableFiles {
         Files.createFile(file, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
     }
 
-    static void replace(Path draft, Path file) throws IOException {
+    /** Puts a finished draft in the place of a file. */
+    public static void replace(Path draft, Path file) throws IOException {
         sync(draft);
         Files.move(draft, file, ATOMIC_MOVE);
         sync(file.toAbsolutePath().getParent());

@@ -1,6 +1,7 @@
 package io.hotblock.virtualdisk;
 
 import io.hotblock.engine.Command;
+import io.hotblock.engine.Reply.HeatMap;
 import io.hotblock.engine.Reply.Statistics;
 import io.hotblock.problem.Refusal;
 import io.micrometer.core.instrument.FunctionCounter;
@@ -64,6 +65,11 @@ class VirtualDiskMeters {
     Statistics statistics(String name) {
         VirtualDisk disk = virtualDisks.require(name);
         return keeper.requireOpen(disk).loop().control(new Command.Statistics(disk.id()), Statistics.class);
+    }
+
+    HeatMap heatMap(String name) {
+        VirtualDisk disk = virtualDisks.require(name);
+        return keeper.requireOpen(disk).loop().control(new Command.HeatMap(disk.id()), HeatMap.class);
     }
 
     @EventListener

@@ -1,6 +1,7 @@
 package io.hotblock.virtualdisk;
 
 import io.hotblock.engine.Placement;
+import io.hotblock.engine.Reply.HeatMap;
 import io.hotblock.engine.Reply.Statistics;
 import io.hotblock.problem.Refusal;
 import io.hotblock.settings.Names;
@@ -111,6 +112,12 @@ class VirtualDiskRoutes {
     @Operation(summary = "Show a virtual disk's counters, cache fill and latency")
     Statistics getStatistics(@PathVariable String name) {
         return meters.statistics(name);
+    }
+
+    @GetMapping("/{name}/heat-map")
+    @Operation(summary = "Show which parts of a virtual disk are hot, and which are cached")
+    HeatMap getHeatMap(@PathVariable String name) {
+        return meters.heatMap(name);
     }
 
     private VirtualDiskView view(VirtualDisk disk) {
