@@ -1,0 +1,62 @@
+import { test as base, expect } from '@playwright/test';
+import { Appliance, type Role, type Schemas } from './appliance';
+import { Guard } from './guard';
+
+export { expect };
+export * from './appliance';
+export * from './checks';
+export * from './steps';
+
+interface PerTest {
+  /** Who is signed in when the test begins. */
+  role: Role | null;
+  guard: Guard;
+}
+
+interface PerWorker {
+  /** Files that name the same suite share one appliance. A file that needs a new one names its own. */
+  suite: string;
+  appliance: Appliance;
+}
+
+export const test = base.extend<PerTest, PerWorker>({
+  suite: ['shared', { scope: 'worker', option: true }],
+  role: ['admin', { option: true }],
+
+  appliance: [
+    // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
+    async ({}, use) => {
+      const appliance = new Appliance();
+      try {
+        await appliance.start();
+        await use(appliance);
+      } finally {
+        await appliance.remove();
+      }
+    },
+    { scope: 'worker', timeout: 120_000 },
+  ],
+
+  baseURL: ({ appliance }, use) => use(appliance.url),
+
+  guard: [
+    async ({ context, appliance }, use, testInfo) => {
+      const guard = new Guard(context, appliance.url);
+      await use(guard);
+      if (testInfo.status !== 'passed') await testInfo.attach('service.log', { body: appliance.log.slice(-4000) });
+      expect(guard.faults).toEqual([]);
+    },
+    { auto: true },
+  ],
+
+  page: async ({ page, appliance, role }, use) => {
+    if (role) {
+      const { csrfToken } = (await (await page.request.get('/api/v1/session')).json()) as Schemas['SessionState'];
+      const data = await appliance.credentials(role);
+      await expect(
+        await page.request.post('/api/v1/session', { headers: { 'X-CSRF-TOKEN': csrfToken }, data }),
+      ).toBeOK();
+    }
+    await use(page);
+  },
+});

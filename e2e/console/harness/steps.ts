@@ -1,0 +1,25 @@
+import type { Locator, Page } from '@playwright/test';
+
+export async function signIn(page: Page, credentials: { username: string; password: string }): Promise<void> {
+  await page.getByLabel('Username').fill(credentials.username);
+  await page.getByLabel('Password').fill(credentials.password);
+  await page.getByRole('button', { name: 'Sign in' }).click();
+}
+
+export function button(scope: Page | Locator, name: string): Locator {
+  return scope.getByRole('button', { name, exact: true });
+}
+
+export function row(scope: Page | Locator, text: string): Locator {
+  return scope.getByRole('row').filter({ hasText: text });
+}
+
+/** Opens the Actions menu of `subject`, and gives one of its items. */
+export async function action(page: Page, subject: string, item: string): Promise<Locator> {
+  await button(page, `Actions for ${subject}`).click();
+  return page.getByRole('menuitem', { name: item });
+}
+
+export async function chooseAction(page: Page, subject: string, item: string): Promise<void> {
+  await (await action(page, subject, item)).click();
+}
