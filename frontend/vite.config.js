@@ -6,11 +6,10 @@ export default defineConfig({
   plugins: [react()],
   build: {
     outDir: 'target/console',
-    // The content security policy allows no data: URLs.
+    // The content security policy allows no fonts in data: URLs.
     assetsInlineLimit: 0,
     chunkSizeWarningLimit: 800,
     reportCompressedSize: false,
   },
-  // The slash keeps the page /api-tokens out of the proxy.
   server: { proxy: { '/api/': process.env.HOTBLOCK_URL ?? 'http://127.0.0.1:8080' } },
 });

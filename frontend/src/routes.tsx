@@ -1,15 +1,29 @@
 import { createBrowserRouter, type RouteObject } from 'react-router';
+import { DisksPage } from './disks/DisksPage';
+import { JobsPage } from './jobs/JobsPage';
+import { LicensePage } from './license/LicensePage';
+import { PoolsPage } from './pools/PoolsPage';
 import { SessionGate } from './session/SessionGate';
 import { Crash } from './shell/Crash';
 import { NotFound } from './shell/NotFound';
 import { Shell } from './shell/Shell';
+import { SystemPage } from './system/SystemPage';
+import { TokensPage } from './tokens/TokensPage';
 import { Loading } from './ui/Loaded';
+import { UsersPage } from './users/UsersPage';
 
 // Pages with charts load lazily: the chart library is half of the console's code.
 const pages: RouteObject[] = [
   // Dashboard, virtual disks and exports
 
   // Storage and administration
+  { path: 'pools', Component: PoolsPage },
+  { path: 'disks', Component: DisksPage },
+  { path: 'jobs', Component: JobsPage },
+  { path: 'license', Component: LicensePage },
+  { path: 'system', Component: SystemPage },
+  { path: 'users', Component: UsersPage },
+  { path: 'tokens', Component: TokensPage },
   { path: '*', Component: NotFound },
 ];
 

@@ -1,28 +1,26 @@
 import { TextInput } from '@mantine/core';
-import { isNotEmpty, matchesField, useForm } from '@mantine/form';
+import { useForm } from '@mantine/form';
 import type { ReactNode } from 'react';
 import { api, unwrap } from '../api/client';
 import { FormDialog } from '../ui/FormDialog';
 import { notifyDone } from '../ui/notify';
+import { NewPasswordInputs, NO_PASSWORD, PASSWORD_CHECKS } from './NewPasswordInputs';
 
 export function ChangePasswordDialog({ onClose }: { onClose: () => void }): ReactNode {
   const form = useForm({
-    initialValues: { currentPassword: '', newPassword: '', repeated: '' },
-    validate: {
-      currentPassword: isNotEmpty('Enter your current password.'),
-      newPassword: isNotEmpty('Enter a new password.'),
-      repeated: matchesField('newPassword', 'The two passwords differ.'),
-    },
+    initialValues: { currentPassword: '', ...NO_PASSWORD },
+    validate: { currentPassword: (typed) => (typed ? null : 'Enter your current password.'), ...PASSWORD_CHECKS },
   });
   return (
     <FormDialog
       title="Change password"
       submitLabel="Change password"
       form={form}
+      fields={{ newPassword: 'password' }}
       onClose={onClose}
-      onSubmit={async ({ currentPassword, newPassword }) => {
-        await unwrap(api.PUT('/session/password', { body: { currentPassword, newPassword } }));
-        notifyDone('Your password is changed.');
+      onSubmit={async ({ currentPassword, password }) => {
+        await unwrap(api.PUT('/session/password', { body: { currentPassword, newPassword: password } }));
+        notifyDone('Your password is changed, and your other sessions have ended.');
       }}
     >
       <TextInput
@@ -32,18 +30,7 @@ export function ChangePasswordDialog({ onClose }: { onClose: () => void }): Reac
         data-autofocus
         {...form.getInputProps('currentPassword')}
       />
-      <TextInput
-        type="password"
-        label="New password"
-        autoComplete="new-password"
-        {...form.getInputProps('newPassword')}
-      />
-      <TextInput
-        type="password"
-        label="Repeat new password"
-        autoComplete="new-password"
-        {...form.getInputProps('repeated')}
-      />
+      <NewPasswordInputs form={form} />
     </FormDialog>
   );
 }

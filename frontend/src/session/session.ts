@@ -1,10 +1,9 @@
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { createContext, use } from 'react';
-import { api, setCsrfToken, unwrap } from '../api/client';
-import type { paths } from '../api/schema';
+import { api, type Schemas, setCsrfToken, unwrap } from '../api/client';
 
-type Session = paths['/api/v1/session']['get']['responses'][200]['content']['application/json'];
-export type SessionUser = NonNullable<Session['user']>;
+type Session = Schemas['SessionState'];
+export type SessionUser = Schemas['SessionUser'];
 export type Role = SessionUser['role'];
 
 export async function fetchSession(): Promise<Session> {

@@ -90,7 +90,7 @@ export function DataTable<Row>(props: Props<Row>): ReactNode {
             {shown.map((row) => (
               <Table.Tr key={rowKey(row)}>
                 {columns.map((column) => (
-                  <Table.Td key={column.header} {...layout(column)}>
+                  <Table.Td key={column.header} className={column.align && classes.figure} {...layout(column)}>
                     {column.cell(row)}
                   </Table.Td>
                 ))}

@@ -1,0 +1,144 @@
+import { Anchor, Text } from '@mantine/core';
+import { useMutation } from '@tanstack/react-query';
+import { HardDrive, Plus } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import { api, unwrap } from '../api/client';
+import { useDisks } from '../api/queries';
+import { formatBytes } from '../format/size';
+import { type Action, ActionButton, ActionsMenu } from '../ui/actions';
+import { Tag } from '../ui/badges';
+import { type Column, DataTable } from '../ui/DataTable';
+import { useDialog } from '../ui/Dialog';
+import { EmptyState } from '../ui/EmptyState';
+import { Loaded } from '../ui/Loaded';
+import { NextStep } from '../ui/NextStep';
+import { notifyDone, notifyFailure } from '../ui/notify';
+import { Page } from '../ui/Page';
+import { StateCell } from '../ui/StateCell';
+import { DiskDetailsDialog, UnregisterDiskDialog } from './dialogs';
+import { DiskName, diskName } from './DiskName';
+import { describeUse, type Disk, holdsData, MEDIA_LABELS, type Media } from './disks';
+import { RegisterDisksDialog } from './RegisterDisksDialog';
+
+function usage(disk: Disk): string {
+  return disk.usedBy ? describeUse(disk.usedBy) : 'Unused';
+}
+
+function Usage({ disk }: { disk: Disk }): ReactNode {
+  if (disk.usedBy) {
+    const { role, name } = disk.usedBy;
+    return (
+      <Anchor component={Link} to={role === 'pool' ? '/pools' : `/virtual-disks/${name}`}>
+        {usage(disk)}
+      </Anchor>
+    );
+  }
+  return (
+    <>
+      <Text c="dimmed">{usage(disk)}</Text>
+      {holdsData(disk) && (
+        <Text size="xs" c="var(--hb-warning)">
+          Holds {disk.content.description}
+        </Text>
+      )}
+    </>
+  );
+}
+
+const COLUMNS: Column<Disk>[] = [
+  { header: 'Disk', sort: (disk) => disk.path, cell: (disk) => <DiskName disk={disk} /> },
+  {
+    header: 'Media',
+    sort: (disk) => disk.media,
+    cell: (disk) => <Tag tone={disk.media === 'ssd' ? 'hot' : 'neutral'}>{MEDIA_LABELS[disk.media]}</Tag>,
+  },
+  { header: 'Size', align: 'right', sort: (disk) => disk.sizeBytes, cell: (disk) => formatBytes(disk.sizeBytes) },
+  { header: 'State', sort: (disk) => disk.state, cell: (disk) => <StateCell {...disk} /> },
+  { header: 'Use', sort: usage, cell: (disk) => <Usage disk={disk} /> },
+];
+
+export function DisksPage(): ReactNode {
+  const disks = useDisks();
+  const { dialog, open } = useDialog();
+  const probe = useMutation({
+    mutationFn: (id: string) => unwrap(api.POST('/disks/{id}/probe', { params: { path: { id } } })),
+    onSuccess: (disk) => notifyDone(`${diskName(disk)} is ${disk.state}. Content: ${disk.content.description}.`),
+    onError: notifyFailure,
+  });
+  const mark = useMutation({
+    mutationFn: ({ id, media }: { id: string; media: Media }) =>
+      unwrap(api.PATCH('/disks/{id}', { params: { path: { id } }, body: { media } })),
+    onError: notifyFailure,
+  });
+
+  function actions(disk: Disk): Action[] {
+    const media = disk.media === 'ssd' ? 'hdd' : 'ssd';
+    return [
+      {
+        label: 'Details',
+        anyRole: true,
+        onClick: () => open((close) => <DiskDetailsDialog disk={disk} onClose={close} />),
+      },
+      { label: `Mark as ${MEDIA_LABELS[media]}`, onClick: () => mark.mutate({ id: disk.id, media }) },
+      { label: 'Probe', onClick: () => probe.mutate(disk.id) },
+      {
+        label: 'Unregister',
+        danger: true,
+        disabledReason: disk.usedBy && `In use: ${describeUse(disk.usedBy)}.`,
+        onClick: () => open((close) => <UnregisterDiskDialog disk={disk} onClose={close} />),
+      },
+    ];
+  }
+
+  const register = (
+    <ActionButton
+      leftSection={<Plus size={16} />}
+      onClick={() => open((close) => <RegisterDisksDialog onClose={close} />)}
+    >
+      Register disks
+    </ActionButton>
+  );
+
+  return (
+    <Page
+      title="Disks"
+      description="The hard disks and SSDs that Hotblock may use."
+      actions={!!disks.data?.length && register}
+    >
+      <Loaded query={disks}>
+        {(rows) =>
+          rows.length === 0 ? (
+            <EmptyState icon={HardDrive} title="No disks yet" action={register}>
+              Register hard disks to hold your data, and SSDs to cache it. Registering writes nothing to a disk.
+            </EmptyState>
+          ) : (
+            <>
+              {!rows.some((disk) => disk.usedBy) && (
+                <NextStep to="/pools" label="Go to Pools">
+                  Next, make a pool of the hard disks.
+                </NextStep>
+              )}
+              <DataTable
+                label="Disks"
+                rows={rows}
+                rowKey={(disk) => disk.id}
+                sortedBy="Disk"
+                search={(disk) => [disk.path, disk.model, disk.serial, disk.media, disk.state, usage(disk)].join(' ')}
+                columns={[
+                  ...COLUMNS,
+                  {
+                    header: 'Actions',
+                    control: true,
+                    cell: (disk) => <ActionsMenu subject={diskName(disk)} actions={actions(disk)} />,
+                  },
+                ]}
+              />
+            </>
+          )
+        }
+      </Loaded>
+      {dialog}
+    </Page>
+  );
+}

@@ -1,0 +1,19 @@
+import type { Schemas } from '../api/client';
+
+export type Disk = Schemas['Disk'];
+export type Media = Disk['media'];
+
+export const MEDIA_LABELS: Record<Media, string> = { hdd: 'HDD', ssd: 'SSD' };
+export const MEDIA_OPTIONS = Object.entries(MEDIA_LABELS).map(([value, label]) => ({ value, label }));
+
+export function describeUse({ role, name }: Schemas['DiskUse']): string {
+  return { pool: `Pool ${name}`, cache: `Cache of ${name}`, adopted: `Adopted as ${name}` }[role];
+}
+
+export function holdsData(disk: Disk): boolean {
+  return disk.content.kind !== 'blank' && disk.content.kind !== 'free';
+}
+
+export function isAvailable(disk: Disk): boolean {
+  return !disk.usedBy && disk.state === 'online';
+}

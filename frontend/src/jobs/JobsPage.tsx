@@ -1,0 +1,86 @@
+import { Text } from '@mantine/core';
+import { useMutation } from '@tanstack/react-query';
+import { ListChecks } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { api, unwrap } from '../api/client';
+import { formatDateTime, formatDuration } from '../format/time';
+import { ActionButton } from '../ui/actions';
+import { type Column, DataTable } from '../ui/DataTable';
+import { EmptyState } from '../ui/EmptyState';
+import { Loaded } from '../ui/Loaded';
+import { notifyDone, notifyFailure } from '../ui/notify';
+import { Page } from '../ui/Page';
+import { StateCell } from '../ui/StateCell';
+import { JobProgress } from './JobProgress';
+import { isActive, type Job, jobTitle, useJobs } from './jobs';
+
+/** All that the service keeps. */
+const KEPT_JOBS = 1000;
+
+function CancelButton({ job }: { job: Job }): ReactNode {
+  const cancel = useMutation({
+    mutationFn: () => unwrap(api.POST('/jobs/{id}/cancellation', { params: { path: { id: job.id } } })),
+    onSuccess: (after) => isActive(after) && notifyDone('The job was asked to stop. It may still finish.'),
+    onError: notifyFailure,
+  });
+  return (
+    <ActionButton variant="default" size="xs" loading={cancel.isPending} onClick={() => cancel.mutate()}>
+      Cancel
+    </ActionButton>
+  );
+}
+
+function timeTaken({ started, ended }: Job): string {
+  return started && ended ? `Took ${formatDuration((Date.parse(ended) - Date.parse(started)) / 1000)}` : '';
+}
+
+const COLUMNS: Column<Job>[] = [
+  {
+    header: 'Job',
+    sort: jobTitle,
+    cell: (job) => (
+      <>
+        <Text fw={560}>{jobTitle(job)}</Text>
+        <Text size="xs" c="dimmed" style={{ overflowWrap: 'anywhere' }}>
+          {job.subject}
+        </Text>
+      </>
+    ),
+  },
+  {
+    header: 'State',
+    sort: (job) => job.state,
+    cell: (job) => <StateCell state={job.state} error={job.error?.detail} />,
+  },
+  {
+    header: 'Progress',
+    cell: (job) => (isActive(job) ? <JobProgress job={job} /> : <Text c="dimmed">{timeTaken(job)}</Text>),
+  },
+  { header: 'Created', sort: (job) => Date.parse(job.created), cell: (job) => formatDateTime(job.created) },
+  { header: 'Actions', control: true, cell: (job) => isActive(job) && <CancelButton job={job} /> },
+];
+
+export function JobsPage(): ReactNode {
+  const jobs = useJobs(KEPT_JOBS);
+  return (
+    <Page title="Jobs" description="Work that runs in the background, newest first.">
+      <Loaded query={jobs}>
+        {(rows) =>
+          rows.length === 0 ? (
+            <EmptyState icon={ListChecks} title="No jobs yet">
+              Setting or removing an SSD cache runs as a job. Its progress and outcome will show here.
+            </EmptyState>
+          ) : (
+            <DataTable
+              label="Jobs"
+              rows={rows}
+              columns={COLUMNS}
+              rowKey={(job) => job.id}
+              search={(job) => `${jobTitle(job)} ${job.subject} ${job.state}`}
+            />
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}
