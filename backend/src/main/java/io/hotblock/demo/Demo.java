@@ -42,17 +42,19 @@ public final class Demo {
         try (var appliance = Appliance.start(settings(folder, httpPort, nbdPort), Clock.systemUTC())) {
             var api = new LocalApi(appliance);
             var scene = new Scene(appliance, api);
-            try (var workload = Workload.start(nbdPort, Scene.BUSY_DISK)) {
+            try (var workload = Workload.start(nbdPort, Scene.BUSY_DISK);
+                    var practice = Workload.start(nbdPort, Scene.PRACTICE_DISK)) {
                 introduce(appliance, api, nbdPort);
                 var before = report("Without a cache", workload, api);
                 if (enableCache) {
                     showCaching(scene, workload, api, before);
                 }
+                invite(appliance);
                 say("%nStill serving, with the workload running. Ctrl-C stops it and deletes its files.");
-                while (workload.failure().isEmpty()) {
+                while (workload.failure().or(practice::failure).isEmpty()) {
                     pause();
                 }
-                say("The workload has ended: %s.", workload.failure().orElseThrow());
+                say("A workload has ended: %s.", workload.failure().or(practice::failure).orElseThrow());
                 stop.await();
             }
         } catch (CancellationException stopped) {
@@ -77,13 +79,19 @@ public final class Demo {
         say("  REST API  %s", api.url());
         say("  Token     %s", api.token());
         say("  NBD       nbd://%s:%d/%s (read-only; the workload's)", HOST, nbdPort, Scene.BUSY_DISK);
+        say("            nbd://%s:%d/%s (the same; yours to cache)", HOST, nbdPort, Scene.PRACTICE_DISK);
         say("            nbd://%s:%d/%s (yours to write to)", HOST, nbdPort, Scene.SCRATCH_DISK);
         say("  Try       curl -H 'Authorization: Bearer %s' \\", api.token());
         say("                 %s/virtual-disks/%s/stats", api.url(), Scene.BUSY_DISK);
         say(
-                "%nThe disks are simulated: %d files slowed to a hard disk's pace, and plain files as SSDs.",
-                Scene.HARD_DISKS);
+                "%nThe disks are simulated: %d files a pool, slowed to a hard disk's pace, and plain files as SSDs.",
+                Scene.HARD_DISKS_PER_POOL);
         say("The workload, over NBD: %s.%n", Workload.DESCRIPTION);
+    }
+
+    private void invite(Appliance appliance) {
+        say("%nYour turn: \"%s\" has the same workload and no cache.", Scene.PRACTICE_DISK);
+        say("Open %s/virtual-disks/%s and choose Set SSD Caching.", appliance.url(), Scene.PRACTICE_DISK);
     }
 
     private void showCaching(Scene scene, Workload workload, LocalApi api, double iopsBefore)

@@ -10,21 +10,25 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 
-/** What the demo's appliance holds: a pool of simulated hard disks, two exported virtual disks, and spare SSDs. */
+/** What the demo's appliance holds: two pools of simulated hard disks, three exported virtual disks, and SSDs. */
 final class Scene {
     /** Holds the workload's data, and is read-only so that every read can be checked. */
     static final String BUSY_DISK = "demo";
 
+    /** Like the busy disk, but for the user to cache. It has a pool of its own, so that neither slows the other. */
+    static final String PRACTICE_DISK = "try-me";
+
     /** For the user to write to. */
     static final String SCRATCH_DISK = "scratch";
 
-    static final int HARD_DISKS = 4;
+    static final int HARD_DISKS_PER_POOL = 4;
     static final int CACHE_SSDS = 2;
 
     private static final long HARD_DISK_BYTES = 512L << 20;
     private static final long SSD_BYTES = 64L << 20;
     private static final long SCRATCH_BYTES = 1L << 30;
     private static final String POOL = "hard-disks";
+    private static final String PRACTICE_POOL = "more-hard-disks";
 
     private final Appliance appliance;
     private final LocalApi api;
@@ -34,13 +38,13 @@ final class Scene {
     Scene(Appliance appliance, LocalApi api) throws IOException, InterruptedException {
         this.appliance = appliance;
         this.api = api;
-        var hardDisks = register("hdd", Media.HDD, HARD_DISKS, HARD_DISK_BYTES);
+        var hardDisks = register("hdd", Media.HDD, 2 * HARD_DISKS_PER_POOL, HARD_DISK_BYTES);
         ssds = register("ssd", Media.SSD, 2 * CACHE_SSDS, SSD_BYTES);
-        api.call("POST", "/pools", Map.of("name", POOL, "raid", "raid0", "disks", hardDisks));
-        addVirtualDisk(BUSY_DISK, Workload.DISK_BYTES);
-        addVirtualDisk(SCRATCH_DISK, SCRATCH_BYTES);
-        Workload.fill(appliance.settings().nbdPort(), BUSY_DISK);
-        export(BUSY_DISK, true);
+        addPool(POOL, hardDisks.subList(0, HARD_DISKS_PER_POOL));
+        addPool(PRACTICE_POOL, hardDisks.subList(HARD_DISKS_PER_POOL, hardDisks.size()));
+        addWorkloadDisk(BUSY_DISK, POOL);
+        addWorkloadDisk(PRACTICE_DISK, PRACTICE_POOL);
+        addVirtualDisk(SCRATCH_DISK, POOL, SCRATCH_BYTES);
     }
 
     void enableCache() throws IOException, InterruptedException {
@@ -67,8 +71,18 @@ final class Scene {
         return ids;
     }
 
-    private void addVirtualDisk(String name, long sizeBytes) throws IOException, InterruptedException {
-        api.call("POST", "/virtual-disks", Map.of("name", name, "pool", POOL, "sizeBytes", sizeBytes));
+    private void addPool(String name, List<UUID> disks) throws IOException, InterruptedException {
+        api.call("POST", "/pools", Map.of("name", name, "raid", "raid0", "disks", disks));
+    }
+
+    private void addWorkloadDisk(String name, String pool) throws IOException, InterruptedException {
+        addVirtualDisk(name, pool, Workload.DISK_BYTES);
+        Workload.fill(appliance.settings().nbdPort(), name);
+        export(name, true);
+    }
+
+    private void addVirtualDisk(String name, String pool, long sizeBytes) throws IOException, InterruptedException {
+        api.call("POST", "/virtual-disks", Map.of("name", name, "pool", pool, "sizeBytes", sizeBytes));
         export(name, false);
     }
 
