@@ -1,5 +1,6 @@
 import { createBrowserRouter, type RouteObject } from 'react-router';
 import { DisksPage } from './disks/DisksPage';
+import { ExportsPage } from './exports/ExportsPage';
 import { JobsPage } from './jobs/JobsPage';
 import { LicensePage } from './license/LicensePage';
 import { PoolsPage } from './pools/PoolsPage';
@@ -11,10 +12,18 @@ import { SystemPage } from './system/SystemPage';
 import { TokensPage } from './tokens/TokensPage';
 import { Loading } from './ui/Loaded';
 import { UsersPage } from './users/UsersPage';
+import { VirtualDisksPage } from './virtual-disks/VirtualDisksPage';
 
 // Pages with charts load lazily: the chart library is half of the console's code.
 const pages: RouteObject[] = [
   // Dashboard, virtual disks and exports
+  { index: true, lazy: async () => ({ Component: (await import('./dashboard/DashboardPage')).DashboardPage }) },
+  { path: 'virtual-disks', Component: VirtualDisksPage },
+  {
+    path: 'virtual-disks/:name',
+    lazy: async () => ({ Component: (await import('./virtual-disks/VirtualDiskPage')).VirtualDiskPage }),
+  },
+  { path: 'exports', Component: ExportsPage },
 
   // Storage and administration
   { path: 'pools', Component: PoolsPage },

@@ -36,10 +36,10 @@ export function Dialog({ title, size = 480, onClose, children }: DialogProps): R
   );
 }
 
-type Render = (close: () => void) => ReactNode;
+export type OpenDialog = (render: (close: () => void) => ReactNode) => void;
 
 /** A place for one dialog at a time: render `dialog`, and call `open((close) => <Some onClose={close} />)`. */
-export function useDialog(): { dialog: ReactNode; open: (render: Render) => void } {
+export function useDialog(): { dialog: ReactNode; open: OpenDialog } {
   const [dialog, setDialog] = useState<ReactNode>(null);
   return { dialog, open: (render) => setDialog(render(() => setDialog(null))) };
 }

@@ -54,7 +54,9 @@ public final class Demo {
                 while (workload.failure().or(practice::failure).isEmpty()) {
                     pause();
                 }
-                say("A workload has ended: %s.", workload.failure().or(practice::failure).orElseThrow());
+                say(
+                        "A workload has ended: %s.",
+                        workload.failure().or(practice::failure).orElseThrow());
                 stop.await();
             }
         } catch (CancellationException stopped) {

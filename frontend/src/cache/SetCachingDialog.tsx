@@ -1,0 +1,112 @@
+import { Checkbox, Fieldset, Stack } from '@mantine/core';
+import { useForm } from '@mantine/form';
+import { type ReactNode, useState } from 'react';
+import { api, type Schemas, unwrap } from '../api/client';
+import { useDisks } from '../api/queries';
+import { formatBytes } from '../format/size';
+import { count } from '../format/text';
+import { JobProgress } from '../jobs/JobProgress';
+import { followJob, type Job } from '../jobs/jobs';
+import { Dialog } from '../ui/Dialog';
+import { FormDialog } from '../ui/FormDialog';
+import { Loading } from '../ui/Loaded';
+import { Notice } from '../ui/Notice';
+import { notifyDone } from '../ui/notify';
+import classes from './cache.module.css';
+import { type CacheValues, requestOf, typingErrors, valuesOf } from './cacheForm';
+import { Findings } from './Findings';
+import { IoTypeField } from './IoTypeField';
+import { LicenseOffer } from './LicenseOffer';
+import { PreviewSummary } from './PreviewSummary';
+import { type Cache, useCacheToEdit, useIoTypes, usePreview } from './queries';
+import { SizeFields } from './SizeFields';
+import { SsdField } from './SsdField';
+
+export const SET_CACHING = 'Set SSD Caching';
+
+const WIDTH = 980;
+
+interface Props {
+  disk: Schemas['VirtualDisk'];
+  onClose: () => void;
+}
+
+export function SetCachingDialog({ disk, onClose }: Props): ReactNode {
+  const cache = useCacheToEdit(disk.name);
+  const presets = useIoTypes();
+  const disks = useDisks();
+  if (cache.data !== undefined && presets.data && disks.data) {
+    return <CacheEditor disk={disk} cache={cache.data} presets={presets.data} disks={disks.data} onClose={onClose} />;
+  }
+  const error = cache.error ?? presets.error ?? disks.error;
+  return (
+    <Dialog title={SET_CACHING} size={WIDTH} onClose={onClose}>
+      {error ? <Notice tone="bad">{error.message}</Notice> : <Loading />}
+    </Dialog>
+  );
+}
+
+interface EditorProps extends Props {
+  cache: Cache | null;
+  presets: Schemas['IoType'][];
+  disks: Schemas['Disk'][];
+}
+
+function CacheEditor({ disk, cache, presets, disks, onClose }: EditorProps): ReactNode {
+  const { name } = disk;
+  const form = useForm({ initialValues: valuesOf(cache), validate: typingErrors });
+  const { enabled } = form.values;
+  const { preview, current, error } = usePreview(name, requestOf(form.values));
+  const [job, setJob] = useState<Job | null>(null);
+
+  async function apply(values: CacheValues): Promise<void> {
+    if (!values.enabled && !cache) return;
+    const params = { path: { name } };
+    const started = values.enabled
+      ? await unwrap(api.PUT('/virtual-disks/{name}/ssd-cache', { params, body: requestOf(values) }))
+      : await unwrap(api.DELETE('/virtual-disks/{name}/ssd-cache', { params }));
+    await followJob(started, setJob).finally(() => setJob(null));
+    notifyDone(`SSD caching is ${values.enabled ? 'on' : 'off'} for ${name}.`);
+  }
+
+  // A half-typed field is left out of the preview, whose refusals would then be about something else.
+  const refused = current && preview?.allowed === false && Object.keys(typingErrors(form.values)).length === 0;
+  return (
+    <FormDialog
+      title={SET_CACHING}
+      size={WIDTH}
+      form={form}
+      submitLabel="OK"
+      submitDisabled={enabled && refused}
+      danger={enabled ? form.values.wipe : cache !== null}
+      onSubmit={apply}
+      onClose={onClose}
+    >
+      <Checkbox
+        label="Enable"
+        description={`Serve the hot data of ${name} (${formatBytes(disk.sizeBytes)}) from SSDs. Hosts stay connected.`}
+        data-autofocus
+        styles={{ label: { fontWeight: 600 }, description: { margin: 0 } }}
+        {...form.getInputProps('enabled', { type: 'checkbox' })}
+      />
+      {!enabled && cache && (
+        <Notice tone="warning">
+          This removes the cache and frees {count(cache.disks.length, 'SSD')}. No data is lost, but reads fall back to
+          the speed of the hard disks, and a new cache has to warm up again.
+        </Notice>
+      )}
+      {enabled && preview && <LicenseOffer preview={preview} />}
+      <Fieldset variant="unstyled" className={classes.layout} disabled={!enabled}>
+        <Stack>
+          <IoTypeField form={form} presets={presets} />
+          <SsdField form={form} disks={disks} preview={preview} />
+          <SizeFields name={name} form={form} preview={enabled ? preview : undefined} />
+          {enabled && preview && <Findings form={form} disks={disks} preview={preview} />}
+        </Stack>
+        {preview && <PreviewSummary preview={preview} ssds={form.values.disks.length} />}
+      </Fieldset>
+      {enabled && error && <Notice tone="bad">{error.message}</Notice>}
+      {job && <JobProgress job={job} />}
+    </FormDialog>
+  );
+}

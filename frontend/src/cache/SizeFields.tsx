@@ -1,0 +1,48 @@
+import { Button, Group, SimpleGrid } from '@mantine/core';
+import { useMutation } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { sizeText } from '../format/size';
+import { SizeInput } from '../ui/SizeInput';
+import { type CacheForm, refusalsOf, requestOf } from './cacheForm';
+import { mostAllowedBytes } from './mostAllowed';
+import { fetchPreview, type Preview } from './queries';
+
+export function SizeFields({ name, form, preview }: { name: string; form: CacheForm; preview?: Preview }): ReactNode {
+  const most = useMutation({
+    mutationFn: () => mostAllowedBytes(requestOf(form.values), (request) => fetchPreview(name, request)),
+    onSuccess: (bytes) => form.setFieldValue('sizeBytes', sizeText(bytes)),
+    onError: (error) => form.setFieldError('sizeBytes', error.message),
+  });
+
+  function fill(): void {
+    if (form.values.disks.length === 0) form.setFieldError('disks', 'Choose the SSDs first.');
+    else if (!most.isPending) most.mutate();
+  }
+
+  return (
+    <SimpleGrid cols={{ base: 1, xs: 2 }} style={{ gridTemplateColumns: '3fr 2fr' }}>
+      <SizeInput
+        label="Size"
+        placeholder="The whole SSDs"
+        description="A smaller size is spread evenly over the SSDs."
+        {...form.getInputProps('sizeBytes')}
+        error={form.errors.sizeBytes ?? refusalsOf(preview, 'sizeBytes')}
+        inputContainer={(input) => (
+          <Group gap="xs" wrap="nowrap" align="flex-start">
+            <div style={{ flex: 1 }}>{input}</div>
+            <Button variant="default" flex="none" px="sm" aria-busy={most.isPending} onClick={fill}>
+              The most allowed
+            </Button>
+          </Group>
+        )}
+      />
+      <SizeInput
+        label="Sequential bypass"
+        placeholder="Off"
+        description="Longer runs, such as backups, are not cached."
+        {...form.getInputProps('sequentialBypassBytes')}
+        error={form.errors.sequentialBypassBytes ?? refusalsOf(preview, 'sequentialBypassBytes')}
+      />
+    </SimpleGrid>
+  );
+}

@@ -1,0 +1,9 @@
+import type { Schemas } from '../api/client';
+
+/** All that the dashboard sums up. */
+export interface Inventory {
+  disks: Schemas['Disk'][];
+  pools: Schemas['Pool'][];
+  virtualDisks: Schemas['VirtualDisk'][];
+  exports: Schemas['Export'][];
+}

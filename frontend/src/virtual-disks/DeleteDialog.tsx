@@ -1,0 +1,70 @@
+import { List, Text } from '@mantine/core';
+import { useQuery } from '@tanstack/react-query';
+import { type ReactNode, useState } from 'react';
+import { useMatch, useNavigate } from 'react-router';
+import { api, type Schemas, unwrap } from '../api/client';
+import { fetchConnections } from '../exports/exports';
+import { hostsText } from '../exports/hosts';
+import { formatBytes } from '../format/size';
+import { count } from '../format/text';
+import { DestructiveDialog } from '../ui/DestructiveDialog';
+import { Notice } from '../ui/Notice';
+import { notifyDone } from '../ui/notify';
+
+interface Props {
+  disk: Schemas['VirtualDisk'];
+  exported: boolean;
+  onClose: () => void;
+}
+
+export function DeleteDialog({ disk, exported, onClose }: Props): ReactNode {
+  const { name, pool, cache } = disk;
+  const navigate = useNavigate();
+  const onItsPage = useMatch('/virtual-disks/:name') !== null;
+  const [deleting, setDeleting] = useState(false);
+  const { data: connections = [] } = useQuery({
+    queryKey: ['connections', name],
+    queryFn: () => fetchConnections(name),
+    enabled: !deleting,
+  });
+
+  async function remove(): Promise<void> {
+    setDeleting(true);
+    await unwrap(api.DELETE('/virtual-disks/{name}', { params: { path: { name } } })).catch((error: unknown) => {
+      setDeleting(false);
+      throw error;
+    });
+    notifyDone(`${name} is deleted.`);
+    // At once, so that its page asks for nothing more.
+    if (onItsPage) await navigate('/virtual-disks', { replace: true, flushSync: true });
+  }
+
+  return (
+    <DestructiveDialog
+      title={`Delete ${name}`}
+      confirmLabel="Delete"
+      typeToConfirm={pool ? name : undefined}
+      onConfirm={remove}
+      onClose={onClose}
+    >
+      <Text fw={600}>
+        {pool ? `All data on ${name} is lost for good.` : 'The adopted disk is given back with its data.'}
+      </Text>
+      <List size="sm" spacing={4}>
+        {pool && (
+          <List.Item>
+            Its {formatBytes(disk.sizeBytes)} go back to the pool {pool}.
+          </List.Item>
+        )}
+        {cache && <List.Item>Its cache is removed, which frees {count(cache.disks.length, 'SSD')}.</List.Item>}
+        {exported && <List.Item>Its export is removed.</List.Item>}
+        <List.Item>Its charts are forgotten.</List.Item>
+      </List>
+      {connections.length > 0 && (
+        <Notice tone="warning">
+          It cannot be deleted while in use by {hostsText(connections)}. Detach it there, or stop exporting it.
+        </Notice>
+      )}
+    </DestructiveDialog>
+  );
+}

@@ -1,0 +1,97 @@
+import { Button, Checkbox, Group, NativeSelect, Radio } from '@mantine/core';
+import type { UseFormReturnType } from '@mantine/form';
+import type { ReactNode } from 'react';
+import type { Schemas } from '../api/client';
+import { formatBytes, sizeText } from '../format/size';
+import { NextStep } from '../ui/NextStep';
+import { SizeInput } from '../ui/SizeInput';
+import type { CreateValues } from './createForm';
+
+interface Props {
+  form: UseFormReturnType<CreateValues>;
+  pools: Schemas['Pool'][];
+  adoptable: Schemas['Disk'][];
+}
+
+/** Where a new virtual disk keeps its data. */
+export function SourceFields(props: Props): ReactNode {
+  return (
+    <>
+      <Radio.Group label="Storage" {...props.form.getInputProps('source')}>
+        <Group gap="xl" mt={2}>
+          <Radio value="pool" label="Carve from a pool" />
+          <Radio value="disk" label="Adopt a disk with its data" />
+        </Group>
+      </Radio.Group>
+      {props.form.values.source === 'pool' ? <Carving {...props} /> : <Adopting {...props} />}
+    </>
+  );
+}
+
+function Carving({ form, pools }: Props): ReactNode {
+  if (pools.length === 0) {
+    return (
+      <NextStep to="/pools" label="Go to Pools">
+        There is no pool yet.
+      </NextStep>
+    );
+  }
+  const freeBytes = pools.find((pool) => pool.name === form.values.pool)?.freeBytes;
+  return (
+    <>
+      <NativeSelect
+        label="Pool"
+        data={pools.map((pool) => ({
+          value: pool.name,
+          label: `${pool.name} (${pool.freeBytes == null ? pool.state : `${formatBytes(pool.freeBytes)} free`})`,
+        }))}
+        {...form.getInputProps('pool')}
+      />
+      <SizeInput
+        label="Size"
+        {...form.getInputProps('sizeBytes')}
+        inputContainer={(input) => (
+          <Group gap="xs" wrap="nowrap" align="flex-start">
+            <div style={{ flex: 1 }}>{input}</div>
+            {!!freeBytes && (
+              <Button variant="default" onClick={() => form.setFieldValue('sizeBytes', sizeText(freeBytes))}>
+                All free space
+              </Button>
+            )}
+          </Group>
+        )}
+      />
+    </>
+  );
+}
+
+function Adopting({ form, adoptable }: Props): ReactNode {
+  if (adoptable.length === 0) {
+    return (
+      <NextStep to="/disks" label="Go to Disks">
+        No unused disk is registered.
+      </NextStep>
+    );
+  }
+  const chosen = adoptable.find((disk) => disk.id === form.values.adoptDisk);
+  return (
+    <>
+      <NativeSelect
+        label="Disk"
+        description={`${chosen ? `It holds ${chosen.content.description}. ` : ''}Adopting changes no byte of it.`}
+        data={[
+          { value: '', label: 'Choose a disk' },
+          ...adoptable.map((disk) => ({
+            value: disk.id,
+            label: `${disk.path} (${disk.media.toUpperCase()}, ${formatBytes(disk.sizeBytes)})`,
+          })),
+        ]}
+        {...form.getInputProps('adoptDisk')}
+      />
+      <Checkbox
+        label="Nothing but Hotblock writes to this disk"
+        {...form.getInputProps('exclusive', { type: 'checkbox' })}
+      />
+    </>
+  );
+}

@@ -1,0 +1,106 @@
+import { Button, Grid } from '@mantine/core';
+import { useQuery } from '@tanstack/react-query';
+import { Database, Zap } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link, useParams } from 'react-router';
+import { api, type Schemas, unwrap } from '../api/client';
+import { hasCode } from '../api/problem';
+import { useDisks } from '../api/queries';
+import { CacheCard } from '../cache/CacheCard';
+import { Performance } from '../charts/Performance';
+import { AttachCard } from '../exports/AttachCard';
+import { ExportDialog } from '../exports/ExportDialog';
+import { type Export, useExports } from '../exports/exports';
+import { HostsCard } from '../exports/HostsCard';
+import { formatBytes } from '../format/size';
+import { ActionButton, ActionsMenu } from '../ui/actions';
+import { SimulatedBadge, StateBadge } from '../ui/badges';
+import { useDialog } from '../ui/Dialog';
+import { EmptyState } from '../ui/EmptyState';
+import { Loaded } from '../ui/Loaded';
+import { Notice } from '../ui/Notice';
+import { Page } from '../ui/Page';
+import { HeatMapCard } from './HeatMapCard';
+import { cachingAction, virtualDiskActions } from './virtualDiskActions';
+
+export function VirtualDiskPage(): ReactNode {
+  const { name = '' } = useParams();
+  const exports = useExports();
+  const disk = useQuery({
+    queryKey: ['virtual-disk', name],
+    queryFn: () => unwrap(api.GET('/virtual-disks/{name}', { params: { path: { name } } })),
+  });
+
+  if (hasCode(disk.error, 'not-found')) {
+    const back = (
+      <Button component={Link} to="/virtual-disks">
+        Go to Virtual Disks
+      </Button>
+    );
+    return (
+      <Page title={name}>
+        <EmptyState icon={Database} title="There is no such virtual disk" action={back}>
+          It may have been deleted.
+        </EmptyState>
+      </Page>
+    );
+  }
+  return (
+    <Loaded query={exports}>
+      {(all) => (
+        <Loaded query={disk}>
+          {(data) => <Details key={data.id} disk={data} exported={all.find((row) => row.virtualDisk === name)} />}
+        </Loaded>
+      )}
+    </Loaded>
+  );
+}
+
+function Details({ disk, exported }: { disk: Schemas['VirtualDisk']; exported?: Export }): ReactNode {
+  const { name } = disk;
+  const { dialog, open } = useDialog();
+  const adopted = useDisks().data?.find(({ id }) => id === disk.adoptDisk);
+  const origin = disk.pool ? `in the pool ${disk.pool}` : `on the adopted disk ${adopted?.path ?? ''}`;
+  const { label, ...caching } = cachingAction(disk, open);
+  return (
+    <Page
+      title={name}
+      description={`A virtual disk of ${formatBytes(disk.sizeBytes)} ${origin}`}
+      badges={
+        <>
+          <StateBadge state={disk.state} />
+          {disk.simulated && <SimulatedBadge />}
+        </>
+      }
+      actions={
+        <>
+          <ActionButton size="xs" leftSection={<Zap size={14} />} {...caching}>
+            {label}
+          </ActionButton>
+          <ActionsMenu subject={name} actions={virtualDiskActions(disk, exported, open)} />
+        </>
+      }
+    >
+      {disk.error && <Notice tone={disk.state === 'offline' ? 'bad' : 'warning'}>{disk.error}</Notice>}
+      <Performance name={name} simulated={disk.simulated} />
+      <Grid styles={{ col: { display: 'grid' } }}>
+        <Grid.Col span={{ base: 12, lg: 4 }}>
+          <CacheCard disk={disk} />
+        </Grid.Col>
+        <Grid.Col span={{ base: 12, lg: 8 }}>
+          <HeatMapCard disk={disk} />
+        </Grid.Col>
+        <Grid.Col span={{ base: 12, lg: 6 }}>
+          <AttachCard
+            exported={exported}
+            onEdit={() => open((close) => <ExportDialog subject={name} existing={exported} onClose={close} />)}
+          />
+        </Grid.Col>
+        <Grid.Col span={{ base: 12, lg: 6 }}>
+          <HostsCard name={name} />
+        </Grid.Col>
+      </Grid>
+      {dialog}
+    </Page>
+  );
+}

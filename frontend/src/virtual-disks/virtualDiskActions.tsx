@@ -1,0 +1,37 @@
+import type { Schemas } from '../api/client';
+import { SET_CACHING, SetCachingDialog } from '../cache/SetCachingDialog';
+import { exportActions } from '../exports/exportActions';
+import type { Export } from '../exports/exports';
+import type { Action } from '../ui/actions';
+import type { OpenDialog } from '../ui/Dialog';
+import { DeleteDialog } from './DeleteDialog';
+import { GrowDialog } from './GrowDialog';
+
+type VirtualDisk = Schemas['VirtualDisk'];
+
+const offline = (disk: VirtualDisk): string | false => disk.state === 'offline' && 'It is offline.';
+
+export function cachingAction(disk: VirtualDisk, open: OpenDialog): Action {
+  return {
+    label: SET_CACHING,
+    disabledReason: offline(disk),
+    onClick: () => open((close) => <SetCachingDialog disk={disk} onClose={close} />),
+  };
+}
+
+export function virtualDiskActions(disk: VirtualDisk, exported: Export | undefined, open: OpenDialog): Action[] {
+  return [
+    cachingAction(disk, open),
+    ...exportActions(disk.name, exported, open),
+    {
+      label: 'Grow',
+      disabledReason: disk.pool ? offline(disk) : 'It has the size of its adopted disk.',
+      onClick: () => open((close) => <GrowDialog disk={disk} onClose={close} />),
+    },
+    {
+      label: 'Delete',
+      danger: true,
+      onClick: () => open((close) => <DeleteDialog disk={disk} exported={exported !== undefined} onClose={close} />),
+    },
+  ];
+}
