@@ -11,6 +11,9 @@ export type Role = Schemas['User']['role'];
 export const MIB = 2 ** 20;
 export const GIB = 2 ** 30;
 
+/** So that the same caches fit on every machine of 4 GB or more. */
+const CACHE_MEMORY_BYTES = 2.75 * GIB;
+
 const LAUNCHER = join(import.meta.dirname, '../../../target/dist/bin/hotblock');
 
 /** The built product on free ports of loopback, with files as its only disks. */
@@ -31,7 +34,11 @@ export class Appliance {
   async start(): Promise<void> {
     const flags = ['--data-dir=data', '--disk-dir=disks', '--license-key=vendor.pub', '--nbd-port=0', '--iscsi-port=0'];
     const port = this.url ? new URL(this.url).port : '0';
-    const options = `-Dhotblock.sysfs=${join(this.folder, 'sysfs')} -XX:TieredStopAtLevel=1`;
+    const options = [
+      `-Dhotblock.sysfs=${join(this.folder, 'sysfs')}`,
+      `-Dhotblock.cache.memory-bytes=${CACHE_MEMORY_BYTES}`,
+      '-XX:TieredStopAtLevel=1',
+    ].join(' ');
     const service = spawn(LAUNCHER, ['serve', ...flags, `--http-port=${port}`], {
       cwd: this.folder,
       env: { ...process.env, HOTBLOCK_JAVA_OPTS: options },

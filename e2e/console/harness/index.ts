@@ -5,7 +5,9 @@ import { Guard } from './guard';
 export { expect };
 export * from './appliance';
 export * from './checks';
+export * from './load';
 export * from './steps';
+export * from './storage';
 
 interface PerTest {
   /** Who is signed in when the test begins. */

@@ -7,7 +7,7 @@ import { formatBytes } from '../format/size';
 import { count } from '../format/text';
 import { JobProgress } from '../jobs/JobProgress';
 import { followJob, type Job } from '../jobs/jobs';
-import { Dialog } from '../ui/Dialog';
+import { Dialog, useReturnFocus } from '../ui/Dialog';
 import { FormDialog } from '../ui/FormDialog';
 import { Loading } from '../ui/Loaded';
 import { Notice } from '../ui/Notice';
@@ -21,6 +21,7 @@ import { PreviewSummary } from './PreviewSummary';
 import { type Cache, useCacheToEdit, useIoTypes, usePreview } from './queries';
 import { SizeFields } from './SizeFields';
 import { SsdField } from './SsdField';
+import { Verdict } from './Verdict';
 
 export const SET_CACHING = 'Set SSD Caching';
 
@@ -32,6 +33,8 @@ interface Props {
 }
 
 export function SetCachingDialog({ disk, onClose }: Props): ReactNode {
+  // The editor replaces the dialog that waits for it, and so does not know what opened that.
+  useReturnFocus();
   const cache = useCacheToEdit(disk.name);
   const presets = useIoTypes();
   const disks = useDisks();
@@ -79,6 +82,7 @@ function CacheEditor({ disk, cache, presets, disks, onClose }: EditorProps): Rea
       submitLabel="OK"
       submitDisabled={enabled && refused}
       danger={enabled ? form.values.wipe : cache !== null}
+      status={job ? <JobProgress job={job} /> : enabled && preview && <Verdict preview={preview} />}
       onSubmit={apply}
       onClose={onClose}
     >
@@ -106,7 +110,6 @@ function CacheEditor({ disk, cache, presets, disks, onClose }: EditorProps): Rea
         {preview && <PreviewSummary preview={preview} ssds={form.values.disks.length} />}
       </Fieldset>
       {enabled && error && <Notice tone="bad">{error.message}</Notice>}
-      {job && <JobProgress job={job} />}
     </FormDialog>
   );
 }

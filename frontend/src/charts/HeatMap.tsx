@@ -1,6 +1,6 @@
 import { Group, Stack, Text } from '@mantine/core';
 import { type CSSProperties, type ReactNode, useState } from 'react';
-import { formatBytes } from '../format/size';
+import { formatBinaryBytes } from '../format/size';
 import { formatNumber } from '../format/text';
 import { type Column, DataTable } from '../ui/DataTable';
 import { formatIops, formatPercent } from './figures';
@@ -27,7 +27,7 @@ function summary(regions: Region[]): string {
   const hot = hotSet(regions, HOT_SHARE);
   if (!hot) return 'No host has used this virtual disk lately.';
   const diskBytes = regions.reduce((sum, region) => sum + region.sizeBytes, 0);
-  const where = `${formatBytes(hot.sizeBytes)} (${formatPercent(hot.sizeBytes / diskBytes)} of the disk)`;
+  const where = `${formatBinaryBytes(hot.sizeBytes)} (${formatPercent(hot.sizeBytes / diskBytes)} of the disk)`;
   return `${formatPercent(HOT_SHARE)} of requests go to ${where}, of which ${formatPercent(cachedShare(hot))} is cached.`;
 }
 
@@ -68,7 +68,7 @@ export function HeatMap({ regions, asTable }: { regions: Region[]; asTable: bool
         <Text size="xs" c="dimmed" ml="auto">
           {pointed
             ? `At ${offset(pointed)}: ${formatIops(pointed.iops)} IOPS, ${formatPercent(cachedShare(pointed))} cached`
-            : `Each cell is ${formatBytes(regions[0]?.sizeBytes ?? 0)}`}
+            : `Each cell is ${formatBinaryBytes(regions[0]?.sizeBytes ?? 0)}`}
         </Text>
       </Group>
     </Stack>

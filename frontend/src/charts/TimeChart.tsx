@@ -6,12 +6,16 @@ import { timeTicks, valueTicks, withGaps } from './timeline';
 
 export const CHART_HEIGHT = 140;
 
+const LEAST_SHARE_OF_SPAN = 0.4;
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
 
 export const TimeChart = memo(function TimeChart({ metric, history }: { metric: Metric; history: History }): ReactNode {
   const { title, series, format } = metric;
   const rows = withGaps(history.points, history.stepSeconds);
-  const domain: [number, number] = [Date.parse(history.from), Date.parse(history.to)];
+  const [fromMs, toMs] = [Date.parse(history.from), Date.parse(history.to)];
+  // A young history is spread out, where it would otherwise be a sliver at the right edge.
+  const leastMs = (toMs - fromMs) * LEAST_SHARE_OF_SPAN;
+  const domain: [number, number] = [Math.min(rows[0]?.ms ?? fromMs, toMs - leastMs), toMs];
   const times = timeTicks(...domain);
   const peak = Math.max(0, ...rows.flatMap((row) => series.map(({ name }) => row[name] ?? 0)));
   const values = metric.ticks ?? valueTicks(peak);

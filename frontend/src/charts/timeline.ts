@@ -1,6 +1,6 @@
 const MINUTE_MS = 60_000;
 const DAY_MINUTES = 24 * 60;
-const TICK_MINUTES = [1, 10, 4 * 60, DAY_MINUTES];
+const TICK_MINUTES = [1, 5, 10, 2 * 60, 4 * 60, DAY_MINUTES];
 const MAX_TICKS = 8;
 
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });

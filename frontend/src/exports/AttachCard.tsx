@@ -43,7 +43,8 @@ function Commands({ exported }: { exported: Export }): ReactNode {
       </Tabs>
       {loopback && (
         <Text size="xs" c="dimmed">
-          This address works only on the appliance. For other hosts, start Hotblock with <Code>--data-bind</Code>.
+          This address works only on the appliance. For other hosts, start Hotblock with{' '}
+          <Code style={{ whiteSpace: 'nowrap' }}>--data-bind</Code>.
         </Text>
       )}
     </Stack>

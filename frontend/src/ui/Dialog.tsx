@@ -8,8 +8,8 @@ export interface DialogProps {
   children: ReactNode;
 }
 
-/** Open for as long as it is rendered, so each opening starts with fresh state. */
-export function Dialog({ title, size = 480, onClose, children }: DialogProps): ReactNode {
+/** When the component goes, the focus returns to where it was before it came. */
+export function useReturnFocus(): void {
   const [opener] = useState(document.activeElement);
   useEffect(
     () => () => {
@@ -17,6 +17,11 @@ export function Dialog({ title, size = 480, onClose, children }: DialogProps): R
     },
     [opener],
   );
+}
+
+/** Open for as long as it is rendered, so each opening starts with fresh state. */
+export function Dialog({ title, size = 480, onClose, children }: DialogProps): ReactNode {
+  useReturnFocus();
   return (
     <Modal
       opened

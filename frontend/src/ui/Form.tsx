@@ -4,6 +4,7 @@ import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useRef } from 'react';
 import { ApiError } from '../api/problem';
 import { Notice } from './Notice';
+import classes from './ui.module.css';
 
 export interface FormProps<Values> {
   form: UseFormReturnType<Values>;
@@ -56,8 +57,10 @@ export function Form<Values extends object>(props: Props<Values>): ReactNode {
     >
       <Stack>
         {children}
-        {submission.error && !fieldOf(submission.error) && <Notice tone="bad">{submission.error.message}</Notice>}
-        {buttons(submission.isPending)}
+        <Stack className={classes.formFooter}>
+          {submission.error && !fieldOf(submission.error) && <Notice tone="bad">{submission.error.message}</Notice>}
+          {buttons(submission.isPending)}
+        </Stack>
       </Stack>
     </form>
   );

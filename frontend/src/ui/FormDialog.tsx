@@ -1,4 +1,4 @@
-import { Button, Group } from '@mantine/core';
+import { Box, Button, Group } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Dialog, type DialogProps } from './Dialog';
 import { Form, type FormProps } from './Form';
@@ -8,18 +8,21 @@ interface Props<Values> extends DialogProps, FormProps<Values> {
   /** The dialog's body must say why. */
   submitDisabled?: boolean;
   danger?: boolean;
+  /** Beside the buttons, where it stays in view. */
+  status?: ReactNode;
 }
 
 /** A form in a dialog. It closes once `onSubmit` has succeeded and the page behind it is current. */
 export function FormDialog<Values extends object>(props: Props<Values>): ReactNode {
-  const { title, size, onClose, submitLabel, submitDisabled, danger, ...form } = props;
+  const { title, size, onClose, submitLabel, submitDisabled, danger, status, ...form } = props;
   return (
     <Dialog title={title} size={size} onClose={onClose}>
       <Form
         {...form}
         onDone={onClose}
         buttons={(pending) => (
-          <Group justify="flex-end" gap="xs" mt="xs">
+          <Group justify="flex-end" gap="xs" wrap="nowrap">
+            <Box flex={1}>{status}</Box>
             <Button variant="default" onClick={onClose}>
               Cancel
             </Button>

@@ -31,7 +31,7 @@ export function CreateDialog({ pools, disks, onClose }: Props): ReactNode {
       exported: true,
       ...exportValues(),
     },
-    validate: createErrors,
+    validate: (values) => createErrors(values, pools),
   });
   // Creating and exporting are two requests. If the second is refused, only it is tried again.
   const [unexported, setUnexported] = useState<string | null>(null);

@@ -3,22 +3,18 @@ import { useForm } from '@mantine/form';
 import type { ReactNode } from 'react';
 import { api, type Schemas, unwrap } from '../api/client';
 import { usePools } from '../api/queries';
-import { formatBytes, parseSize, sizeText } from '../format/size';
+import { formatBytes, sizeText } from '../format/size';
 import { FormDialog } from '../ui/FormDialog';
 import { notifyDone } from '../ui/notify';
 import { SizeInput } from '../ui/SizeInput';
-import { wholeSectors } from './sectors';
+import { sizeError, wholeSectors } from './sizes';
 
 export function GrowDialog({ disk, onClose }: { disk: Schemas['VirtualDisk']; onClose: () => void }): ReactNode {
   const { name } = disk;
-  const freeBytes = usePools().data?.find((pool) => pool.name === disk.pool)?.freeBytes;
+  const pool = usePools().data?.find((candidate) => candidate.name === disk.pool);
   const form = useForm({
     initialValues: { sizeBytes: sizeText(disk.sizeBytes) },
-    validate: {
-      sizeBytes: (text) =>
-        parseSize(text).error ??
-        (wholeSectors(text) > disk.sizeBytes ? null : `Enter more than its ${formatBytes(disk.sizeBytes)}.`),
-    },
+    validate: { sizeBytes: (text) => sizeError(text, pool, disk.sizeBytes) },
   });
 
   async function grow(values: { sizeBytes: string }): Promise<void> {
@@ -31,7 +27,7 @@ export function GrowDialog({ disk, onClose }: { disk: Schemas['VirtualDisk']; on
     <FormDialog title={`Grow ${name}`} form={form} submitLabel="Grow" onSubmit={grow} onClose={onClose}>
       <Text c="dimmed">
         It cannot shrink again. Hosts see the new size when they reconnect.
-        {freeBytes != null && ` The pool ${disk.pool} has ${formatBytes(freeBytes)} free.`}
+        {pool?.freeBytes != null && ` The pool ${disk.pool} has ${formatBytes(pool.freeBytes)} free.`}
       </Text>
       <SizeInput label="New size" data-autofocus {...form.getInputProps('sizeBytes')} />
     </FormDialog>

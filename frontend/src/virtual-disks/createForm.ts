@@ -1,7 +1,6 @@
 import type { Schemas } from '../api/client';
 import type { ExportValues } from '../exports/exports';
-import { parseSize } from '../format/size';
-import { wholeSectors } from './sectors';
+import { sizeError, wholeSectors } from './sizes';
 
 export interface CreateValues extends ExportValues {
   name: string;
@@ -18,12 +17,13 @@ export function isAdoptable(disk: Schemas['Disk']): boolean {
   return !disk.usedBy && disk.state === 'online' && ['blank', 'free', 'foreign'].includes(disk.content.kind);
 }
 
-export function createErrors(values: CreateValues): Record<string, string | undefined> {
+export function createErrors(values: CreateValues, pools: Schemas['Pool'][]): Record<string, string> {
   const carved = values.source === 'pool';
+  const pool = pools.find(({ name }) => name === values.pool);
+  const sizeBytes = carved && sizeError(values.sizeBytes, pool);
   return {
     ...(values.name.trim() === '' && { name: 'Enter a name.' }),
-    ...(carved && values.pool === '' && { pool: 'Choose a pool.' }),
-    ...(carved && !parseSize(values.sizeBytes).bytes && { sizeBytes: parseSize(values.sizeBytes).error }),
+    ...(sizeBytes && { sizeBytes }),
     ...(!carved && values.adoptDisk === '' && { adoptDisk: 'Choose a disk.' }),
   };
 }

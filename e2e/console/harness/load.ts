@@ -1,0 +1,18 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+
+/** fio as a host: it writes the first 8 MiB, and then reads them at random, slowly enough to leave the browser a core. */
+export async function underLoad(nbdUrl: string, steps: () => Promise<void>): Promise<void> {
+  const shared = ['--thread', '--ioengine=nbd', `--uri=${nbdUrl}`, '--size=8m'];
+  const fill = ['--name=fill', '--rw=write', '--bs=1m'];
+  const read = ['--name=read', '--stonewall', '--rw=randread', '--bs=8k', '--rate_iops=400', '--time_based'];
+  const fio = spawn('fio', [...shared, ...fill, ...read, '--runtime=120'], { stdio: ['ignore', 'ignore', 'inherit'] });
+  await once(fio, 'spawn');
+  const ended = once(fio, 'exit');
+  try {
+    await steps();
+  } finally {
+    fio.kill('SIGKILL');
+    await ended;
+  }
+}

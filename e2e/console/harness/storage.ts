@@ -1,0 +1,37 @@
+import type { Locator, Page } from '@playwright/test';
+import { type Appliance, MIB, type Schemas } from './appliance';
+import { button, chooseAction } from './steps';
+
+/** A virtual disk of 64 MiB, in a pool of its own. */
+export async function addVirtualDisk(appliance: Appliance, name: string): Promise<void> {
+  await appliance.addPool(`${name}-pool`, 512 * MIB);
+  await appliance.api('POST', '/virtual-disks', { name, pool: `${name}-pool`, sizeBytes: 64 * MIB });
+}
+
+export async function ensureLicense(appliance: Appliance): Promise<void> {
+  const { state } = await appliance.api<Schemas['LicenseStatus']>('GET', '/license');
+  if (state === 'none') await appliance.api('POST', '/license/evaluation');
+}
+
+/** Gives the virtual disk a cache on one new SSD. */
+export async function addCache(appliance: Appliance, name: string): Promise<Schemas['Disk']> {
+  await ensureLicense(appliance);
+  const ssd = await appliance.addDisk(`${name}.ssd`, 48 * MIB, 'ssd');
+  await appliance.api('PUT', `/virtual-disks/${name}/ssd-cache?wait=true`, { ioType: 'database', disks: [ssd.id] });
+  return ssd;
+}
+
+/** Opens Set SSD Caching from the list, enables it and shows the SSDs. */
+export async function openCaching(page: Page, name: string): Promise<Locator> {
+  await page.goto('/virtual-disks');
+  await page.getByRole('searchbox').fill(name);
+  await chooseAction(page, name, 'Set SSD Caching');
+  const dialog = page.getByRole('dialog', { name: 'Set SSD Caching' });
+  await dialog.getByRole('checkbox', { name: 'Enable' }).check();
+  await button(dialog, 'Select Disks').click();
+  return dialog;
+}
+
+export function checkbox(scope: Locator, name: string): Locator {
+  return scope.getByRole('checkbox', { name, exact: true });
+}
