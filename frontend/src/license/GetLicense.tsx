@@ -3,6 +3,7 @@ import { useMutation } from '@tanstack/react-query';
 import { Upload } from 'lucide-react';
 import { type ReactNode, useRef } from 'react';
 import { api, type Schemas, unwrap } from '../api/client';
+import { hasCode, messageOf } from '../api/problem';
 import { ActionButton } from '../ui/actions';
 import { Notice } from '../ui/Notice';
 import { notifyDone } from '../ui/notify';
@@ -12,7 +13,11 @@ const MAX_FILE_BYTES = 2 ** 20;
 async function install(file: File): Promise<void> {
   if (file.size > MAX_FILE_BYTES) throw new Error(`${file.name} is too large to be a licence.`);
   // The bytes go as they are: the service judges the file, whatever its encoding.
-  await unwrap(api.PUT('/license', { body: {} as Schemas['LicenseFile'], bodySerializer: () => file }));
+  await unwrap(api.PUT('/license', { body: {} as Schemas['LicenseFile'], bodySerializer: () => file })).catch(
+    (error: unknown) => {
+      throw hasCode(error, 'invalid-request') ? new Error(`${file.name} is not a licence. ${messageOf(error)}`) : error;
+    },
+  );
   notifyDone('The licence is installed.');
 }
 
