@@ -137,7 +137,7 @@ test('a disk that cannot be chosen says why, and one taken meanwhile is refused'
   await addVirtualDisk(appliance, 'rival');
   const taken = await addCache(appliance, 'rival');
   const hdd = await appliance.addDisk('spinning', 48 * MIB, 'hdd');
-  const ssds = [];
+  const ssds: Schemas['Disk'][] = [];
   for (let number = 1; number <= 9; number++) ssds.push(await appliance.addDisk(`nvme${number}`, 32 * MIB, 'ssd'));
 
   const dialog = await openCaching(page, 'picky');

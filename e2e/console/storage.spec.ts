@@ -89,13 +89,13 @@ test('a pool takes a disk with data only after consent', async ({ page, guard })
   await button(dialog, 'Create').click();
   await expect(dialog.getByLabel('Name')).toHaveAccessibleDescription(/letters, digits/);
   await expect(dialog.getByLabel('Name')).toBeFocused();
-  await expect(dialog).toContainText('About 25.8 GB');
+  await expect(dialog).toContainText('About 26.8 GB');
   await expectAccessible(page, 'pools-create');
   await dialog.getByLabel('Name').fill('tank');
   await button(dialog, 'Create').click();
 
   await expect(row(page, 'tank')).toContainText('RAID 0, 3 disks');
-  await expect(row(page, 'tank')).toContainText(/free of 25\.\d GB/);
+  await expect(row(page, 'tank')).toContainText(/free of 26\.\d GB/);
   await expect(page.getByRole('link', { name: 'Go to Virtual Disks' })).toBeVisible();
 });
 
@@ -135,7 +135,7 @@ test('the evaluation starts, a false licence is refused, and a true one installe
     await button(page, 'Upload licence').click();
     await (await chooser).setFiles({ name: 'our.license', mimeType: 'application/octet-stream', buffer });
   }
-  guard.expectRefusals(400, 409);
+  guard.expectRefusals(400, 422);
   const license = readFileSync(await appliance.issueLicense(MARKUP), 'utf8');
   await upload(Buffer.from('Dear customer,'));
   await expect(page.getByRole('alert')).toContainText('is not a licence');

@@ -18,7 +18,7 @@ import { Page } from '../ui/Page';
 import { StateCell } from '../ui/StateCell';
 import { DiskDetailsDialog, UnregisterDiskDialog } from './dialogs';
 import { DiskName, diskName } from './DiskName';
-import { describeUse, type Disk, holdsData, MEDIA_LABELS, type Media } from './disks';
+import { describeContent, describeUse, type Disk, holdsData, MEDIA_LABELS, type Media } from './disks';
 import { RegisterDisksDialog } from './RegisterDisksDialog';
 
 function usage(disk: Disk): string {
@@ -39,7 +39,7 @@ function Usage({ disk }: { disk: Disk }): ReactNode {
       <Text c="dimmed">{usage(disk)}</Text>
       {holdsData(disk) && (
         <Text size="xs" c="var(--hb-warning)">
-          Holds {disk.content.description}
+          {describeContent(disk)}
         </Text>
       )}
     </>

@@ -14,6 +14,12 @@ export function holdsData(disk: Disk): boolean {
   return disk.content.kind !== 'blank' && disk.content.kind !== 'free';
 }
 
+export function describeContent(disk: Disk): string {
+  const { kind, description } = disk.content;
+  // The service describes foreign data in a phrase, and a label that it cannot read in a sentence.
+  return holdsData(disk) && kind !== 'unknown-format' ? `Holds ${description}` : description;
+}
+
 export function isAvailable(disk: Disk): boolean {
   return !disk.usedBy && disk.state === 'online';
 }

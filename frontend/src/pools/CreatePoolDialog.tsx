@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { api, unwrap } from '../api/client';
 import { useDisks } from '../api/queries';
 import { DiskName, diskName } from '../disks/DiskName';
-import { type Disk, holdsData, isAvailable, MEDIA_LABELS } from '../disks/disks';
+import { describeContent, type Disk, holdsData, isAvailable, MEDIA_LABELS } from '../disks/disks';
 import { formatBytes } from '../format/size';
 import { humanize } from '../format/text';
 import { type Column, DataTable } from '../ui/DataTable';
@@ -14,7 +14,7 @@ import { selectionColumn } from '../ui/selection';
 
 function Content({ disk }: { disk: Disk }): ReactNode {
   if (disk.state !== 'online') return <Text c="var(--hb-bad)">{disk.error ?? humanize(disk.state)}</Text>;
-  if (holdsData(disk)) return <Text c="var(--hb-warning)">Holds {disk.content.description}</Text>;
+  if (holdsData(disk)) return <Text c="var(--hb-warning)">{describeContent(disk)}</Text>;
   return <Text c="dimmed">Empty</Text>;
 }
 
@@ -29,7 +29,7 @@ export function CreatePoolDialog({ onClose }: { onClose: () => void }): ReactNod
   const offered = disks.filter((disk) => !disk.usedBy || chosen.includes(disk));
   const withData = chosen.filter((disk) => !disk.usedBy && holdsData(disk));
   const wipe = withData.length > 0 && withData.every((disk) => form.values.wipeAgreed.includes(disk.id));
-  const sizes = chosen.map((disk) => disk.sizeBytes);
+  const totalBytes = chosen.reduce((sum, disk) => sum + disk.sizeBytes, 0);
 
   const columns: Column<Disk>[] = [
     selectionColumn({
@@ -37,7 +37,7 @@ export function CreatePoolDialog({ onClose }: { onClose: () => void }): ReactNod
       onChange: (ids) => form.setFieldValue('disks', ids),
       key: (disk) => disk.id,
       label: (disk) => disk.path,
-      disabled: (disk) => !isAvailable(disk),
+      disabled: (disk) => !isAvailable(disk) || disk.content.kind === 'unknown-format',
     }),
     { header: 'Disk', sort: (disk) => disk.path, cell: (disk) => <DiskName disk={disk} /> },
     { header: 'Media', sort: (disk) => `${disk.media} ${disk.path}`, cell: (disk) => MEDIA_LABELS[disk.media] },
@@ -72,8 +72,7 @@ export function CreatePoolDialog({ onClose }: { onClose: () => void }): ReactNod
         {form.errors.disks && <Input.Error role="alert">{form.errors.disks}</Input.Error>}
       </Stack>
       <Notice tone="info">
-        {chosen.length > 0 && <b>About {formatBytes(Math.min(...sizes) * sizes.length)}. </b>}
-        {new Set(sizes).size > 1 && 'Each disk gives only as much as the smallest. '}
+        {chosen.length > 0 && <b>About {formatBytes(totalBytes)}. </b>}
         The pool is RAID 0, with no redundancy: losing one disk loses the pool.
       </Notice>
       {withData.length > 0 && (
@@ -81,7 +80,7 @@ export function CreatePoolDialog({ onClose }: { onClose: () => void }): ReactNod
           <Stack gap="xs">
             {withData.map((disk) => (
               <Text key={disk.id}>
-                {diskName(disk)} holds {disk.content.description}.
+                <b>{diskName(disk)}</b>: {describeContent(disk)}.
               </Text>
             ))}
             <Checkbox

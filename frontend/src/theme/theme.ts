@@ -35,7 +35,7 @@ export const theme = createTheme({
 });
 
 export const cssVariables: CSSVariablesResolver = () => ({
-  variables: {},
+  variables: { '--hb-good-tint': '#22b573', '--hb-warning-tint': '#f5a800', '--hb-hot-tint': '#f9771f' },
   light: {
     '--mantine-color-dimmed': '#576176',
     '--mantine-color-placeholder': '#687287',

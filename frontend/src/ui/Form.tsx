@@ -43,7 +43,8 @@ export function Form<Values extends object>(props: Props<Values>): ReactNode {
       onSuccess: onDone,
       onError: (error) => {
         const field = fieldOf(error);
-        if (field) form.setFieldError(field, error.message);
+        // Beside the field, the API's name for it is only noise.
+        if (field) form.setFieldError(field, error.message.replace(/^"\w+" (?=must )/, 'This '));
         focusField(field);
       },
     });

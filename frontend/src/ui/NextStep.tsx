@@ -1,4 +1,4 @@
-import { Button, Group, Text } from '@mantine/core';
+import { Anchor, Group, Text } from '@mantine/core';
 import { ArrowRight } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
@@ -9,9 +9,9 @@ export function NextStep({ to, label, children }: { to: string; label: string; c
     <Notice tone="info">
       <Group justify="space-between" gap="xs">
         <Text>{children}</Text>
-        <Button component={Link} to={to} size="compact-sm" my={-3} rightSection={<ArrowRight size={14} />}>
-          {label}
-        </Button>
+        <Anchor component={Link} to={to} fw={600}>
+          {label} <ArrowRight size={14} style={{ verticalAlign: -2 }} />
+        </Anchor>
       </Group>
     </Notice>
   );

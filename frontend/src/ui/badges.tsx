@@ -6,7 +6,8 @@ import classes from './ui.module.css';
 export type Tone = 'good' | 'warning' | 'bad' | 'info' | 'neutral' | 'hot';
 
 export function toneStyle(tone: Tone): CSSProperties {
-  return { '--tone': `var(--hb-${tone})` } as CSSProperties;
+  // The text colours are too dark to make a clean tint of some hues.
+  return { '--tone': `var(--hb-${tone})`, '--tint': `var(--hb-${tone}-tint, var(--hb-${tone}))` } as CSSProperties;
 }
 
 export function Tag({ tone = 'neutral', children }: { tone?: Tone; children: ReactNode }): ReactNode {
