@@ -81,7 +81,10 @@ test('a pool takes a disk with data only after consent', async ({ page, guard })
   await button(page, 'Create pool').click();
   const dialog = page.getByRole('dialog');
   for (const name of [/\/hdd1$/, /\/hdd2$/, /\/used$/]) await dialog.getByRole('checkbox', { name }).check();
-  await expect(button(dialog, 'Create')).toBeDisabled();
+  await dialog.getByLabel('Name').fill('tank');
+  await button(dialog, 'Create').click();
+  await expect(dialog.getByText('Agree to this, or choose other disks.')).toBeVisible();
+  await expect(dialog.getByLabel('Overwrite this data')).toBeFocused();
   await dialog.getByLabel('Overwrite this data').check();
 
   guard.expectRefusals(400);

@@ -18,16 +18,27 @@ function Content({ disk }: { disk: Disk }): ReactNode {
   return <Text c="dimmed">Empty</Text>;
 }
 
+function needsWipe(disk: Disk): boolean {
+  return !disk.usedBy && holdsData(disk);
+}
+
 export function CreatePoolDialog({ onClose }: { onClose: () => void }): ReactNode {
   const disks = useDisks().data ?? [];
   const form = useForm({
     // Consent is to the wiping of particular disks, so it lapses when another disk with data joins them.
     initialValues: { name: '', disks: [] as string[], wipeAgreed: [] as string[] },
-    validate: { name: isNotEmpty('Enter a name.'), disks: isNotEmpty('Select at least one disk.') },
+    validate: {
+      name: isNotEmpty('Enter a name.'),
+      disks: isNotEmpty('Select at least one disk.'),
+      wipeAgreed: (agreed, values) =>
+        disks.some((disk) => values.disks.includes(disk.id) && needsWipe(disk) && !agreed.includes(disk.id))
+          ? 'Agree to this, or choose other disks.'
+          : null,
+    },
   });
   const chosen = disks.filter((disk) => form.values.disks.includes(disk.id));
   const offered = disks.filter((disk) => !disk.usedBy || chosen.includes(disk));
-  const withData = chosen.filter((disk) => !disk.usedBy && holdsData(disk));
+  const withData = chosen.filter(needsWipe);
   const wipe = withData.length > 0 && withData.every((disk) => form.values.wipeAgreed.includes(disk.id));
   const totalBytes = chosen.reduce((sum, disk) => sum + disk.sizeBytes, 0);
 
@@ -50,7 +61,6 @@ export function CreatePoolDialog({ onClose }: { onClose: () => void }): ReactNod
       title="Create pool"
       size={720}
       submitLabel="Create"
-      submitDisabled={withData.length > 0 && !wipe}
       form={form}
       onSubmit={({ name, disks }) =>
         unwrap(api.POST('/pools', { body: { name: name.trim(), raid: 'raid0', disks, wipe } }))
@@ -85,6 +95,8 @@ export function CreatePoolDialog({ onClose }: { onClose: () => void }): ReactNod
             ))}
             <Checkbox
               label="Overwrite this data. It cannot be recovered."
+              data-path="wipeAgreed"
+              error={form.errors.wipeAgreed}
               checked={wipe}
               onChange={() => form.setFieldValue('wipeAgreed', wipe ? [] : withData.map((disk) => disk.id))}
             />
