@@ -6,7 +6,7 @@ export async function underLoad(nbdUrl: string, steps: () => Promise<void>): Pro
   const shared = ['--thread', '--ioengine=nbd', `--uri=${nbdUrl}`, '--size=8m'];
   const fill = ['--name=fill', '--rw=write', '--bs=1m'];
   const read = ['--name=read', '--stonewall', '--rw=randread', '--bs=8k', '--rate_iops=400', '--time_based'];
-  const fio = spawn('fio', [...shared, ...fill, ...read, '--runtime=120'], { stdio: ['ignore', 'ignore', 'inherit'] });
+  const fio = spawn('fio', [...shared, ...fill, ...read, '--runtime=120'], { stdio: 'ignore' });
   await once(fio, 'spawn');
   const ended = once(fio, 'exit');
   try {

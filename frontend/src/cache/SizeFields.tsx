@@ -3,7 +3,7 @@ import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { sizeText } from '../format/size';
 import { SizeInput } from '../ui/SizeInput';
-import { type CacheForm, refusalsOf, requestOf } from './cacheForm';
+import { type CacheForm, refusalOf, requestOf } from './cacheForm';
 import { mostAllowedBytes } from './mostAllowed';
 import { fetchPreview, type Preview } from './queries';
 
@@ -20,13 +20,13 @@ export function SizeFields({ name, form, preview }: { name: string; form: CacheF
   }
 
   return (
-    <SimpleGrid cols={{ base: 1, xs: 2 }} style={{ gridTemplateColumns: '3fr 2fr' }}>
+    <SimpleGrid style={{ gridTemplateColumns: '3fr 2fr' }}>
       <SizeInput
         label="Size"
         placeholder="The whole SSDs"
         description="A smaller size is spread evenly over the SSDs."
         {...form.getInputProps('sizeBytes')}
-        error={form.errors.sizeBytes ?? refusalsOf(preview, 'sizeBytes')}
+        error={form.errors.sizeBytes ?? refusalOf(preview, 'sizeBytes')}
         inputContainer={(input) => (
           <Group gap="xs" wrap="nowrap" align="flex-start">
             <div style={{ flex: 1 }}>{input}</div>
@@ -41,7 +41,7 @@ export function SizeFields({ name, form, preview }: { name: string; form: CacheF
         placeholder="Off"
         description="Longer runs, such as backups, are not cached."
         {...form.getInputProps('sequentialBypassBytes')}
-        error={form.errors.sequentialBypassBytes ?? refusalsOf(preview, 'sequentialBypassBytes')}
+        error={form.errors.sequentialBypassBytes ?? refusalOf(preview, 'sequentialBypassBytes')}
       />
     </SimpleGrid>
   );

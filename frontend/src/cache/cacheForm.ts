@@ -78,8 +78,7 @@ export function requestOf(values: CacheValues): CacheRequest {
   };
 }
 
-/** The preview's refusals that belong beside `field`, as one text. */
-export function refusalsOf(preview: Preview | undefined, field: string): string | undefined {
-  const refusals = preview?.refusals.filter((refusal) => refusal.field === field) ?? [];
-  return refusals.map((refusal) => refusal.detail).join(' ') || undefined;
+/** The first of the preview's refusals that belong beside `field`. */
+export function refusalOf(preview: Preview | undefined, field: string): string | undefined {
+  return preview?.refusals.find((refusal) => refusal.field === field)?.detail;
 }

@@ -20,7 +20,7 @@ export function attachCommands({ virtualDisk, nbdUrl, readOnly }: Export): Recor
   return {
     Linux: `modprobe nbd && nbd-client -N ${shellQuote(virtualDisk)} ${shellQuote(host)} ${port} /dev/nbd0`,
     QEMU: `-drive ${shellQuote(drive)}`,
-    FUSE: `mkdir -p /mnt/nbd && touch ${file} && nbdfuse ${readOnly ? '--readonly ' : ''}${file} ${url}`,
+    FUSE: `mkdir -p /mnt/nbd && touch ${file} && nbdfuse ${readOnly ? '-r ' : ''}${file} ${url}`,
     ...(readOnly ? {} : { 'Copy in': `qemu-img convert -n -O raw image.qcow2 ${url}` }),
     'Copy out': `nbdcopy ${url} ${shellQuote(`${virtualDisk}.raw`)}`,
     Check: `qemu-img info ${url}`,
