@@ -1,5 +1,5 @@
-# Where rustup puts Cargo, also when src/set-up has only just installed it.
-export PATH := $(or $(CARGO_HOME),$(HOME)/.cargo)/bin:$(PATH)
+# Where src/set-up puts Node.js and rustup puts Cargo, also when they have only just been installed.
+export PATH := $(CURDIR)/.node/bin:$(or $(CARGO_HOME),$(HOME)/.cargo)/bin:$(PATH)
 MVN := mvn --batch-mode --no-transfer-progress $(MAVEN_FLAGS)
 
 .PHONY: dist demo test
