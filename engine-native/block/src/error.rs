@@ -23,6 +23,9 @@ pub enum ErrorKind {
     AlreadyExists = 15,
     NotEmpty = 16,
     Internal = 17,
+    DirtyDataUnreachable = 18,
+    CacheDirty = 19,
+    Cancelled = 20,
 }
 
 impl ErrorKind {
@@ -45,7 +48,15 @@ impl ErrorKind {
             Self::AlreadyExists => "already-exists",
             Self::NotEmpty => "not-empty",
             Self::Internal => "internal-error",
+            Self::DirtyDataUnreachable => "dirty-data-unreachable",
+            Self::CacheDirty => "cache-dirty",
+            Self::Cancelled => "cancelled",
         }
+    }
+
+    pub fn panicked(message: &str) -> Error {
+        Self::Internal
+            .because(format_args!("the engine met a fault of its own and stopped serving this disk: {message}"))
     }
 
     pub fn because(self, detail: impl Display) -> Error {

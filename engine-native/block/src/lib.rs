@@ -1,6 +1,7 @@
 //! The one interface that disks, pools and caches offer and consume, and the layers that any may use.
 
 mod aligned;
+mod barrier;
 mod buffer;
 mod device;
 mod disk;
@@ -9,6 +10,7 @@ mod metered;
 mod paced;
 mod platform;
 
+pub use barrier::Barrier;
 pub use buffer::Buffer;
 pub use device::{Device, Effort, Op, align_down, align_out, split_at_multiples, write_zeros};
 pub use disk::Disk;

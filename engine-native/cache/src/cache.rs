@@ -4,15 +4,21 @@ use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::rc::{Rc, Weak};
 
-use hotblock_block::{Device, Effort, Op, Platform, Result};
-use hotblock_format::{CacheId, CacheRecord, CacheSettings, Geometry, VirtualDiskId};
-use hotblock_policy::{GROUPS, Policy, State};
+use hotblock_block::{Barrier, Device, Effort, Op, Platform, Result};
+use hotblock_format::{CacheId, CacheOwner, CacheRecord, CacheSettings, Geometry, Mode};
+use hotblock_policy::{Entry, GROUPS, Policy, Released, State};
 use hotblock_rt::{RangeLock, Semaphore, Tasks, next_turn};
 use slab::Slab;
 
-use crate::Counters;
+use crate::cleaner::Cleaning;
+use crate::commit::Commits;
 use crate::fill::{BACKGROUND_FETCHES, Fill};
 use crate::group::Group;
+use crate::health::Loss;
+use crate::marking::Marking;
+use crate::pace::Pace;
+use crate::record::Recording;
+use crate::{Counters, Plan};
 
 const EVICTIONS_A_TURN: usize = 64;
 
@@ -25,8 +31,9 @@ pub trait Anchor {
 /// What a virtual disk gives each of its caches.
 #[derive(Clone)]
 pub struct Setting {
-    pub virtual_disk: VirtualDiskId,
-    pub virtual_disk_name: String,
+    pub owner: CacheOwner,
+    /// Whether nothing else ever writes to the hard disks.
+    pub is_exclusive: bool,
     pub backing: Rc<dyn Device>,
     pub anchor: Rc<dyn Anchor>,
     pub platform: Rc<dyn Platform>,
@@ -37,6 +44,8 @@ pub struct Setting {
 pub struct Usage {
     pub capacity_bytes: u64,
     pub cached_bytes: u64,
+    pub dirty_bytes: u64,
+    pub dirty_limit_bytes: u64,
     pub populating_bytes: u64,
 }
 
@@ -53,18 +62,33 @@ pub struct Cache {
     pub(crate) background_fetches: Semaphore,
     /// Overlapping writes take turns, so that the cache and the hard disks agree on which came last.
     pub(crate) writes: RangeLock,
+    /// Writes to the hard disks take turns, so that writing back never lands on something newer. Taken after `writes`.
+    pub(crate) disk_writes: RangeLock,
+    /// Whether clean entries are kept over a restart.
+    pub(crate) is_persistent: bool,
+    pub(crate) commits: Commits,
+    pub(crate) marking: RefCell<Marking>,
+    pub(crate) recording: Recording,
+    pub(crate) cleaning: Cleaning,
+    pub(crate) pace: Pace,
+    pub(crate) loss: RefCell<Option<Loss>>,
     pub(crate) tasks: Rc<Tasks>,
-    this: Weak<Self>,
+    pub(crate) this: Weak<Self>,
 }
 
 impl Cache {
     /// A cache without SSDs, which passes everything through.
     pub fn new(id: CacheId, settings: CacheSettings, setting: Setting) -> Result<Rc<Self>> {
         let geometry = settings.geometry()?;
+        let commits = Commits::default();
+        // Hosts may have written before there was a cache.
+        commits.passed_by.ask();
         Ok(Rc::new_cyclic(|this| Self {
             id,
             settings: Cell::new(settings),
             geometry,
+            is_persistent: setting.is_exclusive,
+            marking: RefCell::new(Marking::new(setting.backing.size_bytes(), geometry.block_bytes)),
             setting,
             policy: RefCell::new(Policy::new(geometry)),
             groups: RefCell::default(),
@@ -73,6 +97,12 @@ impl Cache {
             waiting_fetches: Cell::new(0),
             background_fetches: Semaphore::new(BACKGROUND_FETCHES),
             writes: RangeLock::default(),
+            disk_writes: RangeLock::default(),
+            commits,
+            recording: Recording::default(),
+            cleaning: Cleaning::default(),
+            pace: Pace::default(),
+            loss: RefCell::new(None),
             tasks: Rc::default(),
             this: this.clone(),
         }))
@@ -94,11 +124,22 @@ impl Cache {
         let policy = self.policy.borrow();
         let working = self.all_groups().into_iter().filter(|group| !group.is_out());
         let used: u64 = working.map(|group| policy.used(group.number)).sum();
+        let limit: u64 = self.all_groups().iter().map(|group| self.dirty_limit(group)).sum();
         Usage {
             capacity_bytes: policy.capacity() * self.geometry.sub_block_bytes,
             cached_bytes: used * self.geometry.sub_block_bytes,
+            dirty_bytes: policy.all_dirty() * self.geometry.sub_block_bytes,
+            dirty_limit_bytes: limit
+                * u64::from(self.settings().mode == Mode::WriteBack)
+                * self.geometry.sub_block_bytes,
             populating_bytes: self.populating_bytes.get(),
         }
+    }
+
+    /// Nothing for a cache that is being made or taken apart.
+    pub fn plan(&self) -> Option<Plan> {
+        let groups: Vec<_> = self.all_groups().iter().map(|group| (group.layout, group.capacity.get())).collect();
+        (!groups.is_empty()).then(|| Plan::of(self.geometry, groups))
     }
 
     /// For regions that are no smaller than a block.
@@ -107,14 +148,31 @@ impl Cache {
         counts.iter().map(|count| count * self.geometry.sub_block_bytes).collect()
     }
 
-    /// The message of a panic in background work, after which nothing here can be trusted.
-    pub fn panic(&self) -> Option<String> {
-        self.tasks.panic()
-    }
-
     /// Ends background work. No request may be in flight, or come after.
     pub async fn stop(&self) {
-        self.tasks.stop().await;
+        let wake = async {
+            self.commits.urged.notify();
+            self.cleaning.woken.notify();
+        };
+        hotblock_rt::join_all([hotblock_rt::Pooled::new(self.tasks.stop()), hotblock_rt::Pooled::new(wake)]).await;
+    }
+
+    /// Stops, leaving dirty data where it is and every clean entry proven. A failure is no worse than a crash.
+    pub async fn close(&self) -> Result {
+        self.stop().await;
+        let sealed = self.seal().await;
+        self.stop().await;
+        sealed
+    }
+
+    async fn seal(&self) -> Result {
+        self.check_running()?;
+        self.tidy_dirty_maps(false);
+        let committed = self.commit().await;
+        self.unmark(true).await.and(committed)?;
+        // Only a batch that another follows can be told from a torn one if it is damaged later.
+        self.all_groups().iter().for_each(|group| group.journal.borrow_mut().want_batch(false));
+        self.commit().await
     }
 
     pub(crate) fn spawn<F: Future<Output = ()> + 'static>(&self, task: impl FnOnce(Rc<Self>) -> F) {
@@ -129,9 +187,19 @@ impl Cache {
         self.groups.borrow()[number].clone().expect("a group stays until it has no entries")
     }
 
+    pub(crate) fn is_current(&self, group: &Rc<Group>) -> bool {
+        self.groups.borrow()[group.number].as_ref().is_some_and(|other| Rc::ptr_eq(other, group))
+    }
+
+    /// The entries that a range within one block touches.
     #[inline]
-    pub(crate) fn block_number(&self, offset: u64) -> u64 {
-        offset >> self.geometry.block_bytes.trailing_zeros()
+    pub(crate) fn entries_in<'a>(&self, policy: &'a Policy, piece: &Range<u64>) -> &'a [Entry] {
+        policy.find(self.block_number(piece.start)).map_or(&[], |block| policy.entries(block, self.indexes(piece)))
+    }
+
+    #[inline]
+    pub(crate) fn block_number(&self, offset: u64) -> u32 {
+        (offset >> self.geometry.block_bytes.trailing_zeros()) as u32
     }
 
     /// The sub-blocks that a range within one block touches.
@@ -143,42 +211,43 @@ impl Cache {
     }
 
     #[inline]
-    pub(crate) fn offset_of(&self, block_number: u64, index: u16) -> u64 {
-        block_number * self.geometry.block_bytes + u64::from(index) * self.geometry.sub_block_bytes
+    pub(crate) fn offset_of(&self, block_number: u32, index: u16) -> u64 {
+        u64::from(block_number) * self.geometry.block_bytes + u64::from(index) * self.geometry.sub_block_bytes
     }
 
     /// Passes the slots of entries that have left the index on to their groups.
     #[inline]
     pub(crate) fn free_released(&self, policy: &mut Policy) {
-        for released in policy.take_released().filter(|released| released.entry.state() == State::Clean) {
-            let group = self.group(released.group);
-            group.release(released.entry.place());
-            self.trim_later(&group);
+        for released in policy.take_released().filter(|released| released.entry.state() != State::Filling) {
+            self.free_slot(released);
         }
     }
 
-    /// Evicts until the group is within its capacity, which is none if its SSD is out.
+    fn free_slot(&self, Released { group, block_number, entry }: Released) {
+        let group = self.group(group);
+        // An entry that was never logged may stand for an older one that was: that one's release has seen to it.
+        if entry.is_logged() {
+            self.note(&group, block_number, entry.index()..entry.index() + 1);
+            self.marking.borrow_mut().note_release(self.offset_of(block_number, 0));
+        }
+        if entry.is_dirty() {
+            self.commits.dirty_changes.ask();
+        }
+        group.reclaim.borrow_mut().release(entry.place(), entry.is_logged() && Barrier::Reuse.stands());
+        group.changed.notify();
+        self.trim_later(&group);
+    }
+
+    /// Evicts until the group is within its capacity, which is none if it is out.
     pub(crate) async fn shrink(&self, group: &Rc<Group>) {
-        let is_current = || self.groups.borrow()[group.number].as_ref().is_some_and(|other| Rc::ptr_eq(other, group));
         let step = || {
             let policy = &mut *self.policy.borrow_mut();
-            if group.is_out() {
-                policy.set_capacity(group.number, 0);
-            }
             let more = (0..EVICTIONS_A_TURN).all(|_| policy.shrink(group.number));
             self.free_released(policy);
             more
         };
-        while is_current() && step() {
+        while self.is_current(group) && step() {
             next_turn().await;
-        }
-    }
-
-    /// After an error on a group: if its SSD is out now, forgets what it held.
-    pub(crate) fn check_health(&self, group: &Rc<Group>) {
-        if group.is_out() {
-            let group = Rc::clone(group);
-            self.spawn(async move |cache| cache.shrink(&group).await);
         }
     }
 }
@@ -200,11 +269,11 @@ impl Device for Cache {
     }
 
     fn write<'a>(&'a self, offset: u64, from: &'a [u8]) -> Op<'a> {
-        Op::new(self.write_through(offset, from))
+        Op::new(self.write_for_host(offset, from))
     }
 
     fn flush(&self) -> Op<'_> {
-        self.setting.backing.flush()
+        Op::new(self.flush_for_host())
     }
 
     fn zero(&self, range: Range<u64>, effort: Effort) -> Op<'_> {

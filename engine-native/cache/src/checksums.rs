@@ -22,6 +22,15 @@ impl Checksums {
         self.0[page / CHUNK].get_or_insert_with(|| vec![0; CHUNK].into())[page % CHUNK] = sum;
     }
 
+    /// Those of one slot, which never lie in two chunks.
+    pub fn of(&self, first_page: usize, pages: usize) -> &[u32] {
+        &self.0[first_page / CHUNK].as_ref().expect("a slot in use has checksums")[first_page % CHUNK..][..pages]
+    }
+
+    pub fn restore(&mut self, first_page: usize, sums: impl Iterator<Item = u32>) {
+        (first_page..).zip(sums).for_each(|(page, sum)| self.set(page, sum));
+    }
+
     pub fn record(&mut self, first_page: usize, data: &[u8]) {
         (first_page..).zip(data.chunks(PAGE)).for_each(|(page, bytes)| self.set(page, checksum(bytes)));
     }

@@ -28,7 +28,7 @@ const FETCH_DELAY: Duration = Duration::from_millis(10);
 pub(crate) struct Fill {
     number: u32,
     pub group: Rc<Group>,
-    pub block_number: u64,
+    pub block_number: u32,
     pub indexes: Range<u16>,
     /// The bytes of the virtual disk that it carries.
     pub range: Range<u64>,
@@ -73,7 +73,7 @@ impl Cache {
         &self,
         policy: &mut Policy,
         block: BlockId,
-        number: u64,
+        number: u32,
         wanted: Range<u16>,
     ) -> Option<Rc<Fill>> {
         let start = self.offset_of(number, wanted.start);
@@ -118,6 +118,7 @@ impl Cache {
         }
         let _arrival = Arrival(fill);
         let mut data = Buffer::zeroed((fill.range.end - fill.range.start) as usize);
+        let _busy = self.use_hard_disks();
         if self.setting.backing.read(fill.range.start, &mut data).await.is_ok() {
             fill.data.get_or_init(|| Some(data));
             self.populate(Rc::clone(fill));
@@ -127,7 +128,7 @@ impl Cache {
     }
 
     /// Populates a sub-block that a write covered only in part, unless the hard disks are behind already.
-    pub(crate) fn fetch_later(&self, policy: &mut Policy, block: BlockId, number: u64, index: u16) {
+    pub(crate) fn fetch_later(&self, policy: &mut Policy, block: BlockId, number: u32, index: u16) {
         if self.waiting_fetches.get() >= MOST_WAITING_FETCHES {
             return;
         }

@@ -12,19 +12,30 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// A mirror pairs SSDs of like size.
     pub fn new(settings: &CacheSettings, ssd_sizes_bytes: &[u64]) -> Result<Self> {
-        let geometry = settings.geometry()?;
         if !(1..=MOST_SSDS).contains(&ssd_sizes_bytes.len()) {
             return Err(ErrorKind::InvalidRequest.because("a cache takes 1 to 8 SSDs"));
         }
-        let layouts = ssd_sizes_bytes.iter().map(|&bytes| SsdLayout::new(bytes, geometry.sub_block_bytes));
-        let layouts = layouts.collect::<Result<Vec<_>>>()?;
-        let count = layouts.len() as u64;
-        let smallest = layouts.iter().map(|layout| layout.largest_capacity).min().unwrap_or(0);
-        let largest_size_bytes = count * u64::from(smallest) * geometry.sub_block_bytes;
+        if settings.mirror && !ssd_sizes_bytes.len().is_multiple_of(2) {
+            return Err(ErrorKind::InvalidRequest.because("a mirror takes an even number of SSDs"));
+        }
+        let mut sizes = ssd_sizes_bytes.to_vec();
+        sizes.sort_unstable();
+        Self::of_groups(settings, sizes.into_iter().step_by(1 + usize::from(settings.mirror)))
+    }
+
+    pub(crate) fn of_groups(settings: &CacheSettings, sizes_bytes: impl Iterator<Item = u64>) -> Result<Self> {
+        let geometry = settings.geometry()?;
+        let layouts = sizes_bytes.map(|bytes| SsdLayout::new(bytes, geometry.sub_block_bytes));
+        let whole = layouts.map(|layout| layout.map(|layout| (layout, layout.largest_capacity)));
+        let mut plan = Self::of(geometry, whole.collect::<Result<_>>()?);
+        let (count, largest_size_bytes) = (plan.groups.len() as u64, plan.largest_size_bytes);
         let share = match settings.size_bytes {
             Some(bytes) if bytes < count * MIB => {
-                return Err(ErrorKind::InvalidRequest.because("sizeBytes must be at least 1 MiB for each SSD"));
+                return Err(
+                    ErrorKind::InvalidRequest.because("sizeBytes must be at least 1 MiB for each SSD or mirrored pair")
+                );
             }
             Some(bytes) if bytes > largest_size_bytes => {
                 let detail =
@@ -33,8 +44,17 @@ impl Plan {
             }
             bytes => bytes.map(|bytes| (bytes / count / geometry.sub_block_bytes) as u32),
         };
-        let groups = layouts.into_iter().map(|layout| (layout, share.unwrap_or(layout.largest_capacity))).collect();
-        Ok(Self { geometry, groups, largest_size_bytes })
+        plan.groups.iter_mut().for_each(|(_, capacity)| *capacity = share.unwrap_or(*capacity));
+        Ok(plan)
+    }
+
+    pub(crate) fn of(geometry: Geometry, groups: Vec<(SsdLayout, u32)>) -> Self {
+        let smallest = groups.iter().map(|(layout, _)| layout.largest_capacity).min().unwrap_or(0);
+        Self {
+            geometry,
+            largest_size_bytes: groups.len() as u64 * u64::from(smallest) * geometry.sub_block_bytes,
+            groups,
+        }
     }
 
     fn capacity(&self) -> u64 {

@@ -3,13 +3,14 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use hotblock_block::{Buffer, MIB, Op};
+use hotblock_block::{Buffer, MIB};
 use hotblock_policy::{Entry, State};
-use hotblock_rt::{next_turn, try_all};
+use hotblock_rt::next_turn;
 
 use crate::Cache;
 use crate::fill::Fill;
-use crate::group::Group;
+use crate::group::{BOTH_SIDES, Group};
+use crate::side;
 
 /// How long the first fill waits for company.
 const GATHER_FOR: Duration = Duration::from_millis(2);
@@ -38,9 +39,7 @@ impl Cache {
             let policy = self.policy.borrow();
             batch.iter().flat_map(|fill| fill.wanted(&policy).map(move |index| (fill, index))).collect::<Vec<_>>()
         };
-        // This ends: every wanted entry is within the capacity, so it waits only for readers to leave.
-        group.changed.until(|| group.is_out() || group.collect() as usize >= wanted().len()).await;
-        if group.is_out() {
+        if !self.wait_for_slots(group, || wanted().len()).await {
             return;
         }
         let wanted = wanted();
@@ -53,21 +52,28 @@ impl Cache {
             let from = fill.data().expect("only fills with data are queued");
             place.copy_from_slice(&from[usize::from(index - fill.indexes.start) * bytes..][..bytes]);
         }
-        let mut rest = &data[..];
-        let runs = slots.chunk_by(|a, b| a + 1 == *b);
-        let writes = runs.filter_map(|run| Some(Op::new(group.write(run[0], rest.split_off(..run.len() * bytes)?))));
-        if try_all(writes).await.is_err() {
-            return self.check_health(group);
-        }
+        // Clean data needs only one side.
+        let side = group.choose(BOTH_SIDES);
+        let ssd = side::each(side).find_map(|side| group.disk(side));
+        group.write(side, &slots, &data).await;
+        let has_landed = side::each(side)
+            .find_map(|side| group.disk(side))
+            .zip(ssd)
+            .is_some_and(|(now, then)| Rc::ptr_eq(&now, &then));
 
         let mut policy = self.policy.borrow_mut();
         for ((fill, index), slot) in wanted.into_iter().zip(slots) {
             let entry = policy
                 .find(fill.block_number)
                 .and_then(|block| policy.entries_mut(block, index..index + 1).first_mut());
-            match entry.filter(|entry| fill.owns(**entry)) {
-                Some(entry) => *entry = Entry::new(index, State::Clean, slot),
-                None => group.slots.borrow_mut().give_back(slot),
+            let Some(entry) = entry.filter(|entry| has_landed && fill.owns(**entry)) else {
+                group.slots.borrow_mut().give_back(slot);
+                group.changed.notify();
+                continue;
+            };
+            *entry = Entry::new(index, State::Clean, slot).with_sides(side);
+            if self.is_persistent {
+                self.note(group, fill.block_number, index..index + 1);
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use hotblock_block::{Buffer, Op, PAGE_BYTES, Result, align_out, split_at_multiples};
+use hotblock_block::{Buffer, ErrorKind, Op, PAGE_BYTES, Result, align_out, split_at_multiples};
 use hotblock_policy::{Access, Entry, Policy, State};
 use hotblock_rt::try_all;
 use smallvec::SmallVec;
@@ -14,8 +14,8 @@ use crate::group::Reading;
 
 enum Source {
     Backing,
-    /// Slots in a row, from this one.
-    Ssd(Reading, u32),
+    /// Slots in a row, from this entry's.
+    Ssd(Reading, Entry),
     Fill(Rc<Fill>),
 }
 
@@ -25,28 +25,40 @@ type Steps = SmallVec<[(Range<u64>, Source); 2]>;
 fn run_len(entries: &[Entry]) -> u16 {
     let follows = |a: &Entry, b: &Entry| {
         let place = a.place() + u32::from(a.state() != State::Filling);
-        (b.index(), b.state(), b.place()) == (a.index() + 1, a.state(), place)
+        (b.index(), b.state(), b.place(), b.sides()) == (a.index() + 1, a.state(), place, a.sides())
     };
     entries.chunk_by(follows).next().map_or(0, |run| run.len() as u16)
 }
 
 impl Cache {
-    pub(crate) async fn read_for_host(&self, offset: u64, mut into: &mut [u8]) -> Result {
-        let mut steps = self.plan(offset..offset + into.len() as u64);
+    pub(crate) async fn read_for_host(&self, offset: u64, into: &mut [u8]) -> Result {
+        let range = offset..offset + into.len() as u64;
+        let counts = self.policy.borrow_mut().begin(Access::Read, &range);
+        self.read_steps(self.plan_read(range, counts), into, true).await
+    }
+
+    /// A read of the cache's own, which counts for nothing.
+    pub(crate) fn read_quietly<'a>(&'a self, offset: u64, into: &'a mut [u8]) -> Op<'a> {
+        Op::new(
+            async move { self.read_steps(self.plan_read(offset..offset + into.len() as u64, false), into, false).await },
+        )
+    }
+
+    #[inline]
+    async fn read_steps(&self, mut steps: Steps, mut into: &mut [u8], for_host: bool) -> Result {
         if steps.len() == 1 {
             let (range, source) = steps.remove(0);
-            return self.read_step(range, source, into).await;
+            return self.read_step(range, source, into, for_host).await;
         }
         try_all(steps.into_iter().filter_map(move |(range, source)| {
             let part = into.split_off_mut(..(range.end - range.start) as usize)?;
-            Some(Op::new(self.read_step(range, source, part)))
+            Some(Op::new(self.read_step(range, source, part, for_host)))
         }))
         .await
     }
 
-    fn plan(&self, range: Range<u64>) -> Steps {
+    fn plan_read(&self, range: Range<u64>, counts: bool) -> Steps {
         let (policy, mut steps) = (&mut *self.policy.borrow_mut(), Steps::new());
-        let counts = policy.begin(Access::Read, &range);
         for piece in split_at_multiples(range, self.geometry.block_bytes) {
             self.plan_block(policy, piece, counts, &mut steps);
         }
@@ -63,9 +75,14 @@ impl Cache {
                 (Some(first), Some(visit)) if first.index() == left.start => {
                     let source = match first.state() {
                         State::Filling => Source::Fill(Rc::clone(&self.fills.borrow()[first.place() as usize])),
-                        State::Clean => Source::Ssd(self.group(policy.group(visit.block)).begin_read(), first.place()),
+                        _ => Source::Ssd(self.group(policy.group(visit.block)).begin_read(), *first),
                     };
-                    (left.start + run_len(entries), source)
+                    let run = left.start..left.start + run_len(entries);
+                    if first.is_dirty() && visit.populate {
+                        let earned = policy.entries_mut(visit.block, run.clone());
+                        earned.iter_mut().for_each(|entry| *entry = entry.with_transient(false));
+                    }
+                    (run.end, source)
                 }
                 (next, _) => {
                     let gap = left.start..next.map_or(left.end, |entry| entry.index());
@@ -83,21 +100,22 @@ impl Cache {
         }
     }
 
-    async fn read_step(&self, range: Range<u64>, source: Source, into: &mut [u8]) -> Result {
-        let hits = &self.setting.counters.read_hit_bytes;
+    async fn read_step(&self, range: Range<u64>, source: Source, into: &mut [u8], for_host: bool) -> Result {
+        let count_hit = || self.setting.counters.read_hit_bytes.add((range.end - range.start) * u64::from(for_host));
         match source {
             Source::Backing => {}
-            Source::Ssd(reading, slot) => {
-                if self.read_slots(&reading, slot, &range, into).await.is_ok() {
-                    hits.add(into.len() as u64);
-                    return Ok(());
-                }
-                self.forget(range.clone());
-                self.check_health(&reading.group);
+            Source::Ssd(reading, first) => {
+                return match self.read_slots(&reading, first, &range, into).await {
+                    Ok(()) => {
+                        count_hit();
+                        Ok(())
+                    }
+                    Err(_) => Box::pin(self.read_again(reading, first, range, into)).await,
+                };
             }
             Source::Fill(fill) => {
                 if fill.data().is_some() {
-                    hits.add(into.len() as u64);
+                    count_hit();
                 } else {
                     Box::pin(self.fetch(&fill)).await;
                 }
@@ -108,18 +126,47 @@ impl Cache {
                 }
             }
         }
+        let _busy = self.use_hard_disks();
         self.setting.backing.read(range.start, into).await
     }
 
-    /// Reads `range`, whose first sub-block lies in `slot`. Only whole pages can be checked.
-    async fn read_slots(&self, reading: &Reading, slot: u32, range: &Range<u64>, into: &mut [u8]) -> Result {
+    /// After the SSDs failed a read. A clean copy is dropped; a dirty one is an error, never the hard disks' older data.
+    async fn read_again(&self, reading: Reading, first: Entry, range: Range<u64>, into: &mut [u8]) -> Result {
+        let is_same = |entry: Entry| {
+            entry.state() != State::Filling
+                && entry.place() + u32::from(first.index()) == first.place() + u32::from(entry.index())
+        };
+        self.forget(range.clone(), |entry| is_same(entry) && !entry.is_dirty()).await;
+        let same_in = |part: &Range<u64>| {
+            self.entries_in(&self.policy.borrow(), part).iter().copied().find(|entry| is_same(*entry))
+        };
+        if same_in(&range).is_none() {
+            drop(reading);
+            return self.read_quietly(range.start, into).await;
+        }
+        for part in split_at_multiples(range.clone(), self.geometry.sub_block_bytes) {
+            let into = &mut into[(part.start - range.start) as usize..(part.end - range.start) as usize];
+            if let Some(entry) = same_in(&part).filter(|entry| entry.is_dirty()) {
+                let Err(error) = self.read_slots(&reading, entry, &part, into).await else { continue };
+                if same_in(&part).is_some_and(Entry::is_dirty) {
+                    self.note_damaged(self.offset_of(self.block_number(part.start), entry.index()), entry.place());
+                    return Err(ErrorKind::Io.because(error));
+                }
+            }
+            self.read_quietly(part.start, into).await?;
+        }
+        Ok(())
+    }
+
+    /// Reads `range`, whose first sub-block is `first`. Only whole pages can be checked.
+    async fn read_slots(&self, reading: &Reading, first: Entry, range: &Range<u64>, into: &mut [u8]) -> Result {
         let pages = align_out(range, PAGE_BYTES);
         let within = pages.start & (self.geometry.sub_block_bytes - 1);
         if pages == *range {
-            return reading.group.read(slot, within, into).await;
+            return reading.group.read(first.sides(), first.place(), within, into).await;
         }
         let mut whole = Buffer::zeroed((pages.end - pages.start) as usize);
-        reading.group.read(slot, within, &mut whole).await?;
+        reading.group.read(first.sides(), first.place(), within, &mut whole).await?;
         into.copy_from_slice(&whole[(range.start - pages.start) as usize..][..into.len()]);
         Ok(())
     }

@@ -1,4 +1,5 @@
-//! Holds released slots back until every read that began before their release has ended.
+//! Holds released slots back until every read that began before their release has ended,
+//! and those that the journal points to until a commit has ended that began after their release.
 //!
 //! Reads are counted by era, not by slot, so a hit costs two additions.
 
@@ -15,6 +16,8 @@ pub(crate) struct Reclaim {
     past: VecDeque<Era>,
     present: Era,
     present_number: u64,
+    logged: Vec<u32>,
+    committing: Vec<u32>,
 }
 
 impl Reclaim {
@@ -33,8 +36,20 @@ impl Reclaim {
         era.readers == 0 && age > 0
     }
 
-    pub fn release(&mut self, slot: u32) {
-        self.present.released.push(slot);
+    pub fn release(&mut self, slot: u32, is_logged: bool) {
+        if is_logged { &mut self.logged } else { &mut self.present.released }.push(slot);
+    }
+
+    pub fn waits_for_commit(&self) -> bool {
+        !self.logged.is_empty() || !self.committing.is_empty()
+    }
+
+    pub fn begin_commit(&mut self) {
+        self.committing.extend(std::mem::take(&mut self.logged));
+    }
+
+    pub fn end_commit(&mut self) {
+        self.present.released.extend(std::mem::take(&mut self.committing));
     }
 
     /// Hands over the slots that nobody can be reading.

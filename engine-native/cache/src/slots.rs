@@ -94,6 +94,13 @@ impl Slots {
         Some(self.current * SEGMENT + word.trailing_ones())
     }
 
+    /// Takes a slot that the journal names. Returns false if it is taken already, or beyond the SSD.
+    pub fn occupy(&mut self, slot: u32) -> bool {
+        let bit = 1 << (slot % SEGMENT);
+        let word = self.used.get((slot / SEGMENT) as usize).copied().filter(|word| word & bit == 0);
+        word.map(|word| self.set_word(slot / SEGMENT, word | bit)).is_some()
+    }
+
     pub fn give_back(&mut self, slot: u32) {
         let (word, bit) = (self.used[(slot / SEGMENT) as usize], 1 << (slot % SEGMENT));
         assert!(word & bit != 0, "a slot was freed twice");

@@ -6,7 +6,7 @@ use std::time::Duration;
 use hotblock_block::{Device, MIB};
 
 use crate::Cache;
-use crate::group::Group;
+use crate::group::{BOTH_SIDES, Group};
 
 /// A busy cache reuses what it frees well before this.
 const TRIM_AFTER: Duration = Duration::from_secs(10);
@@ -37,13 +37,15 @@ impl Cache {
 /// Returns whether there was anything to trim.
 async fn trim_step(group: &Group) -> bool {
     let layout = group.layout;
-    let _pass = group.changing.enter().await;
-    let Ok(ssd) = group.ssd() else { return false };
+    if group.is_out() {
+        return false;
+    }
     group.collect();
     let most = (STEP_BYTES / layout.sub_block_bytes) as u32;
     let Some(slots) = group.slots.borrow_mut().take_for_trim(most, layout.slots_for(0)) else { return false };
-    // A trim is only a hint.
-    let _ = ssd.disk.trim(layout.slot_offset(slots.start)..layout.slot_offset(slots.end)).await;
+    // A trim is only a hint, so it cannot fail.
+    let range = layout.slot_offset(slots.start)..layout.slot_offset(slots.end);
+    group.change(BOTH_SIDES, async |disk| disk.trim(range.clone()).await.or(Ok(()))).await;
     group.slots.borrow_mut().give_back_trimmed(slots);
     group.changed.notify();
     true

@@ -1,10 +1,10 @@
-//! Writes and zeroing: the hard disks first, then the index.
+//! Writes and zeroing that pass the cache by: the mark, then the hard disks, then the index.
 
 use std::ops::Range;
 
-use hotblock_block::{Effort, ErrorKind, Result, split_at_multiples};
-use hotblock_policy::{Access, Policy};
-use hotblock_rt::next_turn;
+use hotblock_block::{Barrier, Buffer, Effort, ErrorKind, Result, align_down, split_at_multiples};
+use hotblock_policy::{Access, Entry, Policy};
+use hotblock_rt::{RangeGuard, next_turn};
 use smallvec::{SmallVec, smallvec};
 
 use crate::Cache;
@@ -12,18 +12,58 @@ use crate::Cache;
 const BLOCKS_FORGOTTEN_A_TURN: u64 = 4096;
 
 impl Cache {
-    pub(crate) async fn write_through(&self, offset: u64, from: &[u8]) -> Result {
+    /// The caller holds the range in `writes`.
+    pub(crate) async fn write_through(&self, offset: u64, from: &[u8], counts: bool) -> Result {
         let range = offset..offset + from.len() as u64;
-        let counts = self.policy.borrow_mut().begin(Access::Write, &range);
-        let _turn = self.writes.lock(range.clone()).await;
-        self.setting.backing.write(offset, from).await.inspect_err(|_| self.forget(range.clone()))?;
-
-        let policy = &mut *self.policy.borrow_mut();
-        for piece in split_at_multiples(range, self.geometry.block_bytes) {
-            let data = &from[(piece.start - offset) as usize..(piece.end - offset) as usize];
-            self.follow_write(policy, piece, data, counts);
+        {
+            let _turn = self.pass_by(&range, async || self.setting.backing.write(offset, from).await).await?;
+            let policy = &mut *self.policy.borrow_mut();
+            for piece in split_at_multiples(range, self.geometry.block_bytes) {
+                let data = &from[(piece.start - offset) as usize..(piece.end - offset) as usize];
+                self.follow_write(policy, piece, data, counts);
+            }
+            self.free_released(policy);
         }
-        self.free_released(policy);
+        self.await_ejections().await
+    }
+
+    /// Changes the hard disks. After a success the caller drops what the cache has of the range, dirty or not.
+    async fn pass_by(&self, range: &Range<u64>, change: impl AsyncFnOnce() -> Result) -> Result<RangeGuard<'_>> {
+        let turn = self.disk_writes.lock(self.range_to_lock(range)).await;
+        let meets_dirty = self.call_off_cleaning(range);
+        self.mark(range).await?;
+        let _busy = self.use_hard_disks();
+        let changed = async {
+            if meets_dirty {
+                Box::pin(self.save_edges(range)).await?;
+            }
+            let result = change().await;
+            self.commits.passed_by.ask();
+            result?;
+            if meets_dirty { Barrier::Supersede.wait(self.flush_hard_disks()).await } else { Ok(()) }
+        };
+        match changed.await {
+            Ok(()) => Ok(turn),
+            Err(error) if error.kind == ErrorKind::NotSupported => Err(error),
+            Err(error) => {
+                self.forget(range.clone(), |entry| !entry.is_dirty()).await;
+                Err(error)
+            }
+        }
+    }
+
+    /// Writes back the dirty sub-blocks that the range covers only in part, since they are about to be dropped whole.
+    async fn save_edges(&self, range: &Range<u64>) -> Result {
+        let unit = self.geometry.sub_block_bytes;
+        let mut edges = vec![align_down(range.start, unit), align_down(range.end - 1, unit)];
+        edges.dedup();
+        for start in edges.into_iter().filter(|&start| start < range.start || start + unit > range.end) {
+            if self.entries_in(&self.policy.borrow(), &(start..start + unit)).iter().any(|entry| entry.is_dirty()) {
+                let mut data = Buffer::zeroed(unit as usize);
+                self.read_quietly(start, &mut data).await?;
+                self.setting.backing.write(start, &data).await?;
+            }
+        }
         Ok(())
     }
 
@@ -55,28 +95,25 @@ impl Cache {
     }
 
     pub(crate) async fn zero_through(&self, range: Range<u64>, effort: Effort) -> Result {
-        let _turn = self.writes.lock(range.clone()).await;
-        let result = self.setting.backing.zero(range.clone(), effort).await;
-        if result.as_ref().is_err_and(|error| error.kind == ErrorKind::NotSupported) {
-            return result;
-        }
+        let _turn = self.writes.lock(self.range_to_lock(&range)).await;
+        let _disks = self.pass_by(&range, async || self.setting.backing.zero(range.clone(), effort).await).await?;
+        self.forget(range.clone(), |_| true).await;
+        self.await_ejections().await
+    }
+
+    /// Drops the entries that the range touches and `unwanted` picks.
+    pub(crate) async fn forget(&self, range: Range<u64>, unwanted: impl Fn(Entry) -> bool) {
         for step in split_at_multiples(range.clone(), BLOCKS_FORGOTTEN_A_TURN * self.geometry.block_bytes) {
             if step.start > range.start {
                 next_turn().await;
             }
-            self.forget(step);
-        }
-        result
-    }
-
-    /// Drops every entry that the range touches.
-    pub(crate) fn forget(&self, range: Range<u64>) {
-        let policy = &mut *self.policy.borrow_mut();
-        for piece in split_at_multiples(range, self.geometry.block_bytes) {
-            if let Some(block) = policy.find(self.block_number(piece.start)) {
-                policy.release(block, self.indexes(&piece), |_| true);
+            let policy = &mut *self.policy.borrow_mut();
+            for piece in split_at_multiples(step, self.geometry.block_bytes) {
+                if let Some(block) = policy.find(self.block_number(piece.start)) {
+                    policy.release(block, self.indexes(&piece), &unwanted);
+                }
             }
+            self.free_released(policy);
         }
-        self.free_released(policy);
     }
 }

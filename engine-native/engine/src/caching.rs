@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use hotblock_block::{Device, ErrorKind, Result};
 use hotblock_cache::{Cache, Plan, Ssd};
-use hotblock_format::{CacheId, CacheSettings, IoType, VirtualDiskId};
+use hotblock_format::{CacheId, CacheSettings, Extent, IoType, Mode, VirtualDiskId};
 
 use crate::protocol::{CachePlan, DiskRef, IoTypeInfo, VirtualDiskStatus};
 use crate::{Engine, VirtualDisk, disks, status};
@@ -32,6 +32,17 @@ impl VirtualDisk {
         self.replace_cache(None).await;
         Ok(ssds)
     }
+
+    /// A cache that a failure leaves without a record is dropped.
+    async fn change_cache(&self, cache: &Cache, settings: CacheSettings, ssds: Vec<Ssd>) -> Result {
+        let result = cache.change(settings, ssds.clone()).await;
+        if !cache.is_recorded() {
+            cache.withdraw().await;
+            self.replace_cache(None).await;
+            Cache::free(ssds).await;
+        }
+        result
+    }
 }
 
 impl Engine {
@@ -45,12 +56,15 @@ impl Engine {
         let _turn = self.turn(id.0).await;
         let disk = self.virtual_disk(id)?;
         disk.stopped().map_or(Ok(()), Err)?;
+        if settings.mode == Mode::WriteBack && !disk.setting.is_exclusive {
+            return Err(ErrorKind::InvalidRequest.because("write-back needs an adopted disk to be declared exclusive"));
+        }
         let ssds = self.gather(&disk, &settings, &wanted, wipe).await?;
         let same_type = |cache: &Rc<Cache>| {
             (cache.settings().io_type, cache.settings().custom) == (settings.io_type, settings.custom)
         };
         if let Some(cache) = disk.cache().filter(same_type) {
-            cache.change(settings, ssds).await?;
+            disk.change_cache(&cache, settings, ssds).await?;
         } else {
             let mut old = disk.take_cache_apart().await?;
             old.retain(|ssd| wanted.iter().all(|new| new.id != ssd.id));
@@ -58,10 +72,7 @@ impl Engine {
             let cache = Cache::new(CacheId::from_random(self.platform.random_bytes()), settings, disk.setting.clone())?;
             // It sees every write before it has anywhere to put a copy.
             disk.replace_cache(Some(Rc::clone(&cache))).await;
-            if let Err(error) = cache.change(settings, ssds).await {
-                disk.replace_cache(None).await;
-                return Err(error);
-            }
+            disk.change_cache(&cache, settings, ssds).await?;
         }
         Ok(status::of_virtual_disk(&disk))
     }
@@ -70,6 +81,31 @@ impl Engine {
         let _turn = self.turn(id.0).await;
         Cache::free(self.virtual_disk(id)?.take_cache_apart().await?).await;
         Ok(())
+    }
+
+    pub(crate) async fn write_back(&self, id: VirtualDiskId) -> Result {
+        let _turn = self.turn(id.0).await;
+        self.cache(id)?.write_back_now().await
+    }
+
+    pub(crate) fn cancel_drain(&self, id: VirtualDiskId) -> Result {
+        self.virtual_disk(id)?.cache().inspect(|cache| cache.cancel_drain());
+        Ok(())
+    }
+
+    pub(crate) fn lost_ranges(&self, id: VirtualDiskId) -> Result<Vec<Extent>> {
+        let ranges = self.cache(id)?.lost_ranges().into_iter();
+        Ok(ranges.map(|range| Extent { offset_bytes: range.start, length_bytes: range.end - range.start }).collect())
+    }
+
+    pub(crate) async fn accept_loss(&self, id: VirtualDiskId) -> Result<Vec<Extent>> {
+        let _turn = self.turn(id.0).await;
+        let ranges = self.lost_ranges(id)?;
+        self.cache(id)?.accept_loss().await.map(|()| ranges)
+    }
+
+    fn cache(&self, id: VirtualDiskId) -> Result<Rc<Cache>> {
+        self.virtual_disk(id)?.cache().ok_or_else(|| ErrorKind::NotFound.because("the virtual disk has no cache"))
     }
 
     /// Opens the SSDs that the cache does not have yet. Nothing is written until all has been checked.

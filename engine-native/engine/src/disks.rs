@@ -3,12 +3,14 @@
 use std::rc::Rc;
 
 use hotblock_block::{Access, Device, Disk, ErrorKind, Result};
+use hotblock_cache::JournalSummary;
+use hotblock_format::label::{self, STATE_FILE_BYTES};
 use hotblock_format::{DiskId, Label, Role};
-use hotblock_pool::{Found, Labelled};
+use hotblock_pool::{Found, LabelStore, Labelled};
 use uuid::Uuid;
 
 use crate::Engine;
-use crate::protocol::{Content, DiskRef, Probe};
+use crate::protocol::{Content, DirtyRange, DiskRef, Inspection, JournalState, Probe};
 
 fn content(label: Label) -> Content {
     let disk_id = label.disk;
@@ -16,7 +18,7 @@ fn content(label: Label) -> Content {
         Role::Free => Content::Free { disk_id },
         Role::Pool(pool) => Content::PoolMember { disk_id, owner: pool.id, owner_name: pool.name },
         Role::Cache(cache) => {
-            Content::CacheMember { disk_id, owner: cache.virtual_disk, owner_name: cache.virtual_disk_name }
+            Content::CacheMember { disk_id, owner: cache.owner.virtual_disk, owner_name: cache.owner.name }
         }
         Role::Adopted(_) => Content::Foreign { description: "a Hotblock state file".into() },
     }
@@ -27,7 +29,7 @@ pub(crate) fn owner(found: &Found) -> Option<Uuid> {
     match found {
         Found::Label(label) => match &label.role {
             Role::Pool(pool) => Some(pool.id.0),
-            Role::Cache(cache) => Some(cache.virtual_disk.0),
+            Role::Cache(cache) => Some(cache.owner.virtual_disk.0),
             Role::Free | Role::Adopted(_) => None,
         },
         Found::Blank | Found::Foreign(_) => None,
@@ -53,6 +55,51 @@ impl Engine {
             Err(error) => return Err(error),
         };
         Ok(Probe { size_bytes: disk.size_bytes(), sector_bytes, busy, content })
+    }
+
+    pub(crate) async fn inspect(&self, path: &str, with_journal: bool) -> Result<Inspection> {
+        let raw = self.platform.open(path, Access::Look).await?;
+        let (busy, disk) = (raw.busy, Rc::new(Disk::new(path, raw)));
+        let mut inspection = Inspection {
+            size_bytes: disk.size_bytes(),
+            busy,
+            format_version: label::VERSION,
+            label: None,
+            dirty_ranges: Vec::new(),
+            journal: None,
+            journal_error: None,
+        };
+        if disk.size_bytes() == STATE_FILE_BYTES {
+            inspection.label = LabelStore::load(disk, STATE_FILE_BYTES).await?.1;
+        } else if let (mut ssd, Found::Label(label)) = Labelled::examine(DiskId(Uuid::nil()), disk).await? {
+            ssd.id = label.disk;
+            if let (Role::Cache(own), true) = (&label.role, with_journal) {
+                match hotblock_cache::inspect(ssd, &own.cache).await {
+                    Ok(JournalSummary { log_bytes, ring_bytes, cached_bytes, dirty_bytes, marked_bytes }) => {
+                        inspection.journal =
+                            Some(JournalState { log_bytes, ring_bytes, cached_bytes, dirty_bytes, marked_bytes });
+                    }
+                    Err(error) => inspection.journal_error = Some(error.to_string()),
+                }
+            }
+            inspection.label = Some(*label);
+        }
+        let records = match inspection.label.as_ref().map(|label| &label.role) {
+            Some(Role::Pool(catalog)) => &catalog.virtual_disks[..],
+            Some(Role::Adopted(record)) => std::slice::from_ref(record),
+            _ => &[],
+        };
+        for record in records {
+            let ranges = record.cache.iter().flat_map(|cache| &cache.groups).flat_map(|group| group.dirty.ranges());
+            inspection.dirty_ranges.extend(ranges.filter(|range| range.start < record.size_bytes).map(|range| {
+                DirtyRange {
+                    virtual_disk: record.id,
+                    offset_bytes: range.start,
+                    length_bytes: range.end.min(record.size_bytes) - range.start,
+                }
+            }));
+        }
+        Ok(inspection)
     }
 
     pub(crate) async fn release_disk(&self, path: &str, from: Uuid) -> Result {

@@ -2,9 +2,10 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use hotblock_block::{ErrorKind, Platform, Result};
+use hotblock_cache::Progress;
 use hotblock_format::{PoolId, VirtualDiskId};
 use hotblock_pool::Pool;
 use hotblock_rt::{Pooled, RangeGuard, RangeLock, catch_panic, join_all};
@@ -21,6 +22,7 @@ pub struct Engine {
     /// By handle.
     pub(crate) virtual_disks: RefCell<BTreeMap<u32, Rc<VirtualDisk>>>,
     pub(crate) last_handle: Cell<u32>,
+    pub(crate) loading: RefCell<BTreeMap<VirtualDiskId, Weak<Progress>>>,
     turns: RangeLock,
 }
 
@@ -30,8 +32,8 @@ fn reply<'a, T: Serialize>(command: impl Future<Output = Result<T>> + 'a) -> Poo
 
 impl Engine {
     pub fn new(platform: Rc<dyn Platform>) -> Self {
-        let (pools, virtual_disks, last_handle, turns) = Default::default();
-        Self { platform, pools, virtual_disks, last_handle, turns }
+        let (pools, virtual_disks, last_handle, loading, turns) = Default::default();
+        Self { platform, pools, virtual_disks, last_handle, loading, turns }
     }
 
     #[inline]
@@ -55,7 +57,13 @@ impl Engine {
 
     /// Closes everything. A disk that fails here is recovered from at the next start, like a crash.
     pub async fn close(&self) {
-        let virtual_disks: Vec<_> = self.virtual_disks.borrow().values().map(|disk| disk.id).collect();
+        let virtual_disks: Vec<_> = self
+            .virtual_disks
+            .borrow()
+            .values()
+            .map(|disk| disk.id)
+            .chain(self.loading.borrow().keys().copied())
+            .collect();
         join_all(virtual_disks.into_iter().map(|id| self.close_virtual_disk(id))).await;
         let pools: Vec<_> = self.pools.borrow().keys().copied().collect();
         join_all(pools.into_iter().map(|id| self.close_pool(id))).await;
@@ -66,6 +74,7 @@ impl Engine {
             Command::Status => reply(async { Ok(self.status()) }),
             Command::IoTypes => reply(async { Ok(caching::io_types()) }),
             Command::ProbeDisk { path } => reply(async move { self.probe(&path).await }),
+            Command::InspectDisk { path, journal } => reply(async move { self.inspect(&path, journal).await }),
             Command::ReleaseDisk { path, owner } => reply(async move { self.release_disk(&path, owner).await }),
             Command::CreatePool { id, name, raid, disks, wipe } => reply(self.create_pool(id, name, raid, disks, wipe)),
             Command::OpenPool { id, disks } => reply(self.open_pool(id, disks)),
@@ -85,6 +94,10 @@ impl Engine {
                 reply(self.set_cache(virtual_disk, settings, ssds, wipe))
             }
             Command::RemoveCache { virtual_disk } => reply(self.remove_cache(virtual_disk)),
+            Command::WriteBack { virtual_disk } => reply(self.write_back(virtual_disk)),
+            Command::CancelDrain { virtual_disk } => reply(async move { self.cancel_drain(virtual_disk) }),
+            Command::LostRanges { virtual_disk } => reply(async move { self.lost_ranges(virtual_disk) }),
+            Command::AcceptLoss { virtual_disk } => reply(self.accept_loss(virtual_disk)),
             Command::Statistics { virtual_disk } => {
                 reply(async move { Ok(self.virtual_disk(virtual_disk)?.statistics()) })
             }

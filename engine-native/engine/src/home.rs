@@ -6,7 +6,10 @@ use std::rc::Rc;
 use hotblock_block::{Access, Device, Disk, Error, ErrorKind, Op, Platform, Result};
 use hotblock_cache::Anchor;
 use hotblock_format::label::STATE_FILE_BYTES;
-use hotblock_format::{CacheRecord, DiskId, LARGEST_DISK_BYTES, Label, Role, VirtualDiskId, VirtualDiskRecord};
+use hotblock_format::{
+    AdoptedDisk, CacheOwner, CacheRecord, DirtyMap, DiskId, LARGEST_DISK_BYTES, Label, Mode, Role, SsdLabel,
+    VirtualDiskId, VirtualDiskRecord,
+};
 use hotblock_pool::{Extents, LabelStore, Labelled, Pool};
 
 use crate::protocol::DiskRef;
@@ -19,6 +22,7 @@ pub(crate) enum Home {
 pub(crate) struct Adopted {
     pub disk_id: DiskId,
     pub disk: Rc<Disk>,
+    is_exclusive: bool,
     state: LabelStore,
     record: RefCell<VirtualDiskRecord>,
 }
@@ -35,13 +39,15 @@ impl Home {
         Ok(Self::Pool { extents: Rc::new(pool.extents(&pool.record(id)?)), pool, id })
     }
 
-    /// Writes nothing to the disk itself.
+    /// Writes nothing to the disk itself. Without a state file, the virtual disk takes the `imported` cache.
     pub async fn adopt(
         platform: &dyn Platform,
         id: VirtualDiskId,
         name: String,
         at: &DiskRef,
+        is_exclusive: bool,
         state_file: &str,
+        imported: Option<SsdLabel>,
     ) -> Result<Self> {
         let disk = Labelled::claim(platform, &at.path, at.simulated).await?;
         let size_bytes = disk.size_bytes();
@@ -51,7 +57,13 @@ impl Home {
         let file = platform.open(state_file, Access::StateFile { size_bytes: STATE_FILE_BYTES }).await?;
         let (state, label) = LabelStore::load(Rc::new(Disk::new(state_file, file)), STATE_FILE_BYTES).await?;
         let record = match label.map(|label| label.role) {
-            None => VirtualDiskRecord { id, name, size_bytes, extents: Vec::new(), cache: None },
+            None => VirtualDiskRecord {
+                id,
+                name,
+                size_bytes,
+                extents: Vec::new(),
+                cache: imported.map(|label| imported_cache(label, &at.path, size_bytes)).transpose()?,
+            },
             Some(Role::Adopted(record)) if record.id == id => record,
             Some(_) => {
                 return Err(ErrorKind::DamagedMetadata.because("it is another virtual disk's").about(state_file));
@@ -63,7 +75,9 @@ impl Home {
                 at.path, record.size_bytes
             )));
         }
-        let adopted = Adopted { disk_id: at.id, disk, state, record: RefCell::new(record.clone()) };
+        let is_exclusive =
+            is_exclusive || record.cache.as_ref().is_some_and(|cache| cache.settings.mode == Mode::WriteBack);
+        let adopted = Adopted { disk_id: at.id, disk, is_exclusive, state, record: RefCell::new(record.clone()) };
         adopted.save(record).await?;
         Ok(Self::Adopted(Box::new(adopted)))
     }
@@ -73,6 +87,19 @@ impl Home {
             Self::Pool { extents, .. } => Rc::clone(extents) as Rc<dyn Device>,
             Self::Adopted(adopted) => Rc::clone(&adopted.disk) as Rc<dyn Device>,
         }
+    }
+
+    pub fn is_exclusive(&self) -> bool {
+        !matches!(self, Self::Adopted(adopted) if !adopted.is_exclusive)
+    }
+
+    pub fn owner(&self) -> Result<CacheOwner> {
+        let VirtualDiskRecord { id, name, size_bytes, .. } = self.record()?;
+        let adopted = match self {
+            Self::Pool { .. } => None,
+            Self::Adopted(adopted) => Some(AdoptedDisk { path: adopted.disk.path().into(), size_bytes }),
+        };
+        Ok(CacheOwner { virtual_disk: id, name, adopted })
     }
 
     pub fn record(&self) -> Result<VirtualDiskRecord> {
@@ -104,6 +131,20 @@ impl Home {
             Self::Adopted(adopted) => adopted.disk.is_broken(),
         }
     }
+}
+
+/// An SSD's copy of the record has no dirty maps, so with write-back anything may be dirty.
+fn imported_cache(SsdLabel { owner, mut cache }: SsdLabel, path: &str, size_bytes: u64) -> Result<CacheRecord> {
+    if owner.adopted.as_ref().is_none_or(|disk| disk.size_bytes != size_bytes) {
+        let detail =
+            format!("{path} is not the size of the disk that the cache of {} served; choose that disk", owner.name);
+        return Err(ErrorKind::DiskResized.because(detail));
+    }
+    let trusted = cache.groups.iter_mut().filter(|group| group.sides.iter().flatten().any(|side| side.trusted));
+    trusted
+        .filter(|_| cache.settings.mode == Mode::WriteBack)
+        .for_each(|group| group.dirty = DirtyMap::full(size_bytes));
+    Ok(cache)
 }
 
 impl Anchor for Home {

@@ -1,13 +1,13 @@
 //! Describes what is open.
 
 use hotblock_block::{Disk, ErrorKind};
-use hotblock_cache::{Cache, Plan, SsdHealth};
-use hotblock_format::DiskId;
+use hotblock_cache::{Cache, SsdHealth};
+use hotblock_format::{DiskId, Mode};
 use hotblock_pool::Pool;
 
 use crate::home::Home;
 use crate::protocol::{
-    CacheStatus, DiskState, DiskStatus, Health, PoolStatus, Status, VirtualDiskStatus, VirtualDiskSummary,
+    CacheStatus, DiskState, DiskStatus, Health, Loading, PoolStatus, Status, VirtualDiskStatus, VirtualDiskSummary,
 };
 use crate::{Engine, VirtualDisk};
 
@@ -17,6 +17,12 @@ impl Engine {
             io_path: self.platform.io_path().into(),
             pools: self.pools.borrow().values().map(|pool| of_pool(pool)).collect(),
             virtual_disks: self.virtual_disks.borrow().values().map(|disk| of_virtual_disk(disk)).collect(),
+            loading: self
+                .loading
+                .borrow()
+                .iter()
+                .filter_map(|(&id, progress)| Some(Loading { id, progress: progress.upgrade()?.get() }))
+                .collect(),
         }
     }
 }
@@ -25,6 +31,7 @@ fn of_ssd(SsdHealth { id, error, error_count }: SsdHealth) -> DiskStatus {
     let state = match &error {
         None => DiskState::Online,
         Some(error) if error.kind == ErrorKind::DiskMissing => DiskState::Missing,
+        Some(error) if error.kind == ErrorKind::Offline => DiskState::Stale,
         Some(_) => DiskState::Failed,
     };
     DiskStatus { id, state, error: error.map(|error| error.to_string()), error_count }
@@ -74,10 +81,13 @@ pub(crate) fn of_virtual_disk(disk: &VirtualDisk) -> VirtualDiskStatus {
 
 /// Nothing for a cache that is being made or taken apart.
 fn of_cache(cache: &Cache, virtual_disk_bytes: u64) -> Option<CacheStatus> {
-    let plan = Plan::new(&cache.settings(), &cache.ssds().iter().map(|ssd| ssd.size_bytes).collect::<Vec<_>>()).ok()?;
-    let disks: Vec<_> = cache.health().into_iter().map(of_ssd).collect();
+    let (plan, health, usage) = (cache.plan()?, cache.health(), cache.usage());
+    let groups = health.iter().map(|sides| sides.iter().map(|side| side.id).collect()).collect();
+    let disks: Vec<_> = health.into_iter().flatten().map(of_ssd).collect();
     let state = match disks.iter().filter(|disk| disk.state == DiskState::Online).count() {
+        _ if cache.check_running().is_err() => Health::Offline,
         0 => Health::Offline,
+        _ if cache.trouble().is_some() || cache.has_loss() => Health::Degraded,
         online if online < disks.len() => Health::Degraded,
         _ => Health::Online,
     };
@@ -86,6 +96,12 @@ fn of_cache(cache: &Cache, virtual_disk_bytes: u64) -> Option<CacheStatus> {
         settings: cache.settings(),
         geometry: cache.geometry(),
         state,
+        error: cache.check_running().err().or_else(|| cache.trouble()).map(|error| error.to_string()),
+        active_mode: if cache.takes_dirty() { Mode::WriteBack } else { Mode::WriteThrough },
+        has_loss: cache.has_loss(),
+        dirty_bytes: usage.dirty_bytes,
+        dirty_limit_bytes: usage.dirty_limit_bytes,
+        groups,
         disks,
         capacity_bytes: plan.capacity_bytes(),
         memory_bytes: plan.memory_bytes(virtual_disk_bytes),

@@ -62,8 +62,8 @@ impl VirtualDisk {
         let backing =
             Rc::new(Metered { inner: home.device(), read_bytes: Counter::default(), write_bytes: Counter::default() });
         let setting = Setting {
-            virtual_disk: record.id,
-            virtual_disk_name: record.name,
+            owner: home.owner()?,
+            is_exclusive: home.is_exclusive(),
             backing: Rc::clone(&backing) as Rc<dyn Device>,
             anchor: Rc::clone(&home) as Rc<dyn Anchor>,
             platform,
@@ -91,10 +91,15 @@ impl VirtualDisk {
 
     /// With `durable`, a change is flushed before it completes. A panic takes this virtual disk offline.
     pub async fn serve(&self, request: Request<'_>, durable: bool) -> Result {
-        let result = catch_panic(self.carry_out(request, durable))
-            .await
-            .unwrap_or_else(|panic| Err(self.stopped.borrow_mut().get_or_insert(internal_error(&panic)).clone()));
+        let result = catch_panic(self.carry_out(request, durable)).await.unwrap_or_else(|panic| Err(self.halt(&panic)));
         result.inspect_err(|error| self.failed_requests.add((error.kind != ErrorKind::NotSupported).into()))
+    }
+
+    #[cold]
+    fn halt(&self, panic: &str) -> Error {
+        let error = self.stopped.borrow_mut().get_or_insert(ErrorKind::panicked(panic)).clone();
+        self.cache().inspect(|cache| cache.halt(error.clone()));
+        error
     }
 
     async fn carry_out(&self, request: Request<'_>, durable: bool) -> Result {
@@ -153,8 +158,7 @@ impl VirtualDisk {
     /// Why requests are refused, if they are.
     #[inline]
     pub(crate) fn stopped(&self) -> Option<Error> {
-        let in_background = || self.cache.borrow().as_ref()?.panic().map(|panic| internal_error(&panic));
-        self.stopped.borrow().clone().or_else(in_background)
+        self.stopped.borrow().clone().or_else(|| self.cache.borrow().as_ref()?.check_running().err())
     }
 
     #[inline]
@@ -175,8 +179,12 @@ impl VirtualDisk {
     /// Lets the requests in flight end, refuses later ones, and flushes.
     pub(crate) async fn close(&self) {
         self.stopped.borrow_mut().get_or_insert(ErrorKind::Offline.because("the virtual disk is closed"));
-        self.replace_cache(None).await;
+        let shut = self.requests.shut().await;
         // A failure here is no worse than a power cut: no host was told that this data is safe.
+        if let Some(cache) = self.cache.take() {
+            let _ = cache.close().await;
+        }
+        drop(shut);
         let _ = self.backing.flush().await;
     }
 
@@ -199,7 +207,7 @@ impl VirtualDisk {
             write_micros: writes.total_micros(),
             capacity_bytes: usage.capacity_bytes,
             cached_bytes: usage.cached_bytes,
-            dirty_bytes: 0,
+            dirty_bytes: usage.dirty_bytes,
         }
     }
 
@@ -219,16 +227,12 @@ impl VirtualDisk {
             failed_requests: self.failed_requests.get(),
             capacity_bytes: usage.capacity_bytes,
             cached_bytes: usage.cached_bytes,
+            dirty_bytes: usage.dirty_bytes,
             populating_bytes: usage.populating_bytes,
             read_latency: reads.latency(),
             write_latency: writes.latency(),
-            // Write-through has no dirty data, and fixed thresholds prefetch nothing.
+            // Fixed thresholds prefetch nothing.
             ..Statistics::default()
         }
     }
-}
-
-fn internal_error(panic: &str) -> Error {
-    ErrorKind::Internal
-        .because(format_args!("the engine met a fault of its own and stopped serving this disk: {panic}"))
 }

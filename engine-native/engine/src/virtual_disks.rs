@@ -1,10 +1,11 @@
 //! Commands on virtual disks.
 
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use hotblock_block::{ErrorKind, Result};
-use hotblock_cache::Cache;
-use hotblock_format::{PoolId, VirtualDiskId};
+use hotblock_cache::{Cache, Progress, Start};
+use hotblock_format::{DiskId, PoolId, Role, SsdLabel, VirtualDiskId};
+use hotblock_pool::{Found, Labelled};
 use hotblock_rt::join_all;
 
 use crate::home::Home;
@@ -33,18 +34,25 @@ impl Engine {
         if let Ok(disk) = self.virtual_disk(id) {
             return Ok(status::of_virtual_disk(&disk));
         }
+        let claim = async |ssd: &DiskRef| (ssd.id, self.claim(ssd).await);
+        let (mut found, mut start) = (join_all(ssds.iter().map(claim)).await, Start::Warm);
         let home = match backing {
             Backing::Pool(pool) => Home::in_pool(self.pool(pool)?, id)?,
-            Backing::Adopted { disk, name, state_file, .. } => {
-                Home::adopt(&*self.platform, id, name, &disk, &state_file).await?
+            Backing::Adopted { disk, name, exclusive, state_file, import } => {
+                let imported = import.then(|| newest_label(id, &found)).transpose()?;
+                start = if import { Start::DirtyOnly } else { start };
+                Home::adopt(&*self.platform, id, name, &disk, exclusive, &state_file, imported).await?
             }
         };
         self.last_handle.set(self.last_handle.get() + 1);
         let disk = Rc::new(VirtualDisk::new(self.last_handle.get(), home, Rc::clone(&self.platform))?);
         if let Some(record) = disk.home.record()?.cache {
-            let members = ssds.iter().filter(|ssd| record.disks().any(|member| member == ssd.id));
-            let found = join_all(members.map(async |ssd| (ssd.id, self.claim(ssd).await))).await;
-            disk.replace_cache(Some(Cache::open(record, disk.setting.clone(), found)?)).await;
+            found.retain(|(ssd, _)| record.disks().any(|member| member == *ssd));
+            let progress = Rc::new(Progress::default());
+            self.loading.borrow_mut().insert(id, Rc::downgrade(&progress));
+            let opened = Cache::open(record, disk.setting.clone(), found, start, &progress).await;
+            self.loading.borrow_mut().remove(&id);
+            disk.replace_cache(Some(opened?)).await;
         }
         self.virtual_disks.borrow_mut().insert(disk.handle, Rc::clone(&disk));
         Ok(status::of_virtual_disk(&disk))
@@ -58,6 +66,9 @@ impl Engine {
     }
 
     pub(crate) async fn close_virtual_disk(&self, id: VirtualDiskId) -> Result {
+        // A drain or a load may have the turn, and hours to go.
+        self.virtual_disk(id).ok().and_then(|disk| disk.cache()).inspect(|cache| cache.begin_closing());
+        self.loading.borrow().get(&id).and_then(Weak::upgrade).inspect(|progress| progress.cancel());
         let _turn = self.turn(id.0).await;
         self.let_go(id).await;
         Ok(())
@@ -70,17 +81,23 @@ impl Engine {
         };
         let _turn = self.turn(id.0).await;
         let pool = pool.map(|pool| self.pool(pool)).transpose()?;
-        if let Ok(disk) = self.virtual_disk(id) {
-            Cache::free(disk.take_cache_apart().await?).await;
+        let disk = self.virtual_disk(id).ok();
+        let mut ssds = disk.as_ref().and_then(|disk| disk.cache()).map(|cache| cache.ssds()).unwrap_or_default();
+        if let Some(disk) = disk.filter(|_| pool.is_none()) {
+            if disk.cache().is_some_and(|cache| cache.usage().dirty_bytes > 0) {
+                return Err(ErrorKind::CacheDirty
+                    .because("its cache holds data that the disk lacks; write that back, or remove the cache, first"));
+            }
+            ssds = disk.take_cache_apart().await?;
         }
         self.let_go(id).await;
-        match pool {
-            Some(pool) => pool.delete_virtual_disk(id).await.or_else(|error| match error.kind {
-                ErrorKind::NotFound => Ok(()),
-                _ => Err(error),
-            }),
-            None => Ok(()),
+        if let Some(pool) = pool {
+            pool.delete_virtual_disk(id)
+                .await
+                .or_else(|error| if error.kind == ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
         }
+        Cache::free(ssds).await;
+        Ok(())
     }
 
     async fn let_go(&self, id: VirtualDiskId) {
@@ -89,4 +106,22 @@ impl Engine {
             disk.close().await;
         }
     }
+}
+
+/// The latest copy of the virtual disk's cache record among these SSDs.
+fn newest_label(id: VirtualDiskId, ssds: &[(DiskId, Result<(Labelled, Found)>)]) -> Result<SsdLabel> {
+    let labels = ssds.iter().filter_map(|(_, opened)| match opened {
+        Ok((_, Found::Label(label))) => match &label.role {
+            Role::Cache(label) if label.owner.virtual_disk == id => Some(label),
+            _ => None,
+        },
+        _ => None,
+    });
+    let labels: Vec<_> = labels.collect();
+    if labels.iter().any(|label| label.cache.id != labels[0].cache.id) {
+        return Err(ErrorKind::InvalidRequest
+            .because("these SSDs are from different caches of that virtual disk; leave out the older ones"));
+    }
+    let newest = labels.into_iter().max_by_key(|label| label.cache.revision);
+    newest.cloned().ok_or_else(|| ErrorKind::DiskMissing.because("none of these SSDs caches that virtual disk"))
 }

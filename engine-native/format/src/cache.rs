@@ -5,7 +5,7 @@
 use hotblock_block::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::{CacheId, CacheSettings, DiskId, GroupId, SsdLayout, VirtualDiskId, all_differ, require};
+use crate::{CacheId, CacheSettings, DirtyMap, DiskId, GroupId, SsdLayout, VirtualDiskId, all_differ, require};
 
 pub const MOST_SSDS: usize = 8;
 
@@ -13,11 +13,13 @@ pub const MOST_SSDS: usize = 8;
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct CacheRecord {
     pub id: CacheId,
+    /// Rises with each change but those of dirty maps.
+    pub revision: u64,
     pub settings: CacheSettings,
     pub groups: Vec<GroupRecord>,
 }
 
-/// SSDs with the same slots. Each cached block lives in one group.
+/// One SSD or a mirrored pair, with one set of slots and one journal. Each cached block lives in one group.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct GroupRecord {
@@ -26,39 +28,65 @@ pub struct GroupRecord {
     pub ssd_bytes: u64,
     /// In sub-blocks.
     pub capacity: u32,
-    pub sides: Vec<SideRecord>,
+    /// The journal names a side by its place here.
+    pub sides: [Option<SideRecord>; 2],
+    pub dirty: DirtyMap,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct SideRecord {
     pub disk: DiskId,
+    /// False once it has missed anything. Nothing on it is read again.
+    pub trusted: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct SsdLabel {
+    pub owner: CacheOwner,
+    /// A copy without dirty maps, from which a lost state file is made again.
+    pub cache: CacheRecord,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct CacheOwner {
     pub virtual_disk: VirtualDiskId,
-    pub virtual_disk_name: String,
-    pub cache: CacheId,
-    pub group: GroupId,
+    pub name: String,
+    pub adopted: Option<AdoptedDisk>,
+}
+
+/// Helps an admin to find an adopted disk again, which has no label of its own.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct AdoptedDisk {
+    pub path: String,
+    pub size_bytes: u64,
 }
 
 impl CacheRecord {
     pub fn disks(&self) -> impl Iterator<Item = DiskId> {
-        self.groups.iter().flat_map(|group| &group.sides).map(|side| side.disk)
+        self.groups.iter().flat_map(|group| group.sides.iter().flatten()).map(|side| side.disk)
+    }
+
+    pub fn without_dirty_maps(mut self) -> Self {
+        self.groups.iter_mut().for_each(|group| group.dirty = DirtyMap::default());
+        self
     }
 
     pub(crate) fn validate(&self) -> Result {
         let geometry = self.settings.geometry();
-        require(geometry.is_ok(), "a cache with an impossible I/O type")?;
+        require(geometry.is_ok(), "a cache with impossible settings")?;
         let sub_block_bytes = geometry?.sub_block_bytes;
+        require(self.revision < u64::MAX / 2, "an impossible revision")?;
         require(self.disks().count() <= MOST_SSDS && all_differ(self.disks()), "an impossible list of SSDs")?;
         require(all_differ(self.groups.iter().map(|group| group.id)), "a group of SSDs twice")?;
         self.groups.iter().try_for_each(|group| {
             let layout = SsdLayout::new(group.ssd_bytes, sub_block_bytes);
             require(layout.is_ok_and(|layout| group.capacity <= layout.largest_capacity), "an overfull SSD")?;
-            require(group.sides.len() == 1, "a group with an impossible number of SSDs")
+            require(group.dirty.is_valid(), "an impossible map of dirty data")?;
+            require(group.sides.iter().any(Option::is_some), "a group without SSDs")
         })
     }
 }

@@ -85,7 +85,8 @@ impl<'a> Stored<'a> {
         let label: Label = serde_json::from_slice(self.body)
             .map_err(|error| ErrorKind::DamagedMetadata.because(format_args!("the label cannot be read: {error}")))?;
         match &label.role {
-            Role::Free | Role::Cache(_) => {}
+            Role::Free => {}
+            Role::Cache(label) => label.cache.validate()?,
             Role::Pool(catalog) => {
                 catalog.validate()?;
                 let member = catalog.members.iter().find(|member| member.disk == label.disk);

@@ -5,17 +5,22 @@
 mod cache;
 mod catalog;
 pub mod chunk_map;
+mod dirty_map;
 mod ids;
+pub mod journal;
 pub mod label;
+mod marks;
 mod settings;
 pub mod signatures;
 mod ssd_layout;
 
-pub use cache::{CacheRecord, GroupRecord, MOST_SSDS, SideRecord, SsdLabel};
+pub use cache::{AdoptedDisk, CacheOwner, CacheRecord, GroupRecord, MOST_SSDS, SideRecord, SsdLabel};
 pub use catalog::{Catalog, Extent, Member, RaidLevel, VirtualDiskRecord};
+pub use dirty_map::DirtyMap;
 pub use ids::{CacheId, DiskId, GroupId, PoolId, VirtualDiskId};
 pub use label::{Label, Role};
-pub use settings::{CacheSettings, Geometry, IoType};
+pub use marks::Marks;
+pub use settings::{CacheSettings, Geometry, IoType, Mode};
 pub use ssd_layout::SsdLayout;
 
 use hotblock_block::{ErrorKind, MIB, Result};
@@ -39,4 +44,8 @@ fn require(condition: bool, what: &str) -> Result {
 fn all_differ<T: Ord>(items: impl Iterator<Item = T>) -> bool {
     let mut seen = std::collections::BTreeSet::new();
     items.into_iter().all(|item| seen.insert(item))
+}
+
+fn take<const BYTES: usize>(from: &mut &[u8]) -> Option<[u8; BYTES]> {
+    from.split_off(..BYTES)?.try_into().ok()
 }

@@ -63,10 +63,34 @@ pub struct CacheSettings {
     pub size_bytes: Option<u64>,
     /// Absent or zero turns the bypass off.
     pub sequential_bypass_bytes: Option<u64>,
+    #[serde(default)]
+    pub mode: Mode,
+    #[serde(default)]
+    pub mirror: bool,
+    /// Of the capacity; half if absent.
+    pub dirty_limit_percent: Option<u8>,
+    /// Caps writing back in the background, but never a drain. Absent or zero means no cap.
+    pub write_back_bytes_per_second: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mode {
+    #[default]
+    WriteThrough,
+    WriteBack,
 }
 
 impl CacheSettings {
+    pub fn dirty_limit(&self, capacity: u64) -> u64 {
+        capacity * u64::from(self.dirty_limit_percent.unwrap_or(50)) / 100
+    }
+
+    /// Also checks the other settings.
     pub fn geometry(&self) -> Result<Geometry> {
+        if self.dirty_limit_percent.is_some_and(|percent| !(1..=90).contains(&percent)) {
+            return Err(ErrorKind::InvalidRequest.because("dirtyLimitPercent must be from 1 to 90"));
+        }
         match (self.io_type.preset(), self.custom) {
             (Some(geometry), None) | (None, Some(geometry)) => geometry.validate(),
             (Some(_), Some(_)) => Err(ErrorKind::InvalidRequest.because("custom goes only with the I/O type custom")),

@@ -6,7 +6,7 @@
 use hotblock_block::{ErrorKind, MIB, PAGE_BYTES, Result, align_down};
 
 use crate::label::DISK_LABEL_BYTES;
-use crate::{LARGEST_DISK_BYTES, SMALLEST_DISK_BYTES};
+use crate::{LARGEST_DISK_BYTES, SMALLEST_DISK_BYTES, journal};
 
 /// A slot's number has 30 bits in the index.
 const MOST_SLOTS: u64 = 1 << 30;
@@ -26,8 +26,8 @@ impl SsdLayout {
             return Err(ErrorKind::DiskTooSmall.because(detail));
         }
         let used_bytes = ssd_bytes.min(MOST_SLOTS * sub_block_bytes);
-        // A ring holds the record of every slot three times over: 6 bytes, and 4 for each checksum.
-        let record_bytes = 6 + 4 * sub_block_bytes / PAGE_BYTES;
+        // A ring holds the record of every slot three times over.
+        let record_bytes = journal::entry_bytes(sub_block_bytes) as u64;
         let ring_bytes = align_down(MIB + 3 * record_bytes * (used_bytes / sub_block_bytes), MIB / 2);
         let mut layout = Self { sub_block_bytes, ring_bytes, largest_capacity: 0 };
         let slots = (used_bytes - layout.slot_offset(0)) / sub_block_bytes;
@@ -43,6 +43,10 @@ impl SsdLayout {
     /// How many slots a cache of this capacity uses.
     pub fn slots_for(&self, capacity: u32) -> u32 {
         capacity + self.spare_slots(capacity.into()) as u32
+    }
+
+    pub fn log_pages(&self) -> u64 {
+        self.ring_bytes / PAGE_BYTES - journal::START_PAGES
     }
 
     pub fn ring_offset(&self, ring: u64) -> u64 {

@@ -5,6 +5,8 @@
 use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 
+use hotblock_format::journal::{LAP, block_hash};
+
 use crate::shelves::Row;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,20 +14,24 @@ pub struct BlockId(NonZeroU32);
 
 #[derive(Default)]
 pub(crate) struct Block {
-    pub number: u64,
+    pub number: u32,
     next_in_bucket: Option<BlockId>,
     older: Option<BlockId>,
     newer: Option<BlockId>,
     pub row: Row,
     /// How many entries its row holds.
     pub len: u16,
+    /// How many of them are dirty.
+    pub dirty: u16,
+    /// Writes on their way to its group.
+    pub pins: u16,
     /// The age in which the counters were last halved.
     pub age: u16,
     pub reads: u8,
     pub writes: u8,
-    /// Where its sub-blocks go. It can change only while the block has none.
+    /// Where its sub-blocks go. It can change only while the block has no entries and no pins.
     pub group: u8,
-    list: u8,
+    pub list: u8,
 }
 
 const _: () = assert!(size_of::<Block>() == 32);
@@ -67,15 +73,28 @@ impl<const LISTS: usize> Blocks<LISTS> {
         self.blocks.len()
     }
 
-    fn bucket(&self, number: u64) -> usize {
-        let mixed = number.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    fn bucket(&self, number: u32) -> usize {
+        self.bucket_of_hash(block_hash(number))
+    }
+
+    fn bucket_of_hash(&self, hash: u32) -> usize {
         let span = self.buckets.len().next_power_of_two();
-        let bucket = (mixed >> 32 ^ mixed >> 17) as usize & (span - 1);
+        let bucket = hash as usize & (span - 1);
         if bucket < self.buckets.len() { bucket } else { bucket - span / 2 }
     }
 
+    /// The blocks at a sweep's cursor, and the next cursor. With its bits reversed, a cursor names a bucket
+    /// and the buckets that will split off it, so a lap meets every block however the table grows meanwhile.
+    pub fn sweep(&self, cursor: u64) -> (impl Iterator<Item = BlockId>, u64) {
+        let (bucket, span) =
+            (self.bucket_of_hash((cursor as u32).reverse_bits()), self.buckets.len().next_power_of_two());
+        let is_split = bucket >= span / 2 || bucket + span / 2 < self.buckets.len();
+        let step = LAP / if is_split { span } else { span / 2 } as u64;
+        (std::iter::successors(self.buckets[bucket], |&id| self[id].next_in_bucket), (cursor / step + 1) * step)
+    }
+
     #[inline]
-    pub fn find(&self, number: u64) -> Option<BlockId> {
+    pub fn find(&self, number: u32) -> Option<BlockId> {
         let mut id = self.buckets[self.bucket(number)]?;
         while self[id].number != number {
             id = self[id].next_in_bucket?;
@@ -84,7 +103,7 @@ impl<const LISTS: usize> Blocks<LISTS> {
     }
 
     /// Adds a block that is not there yet, as the newest of `list`.
-    pub fn add(&mut self, number: u64, list: usize) -> BlockId {
+    pub fn add(&mut self, number: u32, list: usize) -> BlockId {
         self.split_a_bucket();
         self.blocks.push(Block { number, ..Block::default() });
         let id = BlockId(NonZeroU32::new(self.blocks.len() as u32).expect("the table's size is limited"));
@@ -94,7 +113,7 @@ impl<const LISTS: usize> Blocks<LISTS> {
     }
 
     /// Gives an empty block's place to another block.
-    pub fn reuse(&mut self, id: BlockId, number: u64, list: usize) {
+    pub fn reuse(&mut self, id: BlockId, number: u32, list: usize) {
         debug_assert_eq!(self[id].len, 0);
         self.hash_out(id);
         self.unlink(id);
@@ -117,6 +136,18 @@ impl<const LISTS: usize> Blocks<LISTS> {
             self.unlink(id);
             self.link(id, list);
         }
+    }
+
+    pub fn make_oldest(&mut self, id: BlockId, list: usize) {
+        self.unlink(id);
+        let newer = self.lists[list].oldest.replace(id);
+        match newer {
+            Some(newer) => self[newer].older = Some(id),
+            None => self.lists[list].newest = Some(id),
+        }
+        self.lists[list].len += 1;
+        let block = &mut self[id];
+        (block.older, block.newer, block.list) = (None, newer, list as u8);
     }
 
     fn split_a_bucket(&mut self) {

@@ -1,7 +1,7 @@
 //! Blocks and their entries.
 //!
-//! A block with entries is on its group's list; one without is on the history list, kept for its
-//! counters. A block's entries are sorted by index.
+//! A block with entries is on its group's list; one without is on the history list, kept for its counters. One
+//! that has nothing to give up, being only dirty or pinned, may wait on the held list. Entries are sorted by index.
 
 use std::ops::Range;
 
@@ -10,9 +10,10 @@ use crate::shelves::{Shelves, row_len};
 use crate::{BlockId, Entry, GROUPS};
 
 pub(crate) const HISTORY: usize = GROUPS;
+pub(crate) const HELD: usize = GROUPS + 1;
 
 pub(crate) struct Index {
-    pub blocks: Blocks<{ GROUPS + 1 }>,
+    pub blocks: Blocks<{ GROUPS + 2 }>,
     shelves: Shelves,
     sub_blocks_a_block: usize,
     scratch: Vec<Entry>,
@@ -50,7 +51,12 @@ impl Index {
     #[inline]
     pub fn touch(&mut self, id: BlockId) {
         let block = &self.blocks[id];
-        self.blocks.make_newest(id, if block.len == 0 { HISTORY } else { block.group.into() });
+        let list = match (block.len, block.pins) {
+            (0, 0) => HISTORY,
+            (0, _) => HELD,
+            _ => block.group.into(),
+        };
+        self.blocks.make_newest(id, list);
     }
 
     /// Replaces the entries at `positions` with `new`, which keeps the row sorted.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use hotblock_format::Geometry;
+use hotblock_format::journal::LAP;
 use hotblock_policy::{Access, Entry, Policy, State};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -17,17 +18,17 @@ fn policy(threshold: u8, capacity: u64) -> Policy {
     policy
 }
 
-fn cached(policy: &Policy, number: u64) -> Vec<u16> {
+fn cached(policy: &Policy, number: u32) -> Vec<u16> {
     let entries = policy.find(number).map_or(&[][..], |block| policy.entries(block, 0..1024));
-    assert!(entries.iter().all(|entry| u64::from(entry.place()) == number), "another block's entry");
+    assert!(entries.iter().all(|entry| entry.place() == number), "another block's entry");
     entries.iter().map(|entry| entry.index()).collect()
 }
 
-fn read(policy: &mut Policy, number: u64, indexes: std::ops::Range<u16>) {
+fn read(policy: &mut Policy, number: u32, indexes: std::ops::Range<u16>) {
     let visit = policy.visit(number, Access::Read, true).unwrap();
     for index in indexes.filter(|_| visit.populate) {
         if policy.entries(visit.block, index..index + 1).is_empty() {
-            policy.admit(visit.block, &[Entry::new(index, State::Clean, number as u32)]);
+            policy.admit(visit.block, &[Entry::new(index, State::Clean, number)]);
         }
     }
 }
@@ -38,10 +39,10 @@ proptest! {
     #[test]
     fn holds_what_a_plain_lru_of_blocks_holds(
         capacity in 1024..9000usize,
-        steps in prop::collection::vec((0..40u64, 0..1024u16, prop_oneof![1..4u16, 1..700u16], 0..5u8), 1..400),
+        steps in prop::collection::vec((0..40u32, 0..1024u16, prop_oneof![1..4u16, 1..700u16], 0..5u8), 1..400),
     ) {
         let mut policy = policy(1, capacity as u64);
-        let mut model: Vec<(u64, BTreeSet<u16>)> = Vec::new();
+        let mut model: Vec<(u32, BTreeSet<u16>)> = Vec::new();
         for (number, first, count, kind) in steps {
             let indexes = first..(first + count).min(1024);
             let place = model.iter().position(|block| block.0 == number);
@@ -115,4 +116,19 @@ fn blocks_spread_over_groups_by_capacity() {
     policy.set_capacity(5, 300_000);
     (0..4000).for_each(|number| read(&mut policy, number, 0..1));
     assert!(policy.used(0).abs_diff(1000) < 10 && policy.used(5).abs_diff(3000) < 10);
+}
+
+#[test]
+fn a_lap_of_the_sweep_meets_every_block_while_the_table_grows() {
+    for start in [0, 12_345_678, u64::from(u32::MAX)] {
+        let mut policy = policy(1, 1 << 20);
+        (0..300).for_each(|number| read(&mut policy, number, 0..1));
+        let (mut cursor, mut blocks, mut met, mut more) = (start, Vec::new(), BTreeSet::new(), 300..);
+        while cursor < start + LAP {
+            cursor = policy.sweep(cursor, 0, &mut blocks);
+            met.extend(blocks.iter().map(|&block| policy.number(block)));
+            read(&mut policy, more.next().unwrap(), 0..1);
+        }
+        assert_eq!(met.range(..300).count(), 300);
+    }
 }

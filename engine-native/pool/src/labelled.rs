@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use hotblock_block::{Access, Buffer, Device, Disk, ErrorKind, MIB, Op, PAGE_BYTES, Paced, Platform, Result};
+use hotblock_block::{Access, Barrier, Buffer, Device, Disk, ErrorKind, MIB, Op, PAGE_BYTES, Paced, Platform, Result};
 use hotblock_format::label::{self, DISK_LABEL_BYTES, SLOTS, Stored};
 use hotblock_format::{DiskId, Label, Role, signatures};
 use hotblock_rt::{Semaphore, join_all, try_all};
@@ -63,7 +63,7 @@ impl LabelStore {
             return Err(ErrorKind::NotEnoughSpace.because("the pool's label is full; delete a virtual disk first"));
         }
         try_all([0, 2].map(|slot| self.disk.write((slot + generation % 2) * self.slot_bytes, &bytes))).await?;
-        self.disk.flush().await?;
+        Barrier::Label.wait(self.disk.flush()).await?;
         self.generation.set(generation);
         Ok(())
     }
@@ -127,7 +127,7 @@ impl Labelled {
             Found::Label(label) => match &label.role {
                 Role::Free => return Ok(()),
                 Role::Pool(catalog) => format!("part of the pool {}", catalog.name),
-                Role::Cache(cache) => format!("the cache of the virtual disk {}", cache.virtual_disk_name),
+                Role::Cache(cache) => format!("the cache of the virtual disk {}", cache.owner.name),
                 Role::Adopted(record) => format!("the state of the virtual disk {}", record.name),
             },
         };

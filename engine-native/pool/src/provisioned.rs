@@ -12,7 +12,7 @@ use std::rc::{Rc, Weak};
 use std::time::Duration;
 
 use hotblock_block::{
-    Buffer, Device, Effort, ErrorKind, Op, PAGE_BYTES, Result, align_down, align_out, split_at_multiples,
+    Barrier, Buffer, Device, Effort, ErrorKind, Op, PAGE_BYTES, Result, align_down, align_out, split_at_multiples,
 };
 use hotblock_format::PoolId;
 use hotblock_format::chunk_map::{self, CHUNK_BYTES, CHUNKS_A_PAGE, WORDS_A_PAGE};
@@ -131,7 +131,7 @@ impl Provisioned {
     async fn write_pages(&self, copy: u64, runs: &[(u64, Buffer)]) -> Result {
         let offset = |page| chunk_map::page_offset(self.volume.size_bytes(), copy, page);
         try_all(runs.iter().map(|(first, bytes)| self.volume.write(offset(*first), bytes))).await?;
-        self.volume.flush().await
+        Barrier::ChunkMap.wait(self.volume.flush()).await
     }
 
     async fn save(&self) -> Result {
@@ -139,7 +139,7 @@ impl Provisioned {
         self.generation.set(self.generation.get() + 1);
         let runs = self.snapshot(&pages);
         let saved = async {
-            self.volume.flush().await?;
+            Barrier::PoolData.wait(self.volume.flush()).await?;
             if !runs.is_empty() {
                 self.write_pages(0, &runs).await?;
                 self.write_pages(1, &runs).await?;

@@ -45,6 +45,11 @@ impl RangeLock {
         }
         guard
     }
+
+    /// The ranges that are held or asked for.
+    pub fn ranges(&self) -> Vec<Range<u64>> {
+        self.claims.borrow().iter().map(|claim| claim.range.clone()).collect()
+    }
 }
 
 impl RangeGuard<'_> {

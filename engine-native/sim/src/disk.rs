@@ -66,7 +66,7 @@ struct Write {
 }
 
 /// Out of 1000 requests, how many fail.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Faults {
     pub reads: u32,
     pub writes: u32,
@@ -176,15 +176,24 @@ impl SimDisk {
     }
 
     pub(crate) fn lose_power(&self) {
-        let mut durable = self.durable.borrow_mut();
-        for (_, write) in self.unflushed.take() {
+        let (mut durable, mut visible, unflushed) =
+            (self.durable.borrow_mut(), self.visible.borrow_mut(), self.unflushed.take());
+        for (_, write) in &unflushed {
             match self.fate.below(3) {
                 0 => durable.write(write.offset, &write.data),
-                1 => self.surviving_sectors(&write).for_each(|(offset, sector)| durable.write(offset, sector)),
+                1 => self.surviving_sectors(write).for_each(|(offset, sector)| durable.write(offset, sector)),
                 _ => {}
             }
         }
-        self.visible.replace(durable.clone());
+        let pages = unflushed
+            .iter()
+            .flat_map(|(_, write)| write.offset / PAGE..(write.offset + write.data.len() as u64).div_ceil(PAGE));
+        for page in pages {
+            match durable.pages.get(&page) {
+                Some(content) => visible.pages.insert(page, Rc::clone(content)),
+                None => visible.pages.remove(&page),
+            };
+        }
     }
 
     fn surviving_sectors<'a>(&'a self, write: &'a Write) -> impl Iterator<Item = (u64, &'a [u8])> {

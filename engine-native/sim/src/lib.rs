@@ -1,12 +1,14 @@
 //! The real engine over simulated disks and simulated time. A seed decides everything, so a failing
 //! seed replays exactly. [`disk`] has the fault model, and [`model`] the promise that is checked.
 
+mod campaign;
 pub mod disk;
 pub mod model;
 mod rig;
 mod workload;
 mod world;
 
+pub use campaign::{Campaign, Trouble};
 pub use rig::{Host, Rig};
 pub use workload::Workload;
 pub use world::World;

@@ -18,11 +18,13 @@ pub struct Rig {
     pub world: Rc<World>,
     pub model: RefCell<Model>,
     pub size_bytes: u64,
-    hdds: Vec<String>,
+    pub hdds: Vec<String>,
     pub ssds: Vec<String>,
     /// Whether the first hard disk is adopted, instead of all being pooled.
     pub adopted: bool,
     pub exclusive: Cell<bool>,
+    /// Whether starts take the cache from its SSDs, for want of a state file.
+    pub imports: Cell<bool>,
     engine: RefCell<Option<Rc<Engine>>>,
     handle: Cell<u32>,
 }
@@ -49,6 +51,7 @@ impl Rig {
             ssds: add("ssd", ssds, 200),
             adopted: size_bytes.is_none(),
             exclusive: Cell::new(false),
+            imports: Cell::new(false),
             engine: RefCell::new(None),
             handle: Cell::new(0),
         });
@@ -110,7 +113,7 @@ impl Rig {
 
     pub async fn start(&self) -> std::result::Result<Value, String> {
         let backing = if self.adopted {
-            json!({"adopted": {"disk": Self::refs(&self.hdds)[0], "name": "vd", "exclusive": self.exclusive.get(), "stateFile": "state"}})
+            json!({"adopted": {"disk": Self::refs(&self.hdds)[0], "name": "vd", "exclusive": self.exclusive.get(), "stateFile": "state", "import": self.imports.get()}})
         } else {
             self.command(json!({"command": "openPool", "id": Self::POOL, "disks": Self::refs(&self.hdds)})).await?;
             json!({"pool": Self::POOL})
@@ -125,6 +128,12 @@ impl Rig {
         self.engine().close().await;
         self.engine.take();
         self.model.borrow_mut().end_flush(began);
+    }
+
+    /// A clean stop and a start.
+    pub async fn restart(&self) -> Value {
+        self.stop().await;
+        self.start().await.expect("the virtual disk opens")
     }
 
     pub fn crash(&self, power_too: bool) {

@@ -17,6 +17,9 @@ pub struct Workload {
     pub longest_bytes: u64,
     /// Whether requests may fail.
     pub faulty: bool,
+    /// One request in this many is a flush, and one in this many a pause.
+    pub flush_odds: u64,
+    pub pause_odds: u64,
 }
 
 impl Workload {
@@ -29,6 +32,8 @@ impl Workload {
             spread_bytes: world.pick(&[16 * KIB, 128 * KIB, MIB]),
             longest_bytes: world.pick(&[16 * KIB, 128 * KIB, 2 * MIB]),
             faulty: false,
+            flush_odds: world.pick(&[4, 12, 200]),
+            pause_odds: world.pick(&[8, 200, 200]),
         }
     }
 
@@ -53,14 +58,16 @@ impl Workload {
 
     async fn request(&self, rig: &Rig) {
         let (world, host, range) = (&rig.world, rig.host(), self.range(rig));
-        let result = match world.below(200) {
-            0..100 => host.read(range).await.map(drop),
-            100..170 => host.write(range, world.one_in(10)).await,
-            170..176 => host.zero(range, world.one_in(4)).await,
-            176..182 => host.discard(range).await,
-            182..199 => host.flush().await,
+        if world.one_in(self.pause_odds) {
             // Long enough, now and then, for whatever the engine does when idle.
-            _ => return hotblock_rt::sleep(Duration::from_millis(world.pick(&[5, 600, 40_000]))).await,
+            hotblock_rt::sleep(Duration::from_millis(world.pick(&[5, 600, 1500, 12_000]))).await;
+        }
+        let result = match world.below(180) {
+            _ if world.one_in(self.flush_odds) => host.flush().await,
+            0..98 => host.read(range).await.map(drop),
+            98..168 => host.write(range, world.one_in(self.flush_odds)).await,
+            168..174 => host.zero(range, world.one_in(self.flush_odds)).await,
+            _ => host.discard(range).await,
         };
         assert!(self.faulty || result.is_ok(), "a request failed: {result:?}");
     }

@@ -72,6 +72,10 @@ impl World {
         disk
     }
 
+    pub fn remove_disk(&self, path: &str) {
+        self.disks.borrow_mut().remove(path);
+    }
+
     pub fn disk(&self, path: &str) -> Rc<SimDisk> {
         Rc::clone(&self.disks.borrow()[path])
     }

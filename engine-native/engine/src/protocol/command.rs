@@ -32,6 +32,10 @@ pub enum Backing {
         /// Stands in for the label that an adopted disk does not get. The engine makes it at the
         /// first opening, in a folder that exists; the caller deletes it after `deleteVirtualDisk`.
         state_file: String,
+        /// The state file was lost: take the cache from the labels of `ssds`, with its dirty data and no
+        /// clean entries. The caller has had the admin confirm that this is the disk which they cached.
+        #[serde(default)]
+        import: bool,
     },
 }
 
@@ -44,6 +48,9 @@ pub enum Command {
     IoTypes,
     /// Reads a disk's size and label without claiming or changing it. Replies with [`super::Probe`].
     ProbeDisk { path: String },
+    /// Reads a disk's or a state file's whole label and, with `journal`, a cache SSD's journal, without
+    /// claiming or changing it. Replies with [`super::Inspection`].
+    InspectDisk { path: String, journal: bool },
     /// Takes a disk that is not open out of `owner`, the pool or the virtual disk that its label
     /// names, so that it counts as blank. Any other disk is left alone. Replies with `null`.
     ReleaseDisk { path: String, owner: uuid::Uuid },
@@ -63,13 +70,17 @@ pub enum Command {
     CreateVirtualDisk { id: VirtualDiskId, pool: PoolId, name: String, size_bytes: u64 },
     /// Brings a virtual disk up with the cache that its label records. `ssds` are the cache's SSDs
     /// that could be found. Replies with [`super::VirtualDiskStatus`]. Opening an open one only replies.
+    ///
+    /// An SSD that is not among them is ejected for good, unless it may hold the last copy of dirty data. Then
+    /// the virtual disk opens `offline`, with `hasLoss` and `needsReopening`, and no label is changed.
     OpenVirtualDisk { id: VirtualDiskId, backing: Backing, ssds: Vec<DiskRef> },
     /// Replies with [`super::VirtualDiskStatus`].
     GrowVirtualDisk { id: VirtualDiskId, size_bytes: u64 },
     /// Waits for requests in flight, flushes, and retires the handle. Replies with `null`.
     CloseVirtualDisk { id: VirtualDiskId },
     /// Removes the cache, closes the virtual disk, and frees its space in `pool` (`null` for an
-    /// adopted disk, whose data stays). It need not be open. Replies with `null`.
+    /// adopted disk, whose data stays). It need not be open. An open adopted disk with dirty data is refused
+    /// with `cache-dirty`, or `dirty-data-unreachable`. Replies with `null`.
     DeleteVirtualDisk { id: VirtualDiskId, pool: Option<PoolId> },
 
     /// Checks settings and sizes a cache, changing nothing. Replies with [`super::CachePlan`].
@@ -77,10 +88,22 @@ pub enum Command {
     /// Enables or changes the cache under load. Repeating it changes nothing, except that a failed
     /// or missing SSD in `ssds` is tried again, empty. `path` may be empty for a member that is
     /// missing. After a failure, `status` tells which cache stands.
+    /// It drains the cache first if it takes an SSD or capacity away, changes the type or the mirror, or
+    /// turns write-back off. An SSD that joins a mirror is given the journal before this replies.
     /// Replies with [`super::VirtualDiskStatus`].
     SetCache { virtual_disk: VirtualDiskId, settings: CacheSettings, ssds: Vec<DiskRef>, wipe: bool },
-    /// Removes the cache under load and releases the SSDs that still work. Replies with `null`.
+    /// Drains and removes the cache under load and releases the SSDs that still work. Replies with `null`.
     RemoveCache { virtual_disk: VirtualDiskId },
+    /// Drains the cache: writes pass it by until nothing is dirty. A drain fails, and keeps the dirty data,
+    /// if the hard disks keep failing or some of it is damaged. Replies with `null`.
+    WriteBack { virtual_disk: VirtualDiskId },
+    /// Makes the drain that is under way, if any, fail with `cancelled`. Replies with `null`.
+    CancelDrain { virtual_disk: VirtualDiskId },
+    /// Replies with the list of `{offsetBytes, lengthBytes}` where `acceptLoss` may bring older data back: damaged
+    /// sub-blocks exactly, or, with whole SSDs gone, 256ths of the virtual disk. Does no I/O.
+    LostRanges { virtual_disk: VirtualDiskId },
+    /// Gives those ranges up, and replies with them. An offline virtual disk must then be closed and opened.
+    AcceptLoss { virtual_disk: VirtualDiskId },
     /// Replies with [`super::Statistics`]. Does no I/O.
     Statistics { virtual_disk: VirtualDiskId },
     /// Replies with a list of [`super::Totals`], one for each open virtual disk. Does no I/O.

@@ -1,6 +1,8 @@
 //! What the control commands reply with. Readers ignore fields that they do not know.
 
-use hotblock_format::{CacheId, CacheSettings, DiskId, Geometry, IoType, PoolId, RaidLevel, VirtualDiskId};
+use hotblock_format::{
+    CacheId, CacheSettings, DiskId, Geometry, IoType, Label, Mode, PoolId, RaidLevel, VirtualDiskId,
+};
 use serde::Serialize;
 
 #[derive(Clone, Debug, Serialize)]
@@ -10,6 +12,16 @@ pub struct Status {
     pub io_path: String,
     pub pools: Vec<PoolStatus>,
     pub virtual_disks: Vec<VirtualDiskStatus>,
+    pub loading: Vec<Loading>,
+}
+
+/// A virtual disk whose `openVirtualDisk` is reading its cache's journal.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Loading {
+    pub id: VirtualDiskId,
+    /// From 0 to 1.
+    pub progress: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -18,6 +30,8 @@ pub enum DiskState {
     Online,
     Failed,
     Missing,
+    /// An SSD that is back, but was ejected. `setCache` takes it in again, empty.
+    Stale,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -85,8 +99,18 @@ pub struct CacheStatus {
     pub id: CacheId,
     pub settings: CacheSettings,
     pub geometry: Geometry,
-    /// `degraded` with some of its SSDs out, `offline` with all of them out.
+    /// `degraded` with some of its SSDs out or trouble in writing back; `offline` with all of them out, or stopped.
     pub state: Health,
+    /// Why it has stopped, or cannot write back.
+    pub error: Option<String>,
+    /// Write-through during a drain, and while a mirror lacks a side, whatever the settings say.
+    pub active_mode: Mode,
+    /// Dirty data is out of reach: see `lostRanges`.
+    pub has_loss: bool,
+    pub dirty_bytes: u64,
+    pub dirty_limit_bytes: u64,
+    /// The SSDs of each group: one, or a mirrored pair.
+    pub groups: Vec<Vec<DiskId>>,
     pub disks: Vec<DiskStatus>,
     pub capacity_bytes: u64,
     /// The most RAM that its index can take.
@@ -136,6 +160,41 @@ pub enum Content {
     PoolMember { disk_id: DiskId, owner: PoolId, owner_name: String },
     /// `owner` is the virtual disk that it caches, which may take it back without `wipe`.
     CacheMember { disk_id: DiskId, owner: VirtualDiskId, owner_name: String },
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Inspection {
+    pub size_bytes: u64,
+    /// Somebody has it open, so it may have changed while it was read.
+    pub busy: bool,
+    pub format_version: u32,
+    pub label: Option<Label>,
+    /// Where this label says that its virtual disks may have dirty data.
+    pub dirty_ranges: Vec<DirtyRange>,
+    pub journal: Option<JournalState>,
+    pub journal_error: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DirtyRange {
+    pub virtual_disk: VirtualDiskId,
+    pub offset_bytes: u64,
+    pub length_bytes: u64,
+}
+
+/// What one SSD's journal says. Only the virtual disk's label tells whether the SSD is still trusted.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct JournalState {
+    pub log_bytes: u64,
+    pub ring_bytes: u64,
+    /// What this SSD would serve after a start, dirty data included.
+    pub cached_bytes: u64,
+    pub dirty_bytes: u64,
+    /// The part of the virtual disk whose clean entries a start would drop: none after a clean stop.
+    pub marked_bytes: u64,
 }
 
 /// Counters since the virtual disk was opened, and the cache's state now (zeros without one).

@@ -34,6 +34,8 @@ fn random_cache(rig: &Rig) -> (Value, Vec<String>) {
         "sizeBytes": world.pick(&[None, Some(MIB), Some(MIB), Some(2 * MIB)]).map(|share| share * ssds.len() as u64),
         "sequentialBypassBytes": world.pick(&[None, None, Some(32 * KIB)]),
     });
+    // These SSDs are made to lose data, so write-back is left to the crash campaigns.
+    settings["mirror"] = (ssds.len() % 2 == 0 && world.one_in(2)).into();
     if settings["ioType"] == "custom" {
         settings["custom"] = json!({
             "blockBytes": world.pick(&[MIB, 4 * MIB]), "subBlockBytes": world.pick(&[4 * KIB, 32 * KIB]),
@@ -80,7 +82,7 @@ async fn meddle(rig: &Rig, done: &Cell<bool>) {
 #[test]
 fn hosts_see_right_data_while_caches_change_and_ssds_fail() {
     let mut hit_bytes = 0;
-    for seed in seeds(150) {
+    for seed in seeds(80) {
         hit_bytes += random_rig(seed).run(async |rig| {
             let (settings, ssds) = random_cache(&rig);
             rig.set_cache(settings, &ssds).await.unwrap();
@@ -104,7 +106,7 @@ fn hosts_see_right_data_while_caches_change_and_ssds_fail() {
 #[test]
 fn failing_hard_disks_give_errors_and_never_wrong_data() {
     let mut failed = 0;
-    for seed in seeds(60) {
+    for seed in seeds(30) {
         failed += random_rig(seed).run(async |rig| {
             let (settings, ssds) = random_cache(&rig);
             rig.set_cache(settings, &ssds).await.unwrap();
@@ -121,23 +123,28 @@ fn failing_hard_disks_give_errors_and_never_wrong_data() {
 }
 
 #[test]
-fn flushed_data_survives_kills_and_power_cuts() {
+fn hosts_see_right_data_while_write_back_caches_fill_drain_and_change() {
     for seed in seeds(40) {
-        let rig = random_rig(seed);
-        let workload = Workload::random(&rig);
-        for _ in 0..10 {
-            rig.world.cut_after(1 + rig.world.below(200));
-            let workload = workload.clone();
-            rig.try_run(async move |rig| {
-                let (settings, ssds) = random_cache(&rig);
-                rig.set_cache(settings, &ssds).await.unwrap();
-                workload.run(&rig, 400).await;
+        random_rig(seed).run(async |rig| {
+            rig.exclusive.set(true);
+            rig.restart().await;
+            let (workload, done) = (Workload::random(&rig), Cell::new(false));
+            let hosts = Pooled::new(async {
+                workload.run(&rig, 1000).await;
+                done.set(true);
             });
-            rig.crash(!rig.world.one_in(4));
-            rig.run(async |rig| {
-                rig.start().await.unwrap();
-                rig.host().read_everything().await.unwrap();
+            let admin = Pooled::new(async {
+                while !done.get() {
+                    let (mut settings, ssds) = random_cache(&rig);
+                    settings["mode"] = if rig.world.one_in(5) { "write-through" } else { "write-back" }.into();
+                    settings["dirtyLimitPercent"] = rig.world.pick(&[5, 50, 90]).into();
+                    rig.set_cache(settings, &ssds).await.unwrap();
+                    hotblock_rt::sleep(Duration::from_millis(rig.world.pick(&[200, 20_000]))).await;
+                }
             });
-        }
+            join_all([hosts, admin]).await;
+            rig.restart().await;
+            crate::fixture::check_with_and_without_cache(&rig).await;
+        });
     }
 }

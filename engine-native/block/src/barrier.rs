@@ -1,0 +1,59 @@
+//! Names each wait that the promise of durability rests on, so that the simulator can show that it would be missed.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Barrier {
+    /// A label is durable before its change counts.
+    Label,
+    /// A pool's data is durable before the chunk map speaks of it, or a host's flush ends.
+    PoolData,
+    /// One copy of the chunk map is durable before the other is touched.
+    ChunkMap,
+    /// What the hard disks took earlier is durable before a cache vouches for it.
+    CacheStart,
+    /// Slots are durable before the journal points to them.
+    SlotData,
+    /// The journal is durable before a commit counts.
+    Journal,
+    /// A region's mark is durable before a write makes its recorded entries stale.
+    Mark,
+    /// The hard disks are flushed before a mark is cleared.
+    Unmark,
+    /// Dirty data is committed before it reaches the hard disks.
+    BeforeWriteBack,
+    /// The hard disks are flushed before dirty data counts as clean.
+    AfterWriteBack,
+    /// A write that passes dirty data by is durable before that is dropped.
+    Supersede,
+    /// The label knows of dirty data, and of ejected SSDs, before the journal relies on that.
+    Record,
+    /// A slot's release is durable before the slot is reused.
+    Reuse,
+    /// A host's flush covers the writes that passed the cache by.
+    HostFlush,
+}
+
+#[cfg(feature = "omit-barriers")]
+thread_local! {
+    static OMITTED: std::cell::Cell<Option<Barrier>> = const { std::cell::Cell::new(None) };
+}
+
+impl Barrier {
+    /// Always true in the product.
+    #[inline]
+    pub fn stands(self) -> bool {
+        #[cfg(feature = "omit-barriers")]
+        return OMITTED.get() != Some(self);
+        #[cfg(not(feature = "omit-barriers"))]
+        true
+    }
+
+    pub async fn wait(self, work: impl Future<Output = crate::Result>) -> crate::Result {
+        if self.stands() { work.await } else { Ok(()) }
+    }
+
+    /// Breaks the engine on this thread.
+    #[cfg(feature = "omit-barriers")]
+    pub fn omit(barrier: Option<Self>) {
+        OMITTED.set(barrier);
+    }
+}

@@ -1,0 +1,218 @@
+//! One appliance through many crashes: under load, while its cache changes, and again while it recovers.
+//! After each, every sector that was ever written is checked against the promise.
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use hotblock_block::{KIB, MIB};
+use hotblock_format::SsdLayout;
+use hotblock_rt::{Pooled, join_all};
+use serde_json::{Value, json};
+
+use crate::disk::Faults;
+use crate::{Rig, Workload, World};
+
+const SSD_BYTES: u64 = 24 * MIB;
+
+/// What goes wrong besides the power. None of it may cost flushed data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trouble {
+    None,
+    /// Any SSD fails reads, writes or flushes, or is away for a start, and comes back later.
+    Ssds,
+    HardDisks,
+    /// Bits rot in the slots and the journal of one side of a mirror.
+    Rot,
+}
+
+pub struct Campaign {
+    rig: Rc<Rig>,
+    workload: Workload,
+    trouble: Trouble,
+    /// The settings that the admin keeps to, mostly.
+    usual: Value,
+    pub crashes: Cell<u64>,
+    /// How many starts found dirty data, and how many clean entries.
+    pub dirty_starts: Cell<u64>,
+    pub warm_starts: Cell<u64>,
+}
+
+impl Campaign {
+    pub fn new(seed: u64) -> Rc<Self> {
+        let world = World::new(seed);
+        let trouble =
+            world.pick(&[Trouble::None, Trouble::None, Trouble::Ssds, Trouble::Ssds, Trouble::HardDisks, Trouble::Rot]);
+        let disks = |count, bytes| -> Vec<_> { (0..count).map(|_| (bytes, world.pick(&[512, 4096]))).collect() };
+        let ssds = disks(if trouble == Trouble::Rot { 2 } else { world.pick(&[1, 2, 2, 3, 4]) }, SSD_BYTES);
+        let rig = if world.one_in(3) {
+            Rig::new(&world, &disks(1, 4 * MIB + 4 * KIB), &ssds, None)
+        } else {
+            Rig::new(&world, &disks(1 + world.below(2), 28 * MIB), &ssds, Some(8 * MIB + world.below(200) * 512))
+        };
+        rig.exclusive.set(!rig.adopted || !world.one_in(6));
+        world.disk("hdd0").zeroes_cheaply.set(world.one_in(2));
+        rig.run(async |rig| rig.restart().await);
+        let workload = Workload {
+            hosts: world.pick(&[1, 2, 6]),
+            spread_bytes: world.pick(&[8 * KIB, 16 * KIB, 48 * KIB]),
+            longest_bytes: world.pick(&[8 * KIB, 32 * KIB]),
+            faulty: matches!(trouble, Trouble::Ssds | Trouble::HardDisks),
+            ..Workload::random(&rig)
+        };
+        let usual = random_type(&world);
+        let (crashes, dirty_starts, warm_starts) = Default::default();
+        Rc::new(Self { rig, workload, trouble, usual, crashes, dirty_starts, warm_starts })
+    }
+
+    /// Panics if the promise is broken.
+    pub fn run(self: &Rc<Self>, crashes: u64) {
+        let world = &self.rig.world;
+        while self.crashes.get() < crashes {
+            world.cut_after(1 + world.below(world.pick(&[12, 60, 60, 300])));
+            self.attempt(async |this| this.work().await);
+            self.crash();
+            while world.one_in(4) {
+                world.cut_after(1 + world.below(24));
+                self.attempt(async |this| drop(this.rig.start().await));
+                self.crash();
+            }
+            while self.attempt(async |this| this.recover().await) != Some(true) {
+                self.heal();
+                self.rig.crash(world.one_in(2));
+            }
+        }
+    }
+
+    fn attempt<T: 'static>(self: &Rc<Self>, work: impl AsyncFnOnce(Rc<Self>) -> T + 'static) -> Option<T> {
+        let this = Rc::clone(self);
+        self.rig.world.run(async move { work(this).await })
+    }
+
+    fn crash(&self) {
+        let world = &self.rig.world;
+        self.rig.crash(!world.one_in(4));
+        self.crashes.update(|crashes| crashes + 1);
+        if self.trouble == Trouble::Ssds && world.one_in(8) {
+            world.disk(&world.pick(&self.rig.ssds)).present.set(false);
+        }
+    }
+
+    fn heal(&self) {
+        for disk in self.rig.ssds.iter().chain(&self.rig.hdds).map(|path| self.rig.world.disk(path)) {
+            disk.faults.take();
+            disk.present.set(true);
+        }
+    }
+
+    fn is_troubled(&self) -> bool {
+        let mut disks = self.rig.ssds.iter().chain(&self.rig.hdds).map(|path| self.rig.world.disk(path));
+        disks.any(|disk| !disk.present.get() || disk.faults.get() != Faults::default())
+    }
+
+    /// Returns false if a disk that is still failing was in the way.
+    async fn recover(&self) -> bool {
+        let rig = &self.rig;
+        let checked = async {
+            let status = rig.start().await?;
+            if status["needsReopening"] == true {
+                return Err(status["error"].to_string());
+            }
+            let (dirty, cached) = (rig.statistic("dirtyBytes").await, rig.statistic("cachedBytes").await);
+            self.dirty_starts.update(|starts| starts + u64::from(dirty > 0));
+            self.warm_starts.update(|starts| starts + u64::from(cached > dirty));
+            rig.host().read_everything().await.map_err(|error| error.to_string())?;
+            // What the cache calls clean must be what the hard disks hold.
+            if rig.world.one_in(10) {
+                rig.about("removeCache", json!({})).await?;
+                rig.host().read_everything().await.map_err(|error| error.to_string())?;
+            }
+            Ok(())
+        };
+        checked.await.inspect_err(|error| assert!(self.is_troubled(), "lost data: {error}")).is_ok()
+    }
+
+    async fn work(&self) {
+        let (rig, done) = (&self.rig, Cell::new(false));
+        if rig.world.one_in(2) {
+            self.heal();
+        }
+        if rig.status().await["cache"]["state"] != "online" && !rig.world.one_in(4) {
+            self.change_cache(true).await;
+        }
+        let hosts = async {
+            self.workload.run(rig, 150).await;
+            done.set(true);
+        };
+        let admin = async {
+            while !done.get() {
+                hotblock_rt::sleep(Duration::from_millis(rig.world.pick(&[20, 200, 2000]))).await;
+                self.meddle().await;
+            }
+        };
+        join_all([Pooled::new(hosts), Pooled::new(admin)]).await;
+        if !self.workload.faulty {
+            rig.stop().await;
+        }
+    }
+
+    async fn meddle(&self) {
+        let (rig, world) = (&self.rig, &self.rig.world);
+        let some = |per_mille| world.pick(&[0, 0, per_mille]);
+        let faults = if world.one_in(3) {
+            Faults::ALL
+        } else {
+            Faults { reads: some(100), writes: some(100), flushes: some(200) }
+        };
+        match (world.below(24), self.trouble) {
+            (0, _) => self.change_cache(false).await,
+            (1, _) => self.expect(rig.about("writeBack", json!({})).await),
+            (2..5, Trouble::Ssds) => world.disk(&world.pick(&rig.ssds)).faults.set(faults),
+            (2..5, Trouble::HardDisks) => world.disk(&world.pick(&rig.hdds)).faults.set(faults),
+            (2..8, Trouble::Rot) => self.rot().await,
+            (5..7, _) => self.heal(),
+            _ => {}
+        }
+    }
+
+    async fn rot(&self) {
+        let (world, cache) = (&self.rig.world, self.rig.status().await["cache"].take());
+        let Some(sub_block_bytes) = cache["geometry"]["subBlockBytes"].as_u64().filter(|_| cache["state"] == "online")
+        else {
+            return;
+        };
+        let (ssd, layout) = (world.disk("ssd0"), SsdLayout::new(SSD_BYTES, sub_block_bytes).expect("a valid layout"));
+        let pages = ssd.written_pages(layout.ring_offset(0)..u64::MAX);
+        pages.iter().filter(|_| world.one_in(20)).for_each(|page| ssd.rot(page + world.below(4096)));
+    }
+
+    async fn change_cache(&self, repairs: bool) {
+        let (rig, world) = (&self.rig, &self.rig.world);
+        let keeps_all = self.trouble == Trouble::Rot;
+        let mut ssds: Vec<_> =
+            rig.ssds.iter().filter(|ssd| keeps_all || *ssd == "ssd0" || !world.one_in(5)).cloned().collect();
+        let mirror = ssds.len() > 1 && (keeps_all || !world.one_in(3));
+        if mirror && ssds.len() % 2 == 1 {
+            ssds.remove(world.below(ssds.len() as u64) as usize);
+        }
+        let mut settings = if repairs || !world.one_in(4) { self.usual.clone() } else { random_type(world) };
+        settings["mirror"] = mirror.into();
+        settings["mode"] = if rig.exclusive.get() && !world.one_in(3) { "write-back" } else { "write-through" }.into();
+        settings["sizeBytes"] = (world.pick(&[MIB, MIB, 2 * MIB]) * (ssds.len() >> u8::from(mirror)) as u64).into();
+        settings["dirtyLimitPercent"] = world.pick(&[3, 10, 50]).into();
+        settings["sequentialBypassBytes"] = world.pick(&[0, 0, 12 * KIB]).into();
+        self.expect(rig.set_cache(settings, &ssds).await);
+    }
+
+    fn expect(&self, result: Result<Value, String>) {
+        let is_excused = |error: &String| self.workload.faulty || error.starts_with("not-found");
+        assert!(result.as_ref().err().is_none_or(is_excused), "a command failed: {result:?}");
+    }
+}
+
+fn random_type(world: &World) -> Value {
+    json!({"ioType": "custom", "custom": {
+        "blockBytes": world.pick(&[MIB, MIB, 4 * MIB]), "subBlockBytes": world.pick(&[4 * KIB, 4 * KIB, 16 * KIB, 64 * KIB]),
+        "populateOnRead": world.pick(&[1, 1, 2]), "populateOnWrite": world.pick(&[0, 1]),
+    }})
+}

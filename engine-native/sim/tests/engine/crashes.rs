@@ -1,0 +1,115 @@
+//! The promise under power cuts. `HOTBLOCK_SEEDS=0..10000` makes the first test a million crashes.
+
+use std::panic::catch_unwind;
+use std::rc::Rc;
+use std::time::Duration;
+
+use hotblock_block::{Barrier, KIB, MIB};
+use hotblock_sim::{Campaign, Rig, Workload, World, seeds};
+use serde_json::{Value, json};
+
+const CRASHES_A_SEED: u64 = 100;
+
+#[test]
+fn random_crashes_keep_the_promise() {
+    let (mut crashes, mut dirty, mut warm) = (0, 0, 0);
+    for seed in seeds(100) {
+        let outcome = catch_unwind(|| {
+            let campaign = Campaign::new(seed);
+            campaign.run(CRASHES_A_SEED);
+            (campaign.crashes.get(), campaign.dirty_starts.get(), campaign.warm_starts.get())
+        });
+        let tally = outcome.unwrap_or_else(|_| panic!("HOTBLOCK_SEEDS={seed} replays this"));
+        (crashes, dirty, warm) = (crashes + tally.0, dirty + tally.1, warm + tally.2);
+    }
+    println!("{crashes} crashes; {dirty} starts found dirty data, and {warm} clean entries");
+    assert!(crashes < 5000 || (dirty > crashes / 10 && warm > crashes / 10), "the cache was hardly tried");
+}
+
+fn settings(io_type: &str, mode: &str) -> Value {
+    json!({"ioType": io_type, "mode": mode, "mirror": true, "sizeBytes": 2 * MIB, "dirtyLimitPercent": 10})
+}
+
+/// A cache's whole life, with hosts at work between the steps.
+async fn script(rig: Rc<Rig>) {
+    let workload = Workload {
+        hosts: 2,
+        spots: vec![0, MIB, 3 * MIB],
+        spread_bytes: 24 * KIB,
+        longest_bytes: 32 * KIB,
+        faulty: false,
+        flush_odds: 10,
+        pause_odds: 1000,
+    };
+    let steps = [
+        ("file-system", "write-through", &["ssd0", "ssd1"][..]),
+        ("file-system", "write-back", &["ssd0", "ssd1"]),
+        ("file-system", "write-back", &["ssd0", "ssd1", "ssd2", "ssd3"]),
+        ("file-system", "write-back", &["ssd0", "ssd3"]),
+        ("database", "write-back", &["ssd0", "ssd3"]),
+    ];
+    for (step, (io_type, mode, ssds)) in steps.into_iter().enumerate() {
+        rig.set_cache(settings(io_type, mode), ssds).await.unwrap();
+        workload.run(&rig, 40).await;
+        match step {
+            0 => hotblock_rt::sleep(Duration::from_secs(12)).await,
+            1 => drop(rig.restart().await),
+            _ => {}
+        }
+    }
+    rig.about("removeCache", json!({})).await.unwrap();
+}
+
+#[test]
+fn a_cut_at_every_write_and_flush_of_a_caches_life_keeps_the_promise() {
+    for cut in 1.. {
+        let rig = Rig::new(&World::new(5), &[(28 * MIB, 512)], &[(24 * MIB, 512); 4], Some(4 * MIB));
+        rig.world.cut_after(cut);
+        if rig.try_run(script).is_some() {
+            return assert!(cut > 500, "the script has only {cut} steps");
+        }
+        rig.crash(true);
+        rig.world.cut_after(1 + cut % 20);
+        rig.try_run(async |rig| rig.start().await);
+        rig.crash(true);
+        rig.run(async move |rig| {
+            assert_eq!(rig.start().await.unwrap()["state"], "online", "cut {cut}");
+            rig.host().read_everything().await.unwrap();
+            rig.about("removeCache", json!({})).await.unwrap();
+            rig.host().read_everything().await.unwrap();
+        });
+    }
+}
+
+#[test]
+fn the_simulator_misses_each_barrier_that_is_taken_out() {
+    use Barrier::*;
+    let barriers = [
+        Label,
+        PoolData,
+        ChunkMap,
+        CacheStart,
+        SlotData,
+        Journal,
+        Mark,
+        Unmark,
+        BeforeWriteBack,
+        AfterWriteBack,
+        Supersede,
+        Record,
+        Reuse,
+        HostFlush,
+    ];
+    let unnoticed = barriers.into_iter().filter(|&barrier| {
+        Barrier::omit(Some(barrier));
+        let caught = (0..150).find_map(|seed| {
+            let panic = catch_unwind(|| Campaign::new(seed).run(CRASHES_A_SEED)).err()?;
+            let message = panic.downcast_ref::<String>()?;
+            (message.contains("wrong data") || message.contains("lost data"))
+                .then(|| (seed, message.chars().take(60).collect::<String>()))
+        });
+        println!("without {barrier:?}: {caught:?}");
+        caught.is_none()
+    });
+    assert_eq!(unnoticed.collect::<Vec<_>>(), []);
+}

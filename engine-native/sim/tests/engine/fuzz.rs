@@ -1,0 +1,86 @@
+//! Readers of on-disk structures meet mangled bytes behind right checksums. They may refuse; they may not panic or hang.
+
+use hotblock_block::{KIB, MIB};
+use hotblock_format::{SsdLayout, checksum, label};
+use hotblock_sim::disk::SimDisk;
+use hotblock_sim::{Rig, World, seeds};
+use serde_json::{Value, json};
+
+use crate::fixture::*;
+
+fn mangle_json(world: &World, value: &mut Value) {
+    let children: Vec<&mut Value> = match value {
+        Value::Object(fields) => fields.values_mut().collect(),
+        Value::Array(items) if world.one_in(6) => {
+            return if world.one_in(2) { drop(items.pop()) } else { items.extend(items.clone()) };
+        }
+        Value::Array(items) => items.iter_mut().collect(),
+        Value::Number(number) => {
+            let old = number.as_u64().unwrap_or(0);
+            return *value = world
+                .pick(&[0, 1, old / 2, old.wrapping_add(1), old.wrapping_add(MIB), old << 1, 1 << 32, u64::MAX])
+                .into();
+        }
+        _ => return *value = world.pick(&[json!(null), json!(true), json!(false), json!("free"), json!([])]),
+    };
+    let chosen = world.below(children.len().max(1) as u64) as usize;
+    children.into_iter().nth(chosen).into_iter().for_each(|child| mangle_json(world, child));
+}
+
+fn mangle_label(world: &World, disk: &SimDisk) {
+    let slots = [0, MIB].map(|offset| disk.peek(offset, 16 * KIB as usize));
+    let newest =
+        slots.iter().filter_map(|slot| label::Stored::check(slot)).max_by_key(|stored| stored.generation).unwrap();
+    let mut body = json!(newest.decode().unwrap());
+    mangle_json(world, &mut body["role"]);
+    disk.poke(0, &label::seal(label::VERSION, newest.generation + 2, body.to_string().as_bytes()));
+}
+
+/// For journal and chunk map pages, which start with the checksum of their rest.
+fn mangle_page(world: &World, disks: &[&SimDisk], offset: u64) {
+    let mut page = disks[0].peek(offset, 4096);
+    for _ in 0..1 + world.below(3) {
+        page[4 + world.below(world.pick(&[80, 130, 400])) as usize] = world.pick(&[0, 1, 0xff, world.below(256) as u8]);
+    }
+    let sum = checksum(&page[4..]);
+    page[..4].copy_from_slice(&sum.to_le_bytes());
+    disks.iter().for_each(|disk| disk.poke(offset, &page));
+}
+
+#[test]
+fn mangled_metadata_is_refused_or_served_but_never_fatal() {
+    let (layout, mut refused) = (SsdLayout::new(32 * MIB, 8 * KIB).unwrap(), 0);
+    for seed in seeds(1500) {
+        println!("seed {seed}");
+        let rig = Rig::new(&World::new(seed), &[(64 * MIB, 512)], &[(32 * MIB, 4096); 2], Some(8 * MIB));
+        refused += rig.run(async move |rig| {
+            rig.set_cache(settings("write-back", true), PAIR).await.unwrap();
+            for block in 0..3 {
+                write(&rig, block * MIB..block * MIB + 24 * KIB).await;
+            }
+            rig.stop().await;
+            let (world, [hdd, first, second]) = (&rig.world, ["hdd0", "ssd0", "ssd1"].map(|path| rig.world.disk(path)));
+            match world.below(8) {
+                0..3 => mangle_label(world, &hdd),
+                3 => mangle_label(world, &first),
+                4 => mangle_page(world, &[&hdd], world.pick(&hdd.written_pages(4 * MIB..u64::MAX))),
+                _ => mangle_page(
+                    world,
+                    &[&first, &second],
+                    world.pick(&first.written_pages(layout.ring_offset(0)..layout.ring_offset(1))),
+                ),
+            }
+            // The rig fails on a reply that tells of a panic.
+            for path in ["hdd0", "ssd0"] {
+                let _ = rig.command(json!({"command": "inspectDisk", "path": path, "journal": true})).await;
+            }
+            if !rig.start().await.is_ok_and(|status| status["state"] == "online") {
+                return 1;
+            }
+            let _ = rig.host().write(0..64 * KIB, true).await;
+            let _ = tell(&rig, "removeCache").await;
+            0
+        });
+    }
+    assert!(refused > 100 || seeds(1500).count() < 1500);
+}
