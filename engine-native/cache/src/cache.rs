@@ -7,7 +7,7 @@ use std::rc::{Rc, Weak};
 use hotblock_block::{Barrier, Device, Effort, Op, Platform, Result};
 use hotblock_format::{CacheId, CacheOwner, CacheRecord, CacheSettings, Geometry, Mode};
 use hotblock_policy::{Entry, GROUPS, Policy, Released, State};
-use hotblock_rt::{RangeLock, Semaphore, Tasks, next_turn};
+use hotblock_rt::{Pooled, RangeLock, Semaphore, Tasks, join_all, next_turn};
 use slab::Slab;
 
 use crate::cleaner::Cleaning;
@@ -154,7 +154,7 @@ impl Cache {
             self.commits.urged.notify();
             self.cleaning.woken.notify();
         };
-        hotblock_rt::join_all([hotblock_rt::Pooled::new(self.tasks.stop()), hotblock_rt::Pooled::new(wake)]).await;
+        join_all([Pooled::new(self.tasks.stop()), Pooled::new(wake)]).await;
     }
 
     /// Stops, leaving dirty data where it is and every clean entry proven. A failure is no worse than a crash.

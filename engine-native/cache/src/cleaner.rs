@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use hotblock_block::{Barrier, Buffer, Error, ErrorKind, MIB, Result};
-use hotblock_policy::{Entry, Policy, State};
+use hotblock_policy::{Entry, State};
 use hotblock_rt::{Signal, join_all, next_turn};
 
 use crate::Cache;
@@ -22,8 +22,6 @@ const MOST_BLOCKS_LOOKED_AT: usize = 2048;
 const AGES: [Duration; 4] =
     [Duration::from_secs(5), Duration::from_secs(1), Duration::from_millis(100), Duration::ZERO];
 const FAILED_BATCHES_TO_GIVE_UP: u32 = 3;
-const RETRY_DAMAGED_AFTER: Duration = Duration::from_secs(60);
-const MOST_DAMAGED: usize = 1 << 16;
 
 #[derive(Default)]
 pub(crate) struct Cleaning {
@@ -36,77 +34,20 @@ pub(crate) struct Cleaning {
     pub holds: Cell<usize>,
     /// How many have begun.
     pub drains: Cell<u64>,
-    is_cancelled: Cell<bool>,
-    is_closing: Cell<bool>,
-    failed_batches: Cell<u32>,
+    pub is_cancelled: Cell<bool>,
+    pub is_closing: Cell<bool>,
+    pub failed_batches: Cell<u32>,
     /// Why nothing can be written back, if that is so.
     pub trouble: RefCell<Option<Error>>,
     /// Dirty sub-blocks that no side could give: their offsets, their slots, and when to try again.
-    damaged: RefCell<BTreeMap<u64, (u32, Duration)>>,
+    pub damaged: RefCell<BTreeMap<u64, (u32, Duration)>>,
     pub woken: Signal,
     pub progressed: Signal,
 }
 
-/// Keeps the cache from taking dirty data.
-pub(crate) struct Hold<'a>(&'a Cache);
-
-impl Drop for Hold<'_> {
-    fn drop(&mut self) {
-        self.0.cleaning.holds.update(|holds| holds - 1);
-    }
-}
-
 impl Cache {
-    /// Returns once nothing is dirty. Writes pass the cache by meanwhile, so it ends under any load.
-    pub async fn write_back_now(&self) -> Result {
-        self.drain().await.map(drop)
-    }
-
-    /// Makes a drain that is under way fail.
-    pub fn cancel_drain(&self) {
-        self.cleaning.is_cancelled.set(true);
-        self.cleaning.progressed.notify();
-    }
-
     pub fn trouble(&self) -> Option<Error> {
         self.cleaning.trouble.borrow().clone()
-    }
-
-    /// Ends drains for good, and lets writers that wait for room go, so that a stop need not wait for either.
-    pub fn begin_closing(&self) {
-        self.cleaning.holds.update(|holds| holds + 1);
-        self.cleaning.is_closing.set(true);
-        self.cancel_drain();
-    }
-
-    /// After this the labels, too, say that nothing is dirty.
-    pub(crate) async fn drain(&self) -> Result<Hold<'_>> {
-        let (hold, cleaning) = (Hold(self), &self.cleaning);
-        cleaning.holds.update(|holds| holds + 1);
-        cleaning.drains.update(|drains| drains + 1);
-        cleaning.is_cancelled.set(cleaning.is_closing.get());
-        cleaning.trouble.take();
-        cleaning.failed_batches.take();
-        cleaning.damaged.borrow_mut().values_mut().for_each(|(_, retry_at)| *retry_at = Duration::ZERO);
-        self.wake_cleaner();
-        let is_drained = || cleaning.writers.get() == 0 && self.policy.borrow().all_dirty() == 0;
-        let obstacle = || {
-            let cancelled =
-                cleaning.is_cancelled.get().then(|| ErrorKind::Cancelled.because("writing back was called off"));
-            self.check_running().err().or_else(|| self.trouble()).or(cancelled)
-        };
-        while !cleaning.progressed.until_or_after(Duration::from_secs(1), || is_drained() || obstacle().is_some()).await
-        {
-        }
-        self.check_running()?;
-        if let Some(error) = obstacle().filter(|_| !is_drained()) {
-            return Err(error);
-        }
-        self.tidy_dirty_maps(false);
-        if self.commits.dirty_changes.is_owed() {
-            self.commit().await?;
-        }
-        self.save_record().await.map(|()| hold)
     }
 
     pub(crate) fn wake_cleaner(&self) {
@@ -142,42 +83,6 @@ impl Cache {
         any
     }
 
-    pub(crate) fn has_damaged(&self) -> bool {
-        let policy = self.policy.borrow();
-        self.cleaning.damaged.borrow().iter().any(|(&offset, &(slot, _))| self.is_dirty_in(&policy, offset, slot))
-    }
-
-    fn is_dirty_in(&self, policy: &Policy, offset: u64, slot: u32) -> bool {
-        self.entries_in(policy, &(offset..offset + 1)).iter().any(|entry| entry.is_dirty() && entry.place() == slot)
-    }
-
-    /// The offsets of the dirty sub-blocks that cannot be read.
-    pub(crate) fn damaged(&self) -> Vec<u64> {
-        let (policy, mut damaged) = (self.policy.borrow(), self.cleaning.damaged.borrow_mut());
-        damaged.retain(|&offset, (slot, _)| self.is_dirty_in(&policy, offset, *slot));
-        damaged.keys().copied().collect()
-    }
-
-    pub(crate) fn note_damaged(&self, offset: u64, slot: u32) {
-        let mut damaged = self.cleaning.damaged.borrow_mut();
-        if damaged.len() < MOST_DAMAGED || damaged.contains_key(&offset) {
-            damaged.insert(offset, (slot, hotblock_rt::now() + RETRY_DAMAGED_AFTER));
-        }
-    }
-
-    pub(crate) async fn drop_damaged(&self) -> Result {
-        for offset in self.damaged() {
-            let range = offset..offset + self.geometry.sub_block_bytes;
-            let _turns = (self.writes.lock(range.clone()).await, self.disk_writes.lock(range.clone()).await);
-            let slot = self.cleaning.damaged.borrow_mut().remove(&offset).map(|(slot, _)| slot);
-            // An earlier version may have been written back, but not yet flushed.
-            self.flush_hard_disks().await?;
-            self.forget(range, |entry| entry.is_dirty() && Some(entry.place()) == slot).await;
-        }
-        self.cleaning.trouble.take();
-        self.commit().await
-    }
-
     async fn clean(&self) {
         let cleaning = &self.cleaning;
         while self.policy.borrow().all_dirty() > 0 && !self.tasks.stopping() && self.check_running().is_ok() {
@@ -207,12 +112,6 @@ impl Cache {
             }
         }
         cleaning.trouble.take();
-    }
-
-    fn is_all_damaged(&self) -> bool {
-        let (count, now) = (self.damaged().len(), hotblock_rt::now());
-        let was_tried = self.cleaning.damaged.borrow().values().all(|(_, retry_at)| *retry_at > now);
-        count > 0 && was_tried && (count == MOST_DAMAGED || self.policy.borrow().all_dirty() == count as u64)
     }
 
     /// Takes runs of dirty sub-blocks from `from` on, in blocks that have gone unwritten for `age`, and moves the cursor.

@@ -14,6 +14,8 @@ mod checksums;
 mod cleaner;
 mod commit;
 mod counters;
+mod damage;
+mod drain;
 mod fill;
 mod group;
 mod health;

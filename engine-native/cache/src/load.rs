@@ -9,7 +9,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use hotblock_block::{Barrier, ErrorKind, Result};
+use hotblock_block::{Barrier, Device, ErrorKind, Result};
 use hotblock_format::{CacheRecord, DiskId, GroupRecord, Role, SideRecord};
 use hotblock_pool::{Found, Labelled};
 
@@ -113,7 +113,7 @@ impl Cache {
             }
             _ => Err(ErrorKind::DiskMissing.because("it has left this cache").about(ssd.disk.path())),
         });
-        let size_bytes = disk.as_ref().map_or(group.ssd_bytes, |ssd| hotblock_block::Device::size_bytes(&*ssd.disk));
+        let size_bytes = disk.as_ref().map_or(group.ssd_bytes, |ssd| ssd.disk.size_bytes());
         Ssd { id: side.disk, size_bytes, disk }
     }
 
