@@ -16,9 +16,12 @@ import java.util.function.Function;
 import org.springframework.http.HttpStatus;
 import org.springframework.stereotype.Component;
 
-/** Checks requests to enable, change and remove caches, and starts a job for each that passes. */
+/** Checks requests to enable, change, drain and remove caches, and starts a job for each that passes. */
 @Component
 public class CacheAdmin {
+    private static final String SET = "set-cache";
+    private static final String REJOIN = "rejoin-ssds";
+
     private final VirtualDisks virtualDisks;
     private final VirtualDiskKeeper keeper;
     private final Disks disks;
@@ -57,11 +60,11 @@ public class CacheAdmin {
     }
 
     public Job set(String name, CacheRequest request) {
-        return check(name, disk -> submit(disk, request));
+        return check(name, disk -> submit(SET, disk, request));
     }
 
     Job patch(String name, CacheRequest change) {
-        return check(name, disk -> submit(disk, change.over(requireExpected(disk))));
+        return check(name, disk -> submit(SET, disk, change.over(requireExpected(disk))));
     }
 
     public Job remove(String name) {
@@ -69,11 +72,28 @@ public class CacheAdmin {
                 name,
                 disk -> ledger.atomically(() -> {
                     requireExpected(disk);
-                    keeper.requireOpen(disk);
-                    Job job = jobs.submit("remove-cache", name, context -> work.remove(disk));
+                    keeper.requireServing(disk);
+                    Job job = jobs.submit("remove-cache", name, context -> work.remove(disk, context));
                     ledger.reserve(disk.id(), job.id(), null);
                     return job;
                 }));
+    }
+
+    Job writeBack(String name) {
+        return check(name, disk -> {
+            requireExpected(disk);
+            keeper.requireServing(disk);
+            return jobs.submit("write-back", name, context -> work.writeBack(disk, context));
+        });
+    }
+
+    /** Repeats the cache as it stands, which takes back SSDs that have returned. Gives way to any other job. */
+    void rejoin(String name) {
+        check(
+                name,
+                disk -> jobs.hasJobs(name)
+                        ? null
+                        : submit(REJOIN, disk, CacheRequest.repeating(requireExpected(disk))));
     }
 
     static Refusal noCache(VirtualDisk disk) {
@@ -82,7 +102,10 @@ public class CacheAdmin {
 
     private Job check(String name, Function<VirtualDisk, Job> check) {
         VirtualDisk disk = virtualDisks.require(name);
-        return turns.call(new Check(disk.id()), () -> check.apply(disk));
+        return turns.call(
+                new Check(disk.id()),
+                () -> check.apply(
+                        virtualDisks.find(disk.id()).orElseThrow(() -> Refusal.notFound("virtual disk", name))));
     }
 
     private RecordedCache requireExpected(VirtualDisk disk) {
@@ -93,7 +116,7 @@ public class CacheAdmin {
         return cache;
     }
 
-    private Job submit(VirtualDisk disk, CacheRequest request) {
+    private Job submit(String kind, VirtualDisk disk, CacheRequest request) {
         if (request.ssds().size() <= CacheLimit.MAX_SSDS) {
             claims.examine(disks.named("disks", request.ssds()));
         }
@@ -105,7 +128,7 @@ public class CacheAdmin {
             }
             claims.claim("disks", request.ssds(), proposal.use());
             try {
-                Job job = jobs.submit("set-cache", disk.name(), context -> work.set(disk, request));
+                Job job = jobs.submit(kind, disk.name(), context -> work.set(disk, request, kind.equals(SET), context));
                 ledger.reserve(disk.id(), job.id(), proposal.outcome());
                 return job;
             } catch (RuntimeException e) {

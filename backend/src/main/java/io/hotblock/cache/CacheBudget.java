@@ -7,7 +7,9 @@ import io.hotblock.virtualdisk.VirtualDiskDeleted;
 import io.hotblock.virtualdisk.VirtualDisks;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
@@ -54,11 +56,14 @@ public class CacheBudget {
         return Optional.ofNullable(unloaded.get(disk.id())).map(Refusal::detail);
     }
 
-    /** Caches get memory in the order of their names, so the same ones load at every start. */
+    /** Caches get memory in a fixed order: first those whose virtual disks may depend on them, then by name. */
     @EventListener
     synchronized void on(CacheLoading event) {
         long availableBytes = memory.budgetBytes();
-        for (VirtualDisk other : virtualDisks.all()) {
+        List<VirtualDisk> queue = virtualDisks.all().stream()
+                .sorted(Comparator.comparing(disk -> !disk.writesBack()))
+                .toList();
+        for (VirtualDisk other : queue) {
             if (other.id().equals(event.virtualDiskId())) {
                 break;
             }
@@ -70,7 +75,7 @@ public class CacheBudget {
         if (event.memoryBytes() > availableBytes) {
             Refusal shortage = CacheMemory.shortage(event.memoryBytes(), availableBytes);
             unloaded.put(event.virtualDiskId(), shortage);
-            throw shortage;
+            throw Refusal.conflict(shortage.code(), CacheMemory.describeShortage(event.memoryBytes(), availableBytes));
         }
     }
 

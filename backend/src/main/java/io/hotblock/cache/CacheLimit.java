@@ -1,6 +1,8 @@
 package io.hotblock.cache;
 
 import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 
 /**
  * The limit on all SSD cache in the system. Each SSD counts by the space that it gives, rounded down to whole decimal
@@ -18,10 +20,21 @@ final class CacheLimit {
     /** {@code sizeBytes} is null for a cache that takes its SSDs whole. */
     static long countedGb(List<Long> ssdSizesBytes, Long sizeBytes, boolean mirror) {
         if (sizeBytes == null || ssdSizesBytes.isEmpty()) {
-            return ssdSizesBytes.stream().mapToLong(size -> size / GB).sum();
+            return givenBytes(ssdSizesBytes, mirror).map(size -> size / GB).sum();
         }
         int ssds = ssdSizesBytes.size();
         return sizeBytes / ssds / (GB / copies(mirror)) * ssds;
+    }
+
+    /** The space that a cache has for one copy of its data, with its metadata. */
+    static long usableBytes(List<Long> ssdSizesBytes, Long sizeBytes, boolean mirror) {
+        return sizeBytes != null ? sizeBytes : givenBytes(ssdSizesBytes, mirror).sum() / copies(mirror);
+    }
+
+    /** A mirror pairs SSDs of like size, and each side gives as much as the smaller. */
+    private static LongStream givenBytes(List<Long> ssdSizesBytes, boolean mirror) {
+        List<Long> sorted = ssdSizesBytes.stream().sorted().toList();
+        return IntStream.range(0, sorted.size()).mapToLong(place -> sorted.get(place - place % copies(mirror)));
     }
 
     /** The largest {@code sizeBytes}, in whole MiB, that counts as no more than {@code roomGb}. */

@@ -30,12 +30,16 @@ class CacheMemory {
         return Math.max(0, Math.min(ceilingBytes, machineBytes - machineBytes / 20 - RESERVE_BYTES));
     }
 
+    static String describeShortage(long neededBytes, long availableBytes) {
+        return "The cache's index needs %d MiB of memory, and %d MiB is available."
+                .formatted((neededBytes + MIB - 1) / MIB, availableBytes / MIB);
+    }
+
     static Refusal shortage(long neededBytes, long availableBytes) {
         return Refusal.conflict(
                         "not-enough-memory",
-                        ("The cache's index needs %d MiB of memory, and %d MiB is available. Choose a smaller size, "
-                                        + "or an I/O type with larger sub-blocks.")
-                                .formatted((neededBytes + MIB - 1) / MIB, availableBytes / MIB))
+                        describeShortage(neededBytes, availableBytes)
+                                + " Choose a smaller size, or an I/O type with larger sub-blocks.")
                 .with("neededBytes", neededBytes)
                 .with("availableBytes", availableBytes)
                 .onField("sizeBytes");

@@ -1,5 +1,6 @@
 package io.hotblock.cache;
 
+import io.hotblock.engine.CacheMode;
 import io.hotblock.engine.CacheSettings;
 import io.hotblock.engine.Geometry;
 import io.hotblock.virtualdisk.RecordedCache;
@@ -8,6 +9,7 @@ import jakarta.validation.constraints.Max;
 import jakarta.validation.constraints.Min;
 import jakarta.validation.constraints.NotNull;
 import jakarta.validation.constraints.Positive;
+import jakarta.validation.constraints.PositiveOrZero;
 import jakarta.validation.constraints.Size;
 import java.util.List;
 import java.util.Objects;
@@ -24,6 +26,8 @@ public record CacheRequest(
         @Nullable Boolean acceptUnprotected,
         @Nullable @Positive Long sizeBytes,
         @Nullable @Positive Long sequentialBypassBytes,
+        @Nullable @Min(1) @Max(90) Integer dirtyLimitPercent,
+        @Nullable @PositiveOrZero Long writeBackBytesPerSecond,
         @Nullable Boolean wipe) {
 
     static final String CUSTOM = "custom";
@@ -52,7 +56,12 @@ public record CacheRequest(
 
     /** A write-through cache on the whole of these SSDs. */
     public static CacheRequest of(String ioType, List<UUID> disks) {
-        return new CacheRequest(ioType, disks, null, null, null, null, null, null, null);
+        return new CacheRequest(ioType, disks, null, null, null, null, null, null, null, null, null);
+    }
+
+    /** The request that changes nothing. */
+    static CacheRequest repeating(RecordedCache cache) {
+        return of(null, null).over(cache);
     }
 
     List<UUID> ssds() {
@@ -72,7 +81,11 @@ public record CacheRequest(
                 Objects.requireNonNullElse(ioType, DEFAULT_IO_TYPE),
                 custom == null ? null : custom.geometry(),
                 sizeBytes,
-                sequentialBypassBytes);
+                sequentialBypassBytes,
+                mode,
+                mirror,
+                dirtyLimitPercent,
+                Objects.equals(writeBackBytesPerSecond, 0L) ? null : writeBackBytesPerSecond);
     }
 
     /** This request as a PATCH of {@code base}. */
@@ -83,11 +96,13 @@ public record CacheRequest(
                 type,
                 either(disks, base.disks()),
                 CUSTOM.equals(type) ? either(custom, CustomIoType.of(old.custom())) : custom,
-                mode,
-                mirror,
-                acceptUnprotected,
+                either(mode, old.mode()),
+                either(mirror, old.mirror()),
+                either(acceptUnprotected, old.unprotected()),
                 either(sizeBytes, old.sizeBytes()),
                 either(sequentialBypassBytes, old.sequentialBypassBytes()),
+                either(dirtyLimitPercent, old.dirtyLimitPercent()),
+                either(writeBackBytesPerSecond, old.writeBackBytesPerSecond()),
                 wipe);
     }
 

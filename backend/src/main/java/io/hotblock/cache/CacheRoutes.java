@@ -10,7 +10,9 @@ import jakarta.validation.constraints.DecimalMax;
 import jakarta.validation.constraints.DecimalMin;
 import jakarta.validation.constraints.Max;
 import jakarta.validation.constraints.Min;
+import jakarta.validation.constraints.NotNull;
 import jakarta.validation.constraints.Positive;
+import jakarta.validation.constraints.Size;
 import java.util.List;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
@@ -36,13 +38,17 @@ class CacheRoutes {
     private final CacheViews views;
     private final Previews previews;
     private final IoTypes ioTypes;
+    private final Losses losses;
     private final Jobs jobs;
 
-    CacheRoutes(CacheAdmin admin, CacheViews views, Previews previews, IoTypes ioTypes, Jobs jobs) {
+    record LossAcceptance(@NotNull @Size(max = 256) String confirm) {}
+
+    CacheRoutes(CacheAdmin admin, CacheViews views, Previews previews, IoTypes ioTypes, Losses losses, Jobs jobs) {
         this.admin = admin;
         this.views = views;
         this.previews = previews;
         this.ioTypes = ioTypes;
+        this.losses = losses;
         this.jobs = jobs;
     }
 
@@ -74,9 +80,32 @@ class CacheRoutes {
 
     @DeleteMapping(CACHE)
     @ResponseStatus(HttpStatus.ACCEPTED)
-    @Operation(summary = "Remove a cache and free its SSDs")
+    @Operation(summary = "Drain and remove a cache, and free its SSDs")
     ResponseEntity<Job> removeCache(@PathVariable String name, @RequestParam(defaultValue = "false") boolean wait) {
         return jobs.accepted(admin.remove(name), wait);
+    }
+
+    @PostMapping(CACHE + "/write-back")
+    @ResponseStatus(HttpStatus.ACCEPTED)
+    @Operation(summary = "Write all dirty data back now")
+    ResponseEntity<Job> writeBack(@PathVariable String name, @RequestParam(defaultValue = "false") boolean wait) {
+        return jobs.accepted(admin.writeBack(name), wait);
+    }
+
+    @GetMapping(CACHE + "/loss")
+    @Operation(summary = "List where dirty data is out of reach")
+    Loss getLoss(@PathVariable String name) {
+        return losses.of(name);
+    }
+
+    @PostMapping(CACHE + "/loss/acceptance")
+    @ResponseStatus(HttpStatus.ACCEPTED)
+    @Operation(summary = "Give up the dirty data that is out of reach; confirm with the virtual disk's name")
+    ResponseEntity<Job> acceptLoss(
+            @PathVariable String name,
+            @Valid @RequestBody LossAcceptance acceptance,
+            @RequestParam(defaultValue = "false") boolean wait) {
+        return jobs.accepted(losses.accept(name, acceptance.confirm()), wait);
     }
 
     @PostMapping(CACHE + "/preview")

@@ -1,6 +1,7 @@
 package io.hotblock.cache;
 
 import io.hotblock.cache.CacheRequest.CustomIoType;
+import io.hotblock.engine.CacheMode;
 import io.hotblock.engine.Geometry;
 import io.hotblock.engine.Health;
 import io.swagger.v3.oas.annotations.media.Schema;
@@ -16,11 +17,19 @@ record CacheView(
         @Nullable CustomIoType custom,
         CacheMode mode,
         boolean mirror,
+        boolean acceptUnprotected,
         @Nullable Long sizeBytes,
         @Nullable Long sequentialBypassBytes,
+        int dirtyLimitPercent,
+        @Nullable Long writeBackBytesPerSecond,
         Geometry geometry,
         Health state,
         @Nullable String error,
+        CacheMode activeMode,
+        long dirtyBytes,
+        long dirtyLimitBytes,
+        boolean hasLoss,
+        List<List<UUID>> groups,
         List<UUID> failedDisks,
         long capacityBytes,
         long countedBytes,

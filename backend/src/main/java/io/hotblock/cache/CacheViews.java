@@ -1,29 +1,41 @@
 package io.hotblock.cache;
 
 import io.hotblock.cache.CacheRequest.CustomIoType;
-import io.hotblock.engine.DiskState;
+import io.hotblock.engine.CacheSettings;
 import io.hotblock.engine.Health;
+import io.hotblock.engine.MemberState;
 import io.hotblock.engine.Placement;
 import io.hotblock.engine.Reply.CacheStatus;
 import io.hotblock.engine.Reply.DiskStatus;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
 import io.hotblock.virtualdisk.RecordedCache;
 import io.hotblock.virtualdisk.VirtualDisk;
+import io.hotblock.virtualdisk.VirtualDiskKeeper;
 import io.hotblock.virtualdisk.VirtualDisks;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.UUID;
+import java.util.stream.IntStream;
 import org.springframework.stereotype.Component;
 
 /** Joins the record of a cache with what the engine says of it. */
 @Component
 class CacheViews {
     private final VirtualDisks virtualDisks;
+    private final VirtualDiskKeeper keeper;
     private final Ledger ledger;
     private final CacheBudget budget;
     private final Placement placement;
 
-    CacheViews(VirtualDisks virtualDisks, Ledger ledger, CacheBudget budget, Placement placement) {
+    CacheViews(
+            VirtualDisks virtualDisks,
+            VirtualDiskKeeper keeper,
+            Ledger ledger,
+            CacheBudget budget,
+            Placement placement) {
         this.virtualDisks = virtualDisks;
+        this.keeper = keeper;
         this.ledger = ledger;
         this.budget = budget;
         this.placement = placement;
@@ -35,30 +47,55 @@ class CacheViews {
         if (cache == null) {
             throw CacheAdmin.noCache(disk);
         }
-        Optional<CacheStatus> status = Optional.ofNullable(
-                        placement.snapshot().virtualDisks().get(disk.id()))
-                .map(VirtualDiskStatus::cache);
+        Optional<CacheStatus> status = status(disk);
+        CacheSettings settings = cache.settings();
         List<DiskStatus> out = status.map(CacheStatus::disks).orElse(List.of()).stream()
-                .filter(ssd -> ssd.state() != DiskState.ONLINE)
+                .filter(ssd -> ssd.state() != MemberState.ONLINE)
                 .toList();
         return new CacheView(
-                cache.settings().ioType(),
+                settings.ioType(),
                 cache.disks(),
-                CustomIoType.of(cache.settings().custom()),
-                CacheMode.WRITE_THROUGH,
-                false,
-                cache.settings().sizeBytes(),
-                cache.settings().sequentialBypassBytes(),
+                CustomIoType.of(settings.custom()),
+                settings.mode(),
+                settings.mirror(),
+                settings.unprotected(),
+                settings.sizeBytes(),
+                settings.sequentialBypassBytes(),
+                Objects.requireNonNullElse(settings.dirtyLimitPercent(), CacheSettings.DEFAULT_DIRTY_LIMIT_PERCENT),
+                settings.writeBackBytesPerSecond(),
                 cache.geometry(),
                 status.map(CacheStatus::state).orElse(Health.OFFLINE),
-                status.isEmpty() ? "Its virtual disk is offline." : error(disk, out),
+                status.isEmpty()
+                        ? "Its virtual disk is offline. " + keeper.whyClosed(disk)
+                        : error(disk, status.get(), out),
+                status.map(CacheStatus::activeMode).orElse(settings.mode()),
+                status.map(CacheStatus::dirtyBytes).orElse(0L),
+                status.map(CacheStatus::dirtyLimitBytes).orElse(0L),
+                status.map(CacheStatus::hasLoss).orElse(false),
+                status.map(CacheStatus::groups).orElseGet(() -> groups(cache)),
                 out.stream().map(DiskStatus::id).toList(),
                 cache.capacityBytes(),
                 ledger.countedGbOf(cache) * CacheLimit.GB,
                 cache.memoryBytes());
     }
 
-    private String error(VirtualDisk disk, List<DiskStatus> out) {
+    /** Empty unless the virtual disk is open and has a cache. */
+    Optional<CacheStatus> status(VirtualDisk disk) {
+        return virtualDisks.status(disk.id(), placement.snapshot()).map(VirtualDiskStatus::cache);
+    }
+
+    /** The engine lists SSDs group by group. */
+    private static List<List<UUID>> groups(RecordedCache cache) {
+        int width = cache.settings().mirror() ? 2 : 1;
+        return IntStream.range(0, cache.disks().size() / width)
+                .mapToObj(group -> cache.disks().subList(group * width, (group + 1) * width))
+                .toList();
+    }
+
+    private String error(VirtualDisk disk, CacheStatus status, List<DiskStatus> out) {
+        if (status.error() != null) {
+            return status.error();
+        }
         return out.isEmpty() ? null : budget.whyUnloaded(disk).orElse(out.get(0).error());
     }
 }

@@ -10,14 +10,14 @@ import io.hotblock.disk.DiskUse;
 import io.hotblock.disk.Disks;
 import io.hotblock.engine.Command;
 import io.hotblock.engine.Command.DiskRef;
-import io.hotblock.engine.DiskState;
+import io.hotblock.engine.MemberState;
 import io.hotblock.engine.Placement;
 import io.hotblock.engine.Reply.DiskStatus;
+import io.hotblock.job.JobContext;
 import io.hotblock.upkeep.Chores;
 import io.hotblock.upkeep.Turns;
 import io.hotblock.virtualdisk.RecordedCache;
 import io.hotblock.virtualdisk.VirtualDisk;
-import io.hotblock.virtualdisk.VirtualDiskKeeper;
 import io.hotblock.virtualdisk.VirtualDiskOpened;
 import io.hotblock.virtualdisk.VirtualDisks;
 import java.util.List;
@@ -35,7 +35,7 @@ import org.springframework.stereotype.Component;
 @Component
 public class CacheWork {
     private final VirtualDisks virtualDisks;
-    private final VirtualDiskKeeper keeper;
+    private final Drains drains;
     private final Disks disks;
     private final DiskClaims claims;
     private final DiskFinder finder;
@@ -53,7 +53,7 @@ public class CacheWork {
 
     CacheWork(
             VirtualDisks virtualDisks,
-            VirtualDiskKeeper keeper,
+            Drains drains,
             Disks disks,
             DiskClaims claims,
             DiskFinder finder,
@@ -64,7 +64,7 @@ public class CacheWork {
             Chores chores,
             ApplicationEventPublisher events) {
         this.virtualDisks = virtualDisks;
-        this.keeper = keeper;
+        this.drains = drains;
         this.disks = disks;
         this.claims = claims;
         this.finder = finder;
@@ -79,21 +79,33 @@ public class CacheWork {
     /** Frees the SSDs of jobs that never ran. Starts what is needed, and returns at once. */
     public void tend() {
         unsettled.addAll(ledger.sweepCancelled());
-        unsettled.forEach(id -> chores.retry(new Settling(id), () -> turns.run(id, () -> settle(id))));
+        unsettled.stream()
+                .filter(id -> !turns.isTaken(id))
+                .forEach(id -> chores.retry(new Settling(id), () -> turns.run(id, () -> settle(id))));
     }
 
     void settleSoon(UUID virtualDisk) {
         unsettled.add(virtualDisk);
     }
 
-    CacheView set(VirtualDisk disk, CacheRequest request) {
-        change(disk, () -> new Command.SetCache(disk.id(), request.settings(), refs(disk, request), request.wipes()));
+    /** SSDs that have failed with errors are tried again only with {@code retriesFailed}. */
+    CacheView set(VirtualDisk disk, CacheRequest request, boolean retriesFailed, JobContext job) {
+        change(
+                disk,
+                job,
+                () -> new Command.SetCache(
+                        disk.id(), request.settings(), refs(disk, request, retriesFailed), request.wipes()));
         return views.of(disk.name());
     }
 
-    Void remove(VirtualDisk disk) {
-        change(disk, () -> new Command.RemoveCache(disk.id()));
+    Void remove(VirtualDisk disk, JobContext job) {
+        change(disk, job, () -> new Command.RemoveCache(disk.id()));
         return null;
+    }
+
+    CacheView writeBack(VirtualDisk disk, JobContext job) {
+        drains.run(disk, new Command.WriteBack(disk.id()), job);
+        return views.of(disk.name());
     }
 
     /** Undoes what a job that a crash cut short had claimed. */
@@ -102,12 +114,12 @@ public class CacheWork {
         settle(event.id());
     }
 
-    private void change(VirtualDisk disk, Supplier<Command> command) {
+    private void change(VirtualDisk disk, JobContext job, Supplier<Command> command) {
         try {
             turns.run(disk.id(), () -> {
                 RecordedCache before = standing(disk);
                 try {
-                    keeper.change(disk, command.get());
+                    drains.run(disk, command.get(), job);
                 } finally {
                     announce(disk, before, standing(disk));
                 }
@@ -124,17 +136,21 @@ public class CacheWork {
     }
 
     /** A member that is out is looked for again, so that the engine can take it back. */
-    private List<DiskRef> refs(VirtualDisk disk, CacheRequest request) {
+    private List<DiskRef> refs(VirtualDisk disk, CacheRequest request, boolean retriesFailed) {
         Map<UUID, DiskStatus> open = placement.snapshot().disks();
         RecordedCache cache = standing(disk);
         return disks.named("disks", request.ssds()).stream()
                 .map(ssd -> {
                     boolean member = cache != null && cache.disks().contains(ssd.id());
                     DiskStatus status = open.get(ssd.id());
-                    if (!member || (status != null && status.state() == DiskState.ONLINE)) {
+                    if (!member || (status != null && status.state() == MemberState.ONLINE)) {
                         return ssd.ref();
                     }
-                    return finder.locate(ssd.id()).map(Disk::ref).orElse(new DiskRef(ssd.id(), "", ssd.simulated()));
+                    var out = new DiskRef(ssd.id(), "", ssd.simulated());
+                    if (!retriesFailed && status != null && status.state() == MemberState.FAILED) {
+                        return out;
+                    }
+                    return finder.locate(ssd.id()).map(Disk::ref).orElse(out);
                 })
                 .toList();
     }

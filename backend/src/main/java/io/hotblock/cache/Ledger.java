@@ -84,7 +84,10 @@ class Ledger {
     }
 
     long countedGbOf(RecordedCache cache) {
-        return CacheLimit.countedGb(ssdSizesBytes(cache), cache.settings().sizeBytes(), false);
+        return CacheLimit.countedGb(
+                ssdSizesBytes(cache),
+                cache.settings().sizeBytes(),
+                cache.settings().mirror());
     }
 
     List<Long> ssdSizesBytes(RecordedCache cache) {

@@ -20,6 +20,8 @@ import org.springframework.stereotype.Component;
 /** Has the engine lay out the cache that a request describes. Reads no disk. */
 @Component
 class Planner {
+    private static final long MIB = 1 << 20;
+
     private final Disks disks;
     private final Ledger ledger;
     private final IoTypes ioTypes;
@@ -41,9 +43,9 @@ class Planner {
         Refusal flaw = null;
         try {
             ioTypes.check(settings);
-            if (!ssds.isEmpty() && ssds.size() <= CacheLimit.MAX_SSDS) {
-                var whole =
-                        new CacheSettings(settings.ioType(), settings.custom(), null, settings.sequentialBypassBytes());
+            boolean pairsUp = !settings.mirror() || ssds.size() % 2 == 0;
+            if (!ssds.isEmpty() && ssds.size() <= CacheLimit.MAX_SSDS && pairsUp) {
+                CacheSettings whole = settings.withSize(null);
                 CachePlan largest = plan(virtualDisk, whole, ssds, settings.custom() == null ? "disks" : "custom");
                 largestSizeBytes = largest.largestSizeBytes();
                 plan = settings.sizeBytes() == null ? largest : plan(virtualDisk, settings, ssds, "sizeBytes");
@@ -52,6 +54,35 @@ class Planner {
             flaw = refusal;
         }
         return new Proposal(virtualDisk, request, ssds, base, broken(base), largestSizeBytes, plan, flaw);
+    }
+
+    /** The largest size up to {@code mostBytes} whose index fits in {@code memoryBytes}; 0 if none does. */
+    long largestFitting(Proposal proposal, long mostBytes, long memoryBytes) {
+        if (fits(proposal, mostBytes, memoryBytes)) {
+            return mostBytes;
+        }
+        long fittingMib = 0;
+        long tooManyMib = mostBytes / MIB + 1;
+        while (tooManyMib - fittingMib > 1) {
+            long middleMib = (fittingMib + tooManyMib) / 2;
+            if (fits(proposal, middleMib * MIB, memoryBytes)) {
+                fittingMib = middleMib;
+            } else {
+                tooManyMib = middleMib;
+            }
+        }
+        return fittingMib * MIB;
+    }
+
+    private boolean fits(Proposal proposal, long sizeBytes, long memoryBytes) {
+        CacheSettings settings = proposal.request().settings().withSize(sizeBytes);
+        try {
+            return plan(proposal.virtualDisk(), settings, proposal.ssds(), "sizeBytes")
+                            .memoryBytes()
+                    <= memoryBytes;
+        } catch (Refusal tooSmall) {
+            return false;
+        }
     }
 
     private CachePlan plan(VirtualDisk virtualDisk, CacheSettings settings, List<Disk> ssds, String suspectField) {

@@ -4,8 +4,10 @@ import io.hotblock.cache.CachePreview.DiskChoice;
 import io.hotblock.cache.CachePreview.Finding;
 import io.hotblock.disk.Disk;
 import io.hotblock.disk.Disks;
+import io.hotblock.engine.CacheSettings;
 import io.hotblock.engine.Geometry;
 import io.hotblock.engine.Reply.CachePlan;
+import io.hotblock.engine.Reply.CacheStatus;
 import io.hotblock.pool.Pools;
 import io.hotblock.problem.Refusal;
 import io.hotblock.virtualdisk.RecordedCache;
@@ -13,6 +15,7 @@ import io.hotblock.virtualdisk.VirtualDisk;
 import io.hotblock.virtualdisk.VirtualDisks;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import org.springframework.stereotype.Component;
 
@@ -26,13 +29,15 @@ class Previews {
     private final Disks disks;
     private final Planner planner;
     private final Rules rules;
+    private final CacheViews views;
 
-    Previews(VirtualDisks virtualDisks, Pools pools, Disks disks, Planner planner, Rules rules) {
+    Previews(VirtualDisks virtualDisks, Pools pools, Disks disks, Planner planner, Rules rules, CacheViews views) {
         this.virtualDisks = virtualDisks;
         this.pools = pools;
         this.disks = disks;
         this.planner = planner;
         this.rules = rules;
+        this.views = views;
     }
 
     CachePreview of(String name, CacheRequest request) {
@@ -58,13 +63,14 @@ class Previews {
                 disks.all().stream().map(disk -> choice(proposal, disk)).toList());
     }
 
-    private static Long largestSizeBytes(Proposal proposal, long roomGb) {
+    private Long largestSizeBytes(Proposal proposal, long roomGb) {
         if (proposal.largestSizeBytes() == 0) {
             return null;
         }
         long underLimit = CacheLimit.largestSizeBytes(
                 roomGb, proposal.ssds().size(), proposal.request().mirrors());
-        return Math.min(proposal.largestSizeBytes(), underLimit);
+        return planner.largestFitting(
+                proposal, Math.min(proposal.largestSizeBytes(), underLimit), rules.mostMemoryBytes(proposal));
     }
 
     private WarmUp warmUp(VirtualDisk disk, CachePlan plan) {
@@ -98,10 +104,26 @@ class Previews {
                 warnings.add(new Finding("data-wiped", "What is on " + ssd.path() + " will be destroyed.", "wipe"));
             }
         }
+        if (proposal.request().settings().unprotected()) {
+            warnings.add(new Finding(
+                    "unprotected-write-back",
+                    "Without a mirror, an SSD that fails takes with it writes that hosts were told are safe.",
+                    "mirror"));
+        }
         if (proposal.plan() == null) {
             return warnings;
         }
         emptying(proposal).ifPresent(warnings::add);
+        long dirtyBytes = views.status(proposal.virtualDisk())
+                .map(CacheStatus::dirtyBytes)
+                .orElse(0L);
+        if (dirtyBytes > 0 && drains(proposal)) {
+            String detail = "%s MB of dirty data is written back to the hard disks first.";
+            warnings.add(new Finding(
+                    "drains-first",
+                    detail.formatted(String.format(Locale.ROOT, "%,.1f", Math.max(0.1, dirtyBytes / 1e6))),
+                    null));
+        }
         Geometry geometry = proposal.plan().geometry();
         if (geometry.populateOnRead() == 0 && geometry.populateOnWrite() == 0) {
             warnings.add(new Finding("never-populates", "With both thresholds at 0 nothing is cached.", "custom"));
@@ -113,6 +135,25 @@ class Previews {
                     "sizeBytes"));
         }
         return warnings;
+    }
+
+    /** Whether the change takes anything from an SSD, exchanges one, or ends write-back. */
+    private static boolean drains(Proposal proposal) {
+        RecordedCache base = proposal.base();
+        if (base == null) {
+            return false;
+        }
+        CacheSettings wanted = proposal.request().settings();
+        long capacityBytes = proposal.plan().capacityBytes();
+        boolean sharesShrink = wanted.sizeBytes() != null
+                && capacityBytes / proposal.ssds().size()
+                        < base.capacityBytes() / base.disks().size();
+        return !wanted.writesBack()
+                || !wanted.mirror().equals(base.settings().mirror())
+                || emptying(proposal).isPresent()
+                || !proposal.request().ssds().containsAll(base.disks())
+                || !proposal.broken().isEmpty()
+                || sharesShrink;
     }
 
     private static Optional<Finding> emptying(Proposal proposal) {

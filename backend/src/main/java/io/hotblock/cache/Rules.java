@@ -5,6 +5,7 @@ import io.hotblock.disk.DiskClaims;
 import io.hotblock.license.Licenses;
 import io.hotblock.problem.Refusal;
 import io.hotblock.virtualdisk.RecordedCache;
+import io.hotblock.virtualdisk.VirtualDisk;
 import io.hotblock.virtualdisk.VirtualDiskKeeper;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,6 +44,7 @@ class Rules {
         Stream.of(
                         limit(proposal),
                         protection(proposal.request()),
+                        exclusion(proposal),
                         Optional.ofNullable(proposal.flaw()),
                         memory(proposal))
                 .forEach(rule -> rule.ifPresent(refusals::add));
@@ -99,14 +101,14 @@ class Rules {
         RecordedCache base = proposal.base();
         return proposal.plan() != null
                 && proposal.plan().capacityBytes() > base.capacityBytes()
-                && givenBytes(proposal.request().sizeBytes(), proposal.ssdSizesBytes())
-                        > givenBytes(base.settings().sizeBytes(), ledger.ssdSizesBytes(base));
-    }
-
-    private static long givenBytes(Long sizeBytes, List<Long> ssdSizesBytes) {
-        return sizeBytes != null
-                ? sizeBytes
-                : ssdSizesBytes.stream().mapToLong(Long::longValue).sum();
+                && CacheLimit.usableBytes(
+                                proposal.ssdSizesBytes(),
+                                proposal.request().sizeBytes(),
+                                proposal.request().mirrors())
+                        > CacheLimit.usableBytes(
+                                ledger.ssdSizesBytes(base),
+                                base.settings().sizeBytes(),
+                                base.settings().mirror());
     }
 
     /** Each new SSD takes the place of a broken one. It may be larger: the same model is often not to be had. */
@@ -117,6 +119,7 @@ class Rules {
                 proposal.broken().stream().filter(id -> !wanted.contains(id)).count();
         return added > 0
                 && added <= replaced
+                && proposal.request().mirrors() == proposal.base().settings().mirror()
                 && Objects.equals(
                         proposal.request().sizeBytes(),
                         proposal.base().settings().sizeBytes());
@@ -138,41 +141,44 @@ class Rules {
     private Optional<Refusal> memory(Proposal proposal) {
         long availableBytes = availableMemoryBytes(proposal);
         return Optional.ofNullable(proposal.plan())
-                .filter(plan -> plan.memoryBytes() > availableBytes)
-                .filter(plan -> !shrinksWorkingCache(proposal))
+                .filter(plan -> plan.memoryBytes() > mostMemoryBytes(proposal))
                 .map(plan -> CacheMemory.shortage(plan.memoryBytes(), availableBytes));
     }
 
-    private static boolean shrinksWorkingCache(Proposal proposal) {
+    /** A cache that works may keep what it has, however little is available. */
+    long mostMemoryBytes(Proposal proposal) {
         RecordedCache base = proposal.base();
-        return base != null
-                && proposal.broken().size() < base.disks().size()
-                && proposal.plan().memoryBytes() <= base.memoryBytes();
+        boolean works = base != null && proposal.broken().size() < base.disks().size();
+        return Math.max(availableMemoryBytes(proposal), works ? base.memoryBytes() : 0);
     }
 
     private static Optional<Refusal> protection(CacheRequest request) {
-        boolean writeBack = request.mode() == CacheMode.WRITE_BACK;
         if (request.mirrors() && request.ssds().size() % 2 != 0) {
             return refuse("mirror-required", "disks", "A mirror needs an even number of SSDs.");
         }
-        if (writeBack && !request.mirrors() && !Boolean.TRUE.equals(request.acceptUnprotected())) {
+        if (request.settings().unprotected() && !Boolean.TRUE.equals(request.acceptUnprotected())) {
             return refuse(
                     "mirror-required",
                     "mirror",
                     "Write-back loses data with a single SSD. It needs \"mirror\" or \"acceptUnprotected\".");
         }
-        if (writeBack) {
-            return refuse("not-supported", "mode", "Caches can only be write-through.");
-        }
-        if (request.mirrors()) {
-            return refuse("not-supported", "mirror", "Caches cannot be mirrored. Write-through needs no mirror.");
-        }
         return Optional.empty();
+    }
+
+    private static Optional<Refusal> exclusion(Proposal proposal) {
+        VirtualDisk disk = proposal.virtualDisk();
+        if (!proposal.request().settings().writesBack() || disk.poolId() != null || disk.exclusive()) {
+            return Optional.empty();
+        }
+        return Optional.of(Refusal.conflict(
+                        "exclusive-required",
+                        "In write-back an adopted disk lacks the newest data, so nothing else may use it. Declare the virtual disk exclusive first.")
+                .onField("mode"));
     }
 
     private Optional<Refusal> offline(Proposal proposal) {
         try {
-            keeper.requireOpen(proposal.virtualDisk());
+            keeper.requireServing(proposal.virtualDisk());
             return Optional.empty();
         } catch (Refusal offline) {
             return Optional.of(offline);

@@ -98,6 +98,18 @@ public class DiskClaims {
         });
     }
 
+    /** Claims the unused disks whose labels say that they belong to {@code use}, and returns whether there were any. */
+    public boolean reclaim(DiskUse use) {
+        return store.atomically(() -> {
+            List<Disk> strays = store.all().stream()
+                    .filter(disk -> disk.use() == null && disk.hasOwnLabel() && disk.isLabelledFor(use.id()))
+                    .map(disk -> disk.withUse(use))
+                    .toList();
+            store.save(strays);
+            return !strays.isEmpty();
+        });
+    }
+
     /** Notes that the engine has labelled these claimed disks: from now on only that label identifies them. */
     public void labelled(Collection<UUID> ids) {
         store.atomically(() -> {

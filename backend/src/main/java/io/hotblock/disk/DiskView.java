@@ -1,6 +1,7 @@
 package io.hotblock.disk;
 
 import io.hotblock.engine.DiskState;
+import io.hotblock.engine.MemberState;
 import io.hotblock.engine.Reply.DiskStatus;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.UUID;
@@ -35,9 +36,9 @@ public record DiskView(
     static DiskView of(Disk disk, Presence presence, DiskStatus status) {
         DiskState state = presence.state();
         String error = presence.error();
-        if (presence.isOnline() && status != null && status.state() != DiskState.ONLINE) {
+        if (presence.isOnline() && status != null && status.state() != MemberState.ONLINE) {
             state = DiskState.FAILED;
-            error = status.state() == DiskState.MISSING
+            error = status.state() == MemberState.MISSING
                     ? "It was away when its pool or cache was opened, and has not been taken back."
                     : status.error();
         }

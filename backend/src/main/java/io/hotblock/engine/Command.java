@@ -24,7 +24,12 @@ public sealed interface Command {
     @JsonInclude(JsonInclude.Include.NON_NULL)
     record Backing(UUID pool, Adopted adopted) {}
 
-    record Adopted(DiskRef disk, String name, boolean exclusive, String stateFile) {}
+    record Adopted(
+            DiskRef disk,
+            String name,
+            boolean exclusive,
+            String stateFile,
+            @JsonProperty("import") boolean imports) {}
 
     record Status() implements Command {}
 
@@ -57,6 +62,14 @@ public sealed interface Command {
     record SetCache(UUID virtualDisk, CacheSettings settings, List<DiskRef> ssds, boolean wipe) implements Command {}
 
     record RemoveCache(UUID virtualDisk) implements Command {}
+
+    record WriteBack(UUID virtualDisk) implements Command {}
+
+    record CancelDrain(UUID virtualDisk) implements Command {}
+
+    record LostRanges(UUID virtualDisk) implements Command {}
+
+    record AcceptLoss(UUID virtualDisk) implements Command {}
 
     record Statistics(UUID virtualDisk) implements Command {}
 

@@ -22,7 +22,10 @@ public enum Outcome {
     DAMAGED_METADATA(14, HttpStatus.CONFLICT),
     ALREADY_EXISTS(15, HttpStatus.CONFLICT),
     NOT_EMPTY(16, HttpStatus.CONFLICT),
-    INTERNAL_ERROR(17, HttpStatus.INTERNAL_SERVER_ERROR);
+    INTERNAL_ERROR(17, HttpStatus.INTERNAL_SERVER_ERROR),
+    DIRTY_DATA_UNREACHABLE(18, HttpStatus.CONFLICT),
+    CACHE_DIRTY(19, HttpStatus.CONFLICT),
+    CANCELLED(20, HttpStatus.CONFLICT);
 
     private static final Outcome[] ALL = values();
 

@@ -7,9 +7,12 @@ import java.util.UUID;
 public final class Reply {
     private Reply() {}
 
-    public record Status(String ioPath, List<PoolStatus> pools, List<VirtualDiskStatus> virtualDisks) {}
+    public record Status(
+            String ioPath, List<PoolStatus> pools, List<VirtualDiskStatus> virtualDisks, List<Loading> loading) {}
 
-    public record DiskStatus(UUID id, DiskState state, String error, long errorCount) {}
+    public record Loading(UUID id, double progress) {}
+
+    public record DiskStatus(UUID id, MemberState state, String error, long errorCount) {}
 
     public record PoolStatus(
             UUID id,
@@ -32,16 +35,30 @@ public final class Reply {
             String error,
             boolean needsReopening,
             DiskStatus adoptedDisk,
-            CacheStatus cache) {}
+            CacheStatus cache) {
+
+        /** Whether it serves nothing because dirty data is out of reach. */
+        public boolean isStranded() {
+            return cache != null && cache.hasLoss() && cache.state() == Health.OFFLINE;
+        }
+    }
 
     public record CacheStatus(
             UUID id,
             CacheSettings settings,
             Geometry geometry,
             Health state,
+            String error,
+            CacheMode activeMode,
+            boolean hasLoss,
+            long dirtyBytes,
+            long dirtyLimitBytes,
+            List<List<UUID>> groups,
             List<DiskStatus> disks,
             long capacityBytes,
             long memoryBytes) {}
+
+    public record LostRange(long offsetBytes, long lengthBytes) {}
 
     public record IoTypeInfo(String name, int blockBytes, int subBlockBytes, int populateOnRead, int populateOnWrite) {}
 

@@ -6,6 +6,7 @@ import io.hotblock.virtualdisk.VirtualDisk;
 import io.hotblock.virtualdisk.VirtualDiskDeleted;
 import io.hotblock.virtualdisk.VirtualDiskDeleting;
 import io.hotblock.virtualdisk.VirtualDiskKept;
+import io.hotblock.virtualdisk.VirtualDiskReopening;
 import io.hotblock.virtualdisk.VirtualDisks;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -54,6 +55,11 @@ class ExportStore {
 
     @EventListener
     synchronized void on(VirtualDiskDeleting event) {
+        gate.bar(event.id(), event.name());
+    }
+
+    @EventListener
+    synchronized void on(VirtualDiskReopening event) {
         gate.bar(event.id(), event.name());
     }
 

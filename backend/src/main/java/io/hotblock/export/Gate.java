@@ -74,6 +74,7 @@ public class Gate {
                         "No virtual disk of that name is exported to " + NetUtil.toAddressString(host) + "."));
         Attachment attachment = virtualDisks
                 .attachment(id)
+                .filter(open -> !virtualDisks.isStranded(id))
                 .orElseThrow(() -> new Denial(Reason.OFFLINE, "Virtual disk " + name + " is offline."));
         return new Offer(id, name, attachment, rulesByDisk.get(id).readOnly());
     }
@@ -115,7 +116,7 @@ public class Gate {
         sessionsOf(id).forEach(Session::revoke);
     }
 
-    /** Keeps hosts out of a virtual disk that is about to be deleted, or refuses because some are in. */
+    /** Keeps hosts out of a virtual disk that is about to be deleted or closed, or refuses because some are in. */
     synchronized void bar(UUID id, String name) {
         String hosts = connected(id).stream()
                 .map(session -> NetUtil.toAddressString(session.host().getAddress()))

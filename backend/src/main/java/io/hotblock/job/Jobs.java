@@ -79,6 +79,10 @@ public class Jobs {
         return !unended.containsKey(id);
     }
 
+    public boolean hasJobs(String subject) {
+        return firstOf(subject) != null;
+    }
+
     Job require(UUID id) {
         return withProgress(history.find(id).orElseThrow(() -> Refusal.notFound("job", id)));
     }

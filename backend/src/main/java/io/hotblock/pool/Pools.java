@@ -3,8 +3,8 @@ package io.hotblock.pool;
 import io.hotblock.disk.Disk;
 import io.hotblock.disk.DiskClaims;
 import io.hotblock.disk.DiskUse;
-import io.hotblock.engine.DiskState;
 import io.hotblock.engine.Health;
+import io.hotblock.engine.MemberState;
 import io.hotblock.engine.Reply.DiskStatus;
 import io.hotblock.engine.Reply.PoolStatus;
 import io.hotblock.engine.Snapshot;
@@ -114,7 +114,7 @@ public class Pools {
 
     private static String firstError(PoolStatus status) {
         return status.disks().stream()
-                .filter(disk -> disk.state() != DiskState.ONLINE)
+                .filter(disk -> disk.state() != MemberState.ONLINE)
                 .map(DiskStatus::error)
                 .filter(Objects::nonNull)
                 .findFirst()

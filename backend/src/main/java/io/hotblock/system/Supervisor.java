@@ -1,12 +1,14 @@
 package io.hotblock.system;
 
 import io.hotblock.cache.CacheWork;
+import io.hotblock.cache.Rejoining;
 import io.hotblock.disk.DiskFinder;
 import io.hotblock.engine.Placement;
 import io.hotblock.engine.Snapshot;
 import io.hotblock.pool.PoolKeeper;
 import io.hotblock.upkeep.Chores;
 import io.hotblock.virtualdisk.Leftovers;
+import io.hotblock.virtualdisk.Loads;
 import io.hotblock.virtualdisk.VirtualDiskKeeper;
 import java.time.Duration;
 import java.util.concurrent.Executors;
@@ -30,6 +32,7 @@ class Supervisor implements SmartLifecycle {
     private static final int PHASE = 100;
 
     private static final Duration START_PATIENCE = Duration.ofSeconds(30);
+    private static final Duration START_POLL = Duration.ofMillis(250);
     private static final Duration STOP_PATIENCE = Duration.ofSeconds(5);
 
     private final DiskFinder finder;
@@ -37,6 +40,8 @@ class Supervisor implements SmartLifecycle {
     private final VirtualDiskKeeper virtualDisks;
     private final Leftovers leftovers;
     private final CacheWork caches;
+    private final Rejoining rejoining;
+    private final Loads loads;
     private final StateWatch states;
     private final Placement placement;
     private final Chores chores;
@@ -51,6 +56,8 @@ class Supervisor implements SmartLifecycle {
             VirtualDiskKeeper virtualDisks,
             Leftovers leftovers,
             CacheWork caches,
+            Rejoining rejoining,
+            Loads loads,
             StateWatch states,
             Placement placement,
             Chores chores) {
@@ -59,6 +66,8 @@ class Supervisor implements SmartLifecycle {
         this.virtualDisks = virtualDisks;
         this.leftovers = leftovers;
         this.caches = caches;
+        this.rejoining = rejoining;
+        this.loads = loads;
         this.states = states;
         this.placement = placement;
         this.chores = chores;
@@ -67,9 +76,7 @@ class Supervisor implements SmartLifecycle {
     @Override
     public void start() {
         tend(placement.snapshot());
-        if (!chores.awaitIdle(START_PATIENCE)) {
-            log.warn("Some disks are slow to answer. What needs them comes online when they do.");
-        }
+        awaitRestoring();
         rounds = timer.scheduleWithFixedDelay(() -> chores.start(this, this::round), 1, 1, TimeUnit.SECONDS);
     }
 
@@ -77,6 +84,7 @@ class Supervisor implements SmartLifecycle {
     public void stop() {
         rounds.cancel(false);
         timer.shutdown();
+        loads.callOff(placement.snapshot());
         chores.stop();
         if (!chores.awaitIdle(STOP_PATIENCE)) {
             log.warn("Stopping although some disks do not answer.");
@@ -93,9 +101,33 @@ class Supervisor implements SmartLifecycle {
         return PHASE;
     }
 
+    /** Gives way to SIGTERM, which nothing else attends to until the start has ended. */
+    private void awaitRestoring() {
+        long deadlineNanos = System.nanoTime() + START_PATIENCE.toNanos();
+        while (!chores.awaitIdle(START_POLL) && !isSignalled()) {
+            if (deadlineNanos - System.nanoTime() <= 0) {
+                log.warn("Some disks are slow to answer, or caches still load. What needs them comes online later.");
+                return;
+            }
+            loads.report(placement.snapshot());
+        }
+    }
+
+    /** The JVM refuses to touch its shutdown hooks once it runs them. */
+    private static boolean isSignalled() {
+        try {
+            Runtime.getRuntime().removeShutdownHook(Thread.currentThread());
+            return false;
+        } catch (IllegalStateException shuttingDown) {
+            return true;
+        }
+    }
+
     private void round() {
         Snapshot snapshot = placement.snapshot();
         tend(snapshot);
+        rejoining.tend(snapshot);
+        loads.report(snapshot);
         states.compare(snapshot);
     }
 

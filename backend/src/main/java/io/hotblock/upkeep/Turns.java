@@ -17,6 +17,7 @@ public class Turns {
     private static final Duration PATIENCE = Duration.ofSeconds(30);
 
     private final Map<Object, Thread> holders = new HashMap<>();
+    private final Map<Object, String> longTurns = new HashMap<>();
 
     public <T> T call(Object key, Supplier<T> work) {
         boolean outermost = take(key);
@@ -40,12 +41,23 @@ public class Turns {
         return holders.containsKey(key);
     }
 
+    /** Says that the present turn, if there is one, will be long. Others are then refused at once, with {@code why}. */
+    public synchronized void markLong(Object key, String why) {
+        if (holders.containsKey(key)) {
+            longTurns.put(key, why);
+            notifyAll();
+        }
+    }
+
     private synchronized boolean take(Object key) {
         if (Thread.currentThread().equals(holders.get(key))) {
             return false;
         }
         long deadlineNanos = System.nanoTime() + PATIENCE.toNanos();
         while (holders.putIfAbsent(key, Thread.currentThread()) != null) {
+            if (longTurns.containsKey(key)) {
+                throw Refusal.conflict("busy", longTurns.get(key));
+            }
             long leftNanos = deadlineNanos - System.nanoTime();
             if (leftNanos <= 0) {
                 throw busy();
@@ -62,6 +74,7 @@ public class Turns {
 
     private synchronized void giveBack(Object key) {
         holders.remove(key);
+        longTurns.remove(key);
         notifyAll();
     }
 

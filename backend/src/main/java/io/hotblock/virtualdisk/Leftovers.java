@@ -51,8 +51,21 @@ public class Leftovers {
             if (use.role() != DiskUse.Role.POOL
                     && virtualDisks.find(use.id()).isEmpty()
                     && !virtualDisks.isLeftover(use.id())) {
-                schedule(new Leftover(use.id(), null));
+                scheduleDrop(use);
             }
+        }
+    }
+
+    /** Nothing says that their owner was deleted, so the disks keep their labels, and any dirty data. */
+    private void scheduleDrop(DiskUse use) {
+        if (!turns.isTaken(use.id())) {
+            chores.retry(
+                    use,
+                    () -> turns.run(use.id(), () -> {
+                        if (virtualDisks.find(use.id()).isEmpty() && !virtualDisks.isLeftover(use.id())) {
+                            claims.of(use.id(), use.role()).forEach(claims::drop);
+                        }
+                    }));
         }
     }
 

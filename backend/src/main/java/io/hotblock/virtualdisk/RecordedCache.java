@@ -1,5 +1,6 @@
 package io.hotblock.virtualdisk;
 
+import io.hotblock.engine.CacheMode;
 import io.hotblock.engine.CacheSettings;
 import io.hotblock.engine.Geometry;
 import io.hotblock.engine.Reply.CacheStatus;
@@ -10,6 +11,10 @@ import java.util.UUID;
 /** A cache as its label last described it, so that it counts while its virtual disk is offline. */
 public record RecordedCache(
         CacheSettings settings, Geometry geometry, List<UUID> disks, long capacityBytes, long memoryBytes) {
+
+    RecordedCache inWriteBack() {
+        return new RecordedCache(settings.withMode(CacheMode.WRITE_BACK), geometry, disks, capacityBytes, memoryBytes);
+    }
 
     static RecordedCache of(CacheStatus status) {
         return status == null

@@ -12,6 +12,15 @@ import java.util.UUID;
 public record VirtualDisk(
         UUID id, String name, long sizeBytes, UUID poolId, UUID adoptedDiskId, boolean exclusive, RecordedCache cache) {
 
+    /** Whether its cache is set to write-back, and so may be dirty. */
+    public boolean writesBack() {
+        return cache != null && cache.settings().writesBack();
+    }
+
+    VirtualDisk withExclusive(boolean newExclusive) {
+        return new VirtualDisk(id, name, sizeBytes, poolId, adoptedDiskId, newExclusive, cache);
+    }
+
     VirtualDisk with(long newSizeBytes, RecordedCache newCache) {
         return new VirtualDisk(id, name, newSizeBytes, poolId, adoptedDiskId, exclusive, newCache);
     }

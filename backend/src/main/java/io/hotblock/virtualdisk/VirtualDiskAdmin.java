@@ -5,7 +5,9 @@ import io.hotblock.disk.DiskClaims;
 import io.hotblock.disk.DiskUse;
 import io.hotblock.disk.Disks;
 import io.hotblock.engine.Command;
+import io.hotblock.engine.Outcome;
 import io.hotblock.engine.Placement;
+import io.hotblock.engine.Reply.VirtualDiskStatus;
 import io.hotblock.pool.Pool;
 import io.hotblock.pool.Pools;
 import io.hotblock.problem.Refusal;
@@ -108,7 +110,35 @@ public class VirtualDiskAdmin {
         });
     }
 
-    /** Succeeds while the disks are away, too: the space is freed when they return. */
+    /** Only an open virtual disk: its reopening is what empties a cache that may no longer be trusted. */
+    VirtualDisk setExclusive(String name, boolean exclusive) {
+        VirtualDisk named = virtualDisks.require(name);
+        return turns.call(named.id(), () -> {
+            VirtualDisk disk = virtualDisks.refresh(named);
+            if (exclusive == disk.exclusive()) {
+                return disk;
+            }
+            if (disk.writesBack()) {
+                throw Refusal.conflict(
+                                "exclusive-required",
+                                "Write-back needs the disk to be exclusive. Set its cache to write-through first.")
+                        .onField("exclusive");
+            }
+            keeper.requireServing(disk);
+            try {
+                events.publishEvent(new VirtualDiskReopening(disk.id(), name));
+                keeper.retire(disk);
+            } finally {
+                events.publishEvent(new VirtualDiskKept(disk.id(), name));
+            }
+            keeper.close(disk);
+            virtualDisks.save(disk.withExclusive(exclusive));
+            keeper.open(virtualDisks.refresh(disk));
+            return virtualDisks.refresh(disk);
+        });
+    }
+
+    /** Succeeds while the disks are away, too, unless an adopted one may lack data. Space is freed when they return. */
     void delete(String name) {
         VirtualDisk named = virtualDisks.require(name);
         turns.run(named.id(), () -> {
@@ -116,6 +146,9 @@ public class VirtualDiskAdmin {
             Leftover leftover;
             try {
                 events.publishEvent(new VirtualDiskDeleting(disk.id(), name));
+                if (disk.poolId() == null) {
+                    leaveWhole(disk);
+                }
                 leftover = virtualDisks.makeLeftover(disk);
             } catch (RuntimeException e) {
                 events.publishEvent(new VirtualDiskKept(disk.id(), name));
@@ -125,6 +158,35 @@ public class VirtualDiskAdmin {
             events.publishEvent(new VirtualDiskDeleted(disk.id(), name));
             leftovers.clear(leftover);
         });
+    }
+
+    /** An adopted disk outlives its virtual disk, so it must hold every write before the cache goes. */
+    private void leaveWhole(VirtualDisk disk) {
+        VirtualDiskStatus status =
+                virtualDisks.status(disk.id(), placement.snapshot()).orElse(null);
+        // A crash may have cut off the job that made a cache before that was recorded.
+        boolean unrecorded = status == null
+                && disk.exclusive()
+                && disk.cache() == null
+                && !claims.of(disk.id(), DiskUse.Role.CACHE).isEmpty();
+        if (!disk.writesBack() && !unrecorded) {
+            return;
+        }
+        if (status == null) {
+            throw Refusal.conflict(
+                    Outcome.CACHE_DIRTY.code(),
+                    "The cache of \"%s\" may hold data that its disk lacks, so it must be online to be deleted. %s"
+                            .formatted(disk.name(), keeper.whyClosed(disk)));
+        }
+        keeper.requireServing(disk);
+        if (status.cache() != null && status.cache().dirtyBytes() > 0) {
+            throw Refusal.conflict(
+                    Outcome.CACHE_DIRTY.code(),
+                    "The cache of \"%s\" holds data that its disk lacks. Write that back, or remove the cache, first."
+                            .formatted(disk.name()));
+        }
+        // This also drains what hosts that have just left still had in flight.
+        keeper.change(disk, new Command.RemoveCache(disk.id()));
     }
 
     private VirtualDisk underFreeName(String name, Supplier<VirtualDisk> creation) {

@@ -8,9 +8,10 @@ import io.hotblock.engine.Attachment;
 import io.hotblock.engine.Command;
 import io.hotblock.engine.Command.Backing;
 import io.hotblock.engine.Command.DiskRef;
-import io.hotblock.engine.DiskState;
 import io.hotblock.engine.EngineLoop;
 import io.hotblock.engine.Health;
+import io.hotblock.engine.MemberState;
+import io.hotblock.engine.Outcome;
 import io.hotblock.engine.Placement;
 import io.hotblock.engine.Reply.DiskStatus;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
@@ -19,6 +20,7 @@ import io.hotblock.pool.Pools;
 import io.hotblock.problem.Refusal;
 import io.hotblock.upkeep.Chores;
 import io.hotblock.upkeep.Turns;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -37,6 +39,7 @@ public class VirtualDiskKeeper {
 
     private final VirtualDisks virtualDisks;
     private final StateFiles stateFiles;
+    private final CacheSsds ssds;
     private final Pools pools;
     private final DiskClaims claims;
     private final DiskFinder finder;
@@ -51,6 +54,7 @@ public class VirtualDiskKeeper {
     VirtualDiskKeeper(
             VirtualDisks virtualDisks,
             StateFiles stateFiles,
+            CacheSsds ssds,
             Pools pools,
             DiskClaims claims,
             DiskFinder finder,
@@ -60,6 +64,7 @@ public class VirtualDiskKeeper {
             ApplicationEventPublisher events) {
         this.virtualDisks = virtualDisks;
         this.stateFiles = stateFiles;
+        this.ssds = ssds;
         this.pools = pools;
         this.claims = claims;
         this.finder = finder;
@@ -71,7 +76,11 @@ public class VirtualDiskKeeper {
 
     /** Starts what is needed, and returns at once. */
     public void tend(Snapshot snapshot) {
+        snapshot.virtualDisks().values().forEach(virtualDisks::noteIfStranded);
         for (VirtualDisk disk : virtualDisks.all()) {
+            if (virtualDisks.isStranded(disk.id()) && ssds.reclaim(disk)) {
+                chores.hurry(disk.id());
+            }
             boolean closed = virtualDisks.attachment(disk.id()).isEmpty();
             if (closed ? canOpen(disk) : needsReopening(disk, snapshot)) {
                 schedule(disk.id());
@@ -87,12 +96,33 @@ public class VirtualDiskKeeper {
                         "offline", "Virtual disk \"%s\" is offline. %s".formatted(disk.name(), whyClosed(disk))));
     }
 
-    /** Has the engine change an open virtual disk, and records what stands afterwards, even if that fails. */
+    /** As {@link #requireOpen}, and refuses one whose dirty data is out of reach. */
+    public void requireServing(VirtualDisk disk) {
+        requireOpen(disk);
+        if (virtualDisks.isStranded(disk.id())) {
+            throw Refusal.conflict(
+                    Outcome.DIRTY_DATA_UNREACHABLE.code(),
+                    ("Virtual disk \"%s\" is offline, because its cache's dirty data is out of reach. "
+                                    + "Put its SSDs back, or accept the loss.")
+                            .formatted(disk.name()));
+        }
+    }
+
     public void change(VirtualDisk disk, Command command) {
-        turns.run(disk.id(), () -> {
+        change(disk, command, Object.class);
+    }
+
+    /** Has the engine change an open virtual disk, and records what stands afterwards, even if that fails. */
+    public <T> T change(VirtualDisk named, Command command, Class<T> reply) {
+        return turns.call(named.id(), () -> {
+            VirtualDisk disk = virtualDisks.refresh(named);
             EngineLoop loop = requireOpen(disk).loop();
+            if (command instanceof Command.SetCache set && set.settings().writesBack() && disk.cache() != null) {
+                // Whatever a crash interrupts, the record never says write-through of a cache that is dirty.
+                virtualDisks.save(disk.with(disk.sizeBytes(), disk.cache().inWriteBack()));
+            }
             try {
-                loop.control(command, Object.class);
+                return loop.control(command, reply);
             } finally {
                 VirtualDiskStatus status = placement.snapshot().virtualDisks().get(disk.id());
                 if (status != null) {
@@ -102,7 +132,12 @@ public class VirtualDiskKeeper {
         });
     }
 
-    String whyClosed(VirtualDisk disk) {
+    /** Opens or reopens it at once if that would help, with the SSDs that are there. */
+    public void mendNow(VirtualDisk disk) {
+        turns.run(disk.id(), () -> mend(virtualDisks.refresh(disk), Duration.ZERO));
+    }
+
+    public String whyClosed(VirtualDisk disk) {
         return Optional.ofNullable(disk.poolId())
                 .filter(id -> !pools.isOpen(id))
                 .flatMap(pools::find)
@@ -112,14 +147,32 @@ public class VirtualDiskKeeper {
 
     void schedule(UUID id) {
         if (!turns.isTaken(id)) {
-            chores.retry(id, () -> turns.run(id, () -> virtualDisks.find(id).ifPresent(this::mend)));
+            chores.retry(
+                    id,
+                    () -> turns.run(id, () -> virtualDisks.find(id).ifPresent(disk -> mend(disk, CacheSsds.PATIENCE))));
         }
     }
 
     /** Opens it and stores its record. The caller has its turn. */
     void open(VirtualDisk disk) {
-        var command = new Command.OpenVirtualDisk(disk.id(), backing(disk), ssds(disk));
-        follow(disk, loopOf(disk).control(command, VirtualDiskStatus.class));
+        open(disk, CacheSsds.PATIENCE);
+    }
+
+    private void open(VirtualDisk disk, Duration patience) {
+        Optional<Refusal> shortage = shortage(disk);
+        List<DiskRef> found = shortage.isPresent() ? List.of() : ssds.gather(disk, patience);
+        var command = new Command.OpenVirtualDisk(disk.id(), backing(disk, found), found);
+        VirtualDiskStatus status = loopOf(disk).control(command, VirtualDiskStatus.class);
+        if (shortage.isPresent() && status.isStranded()) {
+            // Its SSDs were withheld, not lost, so nobody must get the chance to accept that as a loss.
+            close(disk);
+            throw Refusal.conflict(
+                    shortage.get().code(),
+                    shortage.get().detail() + " It holds dirty data, which is safe on its SSDs. Give the machine more "
+                            + "memory, or remove another write-back cache.");
+        }
+        shortage.ifPresent(refusal -> log.warn("{} runs without its cache: {}", disk.name(), refusal.detail()));
+        follow(disk, status);
         whyClosed.remove(disk.id());
         arrivalsAtOpening.put(disk.id(), arrivals(disk));
         events.publishEvent(new VirtualDiskOpened(disk.id(), disk.name()));
@@ -137,11 +190,12 @@ public class VirtualDiskKeeper {
     private void follow(VirtualDisk disk, VirtualDiskStatus status) {
         if (status.cache() != null) {
             claims.labelled(status.cache().disks().stream()
-                    .filter(ssd -> ssd.state() == DiskState.ONLINE)
+                    .filter(ssd -> ssd.state() == MemberState.ONLINE)
                     .map(DiskStatus::id)
                     .toList());
         }
         virtualDisks.save(disk.with(status.sizeBytes(), RecordedCache.of(status.cache())));
+        virtualDisks.noteIfStranded(status);
         virtualDisks.attach(disk.id(), new Attachment(loopOf(disk), status.handle(), status.sizeBytes()));
     }
 
@@ -162,9 +216,20 @@ public class VirtualDiskKeeper {
                 || (status.state() == Health.OFFLINE && !arrivals(disk).equals(arrivalsAtOpening.get(disk.id())));
     }
 
-    private void mend(VirtualDisk disk) {
+    /** A stranded one stays open, so that its loss can be seen and accepted, until a disk of its own returns. */
+    private boolean gainsByReopening(VirtualDisk disk) {
+        Snapshot snapshot = placement.snapshot();
+        VirtualDiskStatus status = snapshot.virtualDisks().get(disk.id());
+        return needsReopening(disk, snapshot)
+                && (status == null
+                        || !status.isStranded()
+                        || ssds.anyReturned(status.cache())
+                        || !arrivals(disk).equals(arrivalsAtOpening.get(disk.id())));
+    }
+
+    private void mend(VirtualDisk disk, Duration patience) {
         boolean open = virtualDisks.attachment(disk.id()).isPresent();
-        if (open && !needsReopening(disk, placement.snapshot())) {
+        if (open && !gainsByReopening(disk)) {
             return;
         }
         boolean answers =
@@ -175,14 +240,14 @@ public class VirtualDiskKeeper {
         }
         if (virtualDisks.attachment(disk.id()).isEmpty() && canOpen(disk)) {
             try {
-                open(disk);
+                open(disk, patience);
             } catch (Refusal refusal) {
                 whyClosed.put(disk.id(), refusal.detail());
             }
         }
     }
 
-    private void close(VirtualDisk disk) {
+    void close(VirtualDisk disk) {
         try {
             loopOf(disk).control(new Command.CloseVirtualDisk(disk.id()), Void.class);
         } catch (Refusal refusal) {
@@ -190,7 +255,7 @@ public class VirtualDiskKeeper {
         }
     }
 
-    private Backing backing(VirtualDisk disk) {
+    private Backing backing(VirtualDisk disk, List<DiskRef> found) {
         if (disk.poolId() != null) {
             return new Backing(disk.poolId(), null);
         }
@@ -199,22 +264,26 @@ public class VirtualDiskKeeper {
             throw refusal;
         });
         String stateFile = stateFiles.pathOf(disk.id()).toString();
-        return new Backing(null, new Command.Adopted(adopted.ref(), disk.name(), disk.exclusive(), stateFile));
+        // Without its state file it would open uncached, and serve what is older than the dirty data.
+        boolean imports = disk.writesBack() && stateFiles.isLost(disk.id());
+        if (imports && found.size() < disk.cache().disks().size()) {
+            throw Refusal.conflict(
+                    Outcome.DIRTY_DATA_UNREACHABLE.code(),
+                    "Its state file " + stateFile + " is lost, and it takes all of its SSDs to rebuild that.");
+        }
+        return new Backing(null, new Command.Adopted(adopted.ref(), disk.name(), disk.exclusive(), stateFile, imports));
     }
 
-    private List<DiskRef> ssds(VirtualDisk disk) {
-        if (disk.cache() != null) {
-            try {
+    /** Why its cache cannot be loaded, if that is so. */
+    private Optional<Refusal> shortage(VirtualDisk disk) {
+        try {
+            if (disk.cache() != null) {
                 events.publishEvent(new CacheLoading(disk.id(), disk.cache().memoryBytes()));
-            } catch (Refusal refusal) {
-                log.warn("{} runs without its cache: {}", disk.name(), refusal.detail());
-                return List.of();
             }
+            return Optional.empty();
+        } catch (Refusal refusal) {
+            return Optional.of(refusal);
         }
-        return claims.of(disk.id(), DiskUse.Role.CACHE).stream()
-                .flatMap(ssd -> finder.locate(ssd.id()).stream())
-                .map(Disk::ref)
-                .toList();
     }
 
     private List<String> arrivals(VirtualDisk disk) {

@@ -2,5 +2,5 @@ package io.hotblock.virtualdisk;
 
 import java.util.UUID;
 
-/** An announced deletion did not happen. */
+/** Hosts may be let in again: an announced deletion did not happen, or an announced reopening has begun. */
 public record VirtualDiskKept(UUID id, String name) {}

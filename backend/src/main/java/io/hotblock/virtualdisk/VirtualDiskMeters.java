@@ -1,8 +1,11 @@
 package io.hotblock.virtualdisk;
 
 import io.hotblock.engine.Command;
+import io.hotblock.engine.Placement;
+import io.hotblock.engine.Reply.CacheStatus;
 import io.hotblock.engine.Reply.HeatMap;
 import io.hotblock.engine.Reply.Statistics;
+import io.hotblock.engine.Reply.VirtualDiskStatus;
 import io.hotblock.problem.Refusal;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
@@ -52,14 +55,17 @@ class VirtualDiskMeters {
     private final MeterRegistry registry;
     private final VirtualDisks virtualDisks;
     private final VirtualDiskKeeper keeper;
+    private final Placement placement;
 
     /** Micrometer holds a meter's source weakly. */
     private final Map<UUID, Source> sources = new ConcurrentHashMap<>();
 
-    VirtualDiskMeters(MeterRegistry registry, VirtualDisks virtualDisks, VirtualDiskKeeper keeper) {
+    VirtualDiskMeters(
+            MeterRegistry registry, VirtualDisks virtualDisks, VirtualDiskKeeper keeper, Placement placement) {
         this.registry = registry;
         this.virtualDisks = virtualDisks;
         this.keeper = keeper;
+        this.placement = placement;
     }
 
     Statistics statistics(String name) {
@@ -102,6 +108,19 @@ class VirtualDiskMeters {
                     meters.add(Gauge.builder("hotblock." + meter, this, source -> source.read(figure))
                             .tags(tags)
                             .register(registry)));
+            meters.add(Gauge.builder("hotblock.cache.dirty.limit.bytes", this, Source::dirtyLimitBytes)
+                    .tags(tags)
+                    .register(registry));
+        }
+
+        private double dirtyLimitBytes() {
+            return virtualDisks
+                    .find(name)
+                    .filter(VirtualDisk::writesBack)
+                    .flatMap(disk -> virtualDisks.status(disk.id(), placement.snapshot()))
+                    .map(VirtualDiskStatus::cache)
+                    .map(CacheStatus::dirtyLimitBytes)
+                    .orElse(0L);
         }
 
         private synchronized double read(ToDoubleFunction<Statistics> figure) {

@@ -45,7 +45,8 @@ class VirtualDiskRoutes {
             @Nullable UUID adoptDisk,
             @Nullable Boolean exclusive) {}
 
-    record VirtualDiskChange(@Nullable Long sizeBytes) {}
+    record VirtualDiskChange(
+            @Nullable Long sizeBytes, @Nullable Boolean exclusive) {}
 
     VirtualDiskRoutes(
             VirtualDisks virtualDisks,
@@ -96,9 +97,20 @@ class VirtualDiskRoutes {
     }
 
     @PatchMapping("/{name}")
-    @Operation(summary = "Grow a virtual disk")
+    @Operation(summary = "Grow a virtual disk, or say whether an adopted one is exclusive")
     VirtualDiskView changeVirtualDisk(@PathVariable String name, @RequestBody VirtualDiskChange change) {
-        return view(change.sizeBytes() == null ? virtualDisks.require(name) : admin.grow(name, change.sizeBytes()));
+        VirtualDisk disk = virtualDisks.require(name);
+        // Only one of the two can apply to a virtual disk, so the other must be refused before anything changes.
+        if (disk.poolId() != null && Boolean.TRUE.equals(change.exclusive())) {
+            throw Refusal.invalid("exclusive", "Only an adopted disk is declared exclusive.");
+        }
+        if (change.sizeBytes() != null) {
+            disk = admin.grow(name, change.sizeBytes());
+        }
+        if (change.exclusive() != null) {
+            disk = admin.setExclusive(name, change.exclusive());
+        }
+        return view(disk);
     }
 
     @DeleteMapping("/{name}")

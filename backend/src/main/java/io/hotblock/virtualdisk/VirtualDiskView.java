@@ -1,12 +1,17 @@
 package io.hotblock.virtualdisk;
 
+import io.hotblock.engine.CacheMode;
 import io.hotblock.engine.Health;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** A virtual disk as the API shows it. It has either {@code pool} or {@code adoptDisk}. */
+/**
+ * A virtual disk as the API shows it. It has either {@code pool} or {@code adoptDisk}.
+ *
+ * @param loadingProgress from 0 to 1 while its cache's journal loads
+ */
 @Schema(name = "VirtualDisk")
 public record VirtualDiskView(
         UUID id,
@@ -18,7 +23,17 @@ public record VirtualDiskView(
         @Nullable UUID adoptDisk,
         boolean exclusive,
         boolean simulated,
+        @Nullable Double loadingProgress,
         @Nullable CacheSummary cache) {
 
-    public record CacheSummary(String ioType, Health state, long capacityBytes, List<UUID> disks) {}
+    public record CacheSummary(
+            String ioType,
+            Health state,
+            long capacityBytes,
+            List<UUID> disks,
+            CacheMode mode,
+            boolean mirror,
+            CacheMode activeMode,
+            long dirtyBytes,
+            boolean hasLoss) {}
 }

@@ -3,6 +3,7 @@ package io.hotblock.virtualdisk;
 import io.hotblock.disk.Disk;
 import io.hotblock.disk.Disks;
 import io.hotblock.engine.Health;
+import io.hotblock.engine.Reply.CacheStatus;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
 import io.hotblock.engine.Snapshot;
 import io.hotblock.pool.Pool;
@@ -18,11 +19,13 @@ import org.springframework.stereotype.Component;
 /** Joins the records of virtual disks with what the engine says of them. */
 @Component
 public class VirtualDiskViews {
+    private final VirtualDisks records;
     private final VirtualDiskKeeper keeper;
     private final Pools pools;
     private final Disks disks;
 
-    VirtualDiskViews(VirtualDiskKeeper keeper, Pools pools, Disks disks) {
+    VirtualDiskViews(VirtualDisks records, VirtualDiskKeeper keeper, Pools pools, Disks disks) {
+        this.records = records;
         this.keeper = keeper;
         this.pools = pools;
         this.disks = disks;
@@ -37,13 +40,14 @@ public class VirtualDiskViews {
         return virtualDisks.stream()
                 .map(disk -> view(
                         disk,
-                        snapshot.virtualDisks().get(disk.id()),
+                        records.status(disk.id(), snapshot).orElse(null),
+                        snapshot.loading().get(disk.id()),
                         onSimulatedDisks.contains(disk.id()) || onSimulatedDisks.contains(disk.poolId())))
                 .toList();
     }
 
-    private VirtualDiskView view(VirtualDisk disk, VirtualDiskStatus status, boolean simulated) {
-        RecordedCache cache = disk.cache();
+    private VirtualDiskView view(
+            VirtualDisk disk, VirtualDiskStatus status, Double loadingProgress, boolean simulated) {
         return new VirtualDiskView(
                 disk.id(),
                 disk.name(),
@@ -57,14 +61,22 @@ public class VirtualDiskViews {
                 disk.adoptedDiskId(),
                 disk.exclusive(),
                 simulated,
-                cache == null
+                loadingProgress,
+                disk.cache() == null
                         ? null
-                        : new CacheSummary(
-                                cache.settings().ioType(),
-                                status == null || status.cache() == null
-                                        ? Health.OFFLINE
-                                        : status.cache().state(),
-                                cache.capacityBytes(),
-                                cache.disks()));
+                        : summary(disk.cache(), Optional.ofNullable(status).map(VirtualDiskStatus::cache)));
+    }
+
+    private static CacheSummary summary(RecordedCache cache, Optional<CacheStatus> status) {
+        return new CacheSummary(
+                cache.settings().ioType(),
+                status.map(CacheStatus::state).orElse(Health.OFFLINE),
+                cache.capacityBytes(),
+                cache.disks(),
+                cache.settings().mode(),
+                cache.settings().mirror(),
+                status.map(CacheStatus::activeMode).orElse(cache.settings().mode()),
+                status.map(CacheStatus::dirtyBytes).orElse(0L),
+                status.map(CacheStatus::hasLoss).orElse(false));
     }
 }

@@ -1,12 +1,15 @@
 package io.hotblock.virtualdisk;
 
 import io.hotblock.engine.Attachment;
+import io.hotblock.engine.Reply.VirtualDiskStatus;
+import io.hotblock.engine.Snapshot;
 import io.hotblock.problem.Refusal;
 import io.hotblock.upkeep.Records;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
@@ -29,6 +32,9 @@ public class VirtualDisks {
     private final Map<UUID, VirtualDisk> byId = new ConcurrentHashMap<>();
     private final Map<UUID, Leftover> leftovers = new ConcurrentHashMap<>();
     private final Map<UUID, Attachment> attachments = new ConcurrentHashMap<>();
+
+    /** The last handle of each virtual disk that was seen stranded. */
+    private final Map<UUID, Integer> strandedHandles = new ConcurrentHashMap<>();
 
     record Leftover(UUID id, UUID poolId) {}
 
@@ -64,6 +70,25 @@ public class VirtualDisks {
     /** Empty while the virtual disk is not open. */
     public Optional<Attachment> attachment(UUID id) {
         return Optional.ofNullable(attachments.get(id));
+    }
+
+    /** Whether it is open, but serves nothing because dirty data is out of reach. */
+    public boolean isStranded(UUID id) {
+        return attachment(id)
+                .filter(open -> Objects.equals(strandedHandles.get(id), open.handle()))
+                .isPresent();
+    }
+
+    /** Empty while it is not open. What the engine says of one that is still being opened is not for show. */
+    public Optional<VirtualDiskStatus> status(UUID id, Snapshot snapshot) {
+        return attachment(id).map(open -> snapshot.virtualDisks().get(id));
+    }
+
+    /** Handles only grow, so a status that is out of date does no harm. */
+    void noteIfStranded(VirtualDiskStatus status) {
+        if (status.isStranded()) {
+            strandedHandles.merge(status.id(), status.handle(), Math::max);
+        }
     }
 
     /** The record as it is now, for a caller that has waited for its turn. */
@@ -112,6 +137,7 @@ public class VirtualDisks {
         });
         Leftover leftover = new Leftover(disk.id(), disk.poolId());
         leftovers.put(disk.id(), leftover);
+        strandedHandles.remove(disk.id());
         if (byId.remove(disk.id()) != null) {
             byName.remove(disk.name());
         }

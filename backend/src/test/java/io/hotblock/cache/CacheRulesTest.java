@@ -63,8 +63,7 @@ class CacheRulesTest extends StorageFixture {
         refusedWith("invalid-request", "a", on(one, "ioType", "custom"));
         refusedWith("mirror-required", "a", on(one, "mode", "write-back"));
         refusedWith("mirror-required", "a", on(one, "mirror", true));
-        refusedWith("not-supported", "a", on(one, "mode", "write-back", "acceptUnprotected", true));
-        refusedWith("not-supported", "a", on(nine.subList(0, 2), "mirror", true));
+        refusedWith("mirror-required", "a", on(nine.subList(0, 3), "mode", "write-back", "mirror", true));
         assertThat(nine).allMatch(this::isFree);
 
         succeeded(setCache("a", on(nine.subList(0, 8))));

@@ -1,4 +1,4 @@
-package io.hotblock.cache;
+package io.hotblock.engine;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 

@@ -1,0 +1,98 @@
+package io.hotblock.cache;
+
+import io.hotblock.disk.DiskFinder;
+import io.hotblock.disk.Disks;
+import io.hotblock.engine.Health;
+import io.hotblock.engine.MemberState;
+import io.hotblock.engine.Reply.DiskStatus;
+import io.hotblock.engine.Reply.VirtualDiskStatus;
+import io.hotblock.engine.Snapshot;
+import io.hotblock.job.Jobs;
+import io.hotblock.upkeep.Chores;
+import io.hotblock.virtualdisk.VirtualDisk;
+import io.hotblock.virtualdisk.VirtualDisks;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.springframework.stereotype.Component;
+
+/**
+ * Has SSDs that were away taken back into their caches. One that failed with errors is left to the admin, or it would
+ * fail and rejoin over and over.
+ */
+@Component
+public class Rejoining {
+    private static final Duration FIRST_DELAY = Duration.ofSeconds(10);
+
+    /** Each attempt is a job, and failed ones must not crowd the others out of the list. */
+    private static final Duration LONGEST_DELAY = Duration.ofHours(1);
+
+    private final Map<UUID, Attempt> attempts = new HashMap<>();
+    private final VirtualDisks virtualDisks;
+    private final Disks disks;
+    private final DiskFinder finder;
+    private final CacheAdmin admin;
+    private final Jobs jobs;
+    private final Chores chores;
+
+    Rejoining(VirtualDisks virtualDisks, Disks disks, DiskFinder finder, CacheAdmin admin, Jobs jobs, Chores chores) {
+        this.virtualDisks = virtualDisks;
+        this.disks = disks;
+        this.finder = finder;
+        this.admin = admin;
+        this.jobs = jobs;
+        this.chores = chores;
+    }
+
+    /** Starts what is needed, and returns at once. */
+    public synchronized void tend(Snapshot snapshot) {
+        attempts.keySet().removeIf(id -> virtualDisks.find(id).isEmpty());
+        for (VirtualDisk disk : virtualDisks.all()) {
+            if (jobs.hasJobs(disk.name())) {
+                continue;
+            }
+            List<UUID> returned =
+                    virtualDisks.status(disk.id(), snapshot).map(this::returned).orElse(List.of());
+            if (returned.isEmpty()) {
+                attempts.remove(disk.id());
+            } else if (takeAttempt(disk.id(), returned)) {
+                chores.start(new Rejoin(disk.name()), () -> admin.rejoin(disk.name()));
+            }
+        }
+    }
+
+    private boolean takeAttempt(UUID virtualDisk, List<UUID> ssds) {
+        long nowNanos = System.nanoTime();
+        Attempt last = attempts.get(virtualDisk);
+        boolean repeats = last != null && last.ssds().equals(ssds);
+        if (repeats && nowNanos - last.atNanos() < last.delayNanos()) {
+            return false;
+        }
+        long delayNanos = repeats ? Math.min(2 * last.delayNanos(), LONGEST_DELAY.toNanos()) : FIRST_DELAY.toNanos();
+        attempts.put(virtualDisk, new Attempt(ssds, nowNanos, delayNanos));
+        return true;
+    }
+
+    /** Rejoining drains the cache, so it waits while that cannot succeed. */
+    private List<UUID> returned(VirtualDiskStatus status) {
+        if (status.state() != Health.ONLINE
+                || status.cache() == null
+                || status.cache().hasLoss()) {
+            return List.of();
+        }
+        return status.cache().disks().stream()
+                .filter(ssd -> ssd.state() == MemberState.STALE || ssd.state() == MemberState.MISSING)
+                .map(DiskStatus::id)
+                .filter(id -> disks.find(id)
+                        .filter(ssd -> finder.absence(ssd).isEmpty()
+                                && ssd.refusalToOverwrite(status.id(), false).isEmpty())
+                        .isPresent())
+                .toList();
+    }
+
+    private record Attempt(List<UUID> ssds, long atNanos, long delayNanos) {}
+
+    private record Rejoin(String virtualDisk) {}
+}
