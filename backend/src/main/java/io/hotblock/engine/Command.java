@@ -37,6 +37,8 @@ public sealed interface Command {
 
     record ProbeDisk(String path) implements Command {}
 
+    record InspectDisk(String path, boolean journal) implements Command {}
+
     record ReleaseDisk(String path, UUID owner) implements Command {}
 
     record CreatePool(UUID id, String name, String raid, List<DiskRef> disks, boolean wipe) implements Command {}

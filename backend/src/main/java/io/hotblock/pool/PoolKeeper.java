@@ -104,7 +104,7 @@ public class PoolKeeper {
                         && !finder.arrivals(pools.disksOf(id)).equals(arrivalsAtOpening.get(id)));
     }
 
-    private void mend(Pool pool) {
+    void mend(Pool pool) {
         boolean open = pools.isOpen(pool.id());
         if (open && !needsReopening(pool.id(), placement.snapshot())) {
             return;

@@ -81,7 +81,10 @@ public class Pools {
     }
 
     void save(PoolStatus status) {
-        Pool pool = new Pool(status.id(), status.name(), status.raid(), status.capacityBytes());
+        save(new Pool(status.id(), status.name(), status.raid(), status.capacityBytes()));
+    }
+
+    void save(Pool pool) {
         if (!pool.equals(pools.get(pool.id()))) {
             records.write(jdbc -> jdbc.sql("merge into pool key (id) values (:id, :name, :raid, :capacityBytes)")
                     .paramSource(pool)

@@ -2,18 +2,26 @@ package io.hotblock.virtualdisk;
 
 import io.hotblock.problem.Refusal;
 import io.hotblock.settings.ServeSettings;
+import io.hotblock.store.DurableFiles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.springframework.stereotype.Component;
 
 /** The files that stand in for the labels of adopted disks. The engine writes them. */
 @Component
 class StateFiles {
+    private static final Pattern NAME = Pattern.compile("([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})\\.state");
+
     private final Path folder;
 
     StateFiles(ServeSettings settings) throws IOException {
@@ -36,9 +44,51 @@ class StateFiles {
         }
     }
 
-    void delete(UUID virtualDisk) {
+    /** All that are in the folder, by their virtual disk. */
+    Map<UUID, Path> all() {
+        Map<UUID, Path> found = new HashMap<>();
+        try (DirectoryStream<Path> files = Files.newDirectoryStream(folder)) {
+            for (Path file : files) {
+                Matcher name = NAME.matcher(file.getFileName().toString());
+                if (name.matches()) {
+                    found.put(UUID.fromString(name.group(1)), file);
+                }
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return found;
+    }
+
+    /** The mark lies beside the state file that is being made anew, so that the two are never parted. */
+    void beginImport(UUID virtualDisk) {
         try {
-            Files.deleteIfExists(pathOf(virtualDisk));
+            DurableFiles.writeSecret(importMarkOf(virtualDisk), "");
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    boolean isImporting(UUID virtualDisk) {
+        return Files.exists(importMarkOf(virtualDisk));
+    }
+
+    void endImport(UUID virtualDisk) {
+        delete(importMarkOf(virtualDisk));
+    }
+
+    void delete(UUID virtualDisk) {
+        delete(pathOf(virtualDisk));
+        endImport(virtualDisk);
+    }
+
+    private Path importMarkOf(UUID virtualDisk) {
+        return folder.resolve(virtualDisk + ".importing");
+    }
+
+    private static void delete(Path file) {
+        try {
+            Files.deleteIfExists(file);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -77,6 +77,7 @@ public class VirtualDiskAdmin {
     public VirtualDisk adopt(String name, UUID diskId, boolean exclusive) {
         return underFreeName(name, () -> {
             claims.examine(disks.named("adoptDisk", List.of(diskId)));
+            events.publishEvent(new DiskAdopting(disks.require(diskId)));
             var use = new DiskUse(DiskUse.Role.ADOPTED, UUID.randomUUID(), name);
             var disk =
                     new VirtualDisk(use.id(), name, disks.require(diskId).sizeBytes(), null, diskId, exclusive, null);

@@ -172,6 +172,9 @@ public class VirtualDiskKeeper {
                             + "memory, or remove another write-back cache.");
         }
         shortage.ifPresent(refusal -> log.warn("{} runs without its cache: {}", disk.name(), refusal.detail()));
+        if (status.state() != Health.OFFLINE) {
+            stateFiles.endImport(disk.id());
+        }
         follow(disk, status);
         whyClosed.remove(disk.id());
         arrivalsAtOpening.put(disk.id(), arrivals(disk));
@@ -264,13 +267,15 @@ public class VirtualDiskKeeper {
             throw refusal;
         });
         String stateFile = stateFiles.pathOf(disk.id()).toString();
+        boolean isImporting = stateFiles.isImporting(disk.id());
         // Without its state file it would open uncached, and serve what is older than the dirty data.
-        boolean imports = disk.writesBack() && stateFiles.isLost(disk.id());
+        boolean imports = !isImporting && disk.writesBack() && stateFiles.isLost(disk.id());
         if (imports && found.size() < disk.cache().disks().size()) {
             throw Refusal.conflict(
                     Outcome.DIRTY_DATA_UNREACHABLE.code(),
                     "Its state file " + stateFile + " is lost, and it takes all of its SSDs to rebuild that.");
         }
+        imports |= isImporting;
         return new Backing(null, new Command.Adopted(adopted.ref(), disk.name(), disk.exclusive(), stateFile, imports));
     }
 

@@ -1,0 +1,117 @@
+package io.hotblock.disk;
+
+import io.hotblock.engine.Reply.Content;
+import io.hotblock.problem.Refusal;
+import io.hotblock.upkeep.Records;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.springframework.stereotype.Component;
+
+/** The disks that nothing here uses, and giving them to the owners that their labels name. Writes to none. */
+@Component
+public class SpareDisks {
+    /** Not absolute, so nothing is ever at it. */
+    private static final String NO_PATH = "(not found since its import)";
+
+    private final DiskStore store;
+    private final Devices devices;
+    private final Disks disks;
+    private final DiskClaims claims;
+    private final DiskFinder finder;
+    private final Records records;
+
+    public record Spare(String path, long sizeBytes, boolean registered) {}
+
+    /** A member of a cache that was not found. */
+    public record AbsentSsd(UUID id, long sizeBytes, DiskUse use) {}
+
+    SpareDisks(DiskStore store, Devices devices, Disks disks, DiskClaims claims, DiskFinder finder, Records records) {
+        this.store = store;
+        this.devices = devices;
+        this.disks = disks;
+        this.claims = claims;
+        this.finder = finder;
+        this.records = records;
+    }
+
+    /** Those that are registered and unused, and those that are neither registered nor mounted. */
+    public List<Spare> all() {
+        List<Spare> spares = new ArrayList<>();
+        store.all().stream()
+                .filter(disk -> disk.use() == null && store.presence(disk.id()).isOnline())
+                .forEach(disk -> spares.add(new Spare(disk.path(), disk.sizeBytes(), true)));
+        disks.candidates().stream()
+                .filter(candidate -> !candidate.held())
+                .forEach(candidate -> spares.add(new Spare(candidate.path(), candidate.sizeBytes(), false)));
+        return spares;
+    }
+
+    /** The size of what a request's path leads to. */
+    public long sizeBytesAt(String path) {
+        return devices.require(path).sizeBytes();
+    }
+
+    /** The disk at this path as it is now, which is registered if need be. */
+    public Disk at(String path) {
+        return store.occupant(devices.require(path))
+                .flatMap(known -> finder.locate(known.id()))
+                .orElseGet(() -> disks.register(path, null, false));
+    }
+
+    /** Registers the disk under its label's id, provided that it still has the label that was read. */
+    public void register(String path, UUID id, DiskUse use) {
+        Disk disk = at(path);
+        if (!id.equals(disk.content().diskId()) || !disk.isLabelledFor(use.id())) {
+            throw disk.refusal("disk-missing", "has changed since its label was read. Try again.");
+        }
+        if (!id.equals(disk.id())) {
+            // It was registered before it got that label elsewhere.
+            disks.unregister(disk.id());
+            disks.register(path, disk.media(), false);
+        }
+        if (use.role() == DiskUse.Role.CACHE) {
+            disks.setMedia(id, Media.SSD);
+        }
+    }
+
+    /**
+     * Stores the claims in one transaction with the records of their owners. A claim without an owner would be undone,
+     * and its label with it, so the owners come first in memory too.
+     *
+     * @param absent these are recorded as missing, so that they are taken back when they appear
+     */
+    public void claim(Map<UUID, DiskUse> uses, List<AbsentSsd> absent, Runnable recordOwners) {
+        store.atomically(() -> {
+            List<Disk> claimed = new ArrayList<>();
+            uses.forEach((id, use) -> {
+                Disk disk = disks.require(id);
+                Refusal obstacle = claims.obstacle(disk, use, uses.keySet()).orElse(null);
+                if (obstacle != null) {
+                    throw obstacle;
+                }
+                claimed.add(disk.withUse(use));
+            });
+            for (AbsentSsd ssd : absent) {
+                Disk disk = store.find(ssd.id()).orElseGet(() -> standIn(ssd));
+                // Otherwise it has been put to another use since.
+                if (disk.use() == null && disk.isLabelledFor(ssd.use().id())) {
+                    claimed.add(disk.withMedia(Media.SSD).withUse(ssd.use()));
+                }
+            }
+            records.write(jdbc -> {
+                recordOwners.run();
+                store.save(claimed);
+            });
+            return null;
+        });
+    }
+
+    private static Disk standIn(AbsentSsd ssd) {
+        var hardware = new Disk.Hardware(DiskKind.DEVICE, null, null, null);
+        var label = new Content(
+                Content.CACHE_MEMBER, null, ssd.id(), ssd.use().id(), ssd.use().name());
+        return new Disk(ssd.id(), NO_PATH, Media.SSD, ssd.sizeBytes(), 512, hardware, false, label, null);
+    }
+}

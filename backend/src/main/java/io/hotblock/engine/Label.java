@@ -1,0 +1,63 @@
+package io.hotblock.engine;
+
+import com.fasterxml.jackson.annotation.JsonCreator;
+import java.math.BigInteger;
+import java.util.List;
+import java.util.Objects;
+import java.util.UUID;
+
+/** What a disk or a state file says that it is. The {@code format} crate explains the fields. */
+public record Label(UUID disk, long sizeBytes, Role role) {
+
+    /** One of the three is set, or none for a disk that was released. */
+    public record Role(Catalog pool, Ssd cache, VirtualDisk adopted) {
+        @JsonCreator(mode = JsonCreator.Mode.PROPERTIES)
+        public Role {}
+
+        /** A role without content is a bare word. */
+        @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
+        public static Role named(String word) {
+            return new Role(null, null, null);
+        }
+    }
+
+    public record Catalog(
+            UUID id, String name, long revision, String raid, List<Member> members, List<VirtualDisk> virtualDisks) {}
+
+    public record Member(UUID disk, long dataBytes) {}
+
+    public record VirtualDisk(UUID id, String name, long sizeBytes, Cache cache) {}
+
+    /** Its copy of the cache has no dirty maps. */
+    public record Ssd(Owner owner, Cache cache) {}
+
+    public record Owner(UUID virtualDisk, String name, AdoptedDisk adopted) {}
+
+    public record AdoptedDisk(String path, long sizeBytes) {}
+
+    public record Cache(UUID id, long revision, CacheSettings settings, List<Group> groups) {
+        public boolean hasDirtyRegions() {
+            return groups.stream()
+                    .flatMap(group -> group.dirty().bits().stream())
+                    .anyMatch(word -> word.signum() != 0);
+        }
+
+        public List<UUID> disks() {
+            return groups.stream()
+                    .flatMap(group -> group.presentSides().stream())
+                    .map(Side::disk)
+                    .toList();
+        }
+    }
+
+    /** A place in {@code sides} that no SSD takes is null. */
+    public record Group(long ssdBytes, List<Side> sides, DirtyMap dirty) {
+        public List<Side> presentSides() {
+            return sides.stream().filter(Objects::nonNull).toList();
+        }
+    }
+
+    public record Side(UUID disk, boolean trusted) {}
+
+    public record DirtyMap(List<BigInteger> bits) {}
+}

@@ -1,0 +1,213 @@
+package io.hotblock.imports;
+
+import io.hotblock.disk.Disk;
+import io.hotblock.disk.DiskUse;
+import io.hotblock.disk.SpareDisks;
+import io.hotblock.disk.SpareDisks.AbsentSsd;
+import io.hotblock.engine.Label;
+import io.hotblock.job.Job;
+import io.hotblock.job.JobContext;
+import io.hotblock.job.Jobs;
+import io.hotblock.pool.ImportedPools;
+import io.hotblock.problem.Refusal;
+import io.hotblock.upkeep.Turns;
+import io.hotblock.virtualdisk.ImportedVirtualDisks;
+import io.hotblock.virtualdisk.VirtualDisk;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CancellationException;
+import org.springframework.stereotype.Component;
+
+/**
+ * Imports. Registering disks is harmless, and all else is stored in one transaction: before it nothing is claimed, and
+ * after it the keepers open what was imported as they would after a restart. So nothing is ever undone.
+ */
+@Component
+class Importer {
+    private static final String JOB_KIND = "import";
+    private static final long POLL_MILLIS = 50;
+
+    private final Survey survey;
+    private final SpareDisks spareDisks;
+    private final ImportedPools pools;
+    private final ImportedVirtualDisks virtualDisks;
+    private final Turns turns;
+    private final Jobs jobs;
+
+    /** A job's result. The pool is null for an adopted disk. */
+    record Imported(String pool, List<String> virtualDisks) {}
+
+    Importer(
+            Survey survey,
+            SpareDisks spareDisks,
+            ImportedPools pools,
+            ImportedVirtualDisks virtualDisks,
+            Turns turns,
+            Jobs jobs) {
+        this.survey = survey;
+        this.spareDisks = spareDisks;
+        this.pools = pools;
+        this.virtualDisks = virtualDisks;
+        this.turns = turns;
+        this.jobs = jobs;
+    }
+
+    Job importPool(UUID id) {
+        return jobs.submit(JOB_KIND, requirePool(id).catalog().name(), job -> {
+            // It may have waited behind another job.
+            Found.Pool pool = requirePool(id);
+            List<VirtualDisk> carved = turns.call(id, () -> takeIn(pool));
+            return new Imported(pool.catalog().name(), open(carved, job));
+        });
+    }
+
+    Job importAdopted(UUID id, String path, boolean exclusive, boolean confirmed) {
+        return jobs.submit(JOB_KIND, requireAdopted(id, path, confirmed).label().name(), job -> {
+            Found.Adopted adopted = requireAdopted(id, path, confirmed);
+            VirtualDisk disk = turns.call(id, () -> takeIn(adopted, path, exclusive));
+            return new Imported(null, open(List.of(disk), job));
+        });
+    }
+
+    private Found.Pool requirePool(UUID id) {
+        Found.Pool pool = survey.take().pools().stream()
+                .filter(found -> found.catalog().id().equals(id))
+                .findAny()
+                .orElseThrow(() -> Refusal.notFound("pool to import", id).onField("pool"));
+        if (pool.obstacle() != null) {
+            throw pool.obstacle();
+        }
+        return pool;
+    }
+
+    private Found.Adopted requireAdopted(UUID id, String path, boolean confirmed) {
+        Found.Adopted adopted = survey.take().adopted().stream()
+                .filter(found -> found.label().id().equals(id))
+                .findAny()
+                .orElseThrow(
+                        () -> Refusal.notFound("adopted disk to import", id).onField("adopted"));
+        if (adopted.obstacle() != null) {
+            throw adopted.obstacle();
+        }
+        Label.VirtualDisk label = adopted.label();
+        long sizeBytes = spareDisks.sizeBytesAt(path);
+        if (sizeBytes - sizeBytes % 512 != label.sizeBytes()) {
+            throw Refusal.conflict(
+                            "disk-resized",
+                            "%s has %d bytes, and the disk of \"%s\" had %d. Choose that disk."
+                                    .formatted(path, sizeBytes, label.name(), label.sizeBytes()))
+                    .onField("path");
+        }
+        if (!adopted.hasStateFile() && !confirmed) {
+            throw Refusal.conflict(
+                            "confirmation-required",
+                            ("The state file of \"%s\" is lost, so Hotblock cannot prove that %s is the disk that was "
+                                            + "cached, that it is unchanged, or that a lone side of a mirror is the "
+                                            + "newest. Any dirty data in the cache will be written to it. If you are "
+                                            + "sure, send \"confirm\": true.")
+                                    .formatted(label.name(), path))
+                    .onField("confirm");
+        }
+        return adopted;
+    }
+
+    private List<VirtualDisk> takeIn(Found.Pool pool) {
+        Label.Catalog catalog = pool.catalog();
+        var claims = new Claims(pool.paths());
+        var use = new DiskUse(DiskUse.Role.POOL, catalog.id(), catalog.name());
+        catalog.members().forEach(member -> claims.register(member.disk(), use));
+        catalog.virtualDisks().forEach(claims::registerSsds);
+        List<VirtualDisk> carved = catalog.virtualDisks().stream()
+                .map(label -> virtualDisks.describe(label, catalog.id(), null, false))
+                .toList();
+        spareDisks.claim(claims.uses, claims.absent, () -> {
+            pools.record(catalog);
+            carved.forEach(virtualDisks::record);
+        });
+        carved.forEach(virtualDisks::announce);
+        try {
+            pools.open(catalog.id());
+        } catch (Refusal refusal) {
+            throw notOpenYet(refusal);
+        }
+        return carved;
+    }
+
+    private VirtualDisk takeIn(Found.Adopted adopted, String path, boolean exclusive) {
+        Label.VirtualDisk label = adopted.label();
+        Disk backing = spareDisks.at(path);
+        backing.refusalToAdopt().ifPresent(refusal -> {
+            throw refusal.onField("path");
+        });
+        var claims = new Claims(adopted.paths());
+        claims.uses.put(backing.id(), new DiskUse(DiskUse.Role.ADOPTED, label.id(), label.name()));
+        claims.registerSsds(label);
+        // Write-back was possible only on the admin's word that the disk is exclusive.
+        VirtualDisk disk = virtualDisks.describe(label, null, backing.id(), exclusive || adopted.isWriteBack());
+        if (!adopted.hasStateFile()) {
+            virtualDisks.lacksStateFile(disk.id());
+        }
+        spareDisks.claim(claims.uses, claims.absent, () -> virtualDisks.record(disk));
+        virtualDisks.announce(disk);
+        return disk;
+    }
+
+    /** Cancelling ends only the wait. */
+    private List<String> open(List<VirtualDisk> disks, JobContext job) throws InterruptedException {
+        for (int done = 0; done < disks.size(); done++) {
+            job.progress((double) done / disks.size());
+            // A keeper may be loading its cache, for longer than a turn is waited for.
+            while (turns.isTaken(disks.get(done).id())) {
+                if (job.cancelled()) {
+                    throw new CancellationException();
+                }
+                Thread.sleep(POLL_MILLIS);
+            }
+            try {
+                virtualDisks.open(disks.get(done));
+            } catch (Refusal refusal) {
+                throw notOpenYet(refusal);
+            }
+        }
+        return disks.stream().map(VirtualDisk::name).toList();
+    }
+
+    private static Refusal notOpenYet(Refusal cause) {
+        return Refusal.conflict("offline", "The import is recorded, and Hotblock keeps trying. " + cause.detail());
+    }
+
+    /** The disks that one import takes. */
+    private final class Claims {
+        final Map<UUID, DiskUse> uses = new LinkedHashMap<>();
+        final List<AbsentSsd> absent = new ArrayList<>();
+        private final Map<UUID, String> paths;
+
+        Claims(Map<UUID, String> paths) {
+            this.paths = paths;
+        }
+
+        void register(UUID disk, DiskUse use) {
+            spareDisks.register(paths.get(disk), disk, use);
+            uses.put(disk, use);
+        }
+
+        void registerSsds(Label.VirtualDisk label) {
+            if (label.cache() == null) {
+                return;
+            }
+            var use = new DiskUse(DiskUse.Role.CACHE, label.id(), label.name());
+            for (Label.Group group : label.cache().groups()) {
+                for (Label.Side side : group.presentSides()) {
+                    if (paths.containsKey(side.disk())) {
+                        register(side.disk(), use);
+                    } else {
+                        absent.add(new AbsentSsd(side.disk(), group.ssdBytes(), use));
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,93 @@
+package io.hotblock.imports;
+
+import io.hotblock.engine.CacheMode;
+import io.hotblock.engine.Label;
+import io.hotblock.problem.Refusal;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** What could be imported, as the API shows it. */
+record Imports(List<FoundPool> pools, List<FoundAdoptedDisk> adopted) {
+
+    record FoundPool(
+            UUID id,
+            String name,
+            String raid,
+            List<FoundDisk> disks,
+            List<FoundVirtualDisk> virtualDisks,
+            boolean importable,
+            @Nullable String reason) {}
+
+    record FoundVirtualDisk(
+            String name, long sizeBytes, @Nullable FoundCache cache) {}
+
+    record FoundAdoptedDisk(
+            UUID id,
+            String name,
+            long sizeBytes,
+            @Nullable String lastPath,
+            boolean hasStateFile,
+            @Nullable FoundCache cache,
+            boolean importable,
+            @Nullable String reason) {}
+
+    record FoundCache(String ioType, CacheMode mode, boolean mayBeDirty, List<FoundDisk> disks) {}
+
+    /** The path is null if the disk was not found. */
+    record FoundDisk(UUID id, @Nullable String path) {}
+
+    static Imports of(Found found) {
+        return new Imports(
+                found.pools().stream().map(Imports::pool).toList(),
+                found.adopted().stream().map(Imports::adopted).toList());
+    }
+
+    private static FoundPool pool(Found.Pool pool) {
+        Label.Catalog catalog = pool.catalog();
+        return new FoundPool(
+                catalog.id(),
+                catalog.name(),
+                catalog.raid(),
+                disks(catalog.members().stream().map(Label.Member::disk).toList(), pool.paths()),
+                catalog.virtualDisks().stream()
+                        .map(disk -> new FoundVirtualDisk(
+                                disk.name(), disk.sizeBytes(), cache(disk.cache(), true, pool.paths())))
+                        .toList(),
+                pool.obstacle() == null,
+                reason(pool.obstacle()));
+    }
+
+    private static FoundAdoptedDisk adopted(Found.Adopted adopted) {
+        Label.VirtualDisk label = adopted.label();
+        return new FoundAdoptedDisk(
+                label.id(),
+                label.name(),
+                label.sizeBytes(),
+                adopted.lastPath(),
+                adopted.hasStateFile(),
+                cache(label.cache(), adopted.hasStateFile(), adopted.paths()),
+                adopted.obstacle() == null,
+                reason(adopted.obstacle()));
+    }
+
+    private static FoundCache cache(Label.Cache cache, boolean hasDirtyMaps, Map<UUID, String> paths) {
+        if (cache == null) {
+            return null;
+        }
+        return new FoundCache(
+                cache.settings().ioType(),
+                cache.settings().mode(),
+                hasDirtyMaps ? cache.hasDirtyRegions() : cache.settings().writesBack(),
+                disks(cache.disks(), paths));
+    }
+
+    private static List<FoundDisk> disks(List<UUID> ids, Map<UUID, String> paths) {
+        return ids.stream().map(id -> new FoundDisk(id, paths.get(id))).toList();
+    }
+
+    private static String reason(Refusal obstacle) {
+        return obstacle == null ? null : obstacle.detail();
+    }
+}

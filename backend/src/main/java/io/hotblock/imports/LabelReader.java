@@ -1,0 +1,69 @@
+package io.hotblock.imports;
+
+import io.hotblock.engine.Command;
+import io.hotblock.engine.Inspection;
+import io.hotblock.engine.Label;
+import io.hotblock.engine.Placement;
+import io.hotblock.problem.Refusal;
+import io.hotblock.upkeep.Chores;
+import jakarta.annotation.PreDestroy;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import org.springframework.stereotype.Component;
+
+/** Reads many labels at once, in bounded time. However often it is asked, one read waits at a disk that hangs. */
+@Component
+class LabelReader {
+    /** Longer than a sleeping hard disk takes to spin up. */
+    private static final int PATIENCE_SECONDS = 20;
+
+    private static final int THREADS = 32;
+
+    private final Placement placement;
+    private final ExecutorService threads = Executors.newFixedThreadPool(THREADS, Chores.daemons("label-"));
+    private final Map<String, CompletableFuture<Reading>> latest = new ConcurrentHashMap<>();
+
+    /** The label is null if there is none, or if there is an {@code error}. */
+    record Reading(String path, Label label, boolean busy, String error) {}
+
+    LabelReader(Placement placement) {
+        this.placement = placement;
+    }
+
+    /** Returns a reading for each path. */
+    Map<String, Reading> read(Collection<String> paths) {
+        latest.values().removeIf(CompletableFuture::isDone);
+        Map<String, CompletableFuture<Reading>> pending = new HashMap<>();
+        for (String path : paths) {
+            var late = new Reading(path, null, false, "It did not answer within " + PATIENCE_SECONDS + " seconds.");
+            pending.put(
+                    path,
+                    latest.computeIfAbsent(path, unused -> CompletableFuture.supplyAsync(() -> inspect(path), threads))
+                            .copy()
+                            .completeOnTimeout(late, PATIENCE_SECONDS, TimeUnit.SECONDS));
+        }
+        Map<String, Reading> readings = new HashMap<>();
+        pending.forEach((path, reading) -> readings.put(path, reading.join()));
+        return readings;
+    }
+
+    private Reading inspect(String path) {
+        try {
+            Inspection found = placement.anyLoop().control(new Command.InspectDisk(path, false), Inspection.class);
+            return new Reading(path, found.label(), found.busy(), null);
+        } catch (Refusal refusal) {
+            return new Reading(path, null, false, refusal.detail());
+        }
+    }
+
+    @PreDestroy
+    void stop() {
+        threads.shutdown();
+    }
+}

@@ -1,0 +1,252 @@
+package io.hotblock.imports;
+
+import io.hotblock.disk.SpareDisks;
+import io.hotblock.disk.SpareDisks.Spare;
+import io.hotblock.engine.Label;
+import io.hotblock.imports.LabelReader.Reading;
+import io.hotblock.pool.Pools;
+import io.hotblock.problem.Refusal;
+import io.hotblock.settings.Names;
+import io.hotblock.virtualdisk.ImportedVirtualDisks;
+import io.hotblock.virtualdisk.VirtualDisks;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.springframework.stereotype.Component;
+
+/** Reads the labels of spare disks and stray state files, and pieces together what could be imported. */
+@Component
+class Survey {
+    private final SpareDisks spareDisks;
+    private final LabelReader reader;
+    private final Pools pools;
+    private final VirtualDisks virtualDisks;
+    private final ImportedVirtualDisks imported;
+
+    Survey(
+            SpareDisks spareDisks,
+            LabelReader reader,
+            Pools pools,
+            VirtualDisks virtualDisks,
+            ImportedVirtualDisks imported) {
+        this.spareDisks = spareDisks;
+        this.reader = reader;
+        this.pools = pools;
+        this.virtualDisks = virtualDisks;
+        this.imported = imported;
+    }
+
+    Found take() {
+        List<Spare> spares = spareDisks.all();
+        Map<UUID, Path> stateFiles = imported.strayStateFiles();
+        Map<String, Reading> readings = reader.read(Stream.concat(
+                        spares.stream().map(Spare::path),
+                        stateFiles.values().stream().map(Path::toString))
+                .toList());
+
+        Map<UUID, List<Reading>> byOwner = new HashMap<>();
+        Set<UUID> poolIds = new HashSet<>();
+        Set<UUID> adoptedIds = new HashSet<>(stateFiles.keySet());
+        for (Reading disk : labelled(spares, readings)) {
+            Label.Role role = disk.label().role();
+            UUID owner;
+            if (role.pool() != null) {
+                owner = role.pool().id();
+                poolIds.add(owner);
+            } else if (role.cache() != null) {
+                owner = role.cache().owner().virtualDisk();
+                if (role.cache().owner().adopted() != null) {
+                    adoptedIds.add(owner);
+                }
+            } else {
+                continue;
+            }
+            byOwner.computeIfAbsent(owner, unused -> new ArrayList<>()).add(disk);
+        }
+        return new Found(
+                poolIds.stream()
+                        .filter(id -> pools.find(id).isEmpty())
+                        .map(id -> pool(byOwner.get(id), byOwner))
+                        .sorted(Comparator.comparing(pool -> pool.catalog().name()))
+                        .toList(),
+                adoptedIds.stream()
+                        .filter(id -> !imported.isKnown(id))
+                        .flatMap(id -> adopted(
+                                id,
+                                stateFiles.containsKey(id)
+                                        ? readings.get(stateFiles.get(id).toString())
+                                        : null,
+                                ssdsOf(id, byOwner))
+                                .stream())
+                        .sorted(Comparator.comparing(disk -> disk.label().name()))
+                        .toList());
+    }
+
+    /** Of two disks with one label, the admin chooses one by registering it. */
+    private static List<Reading> labelled(List<Spare> spares, Map<String, Reading> readings) {
+        Set<UUID> chosen = spares.stream()
+                .filter(Spare::registered)
+                .map(spare -> readings.get(spare.path()).label())
+                .filter(Objects::nonNull)
+                .map(Label::disk)
+                .collect(Collectors.toSet());
+        return spares.stream()
+                .filter(spare -> {
+                    Label label = readings.get(spare.path()).label();
+                    return label != null && (spare.registered() || !chosen.contains(label.disk()));
+                })
+                .map(spare -> readings.get(spare.path()))
+                .distinct()
+                .toList();
+    }
+
+    private Found.Pool pool(List<Reading> disks, Map<UUID, List<Reading>> byOwner) {
+        Label.Catalog catalog = disks.stream()
+                .map(disk -> disk.label().role().pool())
+                .filter(Objects::nonNull)
+                .max(Comparator.comparingLong(Label.Catalog::revision))
+                .orElseThrow();
+        List<UUID> members = catalog.members().stream().map(Label.Member::disk).toList();
+        List<Reading> parts = new ArrayList<>(disks);
+        parts.removeIf(disk -> !members.contains(disk.label().disk()));
+        catalog.virtualDisks().forEach(disk -> parts.addAll(membersOf(disk.cache(), ssdsOf(disk.id(), byOwner))));
+        Map<UUID, String> paths = pathsOf(parts);
+
+        long missing = members.stream().filter(id -> !paths.containsKey(id)).count();
+        Refusal obstacle = missing > 0
+                ? Refusal.conflict(
+                        "disk-missing",
+                        "Only %d of the pool's %d disks were found. Connect them all."
+                                .formatted(members.size() - missing, members.size()))
+                : trouble(parts)
+                        .or(() -> clash(
+                                "pool",
+                                catalog.name(),
+                                pools.find(catalog.name()).isPresent()))
+                        .or(() -> catalog.virtualDisks().stream()
+                                .flatMap(disk -> clash(disk).stream())
+                                .findFirst())
+                        .orElse(null);
+        return new Found.Pool(catalog, paths, obstacle);
+    }
+
+    /** Empty if all that is left of it is a state file that was never written. */
+    private Optional<Found.Adopted> adopted(UUID id, Reading stateFile, List<Reading> ssds) {
+        Label.VirtualDisk stated = stateFile == null || stateFile.label() == null
+                ? null
+                : stateFile.label().role().adopted();
+        Refusal flaw = null;
+        if (stateFile != null && (stateFile.error() != null || stateFile.label() != null)) {
+            if (stated == null || !stated.id().equals(id)) {
+                stated = null;
+                flaw = Refusal.conflict(
+                        "damaged-metadata",
+                        "The state file %s cannot be used; move it away to import without it. %s"
+                                .formatted(
+                                        stateFile.path(),
+                                        Objects.requireNonNullElse(stateFile.error(), "It has another's label.")));
+            }
+        }
+        List<Label.Ssd> copies = (stated == null ? ssds : membersOf(stated.cache(), ssds))
+                .stream()
+                        .map(ssd -> ssd.label().role().cache())
+                        .filter(copy -> copy.owner().adopted() != null)
+                        .toList();
+        Label.Ssd newest = copies.isEmpty()
+                ? null
+                : Collections.max(
+                        copies, Comparator.comparingLong(copy -> copy.cache().revision()));
+        Label.VirtualDisk label;
+        if (stated != null) {
+            label = stated;
+        } else if (newest != null) {
+            label = new Label.VirtualDisk(
+                    id, newest.owner().name(), newest.owner().adopted().sizeBytes(), newest.cache());
+        } else if (flaw != null) {
+            label = new Label.VirtualDisk(id, id.toString(), 0, null);
+        } else {
+            return Optional.empty();
+        }
+        if (flaw == null
+                && copies.stream().map(copy -> copy.cache().id()).distinct().count() > 1) {
+            flaw = Refusal.conflict(
+                    "ambiguous-labels",
+                    "These SSDs are from different caches of that disk: %s. Disconnect those of the older ones."
+                            .formatted(ssds.stream().map(Reading::path).collect(Collectors.joining(", "))));
+        }
+        List<Reading> parts = membersOf(label.cache(), ssds);
+        Refusal obstacle = Optional.ofNullable(flaw)
+                .or(() -> trouble(parts))
+                .or(() -> clash(label))
+                .orElse(null);
+        String lastPath = newest == null ? null : newest.owner().adopted().path();
+        return Optional.of(new Found.Adopted(label, lastPath, stated != null, pathsOf(parts), obstacle));
+    }
+
+    private static List<Reading> ssdsOf(UUID virtualDisk, Map<UUID, List<Reading>> byOwner) {
+        return byOwner.getOrDefault(virtualDisk, List.of()).stream()
+                .filter(disk -> disk.label().role().cache() != null)
+                .toList();
+    }
+
+    /** An SSD counts only while the cache's record names it. {@code cache} may be null. */
+    private static List<Reading> membersOf(Label.Cache cache, List<Reading> ssds) {
+        return ssds.stream()
+                .filter(ssd -> cache != null
+                        && cache.id().equals(ssd.label().role().cache().cache().id())
+                        && cache.disks().contains(ssd.label().disk()))
+                .toList();
+    }
+
+    private static Map<UUID, String> pathsOf(List<Reading> disks) {
+        return disks.stream()
+                .collect(Collectors.toMap(disk -> disk.label().disk(), Reading::path, (first, copy) -> first));
+    }
+
+    private static Optional<Refusal> trouble(List<Reading> disks) {
+        Map<UUID, String> seen = new HashMap<>();
+        for (Reading disk : disks) {
+            String twin = seen.put(disk.label().disk(), disk.path());
+            if (twin != null) {
+                return Optional.of(Refusal.conflict(
+                        "ambiguous-labels",
+                        "%s and %s have the same label, so one is a copy. Register the right one."
+                                .formatted(twin, disk.path())));
+            }
+            if (disk.busy()) {
+                return Optional.of(Refusal.conflict(
+                        "disk-in-use", "The disk " + disk.path() + " is held by another program. Stop that first."));
+            }
+        }
+        return Optional.empty();
+    }
+
+    private Optional<Refusal> clash(Label.VirtualDisk disk) {
+        boolean taken = virtualDisks.find(disk.name()).isPresent()
+                || virtualDisks.find(disk.id()).isPresent();
+        return clash("virtual disk", disk.name(), taken);
+    }
+
+    private static Optional<Refusal> clash(String kind, String name, boolean taken) {
+        if (!name.matches(Names.PATTERN)) {
+            return Optional.of(Refusal.conflict(
+                    "damaged-metadata", "The label gives a %s a name that Hotblock does not allow.".formatted(kind)));
+        }
+        return taken
+                ? Optional.of(Refusal.conflict(
+                        "already-exists",
+                        "There is already a %s \"%s\" here, and an import keeps its names.".formatted(kind, name)))
+                : Optional.empty();
+    }
+}
