@@ -16,7 +16,13 @@ import picocli.CommandLine.UnmatchedArgumentException;
         mixinStandardHelpOptions = true,
         versionProvider = HotblockCommand.VersionLine.class,
         scope = ScopeType.INHERIT,
-        subcommands = {ServeCommand.class, DemoCommand.class, ResetPasswordCommand.class, LicenseCommand.class})
+        subcommands = {
+            ServeCommand.class,
+            DemoCommand.class,
+            InspectCommand.class,
+            ResetPasswordCommand.class,
+            LicenseCommand.class
+        })
 public final class HotblockCommand {
     private HotblockCommand() {}
 

@@ -1,0 +1,154 @@
+package io.hotblock.cli;
+
+import io.hotblock.engine.Inspection;
+import io.hotblock.engine.Label;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** A label and a journal in plain words. */
+final class InspectionReport {
+    private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
+    private static final List<String> UNITS = List.of("KiB", "MiB", "GiB", "TiB", "PiB", "EiB");
+    private static final int MOST_RANGES = 8;
+
+    private final Inspection inspection;
+    private final List<String> lines = new ArrayList<>();
+
+    private InspectionReport(Inspection inspection) {
+        this.inspection = inspection;
+    }
+
+    static List<String> of(String path, Inspection inspection) {
+        var report = new InspectionReport(inspection);
+        report.disk(path, inspection.label());
+        return report.lines.stream().map(InspectionReport::printable).toList();
+    }
+
+    /** A label may come from anywhere, and must not steer the terminal. */
+    static String printable(String text) {
+        return UNPRINTABLE
+                .matcher(text)
+                .replaceAll(match -> Matcher.quoteReplacement(
+                        "\\u%04x".formatted(match.group().codePointAt(0))));
+    }
+
+    private void disk(String path, Label label) {
+        Label.Role role = label.role();
+        lines.add(
+                "%s: %s, format version %d".formatted(path, size(inspection.sizeBytes()), inspection.formatVersion()));
+        if (inspection.busy()) {
+            lines.add("It is in use, so it may have changed while it was read.");
+        }
+        if (role.adopted() != null) {
+            lines.add("It is the state file of the adopted disk " + label.disk() + ".");
+            virtualDisk(role.adopted());
+            return;
+        }
+        lines.add("Disk id: " + label.disk());
+        if (label.sizeBytes() != inspection.sizeBytes()) {
+            lines.add("It has %d bytes, and had %d when it was labelled."
+                    .formatted(inspection.sizeBytes(), label.sizeBytes()));
+        }
+        if (role.pool() != null) {
+            pool(role.pool());
+        } else if (role.cache() != null) {
+            ssd(role.cache());
+        } else {
+            lines.add("It was released from a pool or a cache, and counts as blank.");
+        }
+    }
+
+    private void pool(Label.Catalog pool) {
+        lines.add("It belongs to the %s pool \"%s\" (%s), at revision %d."
+                .formatted(pool.raid(), pool.name(), pool.id(), pool.revision()));
+        for (Label.Member member : pool.members()) {
+            lines.add("  Disk %s: %s of data%s"
+                    .formatted(
+                            member.disk(),
+                            size(member.dataBytes()),
+                            member.disk().equals(inspection.label().disk()) ? " (this disk)" : ""));
+        }
+        if (pool.virtualDisks().isEmpty()) {
+            lines.add("The pool has no virtual disks.");
+        }
+        pool.virtualDisks().forEach(this::virtualDisk);
+    }
+
+    private void virtualDisk(Label.VirtualDisk disk) {
+        lines.add("Virtual disk \"%s\" (%s): %s".formatted(disk.name(), disk.id(), size(disk.sizeBytes())));
+        if (disk.cache() == null) {
+            lines.add("  It has no cache.");
+            return;
+        }
+        cache(disk.cache());
+        List<Inspection.DirtyRange> ranges = inspection.dirtyRanges().stream()
+                .filter(range -> range.virtualDisk().equals(disk.id()))
+                .distinct()
+                .toList();
+        lines.add(
+                ranges.isEmpty()
+                        ? "  Nothing is dirty: the hard disks hold all of its data."
+                        : "  The SSDs may hold data that the hard disks lack, in these ranges:");
+        ranges.stream()
+                .limit(MOST_RANGES)
+                .forEach(range ->
+                        lines.add("    %s from byte %d".formatted(size(range.lengthBytes()), range.offsetBytes())));
+        if (ranges.size() > MOST_RANGES) {
+            lines.add("    and %d more, which --json lists".formatted(ranges.size() - MOST_RANGES));
+        }
+    }
+
+    private void ssd(Label.Ssd ssd) {
+        Label.Owner owner = ssd.owner();
+        lines.add("It caches the virtual disk \"%s\" (%s).".formatted(owner.name(), owner.virtualDisk()));
+        if (owner.adopted() != null) {
+            lines.add("  That is an adopted disk of %d bytes, last seen at %s."
+                    .formatted(owner.adopted().sizeBytes(), owner.adopted().path()));
+        }
+        cache(ssd.cache());
+        lines.add("  Only the %s tells whether this SSD is still trusted."
+                .formatted(owner.adopted() == null ? "label of the pool's disks" : "state file"));
+        Inspection.Journal journal = inspection.journal();
+        if (journal != null) {
+            lines.add("Its journal takes %s of %s.".formatted(size(journal.logBytes()), size(journal.ringBytes())));
+            lines.add("  Cached: " + size(journal.cachedBytes()));
+            lines.add("  Dirty: " + (journal.dirtyBytes() == 0 ? "nothing" : size(journal.dirtyBytes())));
+            lines.add(
+                    journal.markedBytes() == 0
+                            ? "  No region was being written, so its clean entries match the hard disks."
+                            : "  %s of the virtual disk was being written; a start drops the clean entries there."
+                                    .formatted(size(journal.markedBytes())));
+        }
+    }
+
+    private void cache(Label.Cache cache) {
+        lines.add("  Cache %s: %s, %s, I/O type %s, revision %d"
+                .formatted(
+                        cache.id(),
+                        cache.settings().writesBack() ? "write-back" : "write-through",
+                        cache.settings().mirror() ? "mirrored" : "not mirrored",
+                        cache.settings().ioType(),
+                        cache.revision()));
+        for (int group = 0; group < cache.groups().size(); group++) {
+            for (Label.Side side : cache.groups().get(group).presentSides()) {
+                lines.add("    %sSSD %s: %s%s"
+                        .formatted(
+                                cache.settings().mirror() ? "Pair " + (group + 1) + ", " : "",
+                                side.disk(),
+                                side.trusted() ? "trusted" : "stale, and never read again",
+                                side.disk().equals(inspection.label().disk()) ? " (this disk)" : ""));
+            }
+        }
+    }
+
+    private static String size(long bytes) {
+        if (bytes < 1024) {
+            return bytes + " bytes";
+        }
+        int power = (Long.SIZE - 1 - Long.numberOfLeadingZeros(bytes)) / 10;
+        return String.format(Locale.ROOT, "%.1f %s", (double) bytes / (1L << (10 * power)), UNITS.get(power - 1));
+    }
+}
