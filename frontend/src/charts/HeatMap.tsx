@@ -9,6 +9,7 @@ import classes from './heatMap.module.css';
 import { LegendKey } from './LegendKey';
 
 const HOT_SHARE = 0.8;
+const CELLS_A_ROW = 32;
 const HEAT_COLORS = Array.from({ length: HEAT_LEVELS }, (_, index) => `var(--heat-${index + 1})`);
 
 const cachedShare = (region: Pick<Region, 'cachedBytes' | 'sizeBytes'>): number =>
@@ -53,6 +54,7 @@ export function HeatMap({ regions, asTable }: { regions: Region[]; asTable: bool
         role="img"
         aria-label="Activity and cached data by region. The table has the figures."
         className={classes.cells}
+        style={{ '--columns': CELLS_A_ROW, '--rows': Math.ceil(regions.length / CELLS_A_ROW) } as CSSProperties}
         onPointerLeave={() => setPointedAt(null)}
       >
         {regions.map((region, index) => {
