@@ -1,6 +1,7 @@
 import { createBrowserRouter, type RouteObject } from 'react-router';
 import { DisksPage } from './disks/DisksPage';
 import { ExportsPage } from './exports/ExportsPage';
+import { ImportPage } from './imports/ImportPage';
 import { JobsPage } from './jobs/JobsPage';
 import { LicensePage } from './license/LicensePage';
 import { PoolsPage } from './pools/PoolsPage';
@@ -28,6 +29,7 @@ const pages: RouteObject[] = [
   // Storage and administration
   { path: 'pools', Component: PoolsPage },
   { path: 'disks', Component: DisksPage },
+  { path: 'import', Component: ImportPage },
   { path: 'jobs', Component: JobsPage },
   { path: 'license', Component: LicensePage },
   { path: 'system', Component: SystemPage },

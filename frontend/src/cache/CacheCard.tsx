@@ -1,24 +1,28 @@
 import { Group, SimpleGrid, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { Schemas } from '../api/client';
-import { useDisks } from '../api/queries';
 import { useLatest } from '../charts/activity';
 import { formatPercent } from '../charts/figures';
 import { Meter } from '../charts/Meter';
-import { diskName } from '../disks/DiskName';
 import { formatBinaryBytes, formatBytes } from '../format/size';
 import { SimulatedBadge, StateBadge } from '../ui/badges';
+import type { OpenDialog } from '../ui/Dialog';
 import { Facts } from '../ui/Facts';
 import { Loaded } from '../ui/Loaded';
 import { Notice } from '../ui/Notice';
 import { Section } from '../ui/Page';
 import { ioTypeLabel } from './ioTypes';
+import { ModeTag } from './ModeTag';
 import { type Cache, useCache } from './queries';
+import { SsdList } from './SsdList';
 import { warmth } from './warmth';
 
-type VirtualDisk = Schemas['VirtualDisk'];
+interface Props {
+  disk: Schemas['VirtualDisk'];
+  open: OpenDialog;
+}
 
-export function CacheCard({ disk }: { disk: VirtualDisk }): ReactNode {
+export function CacheCard({ disk, open }: Props): ReactNode {
   const cache = useCache(disk.name);
   const badges = cache.data && (
     <Group gap="xs">
@@ -31,7 +35,7 @@ export function CacheCard({ disk }: { disk: VirtualDisk }): ReactNode {
       <Loaded query={cache}>
         {(data) =>
           data ? (
-            <CacheFacts disk={disk} cache={data} />
+            <CacheFacts disk={disk} cache={data} open={open} />
           ) : (
             <Text c="dimmed">
               There is none, so every read goes to the hard disks. Set SSD Caching puts the hot data on SSDs, while
@@ -44,45 +48,44 @@ export function CacheCard({ disk }: { disk: VirtualDisk }): ReactNode {
   );
 }
 
-function CacheFacts({ disk, cache }: { disk: VirtualDisk; cache: Cache }): ReactNode {
+function CacheFacts({ disk, cache, open }: Props & { cache: Cache }): ReactNode {
   const latest = useLatest(disk.name);
-  const ssds = useDisks().data?.filter(({ id }) => cache.disks.includes(id));
   const { capacityBytes, geometry, sequentialBypassBytes } = cache;
   const cachedBytes = Math.min(latest?.cachedBytes ?? 0, capacityBytes);
   const hitRatio = latest?.hitRatio ?? null;
   return (
     <Stack>
-      {cache.error && <Notice tone={cache.state === 'offline' ? 'bad' : 'warning'}>{cache.error}</Notice>}
-      <SimpleGrid cols={2}>
-        <Meter
-          label="Fill"
-          value={`${formatPercent(cachedBytes / capacityBytes)} full`}
-          share={cachedBytes / capacityBytes}
-          color="teal.6"
-          note={`${formatBytes(cachedBytes)} of ${formatBytes(capacityBytes)}`}
-        />
-        <Meter
-          label="Warmth"
-          value={warmth(cachedBytes, Math.min(capacityBytes, disk.sizeBytes), hitRatio)}
-          share={Math.min(hitRatio ?? 0, 1)}
-          color="ember.5"
-          note={hitRatio === null ? 'No reads just now' : `${formatPercent(hitRatio)} of reads hit`}
-        />
-      </SimpleGrid>
+      {cache.error && !cache.hasLoss && (
+        <Notice tone={cache.state === 'offline' ? 'bad' : 'warning'}>{cache.error}</Notice>
+      )}
+      {disk.state !== 'offline' && (
+        <SimpleGrid cols={2}>
+          <Meter
+            label="Fill"
+            value={`${formatPercent(cachedBytes / capacityBytes)} full`}
+            share={cachedBytes / capacityBytes}
+            color="teal.6"
+            note={`${formatBytes(cachedBytes)} of ${formatBytes(capacityBytes)}`}
+          />
+          <Meter
+            label="Warmth"
+            value={warmth(cachedBytes, Math.min(capacityBytes, disk.sizeBytes), hitRatio)}
+            share={Math.min(hitRatio ?? 0, 1)}
+            color="ember.5"
+            note={hitRatio === null ? 'No reads just now' : `${formatPercent(hitRatio)} of reads hit`}
+          />
+        </SimpleGrid>
+      )}
       <Facts
         facts={{
+          Mode: <ModeTag cache={cache} />,
           'I/O type': ioTypeLabel(cache.ioType),
           'Block, sub-block': `${formatBinaryBytes(geometry.blockBytes)}, ${formatBinaryBytes(geometry.subBlockBytes)}`,
           'Sequential bypass': sequentialBypassBytes && `Over ${formatBytes(sequentialBypassBytes)}`,
           RAM: formatBinaryBytes(cache.memoryBytes),
-          SSDs: ssds?.map((ssd) => (
-            <Group key={ssd.id} gap={6} wrap="nowrap">
-              <span title={ssd.path}>{diskName(ssd)}</span>
-              {ssd.state !== 'online' && <StateBadge state={ssd.state} />}
-            </Group>
-          )),
         }}
       />
+      <SsdList disk={disk} cache={cache} open={open} />
     </Stack>
   );
 }

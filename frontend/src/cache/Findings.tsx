@@ -8,8 +8,15 @@ import type { Preview } from './queries';
 
 /** Each of these has a place of its own in the dialog. */
 const SHOWN_ELSEWHERE = {
-  codes: ['license-required', 'disk-not-blank', 'data-wiped'],
-  fields: ['sizeBytes', 'sequentialBypassBytes'],
+  codes: [
+    'license-required',
+    'disk-not-blank',
+    'data-wiped',
+    'mirror-required',
+    'unprotected-write-back',
+    'exclusive-required',
+  ],
+  fields: ['sizeBytes', 'sequentialBypassBytes', 'dirtyLimitPercent', 'writeBackBytesPerSecond'],
 };
 
 interface Props {

@@ -3,10 +3,11 @@ import { useForm } from '@mantine/form';
 import { type ReactNode, useState } from 'react';
 import { api, type Schemas, unwrap } from '../api/client';
 import { useDisks } from '../api/queries';
+import { diskName } from '../disks/DiskName';
 import { formatBytes } from '../format/size';
 import { count } from '../format/text';
 import { JobProgress } from '../jobs/JobProgress';
-import { followJob, type Job } from '../jobs/jobs';
+import { announceOutcome, followJob, type Job } from '../jobs/jobs';
 import { Dialog, useReturnFocus } from '../ui/Dialog';
 import { FormDialog } from '../ui/FormDialog';
 import { Loading } from '../ui/Loaded';
@@ -14,9 +15,11 @@ import { Notice } from '../ui/Notice';
 import { notifyDone } from '../ui/notify';
 import classes from './cache.module.css';
 import { type CacheValues, requestOf, typingErrors, valuesOf } from './cacheForm';
+import { ExclusiveOffer } from './ExclusiveOffer';
 import { Findings } from './Findings';
 import { IoTypeField } from './IoTypeField';
 import { LicenseOffer } from './LicenseOffer';
+import { ModeField } from './ModeField';
 import { PreviewSummary } from './PreviewSummary';
 import { type Cache, useCacheToEdit, useIoTypes, usePreview } from './queries';
 import { SizeFields } from './SizeFields';
@@ -26,20 +29,25 @@ import { Verdict } from './Verdict';
 export const SET_CACHING = 'Set SSD Caching';
 
 const WIDTH = 980;
+/** A drain can take hours. After this long, the dialog leaves it to the background. */
+const DRAIN_PATIENCE_MS = 3000;
 
 interface Props {
   disk: Schemas['VirtualDisk'];
+  /** The ID of an SSD that is to make way for another. */
+  replacing?: string;
   onClose: () => void;
 }
 
-export function SetCachingDialog({ disk, onClose }: Props): ReactNode {
+export function SetCachingDialog(props: Props): ReactNode {
+  const { disk, onClose } = props;
   // The editor replaces the dialog that waits for it, and so does not know what opened that.
   useReturnFocus();
   const cache = useCacheToEdit(disk.name);
   const presets = useIoTypes();
   const disks = useDisks();
   if (cache.data !== undefined && presets.data && disks.data) {
-    return <CacheEditor disk={disk} cache={cache.data} presets={presets.data} disks={disks.data} onClose={onClose} />;
+    return <CacheEditor {...props} cache={cache.data} presets={presets.data} disks={disks.data} />;
   }
   const error = cache.error ?? presets.error ?? disks.error;
   return (
@@ -55,12 +63,14 @@ interface EditorProps extends Props {
   disks: Schemas['Disk'][];
 }
 
-function CacheEditor({ disk, cache, presets, disks, onClose }: EditorProps): ReactNode {
+function CacheEditor({ disk, cache, presets, disks, replacing, onClose }: EditorProps): ReactNode {
   const { name } = disk;
-  const form = useForm({ initialValues: valuesOf(cache), validate: typingErrors });
+  const form = useForm({ initialValues: valuesOf(cache, replacing), validate: typingErrors });
   const { enabled } = form.values;
   const { preview, current, error } = usePreview(name, requestOf(form.values));
   const [job, setJob] = useState<Job | null>(null);
+  const mayDrain = cache?.mode === 'write-back';
+  const replaced = disks.find(({ id }) => id === replacing && !form.values.disks.includes(id));
 
   async function apply(values: CacheValues): Promise<void> {
     if (!values.enabled && !cache) return;
@@ -68,8 +78,12 @@ function CacheEditor({ disk, cache, presets, disks, onClose }: EditorProps): Rea
     const started = values.enabled
       ? await unwrap(api.PUT('/virtual-disks/{name}/ssd-cache', { params, body: requestOf(values) }))
       : await unwrap(api.DELETE('/virtual-disks/{name}/ssd-cache', { params }));
-    await followJob(started, setJob).finally(() => setJob(null));
-    notifyDone(`SSD caching is ${values.enabled ? 'on' : 'off'} for ${name}.`);
+    const done = `SSD caching is ${values.enabled ? 'on' : 'off'} for ${name}.`;
+    const ending = followJob(started, setJob).finally(() => setJob(null));
+    const patience = new Promise<null>((resolve) => setTimeout(resolve, DRAIN_PATIENCE_MS, null));
+    if (await (mayDrain ? Promise.race([ending, patience]) : ending)) return notifyDone(done);
+    notifyDone(`This goes on in the background. Follow or cancel it on the page of ${name}.`);
+    announceOutcome(ending, done);
   }
 
   // A half-typed field is left out of the preview, whose refusals would then be about something else.
@@ -97,13 +111,19 @@ function CacheEditor({ disk, cache, presets, disks, onClose }: EditorProps): Rea
         <Notice tone="warning">
           This removes the cache and frees {count(cache.disks.length, 'SSD')}. No data is lost, but reads fall back to
           the speed of the hard disks, and a new cache has to warm up again.
+          {mayDrain && ' Its dirty data is written back first, which can take hours. Hosts go on working.'}
         </Notice>
+      )}
+      {enabled && replaced && (
+        <Notice tone="info">Select the SSD that replaces {diskName(replaced)}. The others keep what they hold.</Notice>
       )}
       {enabled && preview && <LicenseOffer preview={preview} />}
       <Fieldset variant="unstyled" className={classes.layout} disabled={!enabled}>
         <Stack>
           <IoTypeField form={form} presets={presets} />
-          <SsdField form={form} disks={disks} preview={preview} />
+          <ModeField form={form} preview={enabled ? preview : undefined} />
+          {enabled && preview && <ExclusiveOffer name={name} preview={preview} />}
+          <SsdField form={form} disks={disks} preview={preview} startsOpen={replacing !== undefined} />
           <SizeFields name={name} form={form} preview={enabled ? preview : undefined} />
           {enabled && preview && <Findings form={form} disks={disks} preview={preview} />}
         </Stack>

@@ -4,12 +4,15 @@ import type { ReactNode } from 'react';
 import { sizeText } from '../format/size';
 import { SizeInput } from '../ui/SizeInput';
 import { type CacheForm, refusalOf, requestOf } from './cacheForm';
-import { mostAllowedBytes } from './mostAllowed';
 import { fetchPreview, type Preview } from './queries';
 
 export function SizeFields({ name, form, preview }: { name: string; form: CacheForm; preview?: Preview }): ReactNode {
   const most = useMutation({
-    mutationFn: () => mostAllowedBytes(requestOf(form.values), (request) => fetchPreview(name, request)),
+    mutationFn: async () => {
+      const { largestSizeBytes } = await fetchPreview(name, { ...requestOf(form.values), sizeBytes: undefined });
+      if (!largestSizeBytes) throw new Error('No cache fits these SSDs and the memory that is left.');
+      return largestSizeBytes;
+    },
     onSuccess: (bytes) => form.setFieldValue('sizeBytes', sizeText(bytes)),
     onError: (error) => form.setFieldError('sizeBytes', error.message),
   });

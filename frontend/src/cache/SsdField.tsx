@@ -20,8 +20,8 @@ interface Props {
   preview?: Preview;
 }
 
-export function SsdField({ form, disks, preview }: Props): ReactNode {
-  const [open, setOpen] = useState(false);
+export function SsdField({ form, disks, preview, startsOpen }: Props & { startsOpen: boolean }): ReactNode {
+  const [open, setOpen] = useState(startsOpen);
   const chosen = disks.filter((disk) => form.values.disks.includes(disk.id));
   return (
     <Stack gap="xs">
@@ -37,7 +37,8 @@ export function SsdField({ form, disks, preview }: Props): ReactNode {
           Select Disks
         </Button>
         <Text c="dimmed" truncate>
-          {chosen.map(diskName).join(', ') || 'Choose at least one SSD.'}
+          {chosen.map(diskName).join(', ') ||
+            (form.values.mirror ? 'Choose SSDs in pairs.' : 'Choose at least one SSD.')}
         </Text>
       </Group>
       {open && preview && <SsdTable form={form} disks={disks} preview={preview} />}

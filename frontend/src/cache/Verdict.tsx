@@ -7,18 +7,26 @@ const HEADLINES: Record<string, string> = {
   'cache-limit-exceeded': 'It is over the system’s limit.',
   'not-enough-memory': 'It needs more RAM than there is.',
   'disk-not-blank': 'Confirm the erasing, or choose other SSDs.',
+  'exclusive-required': 'Declare the disk exclusive, or choose write-through.',
 };
 
-/** Beside OK: why it is disabled, or that it costs the cache's content. The details may be scrolled out of view. */
+const COSTS: Record<string, string> = {
+  'drains-first': 'Dirty data is written back first.',
+  'cache-emptied': 'The cache will start cold.',
+};
+
+/** Beside OK: why it is disabled, or what it costs. The details may be scrolled out of view. */
 export function Verdict({ preview }: { preview: Preview }): ReactNode {
   const [refusal] = preview.refusals;
   if (refusal) {
     return (
       <Text c="dimmed" lineClamp={2}>
-        {HEADLINES[refusal.code] ?? refusal.detail}
+        {refusal.field === 'mirror'
+          ? 'Mirror the SSDs, or accept the risk.'
+          : (HEADLINES[refusal.code] ?? refusal.detail)}
       </Text>
     );
   }
-  const emptied = preview.warnings.some((warning) => warning.code === 'cache-emptied');
-  return emptied && <Text c="var(--hb-warning)">The cache will start cold.</Text>;
+  const costs = preview.warnings.flatMap(({ code }) => COSTS[code] ?? []);
+  return costs.length > 0 && <Text c="var(--hb-warning)">{costs.join(' ')}</Text>;
 }

@@ -1,5 +1,5 @@
 import type { UseFormReturnType } from '@mantine/form';
-import { parseSize, sizeText } from '../format/size';
+import { type ParsedSize, parseSize, sizeText } from '../format/size';
 import type { Cache, CacheRequest, Preview } from './queries';
 
 /** What the dialog edits. Names are the API's, so that a refusal finds its field. */
@@ -12,6 +12,11 @@ export interface CacheValues {
   sizeBytes: string;
   sequentialBypassBytes: string;
   wipe: boolean;
+  mode: Cache['mode'];
+  mirror: boolean;
+  acceptUnprotected: boolean;
+  dirtyLimitPercent: string;
+  writeBackBytesPerSecond: string;
 }
 
 export type CacheForm = UseFormReturnType<CacheValues>;
@@ -19,9 +24,12 @@ export type CacheForm = UseFormReturnType<CacheValues>;
 export const CUSTOM = 'custom';
 
 const DEFAULT_IO_TYPE = 'file-system';
+const DEFAULT_DIRTY_LIMIT_PERCENT = 50;
+const MAX_DIRTY_LIMIT_PERCENT = 90;
 const FIRST_CUSTOM = { blockBytes: 2 << 20, subBlockBytes: 16 << 10, populateOnRead: 2, populateOnWrite: 2 };
 
-export function valuesOf(cache: Cache | null): CacheValues {
+/** The SSD with the ID `replacing` is left out. */
+export function valuesOf(cache: Cache | null, replacing?: string): CacheValues {
   const geometry = cache?.geometry ?? FIRST_CUSTOM;
   return {
     enabled: cache !== null,
@@ -32,11 +40,29 @@ export function valuesOf(cache: Cache | null): CacheValues {
       populateOnRead: String(geometry.populateOnRead),
       populateOnWrite: String(geometry.populateOnWrite),
     },
-    disks: cache?.disks ?? [],
+    disks: cache?.disks.filter((id) => id !== replacing) ?? [],
     sizeBytes: cache?.sizeBytes ? sizeText(cache.sizeBytes) : '',
     sequentialBypassBytes: cache?.sequentialBypassBytes ? sizeText(cache.sequentialBypassBytes) : '',
     wipe: false,
+    mode: cache?.mode ?? 'write-through',
+    mirror: cache?.mirror ?? false,
+    acceptUnprotected: cache?.acceptUnprotected ?? false,
+    dirtyLimitPercent: String(cache?.dirtyLimitPercent ?? DEFAULT_DIRTY_LIMIT_PERCENT),
+    writeBackBytesPerSecond: cache?.writeBackBytesPerSecond ? `${sizeText(cache.writeBackBytesPerSecond)}/s` : '',
   };
+}
+
+export function isUnprotected({ mode, mirror }: CacheValues): boolean {
+  return mode === 'write-back' && !mirror;
+}
+
+function dirtyLimit(text: string): number | undefined {
+  const percent = Number(/^(\d+)\s*%?$/.exec(text.trim())?.[1]);
+  return percent >= 1 && percent <= MAX_DIRTY_LIMIT_PERCENT ? percent : undefined;
+}
+
+function parseRate(text: string): ParsedSize {
+  return parseSize(text.replace(/\/\s*s\s*$/i, ''));
 }
 
 function threshold(text: string): number | undefined {
@@ -56,12 +82,17 @@ export function typingErrors(values: CacheValues): Record<string, string> {
     const { error } = parseSize(values[field]);
     if (error && values[field].trim() !== '') errors[field] = error;
   }
+  if (values.mode !== 'write-back') return errors;
+  if (!dirtyLimit(values.dirtyLimitPercent)) errors.dirtyLimitPercent = `Enter 1 to ${MAX_DIRTY_LIMIT_PERCENT}.`;
+  if (values.writeBackBytesPerSecond.trim() !== '' && parseRate(values.writeBackBytesPerSecond).error) {
+    errors.writeBackBytesPerSecond = 'Enter a rate, such as 50 MB/s.';
+  }
   return errors;
 }
 
 /** A field with a typing error takes its default, so that the preview goes on while one types. */
 export function requestOf(values: CacheValues): CacheRequest {
-  const { ioType, custom, disks, wipe } = values;
+  const { ioType, custom, disks, wipe, mode, mirror } = values;
   const geometry = {
     blockBytes: Number(custom.blockBytes),
     subBlockBytes: Number(custom.subBlockBytes),
@@ -75,6 +106,11 @@ export function requestOf(values: CacheValues): CacheRequest {
     sizeBytes: parseSize(values.sizeBytes).bytes,
     sequentialBypassBytes: parseSize(values.sequentialBypassBytes).bytes,
     wipe,
+    mode,
+    mirror,
+    acceptUnprotected: isUnprotected(values) && values.acceptUnprotected,
+    dirtyLimitPercent: dirtyLimit(values.dirtyLimitPercent),
+    writeBackBytesPerSecond: parseRate(values.writeBackBytesPerSecond).bytes,
   };
 }
 

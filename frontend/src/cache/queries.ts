@@ -1,6 +1,7 @@
 import { useDebouncedValue } from '@mantine/hooks';
 import { keepPreviousData, useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { api, type Schemas, unwrap } from '../api/client';
+import { LIVE_REFRESH_MS } from '../charts/activity';
 
 export type Cache = Schemas['Cache'];
 export type CacheRequest = Schemas['CacheRequest'];
@@ -16,7 +17,7 @@ async function fetchCache(name: string): Promise<Cache | null> {
 }
 
 export function useCache(name: string): UseQueryResult<Cache | null> {
-  return useQuery({ queryKey: ['cache', name], queryFn: () => fetchCache(name) });
+  return useQuery({ queryKey: ['cache', name], queryFn: () => fetchCache(name), refetchInterval: LIVE_REFRESH_MS });
 }
 
 /** Read afresh for each form, and then left alone while the form is open. */

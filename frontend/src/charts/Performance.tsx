@@ -1,10 +1,9 @@
 import { Center, Group, Paper, SegmentedControl, SimpleGrid, Stack, Text, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { useSearchParams } from 'react-router';
 import { humanize } from '../format/text';
 import { SimulatedBadge } from '../ui/badges';
 import { Loaded } from '../ui/Loaded';
-import { type History, type Point, SPANS, useHistory, useLatest } from './activity';
+import { type History, type Point, SPANS, useHistory, useLatest, useSpan } from './activity';
 import { NO_FIGURE } from './figures';
 import { LegendKey } from './LegendKey';
 import { type Metric, METRICS } from './metrics';
@@ -12,8 +11,7 @@ import { CHART_HEIGHT, TimeChart } from './TimeChart';
 
 /** The charts of the virtual disk `name`, or without one of all together. */
 export function Performance({ name, simulated }: { name?: string; simulated: boolean }): ReactNode {
-  const [params, setParams] = useSearchParams();
-  const span = SPANS.find((known) => known === params.get('span')) ?? 'live';
+  const [span, setSpan] = useSpan();
   const history = useHistory(name, span);
   const latest = useLatest(name);
   return (
@@ -28,7 +26,7 @@ export function Performance({ name, simulated }: { name?: string; simulated: boo
           aria-label="Time span"
           data={SPANS.map((value) => ({ value, label: humanize(value) }))}
           value={span}
-          onChange={(chosen) => setParams({ span: chosen }, { replace: true, preventScrollReset: true })}
+          onChange={setSpan}
         />
       </Group>
       <Loaded query={history}>

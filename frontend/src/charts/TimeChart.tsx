@@ -7,10 +7,12 @@ import { timeTicks, valueTicks, withGaps } from './timeline';
 export const CHART_HEIGHT = 140;
 
 const LEAST_SHARE_OF_SPAN = 0.4;
+/** Data below this share of its limit would be too flat to read on a scale that shows the limit. */
+const NEAR_LIMIT = 0.1;
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
 
 export const TimeChart = memo(function TimeChart({ metric, history }: { metric: Metric; history: History }): ReactNode {
-  const { title, series, format } = metric;
+  const { title, series, format, limit } = metric;
   const rows = withGaps(history.points, history.stepSeconds);
   const [fromMs, toMs] = [Date.parse(history.from), Date.parse(history.to)];
   // A young history is spread out, where it would otherwise be a sliver at the right edge.
@@ -18,7 +20,8 @@ export const TimeChart = memo(function TimeChart({ metric, history }: { metric: 
   const domain: [number, number] = [Math.min(rows[0]?.ms ?? fromMs, toMs - leastMs), toMs];
   const times = timeTicks(...domain);
   const peak = Math.max(0, ...rows.flatMap((row) => series.map(({ name }) => row[name] ?? 0)));
-  const values = metric.ticks ?? valueTicks(peak);
+  const values =
+    metric.ticks ?? valueTicks(limit && (peak === 0 || peak > limit * NEAR_LIMIT) ? Math.max(peak, limit) : peak);
 
   return (
     <AreaChart
@@ -26,6 +29,7 @@ export const TimeChart = memo(function TimeChart({ metric, history }: { metric: 
       data={rows}
       dataKey="ms"
       series={series}
+      referenceLines={limit ? [{ y: limit, label: 'Limit', color: 'var(--hb-neutral)', strokeDasharray: '4 4' }] : []}
       curveType="linear"
       connectNulls={false}
       withDots={false}

@@ -1,4 +1,5 @@
 import { keepPreviousData, useQuery, type UseQueryResult } from '@tanstack/react-query';
+import { useSearchParams } from 'react-router';
 import { api, type Schemas, unwrap } from '../api/client';
 
 export type History = Schemas['History'];
@@ -9,6 +10,15 @@ export type Span = (typeof SPANS)[number];
 
 export const LIVE_REFRESH_MS = 2000;
 const REFRESH_MS: Record<Span, number> = { live: LIVE_REFRESH_MS, hour: 10_000, day: 60_000, week: 60_000 };
+
+/** The span of a page's charts, which is kept in its address. */
+export function useSpan(): [Span, (span: string) => void] {
+  const [params, setParams] = useSearchParams();
+  return [
+    SPANS.find((known) => known === params.get('span')) ?? 'live',
+    (span) => setParams({ span }, { replace: true, preventScrollReset: true }),
+  ];
+}
 
 /** Of one virtual disk, or of all together if `name` is undefined. */
 export function useHistory(name: string | undefined, span: Span): UseQueryResult<History> {

@@ -1,3 +1,4 @@
+import { formatBytes } from '../format/size';
 import type { Point } from './activity';
 import { formatIops, formatLatency, formatPercent, formatRate, meanLatencyMicros, totalIops } from './figures';
 
@@ -16,6 +17,8 @@ export interface Metric {
   format: (value: number) => string;
   /** A fixed scale. Without one the chart fits its data. */
   ticks?: number[];
+  /** Drawn as a line, once the scale reaches it. */
+  limit?: number;
 }
 
 function readAndWrite(read: Series['name'], write: Series['name']): Series[] {
@@ -23,6 +26,16 @@ function readAndWrite(read: Series['name'], write: Series['name']): Series[] {
     { name: read, label: 'Read', color: 'var(--mantine-color-brand-5)' },
     { name: write, label: 'Write', color: 'var(--mantine-color-ember-5)' },
   ];
+}
+
+export function dirtyData(limitBytes: number): Metric {
+  return {
+    title: 'Dirty data',
+    series: [{ name: 'dirtyBytes', label: 'Dirty', color: 'var(--mantine-color-ember-5)' }],
+    headline: (point) => point.dirtyBytes,
+    format: formatBytes,
+    limit: limitBytes,
+  };
 }
 
 export const METRICS: Metric[] = [

@@ -4,6 +4,7 @@ import { Performance } from '../charts/Performance';
 import { useExports } from '../exports/exports';
 import { useDialog } from '../ui/Dialog';
 import { Loaded } from '../ui/Loaded';
+import { NextStep } from '../ui/NextStep';
 import { Page } from '../ui/Page';
 import { Busiest } from './Busiest';
 import { GettingStarted } from './GettingStarted';
@@ -24,6 +25,11 @@ export function DashboardPage(): ReactNode {
       <>
         <Overview inventory={inventory} problems={problems.length} usage={system.cache} />
         {problems.length > 0 && <ProblemTable problems={problems} />}
+        {pools.length + virtualDisks.length === 0 && (
+          <NextStep to="/import" label="Go to Import">
+            Were these disks used by Hotblock before? Import them with their data.
+          </NextStep>
+        )}
         <GettingStarted inventory={inventory} open={open} />
         {virtualDisks.length > 0 && (
           <>

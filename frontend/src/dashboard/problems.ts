@@ -1,3 +1,6 @@
+import type { Schemas } from '../api/client';
+import { formatBytes } from '../format/size';
+import { shownState } from '../virtual-disks/state';
 import { virtualDiskPath } from '../virtual-disks/VirtualDiskLink';
 import type { Inventory } from './inventory';
 
@@ -8,31 +11,36 @@ export interface HealthProblem {
   to: string;
 }
 
+function consequence({ hasLoss, mode, activeMode, dirtyBytes }: Schemas['CacheSummary']): string {
+  if (hasLoss) return 'Some dirty data is damaged. Reading it fails until it is overwritten or its loss is accepted.';
+  if (mode === activeMode) return 'The virtual disk serves on, with fewer hits.';
+  const left = dirtyBytes ? ` ${formatBytes(dirtyBytes)} of dirty data is still to be written back.` : '';
+  return `It runs write-through until it is repaired.${left}`;
+}
+
 /** Whatever is not online. Causes come before their effects: disks, pools, virtual disks, caches. */
 export function problemsOf({ disks, pools, virtualDisks }: Inventory): HealthProblem[] {
   const diskById = new Map(disks.map((disk) => [disk.id, disk]));
 
-  function cacheReason(ssdIds: string[]): string {
-    const out = ssdIds.flatMap((id) => diskById.get(id) ?? []).filter((ssd) => ssd.state !== 'online');
+  function cacheReason(cache: Schemas['CacheSummary']): string {
+    const out = cache.disks.flatMap((id) => diskById.get(id) ?? []).filter((ssd) => ssd.state !== 'online');
     const causes = out.map((ssd) => `${ssd.path} ${ssd.state === 'missing' ? 'is missing' : 'has failed'}.`);
-    return [...causes, 'The virtual disk serves on, with fewer hits.'].join(' ');
+    return [...causes, consequence(cache)].join(' ');
   }
 
   const all: HealthProblem[] = [
     ...disks.map(({ path, state, error }) => ({ subject: `Disk ${path}`, state, reason: error, to: '/disks' })),
     ...pools.map(({ name, state, error }) => ({ subject: `Pool ${name}`, state, reason: error, to: '/pools' })),
-    ...virtualDisks.map(({ name, state, error }) => ({
-      subject: `Virtual disk ${name}`,
-      state,
-      reason: error,
-      to: virtualDiskPath(name),
-    })),
+    ...virtualDisks.map((disk) => {
+      const { state, error } = shownState(disk);
+      return { subject: `Virtual disk ${disk.name}`, state, reason: error, to: virtualDiskPath(disk.name) };
+    }),
     ...virtualDisks.flatMap(({ name, state, cache }) =>
       cache && state !== 'offline'
         ? {
             subject: `Cache of ${name}`,
             state: cache.state,
-            reason: cacheReason(cache.disks),
+            reason: cacheReason(cache),
             to: virtualDiskPath(name),
           }
         : [],

@@ -18,7 +18,7 @@ import { Page } from '../ui/Page';
 import { StateCell } from '../ui/StateCell';
 import { DiskDetailsDialog, UnregisterDiskDialog } from './dialogs';
 import { DiskName, diskName } from './DiskName';
-import { describeContent, describeUse, type Disk, holdsData, MEDIA_LABELS, type Media } from './disks';
+import { describeContent, describeUse, type Disk, holdsData, mayBeImported, MEDIA_LABELS, type Media } from './disks';
 import { RegisterDisksDialog } from './RegisterDisksDialog';
 
 function usage(disk: Disk): string {
@@ -41,6 +41,11 @@ function Usage({ disk }: { disk: Disk }): ReactNode {
         <Text size="xs" c="var(--hb-warning)">
           {describeContent(disk)}
         </Text>
+      )}
+      {mayBeImported(disk) && (
+        <Anchor component={Link} to="/import" size="xs" fw={600}>
+          Import it
+        </Anchor>
       )}
     </>
   );
@@ -114,10 +119,16 @@ export function DisksPage(): ReactNode {
             </EmptyState>
           ) : (
             <>
-              {!rows.some((disk) => disk.usedBy) && (
-                <NextStep to="/pools" label="Go to Pools">
-                  Next, make a pool of the hard disks.
+              {rows.some(mayBeImported) ? (
+                <NextStep to="/import" label="Go to Import">
+                  Some of these disks hold Hotblock’s data, which importing brings back.
                 </NextStep>
+              ) : (
+                !rows.some((disk) => disk.usedBy) && (
+                  <NextStep to="/pools" label="Go to Pools">
+                    Next, make a pool of the hard disks.
+                  </NextStep>
+                )
               )}
               <DataTable
                 label="Disks"

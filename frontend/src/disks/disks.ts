@@ -14,6 +14,11 @@ export function holdsData(disk: Disk): boolean {
   return disk.content.kind !== 'blank' && disk.content.kind !== 'free';
 }
 
+/** It is labelled as part of a pool or cache that this appliance does not have. */
+export function mayBeImported(disk: Disk): boolean {
+  return !disk.usedBy && (disk.content.kind === 'pool-member' || disk.content.kind === 'cache-member');
+}
+
 export function describeContent(disk: Disk): string {
   const { kind, description } = disk.content;
   // The service describes foreign data in a phrase, and a label that it cannot read in a sentence.

@@ -2,11 +2,11 @@ import { Button, Loader } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { count } from '../format/text';
-import { isActive, useJobs } from './jobs';
+import { useActiveJobs } from './jobs';
 
 /** In the header, while jobs are at work. */
 export function ActiveJobs(): ReactNode {
-  const active = useJobs(100).data?.filter(isActive) ?? [];
+  const active = useActiveJobs();
   if (active.length === 0) return null;
   const percent = Math.floor((100 * active.reduce((sum, job) => sum + job.progress, 0)) / active.length);
   return (

@@ -1,34 +1,18 @@
 import { Text } from '@mantine/core';
-import { useMutation } from '@tanstack/react-query';
 import { ListChecks } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { api, unwrap } from '../api/client';
 import { formatDateTime, formatDuration } from '../format/time';
-import { ActionButton } from '../ui/actions';
 import { type Column, DataTable } from '../ui/DataTable';
 import { EmptyState } from '../ui/EmptyState';
 import { Loaded } from '../ui/Loaded';
-import { notifyDone, notifyFailure } from '../ui/notify';
 import { Page } from '../ui/Page';
 import { StateCell } from '../ui/StateCell';
+import { CancelButton } from './CancelButton';
 import { JobProgress } from './JobProgress';
 import { isActive, type Job, jobTitle, useJobs } from './jobs';
 
 /** All that the service keeps. */
 const KEPT_JOBS = 1000;
-
-function CancelButton({ job }: { job: Job }): ReactNode {
-  const cancel = useMutation({
-    mutationFn: () => unwrap(api.POST('/jobs/{id}/cancellation', { params: { path: { id: job.id } } })),
-    onSuccess: (after) => isActive(after) && notifyDone('The job was asked to stop. It may still finish.'),
-    onError: notifyFailure,
-  });
-  return (
-    <ActionButton variant="default" size="xs" loading={cancel.isPending} onClick={() => cancel.mutate()}>
-      Cancel
-    </ActionButton>
-  );
-}
 
 function timeTaken({ started, ended }: Job): string {
   return started && ended ? `Took ${formatDuration((Date.parse(ended) - Date.parse(started)) / 1000)}` : '';

@@ -1,11 +1,19 @@
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { api, type Schemas, unwrap } from '../api/client';
 import { ApiError } from '../api/problem';
+import { refreshAll } from '../api/queryClient';
 import { humanize } from '../format/text';
+import { notifyDone, notifyFailure } from '../ui/notify';
 
 export type Job = Schemas['Job'];
 
-const KINDS: Record<string, string> = { 'set-cache': 'Set SSD caching', 'remove-cache': 'Remove SSD cache' };
+const KINDS: Record<string, string> = {
+  'set-cache': 'Set SSD caching',
+  'remove-cache': 'Remove SSD cache',
+  'write-back': 'Write back now',
+  'accept-loss': 'Accept the loss',
+  'rejoin-ssds': 'Take SSDs back',
+};
 
 export function jobTitle(job: Job): string {
   return KINDS[job.kind] ?? humanize(job.kind);
@@ -24,6 +32,16 @@ export function useJobs(limit: number): UseQueryResult<Job[]> {
   });
 }
 
+export function useActiveJobs(): Job[] {
+  return useJobs(100).data?.filter(isActive) ?? [];
+}
+
+export function useJobsOn(subject: string): Job[] {
+  return useActiveJobs().filter((job) => job.subject === subject);
+}
+
+class JobCancelled extends Error {}
+
 /** Resolves when the job has succeeded, and throws its problem when it has not. */
 export async function followJob(started: Job, onProgress?: (job: Job) => void): Promise<Job> {
   let job = started;
@@ -33,5 +51,15 @@ export async function followJob(started: Job, onProgress?: (job: Job) => void): 
     job = await unwrap(api.GET('/jobs/{id}', { params: { path: { id: job.id } } }));
   }
   if (job.state === 'succeeded') return job;
-  throw job.error ? new ApiError(job.error) : new Error('The job was cancelled.');
+  throw job.error ? new ApiError(job.error) : new JobCancelled('The job was cancelled.');
+}
+
+/** For a job that nobody waits for: says how it ended, on whichever page is open by then. */
+export function announceOutcome(ending: Promise<Job>, done: string): void {
+  void ending
+    .then(
+      () => notifyDone(done),
+      (error: unknown) => (error instanceof JobCancelled ? notifyDone(error.message) : notifyFailure(error)),
+    )
+    .then(refreshAll);
 }

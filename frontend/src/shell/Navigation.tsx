@@ -1,6 +1,7 @@
 import {
   BadgeCheck,
   Database,
+  FolderInput,
   HardDrive,
   KeyRound,
   Layers,
@@ -32,6 +33,7 @@ const GROUPS: { title?: string; entries: Entry[] }[] = [
       { to: '/pools', label: 'Pools', icon: Layers },
       { to: '/disks', label: 'Disks', icon: HardDrive },
       { to: '/exports', label: 'Exports', icon: Network },
+      { to: '/import', label: 'Import', icon: FolderInput },
     ],
   },
   {

@@ -24,6 +24,7 @@ const STATE_TONES: Record<string, Tone> = {
   licensed: 'good',
   running: 'info',
   evaluation: 'info',
+  loading: 'info',
   degraded: 'warning',
   offline: 'bad',
   failed: 'bad',

@@ -60,6 +60,17 @@ export function DeleteDialog({ disk, exported, onClose }: Props): ReactNode {
         {exported && <List.Item>Its export is removed.</List.Item>}
         <List.Item>Its charts are forgotten.</List.Item>
       </List>
+      {!pool && !!cache?.dirtyBytes && !cache.hasLoss && (
+        <Notice tone="warning">
+          {formatBytes(cache.dirtyBytes)} of its data is still only on the SSDs. Turn SSD caching off first, which
+          writes it back.
+        </Notice>
+      )}
+      {!pool && cache?.hasLoss && (
+        <Notice tone="warning">
+          Some of its data is out of reach on the SSDs. Put them back, or accept the loss on its page, first.
+        </Notice>
+      )}
       {connections.length > 0 && (
         <Notice tone="warning">
           It cannot be deleted while in use by {hostsText(connections)}. Detach it there, or stop exporting it.

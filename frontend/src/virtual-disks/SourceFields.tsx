@@ -6,6 +6,7 @@ import { formatBytes, sizeText } from '../format/size';
 import { NextStep } from '../ui/NextStep';
 import { SizeInput } from '../ui/SizeInput';
 import type { CreateValues } from './createForm';
+import { EXCLUSIVE_LABEL } from './ExclusiveDialog';
 
 interface Props {
   form: UseFormReturnType<CreateValues>;
@@ -89,7 +90,8 @@ function Adopting({ form, adoptable }: Props): ReactNode {
         {...form.getInputProps('adoptDisk')}
       />
       <Checkbox
-        label="Nothing but Hotblock writes to this disk"
+        label={EXCLUSIVE_LABEL}
+        description="Write-back and a warm cache after restarts need this."
         {...form.getInputProps('exclusive', { type: 'checkbox' })}
       />
     </>

@@ -7,20 +7,23 @@ import { api, type Schemas, unwrap } from '../api/client';
 import { hasCode } from '../api/problem';
 import { useDisks } from '../api/queries';
 import { CacheCard } from '../cache/CacheCard';
+import { WriteBackCard } from '../cache/WriteBackCard';
 import { Performance } from '../charts/Performance';
 import { AttachCard } from '../exports/AttachCard';
 import { ExportDialog } from '../exports/ExportDialog';
 import { type Export, useExports } from '../exports/exports';
 import { HostsCard } from '../exports/HostsCard';
 import { formatBytes } from '../format/size';
+import { JobsOn } from '../jobs/JobsOn';
 import { ActionButton, ActionsMenu } from '../ui/actions';
 import { SimulatedBadge, StateBadge } from '../ui/badges';
 import { useDialog } from '../ui/Dialog';
 import { EmptyState } from '../ui/EmptyState';
 import { Loaded } from '../ui/Loaded';
-import { Notice } from '../ui/Notice';
 import { Page } from '../ui/Page';
+import { Condition } from './Condition';
 import { HeatMapCard } from './HeatMapCard';
+import { shownState } from './state';
 import { cachingAction, virtualDiskActions } from './virtualDiskActions';
 
 export function VirtualDiskPage(): ReactNode {
@@ -60,7 +63,9 @@ function Details({ disk, exported }: { disk: Schemas['VirtualDisk']; exported?: 
   const { name } = disk;
   const { dialog, open } = useDialog();
   const adopted = useDisks().data?.find(({ id }) => id === disk.adoptDisk);
-  const origin = disk.pool ? `in the pool ${disk.pool}` : `on the adopted disk ${adopted?.path ?? ''}`;
+  const origin = disk.pool
+    ? `in the pool ${disk.pool}`
+    : `on the adopted disk ${adopted?.path ?? ''}${disk.exclusive ? ', declared exclusive' : ''}`;
   const { label, ...caching } = cachingAction(disk, open);
   return (
     <Page
@@ -68,7 +73,7 @@ function Details({ disk, exported }: { disk: Schemas['VirtualDisk']; exported?: 
       description={`A virtual disk of ${formatBytes(disk.sizeBytes)} ${origin}`}
       badges={
         <>
-          <StateBadge state={disk.state} />
+          <StateBadge state={shownState(disk).state} />
           {disk.simulated && <SimulatedBadge />}
         </>
       }
@@ -81,11 +86,13 @@ function Details({ disk, exported }: { disk: Schemas['VirtualDisk']; exported?: 
         </>
       }
     >
-      {disk.error && <Notice tone={disk.state === 'offline' ? 'bad' : 'warning'}>{disk.error}</Notice>}
+      <Condition disk={disk} open={open} />
+      <JobsOn subject={name} />
+      <WriteBackCard disk={disk} />
       <Performance name={name} simulated={disk.simulated} />
       <Grid styles={{ col: { display: 'grid' } }}>
         <Grid.Col span={{ base: 12, lg: 4 }}>
-          <CacheCard disk={disk} />
+          <CacheCard disk={disk} open={open} />
         </Grid.Col>
         <Grid.Col span={{ base: 12, lg: 8 }}>
           <HeatMapCard disk={disk} />

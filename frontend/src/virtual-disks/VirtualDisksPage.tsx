@@ -4,6 +4,7 @@ import type { ReactNode } from 'react';
 import type { Schemas } from '../api/client';
 import { useVirtualDisks } from '../api/queries';
 import { ioTypeLabel } from '../cache/ioTypes';
+import { ModeTag } from '../cache/ModeTag';
 import { type Point, useActivity } from '../charts/activity';
 import { formatHitRatio, formatIops, NO_FIGURE, totalIops } from '../charts/figures';
 import { accessText, type Export, useExports } from '../exports/exports';
@@ -18,6 +19,7 @@ import { Loaded } from '../ui/Loaded';
 import { Page } from '../ui/Page';
 import { StateCell } from '../ui/StateCell';
 import { CreateButton } from './CreateButton';
+import { shownState } from './state';
 import { virtualDiskActions } from './virtualDiskActions';
 import { VirtualDiskLink } from './VirtualDiskLink';
 
@@ -36,7 +38,11 @@ const COLUMNS: Column<Row>[] = [
       </>
     ),
   },
-  { header: 'State', cell: (row) => <StateCell {...row} />, sort: (row) => row.state },
+  {
+    header: 'State',
+    cell: (row) => <StateCell {...shownState(row)} simulated={row.simulated} />,
+    sort: (row) => row.state,
+  },
   {
     header: 'Size',
     align: 'right',
@@ -71,10 +77,12 @@ function cacheCell({ cache }: Row): ReactNode {
     <>
       <Group gap={6}>
         <Tag tone="hot">{ioTypeLabel(cache.ioType)}</Tag>
+        {cache.mode === 'write-back' && <ModeTag cache={cache} />}
         {cache.state !== 'online' && <StateBadge state={cache.state} />}
       </Group>
       <Text size="xs" c="dimmed" textWrap="nowrap">
         {formatBytes(cache.capacityBytes)} on {count(cache.disks.length, 'SSD')}
+        {!!cache.dirtyBytes && `, ${formatBytes(cache.dirtyBytes)} dirty`}
       </Text>
     </>
   );

@@ -5,6 +5,7 @@ import type { Export } from '../exports/exports';
 import type { Action } from '../ui/actions';
 import type { OpenDialog } from '../ui/Dialog';
 import { DeleteDialog } from './DeleteDialog';
+import { ExclusiveDialog } from './ExclusiveDialog';
 import { GrowDialog } from './GrowDialog';
 
 type VirtualDisk = Schemas['VirtualDisk'];
@@ -20,6 +21,10 @@ export function cachingAction(disk: VirtualDisk, open: OpenDialog): Action {
 }
 
 export function virtualDiskActions(disk: VirtualDisk, exported: Export | undefined, open: OpenDialog): Action[] {
+  const exclusiveUse = {
+    label: 'Exclusive use',
+    onClick: () => open((close) => <ExclusiveDialog disk={disk} onClose={close} />),
+  };
   return [
     cachingAction(disk, open),
     ...exportActions(disk.name, exported, open),
@@ -28,6 +33,7 @@ export function virtualDiskActions(disk: VirtualDisk, exported: Export | undefin
       disabledReason: disk.pool ? offline(disk) : 'It has the size of its adopted disk.',
       onClick: () => open((close) => <GrowDialog disk={disk} onClose={close} />),
     },
+    ...(disk.pool ? [] : [exclusiveUse]),
     {
       label: 'Delete',
       danger: true,

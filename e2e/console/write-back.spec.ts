@@ -1,0 +1,166 @@
+import type { Locator, Page } from '@playwright/test';
+import { execFileSync } from 'node:child_process';
+import { renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import {
+  addVirtualDisk,
+  type Appliance,
+  button,
+  checkbox,
+  chooseAction,
+  ensureLicense,
+  expect,
+  expectAccessible,
+  MIB,
+  openCaching,
+  row,
+  type Schemas,
+  signIn,
+  test,
+} from './harness';
+
+// One appliance's story, which ends with the loss of its data folder.
+test.use({ suite: 'write-back' });
+test.describe.configure({ mode: 'serial' });
+
+/** Runs qemu-io's commands as a host. A read with another pattern than `-P` fails. */
+async function asHost(appliance: Appliance, name: string, ...commands: string[]): Promise<void> {
+  const body = { protocols: ['nbd'], allow: ['127.0.0.1'] };
+  const { nbdUrl } = await appliance.api<Schemas['Export']>('PUT', `/virtual-disks/${name}/export`, body);
+  execFileSync('qemu-io', ['-f', 'raw', ...commands.flatMap((command) => ['-c', command]), nbdUrl ?? '']);
+}
+
+const cacheOf = (appliance: Appliance, name: string): Promise<Schemas['Cache']> =>
+  appliance.api('GET', `/virtual-disks/${name}/ssd-cache`);
+
+async function submit(dialog: Locator, label: string): Promise<void> {
+  await button(dialog, label).click();
+  await expect(dialog).toBeHidden();
+}
+
+async function restart(page: Page, appliance: Appliance, meanwhile: () => void): Promise<void> {
+  await appliance.stop();
+  meanwhile();
+  await appliance.start();
+  await page.goto('/');
+  await signIn(page, await appliance.credentials('admin'));
+}
+
+const diskPath = (appliance: Appliance, name: string): string => join(appliance.folder, 'disks', name);
+
+/** So slow that dirty data stays until it is asked for. */
+const TRICKLE = '1 kB/s';
+
+test('write-back on a mirror holds a host’s writes until they are written back', async ({ page, appliance }) => {
+  await ensureLicense(appliance);
+  await addVirtualDisk(appliance, 'db');
+  const ssds = [await appliance.addDisk('left', 64 * MIB, 'ssd'), await appliance.addDisk('right', 64 * MIB, 'ssd')];
+  const dialog = await openCaching(page, 'db');
+  await dialog.getByRole('radio', { name: 'Write-back' }).check();
+  await expect(checkbox(dialog, 'Mirror the SSDs')).toBeChecked();
+  for (const ssd of ssds) await checkbox(dialog, ssd.path).check();
+  await dialog.getByLabel('Write-back rate').fill(TRICKLE);
+  await dialog.getByLabel('Dirty limit').fill('95');
+  await button(dialog, 'OK').click();
+  await expect(dialog.getByLabel('Dirty limit')).toHaveAccessibleDescription(/Enter 1 to 90/);
+  await dialog.getByLabel('Dirty limit').fill('60');
+  await submit(dialog, 'OK');
+  expect(await cacheOf(appliance, 'db')).toMatchObject({
+    mode: 'write-back',
+    mirror: true,
+    dirtyLimitPercent: 60,
+    writeBackBytesPerSecond: 1000,
+  });
+
+  await page.getByRole('link', { name: 'db', exact: true }).click();
+  const dirty = page.getByRole('group', { name: 'Dirty data' });
+  await expect(page.getByRole('group', { name: 'Mirror pair 1' }).getByText('Online')).toHaveCount(2);
+  await asHost(appliance, 'db', 'write -P 1 0 12M', 'flush');
+  await expect(dirty).toContainText(/data[\d.]+ MB of [\d.]+ MB/);
+  await expect(page.getByRole('figure', { name: 'Dirty data' }).locator('path.recharts-area-curve')).toBeAttached();
+  await expectAccessible(page, 'write-back');
+  await button(page, 'Write back now').click();
+  await expect(dirty).toContainText('The hard disks are up to date.');
+});
+
+test('an adopted disk needs to be exclusive, and no mirror needs an acknowledgement', async ({ page, appliance }) => {
+  const hdd = await appliance.addDisk('old', 64 * MIB, 'hdd', 'precious');
+  const ssd = await appliance.addDisk('lone', 64 * MIB, 'ssd');
+  await appliance.api('POST', '/virtual-disks', { name: 'legacy', adoptDisk: hdd.id });
+  const dialog = await openCaching(page, 'legacy');
+  await dialog.getByRole('radio', { name: 'Write-back' }).check();
+  await checkbox(dialog, 'Mirror the SSDs').uncheck();
+  await checkbox(dialog, ssd.path).check();
+  await dialog.getByLabel('Write-back rate').fill(TRICKLE);
+  await expect(button(dialog, 'Declare it exclusive')).toBeVisible();
+  await expectAccessible(page, 'set-ssd-caching-unprotected');
+  await button(dialog, 'Declare it exclusive').click();
+  await expect(dialog.getByText('Mirror the SSDs, or accept the risk.')).toBeVisible();
+  await expect(button(dialog, 'OK')).toBeDisabled();
+  await checkbox(dialog, 'I accept that risk').check();
+  await submit(dialog, 'OK');
+  await expect(row(page, 'legacy')).toContainText('Write-back, no mirror');
+  await chooseAction(page, 'legacy', 'Exclusive use');
+  await expect(page.getByRole('dialog').getByRole('checkbox')).toBeChecked();
+});
+
+test('with SSDs gone, a mirror is repaired, and lost dirty data is given up', async ({ page, appliance }) => {
+  await asHost(appliance, 'legacy', 'write -P 2 16M 8M', 'flush');
+  await restart(page, appliance, () => {
+    for (const name of ['lone', 'right']) renameSync(diskPath(appliance, name), join(appliance.folder, name));
+  });
+  const problems = page.getByRole('table', { name: 'Problems' });
+  const dialog = page.getByRole('dialog');
+  await expect(row(problems, 'Cache of db')).toContainText('write-through until it is repaired');
+  await expect(row(problems, 'Virtual disk legacy')).toContainText('Put them back');
+
+  await problems.getByRole('link', { name: 'Virtual disk legacy' }).click();
+  await expect(page.getByRole('alert', { name: 'Put the SSDs back' })).toContainText(diskPath(appliance, 'lone'));
+  await expectAccessible(page, 'dirty-data-out-of-reach');
+  await button(page, 'Accept the loss').click();
+  await expect(dialog.getByRole('table', { name: 'Lost ranges' })).toContainText('25,165,823');
+  await button(dialog, 'Accept the loss').click();
+  await expect(dialog).toContainText('That does not match.');
+  await expectAccessible(page, 'accept-the-loss');
+  await dialog.getByLabel('Type legacy to confirm').fill('legacy');
+  await submit(dialog, 'Accept the loss');
+  await expect(page.getByText('Put the SSDs back')).toBeHidden();
+  await asHost(appliance, 'legacy', 'read -P 0 23M 1M');
+
+  const spare = await appliance.addDisk('spare', 64 * MIB, 'ssd');
+  await page.goto('/virtual-disks/db');
+  await expect(page.getByRole('status', { name: 'Write-through for now' })).toContainText('An SSD is out');
+  await button(page, 'Replace right').click();
+  await checkbox(dialog, spare.path).check();
+  await submit(dialog, 'OK');
+  await expect(page.getByRole('group', { name: 'Mirror pair 1' }).getByText('Online')).toHaveCount(2);
+  await expect(page.getByText('Write-through for now')).toBeHidden();
+});
+
+test('without the data folder, a pool and an adopted disk are imported', async ({ page, appliance }) => {
+  await appliance.api('PATCH', '/virtual-disks/legacy/ssd-cache?wait=true', {
+    disks: [(await appliance.addDisk('fresh', 64 * MIB, 'ssd')).id],
+  });
+  await asHost(appliance, 'db', 'write -P 3 16M 4M', 'flush');
+  await asHost(appliance, 'legacy', 'write -P 4 32M 4M', 'flush');
+  await restart(page, appliance, () => rmSync(join(appliance.folder, 'data'), { recursive: true }));
+
+  await page.getByRole('link', { name: 'Go to Import' }).click();
+  const pool = page.getByRole('region', { name: 'Pool db-pool' });
+  await expect(row(pool, 'db')).toContainText('May hold dirty data');
+  await expectAccessible(page, 'import');
+  await button(pool, 'Import').click();
+  await expect(pool).toBeHidden();
+  await asHost(appliance, 'db', 'read -P 1 0 12M', 'read -P 3 16M 4M');
+
+  const dialog = page.getByRole('dialog');
+  await button(page.getByRole('region', { name: 'Adopted disk legacy' }), 'Import').click();
+  await dialog.getByLabel('Path of the disk').fill(diskPath(appliance, 'old'));
+  await button(dialog, 'Import').click();
+  await expect(dialog).toContainText('Confirm this to import it.');
+  await expectAccessible(page, 'import-adopted');
+  await dialog.getByLabel('This is the right disk').check();
+  await submit(dialog, 'Import');
+  await expect(page.getByText('Nothing to import')).toBeVisible();
+  await asHost(appliance, 'legacy', 'read -P 4 32M 4M');
+});

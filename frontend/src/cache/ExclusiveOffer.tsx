@@ -1,0 +1,28 @@
+import { Button, Stack, Text } from '@mantine/core';
+import { useMutation } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { Notice } from '../ui/Notice';
+import { EXCLUSIVE_PROMISE, setExclusive } from '../virtual-disks/ExclusiveDialog';
+import type { Preview } from './queries';
+
+/** Shown only while write-back is refused because others may use the adopted disk. */
+export function ExclusiveOffer({ name, preview }: { name: string; preview: Preview }): ReactNode {
+  const declaration = useMutation({ mutationFn: () => setExclusive(name, true) });
+  if (!preview.refusals.some((refusal) => refusal.code === 'exclusive-required')) return null;
+  return (
+    <Notice tone="info" title="Write-back needs the adopted disk to itself">
+      <Stack gap="xs" align="flex-start">
+        <Text>{EXCLUSIVE_PROMISE}</Text>
+        <Text>Disconnect its hosts first. The declaration takes effect at once, without OK.</Text>
+        <Button variant="default" loading={declaration.isPending} onClick={() => declaration.mutate()}>
+          Declare it exclusive
+        </Button>
+        {declaration.error && (
+          <Text role="alert" c="var(--hb-bad)">
+            {declaration.error.message}
+          </Text>
+        )}
+      </Stack>
+    </Notice>
+  );
+}

@@ -1,0 +1,91 @@
+import { Checkbox, Radio, SimpleGrid, Stack, Text, TextInput } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { Notice } from '../ui/Notice';
+import { type CacheForm, isUnprotected, refusalOf } from './cacheForm';
+import type { Preview } from './queries';
+
+const TIGHT = { description: { margin: 0 } };
+
+/** The mode and the mirror, each with what it risks. */
+export function ModeField({ form, preview }: { form: CacheForm; preview?: Preview }): ReactNode {
+  const writesBack = form.values.mode === 'write-back';
+  const field = (name: string) => ({
+    autoComplete: 'off',
+    maxLength: 40,
+    ...form.getInputProps(name),
+    error: form.errors[name] ?? refusalOf(preview, name),
+  });
+
+  function choose(mode: string): void {
+    const before = form.getInitialValues();
+    form.setValues(
+      mode === 'write-back'
+        ? { mode, mirror: true, acceptUnprotected: false }
+        : { mode: 'write-through', mirror: before.mirror },
+    );
+  }
+
+  return (
+    <Stack gap="sm">
+      <Radio.Group label="Mode" {...form.getInputProps('mode')} onChange={choose}>
+        <SimpleGrid cols={2} mt={2}>
+          <Radio
+            value="write-through"
+            label="Write-through"
+            description="Faster reads. Writes wait for the hard disks, so a failed SSD loses nothing."
+            styles={TIGHT}
+          />
+          <Radio
+            value="write-back"
+            label="Write-back"
+            description="Faster writes too. New data is “dirty”, on the SSDs alone, until it is written back."
+            styles={TIGHT}
+          />
+        </SimpleGrid>
+      </Radio.Group>
+      <Checkbox
+        label="Mirror the SSDs"
+        description={
+          writesBack
+            ? 'In pairs, for half the capacity. With a mirror, dirty data is lost only if both SSDs of a pair fail.'
+            : 'In pairs, for half the capacity. Write-through is safe without it.'
+        }
+        styles={TIGHT}
+        {...form.getInputProps('mirror', { type: 'checkbox' })}
+        onChange={(event) => form.setValues({ mirror: event.currentTarget.checked, acceptUnprotected: false })}
+      />
+      {isUnprotected(form.values) && (
+        <Notice tone="warning" title="One failed SSD will lose data">
+          <Stack gap="xs">
+            <Text>
+              Writes that hosts were told are safe would be gone, which can ruin a file system or a database. The
+              virtual disk would be offline until you accept the loss.
+            </Text>
+            <Checkbox
+              color="red"
+              label="I accept that risk"
+              {...form.getInputProps('acceptUnprotected', { type: 'checkbox' })}
+            />
+          </Stack>
+        </Notice>
+      )}
+      {writesBack && (
+        <SimpleGrid cols={2}>
+          <TextInput
+            label="Dirty limit"
+            description="Of the capacity. Near it, hosts’ writes are slowed."
+            inputMode="numeric"
+            rightSection="%"
+            {...field('dirtyLimitPercent')}
+          />
+          <TextInput
+            label="Write-back rate"
+            placeholder="No limit"
+            description="The most to ask of the hard disks, such as 50 MB/s."
+            {...field('writeBackBytesPerSecond')}
+          />
+        </SimpleGrid>
+      )}
+    </Stack>
+  );
+}

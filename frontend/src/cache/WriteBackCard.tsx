@@ -1,0 +1,97 @@
+import { Grid, Group, Stack } from '@mantine/core';
+import { useMutation } from '@tanstack/react-query';
+import { type ReactNode, useMemo } from 'react';
+import { api, type Schemas, unwrap } from '../api/client';
+import { useHistory, useSpan } from '../charts/activity';
+import { formatRate } from '../charts/figures';
+import { Meter } from '../charts/Meter';
+import { dirtyData } from '../charts/metrics';
+import { TimeChart } from '../charts/TimeChart';
+import { formatBytes } from '../format/size';
+import { announceOutcome, followJob, useJobsOn } from '../jobs/jobs';
+import { ActionButton } from '../ui/actions';
+import { SimulatedBadge } from '../ui/badges';
+import { Facts } from '../ui/Facts';
+import { Loaded } from '../ui/Loaded';
+import { Notice } from '../ui/Notice';
+import { notifyFailure } from '../ui/notify';
+import { Section } from '../ui/Page';
+import { type Cache, useCache } from './queries';
+
+type VirtualDisk = Schemas['VirtualDisk'];
+
+/** Only for a cache that can hold dirty data, and whose figures are known. */
+export function WriteBackCard({ disk }: { disk: VirtualDisk }): ReactNode {
+  const cache = useCache(disk.name).data;
+  if (!cache || disk.state === 'offline' || (cache.mode !== 'write-back' && !cache.dirtyBytes)) return null;
+  return <DirtyData disk={disk} cache={cache} />;
+}
+
+function whyWriteThrough(cache: Cache, busy: boolean): string {
+  if (cache.failedDisks.length > 0) {
+    return 'An SSD is out, so new writes go straight to the hard disks. Replace it, and write-back resumes.';
+  }
+  return busy
+    ? 'New writes go straight to the hard disks until the job above has ended.'
+    : 'The SSDs cannot take dirty data just now, so new writes go straight to the hard disks.';
+}
+
+function DirtyData({ disk, cache }: { disk: VirtualDisk; cache: Cache }): ReactNode {
+  const { name } = disk;
+  const { dirtyBytes, dirtyLimitBytes, dirtyLimitPercent, writeBackBytesPerSecond } = cache;
+  const history = useHistory(name, useSpan()[0]);
+  const metric = useMemo(() => dirtyData(dirtyLimitBytes), [dirtyLimitBytes]);
+  const busy = useJobsOn(name).length > 0;
+  const writeBack = useMutation({
+    mutationFn: () => unwrap(api.POST('/virtual-disks/{name}/ssd-cache/write-back', { params: { path: { name } } })),
+    onSuccess: (job) => announceOutcome(followJob(job), `The dirty data of ${name} is written back.`),
+    onError: notifyFailure,
+  });
+  const actions = (
+    <Group gap="xs" my={-4}>
+      {disk.simulated && <SimulatedBadge />}
+      <ActionButton
+        variant="default"
+        size="xs"
+        loading={writeBack.isPending}
+        disabledReason={busy && 'A job is at work on this cache.'}
+        onClick={() => writeBack.mutate()}
+      >
+        Write back now
+      </ActionButton>
+    </Group>
+  );
+  return (
+    <Section title="Write-back" actions={actions}>
+      <Stack>
+        {cache.activeMode !== cache.mode && (
+          <Notice tone={cache.failedDisks.length > 0 ? 'warning' : 'info'} title="Write-through for now">
+            {whyWriteThrough(cache, busy)}
+          </Notice>
+        )}
+        <Grid>
+          <Grid.Col span={{ base: 12, xs: 5, lg: 4 }}>
+            <Stack>
+              <Meter
+                label="Dirty data"
+                value={`${formatBytes(dirtyBytes)} of ${formatBytes(dirtyLimitBytes)}`}
+                share={Math.min(dirtyBytes / dirtyLimitBytes, 1)}
+                color="ember.5"
+                note={dirtyBytes > 0 ? 'On the SSDs, and not yet on the hard disks' : 'The hard disks are up to date.'}
+              />
+              <Facts
+                facts={{
+                  Limit: `${dirtyLimitPercent}% of the cache`,
+                  Rate: writeBackBytesPerSecond ? `At most ${formatRate(writeBackBytesPerSecond)}` : 'No limit',
+                }}
+              />
+            </Stack>
+          </Grid.Col>
+          <Grid.Col span={{ base: 12, xs: 7, lg: 8 }} role="figure" aria-label={metric.title} miw={0}>
+            <Loaded query={history}>{(data) => <TimeChart metric={metric} history={data} />}</Loaded>
+          </Grid.Col>
+        </Grid>
+      </Stack>
+    </Section>
+  );
+}

@@ -1,0 +1,47 @@
+import { Stack, Text } from '@mantine/core';
+import { useMutation } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { formatBytes } from '../format/size';
+import { ActionButton } from '../ui/actions';
+import { type Column, DataTable } from '../ui/DataTable';
+import { Facts } from '../ui/Facts';
+import { Notice } from '../ui/Notice';
+import { notifyFailure } from '../ui/notify';
+import { Section } from '../ui/Page';
+import { FoundCacheFacts, FoundDisks } from './found';
+import { type FoundPool, runImport } from './imports';
+
+const COLUMNS: Column<FoundPool['virtualDisks'][number]>[] = [
+  { header: 'Virtual disk', cell: (disk) => <Text fw={560}>{disk.name}</Text> },
+  { header: 'Size', align: 'right', cell: (disk) => <Text textWrap="nowrap">{formatBytes(disk.sizeBytes)}</Text> },
+  { header: 'SSD cache', cell: (disk) => <FoundCacheFacts cache={disk.cache} /> },
+];
+
+export function PoolCard({ pool }: { pool: FoundPool }): ReactNode {
+  const { name, virtualDisks, reason } = pool;
+  const run = useMutation({ mutationFn: () => runImport(name, { pool: pool.id }), onError: notifyFailure });
+  const action = (
+    <ActionButton loading={run.isPending} disabledReason={!pool.importable && reason} onClick={() => run.mutate()}>
+      Import
+    </ActionButton>
+  );
+  return (
+    <Section title={`Pool ${name}`} actions={action}>
+      <Stack>
+        {reason && <Notice tone="warning">{reason}</Notice>}
+        <Facts facts={{ Layout: pool.raid.replace('raid', 'RAID '), Disks: <FoundDisks disks={pool.disks} /> }} />
+        {virtualDisks.length === 0 ? (
+          <Text c="dimmed">It has no virtual disks.</Text>
+        ) : (
+          <DataTable
+            label={`Virtual disks of ${name}`}
+            rows={virtualDisks}
+            columns={COLUMNS}
+            rowKey={(disk) => disk.name}
+            pageSize={10}
+          />
+        )}
+      </Stack>
+    </Section>
+  );
+}

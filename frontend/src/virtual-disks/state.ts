@@ -1,0 +1,14 @@
+import type { Schemas } from '../api/client';
+import { formatPercent } from '../charts/figures';
+
+/** A virtual disk's state and the reason for it. Loading is told apart, since it needs nobody's help. */
+export function shownState(disk: Schemas['VirtualDisk']): { state: string; error?: string | null } {
+  const { state, error, loadingProgress, cache } = disk;
+  if (loadingProgress != null) {
+    return { state: 'loading', error: `Its cache is ${formatPercent(loadingProgress)} loaded.` };
+  }
+  if (state === 'offline' && cache?.hasLoss) {
+    return { state, error: 'Its dirty data is on SSDs that are out. Put them back, and nothing is lost.' };
+  }
+  return { state, error };
+}
