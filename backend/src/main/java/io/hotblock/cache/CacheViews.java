@@ -1,6 +1,7 @@
 package io.hotblock.cache;
 
 import io.hotblock.cache.CacheRequest.CustomIoType;
+import io.hotblock.disk.Disks;
 import io.hotblock.engine.CacheSettings;
 import io.hotblock.engine.Health;
 import io.hotblock.engine.MemberState;
@@ -24,6 +25,7 @@ import org.springframework.stereotype.Component;
 class CacheViews {
     private final VirtualDisks virtualDisks;
     private final VirtualDiskKeeper keeper;
+    private final Disks disks;
     private final Ledger ledger;
     private final CacheBudget budget;
     private final Placement placement;
@@ -31,11 +33,13 @@ class CacheViews {
     CacheViews(
             VirtualDisks virtualDisks,
             VirtualDiskKeeper keeper,
+            Disks disks,
             Ledger ledger,
             CacheBudget budget,
             Placement placement) {
         this.virtualDisks = virtualDisks;
         this.keeper = keeper;
+        this.disks = disks;
         this.ledger = ledger;
         this.budget = budget;
         this.placement = placement;
@@ -96,6 +100,14 @@ class CacheViews {
         if (status.error() != null) {
             return status.error();
         }
-        return out.isEmpty() ? null : budget.whyUnloaded(disk).orElse(out.get(0).error());
+        return out.isEmpty() ? null : budget.whyUnloaded(disk).orElseGet(() -> why(out.get(0)));
+    }
+
+    /** The engine knows no path for an SSD that it was not given. */
+    private String why(DiskStatus ssd) {
+        return disks.find(ssd.id())
+                .filter(disk -> ssd.state() == MemberState.MISSING)
+                .map(disk -> "The SSD " + disk.path() + " was missing when the cache was loaded.")
+                .orElse(ssd.error());
     }
 }

@@ -38,6 +38,7 @@ class SsdFailuresTest extends WriteBackFixture {
         writeDirty(1);
         restartWithout("first");
         assertThat(text(get(CACHE), "state")).isEqualTo("degraded");
+        assertThat(text(get(CACHE), "error")).contains("first was missing");
         assertThat(text(get(CACHE), "activeMode")).isEqualTo("write-through");
         hostIo("vd", "read -P 1 0 4M", "write -P 2 0 4M");
 
