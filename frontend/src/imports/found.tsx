@@ -1,7 +1,6 @@
 import { Group, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { ioTypeLabel } from '../cache/ioTypes';
-import { humanize } from '../format/text';
 import { Tag } from '../ui/badges';
 import type { FoundCache, FoundPool } from './imports';
 
@@ -20,7 +19,7 @@ export function FoundCacheFacts({ cache }: { cache?: FoundCache | null }): React
     <Stack gap={4}>
       <Group gap={6}>
         <Tag tone="hot">{ioTypeLabel(cache.ioType)}</Tag>
-        <Tag>{humanize(cache.mode)}</Tag>
+        <Tag>{cache.mode === 'write-back' ? 'Write-back' : 'Write-through'}</Tag>
         {cache.mayBeDirty && <Tag tone="warning">May hold dirty data</Tag>}
       </Group>
       <FoundDisks disks={cache.disks} />
