@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use hotblock_block::{Device, ErrorKind, Result};
 use hotblock_cache::{Cache, Plan, Ssd};
-use hotblock_format::{CacheId, CacheSettings, Extent, IoType, Mode, VirtualDiskId};
+use hotblock_format::{CacheId, CacheSettings, Extent, IoType, Mode, Role, VirtualDiskId};
+use hotblock_pool::Found;
 
 use crate::protocol::{CachePlan, DiskRef, IoTypeInfo, VirtualDiskStatus};
 use crate::{Engine, VirtualDisk, disks, status};
@@ -141,6 +142,10 @@ impl Engine {
         Plan::new(settings, &ssds.iter().map(|ssd| ssd.size_bytes).collect::<Vec<_>>())?;
         for (ssd, found) in &claimed {
             ssd.wipe(found).await?;
+            // This label fits one sector, so a power cut cannot leave half of a first label, which would need wiping.
+            if !matches!(found, Found::Label(_)) {
+                ssd.write(Role::Free).await?;
+            }
         }
         Ok(ssds)
     }
