@@ -20,16 +20,23 @@ pub enum Found {
 pub struct LabelStore {
     disk: Rc<Disk>,
     slot_bytes: u64,
-    /// The newest that is known to be durable.
+    /// The newest that has been read or written.
     generation: Cell<u64>,
+    /// A killed process may have left that one in the disk's own cache, and the next overwrites the one before it.
+    is_durable: Cell<bool>,
     writing: Semaphore,
 }
 
 impl LabelStore {
     /// Fails if neither slot of a pair can be read, since that pair might hold the newest label.
     pub async fn load(disk: Rc<Disk>, area_bytes: u64) -> Result<(Self, Option<Label>)> {
-        let store =
-            Self { disk, slot_bytes: area_bytes / SLOTS, generation: Cell::new(0), writing: Semaphore::default() };
+        let store = Self {
+            disk,
+            slot_bytes: area_bytes / SLOTS,
+            generation: Cell::new(0),
+            is_durable: Cell::new(false),
+            writing: Semaphore::default(),
+        };
         if store.disk.size_bytes() < area_bytes {
             return Ok((store, None));
         }
@@ -61,6 +68,10 @@ impl LabelStore {
         let bytes = label.encode(generation);
         if bytes.len() as u64 > self.slot_bytes {
             return Err(ErrorKind::NotEnoughSpace.because("the pool's label is full; delete a virtual disk first"));
+        }
+        if !self.is_durable.get() {
+            self.disk.flush().await?;
+            self.is_durable.set(true);
         }
         try_all([0, 2].map(|slot| self.disk.write((slot + generation % 2) * self.slot_bytes, &bytes))).await?;
         Barrier::Label.wait(self.disk.flush()).await?;

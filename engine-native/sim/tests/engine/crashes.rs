@@ -102,7 +102,7 @@ fn the_simulator_misses_each_barrier_that_is_taken_out() {
     ];
     let unnoticed = barriers.into_iter().filter(|&barrier| {
         Barrier::omit(Some(barrier));
-        let caught = (0..150).find_map(|seed| {
+        let caught = (0..1000).find_map(|seed| {
             let panic = catch_unwind(|| Campaign::new(seed).run(CRASHES_A_SEED)).err()?;
             let message = panic.downcast_ref::<String>()?;
             (message.contains("wrong data") || message.contains("lost data"))
