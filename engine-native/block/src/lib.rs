@@ -16,7 +16,7 @@ pub use device::{Device, Effort, Op, align_down, align_out, split_at_multiples, 
 pub use disk::Disk;
 pub use error::{Error, ErrorKind, Result};
 pub use metered::{Counter, Metered};
-pub use paced::Paced;
+pub use paced::{Paced, SEEK, TRANSFER_BYTES_PER_SECOND};
 pub use platform::{Access, Platform, RawDisk};
 
 pub const KIB: u64 = 1 << 10;

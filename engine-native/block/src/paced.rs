@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use crate::{Device, Effort, Op};
 
-const SEEK: Duration = Duration::from_millis(4);
-const TRANSFER_BYTES_PER_SECOND: f64 = 150e6;
+pub const SEEK: Duration = Duration::from_millis(4);
+pub const TRANSFER_BYTES_PER_SECOND: f64 = 150e6;
 
 pub struct Paced {
     inner: Rc<dyn Device>,

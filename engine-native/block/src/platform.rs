@@ -28,6 +28,9 @@ pub struct RawDisk {
 pub trait Platform {
     fn open<'a>(&'a self, path: &'a str, access: Access) -> Pooled<'a, Result<RawDisk>>;
 
+    /// Runs a long computation where it holds up no request.
+    fn compute(&self, work: Box<dyn FnOnce() + Send>) -> Pooled<'_, ()>;
+
     fn random_bytes(&self) -> [u8; 16];
 
     /// The time on the executor's clock, read afresh.

@@ -6,7 +6,7 @@ use std::rc::{Rc, Weak};
 
 use hotblock_block::{Barrier, Device, Effort, Op, Platform, Result};
 use hotblock_format::{CacheId, CacheOwner, CacheRecord, CacheSettings, Geometry, Mode};
-use hotblock_policy::{Entry, GROUPS, Policy, Released, State};
+use hotblock_policy::{Entry, GROUPS, Policy, ReadAhead, Released, State};
 use hotblock_rt::{Pooled, RangeLock, Semaphore, Tasks, join_all, next_turn};
 use slab::Slab;
 
@@ -17,7 +17,9 @@ use crate::group::Group;
 use crate::health::Loss;
 use crate::marking::Marking;
 use crate::pace::Pace;
+use crate::prefetch::{PREFETCHES_AT_ONCE, Prefetch};
 use crate::record::Recording;
+use crate::warm::Warming;
 use crate::{Counters, Plan};
 
 const EVICTIONS_A_TURN: usize = 64;
@@ -66,6 +68,10 @@ pub struct Cache {
     pub(crate) disk_writes: RangeLock,
     /// Whether clean entries are kept over a restart.
     pub(crate) is_persistent: bool,
+    pub(crate) ahead: RefCell<ReadAhead<Rc<Prefetch>>>,
+    pub(crate) prefetches: Semaphore,
+    pub(crate) waiting_prefetches: Cell<usize>,
+    pub(crate) warming: Warming,
     pub(crate) commits: Commits,
     pub(crate) marking: RefCell<Marking>,
     pub(crate) recording: Recording,
@@ -90,7 +96,7 @@ impl Cache {
             is_persistent: setting.is_exclusive,
             marking: RefCell::new(Marking::new(setting.backing.size_bytes(), geometry.block_bytes)),
             setting,
-            policy: RefCell::new(Policy::new(geometry)),
+            policy: RefCell::new(Policy::new(geometry, settings.is_adaptive())),
             groups: RefCell::default(),
             fills: RefCell::default(),
             populating_bytes: Cell::new(0),
@@ -98,6 +104,10 @@ impl Cache {
             background_fetches: Semaphore::new(BACKGROUND_FETCHES),
             writes: RangeLock::default(),
             disk_writes: RangeLock::default(),
+            ahead: RefCell::default(),
+            prefetches: Semaphore::new(PREFETCHES_AT_ONCE),
+            waiting_prefetches: Cell::new(0),
+            warming: Warming::default(),
             commits,
             recording: Recording::default(),
             cleaning: Cleaning::default(),
@@ -139,7 +149,7 @@ impl Cache {
     /// Nothing for a cache that is being made or taken apart.
     pub fn plan(&self) -> Option<Plan> {
         let groups: Vec<_> = self.all_groups().iter().map(|group| (group.layout, group.capacity.get())).collect();
-        (!groups.is_empty()).then(|| Plan::of(self.geometry, groups))
+        (!groups.is_empty()).then(|| Plan::of(self.geometry, self.settings().is_adaptive(), groups))
     }
 
     /// For regions that are no smaller than a block.

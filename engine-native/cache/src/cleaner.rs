@@ -217,7 +217,7 @@ impl Cache {
             let (offset, from) =
                 (self.offset_of(number, part[0].0.index()), rest.split_off(..part.len() * unit).unwrap_or_default());
             if part[0].1 {
-                self.setting.backing.write(offset, from).await?;
+                self.write_hard_disks(offset, from).await?;
             } else {
                 self.note_damaged(offset, part[0].0.place());
                 self.call_off_cleaning(&(offset..offset + 1));

@@ -11,7 +11,6 @@ use std::time::Duration;
 use hotblock_block::{Buffer, MIB};
 use hotblock_policy::{BlockId, Entry, Policy, State};
 use hotblock_rt::Signal;
-use smallvec::SmallVec;
 
 use crate::Cache;
 use crate::group::Group;
@@ -24,6 +23,13 @@ const MOST_POPULATING_BYTES: u64 = 64 * MIB;
 pub(crate) const BACKGROUND_FETCHES: usize = 2;
 const MOST_WAITING_FETCHES: usize = 64;
 const FETCH_DELAY: Duration = Duration::from_millis(10);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Cause {
+    Read,
+    Write,
+    Warming,
+}
 
 pub(crate) struct Fill {
     number: u32,
@@ -67,27 +73,29 @@ impl Drop for Arrival<'_> {
 }
 
 impl Cache {
-    /// Enters as many of these uncached sub-blocks as find room, from the first.
+    /// Enters as many of these uncached sub-blocks as find room, from the first, and for a read perhaps neighbours.
     /// The caller must go on to `fetch` or `supply` the fill.
     pub(crate) fn admit(
         &self,
         policy: &mut Policy,
         block: BlockId,
-        number: u32,
         wanted: Range<u16>,
+        cause: Cause,
     ) -> Option<Rc<Fill>> {
-        let start = self.offset_of(number, wanted.start);
+        let (number, unit) = (policy.number(block), self.geometry.sub_block_bytes);
         // A last sub-block that the virtual disk's end cuts short is never cached.
-        let room_bytes =
-            (MOST_POPULATING_BYTES - self.populating_bytes.get()).min(self.setting.backing.size_bytes() - start);
+        let on_disk = ((self.setting.backing.size_bytes() - self.offset_of(number, 0)) / unit)
+            .min(policy.sub_blocks_a_block().into()) as u16;
+        let room = (MOST_POPULATING_BYTES.saturating_sub(self.populating_bytes.get()) / unit) as u16;
+        let wanted = wanted.start..wanted.end.min(on_disk).min(wanted.start + room);
         let mut fills = self.fills.borrow_mut();
         let place = fills.vacant_key() as u32;
-        let fitting = wanted.clone().take((room_bytes / self.geometry.sub_block_bytes) as usize);
-        let entries: SmallVec<[Entry; 16]> = fitting.map(|index| Entry::new(index, State::Filling, place)).collect();
-        let indexes = wanted.start..wanted.start + policy.admit(block, &entries) as u16;
+        let model = Entry::new(0, State::Filling, place).with_transient(cause == Cause::Write && policy.is_adaptive());
+        let indexes = policy.admit(block, wanted, (cause == Cause::Read).then_some(on_disk), model);
         if indexes.is_empty() {
             return None;
         }
+        let start = self.offset_of(number, indexes.start);
         let range = start..self.offset_of(number, indexes.end);
         self.populating_bytes.set(self.populating_bytes.get() + (range.end - range.start));
         let fill = Rc::new(Fill {
@@ -118,8 +126,7 @@ impl Cache {
         }
         let _arrival = Arrival(fill);
         let mut data = Buffer::zeroed((fill.range.end - fill.range.start) as usize);
-        let _busy = self.use_hard_disks();
-        if self.setting.backing.read(fill.range.start, &mut data).await.is_ok() {
+        if self.read_hard_disks(fill.range.start, &mut data).await.is_ok() {
             fill.data.get_or_init(|| Some(data));
             self.populate(Rc::clone(fill));
         } else {
@@ -128,11 +135,11 @@ impl Cache {
     }
 
     /// Populates a sub-block that a write covered only in part, unless the hard disks are behind already.
-    pub(crate) fn fetch_later(&self, policy: &mut Policy, block: BlockId, number: u32, index: u16) {
+    pub(crate) fn fetch_later(&self, policy: &mut Policy, block: BlockId, index: u16) {
         if self.waiting_fetches.get() >= MOST_WAITING_FETCHES {
             return;
         }
-        let Some(fill) = self.admit(policy, block, number, index..index + 1) else { return };
+        let Some(fill) = self.admit(policy, block, index..index + 1, Cause::Write) else { return };
         self.waiting_fetches.set(self.waiting_fetches.get() + 1);
         self.spawn(async move |cache| {
             cache.tasks.pause(FETCH_DELAY).await;

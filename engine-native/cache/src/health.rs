@@ -16,6 +16,7 @@ use hotblock_policy::State;
 use hotblock_rt::next_turn;
 
 use crate::group::Group;
+use crate::warm::join_ranges;
 use crate::{Cache, Ssd};
 
 const BUCKETS_A_TURN: u32 = 4096;
@@ -80,12 +81,7 @@ impl Cache {
                 .collect(),
             None => self.damaged().into_iter().map(|offset| offset..offset + self.geometry.sub_block_bytes).collect(),
         };
-        ranges.sort_by_key(|range| range.start);
-        ranges.dedup_by(|next, kept| {
-            let joins = next.start <= kept.end;
-            kept.end = if joins { kept.end.max(next.end) } else { kept.end };
-            joins
-        });
+        join_ranges(&mut ranges);
         let size_bytes = self.setting.backing.size_bytes();
         ranges
             .into_iter()

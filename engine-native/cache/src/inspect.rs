@@ -39,7 +39,7 @@ pub async fn inspect(ssd: Labelled, cache: &CacheRecord) -> Result<JournalSummar
     let journal = Journal::new(Ring { cache: cache.id, group: record.id, log_pages: layout.log_pages() }, 0);
     let (group, policy) = (
         Group::new(0, journal, record.ssd_bytes, layout, ssds, Counters::default()),
-        RefCell::new(Policy::new(geometry)),
+        RefCell::new(Policy::new(geometry, false)),
     );
     let replay = Replay {
         group: &group,

@@ -28,6 +28,7 @@ mod pace;
 mod pairing;
 mod plan;
 mod populate;
+mod prefetch;
 mod read;
 mod reclaim;
 mod record;
@@ -35,6 +36,7 @@ mod replay;
 mod side;
 mod slots;
 mod trim;
+mod warm;
 mod write_back;
 mod write_through;
 

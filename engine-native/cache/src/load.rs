@@ -67,6 +67,7 @@ impl Cache {
     ) -> Result<Rc<Self>> {
         let cache = Self::new(record.id, record.settings, setting)?;
         cache.recording.saved.replace(Some(record.clone()));
+        cache.warming.pins.replace(record.pins.clone());
         cache.recording.revision.set(record.revision);
         let mut groups = Vec::new();
         for (number, group) in record.groups.iter().enumerate() {

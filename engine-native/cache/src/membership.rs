@@ -13,6 +13,7 @@ use crate::group::{BOTH_SIDES, Group};
 use crate::journal::Journal;
 use crate::pairing::{self, Draft};
 use crate::side::{self, Side};
+use crate::warm::{check_pins, pin_limit_bytes};
 use crate::{Cache, Plan, Ssd};
 
 /// A side of a group that stays, and what it is to become.
@@ -27,6 +28,7 @@ impl Cache {
         let (old_groups, old_ssds) = (self.all_groups(), self.ssds());
         let drafts = pairing::pair(old_groups.clone(), ssds.clone(), settings.mirror);
         let plan = Plan::of_groups(&settings, drafts.iter().map(|draft| draft.ssd_bytes))?;
+        check_pins(&self.pins(), pin_limit_bytes(&settings, plan.capacity_bytes()))?;
         let capacities = plan.groups.iter().map(|(_, capacity)| *capacity);
         let kept: Vec<_> = drafts
             .iter()
@@ -195,7 +197,7 @@ impl Cache {
     /// Writes the first page of a new group's journal.
     pub(crate) async fn begin_journal(&self, group: &Group) -> Result {
         // Its number may still belong to a group that is leaving, so it gets an index of its own for this.
-        let mut nothing = hotblock_policy::Policy::new(self.geometry);
+        let mut nothing = hotblock_policy::Policy::new(self.geometry, false);
         let batch = group.journal.borrow_mut().prepare(group, &mut nothing, &self.marking.borrow().marked)?;
         group.write_batch(&batch).await?;
         group.journal.borrow_mut().sent();
@@ -260,6 +262,8 @@ impl Cache {
             self.trim_after(&group, Duration::ZERO);
             self.spawn(async move |cache| cache.shrink(&group).await);
         }
+        self.apply_pins();
+        self.reload_pins();
         self.wake_cleaner();
     }
 }

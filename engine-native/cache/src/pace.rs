@@ -10,6 +10,7 @@ use std::cell::Cell;
 use std::time::Duration;
 
 use hotblock_format::Mode;
+use hotblock_rt::Signal;
 
 use crate::Cache;
 use crate::group::Group;
@@ -20,12 +21,14 @@ const SLOWED_FROM: f64 = 0.8;
 const LONGEST_DELAY: Duration = Duration::from_millis(200);
 /// The hard disks count as idle this long after a host last used them.
 const IDLE_AFTER: Duration = Duration::from_millis(200);
+const HOSTS_TO_GIVE_WAY_TO: usize = 4;
 const TRICKLE_RUNS: usize = 2;
 const REST: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub(crate) struct Pace {
     hosts_on_disks: Cell<usize>,
+    host_left: Signal,
     idle_from: Cell<Duration>,
     /// Of writing back, smoothed; zero until it is known.
     bytes_per_second: Cell<f64>,
@@ -41,6 +44,7 @@ impl Drop for Busy<'_> {
     fn drop(&mut self) {
         self.0.hosts_on_disks.update(|hosts| hosts - 1);
         self.0.idle_from.set(hotblock_rt::now() + IDLE_AFTER);
+        self.0.host_left.notify();
     }
 }
 
@@ -58,6 +62,12 @@ impl Cache {
     pub(crate) fn use_hard_disks(&self) -> Busy<'_> {
         self.pace.hosts_on_disks.update(|hosts| hosts + 1);
         Busy(&self.pace)
+    }
+
+    /// Holds background reads back while hosts queue for the hard disks, unless it `has_waited_enough`.
+    pub(crate) async fn give_way(&self, has_waited_enough: impl Fn() -> bool) {
+        let may_go = || self.pace.hosts_on_disks.get() < HOSTS_TO_GIVE_WAY_TO || has_waited_enough();
+        while !self.pace.host_left.until_or_after(Duration::from_millis(100), may_go).await {}
     }
 
     /// From 0, when writing back can wait for idle time, to 1.

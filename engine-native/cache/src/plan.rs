@@ -6,6 +6,7 @@ use hotblock_policy::Policy;
 
 pub struct Plan {
     pub geometry: Geometry,
+    is_adaptive: bool,
     /// For each group, its layout and its capacity in sub-blocks.
     pub groups: Vec<(SsdLayout, u32)>,
     pub largest_size_bytes: u64,
@@ -29,7 +30,7 @@ impl Plan {
         let geometry = settings.geometry()?;
         let layouts = sizes_bytes.map(|bytes| SsdLayout::new(bytes, geometry.sub_block_bytes));
         let whole = layouts.map(|layout| layout.map(|layout| (layout, layout.largest_capacity)));
-        let mut plan = Self::of(geometry, whole.collect::<Result<_>>()?);
+        let mut plan = Self::of(geometry, settings.is_adaptive(), whole.collect::<Result<_>>()?);
         let (count, largest_size_bytes) = (plan.groups.len() as u64, plan.largest_size_bytes);
         let share = match settings.size_bytes {
             Some(bytes) if bytes < count * MIB => {
@@ -48,10 +49,11 @@ impl Plan {
         Ok(plan)
     }
 
-    pub(crate) fn of(geometry: Geometry, groups: Vec<(SsdLayout, u32)>) -> Self {
+    pub(crate) fn of(geometry: Geometry, is_adaptive: bool, groups: Vec<(SsdLayout, u32)>) -> Self {
         let smallest = groups.iter().map(|(layout, _)| layout.largest_capacity).min().unwrap_or(0);
         Self {
             geometry,
+            is_adaptive,
             largest_size_bytes: groups.len() as u64 * u64::from(smallest) * geometry.sub_block_bytes,
             groups,
         }
@@ -69,6 +71,8 @@ impl Plan {
     pub fn memory_bytes(&self, virtual_disk_bytes: u64) -> u64 {
         let slots: u64 = self.groups.iter().map(|(layout, capacity)| u64::from(layout.slots_for(*capacity))).sum();
         let checksum_bytes = 4 * self.geometry.sub_block_bytes / PAGE_BYTES;
-        Policy::memory_bytes(self.geometry, self.capacity(), virtual_disk_bytes) + slots * checksum_bytes + slots / 7
+        Policy::memory_bytes(self.geometry, self.is_adaptive, self.capacity(), virtual_disk_bytes)
+            + slots * checksum_bytes
+            + slots / 7
     }
 }

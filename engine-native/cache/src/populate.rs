@@ -4,7 +4,6 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use hotblock_block::{Buffer, MIB};
-use hotblock_policy::{Entry, State};
 use hotblock_rt::next_turn;
 
 use crate::Cache;
@@ -71,7 +70,7 @@ impl Cache {
                 group.changed.notify();
                 continue;
             };
-            *entry = Entry::new(index, State::Clean, slot).with_sides(side);
+            *entry = entry.landed(slot, side);
             if self.is_persistent {
                 self.note(group, fill.block_number, index..index + 1);
             }

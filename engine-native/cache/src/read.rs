@@ -9,7 +9,7 @@ use hotblock_rt::try_all;
 use smallvec::SmallVec;
 
 use crate::Cache;
-use crate::fill::Fill;
+use crate::fill::{Cause, Fill};
 use crate::group::Reading;
 
 enum Source {
@@ -34,7 +34,26 @@ impl Cache {
     pub(crate) async fn read_for_host(&self, offset: u64, into: &mut [u8]) -> Result {
         let range = offset..offset + into.len() as u64;
         let counts = self.policy.borrow_mut().begin(Access::Read, &range);
-        self.read_steps(self.plan_read(range, counts), into, true).await
+        let steps = self.plan_read(range.clone(), counts);
+        if self.settings().is_adaptive() {
+            self.follow_read(&range, &steps);
+        }
+        self.read_steps(steps, into, true).await
+    }
+
+    /// Counts what read-ahead has done for a read, and has it go on.
+    #[inline]
+    fn follow_read(&self, range: &Range<u64>, steps: &Steps) {
+        let (counters, mut missed) = (&self.setting.counters, false);
+        for (part, source) in steps {
+            if matches!(source, Source::Backing) || matches!(source, Source::Fill(fill) if fill.data().is_none()) {
+                let bytes = self.bytes_read_ahead(part);
+                counters.read_hit_bytes.add(bytes);
+                counters.prefetch_hit_bytes.add(bytes);
+                missed |= bytes < part.end - part.start;
+            }
+        }
+        self.read_ahead_of(&self.policy.borrow(), range, missed);
     }
 
     /// A read of the cache's own, which counts for nothing.
@@ -68,7 +87,9 @@ impl Cache {
 
     fn plan_block(&self, policy: &mut Policy, piece: Range<u64>, counts: bool, steps: &mut Steps) {
         let (number, mut left) = (self.block_number(piece.start), self.indexes(&piece));
-        let visit = policy.visit(number, Access::Read, counts);
+        let visit = policy.visit(number, left.clone(), Access::Read, counts);
+        let prefetched_bytes = visit.map_or(0, |visit| u64::from(visit.prefetched) * self.geometry.sub_block_bytes);
+        self.setting.counters.prefetch_hit_bytes.add(prefetched_bytes.min(piece.end - piece.start));
         while !left.is_empty() {
             let entries = visit.map_or(&[][..], |visit| policy.entries(visit.block, left.clone()));
             let (end, source) = match (entries.first(), visit) {
@@ -87,8 +108,8 @@ impl Cache {
                 (next, _) => {
                     let gap = left.start..next.map_or(left.end, |entry| entry.index());
                     let hot = visit.filter(|visit| visit.populate);
-                    let fill = hot.and_then(|visit| self.admit(policy, visit.block, number, gap.clone()));
-                    fill.map_or((gap.end, Source::Backing), |fill| (fill.indexes.end, Source::Fill(fill)))
+                    let fill = hot.and_then(|visit| self.admit(policy, visit.block, gap.clone(), Cause::Read));
+                    fill.map_or((gap.end, Source::Backing), |fill| (fill.indexes.end.min(gap.end), Source::Fill(fill)))
                 }
             };
             let range = piece.start.max(self.offset_of(number, left.start))..piece.end.min(self.offset_of(number, end));
@@ -126,8 +147,7 @@ impl Cache {
                 }
             }
         }
-        let _busy = self.use_hard_disks();
-        self.setting.backing.read(range.start, into).await
+        Op::new(self.read_hard_disks(range.start, into)).await
     }
 
     /// After the SSDs failed a read. A clean copy is dropped; a dirty one is an error, never the hard disks' older data.

@@ -64,7 +64,13 @@ impl Cache {
     }
 
     pub(crate) fn record_of(&self, groups: Vec<GroupRecord>) -> CacheRecord {
-        CacheRecord { id: self.id, revision: self.recording.revision.get(), settings: self.settings(), groups }
+        CacheRecord {
+            id: self.id,
+            revision: self.recording.revision.get(),
+            settings: self.settings(),
+            groups,
+            pins: self.pins(),
+        }
     }
 
     pub(crate) fn label(&self, record: CacheRecord) -> Role {

@@ -35,7 +35,7 @@ struct Claim<'a> {
 impl Drop for Claim<'_> {
     fn drop(&mut self) {
         self.group.reserved.update(|reserved| reserved - self.reserved);
-        self.cache.policy.borrow_mut().unpin(self.block);
+        self.cache.policy.borrow_mut().unclaim(self.block);
     }
 }
 
@@ -116,7 +116,7 @@ impl Cache {
     /// Makes whole sub-blocks of one block dirty. Returns false, having changed nothing, if it cannot.
     async fn absorb(&self, whole: &Range<u64>, data: &[u8]) -> bool {
         let (number, indexes) = (self.block_number(whole.start), self.indexes(whole));
-        let Some(visit) = self.policy.borrow_mut().pin(number) else { return false };
+        let Some(visit) = self.policy.borrow_mut().claim(number, indexes.clone()) else { return false };
         let group = self.group(self.policy.borrow().group(visit.block));
         let mut claim = Claim { cache: self, block: visit.block, group, reserved: 0 };
         let group = &*Rc::clone(&claim.group);
@@ -132,6 +132,12 @@ impl Cache {
         };
         let Some(reserved) = self.reserve_dirty(group, newly_dirty).await else { return false };
         claim.reserved = reserved;
+        // Pins can fill a group that has taken a lost one's share, and then nothing could be evicted for this.
+        if self.policy.borrow().used(group.number) > u64::from(group.capacity.get())
+            && !self.warming.pins.borrow().is_empty()
+        {
+            return false;
+        }
         self.call_off_cleaning(whole);
         if !self.wait_for_slots(group, || indexes.len()).await {
             return false;

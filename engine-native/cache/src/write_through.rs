@@ -5,9 +5,9 @@ use std::ops::Range;
 use hotblock_block::{Barrier, Buffer, Effort, ErrorKind, Result, align_down, split_at_multiples};
 use hotblock_policy::{Access, Entry, Policy};
 use hotblock_rt::{RangeGuard, next_turn};
-use smallvec::{SmallVec, smallvec};
 
 use crate::Cache;
+use crate::fill::Cause;
 
 const BLOCKS_FORGOTTEN_A_TURN: u64 = 4096;
 
@@ -16,7 +16,7 @@ impl Cache {
     pub(crate) async fn write_through(&self, offset: u64, from: &[u8], counts: bool) -> Result {
         let range = offset..offset + from.len() as u64;
         {
-            let _turn = self.pass_by(&range, async || self.setting.backing.write(offset, from).await).await?;
+            let _turn = self.pass_by(&range, async || self.write_hard_disks(offset, from).await).await?;
             let policy = &mut *self.policy.borrow_mut();
             for piece in split_at_multiples(range, self.geometry.block_bytes) {
                 let data = &from[(piece.start - offset) as usize..(piece.end - offset) as usize];
@@ -61,7 +61,7 @@ impl Cache {
             if self.entries_in(&self.policy.borrow(), &(start..start + unit)).iter().any(|entry| entry.is_dirty()) {
                 let mut data = Buffer::zeroed(unit as usize);
                 self.read_quietly(start, &mut data).await?;
-                self.setting.backing.write(start, &data).await?;
+                self.write_hard_disks(start, &data).await?;
             }
         }
         Ok(())
@@ -70,33 +70,29 @@ impl Cache {
     /// Drops the block's old copies, and populates what was cached or has earned it.
     fn follow_write(&self, policy: &mut Policy, piece: Range<u64>, data: &[u8], counts: bool) {
         let (number, touched) = (self.block_number(piece.start), self.indexes(&piece));
-        let Some(visit) = policy.visit(number, Access::Write, counts) else { return };
-        let wanted: SmallVec<[Range<u16>; 2]> = if visit.populate {
-            smallvec![touched.clone()]
-        } else {
-            let cached = policy.entries(visit.block, touched.clone()).chunk_by(|a, b| a.index() + 1 == b.index());
-            cached.filter(|_| counts).map(|run| run[0].index()..run[0].index() + run.len() as u16).collect()
-        };
-        policy.release(visit.block, touched.clone(), |_| true);
-
+        let Some(visit) = policy.visit(number, touched.clone(), Access::Write, counts) else { return };
         let first_whole = touched.start + u16::from(self.offset_of(number, touched.start) < piece.start);
         let whole = first_whole..touched.end - u16::from(self.offset_of(number, touched.end) > piece.end);
-        for run in wanted {
-            let run = run.start.max(whole.start)..run.end.min(whole.end);
-            if let Some(fill) = (!run.is_empty()).then(|| self.admit(policy, visit.block, number, run)).flatten() {
+        for run in policy.supersede(visit, touched.clone(), whole.clone(), counts) {
+            if let Some(fill) = self.admit(policy, visit.block, run, Cause::Write) {
                 let part = (fill.range.start - piece.start) as usize..(fill.range.end - piece.start) as usize;
                 self.supply(fill, &data[part]);
             }
         }
-        if visit.populate {
-            let edges = touched.filter(|index| !whole.contains(index));
-            edges.for_each(|index| self.fetch_later(policy, visit.block, number, index));
+        if policy.completes_edges(visit) {
+            touched
+                .filter(|index| !whole.contains(index))
+                .for_each(|index| self.fetch_later(policy, visit.block, index));
         }
     }
 
     pub(crate) async fn zero_through(&self, range: Range<u64>, effort: Effort) -> Result {
         let _turn = self.writes.lock(self.range_to_lock(&range)).await;
-        let _disks = self.pass_by(&range, async || self.setting.backing.zero(range.clone(), effort).await).await?;
+        let _disks = self
+            .pass_by(&range, async || {
+                self.change_hard_disks(range.clone(), self.setting.backing.zero(range.clone(), effort)).await
+            })
+            .await?;
         self.forget(range.clone(), |_| true).await;
         self.await_ejections().await
     }

@@ -105,7 +105,13 @@ impl Engine {
         self.cache(id)?.accept_loss().await.map(|()| ranges)
     }
 
-    fn cache(&self, id: VirtualDiskId) -> Result<Rc<Cache>> {
+    pub(crate) async fn set_pins(&self, id: VirtualDiskId, pins: Vec<Extent>) -> Result<Vec<Extent>> {
+        let _turn = self.turn(id.0).await;
+        let cache = self.cache(id)?;
+        cache.set_pins(pins).await.map(|()| cache.pins())
+    }
+
+    pub(crate) fn cache(&self, id: VirtualDiskId) -> Result<Rc<Cache>> {
         self.virtual_disk(id)?.cache().ok_or_else(|| ErrorKind::NotFound.because("the virtual disk has no cache"))
     }
 

@@ -98,6 +98,14 @@ impl Engine {
             Command::CancelDrain { virtual_disk } => reply(async move { self.cancel_drain(virtual_disk) }),
             Command::LostRanges { virtual_disk } => reply(async move { self.lost_ranges(virtual_disk) }),
             Command::AcceptLoss { virtual_disk } => reply(self.accept_loss(virtual_disk)),
+            Command::WarmCache { virtual_disk, range, bytes_per_second } => {
+                reply(async move { self.cache(virtual_disk)?.warm(range, bytes_per_second).await })
+            }
+            Command::CancelWarming { virtual_disk } => {
+                reply(async move { self.cache(virtual_disk).map(|cache| cache.cancel_warming()) })
+            }
+            Command::SetPins { virtual_disk, pins } => reply(self.set_pins(virtual_disk, pins)),
+            Command::Advise { virtual_disk, largest_bytes } => reply(self.advise(virtual_disk, largest_bytes)),
             Command::Statistics { virtual_disk } => {
                 reply(async move { Ok(self.virtual_disk(virtual_disk)?.statistics()) })
             }

@@ -1,5 +1,6 @@
 //! The pools and virtual disks of one event loop, and the commands that manage them.
 
+mod advice;
 mod caching;
 mod disks;
 mod engine;
@@ -12,5 +13,6 @@ mod traffic;
 mod virtual_disk;
 mod virtual_disks;
 
+pub use advice::TraceReplay;
 pub use engine::Engine;
 pub use virtual_disk::{LARGEST_TRANSFER_BYTES, Request, VirtualDisk};

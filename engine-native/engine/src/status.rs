@@ -102,6 +102,8 @@ fn of_cache(cache: &Cache, virtual_disk_bytes: u64) -> Option<CacheStatus> {
         dirty_bytes: usage.dirty_bytes,
         dirty_limit_bytes: usage.dirty_limit_bytes,
         groups,
+        pins: cache.pins(),
+        pin_limit_bytes: cache.pin_limit_bytes(),
         disks,
         capacity_bytes: plan.capacity_bytes(),
         memory_bytes: plan.memory_bytes(virtual_disk_bytes),

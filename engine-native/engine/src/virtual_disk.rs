@@ -3,11 +3,12 @@
 use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
+use std::time::Duration;
 
 use hotblock_block::{Counter, Device, Effort, Error, ErrorKind, MIB, Metered, Platform, Result, SECTOR_BYTES};
 use hotblock_cache::{Anchor, Cache, Counters, Setting};
 use hotblock_format::VirtualDiskId;
-use hotblock_policy::Access;
+use hotblock_policy::{Access, Sampler};
 use hotblock_rt::{Gate, catch_panic};
 
 use crate::heat::Heat;
@@ -53,6 +54,7 @@ pub struct VirtualDisk {
     reads: RefCell<Traffic>,
     writes: RefCell<Traffic>,
     heat: RefCell<Heat>,
+    pub(crate) sampler: RefCell<Sampler>,
     failed_requests: Counter,
 }
 
@@ -80,6 +82,7 @@ impl VirtualDisk {
             stopped: RefCell::new(None),
             reads: RefCell::new(Traffic::new()),
             writes: RefCell::new(Traffic::new()),
+            sampler: RefCell::default(),
             heat: RefCell::new(Heat::new()),
             failed_requests: Counter::default(),
         })
@@ -115,7 +118,7 @@ impl VirtualDisk {
         match request {
             Request::Read { offset, into } => {
                 if !self.range(offset, into.len() as u64)?.is_empty() {
-                    self.heat.borrow_mut().record(Access::Read, offset, started);
+                    self.observe(Access::Read, offset, into.len(), started);
                     device.read(offset, into).await?;
                 }
                 record(&self.reads, into.len());
@@ -124,7 +127,7 @@ impl VirtualDisk {
             Request::Flush => return device.flush().await,
             Request::Write { offset, from } => {
                 if !self.range(offset, from.len() as u64)?.is_empty() {
-                    self.heat.borrow_mut().record(Access::Write, offset, started);
+                    self.observe(Access::Write, offset, from.len(), started);
                     device.write(offset, from).await?;
                 }
                 written = Some(from.len());
@@ -140,6 +143,12 @@ impl VirtualDisk {
         }
         written.into_iter().for_each(|bytes| record(&self.writes, bytes));
         Ok(())
+    }
+
+    #[inline]
+    fn observe(&self, access: Access, offset: u64, bytes: usize, now: Duration) {
+        self.heat.borrow_mut().record(access, offset, now);
+        self.sampler.borrow_mut().record(access, &(offset..offset + (bytes as u64).min(LARGEST_TRANSFER_BYTES)), now);
     }
 
     async fn zero(&self, device: &dyn Device, offset: u64, bytes: u64, effort: Effort) -> Result {
@@ -231,8 +240,8 @@ impl VirtualDisk {
             populating_bytes: usage.populating_bytes,
             read_latency: reads.latency(),
             write_latency: writes.latency(),
-            // Fixed thresholds prefetch nothing.
-            ..Statistics::default()
+            prefetch_hit_bytes: counters.prefetch_hit_bytes.get().min(counters.read_hit_bytes.get()),
+            warmed_bytes: counters.warmed_bytes.get(),
         }
     }
 }

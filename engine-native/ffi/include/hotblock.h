@@ -46,6 +46,8 @@
  */
 typedef struct HbLoop HbLoop;
 
+typedef struct HbReplay HbReplay;
+
 /**
  * Offsets and lengths are multiples of 512. A read or a write is at most 32 MiB.
  */
@@ -80,6 +82,15 @@ typedef struct HbCompletion {
    */
   uint32_t reply_bytes;
 } HbCompletion;
+
+typedef struct HbTraceRequest {
+  uint64_t offset_bytes;
+  uint32_t length_bytes;
+  /**
+   * `HB_READ` or `HB_WRITE`.
+   */
+  uint32_t operation;
+} HbTraceRequest;
 
 #ifdef __cplusplus
 extern "C" {
@@ -143,6 +154,38 @@ uint32_t hb_loop_take_reply(const struct HbLoop *event_loop,
  * buffers of requests that never completed must then stay valid until the process ends.
  */
 void hb_loop_close(struct HbLoop *event_loop);
+
+/**
+ * Takes `{"settings": {"ioType": ..., "sizeBytes": ...}, "advise": false}`, with the settings of `setCache`.
+ * It never returns NULL: `hb_replay_report` tells of bad settings.
+ *
+ * # Safety
+ * `json` is not NULL, and holds `json_bytes` bytes.
+ */
+struct HbReplay *hb_replay_open(const uint8_t *json,
+                                uint32_t json_bytes);
+
+/**
+ * Returns how many requests it took. It stops at one that ends beyond 4 PiB, and takes none after an error.
+ *
+ * # Safety
+ * `requests` holds `count` elements.
+ */
+uint32_t hb_replay_feed(struct HbReplay *replay,
+                        const struct HbTraceRequest *requests,
+                        uint32_t count);
+
+/**
+ * Returns the length of the figures so far, as JSON in the shape of a command's reply. If that fits, it is copied.
+ *
+ * # Safety
+ * `into` is not NULL, and has room for `capacity` bytes.
+ */
+uint32_t hb_replay_report(struct HbReplay *replay,
+                          uint8_t *into,
+                          uint32_t capacity);
+
+void hb_replay_close(struct HbReplay *replay);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -1,11 +1,13 @@
 //! The C interface. `include/hotblock.h` is generated from this file; a test keeps the two alike.
 
 mod event_loop;
+mod replay;
 
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use event_loop::HbLoop;
+pub use replay::*;
 
 /// Rises only when something is added: what worked goes on working.
 pub const HB_ABI_VERSION: u32 = 1;

@@ -5,9 +5,13 @@
 use hotblock_block::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::{CacheId, CacheSettings, DirtyMap, DiskId, GroupId, SsdLayout, VirtualDiskId, all_differ, require};
+use crate::{
+    CacheId, CacheSettings, DirtyMap, DiskId, Extent, GroupId, LARGEST_DISK_BYTES, SsdLayout, VirtualDiskId,
+    all_differ, require,
+};
 
 pub const MOST_SSDS: usize = 8;
+pub const MOST_PINS: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -17,6 +21,8 @@ pub struct CacheRecord {
     pub revision: u64,
     pub settings: CacheSettings,
     pub groups: Vec<GroupRecord>,
+    /// Whole blocks that are never evicted, in order and apart.
+    pub pins: Vec<Extent>,
 }
 
 /// One SSD or a mirrored pair, with one set of slots and one journal. Each cached block lives in one group.
@@ -79,6 +85,10 @@ impl CacheRecord {
         let geometry = self.settings.geometry();
         require(geometry.is_ok(), "a cache with impossible settings")?;
         let sub_block_bytes = geometry?.sub_block_bytes;
+        let is_sound =
+            |pin: &Extent| pin.length_bytes > 0 && pin.offset_bytes.max(pin.length_bytes) <= LARGEST_DISK_BYTES;
+        require(self.pins.len() <= MOST_PINS && self.pins.iter().all(is_sound), "an impossible pin")?;
+        require(self.pins.is_sorted_by(|a, b| a.end() <= b.offset_bytes), "pins out of order")?;
         require(self.revision < u64::MAX / 2, "an impossible revision")?;
         require(self.disks().count() <= MOST_SSDS && all_differ(self.disks()), "an impossible list of SSDs")?;
         require(all_differ(self.groups.iter().map(|group| group.id)), "a group of SSDs twice")?;

@@ -14,7 +14,7 @@ mod settings;
 pub mod signatures;
 mod ssd_layout;
 
-pub use cache::{AdoptedDisk, CacheOwner, CacheRecord, GroupRecord, MOST_SSDS, SideRecord, SsdLabel};
+pub use cache::{AdoptedDisk, CacheOwner, CacheRecord, GroupRecord, MOST_PINS, MOST_SSDS, SideRecord, SsdLabel};
 pub use catalog::{Catalog, Extent, Member, RaidLevel, VirtualDiskRecord};
 pub use dirty_map::DirtyMap;
 pub use ids::{CacheId, DiskId, GroupId, PoolId, VirtualDiskId};

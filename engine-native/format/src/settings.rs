@@ -37,10 +37,11 @@ pub enum IoType {
     FileSystem,
     WebService,
     Custom,
+    Adaptive,
 }
 
 impl IoType {
-    pub const ALL: [Self; 4] = [Self::Database, Self::FileSystem, Self::WebService, Self::Custom];
+    pub const ALL: [Self; 5] = [Self::Adaptive, Self::Database, Self::FileSystem, Self::WebService, Self::Custom];
 
     /// Stored caches are laid out by these figures, so they can never change.
     pub fn preset(self) -> Option<Geometry> {
@@ -49,6 +50,15 @@ impl IoType {
             Self::FileSystem => (2 * MIB, 16 * KIB, 2),
             Self::WebService => (4 * MIB, 64 * KIB, 0),
             Self::Custom => return None,
+            // It learns its thresholds; a sub-block can get in at its first read.
+            Self::Adaptive => {
+                return Some(Geometry {
+                    block_bytes: MIB,
+                    sub_block_bytes: 4 * KIB,
+                    populate_on_read: 1,
+                    populate_on_write: 0,
+                });
+            }
         };
         Some(Geometry { block_bytes, sub_block_bytes, populate_on_read: 2, populate_on_write })
     }
@@ -82,6 +92,10 @@ pub enum Mode {
 }
 
 impl CacheSettings {
+    pub fn is_adaptive(&self) -> bool {
+        self.io_type == IoType::Adaptive
+    }
+
     pub fn dirty_limit(&self, capacity: u64) -> u64 {
         capacity * u64::from(self.dirty_limit_percent.unwrap_or(50)) / 100
     }

@@ -1,5 +1,6 @@
 //! The engine's view of this machine.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -20,6 +21,11 @@ impl Platform for Linux {
             let (sector_bytes, busy) = (opened.sector_bytes, opened.busy);
             Ok(RawDisk { device: Rc::new(FileDisk::new(Rc::clone(&self.0), opened)), sector_bytes, busy })
         })
+    }
+
+    fn compute(&self, work: Box<dyn FnOnce() + Send>) -> Pooled<'_, ()> {
+        // The caller sees a panic as a missing result.
+        Pooled::new(self.0.blocking(|| drop(catch_unwind(AssertUnwindSafe(work)))))
     }
 
     fn random_bytes(&self) -> [u8; 16] {

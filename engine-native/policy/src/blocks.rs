@@ -24,12 +24,12 @@ pub(crate) struct Block {
     /// How many of them are dirty.
     pub dirty: u16,
     /// Writes on their way to its group.
-    pub pins: u16,
+    pub claims: u16,
     /// The age in which the counters were last halved.
     pub age: u16,
     pub reads: u8,
     pub writes: u8,
-    /// Where its sub-blocks go. It can change only while the block has no entries and no pins.
+    /// Where its sub-blocks go. It can change only while the block has no entries and no claims.
     pub group: u8,
     pub list: u8,
 }

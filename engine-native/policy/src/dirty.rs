@@ -3,27 +3,26 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use crate::policy::most_known_blocks;
 use crate::{Access, BlockId, Entry, GROUPS, Policy, Released, Visit};
 
 impl Policy {
-    /// Counts a write that is bound for the SSDs, and ties its block to a group until [`Policy::unpin`].
-    pub fn pin(&mut self, number: u32) -> Option<Visit> {
-        let visit = self.visit(number, Access::Write, true);
-        let visit = visit.unwrap_or_else(|| Visit { block: self.learn(number), populate: false });
+    /// Counts a write that is bound for the SSDs, and ties its block to a group until [`Policy::unclaim`].
+    pub fn claim(&mut self, number: u32, indexes: Range<u16>) -> Option<Visit> {
+        let visit = self.visit(number, indexes, Access::Write, true);
+        let visit = visit.unwrap_or_else(|| Visit { block: self.learn(number), populate: false, prefetched: 0 });
         self.place(visit.block)?;
-        let pins = &mut self.index.blocks[visit.block].pins;
-        *pins = pins.checked_add(1)?;
+        let claims = &mut self.index.blocks[visit.block].claims;
+        *claims = claims.checked_add(1)?;
         self.index.touch(visit.block);
         Some(visit)
     }
 
-    pub fn unpin(&mut self, block: BlockId) {
-        self.index.blocks[block].pins -= 1;
+    pub fn unclaim(&mut self, block: BlockId) {
+        self.index.blocks[block].claims -= 1;
         self.index.touch(block);
     }
 
-    /// Puts a run of dirty entries into a pinned block, in place of what was there, and evicts to make up for it.
+    /// Puts a run of dirty entries into a claimed block, in place of what was there, and evicts to make up for it.
     pub fn put_dirty(&mut self, block: BlockId, entries: &[Entry], now: Duration) {
         let (group, block_number) = (self.group(block), self.number(block));
         let positions = self.index.positions(block, &(entries[0].index()..entries[0].index() + entries.len() as u16));
@@ -47,7 +46,7 @@ impl Policy {
     /// Scattered writes run out of blocks before they run out of slots. They may take half; this is how much of that.
     pub fn dirty_share_of_blocks(&self) -> f64 {
         let blocks: usize = self.spaces.iter().map(|space| space.dirty_blocks.len()).sum();
-        blocks as f64 / (most_known_blocks(self.capacity()) / 2) as f64
+        blocks as f64 / (self.most_known_blocks() / 2) as f64
     }
 
     /// The group's first dirty block among `numbers`.

@@ -26,11 +26,18 @@ const INDEX_BITS: u16 = 10;
 const PLACE_BITS: u32 = 30;
 const LOGGED: u16 = 1 << 12;
 const TRANSIENT: u16 = 1 << 13;
+const REFERENCED: u16 = 1 << 14;
+const PREFETCHED: u16 = 1 << 15;
 
 impl Entry {
     pub fn new(index: u16, state: State, place: u32) -> Self {
         debug_assert!(index < 1 << INDEX_BITS && place < 1 << PLACE_BITS);
         Self { place, bits: index | (state as u16) << INDEX_BITS }
+    }
+
+    #[must_use]
+    pub(crate) fn at(self, index: u16) -> Self {
+        Self { bits: self.bits & !((1 << INDEX_BITS) - 1) | index, ..self }
     }
 
     /// Which sub-block of its block this is.
@@ -60,7 +67,39 @@ impl Entry {
         self.bits & LOGGED != 0
     }
 
-    /// Whether it leaves the cache once it is clean.
+    /// Whether it has been read since the clock's hand last passed it.
+    pub fn is_referenced(self) -> bool {
+        self.bits & REFERENCED != 0
+    }
+
+    /// Whether it came in as a neighbour, and has not been read yet.
+    pub fn is_prefetched(self) -> bool {
+        self.bits & PREFETCHED != 0
+    }
+
+    #[must_use]
+    pub(crate) fn as_neighbour(self) -> Self {
+        Self { bits: self.bits | PREFETCHED, ..self }
+    }
+
+    #[must_use]
+    pub(crate) fn after_read(self) -> Self {
+        Self { bits: self.bits & !(TRANSIENT | PREFETCHED) | REFERENCED, ..self }
+    }
+
+    #[must_use]
+    pub(crate) fn after_hand(self) -> Self {
+        Self { bits: self.bits & !REFERENCED, ..self }
+    }
+
+    /// A filling entry whose data is on these sides now.
+    #[must_use]
+    pub fn landed(self, slot: u32, sides: u8) -> Self {
+        Self { place: slot, ..self }.with_state(State::Clean).with_sides(sides)
+    }
+
+    /// Whether it was written, and has not earned its place since. It then leaves the cache when it turns
+    /// clean, or when a write passes it by.
     pub fn is_transient(self) -> bool {
         self.bits & TRANSIENT != 0
     }

@@ -1,7 +1,7 @@
 //! Blocks and their entries.
 //!
 //! A block with entries is on its group's list; one without is on the history list, kept for its counters. One
-//! that has nothing to give up, being only dirty or pinned, may wait on the held list. Entries are sorted by index.
+//! that has nothing to give up, being only dirty, claimed or pinned, may wait on the held list. Entries are sorted by index.
 
 use std::ops::Range;
 
@@ -51,7 +51,7 @@ impl Index {
     #[inline]
     pub fn touch(&mut self, id: BlockId) {
         let block = &self.blocks[id];
-        let list = match (block.len, block.pins) {
+        let list = match (block.len, block.claims) {
             (0, 0) => HISTORY,
             (0, _) => HELD,
             _ => block.group.into(),

@@ -1,4 +1,4 @@
-//! Counters, thresholds, and eviction of the least recently used block.
+//! The index, with the counters and thresholds of the fixed I/O types.
 //!
 //! No group ever holds more entries than its capacity, except while it is shrinking. Dirty entries are never
 //! evicted. Every entry that leaves the index is reported once, through [`Policy::take_released`].
@@ -8,7 +8,10 @@ use std::ops::Range;
 
 use hotblock_format::{Geometry, MOST_SSDS};
 
+use crate::adaptive::Adaptive;
+use crate::frequency::Frequency;
 use crate::index::{HELD, HISTORY, Index};
+use crate::read_ahead;
 use crate::runs::Runs;
 use crate::{BlockId, Entry, Regions};
 
@@ -18,6 +21,8 @@ pub const GROUPS: usize = MOST_SSDS;
 const FADE_AFTER_CAPACITIES: u64 = 8;
 /// A cache whose blocks hold fewer sub-blocks than this, on average, runs out of blocks before slots.
 const SUB_BLOCKS_A_KNOWN_BLOCK: u64 = 5;
+/// The adaptive type keeps its history elsewhere, and pays for that with fewer blocks.
+const ADAPTIVE_SUB_BLOCKS_A_BLOCK: u64 = 12;
 const FEWEST_KNOWN_BLOCKS: u64 = 1 << 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +37,8 @@ pub struct Visit {
     pub block: BlockId,
     /// Whether the touched sub-blocks should be copied to the SSD.
     pub populate: bool,
+    /// How many of them are cached thanks to prefetch.
+    pub prefetched: u16,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -60,18 +67,21 @@ pub struct Policy {
     write_runs: Runs,
     age: u16,
     bytes_this_age: u64,
-    placements: u64,
+    pub(crate) placements: u64,
     pub(crate) released: Vec<Released>,
-    kept: Vec<Entry>,
+    pub(crate) kept: Vec<Entry>,
     regions: Regions,
+    pub(crate) adaptive: Option<Adaptive>,
+    /// Numbers of blocks that are never evicted, in order.
+    pins: Vec<Range<u64>>,
 }
 
-pub(crate) fn most_known_blocks(capacity: u64) -> u64 {
-    FEWEST_KNOWN_BLOCKS.max(capacity / SUB_BLOCKS_A_KNOWN_BLOCK)
+fn most_known_blocks(capacity: u64, is_adaptive: bool) -> u64 {
+    FEWEST_KNOWN_BLOCKS.max(capacity / if is_adaptive { ADAPTIVE_SUB_BLOCKS_A_BLOCK } else { SUB_BLOCKS_A_KNOWN_BLOCK })
 }
 
 impl Policy {
-    pub fn new(geometry: Geometry) -> Self {
+    pub fn new(geometry: Geometry, is_adaptive: bool) -> Self {
         Self {
             geometry,
             index: Index::new(geometry.sub_blocks_a_block() as usize),
@@ -85,15 +95,18 @@ impl Policy {
             placements: 0,
             released: Vec::new(),
             kept: Vec::new(),
+            adaptive: is_adaptive.then(Adaptive::default),
+            pins: Vec::new(),
             regions: Regions::new(geometry.block_bytes),
         }
     }
 
     /// The most RAM that the index of `capacity` sub-blocks takes.
-    pub fn memory_bytes(geometry: Geometry, capacity: u64, virtual_disk_bytes: u64) -> u64 {
-        let blocks = most_known_blocks(capacity).min(virtual_disk_bytes.div_ceil(geometry.block_bytes));
+    pub fn memory_bytes(geometry: Geometry, is_adaptive: bool, capacity: u64, virtual_disk_bytes: u64) -> u64 {
+        let blocks = most_known_blocks(capacity, is_adaptive).min(virtual_disk_bytes.div_ceil(geometry.block_bytes));
         let entries = capacity.min(virtual_disk_bytes / geometry.sub_block_bytes);
-        entries * 7 + blocks * 44 + (2 << 20)
+        let adaptive = Frequency::bytes_for(capacity) + read_ahead::room_bytes(capacity);
+        entries * 7 + blocks * 44 + u64::from(is_adaptive) * adaptive + (2 << 20)
     }
 
     /// Zero turns the sequential bypass off.
@@ -105,6 +118,27 @@ impl Policy {
     pub fn set_capacity(&mut self, group: usize, sub_blocks: u64) {
         self.spaces[group].capacity = sub_blocks;
         self.capacity = self.spaces.iter().map(|space| space.capacity).sum();
+        self.adaptive.iter_mut().for_each(|adaptive| adaptive.frequency.resize(self.capacity));
+        if sub_blocks == 0 && !self.pins.is_empty() {
+            self.release_held();
+        }
+    }
+
+    /// `pins` are ranges of block numbers, in order. Whatever hosts touch there is populated, and never evicted.
+    pub fn set_pins(&mut self, pins: Vec<Range<u64>>) {
+        if std::mem::replace(&mut self.pins, pins) != self.pins {
+            self.release_held();
+        }
+    }
+
+    #[inline]
+    pub fn is_pinned(&self, number: u32) -> bool {
+        let place = self.pins.partition_point(|pin| pin.end <= number.into());
+        self.pins.get(place).is_some_and(|pin| pin.start <= number.into())
+    }
+
+    pub(crate) fn most_known_blocks(&self) -> u64 {
+        most_known_blocks(self.capacity, self.is_adaptive())
     }
 
     pub fn capacity(&self) -> u64 {
@@ -124,7 +158,7 @@ impl Policy {
     #[inline]
     pub fn begin(&mut self, access: Access, request: &Range<u64>) -> bool {
         let runs = if access == Access::Read { &mut self.read_runs } else { &mut self.write_runs };
-        if self.bypass_bytes > 0 && runs.extend(request) > self.bypass_bytes {
+        if self.bypass_bytes > 0 && runs.extend(request).bytes > self.bypass_bytes {
             return false;
         }
         self.bytes_this_age += request.end - request.start;
@@ -137,13 +171,32 @@ impl Policy {
     /// Looks a block up for a host's request. If that `counts`, the block's counter rises and it
     /// becomes the most recently used.
     #[inline]
-    pub fn visit(&mut self, number: u32, access: Access, counts: bool) -> Option<Visit> {
+    pub fn visit(&mut self, number: u32, indexes: Range<u16>, access: Access, counts: bool) -> Option<Visit> {
+        let visit = match (self.is_adaptive(), counts, access) {
+            (_, false, _) => self.find(number).map(|block| Visit { block, populate: false, prefetched: 0 }),
+            (true, true, Access::Read) => self.read_adaptively(number, indexes),
+            (true, true, Access::Write) => self.write_adaptively(number, indexes),
+            (false, true, _) => self.count(number, access),
+        };
+        if !self.is_pinned(number) || (access == Access::Read && !counts) {
+            return visit;
+        }
+        Some(Visit {
+            populate: true,
+            ..visit.unwrap_or_else(|| Visit { block: self.learn(number), populate: true, prefetched: 0 })
+        })
+    }
+
+    /// Finds a block, or makes a place for it, without counting it.
+    pub fn know(&mut self, number: u32) -> BlockId {
+        self.find(number).unwrap_or_else(|| self.learn(number))
+    }
+
+    #[inline]
+    fn count(&mut self, number: u32, access: Access) -> Option<Visit> {
         let Geometry { populate_on_read, populate_on_write, .. } = self.geometry;
         let threshold = if access == Access::Read { populate_on_read } else { populate_on_write };
-        let id = self.find(number).or_else(|| (counts && threshold > 0).then(|| self.learn(number)))?;
-        if !counts {
-            return Some(Visit { block: id, populate: false });
-        }
+        let id = self.find(number).or_else(|| (threshold > 0).then(|| self.learn(number)))?;
         self.index.touch(id);
         let block = &mut self.index.blocks[id];
         let halvings = self.age.wrapping_sub(std::mem::replace(&mut block.age, self.age)).into();
@@ -151,7 +204,7 @@ impl Policy {
         block.writes = block.writes.unbounded_shr(halvings);
         let counter = if access == Access::Read { &mut block.reads } else { &mut block.writes };
         *counter = counter.saturating_add(1);
-        Some(Visit { block: id, populate: threshold > 0 && *counter >= threshold })
+        Some(Visit { block: id, populate: threshold > 0 && *counter >= threshold, prefetched: 0 })
     }
 
     /// Looks a block up without counting it.
@@ -197,23 +250,26 @@ impl Policy {
         &mut self.index.entries_mut(block)[positions]
     }
 
-    /// Adds entries for a run of uncached sub-blocks, evicting other blocks to make room.
-    /// Returns how many of them, from the first, found room.
-    pub fn admit(&mut self, block: BlockId, entries: &[Entry]) -> usize {
-        let Some(group) = (!entries.is_empty()).then(|| self.place(block)).flatten() else { return 0 };
-        let room = |space: &Space| space.capacity.saturating_sub(space.used) as usize;
-        // A shrinking group sheds its excess in the background, not at one request's cost.
-        while room(&self.spaces[group]) < entries.len() && self.spaces[group].used <= self.spaces[group].capacity {
-            let Some(victim) = self.index.blocks.oldest(group).filter(|&victim| victim != block) else { break };
-            self.evict(victim);
+    #[inline]
+    pub fn is_adaptive(&self) -> bool {
+        self.adaptive.is_some()
+    }
+
+    /// The runs of a range of whole sub-blocks that have no entries.
+    pub fn uncached(&self, range: Range<u64>) -> Vec<Range<u64>> {
+        let (unit, a_block, mut gaps) = (self.geometry.sub_block_bytes, self.geometry.sub_blocks_a_block(), Vec::new());
+        let (mut next, end) = (range.start / unit, range.end / unit);
+        for number in next / a_block..end.div_ceil(a_block) {
+            let Some(block) = self.find(number as u32) else { continue };
+            let first = number * a_block;
+            for entry in self.entries(block, next.saturating_sub(first) as u16..a_block.min(end - first) as u16) {
+                let at = first + u64::from(entry.index());
+                gaps.extend((next < at).then(|| next * unit..at * unit));
+                next = at + 1;
+            }
         }
-        let entries = &entries[..entries.len().min(room(&self.spaces[group]))];
-        if let (Some(first), Some(last)) = (entries.first(), entries.last()) {
-            let positions = self.index.positions(block, &(first.index()..last.index() + 1));
-            assert!(positions.is_empty(), "a sub-block was admitted twice");
-            self.replace(block, positions, entries);
-        }
-        entries.len()
+        gaps.extend((next < end).then(|| next * unit..end * unit));
+        gaps
     }
 
     /// Releases those of the block's entries in `indexes` that `unwanted` picks.
@@ -250,12 +306,6 @@ impl Policy {
         true
     }
 
-    /// Evicts one block if the group holds more than its capacity. Returns whether it did.
-    pub fn shrink(&mut self, group: usize) -> bool {
-        let Space { capacity, used, .. } = self.spaces[group];
-        self.index.blocks.oldest(group).filter(|_| used > capacity).map(|victim| self.evict(victim)).is_some()
-    }
-
     /// The entries that have left the index since the last call.
     #[inline]
     pub fn take_released(&mut self) -> impl Iterator<Item = Released> {
@@ -285,36 +335,8 @@ impl Policy {
         }
     }
 
-    /// The block's group, which is chosen now if nothing ties it to one.
-    pub(crate) fn place(&mut self, block: BlockId) -> Option<usize> {
-        if (self.index.blocks[block].len, self.index.blocks[block].pins) == (0, 0) {
-            self.index.blocks[block].group = self.choose_group()? as u8;
-        }
-        Some(self.group(block))
-    }
-
-    fn evict(&mut self, block: BlockId) {
-        self.release(block, 0..self.sub_blocks_a_block(), |entry| !entry.is_dirty());
-        if self.index.blocks[block].len > 0 {
-            self.index.blocks.make_newest(block, HELD);
-        }
-    }
-
-    /// Makes a place for a block. History gives way first, but keeps an eighth: without it nothing new could get in.
-    #[cold]
-    pub(crate) fn learn(&mut self, number: u32) -> BlockId {
-        let (blocks, limit) = (&self.index.blocks, most_known_blocks(self.capacity) as usize);
-        if blocks.len() >= limit && blocks.list_len(HISTORY) < limit / 8 {
-            let fullest = (0..GROUPS).max_by_key(|&group| blocks.list_len(group));
-            if let Some(victim) = fullest.and_then(|group| blocks.oldest(group)) {
-                self.evict(victim);
-            }
-        }
-        self.add_block(number)
-    }
-
-    fn add_block(&mut self, number: u32) -> BlockId {
-        let is_full = self.known_blocks() >= most_known_blocks(self.capacity);
+    pub(crate) fn add_block(&mut self, number: u32) -> BlockId {
+        let is_full = self.known_blocks() >= self.most_known_blocks();
         let blocks = &mut self.index.blocks;
         match blocks.oldest(HISTORY).filter(|_| is_full) {
             Some(id) => {
@@ -323,21 +345,5 @@ impl Policy {
             }
             None => blocks.add(number, HISTORY),
         }
-    }
-
-    /// Deals blocks out in proportion to capacity, among the groups with room if there are any.
-    fn choose_group(&mut self) -> Option<usize> {
-        let block = self.geometry.sub_blocks_a_block();
-        let has_room = |space: &Space| space.used + block.max(space.capacity / 64) <= space.capacity;
-        let any_room = self.spaces.iter().any(has_room);
-        let weights = self.spaces.each_ref().map(|space| if has_room(space) || !any_room { space.capacity } else { 0 });
-        // Multiples of the golden ratio spread evenly over any weights.
-        self.placements = self.placements.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let point = ((u128::from(self.placements) * u128::from(weights.iter().sum::<u64>())) >> 64) as u64;
-        let mut end = 0;
-        weights.iter().position(|weight| {
-            end += weight;
-            point < end
-        })
     }
 }

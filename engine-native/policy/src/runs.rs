@@ -5,9 +5,14 @@ use std::ops::Range;
 const PLACES_LOG2: u32 = 10;
 
 #[derive(Clone, Copy, Default)]
-struct Run {
+pub(crate) struct Run {
     next_offset: u64,
-    bytes: u64,
+    pub bytes: u64,
+    pub requests: u32,
+    /// What read-ahead took it for at its last request.
+    pub class: u8,
+    /// What read-ahead's clock said then.
+    pub clock: u64,
     /// How many lone requests it outlasts, so that random traffic does not wash a real run out.
     lives: u8,
 }
@@ -24,17 +29,25 @@ impl Runs {
         &mut self.0[(offset.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - PLACES_LOG2)) as usize]
     }
 
-    /// Returns the length of the run that this request ends, itself included.
-    pub fn extend(&mut self, request: &Range<u64>) -> u64 {
+    pub fn classify(&mut self, next_offset: u64, class: u8, clock: u64) {
+        let run = self.place(next_offset);
+        if run.next_offset == next_offset {
+            (run.class, run.clock) = (class, clock);
+        }
+    }
+
+    /// Returns the run that this request ends, itself included.
+    pub fn extend(&mut self, request: &Range<u64>) -> Run {
         let before = self.place(request.start);
-        let so_far = if before.next_offset == request.start { std::mem::take(before).bytes } else { 0 };
-        let bytes = so_far + (request.end - request.start);
+        let so_far = if before.next_offset == request.start { std::mem::take(before) } else { Run::default() };
+        let (bytes, requests) = (so_far.bytes + (request.end - request.start), so_far.requests.saturating_add(1));
+        let run = Run { next_offset: request.end, bytes, requests, lives: if requests > 1 { 3 } else { 0 }, ..so_far };
         let after = self.place(request.end);
-        if so_far == 0 && after.lives > 0 {
+        if requests == 1 && after.lives > 0 {
             after.lives -= 1;
         } else {
-            *after = Run { next_offset: request.end, bytes, lives: if so_far > 0 { 3 } else { 0 } };
+            *after = run;
         }
-        bytes
+        run
     }
 }

@@ -13,7 +13,7 @@ const MIB: u64 = 1 << 20;
 fn policy(threshold: u8, capacity: u64) -> Policy {
     let geometry =
         Geometry { block_bytes: 4 * MIB, sub_block_bytes: 4096, populate_on_read: threshold, populate_on_write: 0 };
-    let mut policy = Policy::new(geometry);
+    let mut policy = Policy::new(geometry, false);
     policy.set_capacity(0, capacity);
     policy
 }
@@ -25,10 +25,10 @@ fn cached(policy: &Policy, number: u32) -> Vec<u16> {
 }
 
 fn read(policy: &mut Policy, number: u32, indexes: std::ops::Range<u16>) {
-    let visit = policy.visit(number, Access::Read, true).unwrap();
+    let visit = policy.visit(number, indexes.clone(), Access::Read, true).unwrap();
     for index in indexes.filter(|_| visit.populate) {
         if policy.entries(visit.block, index..index + 1).is_empty() {
-            policy.admit(visit.block, &[Entry::new(index, State::Clean, number)]);
+            policy.admit(visit.block, index..index + 1, None, Entry::new(0, State::Clean, number));
         }
     }
 }
@@ -71,7 +71,7 @@ proptest! {
 #[test]
 fn counters_fade_with_traffic() {
     let mut policy = policy(3, 1024);
-    let populates = |policy: &mut Policy| policy.visit(7, Access::Read, true).unwrap().populate;
+    let populates = |policy: &mut Policy| policy.visit(7, 0..1, Access::Read, true).unwrap().populate;
     assert_eq!([(); 3].map(|()| populates(&mut policy)), [false, false, true]);
     for _ in 0..80 {
         policy.begin(Access::Read, &(0..MIB));
@@ -83,7 +83,7 @@ fn counters_fade_with_traffic() {
 fn a_threshold_of_zero_never_populates() {
     let mut policy = policy(0, 1024);
     for access in [Access::Read, Access::Write] {
-        assert!((0..300).all(|_| policy.visit(1, access, true).is_none_or(|visit| !visit.populate)));
+        assert!((0..300).all(|_| policy.visit(1, 0..1, access, true).is_none_or(|visit| !visit.populate)));
     }
 }
 

@@ -171,6 +171,11 @@ impl Campaign {
             (2..5, Trouble::HardDisks) => world.disk(&world.pick(&rig.hdds)).faults.set(faults),
             (2..8, Trouble::Rot) => self.rot().await,
             (5..7, _) => self.heal(),
+            (8, _) => {
+                let range = self.workload.range(rig);
+                let range = json!({"offsetBytes": range.start, "lengthBytes": range.end - range.start});
+                self.expect(rig.about("warmCache", json!({"range": range})).await);
+            }
             _ => {}
         }
     }
@@ -211,6 +216,9 @@ impl Campaign {
 }
 
 fn random_type(world: &World) -> Value {
+    if world.one_in(3) {
+        return json!({"ioType": "adaptive"});
+    }
     json!({"ioType": "custom", "custom": {
         "blockBytes": world.pick(&[MIB, MIB, 4 * MIB]), "subBlockBytes": world.pick(&[4 * KIB, 4 * KIB, 16 * KIB, 64 * KIB]),
         "populateOnRead": world.pick(&[1, 1, 2]), "populateOnWrite": world.pick(&[0, 1]),

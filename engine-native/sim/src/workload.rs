@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use hotblock_block::{KIB, MIB, SECTOR_BYTES, align_down};
+use hotblock_block::{KIB, MIB, Result, SECTOR_BYTES, align_down};
 use hotblock_rt::join_all;
 
 use crate::Rig;
@@ -56,6 +56,15 @@ impl Workload {
         .await;
     }
 
+    /// A sequential run, which sets read-ahead going.
+    async fn read_on(&self, rig: &Rig, first: Range<u64>) -> Result {
+        let bytes = (first.end - first.start).min(16 * KIB);
+        for start in (first.start..rig.size_bytes - bytes).step_by(bytes as usize).take(5) {
+            rig.host().read(start..start + bytes).await?;
+        }
+        Ok(())
+    }
+
     async fn request(&self, rig: &Rig) {
         let (world, host, range) = (&rig.world, rig.host(), self.range(rig));
         if world.one_in(self.pause_odds) {
@@ -64,7 +73,8 @@ impl Workload {
         }
         let result = match world.below(180) {
             _ if world.one_in(self.flush_odds) => host.flush().await,
-            0..98 => host.read(range).await.map(drop),
+            0..12 => self.read_on(rig, range).await,
+            12..98 => host.read(range).await.map(drop),
             98..168 => host.write(range, world.one_in(self.flush_odds)).await,
             168..174 => host.zero(range, world.one_in(self.flush_odds)).await,
             _ => host.discard(range).await,

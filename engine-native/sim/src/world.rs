@@ -192,6 +192,10 @@ impl Platform for World {
         })
     }
 
+    fn compute(&self, work: Box<dyn FnOnce() + Send>) -> Pooled<'_, ()> {
+        Pooled::new(async { work() })
+    }
+
     fn random_bytes(&self) -> [u8; 16] {
         self.fate.dice.borrow_mut().u128(..).to_le_bytes()
     }

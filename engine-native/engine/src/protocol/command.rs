@@ -5,7 +5,7 @@
 //! change the same pool or virtual disk take turns. The caller chooses the ids of disks, pools and
 //! virtual disks, so that it can record its intent first and clean up after a crash.
 
-use hotblock_format::{CacheSettings, DiskId, PoolId, RaidLevel, VirtualDiskId};
+use hotblock_format::{CacheSettings, DiskId, Extent, PoolId, RaidLevel, VirtualDiskId};
 use serde::Deserialize;
 
 /// A disk, and where it is today.
@@ -104,6 +104,18 @@ pub enum Command {
     LostRanges { virtual_disk: VirtualDiskId },
     /// Gives those ranges up, and replies with them. An offline virtual disk must then be closed and opened.
     AcceptLoss { virtual_disk: VirtualDiskId },
+    /// Loads a range, or as much of its beginning as the cache holds, by long reads that give way to hosts. What
+    /// is cached already is skipped. `warmedBytes` in the statistics rises by the length covered. It takes no turn,
+    /// and fails with `cancelled` if the cache is removed or closed meanwhile. Replies with `null`.
+    WarmCache { virtual_disk: VirtualDiskId, range: Extent, bytes_per_second: Option<u64> },
+    /// Makes every `warmCache` that is under way fail with `cancelled`. Replies with `null`.
+    CancelWarming { virtual_disk: VirtualDiskId },
+    /// Replaces the pinned ranges, and replies with them widened to whole blocks and joined. Loading them is left
+    /// to `warmCache`; after a start or a change of SSDs the engine does it. More than `pinLimitBytes` is refused
+    /// with `not-enough-space`, as is a `setCache` that would leave less. A change of type drops the pins.
+    SetPins { virtual_disk: VirtualDiskId, pins: Vec<Extent> },
+    /// Replies with [`super::Advice`], after seconds of work on another thread. The caller bounds how often.
+    Advise { virtual_disk: VirtualDiskId, largest_bytes: u64 },
     /// Replies with [`super::Statistics`]. Does no I/O.
     Statistics { virtual_disk: VirtualDiskId },
     /// Replies with a list of [`super::Totals`], one for each open virtual disk. Does no I/O.

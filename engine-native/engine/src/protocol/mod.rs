@@ -1,7 +1,9 @@
 //! The control interface.
 
+mod advice;
 mod command;
 mod reply;
 
+pub use advice::*;
 pub use command::*;
 pub use reply::*;

@@ -1,7 +1,7 @@
 //! What the control commands reply with. Readers ignore fields that they do not know.
 
 use hotblock_format::{
-    CacheId, CacheSettings, DiskId, Geometry, IoType, Label, Mode, PoolId, RaidLevel, VirtualDiskId,
+    CacheId, CacheSettings, DiskId, Extent, Geometry, IoType, Label, Mode, PoolId, RaidLevel, VirtualDiskId,
 };
 use serde::Serialize;
 
@@ -111,6 +111,8 @@ pub struct CacheStatus {
     pub dirty_limit_bytes: u64,
     /// The SSDs of each group: one, or a mirrored pair.
     pub groups: Vec<Vec<DiskId>>,
+    pub pins: Vec<Extent>,
+    pub pin_limit_bytes: u64,
     pub disks: Vec<DiskStatus>,
     pub capacity_bytes: u64,
     /// The most RAM that its index can take.
@@ -198,7 +200,7 @@ pub struct JournalState {
 }
 
 /// Counters since the virtual disk was opened, and the cache's state now (zeros without one).
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Statistics {
     pub read_requests: u64,
@@ -216,6 +218,7 @@ pub struct Statistics {
     pub cached_bytes: u64,
     pub dirty_bytes: u64,
     pub populating_bytes: u64,
+    pub warmed_bytes: u64,
     pub read_latency: Latency,
     pub write_latency: Latency,
 }

@@ -1,5 +1,6 @@
 //! One binary, since each would link the whole engine.
 
+mod adaptive;
 mod caching;
 mod crashes;
 mod failures;
@@ -8,4 +9,5 @@ mod fuzz;
 mod labels;
 mod model;
 mod restarts;
+mod warming;
 mod write_back;

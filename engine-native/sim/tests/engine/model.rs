@@ -30,7 +30,7 @@ fn random_cache(rig: &Rig) -> (Value, Vec<String>) {
     let world = &rig.world;
     let ssds: Vec<_> = rig.ssds.iter().filter(|ssd| *ssd == "ssd0" || !world.one_in(3)).cloned().collect();
     let mut settings = json!({
-        "ioType": world.pick(&["database", "file-system", "web-service", "custom", "custom"]),
+        "ioType": world.pick(&["database", "file-system", "web-service", "custom", "custom", "adaptive", "adaptive", "adaptive"]),
         "sizeBytes": world.pick(&[None, Some(MIB), Some(MIB), Some(2 * MIB)]).map(|share| share * ssds.len() as u64),
         "sequentialBypassBytes": world.pick(&[None, None, Some(32 * KIB)]),
     });

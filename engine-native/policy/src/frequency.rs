@@ -1,0 +1,111 @@
+//! How often each sub-block has been read lately, in fixed memory.
+//!
+//! Neighbours share a word: a tag, and a 3-bit count for each of 16 sub-blocks. Eight words form a set, in the order
+//! of their last use, so a lookup touches one line of the processor's cache and the stalest word gives way.
+
+use std::ops::Range;
+
+const BYTES_A_SLOT: u64 = 5;
+/// All counts halve each time that hosts have read this many times the capacity.
+const FADE_AFTER_CAPACITIES: u64 = 8;
+const A_WORD: u64 = 16;
+const WAYS: usize = 8;
+const COUNT_BITS: u64 = 3;
+const HIGHEST: u8 = 7;
+const TAG_SHIFT: u32 = 48;
+const COUNTS: u64 = (1 << TAG_SHIFT) - 1;
+/// The lowest bit of each count.
+const ONES: u64 = 0o1111_1111_1111_1111;
+
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Set([u64; WAYS]);
+
+pub(crate) struct Frequency {
+    sets: Vec<Set>,
+    next_to_fade: usize,
+    /// Reads since a set last faded, times the number of sets.
+    unfaded: u64,
+    reads_a_fade: u64,
+}
+
+impl Default for Frequency {
+    fn default() -> Self {
+        Self { sets: vec![Set::default()], next_to_fade: 0, unfaded: 0, reads_a_fade: FADE_AFTER_CAPACITIES }
+    }
+}
+
+fn words(pages: Range<u64>) -> impl Iterator<Item = (u64, u64)> {
+    (pages.start / A_WORD..pages.end.div_ceil(A_WORD)).map(move |word| {
+        let (from, to) = (pages.start.saturating_sub(word * A_WORD), A_WORD.min(pages.end - word * A_WORD));
+        (word, ONES >> ((A_WORD - (to - from)) * COUNT_BITS) << (from * COUNT_BITS))
+    })
+}
+
+impl Frequency {
+    pub fn bytes_for(capacity: u64) -> u64 {
+        (BYTES_A_SLOT * capacity).next_multiple_of(size_of::<Set>() as u64)
+    }
+
+    /// Starts anew only if the size is far off.
+    pub fn resize(&mut self, capacity: u64) {
+        let sets = Self::bytes_for(capacity.max(1)) as usize / size_of::<Set>();
+        if !(sets * 3 / 4..=sets).contains(&self.sets.len()) {
+            *self = Self { sets: vec![Set::default(); sets], ..Self::default() };
+        }
+        self.unfaded = 0;
+        self.reads_a_fade = FADE_AFTER_CAPACITIES * capacity.max(1);
+    }
+
+    #[inline]
+    fn locate(&self, word: u64) -> (usize, u64) {
+        let hash = word.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let hash = (hash ^ hash >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93);
+        (((u128::from(hash) * self.sets.len() as u128) >> 64) as usize, hash >> 8 << TAG_SHIFT)
+    }
+
+    #[inline]
+    fn counts(&self, word: u64) -> u64 {
+        let (set, tag) = self.locate(word);
+        self.sets[set].0.iter().find(|way| *way & !COUNTS == tag).map_or(0, |way| way & COUNTS)
+    }
+
+    /// Looks up sub-blocks that come in order, with one lookup for each word.
+    pub fn reader(&self) -> impl FnMut(u64) -> u8 {
+        let mut last = (u64::MAX, 0);
+        move |page| {
+            if last.0 != page / A_WORD {
+                last = (page / A_WORD, self.counts(page / A_WORD));
+            }
+            (last.1 >> (page % A_WORD * COUNT_BITS)) as u8 & HIGHEST
+        }
+    }
+
+    pub fn sum(&self, pages: Range<u64>) -> u64 {
+        let of_word = |(word, ones): (u64, u64)| {
+            let counts = self.counts(word);
+            (0..COUNT_BITS).map(|bit| u64::from((counts >> bit & ones).count_ones()) << bit).sum::<u64>()
+        };
+        words(pages).map(of_word).sum()
+    }
+
+    #[inline]
+    pub fn add(&mut self, pages: Range<u64>) {
+        self.unfaded += (pages.end - pages.start) * self.sets.len() as u64;
+        for (word, ones) in words(pages) {
+            let (set, tag) = self.locate(word);
+            let ways = &mut self.sets[set].0;
+            let found = ways.iter().position(|way| way & !COUNTS == tag);
+            let old = found.map_or(tag, |way| ways[way]);
+            let way = found.or_else(|| ways.iter().position(|way| way & COUNTS == 0)).unwrap_or(WAYS - 1);
+            ways.copy_within(..way, 1);
+            ways[0] = old + (ones & !(old & old >> 1 & old >> 2));
+        }
+        // A set at a time, so that no request pays for all.
+        while self.unfaded >= self.reads_a_fade {
+            self.unfaded -= self.reads_a_fade;
+            self.next_to_fade = (self.next_to_fade + 1) % self.sets.len();
+            self.sets[self.next_to_fade].0.iter_mut().for_each(|way| *way = *way & !COUNTS | *way >> 1 & (3 * ONES));
+        }
+    }
+}
