@@ -52,6 +52,11 @@ public class CacheBudget {
                 memory.machineBytes());
     }
 
+    /** What the system's limit leaves for this virtual disk's cache. */
+    public long roomBytes(VirtualDisk disk) {
+        return Math.max(0, CacheLimit.LIMIT_GB - ledger.countedGb(disk.id())) * CacheLimit.GB;
+    }
+
     synchronized Optional<String> whyUnloaded(VirtualDisk disk) {
         return Optional.ofNullable(unloaded.get(disk.id())).map(Refusal::detail);
     }

@@ -31,7 +31,7 @@ public record CacheRequest(
         @Nullable Boolean wipe) {
 
     static final String CUSTOM = "custom";
-    private static final String DEFAULT_IO_TYPE = "file-system";
+    static final String ADAPTIVE = "adaptive";
 
     public record CustomIoType(
             @NotNull @Positive Integer blockBytes,
@@ -78,7 +78,7 @@ public record CacheRequest(
 
     CacheSettings settings() {
         return new CacheSettings(
-                Objects.requireNonNullElse(ioType, DEFAULT_IO_TYPE),
+                Objects.requireNonNullElse(ioType, ADAPTIVE),
                 custom == null ? null : custom.geometry(),
                 sizeBytes,
                 sequentialBypassBytes,

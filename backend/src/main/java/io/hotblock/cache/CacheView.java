@@ -32,5 +32,6 @@ record CacheView(
         List<List<UUID>> groups,
         List<UUID> failedDisks,
         long capacityBytes,
+        long pinnedBytes,
         long countedBytes,
         long memoryBytes) {}

@@ -3,6 +3,7 @@ package io.hotblock.cache;
 import io.hotblock.cache.CacheRequest.CustomIoType;
 import io.hotblock.disk.Disks;
 import io.hotblock.engine.CacheSettings;
+import io.hotblock.engine.Extent;
 import io.hotblock.engine.Health;
 import io.hotblock.engine.MemberState;
 import io.hotblock.engine.Placement;
@@ -79,6 +80,7 @@ class CacheViews {
                 status.map(CacheStatus::groups).orElseGet(() -> groups(cache)),
                 out.stream().map(DiskStatus::id).toList(),
                 cache.capacityBytes(),
+                status.map(known -> Extent.totalBytes(known.pins())).orElse(0L),
                 ledger.countedGbOf(cache) * CacheLimit.GB,
                 cache.memoryBytes());
     }

@@ -2,27 +2,38 @@ package io.hotblock.cache;
 
 import io.hotblock.engine.CacheSettings;
 import io.hotblock.engine.Command;
+import io.hotblock.engine.Geometry;
 import io.hotblock.engine.Placement;
 import io.hotblock.engine.Reply.IoTypeInfo;
 import io.hotblock.problem.Refusal;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.springframework.http.HttpStatus;
 import org.springframework.stereotype.Component;
 
 /** The engine's preset I/O types. */
 @Component
 class IoTypes {
     private static final Map<String, String> SUITS = Map.of(
-            "database", "Databases and other small random reads.",
-            "file-system", "File shares and virtual machines, where new data is soon read.",
-            "web-service", "Static content read in larger pieces. Warms up fastest.");
+            "adaptive",
+            "Any workload. Learns what is worth caching, and needs no tuning.",
+            "database",
+            "Databases and other small random reads.",
+            "file-system",
+            "File shares and virtual machines, where new data is soon read.",
+            "web-service",
+            "Static content read in larger pieces. Warms up fastest.");
 
     private final List<IoType> presets;
 
     record IoType(
-            String name, int blockBytes, int subBlockBytes, int populateOnRead, int populateOnWrite, String suits) {}
+            String name,
+            int blockBytes,
+            int subBlockBytes,
+            int populateOnRead,
+            int populateOnWrite,
+            boolean learned,
+            String suits) {}
 
     IoTypes(Placement placement) {
         presets = Stream.of(placement.anyLoop().control(new Command.IoTypes(), IoTypeInfo[].class))
@@ -32,6 +43,7 @@ class IoTypes {
                         type.subBlockBytes(),
                         type.populateOnRead(),
                         type.populateOnWrite(),
+                        type.name().equals(CacheRequest.ADAPTIVE),
                         SUITS.getOrDefault(type.name(), "")))
                 .toList();
     }
@@ -40,16 +52,19 @@ class IoTypes {
         return presets;
     }
 
+    Geometry geometry(String preset) {
+        IoType type = presets.stream()
+                .filter(each -> each.name().equals(preset))
+                .findFirst()
+                .orElseThrow();
+        return new Geometry(type.blockBytes(), type.subBlockBytes(), type.populateOnRead(), type.populateOnWrite());
+    }
+
     void check(CacheSettings settings) {
         List<String> names = Stream.concat(presets.stream().map(IoType::name), Stream.of(CacheRequest.CUSTOM))
                 .toList();
         if (!names.contains(settings.ioType())) {
-            String code = settings.ioType().equals("adaptive") ? "not-supported" : "invalid-request";
-            throw new Refusal(
-                            HttpStatus.BAD_REQUEST,
-                            code,
-                            "The I/O type must be one of " + String.join(", ", names) + ".")
-                    .onField("ioType");
+            throw Refusal.invalid("ioType", "The I/O type must be one of " + String.join(", ", names) + ".");
         }
         if (settings.ioType().equals(CacheRequest.CUSTOM) != (settings.custom() != null)) {
             throw Refusal.invalid(

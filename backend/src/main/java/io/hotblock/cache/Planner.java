@@ -5,13 +5,16 @@ import io.hotblock.disk.Disks;
 import io.hotblock.engine.CacheSettings;
 import io.hotblock.engine.Command;
 import io.hotblock.engine.DiskState;
+import io.hotblock.engine.Extent;
 import io.hotblock.engine.Placement;
 import io.hotblock.engine.Reply.CachePlan;
+import io.hotblock.engine.Reply.VirtualDiskStatus;
 import io.hotblock.engine.Snapshot;
 import io.hotblock.problem.Refusal;
 import io.hotblock.virtualdisk.RecordedCache;
 import io.hotblock.virtualdisk.VirtualDisk;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
@@ -53,7 +56,16 @@ class Planner {
         } catch (Refusal refusal) {
             flaw = refusal;
         }
-        return new Proposal(virtualDisk, request, ssds, base, broken(base), largestSizeBytes, plan, flaw);
+        return new Proposal(
+                virtualDisk,
+                request,
+                ssds,
+                base,
+                broken(base),
+                pinnedBytes(virtualDisk, base),
+                largestSizeBytes,
+                plan,
+                flaw);
     }
 
     /** The largest size up to {@code mostBytes} whose index fits in {@code memoryBytes}; 0 if none does. */
@@ -94,6 +106,15 @@ class Planner {
             boolean blameDisks = settings.sizeBytes() == null && refusal.code().equals("disk-too-small");
             throw refusal.onField(blameDisks ? "disks" : suspectField);
         }
+    }
+
+    /** A job that is yet to remove the cache, or to change its type, takes the pins with it. */
+    private long pinnedBytes(VirtualDisk virtualDisk, RecordedCache base) {
+        return Optional.ofNullable(placement.snapshot().virtualDisks().get(virtualDisk.id()))
+                .map(VirtualDiskStatus::cache)
+                .filter(cache -> base != null && base.hasType(cache.settings().ioType(), cache.geometry()))
+                .map(cache -> Extent.totalBytes(cache.pins()))
+                .orElse(0L);
     }
 
     private Set<UUID> broken(RecordedCache cache) {

@@ -8,10 +8,8 @@ import io.hotblock.engine.CacheSettings;
 import io.hotblock.engine.Geometry;
 import io.hotblock.engine.Reply.CachePlan;
 import io.hotblock.engine.Reply.CacheStatus;
-import io.hotblock.pool.Pools;
 import io.hotblock.problem.Refusal;
 import io.hotblock.virtualdisk.RecordedCache;
-import io.hotblock.virtualdisk.VirtualDisk;
 import io.hotblock.virtualdisk.VirtualDisks;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,15 +23,15 @@ class Previews {
     private static final long SMALLEST_SSD_BYTES = 24L << 20;
 
     private final VirtualDisks virtualDisks;
-    private final Pools pools;
+    private final WarmUps warmUps;
     private final Disks disks;
     private final Planner planner;
     private final Rules rules;
     private final CacheViews views;
 
-    Previews(VirtualDisks virtualDisks, Pools pools, Disks disks, Planner planner, Rules rules, CacheViews views) {
+    Previews(VirtualDisks virtualDisks, WarmUps warmUps, Disks disks, Planner planner, Rules rules, CacheViews views) {
         this.virtualDisks = virtualDisks;
-        this.pools = pools;
+        this.warmUps = warmUps;
         this.disks = disks;
         this.planner = planner;
         this.rules = rules;
@@ -58,7 +56,7 @@ class Previews {
                 CacheLimit.LIMIT_GB * CacheLimit.GB,
                 plan.map(CachePlan::memoryBytes).orElse(null),
                 rules.availableMemoryBytes(proposal),
-                plan.map(known -> warmUp(proposal.virtualDisk(), known).seconds())
+                plan.map(known -> warmUps.seconds(proposal.virtualDisk(), known.geometry(), known.capacityBytes(), 0))
                         .orElse(null),
                 disks.all().stream().map(disk -> choice(proposal, disk)).toList());
     }
@@ -71,17 +69,6 @@ class Previews {
                 roomGb, proposal.ssds().size(), proposal.request().mirrors());
         return planner.largestFitting(
                 proposal, Math.min(proposal.largestSizeBytes(), underLimit), rules.mostMemoryBytes(proposal));
-    }
-
-    private WarmUp warmUp(VirtualDisk disk, CachePlan plan) {
-        Geometry geometry = plan.geometry();
-        return WarmUp.estimate(
-                Math.min(plan.capacityBytes(), disk.sizeBytes()),
-                geometry.populateOnRead(),
-                geometry.populateOnWrite(),
-                WarmUp.TYPICAL_DISK_IOPS,
-                geometry.subBlockBytes(),
-                disk.poolId() == null ? 1 : pools.disksOf(disk.poolId()).size());
     }
 
     private DiskChoice choice(Proposal proposal, Disk disk) {
@@ -114,6 +101,9 @@ class Previews {
             return warnings;
         }
         emptying(proposal).ifPresent(warnings::add);
+        if (proposal.pinnedBytes() > 0 && proposal.changesType()) {
+            warnings.add(new Finding("pins-dropped", "Changing the I/O type unpins all ranges.", "ioType"));
+        }
         long dirtyBytes = views.status(proposal.virtualDisk())
                 .map(CacheStatus::dirtyBytes)
                 .orElse(0L);
@@ -162,8 +152,7 @@ class Previews {
             return Optional.empty();
         }
         CacheRequest request = proposal.request();
-        if (!base.settings().ioType().equals(request.settings().ioType())
-                || !base.geometry().equals(proposal.plan().geometry())) {
+        if (proposal.changesType()) {
             return Optional.of(new Finding("cache-emptied", "Changing the I/O type empties the cache.", "ioType"));
         }
         if (request.ssds().stream().noneMatch(proposal::hasMember)) {

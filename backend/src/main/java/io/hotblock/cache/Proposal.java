@@ -15,6 +15,7 @@ import java.util.UUID;
  *
  * @param base the cache that it would replace, or null
  * @param broken the SSDs of that cache that are not online
+ * @param pinnedBytes what is pinned in that cache
  * @param largestSizeBytes what the SSDs can hold; 0 if that is unknown
  * @param plan null if no such cache can be laid out
  * @param flaw why it cannot, unless that is the number of SSDs
@@ -25,6 +26,7 @@ record Proposal(
         List<Disk> ssds,
         RecordedCache base,
         Set<UUID> broken,
+        long pinnedBytes,
         long largestSizeBytes,
         CachePlan plan,
         Refusal flaw) {
@@ -43,6 +45,11 @@ record Proposal(
 
     boolean hasMember(UUID ssd) {
         return base != null && base.disks().contains(ssd);
+    }
+
+    /** Only with a plan. */
+    boolean changesType() {
+        return base != null && !base.hasType(request.settings().ioType(), plan.geometry());
     }
 
     RecordedCache outcome() {

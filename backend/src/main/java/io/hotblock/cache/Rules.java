@@ -46,7 +46,8 @@ class Rules {
                         protection(proposal.request()),
                         exclusion(proposal),
                         Optional.ofNullable(proposal.flaw()),
-                        memory(proposal))
+                        memory(proposal),
+                        pins(proposal))
                 .forEach(rule -> rule.ifPresent(refusals::add));
         for (Disk ssd : proposal.ssds()) {
             if (obstacle(proposal, ssd).isEmpty()) {
@@ -150,6 +151,18 @@ class Rules {
         RecordedCache base = proposal.base();
         boolean works = base != null && proposal.broken().size() < base.disks().size();
         return Math.max(availableMemoryBytes(proposal), works ? base.memoryBytes() : 0);
+    }
+
+    private static Optional<Refusal> pins(Proposal proposal) {
+        if (proposal.plan() == null || proposal.changesType()) {
+            return Optional.empty();
+        }
+        long limitBytes =
+                PinLimit.bytes(proposal.request().settings(), proposal.plan().capacityBytes());
+        return proposal.pinnedBytes() <= limitBytes
+                ? Optional.empty()
+                : Optional.of(
+                        PinLimit.exceeded(proposal.pinnedBytes(), limitBytes).onField("sizeBytes"));
     }
 
     private static Optional<Refusal> protection(CacheRequest request) {

@@ -73,6 +73,14 @@ public sealed interface Command {
 
     record AcceptLoss(UUID virtualDisk) implements Command {}
 
+    record WarmCache(UUID virtualDisk, Extent range, Long bytesPerSecond) implements Command {}
+
+    record CancelWarming(UUID virtualDisk) implements Command {}
+
+    record SetPins(UUID virtualDisk, List<Extent> pins) implements Command {}
+
+    record Advise(UUID virtualDisk, long largestBytes) implements Command {}
+
     record Statistics(UUID virtualDisk) implements Command {}
 
     record Totals() implements Command {}

@@ -54,6 +54,8 @@ public final class Reply {
             long dirtyBytes,
             long dirtyLimitBytes,
             List<List<UUID>> groups,
+            List<Extent> pins,
+            long pinLimitBytes,
             List<DiskStatus> disks,
             long capacityBytes,
             long memoryBytes) {}
@@ -92,6 +94,7 @@ public final class Reply {
             long cachedBytes,
             long dirtyBytes,
             long populatingBytes,
+            long warmedBytes,
             Latency readLatency,
             Latency writeLatency) {}
 
@@ -108,6 +111,21 @@ public final class Reply {
             long capacityBytes,
             long cachedBytes,
             long dirtyBytes) {}
+
+    /** {@code protocol/advice.rs} explains the fields. */
+    public record Advice(
+            double observedSeconds,
+            double sampledShare,
+            long readBytes,
+            long writeBytes,
+            long footprintBytes,
+            List<RequestSize> requestSizes,
+            List<Prediction> predictions,
+            Prediction recommended) {}
+
+    public record RequestSize(long upToBytes, long reads, long writes) {}
+
+    public record Prediction(String ioType, long cacheBytes, double hitRatio, long ssdWriteBytes) {}
 
     public record HeatMap(long regionBytes, List<Region> regions) {}
 

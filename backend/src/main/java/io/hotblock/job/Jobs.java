@@ -21,7 +21,7 @@ import org.springframework.http.ResponseEntity;
 import org.springframework.stereotype.Component;
 
 /**
- * Runs jobs. Those of one subject run in the order of their submission; others run side by side, each on a thread of
+ * Runs jobs. Those of one subject and lane run in the order of their submission; others run side by side, each on a thread of
  * its own, so that one stuck on a dead disk holds up no other subject.
  */
 @Component
@@ -37,12 +37,19 @@ public class Jobs {
 
     private final JobHistory history;
 
-    /** In order of submission. The first of each subject is the one that runs. */
+    /** In order of submission. The first of each lane is the one that runs. */
     private final Map<UUID, Task> unended = new LinkedHashMap<>();
 
     private volatile boolean stopping;
 
-    private record Task(UUID id, String subject, JobWork work, JobContext context, CompletableFuture<Void> end) {}
+    /** {@code kind} is null for the subject's main lane. */
+    private record Lane(String subject, @Nullable String kind) {}
+
+    private record Task(UUID id, Lane lane, JobWork work, JobContext context, CompletableFuture<Void> end) {
+        String subject() {
+            return lane.subject();
+        }
+    }
 
     Jobs(JobHistory history) {
         this.history = history;
@@ -50,7 +57,27 @@ public class Jobs {
     }
 
     /** Records a job and returns at once. Call it outside a transaction: the work starts on another thread. */
-    public synchronized Job submit(String kind, String subject, JobWork work) {
+    public Job submit(String kind, String subject, JobWork work) {
+        return submit(kind, new Lane(subject, null), work);
+    }
+
+    /** As {@link #submit}, in a lane of its kind's own: it neither waits for the subject's other jobs nor holds them up. */
+    public Job submitAside(String kind, String subject, JobWork work) {
+        return submit(kind, new Lane(subject, kind), work);
+    }
+
+    /** As {@link #submitAside}, and cancels the jobs that are ahead of it. */
+    public synchronized Job supersede(String kind, String subject, JobWork work) {
+        var lane = new Lane(subject, kind);
+        List<Task> ahead = unended.values().stream()
+                .filter(task -> task.lane().equals(lane))
+                .toList();
+        Job job = submit(kind, lane, work);
+        ahead.forEach(task -> cancel(task.id()));
+        return job;
+    }
+
+    private synchronized Job submit(String kind, Lane lane, JobWork work) {
         if (stopping) {
             throw new Refusal(HttpStatus.SERVICE_UNAVAILABLE, "stopping", "Hotblock is stopping. Ask again later.");
         } else if (unended.size() >= MAX_UNENDED) {
@@ -59,8 +86,8 @@ public class Jobs {
                     "too-many-jobs",
                     "%d jobs have not ended yet. Wait for some, or cancel them.".formatted(MAX_UNENDED));
         }
-        var job = history.queued(kind, subject);
-        var task = new Task(job.id(), subject, work, new JobContext(), new CompletableFuture<>());
+        var job = history.queued(kind, lane.subject());
+        var task = new Task(job.id(), lane, work, new JobContext(), new CompletableFuture<>());
         unended.put(task.id(), task);
         if (isRunning(task)) {
             start(task);
@@ -79,8 +106,13 @@ public class Jobs {
         return !unended.containsKey(id);
     }
 
+    /** Not counting those that run aside. */
     public boolean hasJobs(String subject) {
-        return firstOf(subject) != null;
+        return firstOf(new Lane(subject, null)) != null;
+    }
+
+    public boolean hasJobsAside(String kind, String subject) {
+        return firstOf(new Lane(subject, kind)) != null;
     }
 
     Job require(UUID id) {
@@ -166,19 +198,19 @@ public class Jobs {
         var wasRunning = isRunning(task);
         unended.remove(task.id());
         task.end().complete(null);
-        var next = firstOf(task.subject());
+        var next = firstOf(task.lane());
         if (wasRunning && next != null) {
             start(next);
         }
     }
 
     private boolean isRunning(Task task) {
-        return task.equals(firstOf(task.subject()));
+        return task.equals(firstOf(task.lane()));
     }
 
-    private synchronized @Nullable Task firstOf(String subject) {
+    private synchronized @Nullable Task firstOf(Lane lane) {
         return unended.values().stream()
-                .filter(task -> task.subject().equals(subject))
+                .filter(task -> task.lane().equals(lane))
                 .findFirst()
                 .orElse(null);
     }

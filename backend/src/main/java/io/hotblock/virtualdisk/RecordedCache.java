@@ -12,6 +12,10 @@ import java.util.UUID;
 public record RecordedCache(
         CacheSettings settings, Geometry geometry, List<UUID> disks, long capacityBytes, long memoryBytes) {
 
+    public boolean hasType(String ioType, Geometry ofGeometry) {
+        return settings.ioType().equals(ioType) && geometry.equals(ofGeometry);
+    }
+
     RecordedCache inWriteBack() {
         return new RecordedCache(settings.withMode(CacheMode.WRITE_BACK), geometry, disks, capacityBytes, memoryBytes);
     }

@@ -5,6 +5,7 @@ import io.hotblock.disk.DiskClaims;
 import io.hotblock.disk.DiskUse;
 import io.hotblock.disk.Disks;
 import io.hotblock.engine.Command;
+import io.hotblock.engine.Health;
 import io.hotblock.engine.Outcome;
 import io.hotblock.engine.Placement;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
@@ -16,13 +17,18 @@ import io.hotblock.virtualdisk.VirtualDisks.Leftover;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.stereotype.Component;
 
 /** Carves, adopts, grows and deletes virtual disks. */
 @Component
 public class VirtualDiskAdmin {
+    private static final Logger log = LoggerFactory.getLogger(VirtualDiskAdmin.class);
     private static final int SECTOR_BYTES = 512;
+    private static final String WAY_OUT =
+            " If it is gone for good, delete it with discardDirtyData=true, which loses that data.";
 
     private final VirtualDisks virtualDisks;
     private final VirtualDiskKeeper keeper;
@@ -139,15 +145,25 @@ public class VirtualDiskAdmin {
         });
     }
 
-    /** Succeeds while the disks are away, too, unless an adopted one may lack data. Space is freed when they return. */
-    void delete(String name) {
+    /**
+     * Succeeds while the disks are away, too, unless an adopted one may lack data and the admin has not given that up.
+     * Space is freed when they return.
+     */
+    void delete(String name, boolean discardDirtyData) {
         VirtualDisk named = virtualDisks.require(name);
         turns.run(named.id(), () -> {
             VirtualDisk disk = virtualDisks.refresh(named);
+            if (discardDirtyData && isServing(disk)) {
+                throw Refusal.conflict(
+                                "virtual-disk-online",
+                                "Virtual disk \"%s\" is online, so no dirty data need be lost. Delete it without discardDirtyData."
+                                        .formatted(name))
+                        .onField("discardDirtyData");
+            }
             Leftover leftover;
             try {
                 events.publishEvent(new VirtualDiskDeleting(disk.id(), name));
-                if (disk.poolId() == null) {
+                if (disk.poolId() == null && !discardDirtyData) {
                     leaveWhole(disk);
                 }
                 leftover = virtualDisks.makeLeftover(disk);
@@ -155,10 +171,20 @@ public class VirtualDiskAdmin {
                 events.publishEvent(new VirtualDiskKept(disk.id(), name));
                 throw e;
             }
+            if (discardDirtyData) {
+                log.warn("{} is deleted with discardDirtyData: any writes that only its cache held are given up", name);
+            }
             keeper.retire(disk);
             events.publishEvent(new VirtualDiskDeleted(disk.id(), name));
             leftovers.clear(leftover);
         });
+    }
+
+    private boolean isServing(VirtualDisk disk) {
+        return virtualDisks
+                .status(disk.id(), placement.snapshot())
+                .filter(status -> status.state() != Health.OFFLINE)
+                .isPresent();
     }
 
     /** An adopted disk outlives its virtual disk, so it must hold every write before the cache goes. */
@@ -177,14 +203,20 @@ public class VirtualDiskAdmin {
             throw Refusal.conflict(
                     Outcome.CACHE_DIRTY.code(),
                     "The cache of \"%s\" may hold data that its disk lacks, so it must be online to be deleted. %s"
-                            .formatted(disk.name(), keeper.whyClosed(disk)));
+                                    .formatted(disk.name(), keeper.whyClosed(disk))
+                            + WAY_OUT);
         }
-        keeper.requireServing(disk);
+        try {
+            keeper.requireServing(disk);
+        } catch (Refusal stranded) {
+            throw Refusal.conflict(stranded.code(), stranded.detail() + WAY_OUT);
+        }
         if (status.cache() != null && status.cache().dirtyBytes() > 0) {
             throw Refusal.conflict(
                     Outcome.CACHE_DIRTY.code(),
                     "The cache of \"%s\" holds data that its disk lacks. Write that back, or remove the cache, first."
-                            .formatted(disk.name()));
+                                    .formatted(disk.name())
+                            + (status.state() == Health.OFFLINE ? WAY_OUT : ""));
         }
         // This also drains what hosts that have just left still had in flight.
         keeper.change(disk, new Command.RemoveCache(disk.id()));

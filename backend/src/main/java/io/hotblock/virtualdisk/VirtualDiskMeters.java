@@ -36,6 +36,7 @@ class VirtualDiskMeters {
             Map.entry("failed.requests", Statistics::failedRequests),
             Map.entry("read.bytes", Statistics::readBytes),
             Map.entry("read.hit.bytes", Statistics::readHitBytes),
+            Map.entry("prefetch.hit.bytes", Statistics::prefetchHitBytes),
             Map.entry("write.bytes", Statistics::writeBytes),
             Map.entry("backing.read.bytes", Statistics::backingReadBytes),
             Map.entry("backing.write.bytes", Statistics::backingWriteBytes),

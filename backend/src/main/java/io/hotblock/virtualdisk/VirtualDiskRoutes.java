@@ -21,6 +21,7 @@ import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 
@@ -116,8 +117,8 @@ class VirtualDiskRoutes {
     @DeleteMapping("/{name}")
     @ResponseStatus(HttpStatus.NO_CONTENT)
     @Operation(summary = "Delete a virtual disk with its cache and export; an adopted disk keeps its data")
-    void deleteVirtualDisk(@PathVariable String name) {
-        admin.delete(name);
+    void deleteVirtualDisk(@PathVariable String name, @RequestParam(defaultValue = "false") boolean discardDirtyData) {
+        admin.delete(name, discardDirtyData);
     }
 
     @GetMapping("/{name}/stats")

@@ -1,0 +1,107 @@
+package io.hotblock.advisor;
+
+import io.hotblock.cache.CacheBudget;
+import io.hotblock.cache.WarmUps;
+import io.hotblock.engine.Attachment;
+import io.hotblock.engine.Command;
+import io.hotblock.engine.Reply;
+import io.hotblock.engine.Reply.Statistics;
+import io.hotblock.problem.Refusal;
+import io.hotblock.virtualdisk.VirtualDisk;
+import io.hotblock.virtualdisk.VirtualDiskClosed;
+import io.hotblock.virtualdisk.VirtualDiskKeeper;
+import io.hotblock.virtualdisk.VirtualDisks;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import org.springframework.context.event.EventListener;
+import org.springframework.http.HttpStatus;
+import org.springframework.stereotype.Component;
+
+/** Rations the engine's advice, which costs seconds of a core: one computation at a time, shared by all who ask. */
+@Component
+class Advisor {
+    private static final Duration FRESH = Duration.ofSeconds(30);
+    private static final int MAX_WAITING = 16;
+
+    private final VirtualDisks virtualDisks;
+    private final VirtualDiskKeeper keeper;
+    private final CacheBudget budget;
+    private final WarmUps warmUps;
+
+    private final Map<UUID, Kept> kept = new ConcurrentHashMap<>();
+    private final Semaphore places = new Semaphore(MAX_WAITING);
+    private final Lock computing = new ReentrantLock(true);
+
+    /** All that advice depends on, apart from time. */
+    private record Basis(Attachment opening, long requests, long largestBytes) {}
+
+    private record Kept(Advice advice, Basis basis, long atNanos) {
+        boolean holdsFor(Basis now) {
+            // Advice about no requests costs nothing to replace.
+            boolean fresh = basis.requests() > 0 && System.nanoTime() - atNanos < FRESH.toNanos();
+            return basis.equals(now) || (fresh && basis.opening().equals(now.opening()));
+        }
+    }
+
+    Advisor(VirtualDisks virtualDisks, VirtualDiskKeeper keeper, CacheBudget budget, WarmUps warmUps) {
+        this.virtualDisks = virtualDisks;
+        this.keeper = keeper;
+        this.budget = budget;
+        this.warmUps = warmUps;
+    }
+
+    Advice advise(String name) {
+        VirtualDisk disk = virtualDisks.require(name);
+        return reusable(disk, basis(disk)).orElseGet(() -> inTurn(disk));
+    }
+
+    @EventListener
+    void on(VirtualDiskClosed event) {
+        kept.remove(event.id());
+    }
+
+    private Advice inTurn(VirtualDisk disk) {
+        if (!places.tryAcquire()) {
+            throw new Refusal(
+                    HttpStatus.TOO_MANY_REQUESTS,
+                    "advisor-busy",
+                    "%d requests are waiting for advice. Ask again in a few seconds.".formatted(MAX_WAITING));
+        }
+        computing.lock();
+        try {
+            Basis basis = basis(disk);
+            return reusable(disk, basis).orElseGet(() -> compute(disk, basis));
+        } finally {
+            computing.unlock();
+            places.release();
+        }
+    }
+
+    private Advice compute(VirtualDisk disk, Basis basis) {
+        var command = new Command.Advise(disk.id(), basis.largestBytes());
+        Advice advice = Advice.of(basis.opening().loop().control(command, Reply.Advice.class), disk, warmUps);
+        kept.put(disk.id(), new Kept(advice, basis, System.nanoTime()));
+        return advice;
+    }
+
+    private Optional<Advice> reusable(VirtualDisk disk, Basis basis) {
+        return Optional.ofNullable(kept.get(disk.id()))
+                .filter(last -> last.holdsFor(basis))
+                .map(Kept::advice);
+    }
+
+    private Basis basis(VirtualDisk disk) {
+        Attachment opening = keeper.requireOpen(disk);
+        Statistics now = opening.loop().control(new Command.Statistics(disk.id()), Statistics.class);
+        return new Basis(
+                opening,
+                now.readRequests() + now.writeRequests(),
+                Math.min(opening.sizeBytes(), budget.roomBytes(disk)));
+    }
+}
