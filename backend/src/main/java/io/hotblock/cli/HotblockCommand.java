@@ -19,6 +19,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
         subcommands = {
             ServeCommand.class,
             DemoCommand.class,
+            ReplayCommand.class,
             InspectCommand.class,
             ResetPasswordCommand.class,
             LicenseCommand.class

@@ -144,7 +144,7 @@ final class InspectionReport {
         }
     }
 
-    private static String size(long bytes) {
+    static String size(long bytes) {
         if (bytes < 1024) {
             return bytes + " bytes";
         }

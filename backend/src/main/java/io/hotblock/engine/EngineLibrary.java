@@ -54,4 +54,12 @@ final class EngineLibrary {
     static native int hb_loop_take_reply(long loop, long tag, byte[] into, int capacity);
 
     static native void hb_loop_close(long loop);
+
+    static native long hb_replay_open(byte[] json, int jsonBytes);
+
+    static native int hb_replay_feed(long replay, long[] requests, int count);
+
+    static native int hb_replay_report(long replay, byte[] into, int capacity);
+
+    static native void hb_replay_close(long replay);
 }

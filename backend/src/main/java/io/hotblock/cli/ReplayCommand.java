@@ -1,0 +1,199 @@
+package io.hotblock.cli;
+
+import io.hotblock.engine.CacheSettings;
+import io.hotblock.engine.EngineException;
+import io.hotblock.engine.Geometry;
+import io.hotblock.engine.PolicyReplay;
+import io.hotblock.problem.CommandFailure;
+import io.hotblock.replay.IndexMemory;
+import io.hotblock.replay.TraceReplay;
+import java.io.FileDescriptor;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.PrintWriter;
+import java.nio.file.AccessMode;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.stream.Stream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+import tools.jackson.core.json.JsonWriteFeature;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+@Command(
+        name = "replay",
+        sortOptions = false,
+        description = "Runs the cache's own policy over a block trace, with no disks, and shows how it would do.")
+final class ReplayCommand implements Runnable {
+    private static final List<String> IO_TYPES =
+            List.of("adaptive", "database", "file-system", "web-service", "custom");
+    private static final String CUSTOM_FLAGS =
+            "--block-bytes, --sub-block-bytes, --populate-on-read and --populate-on-write";
+
+    @Spec
+    CommandSpec spec;
+
+    @Option(
+            names = "--trace",
+            required = true,
+            paramLabel = "FILE",
+            description =
+                    "CSV (time_us,op,offset,length), MSR Cambridge CSV or blkparse text, plain or compressed; - for standard input.")
+    Path trace;
+
+    @Option(
+            names = "--cache-size",
+            required = true,
+            paramLabel = "BYTES",
+            converter = ByteSize.class,
+            description = "From 1 MiB to 4 TiB, such as 500GB or 1.5TiB.")
+    Long cacheBytes;
+
+    @Option(
+            names = "--io-type",
+            paramLabel = "TYPE",
+            description = "adaptive (the default), database, file-system, web-service or custom.")
+    String ioType = "adaptive";
+
+    @Option(
+            names = "--block-bytes",
+            paramLabel = "BYTES",
+            converter = ByteSize.class,
+            description = "For custom: 1, 2 or 4 MiB.")
+    Long blockBytes;
+
+    @Option(
+            names = "--sub-block-bytes",
+            paramLabel = "BYTES",
+            converter = ByteSize.class,
+            description = "For custom: 4, 8, 16, 32 or 64 KiB.")
+    Long subBlockBytes;
+
+    @Option(names = "--populate-on-read", paramLabel = "COUNT", description = "For custom: 0 to 255.")
+    Integer populateOnRead;
+
+    @Option(names = "--populate-on-write", paramLabel = "COUNT", description = "For custom: 0 to 255.")
+    Integer populateOnWrite;
+
+    @Option(
+            names = "--sequential-bypass-bytes",
+            paramLabel = "BYTES",
+            converter = ByteSize.class,
+            description = "Longer sequential runs are not cached. Off by default.")
+    Long sequentialBypassBytes;
+
+    @Option(
+            names = "--device",
+            paramLabel = "NAME",
+            description = "Replays only this device of the trace, such as 8,0 or hm_1.")
+    String device;
+
+    @Option(names = "--advise", description = "Adds the advisor's predictions for other sizes and types.")
+    boolean advise;
+
+    @Option(names = "--json", description = "Prints the figures as JSON.")
+    boolean json;
+
+    @Override
+    public void run() {
+        CacheSettings settings = settings();
+        JsonNode report;
+        try (var replay = new PolicyReplay(settings, advise)) {
+            IndexMemory.check(indexBytes(replay));
+            report = runThrough(replay);
+        } catch (EngineException e) {
+            throw new CommandFailure("The replay failed: " + e.detail(), e);
+        } catch (CommandFailure e) {
+            throw new CommandFailure(InspectionReport.printable(e.getMessage()), e);
+        }
+        PrintWriter out = spec.commandLine().getOut();
+        if (json) {
+            out.println(JsonMapper.shared()
+                    .writerWithDefaultPrettyPrinter()
+                    .with(JsonWriteFeature.ESCAPE_NON_ASCII)
+                    .writeValueAsString(report));
+        } else {
+            ReplaySummary.of(settings.ioType(), report).forEach(out::println);
+        }
+        out.flush();
+    }
+
+    private JsonNode runThrough(PolicyReplay replay) {
+        boolean piped = trace.toString().equals("-");
+        String name = piped ? "standard input" : trace.toString();
+        try (InputStream input = piped ? watched(new FileInputStream(FileDescriptor.in), 0) : openFile()) {
+            return TraceReplay.run(name, input, device, replay);
+        } catch (IOException e) {
+            throw CommandFailure.cannot("read " + name, e);
+        }
+    }
+
+    /** {@code Files.newInputStream} seeks, which a named pipe refuses. */
+    private InputStream openFile() throws IOException {
+        trace.getFileSystem().provider().checkAccess(trace, AccessMode.READ);
+        if (Files.isDirectory(trace)) {
+            throw new IOException("it is a folder");
+        }
+        long totalBytes = Files.size(trace);
+        return watched(new FileInputStream(trace.toFile()), totalBytes);
+    }
+
+    private InputStream watched(InputStream input, long totalBytes) {
+        return ProgressBar.standardErrorIsTerminal()
+                ? new ProgressBar(input, totalBytes, spec.commandLine().getErr())
+                : input;
+    }
+
+    /** The engine judges the sizes, and names them as the API does. */
+    private long indexBytes(PolicyReplay replay) {
+        try {
+            return replay.report().required("memoryBytes").asLong();
+        } catch (EngineException e) {
+            throw misuse(
+                    e.detail().replace("subBlockBytes", "--sub-block-bytes").replace("blockBytes", "--block-bytes"));
+        }
+    }
+
+    private CacheSettings settings() {
+        String type = ioType.strip().toLowerCase(Locale.ROOT);
+        if (!IO_TYPES.contains(type)) {
+            throw misuse("--io-type must be one of " + String.join(", ", IO_TYPES));
+        }
+        long given = Stream.<Number>of(blockBytes, subBlockBytes, populateOnRead, populateOnWrite)
+                .filter(Objects::nonNull)
+                .count();
+        Geometry custom = null;
+        if (type.equals("custom")) {
+            if (given < 4) {
+                throw misuse("--io-type custom needs " + CUSTOM_FLAGS);
+            }
+            custom = new Geometry(
+                    (int) Math.min(blockBytes, Integer.MAX_VALUE),
+                    (int) Math.min(subBlockBytes, Integer.MAX_VALUE),
+                    threshold("--populate-on-read", populateOnRead),
+                    threshold("--populate-on-write", populateOnWrite));
+        } else if (given > 0) {
+            throw misuse(CUSTOM_FLAGS + " go only with --io-type custom");
+        }
+        return new CacheSettings(type, custom, cacheBytes, sequentialBypassBytes, null, null, null, null);
+    }
+
+    private int threshold(String flag, int value) {
+        if (value < 0 || value > 255) {
+            throw misuse(flag + " must be from 0 to 255");
+        }
+        return value;
+    }
+
+    private ParameterException misuse(String message) {
+        return new ParameterException(spec.commandLine(), message);
+    }
+}

@@ -1,0 +1,40 @@
+package io.hotblock.replay;
+
+import io.hotblock.engine.Operation;
+import io.hotblock.engine.PolicyReplay;
+
+/** Checks a trace's requests on their way to the engine. */
+final class Requests {
+    private final PolicyReplay replay;
+    private final Devices devices;
+    private long count;
+
+    Requests(PolicyReplay replay, Devices devices) {
+        this.replay = replay;
+        this.devices = devices;
+    }
+
+    Devices devices() {
+        return devices;
+    }
+
+    long count() {
+        return count;
+    }
+
+    /** For the device that was selected last. An empty request does nothing. */
+    void add(Operation operation, long offset, long length) {
+        if (length > PolicyReplay.LARGEST_LENGTH_BYTES) {
+            throw new BadLine("the request is 4 GiB or longer");
+        }
+        if (length > 0) {
+            replay.request(operation, devices.place(offset, length), length);
+            count++;
+        }
+    }
+
+    void restart() {
+        replay.restart();
+        count = 0;
+    }
+}
