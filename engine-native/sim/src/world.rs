@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
 
-use hotblock_block::{Access, Device, Effort, ErrorKind, Op, Platform, RawDisk, Result};
+use hotblock_block::{Access, Device, Effort, ErrorKind, Op, Paced, Platform, RawDisk, Result};
 use hotblock_rt::Pooled;
 
 use crate::disk::SimDisk;
@@ -39,6 +39,8 @@ impl Fate {
 }
 
 pub struct World {
+    /// Whether hard disks that are opened from now on charge for seeks and transfer.
+    pub paces_hard_disks: Cell<bool>,
     fate: Rc<Fate>,
     disks: RefCell<BTreeMap<String, Rc<SimDisk>>>,
 }
@@ -51,7 +53,7 @@ impl World {
             steps: Cell::new(0),
             cut_at: Cell::new(u64::MAX),
         };
-        Rc::new(Self { fate: Rc::new(fate), disks: RefCell::default() })
+        Rc::new(Self { paces_hard_disks: Cell::new(false), fate: Rc::new(fate), disks: RefCell::default() })
     }
 
     pub fn below(&self, limit: u64) -> u64 {
@@ -188,7 +190,11 @@ impl Platform for World {
             if claims && disk.claimed.replace(true) {
                 return Err(ErrorKind::DiskInUse.because(format_args!("{path} is held")));
             }
-            Ok(RawDisk { device: Rc::new(Handle { disk, claims }), sector_bytes, busy })
+            let mut device: Rc<dyn Device> = Rc::new(Handle { disk, claims });
+            if self.paces_hard_disks.get() && path.starts_with("hdd") {
+                device = Rc::new(Paced::new(device));
+            }
+            Ok(RawDisk { device, sector_bytes, busy })
         })
     }
 
