@@ -87,6 +87,14 @@ final class Appliance implements AutoCloseable {
         return api;
     }
 
+    long pid() {
+        return process.pid();
+    }
+
+    Path dataDir() {
+        return dataDir;
+    }
+
     Path diskDir() {
         return diskDir;
     }
