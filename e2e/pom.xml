@@ -74,6 +74,22 @@
             </systemProperty>
           </systemProperties>
         </configuration>
+        <executions>
+          <!-- The tests start the product some twenty times, and so also run it as `make dist` leaves it. -->
+          <execution>
+            <id>archive-classes</id>
+            <phase>pre-integration-test</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>${hotblock.root}/src/archive-classes</executable>
+              <arguments>
+                <argument>${hotblock.dist}</argument>
+              </arguments>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>
