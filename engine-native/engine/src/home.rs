@@ -47,7 +47,7 @@ impl Home {
         at: &DiskRef,
         is_exclusive: bool,
         state_file: &str,
-        imported: Option<SsdLabel>,
+        imported: Option<Result<SsdLabel>>,
     ) -> Result<Self> {
         let disk = Labelled::claim(platform, &at.path, at.simulated).await?;
         let size_bytes = disk.size_bytes();
@@ -62,7 +62,7 @@ impl Home {
                 name,
                 size_bytes,
                 extents: Vec::new(),
-                cache: imported.map(|label| imported_cache(label, &at.path, size_bytes)).transpose()?,
+                cache: imported.map(|label| imported_cache(label?, &at.path, size_bytes)).transpose()?,
             },
             Some(Role::Adopted(record)) if record.id == id => record,
             Some(_) => {

@@ -39,7 +39,7 @@ impl Engine {
         let home = match backing {
             Backing::Pool(pool) => Home::in_pool(self.pool(pool)?, id)?,
             Backing::Adopted { disk, name, exclusive, state_file, import } => {
-                let imported = import.then(|| newest_label(id, &found)).transpose()?;
+                let imported = import.then(|| newest_label(id, &found));
                 start = if import { Start::DirtyOnly } else { start };
                 Home::adopt(&*self.platform, id, name, &disk, exclusive, &state_file, imported).await?
             }
