@@ -41,7 +41,7 @@ record Advice(
             long ssdWriteBytesPerDay,
             @Nullable Double warmUpSeconds) {}
 
-    static Advice of(Reply.Advice found, VirtualDisk disk, WarmUps warmUps) {
+    static Advice of(Reply.Advice found, VirtualDisk disk, WarmUps warmUps, Instant now) {
         long reads = found.requestSizes().stream().mapToLong(RequestSize::reads).sum();
         long meanReadBytes = found.readBytes() / Math.max(1, reads);
         double days = Math.max(1, found.observedSeconds()) / SECONDS_A_DAY;
@@ -52,7 +52,7 @@ record Advice(
                 Math.round(each.ssdWriteBytes() / days),
                 warmUps.seconds(disk, each.ioType(), each.cacheBytes(), meanReadBytes));
         return new Advice(
-                Instant.now(),
+                now,
                 found.observedSeconds(),
                 found.sampledShare(),
                 found.readBytes(),

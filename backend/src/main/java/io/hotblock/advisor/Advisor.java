@@ -11,7 +11,9 @@ import io.hotblock.virtualdisk.VirtualDisk;
 import io.hotblock.virtualdisk.VirtualDiskClosed;
 import io.hotblock.virtualdisk.VirtualDiskKeeper;
 import io.hotblock.virtualdisk.VirtualDisks;
+import java.time.Clock;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
@@ -33,6 +35,7 @@ class Advisor {
     private final VirtualDiskKeeper keeper;
     private final CacheBudget budget;
     private final WarmUps warmUps;
+    private final Clock clock;
 
     private final Map<UUID, Kept> kept = new ConcurrentHashMap<>();
     private final Semaphore places = new Semaphore(MAX_WAITING);
@@ -41,19 +44,21 @@ class Advisor {
     /** All that advice depends on, apart from time. */
     private record Basis(Attachment opening, long requests, long largestBytes) {}
 
-    private record Kept(Advice advice, Basis basis, long atNanos) {
-        boolean holdsFor(Basis now) {
+    private record Kept(Advice advice, Basis basis) {
+        boolean holdsFor(Basis now, Instant time) {
+            Duration age = Duration.between(advice.computedAt(), time).abs();
             // Advice about no requests costs nothing to replace.
-            boolean fresh = basis.requests() > 0 && System.nanoTime() - atNanos < FRESH.toNanos();
+            boolean fresh = basis.requests() > 0 && age.compareTo(FRESH) < 0;
             return basis.equals(now) || (fresh && basis.opening().equals(now.opening()));
         }
     }
 
-    Advisor(VirtualDisks virtualDisks, VirtualDiskKeeper keeper, CacheBudget budget, WarmUps warmUps) {
+    Advisor(VirtualDisks virtualDisks, VirtualDiskKeeper keeper, CacheBudget budget, WarmUps warmUps, Clock clock) {
         this.virtualDisks = virtualDisks;
         this.keeper = keeper;
         this.budget = budget;
         this.warmUps = warmUps;
+        this.clock = clock;
     }
 
     Advice advise(String name) {
@@ -85,14 +90,15 @@ class Advisor {
 
     private Advice compute(VirtualDisk disk, Basis basis) {
         var command = new Command.Advise(disk.id(), basis.largestBytes());
-        Advice advice = Advice.of(basis.opening().loop().control(command, Reply.Advice.class), disk, warmUps);
-        kept.put(disk.id(), new Kept(advice, basis, System.nanoTime()));
+        Advice advice =
+                Advice.of(basis.opening().loop().control(command, Reply.Advice.class), disk, warmUps, clock.instant());
+        kept.put(disk.id(), new Kept(advice, basis));
         return advice;
     }
 
     private Optional<Advice> reusable(VirtualDisk disk, Basis basis) {
         return Optional.ofNullable(kept.get(disk.id()))
-                .filter(last -> last.holdsFor(basis))
+                .filter(last -> last.holdsFor(basis, clock.instant()))
                 .map(Kept::advice);
     }
 

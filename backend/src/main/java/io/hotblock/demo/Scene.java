@@ -52,7 +52,7 @@ final class Scene {
         api.call(
                 "PUT",
                 "/virtual-disks/" + BUSY_DISK + "/ssd-cache?wait=true",
-                Map.of("ioType", "database", "disks", ssds.subList(0, CACHE_SSDS)));
+                Map.of("disks", ssds.subList(0, CACHE_SSDS)));
     }
 
     private List<UUID> register(String prefix, Media media, int count, long sizeBytes) throws IOException {

@@ -32,7 +32,7 @@ class CachesTest extends StorageFixture {
     void staysWarmThroughARepeatedPutAndEmptiesWithANewType() {
         refused(box.get(CACHE), "not-found");
         Map<String, ?> request = Map.of("disks", List.of(ssd));
-        assertThat(text(succeeded(setCache("vd", request)), "ioType")).isEqualTo("file-system");
+        assertThat(text(succeeded(setCache("vd", request)), "ioType")).isEqualTo("adaptive");
         hostIo("vd", "write -P 5 0 1M", "read 0 1M", "read 0 1M");
         await().until(() -> stat("cachedBytes") == MIB && stat("populatingBytes") == 0);
 
@@ -91,13 +91,14 @@ class CachesTest extends StorageFixture {
         assertThat(each(choices, "selectable")).containsExactly("true", "true", "false");
         assertThat(each(choices, "needsWipe")).containsExactly("true", "false", "false");
         assertThat(text(choices.get(2).path("reason"), "code")).isEqualTo("not-an-ssd");
-        assertThat(text(get(CACHE), "ioType")).isEqualTo("file-system");
+        assertThat(text(get(CACHE), "ioType")).isEqualTo("adaptive");
     }
 
     @Test
     void listsIoTypesAndEstimatesWarmUp() {
         JsonNode types = get("/io-types");
-        assertThat(each(types, "name")).containsExactly("database", "file-system", "web-service");
+        assertThat(each(types, "name")).containsExactly("adaptive", "database", "file-system", "web-service");
+        assertThat(each(types, "learned")).containsExactly("true", "false", "false", "false");
         assertThat(each(types, "suits")).doesNotContain("");
 
         String query = "/warm-up-estimate?cacheBytes=%d&populateOnRead=%d&diskIops=%d&subBlockBytes=65536&disks=16";

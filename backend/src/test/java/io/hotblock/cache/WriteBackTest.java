@@ -128,4 +128,38 @@ class WriteBackTest extends WriteBackFixture {
         assertThat(List.of(byteAt("old", 0), byteAt("old", 4 * MIB - 1))).containsOnly(7);
         assertThat(isFree(ssd)).isTrue();
     }
+
+    @Test
+    void dirtyDataIsDiscardedOnlyOnRequestAndOnlyWhenOffline() throws IOException {
+        String discard = "?discardDirtyData=true";
+        List<String> names = List.of("vd", "stranded");
+        List<String> hdds = names.stream().map(name -> hdd(name + "-hdd")).toList();
+        List<String> ssds =
+                names.stream().map(name -> ssd(name + "-ssd", 128 * MIB)).toList();
+        for (String name : names) {
+            box.post(
+                            "/virtual-disks",
+                            Map.of("name", name, "adoptDisk", hdds.get(names.indexOf(name)), "exclusive", true))
+                    .ok();
+            succeeded(setCache(name, writeBack(ssds.get(names.indexOf(name)))));
+            hostIo(name, "write -P 7 0 4M", "flush");
+        }
+        refused(box.delete(DISK + discard), "virtual-disk-online");
+        assertThat(dirtyBytes()).isPositive();
+
+        box.stop();
+        pull("vd-hdd");
+        pull("stranded-ssd");
+        box.start();
+        for (String name : names) {
+            assertThat(box.delete("/virtual-disks/" + name).detail()).contains("discardDirtyData=true");
+            box.delete("/virtual-disks/" + name + discard).ok();
+        }
+        assertThat(get("/virtual-disks")).isEmpty();
+        assertThat(get("/disks"))
+                .hasSize(4)
+                .allMatch(disk -> disk.path("usedBy").isNull());
+        pool("reused", ssds.get(0)).ok();
+        adopt("again", hdds.get(1)).ok();
+    }
 }
