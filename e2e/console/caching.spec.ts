@@ -89,9 +89,8 @@ test('by keyboard alone: custom parameters, a change of type, and turning it off
   await tabTo(page, menu);
   await open();
   await keyboard.press('Space');
-  await tabTo(page, dialog.getByRole('radio', { name: 'File System' }));
-  await keyboard.press('ArrowDown');
-  await keyboard.press('ArrowDown');
+  await tabTo(page, dialog.getByRole('radio', { name: 'Adaptive' }));
+  for (let presses = 0; presses < 4; presses++) await keyboard.press('ArrowDown');
   await tabTo(page, dialog.getByLabel('Sub-block'));
   await keyboard.press('ArrowDown');
   await tabTo(page, dialog.getByLabel('Populate on read'));

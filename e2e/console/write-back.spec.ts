@@ -56,7 +56,9 @@ test('write-back on a mirror holds a host’s writes until they are written back
   await addVirtualDisk(appliance, 'db');
   const ssds = [await appliance.addDisk('left', 64 * MIB, 'ssd'), await appliance.addDisk('right', 64 * MIB, 'ssd')];
   const dialog = await openCaching(page, 'db');
+  await dialog.getByRole('radio', { name: 'File System' }).check();
   await dialog.getByRole('radio', { name: 'Write-back' }).check();
+  await expect(dialog).toContainText('Write-back takes writes even with “Never”');
   await expect(checkbox(dialog, 'Mirror the SSDs')).toBeChecked();
   for (const ssd of ssds) await checkbox(dialog, ssd.path).check();
   await dialog.getByLabel('Write-back rate').fill(TRICKLE);
@@ -88,6 +90,7 @@ test('an adopted disk needs to be exclusive, and no mirror needs an acknowledgem
   const ssd = await appliance.addDisk('lone', 64 * MIB, 'ssd');
   await appliance.api('POST', '/virtual-disks', { name: 'legacy', adoptDisk: hdd.id });
   const dialog = await openCaching(page, 'legacy');
+  await dialog.getByRole('radio', { name: 'File System' }).check();
   await dialog.getByRole('radio', { name: 'Write-back' }).check();
   await checkbox(dialog, 'Mirror the SSDs').uncheck();
   await checkbox(dialog, ssd.path).check();

@@ -8,6 +8,10 @@ import { ioTypeLabel, thresholdText } from './ioTypes';
 
 const PARAMETERS = ['Block', 'Sub-block', 'Populate on read', 'Populate on write'] as const;
 
+const THRESHOLDS = 'Once a block has been read or written this often, the sub-blocks in use are copied to the SSDs.';
+const IN_WRITE_BACK =
+  'Write-back takes writes even with “Never”: the threshold decides whether they stay once they are written back.';
+
 const choices = (sizes: number[]) => sizes.map((bytes) => ({ value: String(bytes), label: formatBinaryBytes(bytes) }));
 const BLOCKS = choices([1, 2, 4].map((mib) => mib << 20));
 const SUB_BLOCKS = choices([4, 8, 16, 32, 64].map((kib) => kib << 10));
@@ -34,7 +38,7 @@ export function IoTypeField({ form, presets }: { form: CacheForm; presets: Schem
   return (
     <Radio.Group
       label="I/O Type"
-      description="Once a block has been read or written this often, the sub-blocks in use are copied to the SSDs."
+      description={form.values.mode === 'write-back' ? `${THRESHOLDS} ${IN_WRITE_BACK}` : THRESHOLDS}
       {...form.getInputProps('ioType')}
     >
       <Paper withBorder mb={6} style={{ overflow: 'hidden' }}>
@@ -56,8 +60,8 @@ export function IoTypeField({ form, presets }: { form: CacheForm; presets: Schem
               row(type.name, type.suits, [
                 formatBinaryBytes(type.blockBytes),
                 formatBinaryBytes(type.subBlockBytes),
-                thresholdText(type.populateOnRead, 'read'),
-                thresholdText(type.populateOnWrite, 'write'),
+                type.learned ? 'Learned' : thresholdText(type.populateOnRead, 'read'),
+                type.learned ? 'Learned' : thresholdText(type.populateOnWrite, 'write'),
               ]),
             )}
             {row(CUSTOM, 'Your own parameters. A threshold of 0 means never.', chosen === CUSTOM ? inputs(form) : [])}

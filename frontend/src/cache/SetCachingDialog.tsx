@@ -14,10 +14,11 @@ import { Loading } from '../ui/Loaded';
 import { Notice } from '../ui/Notice';
 import { notifyDone } from '../ui/notify';
 import classes from './cache.module.css';
-import { type CacheValues, requestOf, typingErrors, valuesOf } from './cacheForm';
+import { type Advised, type CacheValues, requestOf, typingErrors, valuesOf, withAdvice } from './cacheForm';
 import { ExclusiveOffer } from './ExclusiveOffer';
 import { Findings } from './Findings';
 import { IoTypeField } from './IoTypeField';
+import { ioTypeLabel } from './ioTypes';
 import { LicenseOffer } from './LicenseOffer';
 import { ModeField } from './ModeField';
 import { PreviewSummary } from './PreviewSummary';
@@ -36,6 +37,8 @@ interface Props {
   disk: Schemas['VirtualDisk'];
   /** The ID of an SSD that is to make way for another. */
   replacing?: string;
+  /** The advisor's recommendation, to start from. */
+  advised?: Advised;
   onClose: () => void;
 }
 
@@ -63,9 +66,9 @@ interface EditorProps extends Props {
   disks: Schemas['Disk'][];
 }
 
-function CacheEditor({ disk, cache, presets, disks, replacing, onClose }: EditorProps): ReactNode {
+function CacheEditor({ disk, cache, presets, disks, replacing, advised, onClose }: EditorProps): ReactNode {
   const { name } = disk;
-  const form = useForm({ initialValues: valuesOf(cache, replacing), validate: typingErrors });
+  const form = useForm({ initialValues: withAdvice(valuesOf(cache, replacing), advised), validate: typingErrors });
   const { enabled } = form.values;
   const { preview, current, error } = usePreview(name, requestOf(form.values));
   const [job, setJob] = useState<Job | null>(null);
@@ -117,13 +120,24 @@ function CacheEditor({ disk, cache, presets, disks, replacing, onClose }: Editor
       {enabled && replaced && (
         <Notice tone="info">Select the SSD that replaces {diskName(replaced)}. The others keep what they hold.</Notice>
       )}
+      {enabled && advised && (
+        <Notice tone="info">
+          The advisor recommends {formatBytes(advised.cacheBytes)} with the I/O type {ioTypeLabel(advised.ioType)}.
+          Select SSDs that hold that much, or twice as much for a mirror.
+        </Notice>
+      )}
       {enabled && preview && <LicenseOffer preview={preview} />}
       <Fieldset variant="unstyled" className={classes.layout} disabled={!enabled}>
         <Stack>
           <IoTypeField form={form} presets={presets} />
           <ModeField form={form} preview={enabled ? preview : undefined} />
           {enabled && preview && <ExclusiveOffer name={name} preview={preview} />}
-          <SsdField form={form} disks={disks} preview={preview} startsOpen={replacing !== undefined} />
+          <SsdField
+            form={form}
+            disks={disks}
+            preview={preview}
+            startsOpen={replacing !== undefined || advised !== undefined}
+          />
           <SizeFields name={name} form={form} preview={enabled ? preview : undefined} />
           {enabled && preview && <Findings form={form} disks={disks} preview={preview} />}
         </Stack>

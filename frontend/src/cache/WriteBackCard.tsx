@@ -8,7 +8,7 @@ import { Meter } from '../charts/Meter';
 import { dirtyData } from '../charts/metrics';
 import { TimeChart } from '../charts/TimeChart';
 import { formatBytes } from '../format/size';
-import { announceOutcome, followJob, useJobsOn } from '../jobs/jobs';
+import { announceOutcome, followJob, isLoading, useJobsOn } from '../jobs/jobs';
 import { ActionButton } from '../ui/actions';
 import { SimulatedBadge } from '../ui/badges';
 import { Facts } from '../ui/Facts';
@@ -41,7 +41,7 @@ function DirtyData({ disk, cache }: { disk: VirtualDisk; cache: Cache }): ReactN
   const { dirtyBytes, dirtyLimitBytes, dirtyLimitPercent, writeBackBytesPerSecond } = cache;
   const history = useHistory(name, useSpan()[0]);
   const metric = useMemo(() => dirtyData(dirtyLimitBytes), [dirtyLimitBytes]);
-  const busy = useJobsOn(name).length > 0;
+  const busy = useJobsOn(name).some((job) => !isLoading(job));
   const writeBack = useMutation({
     mutationFn: () => unwrap(api.POST('/virtual-disks/{name}/ssd-cache/write-back', { params: { path: { name } } })),
     onSuccess: (job) => announceOutcome(followJob(job), `The dirty data of ${name} is written back.`),

@@ -1,5 +1,5 @@
 import type { UseFormReturnType } from '@mantine/form';
-import { type ParsedSize, parseSize, sizeText } from '../format/size';
+import { parseRate, parseSize, RATE_ERROR, sizeText } from '../format/size';
 import type { Cache, CacheRequest, Preview } from './queries';
 
 /** What the dialog edits. Names are the API's, so that a refusal finds its field. */
@@ -23,17 +23,17 @@ export type CacheForm = UseFormReturnType<CacheValues>;
 
 export const CUSTOM = 'custom';
 
-const DEFAULT_IO_TYPE = 'file-system';
+const ADAPTIVE = 'adaptive';
 const DEFAULT_DIRTY_LIMIT_PERCENT = 50;
 const MAX_DIRTY_LIMIT_PERCENT = 90;
 const FIRST_CUSTOM = { blockBytes: 2 << 20, subBlockBytes: 16 << 10, populateOnRead: 2, populateOnWrite: 2 };
 
 /** The SSD with the ID `replacing` is left out. */
 export function valuesOf(cache: Cache | null, replacing?: string): CacheValues {
-  const geometry = cache?.geometry ?? FIRST_CUSTOM;
+  const geometry = cache && cache.ioType !== ADAPTIVE ? cache.geometry : FIRST_CUSTOM;
   return {
     enabled: cache !== null,
-    ioType: cache?.ioType ?? DEFAULT_IO_TYPE,
+    ioType: cache?.ioType ?? ADAPTIVE,
     custom: {
       blockBytes: String(geometry.blockBytes),
       subBlockBytes: String(geometry.subBlockBytes),
@@ -52,6 +52,17 @@ export function valuesOf(cache: Cache | null, replacing?: string): CacheValues {
   };
 }
 
+export interface Advised {
+  ioType: string;
+  cacheBytes: number;
+}
+
+export function withAdvice(values: CacheValues, advised?: Advised): CacheValues {
+  return advised
+    ? { ...values, enabled: true, ioType: advised.ioType, sizeBytes: sizeText(advised.cacheBytes) }
+    : values;
+}
+
 export function isUnprotected({ mode, mirror }: CacheValues): boolean {
   return mode === 'write-back' && !mirror;
 }
@@ -59,10 +70,6 @@ export function isUnprotected({ mode, mirror }: CacheValues): boolean {
 function dirtyLimit(text: string): number | undefined {
   const percent = Number(/^(\d+)\s*%?$/.exec(text.trim())?.[1]);
   return percent >= 1 && percent <= MAX_DIRTY_LIMIT_PERCENT ? percent : undefined;
-}
-
-function parseRate(text: string): ParsedSize {
-  return parseSize(text.replace(/\/\s*s\s*$/i, ''));
 }
 
 function threshold(text: string): number | undefined {
@@ -85,7 +92,7 @@ export function typingErrors(values: CacheValues): Record<string, string> {
   if (values.mode !== 'write-back') return errors;
   if (!dirtyLimit(values.dirtyLimitPercent)) errors.dirtyLimitPercent = `Enter 1 to ${MAX_DIRTY_LIMIT_PERCENT}.`;
   if (values.writeBackBytesPerSecond.trim() !== '' && parseRate(values.writeBackBytesPerSecond).error) {
-    errors.writeBackBytesPerSecond = 'Enter a rate, such as 50 MB/s.';
+    errors.writeBackBytesPerSecond = RATE_ERROR;
   }
   return errors;
 }

@@ -1,6 +1,7 @@
 import { count } from '../format/text';
 
 const LABELS: Record<string, string> = {
+  adaptive: 'Adaptive',
   database: 'Database',
   'file-system': 'File System',
   'web-service': 'Web Service',

@@ -32,18 +32,32 @@ function summary(regions: Region[]): string {
   return `${formatPercent(HOT_SHARE)} of requests go to ${where}, of which ${formatPercent(cachedShare(hot))} is cached.`;
 }
 
+interface Props {
+  regions: Region[];
+  pins: { offsetBytes: number; lengthBytes: number }[];
+  asTable: boolean;
+}
+
 /** A virtual disk from its first byte to its last, row by row, or the same as a table. */
-export function HeatMap({ regions, asTable }: { regions: Region[]; asTable: boolean }): ReactNode {
+export function HeatMap({ regions, pins, asTable }: Props): ReactNode {
   const [pointedAt, setPointedAt] = useState<number | null>(null);
   const pointed = pointedAt === null ? undefined : regions[pointedAt];
   const peakIops = Math.max(0, ...regions.map((region) => region.iops));
+  const isPinned = ({ startBytes, sizeBytes }: Region): boolean =>
+    pins.some((pin) => pin.offsetBytes < startBytes + sizeBytes && startBytes < pin.offsetBytes + pin.lengthBytes);
 
   if (asTable) {
+    const pinned: Column<Region> = {
+      header: 'Pinned',
+      align: 'right',
+      cell: (region) => (isPinned(region) ? 'Yes' : 'No'),
+    };
+    const columns = pins.length > 0 ? [...COLUMNS, pinned] : COLUMNS;
     const rows = [...hottestFirst(regions), ...regions.filter((region) => region.iops === 0)];
     return (
       <Stack gap="sm">
         <Text>{summary(regions)}</Text>
-        <DataTable label="Regions" rows={rows} columns={COLUMNS} rowKey={(row) => `${row.startBytes}`} pageSize={5} />
+        <DataTable label="Regions" rows={rows} columns={columns} rowKey={(row) => `${row.startBytes}`} pageSize={5} />
       </Stack>
     );
   }
@@ -60,16 +74,24 @@ export function HeatMap({ regions, asTable }: { regions: Region[]; asTable: bool
         {regions.map((region, index) => {
           const heat = `var(--heat-${heatLevel(region.iops, peakIops)})`;
           const style = { '--heat': heat, '--share': `${Math.ceil(100 * cachedShare(region))}%` } as CSSProperties;
-          return <div key={region.startBytes} style={style} onPointerEnter={() => setPointedAt(index)} />;
+          return (
+            <div
+              key={region.startBytes}
+              style={style}
+              data-pinned={isPinned(region) || undefined}
+              onPointerEnter={() => setPointedAt(index)}
+            />
+          );
         })}
       </div>
       <Group gap="md" style={{ rowGap: 4 }}>
         <LegendKey colors={['var(--heat-0)']} label="Idle" />
         <LegendKey colors={HEAT_COLORS} label={peakIops > 0 ? `Up to ${formatIops(peakIops)} IOPS` : 'Busy'} />
         <LegendKey colors={['var(--cached)']} label="Share cached" />
+        {pins.length > 0 && <LegendKey colors={['var(--pinned)']} label="Pinned" />}
         <Text size="xs" c="dimmed" ml="auto">
           {pointed
-            ? `At ${offset(pointed)}: ${formatIops(pointed.iops)} IOPS, ${formatPercent(cachedShare(pointed))} cached`
+            ? `At ${offset(pointed)}: ${formatIops(pointed.iops)} IOPS, ${formatPercent(cachedShare(pointed))} cached${isPinned(pointed) ? ', pinned' : ''}`
             : `Each cell is ${formatBinaryBytes(regions[0]?.sizeBytes ?? 0)}`}
         </Text>
       </Group>

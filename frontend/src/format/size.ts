@@ -62,3 +62,10 @@ export function parseSize(text: string): ParsedSize {
   if (bytes > BigInt(Number.MAX_SAFE_INTEGER)) return { error: 'That size is too large.' };
   return { bytes: Number(bytes) };
 }
+
+export const RATE_ERROR = 'Enter a rate, such as 50 MB/s.';
+
+/** A size, with or without "/s". */
+export function parseRate(text: string): ParsedSize {
+  return parseSize(text.replace(/\/\s*s\s*$/i, ''));
+}

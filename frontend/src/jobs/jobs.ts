@@ -11,12 +11,19 @@ const KINDS: Record<string, string> = {
   'set-cache': 'Set SSD caching',
   'remove-cache': 'Remove SSD cache',
   'write-back': 'Write back now',
+  warm: 'Warm now',
+  pin: 'Load pinned ranges',
   'accept-loss': 'Accept the loss',
   'rejoin-ssds': 'Take SSDs back',
 };
 
 export function jobTitle(job: Job): string {
   return KINDS[job.kind] ?? humanize(job.kind);
+}
+
+/** Whether it copies data from the hard disks to a cache. */
+export function isLoading(job: Job): boolean {
+  return job.kind === 'warm' || job.kind === 'pin';
 }
 
 export function isActive(job: Job): boolean {

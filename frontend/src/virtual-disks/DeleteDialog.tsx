@@ -1,8 +1,9 @@
-import { List, Text } from '@mantine/core';
+import { Checkbox, List, Stack, Text } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { useMatch, useNavigate } from 'react-router';
 import { api, type Schemas, unwrap } from '../api/client';
+import { hasCode } from '../api/problem';
 import { fetchConnections } from '../exports/exports';
 import { hostsText } from '../exports/hosts';
 import { formatBytes } from '../format/size';
@@ -22,6 +23,9 @@ export function DeleteDialog({ disk, exported, onClose }: Props): ReactNode {
   const navigate = useNavigate();
   const onItsPage = useMatch('/virtual-disks/:name') !== null;
   const [deleting, setDeleting] = useState(false);
+  const [heldBack, setHeldBack] = useState(!!cache?.hasLoss || !!cache?.dirtyBytes);
+  const [discardDirtyData, setDiscardDirtyData] = useState(false);
+  const mayDiscard = !pool && disk.state !== 'online' && heldBack;
   const { data: connections = [] } = useQuery({
     queryKey: ['connections', name],
     queryFn: () => fetchConnections(name),
@@ -30,8 +34,10 @@ export function DeleteDialog({ disk, exported, onClose }: Props): ReactNode {
 
   async function remove(): Promise<void> {
     setDeleting(true);
-    await unwrap(api.DELETE('/virtual-disks/{name}', { params: { path: { name } } })).catch((error: unknown) => {
+    const params = { path: { name }, query: discardDirtyData ? { discardDirtyData } : undefined };
+    await unwrap(api.DELETE('/virtual-disks/{name}', { params })).catch((error: unknown) => {
       setDeleting(false);
+      if (hasCode(error, 'cache-dirty') || hasCode(error, 'dirty-data-unreachable')) setHeldBack(true);
       throw error;
     });
     notifyDone(`${name} is deleted.`);
@@ -43,12 +49,14 @@ export function DeleteDialog({ disk, exported, onClose }: Props): ReactNode {
     <DestructiveDialog
       title={`Delete ${name}`}
       confirmLabel="Delete"
-      typeToConfirm={pool ? name : undefined}
+      typeToConfirm={pool || discardDirtyData ? name : undefined}
       onConfirm={remove}
       onClose={onClose}
     >
       <Text fw={600}>
-        {pool ? `All data on ${name} is lost for good.` : 'The adopted disk is given back with its data.'}
+        {pool
+          ? `All data on ${name} is lost for good.`
+          : `The adopted disk is given back ${discardDirtyData ? 'without its newest writes' : 'with its data'}.`}
       </Text>
       <List size="sm" spacing={4}>
         {pool && (
@@ -69,6 +77,22 @@ export function DeleteDialog({ disk, exported, onClose }: Props): ReactNode {
       {!pool && cache?.hasLoss && (
         <Notice tone="warning">
           Some of its data is out of reach on the SSDs. Put them back, or accept the loss on its page, first.
+        </Notice>
+      )}
+      {mayDiscard && (
+        <Notice tone="warning" title="If its dirty data cannot be saved">
+          <Stack gap="xs">
+            <Text>
+              You can delete it all the same. Writes that hosts were told are safe will be missing from the adopted
+              disk, which can ruin a file system or a database.
+            </Text>
+            <Checkbox
+              color="red"
+              label="Discard the dirty data for good"
+              checked={discardDirtyData}
+              onChange={(event) => setDiscardDirtyData(event.currentTarget.checked)}
+            />
+          </Stack>
         </Notice>
       )}
       {connections.length > 0 && (

@@ -8,6 +8,7 @@ import { HeatMap } from '../charts/HeatMap';
 import { SimulatedBadge } from '../ui/badges';
 import { Loaded } from '../ui/Loaded';
 import { Section } from '../ui/Page';
+import { usePins } from '../warming/pins';
 
 export function HeatMapCard({ disk }: { disk: Schemas['VirtualDisk'] }): ReactNode {
   const { name } = disk;
@@ -19,6 +20,7 @@ export function HeatMapCard({ disk }: { disk: Schemas['VirtualDisk'] }): ReactNo
     refetchInterval: LIVE_REFRESH_MS,
     enabled: open,
   });
+  const pins = usePins(name).data?.ranges ?? [];
   const controls = (
     <Group gap="xs" my={-4}>
       {disk.simulated && <SimulatedBadge />}
@@ -29,7 +31,7 @@ export function HeatMapCard({ disk }: { disk: Schemas['VirtualDisk'] }): ReactNo
     <Section title="Heat map" actions={open && controls}>
       {open ? (
         <Loaded query={map}>
-          {(data) => <HeatMap regions={regionsOf(data, disk.sizeBytes)} asTable={view === 'Table'} />}
+          {(data) => <HeatMap regions={regionsOf(data, disk.sizeBytes)} pins={pins} asTable={view === 'Table'} />}
         </Loaded>
       ) : (
         <Text c="dimmed">There is none while the virtual disk is offline.</Text>

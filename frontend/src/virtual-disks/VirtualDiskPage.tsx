@@ -3,6 +3,7 @@ import { useQuery } from '@tanstack/react-query';
 import { Database, Zap } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useParams } from 'react-router';
+import { AdvisorCard } from '../advisor/AdvisorCard';
 import { api, type Schemas, unwrap } from '../api/client';
 import { hasCode } from '../api/problem';
 import { useDisks } from '../api/queries';
@@ -15,12 +16,14 @@ import { type Export, useExports } from '../exports/exports';
 import { HostsCard } from '../exports/HostsCard';
 import { formatBytes } from '../format/size';
 import { JobsOn } from '../jobs/JobsOn';
+import { isLoading } from '../jobs/jobs';
 import { ActionButton, ActionsMenu } from '../ui/actions';
 import { SimulatedBadge, StateBadge } from '../ui/badges';
 import { useDialog } from '../ui/Dialog';
 import { EmptyState } from '../ui/EmptyState';
 import { Loaded } from '../ui/Loaded';
 import { Page } from '../ui/Page';
+import { WarmingCard } from '../warming/WarmingCard';
 import { Condition } from './Condition';
 import { HeatMapCard } from './HeatMapCard';
 import { shownState } from './state';
@@ -87,7 +90,7 @@ function Details({ disk, exported }: { disk: Schemas['VirtualDisk']; exported?: 
       }
     >
       <Condition disk={disk} open={open} />
-      <JobsOn subject={name} />
+      <JobsOn subject={name} only={(job) => !isLoading(job)} />
       <WriteBackCard disk={disk} />
       <Performance name={name} simulated={disk.simulated} />
       <Grid styles={{ col: { display: 'grid' } }}>
@@ -97,6 +100,10 @@ function Details({ disk, exported }: { disk: Schemas['VirtualDisk']; exported?: 
         <Grid.Col span={{ base: 12, lg: 8 }}>
           <HeatMapCard disk={disk} />
         </Grid.Col>
+      </Grid>
+      <WarmingCard disk={disk} open={open} />
+      <AdvisorCard disk={disk} open={open} />
+      <Grid styles={{ col: { display: 'grid' } }}>
         <Grid.Col span={{ base: 12, lg: 6 }}>
           <AttachCard
             exported={exported}
