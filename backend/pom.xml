@@ -85,7 +85,7 @@
     <dependency>
       <groupId>com.github.luben</groupId>
       <artifactId>zstd-jni</artifactId>
-      <version>1.5.7-9</version>
+      <version>1.5.7-28</version>
     </dependency>
     <dependency>
       <groupId>io.netty</groupId>

@@ -34,10 +34,11 @@ final class CsvFormat implements TraceFormat {
         this.columns = columns;
     }
 
-    /** The format whose header is the current line. */
-    static Optional<TraceFormat> ofHeader(Fields fields) {
+    /** The format whose header is the current line. Some tools write it as a comment, but prose is no header. */
+    static Optional<TraceFormat> ofHeader(Fields fields, boolean isComment) {
         for (byte separator : SEPARATORS) {
-            Optional<Columns> columns = fields.split(separator) ? header(fields) : Optional.empty();
+            boolean isProse = isComment && separator == Fields.SPACES;
+            Optional<Columns> columns = !isProse && fields.split(separator) ? header(fields) : Optional.empty();
             if (columns.isPresent()) {
                 return Optional.of(new CsvFormat(fields, separator, columns.get()));
             }

@@ -21,7 +21,10 @@ final class Devices {
     private long largestEnd;
 
     Devices(String chosen) {
-        this.chosen = chosen == null ? null : chosen.getBytes(StandardCharsets.UTF_8);
+        this.chosen = chosen == null ? null : chosen.strip().getBytes(StandardCharsets.UTF_8);
+        if (this.chosen != null) {
+            foldCase(this.chosen, this.chosen.length);
+        }
     }
 
     /** Takes the device's name from up to two fields (-1 for none), and tells whether its requests are wanted. */
@@ -34,6 +37,7 @@ final class Devices {
             name[length++] = '_';
         }
         length = second < 0 ? length : fields.copy(second, name, length);
+        foldCase(name, length);
         if (chosen != null && isNamed(chosen, length)) {
             return true;
         }
@@ -71,6 +75,15 @@ final class Devices {
                 .filter(each -> each.length > 0)
                 .map(each -> new String(each, StandardCharsets.UTF_8))
                 .toList();
+    }
+
+    /** Host names know no case. */
+    private static void foldCase(byte[] text, int length) {
+        for (int at = 0; at < length; at++) {
+            if (text[at] >= 'A' && text[at] <= 'Z') {
+                text[at] = (byte) (text[at] - 'A' + 'a');
+            }
+        }
     }
 
     private boolean isNamed(byte[] candidate, int length) {

@@ -2,13 +2,17 @@ package io.hotblock.replay;
 
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.util.regex.Pattern;
 
-/** A cursor over lines that end in LF, CRLF or CR. It passes over blank lines and comments, and allocates nothing. */
+/** A cursor over lines that end in LF, CRLF or CR. It passes over blank lines, and allocates nothing. */
 final class Lines {
     static final int LONGEST_BYTES = 1 << 16;
 
     /** What DOS left at the end of a text file. */
     private static final byte END_OF_FILE_MARK = 0x1a;
+
+    /** A row may begin with a spreadsheet's #N/A, #REF! or #####, and is still a row. */
+    private static final Pattern ERROR_CELL = Pattern.compile("#[A-Z#][A-Z0/!?#]*[,;\\t|]");
 
     /** The current line is from {@link #start} to {@link #end}. */
     final byte[] bytes = new byte[LONGEST_BYTES + Chunks.CHUNK_BYTES];
@@ -33,11 +37,15 @@ final class Lines {
             while (first < end && (bytes[first] == ' ' || bytes[first] == '\t' || bytes[first] == END_OF_FILE_MARK)) {
                 first++;
             }
-            if (first < end && bytes[first] != '#') {
+            if (first < end) {
                 return true;
             }
         }
         return false;
+    }
+
+    boolean isComment() {
+        return bytes[start] == '#' && !ERROR_CELL.matcher(text()).lookingAt();
     }
 
     long number() {

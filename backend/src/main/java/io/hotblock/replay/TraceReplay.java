@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Finds out a trace's format from its content, and runs its requests through the engine's policy. */
@@ -13,6 +14,9 @@ public final class TraceReplay {
     private static final int MOST_TITLE_LINES = 100;
     private static final String FORMATS =
             "a header with the columns op, offset and length, " + "a row of MSR Cambridge CSV, or an event of blkparse";
+
+    /** One cell with text, at most. */
+    private static final Pattern TITLE = Pattern.compile("[^,;\\t|]*+[,;|\\s]*+");
 
     private final String name;
     private final Lines lines;
@@ -25,7 +29,7 @@ public final class TraceReplay {
     }
 
     /**
-     * Returns the engine's report, with {@code hitRatio}, {@code traceFormat} and {@code devices} added.
+     * Returns the engine's report, with the hit ratio, the format and the devices added.
      *
      * @param device the only one to replay, or null for all
      */
@@ -58,7 +62,9 @@ public final class TraceReplay {
         try {
             TraceFormat format = detect();
             do {
-                format.read(requests);
+                if (!lines.isComment()) {
+                    format.read(requests);
+                }
             } while (lines.next());
             return format;
         } catch (BadLine e) {
@@ -66,30 +72,37 @@ public final class TraceReplay {
         }
     }
 
-    /** Stops on the format's first line. Only a header may have a title above it: elsewhere that may be a bad row. */
+    /** Stops on the format's first line. Anything may stand above a header, but only a title above a row. */
     private TraceFormat detect() throws IOException {
         var blkparse = new BlkparseFormat(lines, fields);
-        CommandFailure unknown = null;
-        for (int count = 0; count <= MOST_TITLE_LINES && lines.next(); count++) {
+        CommandFailure firstUnknown = null;
+        CommandFailure firstNotTitle = null;
+        for (long count = 0; (count <= MOST_TITLE_LINES || firstUnknown == null) && lines.next(); count++) {
             String text = lines.text();
             if (text.indexOf(0) >= 0) {
                 throw new BadLine("it is not text. Put a binary blktrace through blkparse, unpack a tar archive, "
                         + "and save UTF-16 with a byte order mark");
             }
-            Optional<TraceFormat> headed = CsvFormat.ofHeader(fields);
+            Optional<TraceFormat> headed = CsvFormat.ofHeader(fields, lines.isComment());
             if (headed.isPresent()) {
                 return headed.get();
+            } else if (lines.isComment()) {
+                continue;
             }
             Optional<TraceFormat> bare = blkparse.recognizesLine() ? Optional.of(blkparse) : CsvFormat.ofRow(fields);
-            if (bare.isPresent() && unknown != null) {
-                throw unknown;
-            } else if (bare.isPresent()) {
+            if (bare.isPresent()) {
+                // Where spaces separate the fields, a title looks like a header with unknown columns.
+                CommandFailure doubt = TITLE.matcher(text).matches() ? firstUnknown : firstNotTitle;
+                if (doubt != null) {
+                    throw doubt;
+                }
                 return bare.get();
-            } else if (unknown == null && !text.matches("[,;\\s]*")) {
-                unknown = failure(lines.number(), BadLine.quote(text) + " is not " + FORMATS);
             }
+            CommandFailure unknown = failure(lines.number(), BadLine.quote(text) + " is not " + FORMATS);
+            firstUnknown = firstUnknown == null ? unknown : firstUnknown;
+            firstNotTitle = firstNotTitle == null && !TITLE.matcher(text).matches() ? unknown : firstNotTitle;
         }
-        throw unknown == null ? new CommandFailure(name + " has no reads or writes.") : unknown;
+        throw firstUnknown == null ? new CommandFailure(name + " has no reads or writes.") : firstUnknown;
     }
 
     private CommandFailure failure(long line, String cause) {
