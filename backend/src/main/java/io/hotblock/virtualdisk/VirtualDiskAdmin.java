@@ -28,7 +28,7 @@ public class VirtualDiskAdmin {
     private static final Logger log = LoggerFactory.getLogger(VirtualDiskAdmin.class);
     private static final int SECTOR_BYTES = 512;
     private static final String WAY_OUT =
-            " If it is gone for good, delete it with discardDirtyData=true, which loses that data.";
+            " If it can never come online again, delete it with discardDirtyData=true, which loses the dirty data.";
 
     private final VirtualDisks virtualDisks;
     private final VirtualDiskKeeper keeper;
@@ -175,6 +175,10 @@ public class VirtualDiskAdmin {
                 log.warn("{} is deleted with discardDirtyData: any writes that only its cache held are given up", name);
             }
             keeper.retire(disk);
+            if (discardDirtyData && disk.poolId() == null) {
+                // The engine refuses to delete an open one that is dirty.
+                keeper.close(disk);
+            }
             events.publishEvent(new VirtualDiskDeleted(disk.id(), name));
             leftovers.clear(leftover);
         });
