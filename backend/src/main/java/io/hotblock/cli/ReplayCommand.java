@@ -105,9 +105,9 @@ final class ReplayCommand implements Runnable {
     @Override
     public void run() {
         CacheSettings settings = settings();
+        IndexMemory.check(indexBytes(settings));
         JsonNode report;
         try (var replay = new PolicyReplay(settings, advise)) {
-            IndexMemory.check(indexBytes(replay));
             report = runThrough(replay);
         } catch (EngineException e) {
             throw new CommandFailure("The replay failed: " + e.detail(), e);
@@ -153,9 +153,9 @@ final class ReplayCommand implements Runnable {
     }
 
     /** The engine judges the sizes, and names them as the API does. */
-    private long indexBytes(PolicyReplay replay) {
+    private long indexBytes(CacheSettings settings) {
         try {
-            return replay.report().required("memoryBytes").asLong();
+            return IndexMemory.neededBytes(settings);
         } catch (EngineException e) {
             throw misuse(
                     e.detail().replace("subBlockBytes", "--sub-block-bytes").replace("blockBytes", "--block-bytes"));

@@ -6,6 +6,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** The engine's cache policy with no disks under it. One thread at a time may use it. */
 public final class PolicyReplay implements AutoCloseable {
+    public static final long LARGEST_CACHE_BYTES = 1L << 42;
     public static final long LARGEST_END_BYTES = 1L << 52;
     public static final long LARGEST_LENGTH_BYTES = 0xffff_ffffL;
 
@@ -26,7 +27,7 @@ public final class PolicyReplay implements AutoCloseable {
         handle = EngineLibrary.hb_replay_open(order, order.length);
     }
 
-    /** The request must lie within the two limits of this class. */
+    /** The request must lie within the largest end and length. */
     public void request(Operation operation, long offsetBytes, long lengthBytes) {
         batch[2 * batched] = offsetBytes;
         batch[2 * batched + 1] = lengthBytes | ((long) operation.code << Integer.SIZE);

@@ -1,6 +1,8 @@
 package io.hotblock.replay;
 
 import com.sun.management.OperatingSystemMXBean;
+import io.hotblock.engine.CacheSettings;
+import io.hotblock.engine.PolicyReplay;
 import io.hotblock.problem.CommandFailure;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -14,7 +16,29 @@ public final class IndexMemory {
     /** For the JVM and for unpacking. */
     private static final long RESERVE_BYTES = 256 * MIB;
 
+    private static final long PROBE_BYTES = 8L << 30;
+
     private IndexMemory() {}
+
+    /**
+     * Opening a replay takes part of its memory at once, so a large one is judged by two small ones: the index grows
+     * in step with the cache. Throws the engine's refusal of bad settings.
+     */
+    public static long neededBytes(CacheSettings settings) {
+        long sizeBytes = settings.sizeBytes();
+        if (sizeBytes <= 2 * PROBE_BYTES || sizeBytes > PolicyReplay.LARGEST_CACHE_BYTES) {
+            return reportedBytes(settings);
+        }
+        long first = reportedBytes(settings.withSize(PROBE_BYTES));
+        long step = reportedBytes(settings.withSize(2 * PROBE_BYTES)) - first;
+        return first + (long) ((double) step * (sizeBytes - PROBE_BYTES) / PROBE_BYTES);
+    }
+
+    private static long reportedBytes(CacheSettings settings) {
+        try (var replay = new PolicyReplay(settings, false)) {
+            return replay.report().required("memoryBytes").asLong();
+        }
+    }
 
     public static void check(long neededBytes) {
         check(neededBytes, availableBytes());

@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.hotblock.engine.CacheSettings;
 import io.hotblock.engine.Geometry;
@@ -218,6 +219,15 @@ class TraceReplayTest {
             }
         }
         return file.toByteArray();
+    }
+
+    @Test
+    void foreseesTheIndexOfALargeCache() {
+        var settings = new CacheSettings("adaptive", null, 50L << 30, null, null, null, null, null);
+        try (var replay = new PolicyReplay(settings, false)) {
+            assertThat(IndexMemory.neededBytes(settings))
+                    .isCloseTo(replay.report().get("memoryBytes").asLong(), withinPercentage(2));
+        }
     }
 
     @Test
