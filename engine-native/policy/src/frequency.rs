@@ -17,12 +17,13 @@ const COUNTS: u64 = (1 << TAG_SHIFT) - 1;
 /// The lowest bit of each count.
 const ONES: u64 = 0o1111_1111_1111_1111;
 
-#[derive(Clone, Copy, Default)]
-#[repr(align(64))]
-struct Set([u64; WAYS]);
+const SET_BYTES: usize = 8 * WAYS;
 
 pub(crate) struct Frequency {
-    sets: Vec<Set>,
+    /// Zeros from the system, which cost neither time nor RAM until they are used. The sets begin at `first`.
+    memory: Vec<u64>,
+    first: usize,
+    sets: usize,
     next_to_fade: usize,
     /// Reads since a set last faded, times the number of sets.
     unfaded: u64,
@@ -31,7 +32,7 @@ pub(crate) struct Frequency {
 
 impl Default for Frequency {
     fn default() -> Self {
-        Self { sets: vec![Set::default()], next_to_fade: 0, unfaded: 0, reads_a_fade: FADE_AFTER_CAPACITIES }
+        Self::with_sets(1)
     }
 }
 
@@ -43,15 +44,26 @@ fn words(pages: Range<u64>) -> impl Iterator<Item = (u64, u64)> {
 }
 
 impl Frequency {
+    fn with_sets(sets: usize) -> Self {
+        let memory = vec![0u64; (sets + 1) * WAYS];
+        let first = memory.as_ptr().addr().wrapping_neg() % SET_BYTES / 8;
+        Self { memory, first, sets, next_to_fade: 0, unfaded: 0, reads_a_fade: FADE_AFTER_CAPACITIES }
+    }
+
+    #[inline]
+    fn ways(&self, set: usize) -> Range<usize> {
+        self.first + set * WAYS..self.first + (set + 1) * WAYS
+    }
+
     pub fn bytes_for(capacity: u64) -> u64 {
-        (BYTES_A_SLOT * capacity).next_multiple_of(size_of::<Set>() as u64)
+        (BYTES_A_SLOT * capacity).next_multiple_of(SET_BYTES as u64)
     }
 
     /// Starts anew only if the size is far off.
     pub fn resize(&mut self, capacity: u64) {
-        let sets = Self::bytes_for(capacity.max(1)) as usize / size_of::<Set>();
-        if !(sets * 3 / 4..=sets).contains(&self.sets.len()) {
-            *self = Self { sets: vec![Set::default(); sets], ..Self::default() };
+        let sets = Self::bytes_for(capacity.max(1)) as usize / SET_BYTES;
+        if !(sets * 3 / 4..=sets).contains(&self.sets) {
+            *self = Self::with_sets(sets);
         }
         self.unfaded = 0;
         self.reads_a_fade = FADE_AFTER_CAPACITIES * capacity.max(1);
@@ -61,13 +73,13 @@ impl Frequency {
     fn locate(&self, word: u64) -> (usize, u64) {
         let hash = word.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let hash = (hash ^ hash >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93);
-        (((u128::from(hash) * self.sets.len() as u128) >> 64) as usize, hash >> 8 << TAG_SHIFT)
+        (((u128::from(hash) * self.sets as u128) >> 64) as usize, hash >> 8 << TAG_SHIFT)
     }
 
     #[inline]
     fn counts(&self, word: u64) -> u64 {
         let (set, tag) = self.locate(word);
-        self.sets[set].0.iter().find(|way| *way & !COUNTS == tag).map_or(0, |way| way & COUNTS)
+        self.memory[self.ways(set)].iter().find(|way| *way & !COUNTS == tag).map_or(0, |way| way & COUNTS)
     }
 
     /// Looks up sub-blocks that come in order, with one lookup for each word.
@@ -91,10 +103,11 @@ impl Frequency {
 
     #[inline]
     pub fn add(&mut self, pages: Range<u64>) {
-        self.unfaded += (pages.end - pages.start) * self.sets.len() as u64;
+        self.unfaded += (pages.end - pages.start) * self.sets as u64;
         for (word, ones) in words(pages) {
             let (set, tag) = self.locate(word);
-            let ways = &mut self.sets[set].0;
+            let ways = self.ways(set);
+            let ways = &mut self.memory[ways];
             let found = ways.iter().position(|way| way & !COUNTS == tag);
             let old = found.map_or(tag, |way| ways[way]);
             let way = found.or_else(|| ways.iter().position(|way| way & COUNTS == 0)).unwrap_or(WAYS - 1);
@@ -104,8 +117,9 @@ impl Frequency {
         // A set at a time, so that no request pays for all.
         while self.unfaded >= self.reads_a_fade {
             self.unfaded -= self.reads_a_fade;
-            self.next_to_fade = (self.next_to_fade + 1) % self.sets.len();
-            self.sets[self.next_to_fade].0.iter_mut().for_each(|way| *way = *way & !COUNTS | *way >> 1 & (3 * ONES));
+            self.next_to_fade = (self.next_to_fade + 1) % self.sets;
+            let ways = self.ways(self.next_to_fade);
+            self.memory[ways].iter_mut().for_each(|way| *way = *way & !COUNTS | *way >> 1 & (3 * ONES));
         }
     }
 }
