@@ -108,6 +108,9 @@ impl Cache {
         let opened =
             place.map_or(Err(ErrorKind::DiskMissing.because("it was not found")), |place| found.swap_remove(place).1);
         let disk = opened.and_then(|(ssd, label)| match ssd.role(label)? {
+            _ if ssd.disk.size_bytes() < group.ssd_bytes => {
+                Err(ErrorKind::DiskResized.because("it is smaller than the cache's record says").about(ssd.disk.path()))
+            }
             Role::Cache(label) if label.cache.id == self.id && side.trusted => Ok(Rc::new(ssd)),
             _ if !side.trusted => {
                 Err(ErrorKind::Offline.because("it has missed writes, and must rejoin empty").about(ssd.disk.path()))
