@@ -3,16 +3,15 @@
 //! Its entries are in the index from the start, so a second miss joins it and a write cancels it.
 //! Until it lands, reads are served from its buffer.
 
-use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
 
 use hotblock_block::{Buffer, MIB};
 use hotblock_policy::{BlockId, Entry, Policy, State};
-use hotblock_rt::Signal;
 
 use crate::Cache;
+use crate::arrival::Arrival;
 use crate::group::Group;
 
 /// Beyond this much on its way to the SSDs, nothing more is populated: hosts never wait for it.
@@ -38,16 +37,12 @@ pub(crate) struct Fill {
     pub indexes: Range<u16>,
     /// The bytes of the virtual disk that it carries.
     pub range: Range<u64>,
-    /// Whether somebody has taken on getting the data.
-    begun: Cell<bool>,
-    /// `None` inside if that failed.
-    data: OnceCell<Option<Buffer>>,
-    arrived: Signal,
+    arrival: Arrival,
 }
 
 impl Fill {
     pub fn data(&self) -> Option<&Buffer> {
-        self.data.get()?.as_ref()
+        self.arrival.data()
     }
 
     pub fn owns(&self, entry: Entry) -> bool {
@@ -59,16 +54,6 @@ impl Fill {
         let entries =
             policy.find(self.block_number).map_or(&[][..], |block| policy.entries(block, self.indexes.clone()));
         entries.iter().filter(|entry| self.owns(**entry)).map(|entry| entry.index())
-    }
-}
-
-/// Wakes a fill's readers even if its fetch panics.
-struct Arrival<'a>(&'a Fill);
-
-impl Drop for Arrival<'_> {
-    fn drop(&mut self) {
-        self.0.data.get_or_init(|| None);
-        self.0.arrived.notify();
     }
 }
 
@@ -104,9 +89,7 @@ impl Cache {
             block_number: number,
             indexes,
             range,
-            begun: Cell::new(false),
-            data: OnceCell::new(),
-            arrived: Signal::default(),
+            arrival: Arrival::default(),
         });
         fills.insert(Rc::clone(&fill));
         Some(fill)
@@ -114,20 +97,18 @@ impl Cache {
 
     /// Gives a fill the data of a write that covers it.
     pub(crate) fn supply(&self, fill: Rc<Fill>, data: &[u8]) {
-        fill.begun.set(true);
-        fill.data.get_or_init(|| Some(Buffer::copy_of(data)));
+        if let Some(errand) = fill.arrival.begin() {
+            errand.deliver(Buffer::copy_of(data));
+        }
         self.populate(fill);
     }
 
     /// Returns once the fill has its data or has failed. The first caller reads the hard disks.
     pub(crate) async fn fetch(&self, fill: &Rc<Fill>) {
-        if fill.begun.replace(true) {
-            return fill.arrived.until(|| fill.data.get().is_some()).await;
-        }
-        let _arrival = Arrival(fill);
+        let Some(errand) = fill.arrival.begin() else { return fill.arrival.wait().await };
         let mut data = Buffer::zeroed((fill.range.end - fill.range.start) as usize);
         if self.read_hard_disks(fill.range.start, &mut data).await.is_ok() {
-            fill.data.get_or_init(|| Some(data));
+            errand.deliver(data);
             self.populate(Rc::clone(fill));
         } else {
             self.finish(fill);
@@ -147,8 +128,8 @@ impl Cache {
             cache.waiting_fetches.set(cache.waiting_fetches.get() - 1);
             if !cache.tasks.stopping() && fill.wanted(&cache.policy.borrow()).next().is_some() {
                 cache.fetch(&fill).await;
-            } else if !fill.begun.replace(true) {
-                drop(Arrival(&fill));
+            } else if let Some(errand) = fill.arrival.begin() {
+                drop(errand);
                 cache.finish(&fill);
             }
         });

@@ -9,6 +9,7 @@
 //!   after the journal has durably stopped pointing to it.
 //! - Nothing from an SSD reaches a host before its checksum, kept in RAM, has been compared.
 
+mod arrival;
 mod cache;
 mod checksums;
 mod cleaner;

@@ -3,15 +3,15 @@
 //! Like a fill, an extent exists from before its read begins, and any write to the hard disks that touches it drops
 //! it when that write ends. So an extent equals the hard disks, but for writes still in flight.
 
-use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 use std::rc::Rc;
 
 use hotblock_block::{Buffer, Op, Result};
 use hotblock_policy::Policy;
-use hotblock_rt::{Signal, try_all};
+use hotblock_rt::try_all;
 
 use crate::Cache;
+use crate::arrival::Arrival;
 
 pub(crate) const PREFETCHES_AT_ONCE: usize = 8;
 /// Beyond this, read-ahead that cannot get its turn is not even queued.
@@ -19,36 +19,23 @@ const MOST_WAITING: usize = 1024;
 
 pub(crate) struct Prefetch {
     range: Range<u64>,
-    begun: Cell<bool>,
-    /// `None` inside if the read failed.
-    data: OnceCell<Option<Buffer>>,
-    arrived: Signal,
-}
-
-/// Wakes the readers even after a panic.
-struct Arrival<'a>(&'a Prefetch);
-
-impl Drop for Arrival<'_> {
-    fn drop(&mut self) {
-        self.0.data.get_or_init(|| None);
-        self.0.arrived.notify();
-    }
+    arrival: Arrival,
 }
 
 impl Cache {
     #[inline]
     pub(crate) fn read_ahead_of(&self, policy: &Policy, request: &Range<u64>, missed: bool) {
         self.ahead.borrow_mut().follow(policy, request, missed, self.setting.backing.size_bytes(), |range| {
-            let prefetch =
-                Rc::new(Prefetch { range, begun: Cell::new(false), data: OnceCell::new(), arrived: Signal::default() });
+            let prefetch = Rc::new(Prefetch { range, arrival: Arrival::default() });
             // One that has no task is read when a host reaches it.
             if self.waiting_prefetches.get() < MOST_WAITING {
                 self.waiting_prefetches.update(|waiting| waiting + 1);
                 let wanted = Rc::downgrade(&prefetch);
                 self.spawn(async move |cache| {
                     let _turn = cache.prefetches.acquire().await;
-                    let is_needless =
-                        || cache.tasks.stopping() || wanted.upgrade().is_none_or(|prefetch| prefetch.begun.get());
+                    let is_needless = || {
+                        cache.tasks.stopping() || wanted.upgrade().is_none_or(|prefetch| prefetch.arrival.has_begun())
+                    };
                     cache.give_way(is_needless).await;
                     cache.waiting_prefetches.update(|waiting| waiting - 1);
                     if let Some(prefetch) = wanted.upgrade().filter(|_| !is_needless()) {
@@ -65,7 +52,7 @@ impl Cache {
     #[inline]
     pub(crate) fn bytes_read_ahead(&self, range: &Range<u64>) -> u64 {
         let ahead = self.ahead.borrow();
-        let is_coming = |prefetch: &Prefetch| prefetch.begun.get() && !matches!(prefetch.data.get(), Some(None));
+        let is_coming = |prefetch: &Prefetch| prefetch.arrival.has_begun() && !prefetch.arrival.has_failed();
         let parts = ahead.cut(range.clone()).filter(|(_, held)| held.is_some_and(|(_, prefetch)| is_coming(prefetch)));
         parts.map(|(part, _)| part.end - part.start).sum()
     }
@@ -87,7 +74,7 @@ impl Cache {
             let into = into.split_off_mut(..(part.end - part.start) as usize)?;
             Some(Op::new(async move {
                 if let Some(prefetch) = prefetch {
-                    let _busy = (!prefetch.begun.get()).then(|| self.use_hard_disks());
+                    let _busy = (!prefetch.arrival.has_begun()).then(|| self.use_hard_disks());
                     // A failed prefetch may have met a bad sector that nobody asked for.
                     if let Some(data) = self.fetch_ahead(&prefetch).await {
                         into.copy_from_slice(&data[(part.start - prefetch.range.start) as usize..][..into.len()]);
@@ -114,14 +101,14 @@ impl Cache {
 
     /// The first caller reads the hard disks.
     async fn fetch_ahead<'a>(&self, prefetch: &'a Prefetch) -> Option<&'a Buffer> {
-        if prefetch.begun.replace(true) {
-            prefetch.arrived.until(|| prefetch.data.get().is_some()).await;
+        if let Some(errand) = prefetch.arrival.begin() {
+            let mut data = Buffer::zeroed((prefetch.range.end - prefetch.range.start) as usize);
+            if self.setting.backing.read(prefetch.range.start, &mut data).await.is_ok() {
+                errand.deliver(data);
+            }
         } else {
-            let (_arrival, mut data) =
-                (Arrival(prefetch), Buffer::zeroed((prefetch.range.end - prefetch.range.start) as usize));
-            let result = self.setting.backing.read(prefetch.range.start, &mut data).await;
-            prefetch.data.get_or_init(|| result.ok().map(|()| data));
+            prefetch.arrival.wait().await;
         }
-        prefetch.data.get()?.as_ref()
+        prefetch.arrival.data()
     }
 }

@@ -1,0 +1,54 @@
+//! Data that one task gets, and others may wait for.
+
+use std::cell::{Cell, OnceCell};
+
+use hotblock_block::Buffer;
+use hotblock_rt::Signal;
+
+#[derive(Default)]
+pub(crate) struct Arrival {
+    begun: Cell<bool>,
+    /// `None` inside if getting it failed.
+    data: OnceCell<Option<Buffer>>,
+    ended: Signal,
+}
+
+/// The duty to get the data. Dropping it wakes the waiters, also after a failure or a panic.
+pub(crate) struct Errand<'a>(&'a Arrival);
+
+impl Arrival {
+    /// Only the first caller gets the errand.
+    pub fn begin(&self) -> Option<Errand<'_>> {
+        (!self.begun.replace(true)).then(|| Errand(self))
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.begun.get()
+    }
+
+    pub fn has_failed(&self) -> bool {
+        matches!(self.data.get(), Some(None))
+    }
+
+    pub fn data(&self) -> Option<&Buffer> {
+        self.data.get()?.as_ref()
+    }
+
+    /// Returns once the errand has ended, well or not.
+    pub async fn wait(&self) {
+        self.ended.until(|| self.data.get().is_some()).await;
+    }
+}
+
+impl Errand<'_> {
+    pub fn deliver(self, data: Buffer) {
+        self.0.data.get_or_init(|| Some(data));
+    }
+}
+
+impl Drop for Errand<'_> {
+    fn drop(&mut self) {
+        self.0.data.get_or_init(|| None);
+        self.0.ended.notify();
+    }
+}
