@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
+use hotblock_block::MIB;
 use hotblock_format::IoType;
 
 use crate::{Mix, Replay, Sampler};
 
-const MIB: u64 = 1 << 20;
 /// Of the data that the workload touched.
 const SIZE_PERCENTS: [u64; 7] = [2, 5, 10, 25, 50, 100, 150];
 /// A smaller cache, or the type that needs no tuning, is worth this much of the hit ratio.

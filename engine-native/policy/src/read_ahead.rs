@@ -7,10 +7,11 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
+use hotblock_block::PAGE_BYTES;
+
 use crate::Policy;
 use crate::runs::Runs;
 
-const PAGE: u64 = 4096;
 const MOST_BYTES_AHEAD: u64 = 512 << 10;
 /// A class's record halves at this many runs, so that it follows a workload that changes.
 const MEMORY: u32 = 1024;
@@ -57,7 +58,7 @@ impl<T> Default for ReadAhead<T> {
 
 /// The RAM for what has been read ahead.
 pub(crate) fn room_bytes(capacity: u64) -> u64 {
-    (capacity * PAGE / 50).clamp(256 << 10, 32 << 20)
+    (capacity * PAGE_BYTES / 50).clamp(256 << 10, 32 << 20)
 }
 
 impl<T> ReadAhead<T> {
@@ -108,8 +109,8 @@ impl<T> ReadAhead<T> {
     ) {
         let room = room_bytes(policy.capacity());
         let reach = if policy.is_adaptive() && policy.capacity() > 0 { self.learn(request, room) } else { 0 };
-        let wanted =
-            request.end / PAGE * PAGE..(request.end + reach).next_multiple_of(PAGE).min(disk_bytes / PAGE * PAGE);
+        let wanted = request.end / PAGE_BYTES * PAGE_BYTES
+            ..(request.end + reach).next_multiple_of(PAGE_BYTES).min(disk_bytes / PAGE_BYTES * PAGE_BYTES);
         if reach == 0 || wanted.is_empty() {
             return;
         }
@@ -127,7 +128,7 @@ impl<T> ReadAhead<T> {
             self.order.push_back((gap.start, self.serial));
             self.extents.insert(gap.start, Extent { end: gap.end, serial: self.serial, payload: fetch(gap) });
         }
-        while (self.bytes > room || self.order.len() as u64 > room / PAGE)
+        while (self.bytes > room || self.order.len() as u64 > room / PAGE_BYTES)
             && let Some((start, serial)) = self.order.pop_front()
         {
             if self.extents.get(&start).is_some_and(|extent| extent.serial == serial) {
@@ -141,7 +142,7 @@ impl<T> ReadAhead<T> {
     fn learn(&mut self, request: &Range<u64>, room: u64) -> u64 {
         let (run, length) = (self.runs.extend(request), request.end - request.start);
         self.odds[usize::from(run.class)].went_on += u32::from(run.requests > 1);
-        let class = run.requests.ilog2().min(7) * 8 + (length / PAGE).max(1).ilog2().min(7);
+        let class = run.requests.ilog2().min(7) * 8 + (length / PAGE_BYTES).max(1).ilog2().min(7);
         self.runs.classify(request.end, class as u8, self.clock);
         let odds = &mut self.odds[class as usize];
         odds.seen += 1;
