@@ -24,6 +24,14 @@ record Device(
         return place.subList(0, shared).equals(other.place.subList(0, shared));
     }
 
+    /**
+     * Whether an exclusive open of one can bar that of the other: it is the same device, or a part of it. A second route
+     * to a drive, or a drive that has left and returned, is another device to the kernel.
+     */
+    boolean excludes(Device other) {
+        return overlaps(other) && (place.size() != other.place.size() || arrival.equals(other.arrival));
+    }
+
     /** Changes whenever it is worth reading the device again. */
     String fingerprint() {
         return path + " " + place + " " + arrival + " " + sizeBytes;

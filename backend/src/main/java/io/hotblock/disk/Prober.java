@@ -1,53 +1,97 @@
 package io.hotblock.disk;
 
 import io.hotblock.engine.Command;
+import io.hotblock.engine.Inspection;
 import io.hotblock.engine.Placement;
 import io.hotblock.engine.Reply.Probe;
 import io.hotblock.problem.Refusal;
 import io.hotblock.upkeep.Chores;
 import jakarta.annotation.PreDestroy;
-import java.util.Map;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.springframework.stereotype.Component;
 
-/** Reads what is on a device, giving up on one that hangs. However often it is asked, one read waits there. */
+/**
+ * Reads what is on a device, giving up on one that hangs. However often it is asked, one read waits there.
+ *
+ * <p>The engine learns whether a disk is busy by opening it exclusively for a moment, so two reads of one disk would
+ * take each other for a holder. They take turns here. A claim needs no turn, as the engine waits out such a moment.
+ */
 @Component
-class Prober {
+public class Prober {
     /** Longer than a sleeping hard disk takes to spin up. */
     private static final int PATIENCE_SECONDS = 20;
 
     private final Placement placement;
+    private final Devices devices;
     private final ExecutorService threads = Executors.newCachedThreadPool(Chores.daemons("probe-"));
-    private final Map<String, CompletableFuture<Probe>> latest = new ConcurrentHashMap<>();
+    private final List<Device> beingRead = new ArrayList<>();
 
-    Prober(Placement placement) {
+    Prober(Placement placement, Devices devices) {
         this.placement = placement;
+        this.devices = devices;
     }
 
     Probe probe(Device device) {
-        latest.values().removeIf(CompletableFuture::isDone);
-        CompletableFuture<Probe> reading = latest.computeIfAbsent(
-                device.fingerprint(),
-                fingerprint -> CompletableFuture.supplyAsync(
-                        () -> placement.anyLoop().control(new Command.ProbeDisk(device.path()), Probe.class), threads));
-        Probe probe;
+        return read(device, () -> placement.anyLoop().control(new Command.ProbeDisk(device.path()), Probe.class));
+    }
+
+    /** Reads the label of a disk, or of a state file, which is no device and takes no turn. */
+    public Inspection inspect(String path) {
+        Supplier<Inspection> inspection =
+                () -> placement.anyLoop().control(new Command.InspectDisk(path, false), Inspection.class);
+        return devices.at(path).map(device -> read(device, inspection)).orElseGet(inspection);
+    }
+
+    private <T> T read(Device device, Supplier<T> reading) {
+        long deadlineNanos = System.nanoTime() + TimeUnit.SECONDS.toNanos(PATIENCE_SECONDS);
+        takeTurn(device, deadlineNanos);
+        T found;
         try {
-            probe = reading.copy()
-                    .completeOnTimeout(null, PATIENCE_SECONDS, TimeUnit.SECONDS)
+            found = CompletableFuture.supplyAsync(reading, threads)
+                    .whenComplete((result, failure) -> endTurn(device))
+                    .copy()
+                    .completeOnTimeout(null, deadlineNanos - System.nanoTime(), TimeUnit.NANOSECONDS)
                     .join();
         } catch (CompletionException e) {
             throw e.getCause() instanceof Refusal refusal ? refusal : e;
         }
-        if (probe == null) {
-            throw Refusal.conflict(
-                    "io-error", "%s did not answer within %d seconds.".formatted(device.path(), PATIENCE_SECONDS));
+        if (found == null) {
+            throw noAnswer(device);
         }
-        return probe;
+        return found;
+    }
+
+    private synchronized void takeTurn(Device device, long deadlineNanos) {
+        while (beingRead.stream().anyMatch(device::excludes)) {
+            long leftNanos = deadlineNanos - System.nanoTime();
+            if (leftNanos <= 0) {
+                throw noAnswer(device);
+            }
+            try {
+                TimeUnit.NANOSECONDS.timedWait(this, leftNanos);
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw Refusal.conflict("busy", "The wait for " + device.path() + " was interrupted. Try again.");
+            }
+        }
+        beingRead.add(device);
+    }
+
+    private synchronized void endTurn(Device device) {
+        beingRead.remove(device);
+        notifyAll();
+    }
+
+    private static Refusal noAnswer(Device device) {
+        return Refusal.conflict(
+                "io-error", "%s did not answer within %d seconds.".formatted(device.path(), PATIENCE_SECONDS));
     }
 
     @PreDestroy

@@ -1,9 +1,8 @@
 package io.hotblock.imports;
 
-import io.hotblock.engine.Command;
+import io.hotblock.disk.Prober;
 import io.hotblock.engine.Inspection;
 import io.hotblock.engine.Label;
-import io.hotblock.engine.Placement;
 import io.hotblock.problem.Refusal;
 import io.hotblock.upkeep.Chores;
 import jakarta.annotation.PreDestroy;
@@ -25,15 +24,15 @@ class LabelReader {
 
     private static final int THREADS = 32;
 
-    private final Placement placement;
+    private final Prober prober;
     private final ExecutorService threads = Executors.newFixedThreadPool(THREADS, Chores.daemons("label-"));
     private final Map<String, CompletableFuture<Reading>> latest = new ConcurrentHashMap<>();
 
     /** The label is null if there is none, or if there is an {@code error}. */
     record Reading(String path, Label label, boolean busy, String error) {}
 
-    LabelReader(Placement placement) {
-        this.placement = placement;
+    LabelReader(Prober prober) {
+        this.prober = prober;
     }
 
     /** Returns a reading for each path. */
@@ -55,7 +54,7 @@ class LabelReader {
 
     private Reading inspect(String path) {
         try {
-            Inspection found = placement.anyLoop().control(new Command.InspectDisk(path, false), Inspection.class);
+            Inspection found = prober.inspect(path);
             return new Reading(path, found.label(), found.busy(), null);
         } catch (Refusal refusal) {
             return new Reading(path, null, false, refusal.detail());

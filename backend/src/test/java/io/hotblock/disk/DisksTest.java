@@ -10,6 +10,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
@@ -59,6 +62,23 @@ class DisksTest extends StorageFixture {
                 .extracting(Reply::code)
                 .containsOnly("", "already-exists")
                 .containsOnlyOnce("");
+    }
+
+    @Test
+    void readsOfOneDiskDoNotTakeEachOtherForAHolder() throws IOException {
+        Path file = file("a", 64 * MIB);
+        List<String> paths =
+                List.of(file.toString(), Files.createLink(path("hard"), file).toString());
+        Prober prober = box.bean(Prober.class);
+        Devices devices = box.bean(Devices.class);
+        IntPredicate seemsBusy = i -> i % 3 == 0
+                ? prober.inspect(paths.get(i % 2)).busy()
+                : prober.probe(devices.require(paths.get(i % 2))).busy();
+        List<CompletableFuture<Boolean>> readers = IntStream.range(0, 6)
+                .mapToObj(i -> CompletableFuture.supplyAsync(
+                        () -> IntStream.range(i, i + 30).anyMatch(seemsBusy), task -> new Thread(task).start()))
+                .toList();
+        assertThat(readers.stream().map(CompletableFuture::join)).containsOnly(false);
     }
 
     @Test
