@@ -136,6 +136,10 @@ public final class TestAppliance implements AutoCloseable {
         return settings.nbdPort();
     }
 
+    public int iscsiPort() {
+        return settings.iscsiPort();
+    }
+
     public String token() {
         return token;
     }

@@ -79,7 +79,7 @@ final class ServeCommand implements Callable<Integer> {
             paramLabel = "PORT",
             defaultValue = "3260",
             converter = PortNumber.class,
-            description = "Reserved for iSCSI; nothing listens on it.")
+            description = "The port of the iSCSI target.")
     int iscsiPort;
 
     @Option(

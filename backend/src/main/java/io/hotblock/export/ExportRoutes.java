@@ -36,9 +36,30 @@ class ExportRoutes {
             List<Protocol> protocols,
             List<String> allow,
             boolean readOnly,
-            @Nullable String nbdUrl) {}
+            List<String> initiators,
+            @Nullable ChapUser chap,
+            @Nullable ChapUser mutualChap,
+            @Nullable String nbdUrl,
+            @Nullable String iscsiUrl,
+            @Nullable String iscsiTarget,
+            List<String> iscsiPortals) {}
 
-    record HostConnection(Protocol protocol, String address, int port, boolean readOnly, Instant connectedAt) {}
+    record ChapUser(String user) {
+        static @Nullable ChapUser of(@Nullable ChapAccount account) {
+            return account == null ? null : new ChapUser(account.user());
+        }
+    }
+
+    record HostConnection(
+            Protocol protocol,
+            String address,
+            int port,
+            boolean readOnly,
+            Instant connectedAt,
+            @Nullable String initiator,
+            String portal,
+            @Nullable String chapUser,
+            boolean encrypted) {}
 
     ExportRoutes(VirtualDisks virtualDisks, ExportStore store, Gate gate, ServeSettings settings) {
         this.virtualDisks = virtualDisks;
@@ -63,9 +84,7 @@ class ExportRoutes {
     @Operation(summary = "Export a virtual disk, or change its export, also for hosts that are connected")
     Export putExport(@PathVariable String name, @Valid @RequestBody ExportRequest request) {
         VirtualDisk disk = virtualDisks.require(name);
-        ExportRules rules = request.rules();
-        store.save(disk, rules);
-        return describe(disk, rules);
+        return describe(disk, store.save(disk, request));
     }
 
     @DeleteMapping("/virtual-disks/{name}/export")
@@ -79,12 +98,7 @@ class ExportRoutes {
     @Operation(summary = "List the hosts that are connected to a virtual disk")
     List<HostConnection> listConnections(@PathVariable String name) {
         return gate.connected(virtualDisks.require(name).id()).stream()
-                .map(session -> new HostConnection(
-                        session.protocol(),
-                        NetUtil.toAddressString(session.host().getAddress()),
-                        session.host().getPort(),
-                        session.readOnly(),
-                        session.connectedAt()))
+                .map(ExportRoutes::describe)
                 .toList();
     }
 
@@ -95,6 +109,48 @@ class ExportRoutes {
     private Export describe(VirtualDisk disk, ExportRules rules) {
         String server = NetUtil.toSocketAddressString(settings.advertiseHost(), settings.nbdPort());
         String nbdUrl = rules.protocols().contains(Protocol.NBD) ? "nbd://" + server + "/" + disk.name() : null;
-        return new Export(disk.name(), rules.protocols(), rules.cidrs(), rules.readOnly(), nbdUrl);
+        boolean iscsi = rules.protocols().contains(Protocol.ISCSI);
+        String target = IscsiNames.targetOf(disk);
+        return new Export(
+                disk.name(),
+                rules.protocols(),
+                rules.cidrs(),
+                rules.readOnly(),
+                rules.initiators(),
+                ChapUser.of(rules.chap()),
+                ChapUser.of(rules.mutualChap()),
+                nbdUrl,
+                iscsi ? "iscsi://" + iscsiPortal(settings.advertiseHost()) + "/" + target + "/0" : null,
+                iscsi ? target : null,
+                iscsi ? iscsiPortals() : List.of());
+    }
+
+    private List<String> iscsiPortals() {
+        return settings.dataBinds().stream()
+                .map(bind -> bind.isAnyLocalAddress() ? settings.advertiseHost() : NetUtil.toAddressString(bind))
+                .distinct()
+                .map(this::iscsiPortal)
+                .toList();
+    }
+
+    private String iscsiPortal(String host) {
+        return NetUtil.toSocketAddressString(host, settings.iscsiPort());
+    }
+
+    private static HostConnection describe(Session session) {
+        Peer peer = session.peer();
+        Optional<Initiator> initiator = Optional.ofNullable(peer.initiator());
+        return new HostConnection(
+                peer.protocol(),
+                peer.address(),
+                peer.host().getPort(),
+                session.readOnly(),
+                session.connectedAt(),
+                initiator.map(Initiator::name).orElse(null),
+                NetUtil.toSocketAddressString(
+                        NetUtil.toAddressString(peer.portal().getAddress()),
+                        peer.portal().getPort()),
+                initiator.map(Initiator::proven).map(ChapAccount::user).orElse(null),
+                peer.encrypted());
     }
 }

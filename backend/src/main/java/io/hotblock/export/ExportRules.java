@@ -1,13 +1,48 @@
 package io.hotblock.export;
 
-import java.net.InetAddress;
 import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
-/** Who may use a virtual disk, and how. */
-record ExportRules(List<Protocol> protocols, List<Network> allow, boolean readOnly) {
+/**
+ * Who may use a virtual disk, and how. Initiators and CHAP bind iSCSI alone.
+ *
+ * @param initiators empty lets in every name
+ */
+record ExportRules(
+        List<Protocol> protocols,
+        List<Network> allow,
+        boolean readOnly,
+        List<String> initiators,
+        @Nullable ChapAccount chap,
+        @Nullable ChapAccount mutualChap) {
 
-    boolean permits(Protocol protocol, InetAddress host) {
-        return protocols.contains(protocol) && allow.stream().anyMatch(network -> network.contains(host));
+    /** Whether the host may know of the virtual disk. */
+    boolean shows(Peer peer) {
+        return objection(peer).isEmpty();
+    }
+
+    boolean permits(Peer peer) {
+        return shows(peer)
+                && (peer.initiator() == null
+                        || chap == null
+                        || chap.equals(peer.initiator().proven()));
+    }
+
+    /** Why the host may not know of the virtual disk, for the admin's eyes. */
+    Optional<String> objection(Peer peer) {
+        if (!protocols.contains(peer.protocol())) {
+            return Optional.of("is not exported over this protocol");
+        }
+        if (allow.stream().noneMatch(network -> network.contains(peer.host().getAddress()))) {
+            return Optional.of("is not exported to this address");
+        }
+        if (peer.initiator() != null
+                && !initiators.isEmpty()
+                && !initiators.contains(peer.initiator().name())) {
+            return Optional.of("is not exported to this initiator name");
+        }
+        return Optional.empty();
     }
 
     List<String> cidrs() {

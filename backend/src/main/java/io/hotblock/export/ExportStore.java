@@ -13,6 +13,7 @@ import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.UUID;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.context.event.EventListener;
 import org.springframework.stereotype.Component;
 
@@ -35,15 +36,21 @@ class ExportStore {
         });
     }
 
-    synchronized void save(VirtualDisk disk, ExportRules rules) {
+    synchronized ExportRules save(VirtualDisk disk, ExportRequest request) {
         if (gate.isBarred(disk.id()) || virtualDisks.find(disk.id()).isEmpty()) {
             throw Refusal.notFound("virtual disk", disk.name());
         }
+        ExportRules rules = request.rules(gate.rules(disk.id()));
+        requireOneWaySecrets(disk, rules);
         String[] protocols = rules.protocols().stream().map(Protocol::name).toArray(String[]::new);
-        records.write(jdbc -> jdbc.sql("merge into export key (virtual_disk_id) values (?, ?, ?, ?)")
+        records.write(jdbc -> jdbc.sql("merge into export key (virtual_disk_id) values (?, ?, ?, ?, ?, ?, ?, ?, ?)")
                 .params(disk.id(), protocols, rules.cidrs().toArray(String[]::new), rules.readOnly())
+                .param(rules.initiators().toArray(String[]::new))
+                .params(columns(rules.chap()))
+                .params(columns(rules.mutualChap()))
                 .update());
         gate.apply(disk.id(), rules);
+        return rules;
     }
 
     synchronized void delete(VirtualDisk disk) {
@@ -74,11 +81,46 @@ class ExportStore {
         gate.unbar(event.id());
     }
 
+    /** Or the appliance could be made to answer its own challenge, on any of its targets (RFC 7143, 9.2.1). */
+    private void requireOneWaySecrets(VirtualDisk disk, ExportRules rules) {
+        if (shareSecret(rules.chap(), rules.mutualChap())) {
+            throw Refusal.invalid("mutualChap.secret", "The secrets of CHAP and of mutual CHAP must differ.");
+        }
+        for (VirtualDisk other : virtualDisks.all()) {
+            ExportRules theirs = gate.rules(other.id()).orElse(null);
+            if (theirs == null || other.id().equals(disk.id())) {
+                continue;
+            }
+            boolean oneWay = shareSecret(rules.chap(), theirs.mutualChap());
+            if (oneWay || shareSecret(rules.mutualChap(), theirs.chap())) {
+                throw Refusal.invalid(
+                        oneWay ? "chap.secret" : "mutualChap.secret",
+                        "Another export uses this secret in the other direction. Choose a different one.");
+            }
+        }
+    }
+
+    private static boolean shareSecret(@Nullable ChapAccount one, @Nullable ChapAccount other) {
+        return one != null && other != null && one.secret().equals(other.secret());
+    }
+
+    private static Object[] columns(@Nullable ChapAccount account) {
+        return account == null ? new Object[2] : new Object[] {account.user(), account.secret()};
+    }
+
+    private static @Nullable ChapAccount readAccount(ResultSet row, String prefix) throws SQLException {
+        String user = row.getString(prefix + "_user");
+        return user == null ? null : new ChapAccount(user, row.getString(prefix + "_secret"));
+    }
+
     private static ExportRules readRules(ResultSet row) throws SQLException {
         return new ExportRules(
                 texts(row, "protocols").map(Protocol::valueOf).toList(),
                 texts(row, "allow").map(Network::parse).toList(),
-                row.getBoolean("read_only"));
+                row.getBoolean("read_only"),
+                texts(row, "initiators").toList(),
+                readAccount(row, "chap"),
+                readAccount(row, "mutual_chap"));
     }
 
     private static Stream<String> texts(ResultSet row, String column) throws SQLException {

@@ -5,10 +5,9 @@ import io.hotblock.export.Denial.Reason;
 import io.hotblock.problem.Refusal;
 import io.hotblock.virtualdisk.VirtualDisk;
 import io.hotblock.virtualdisk.VirtualDiskClosed;
+import io.hotblock.virtualdisk.VirtualDiskKeeper;
 import io.hotblock.virtualdisk.VirtualDisks;
-import io.netty.util.NetUtil;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.time.Clock;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -18,7 +17,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.springframework.context.event.EventListener;
 import org.springframework.stereotype.Component;
 
@@ -30,7 +31,10 @@ import org.springframework.stereotype.Component;
 public class Gate {
     public static final int MAX_SESSIONS_PER_VIRTUAL_DISK = 128;
 
+    private static final int OPENING_POLL_MS = 250;
+
     private final VirtualDisks virtualDisks;
+    private final VirtualDiskKeeper keeper;
     private final Clock clock;
     private final Allowance overall = Allowance.overall();
     private final Map<UUID, ExportRules> rulesByDisk = new HashMap<>();
@@ -38,7 +42,8 @@ public class Gate {
     private final Set<Session> sessions = new LinkedHashSet<>();
     private final Set<Protocol> serving = new HashSet<>();
 
-    Gate(VirtualDisks virtualDisks, Clock clock) {
+    Gate(VirtualDisks virtualDisks, VirtualDiskKeeper keeper, Clock clock) {
+        this.keeper = keeper;
         this.virtualDisks = virtualDisks;
         this.clock = clock;
     }
@@ -50,51 +55,91 @@ public class Gate {
     /** Ends the protocol's sessions, and lets no more begin. */
     public synchronized void close(Protocol protocol) {
         serving.remove(protocol);
-        sessions.stream().filter(session -> session.protocol() == protocol).forEach(Session::revoke);
+        sessions.stream()
+                .filter(session -> session.peer().protocol() == protocol)
+                .forEach(Session::revoke);
     }
 
     /** The names of the virtual disks that this host may use. */
-    public synchronized List<String> namesFor(Protocol protocol, InetAddress host) {
-        return virtualDisks.all().stream()
-                .filter(disk -> permits(disk.id(), protocol, host))
-                .map(VirtualDisk::name)
-                .toList();
+    public synchronized List<String> namesFor(Peer peer) {
+        return shownTo(peer).map(VirtualDisk::name).toList();
     }
 
-    public synchronized Offer offer(String name, Protocol protocol, InetAddress host) throws Denial {
-        if (!serving.contains(protocol)) {
+    /** The targets that this initiator may use, once it has passed their CHAP. */
+    public synchronized List<Target> targetsFor(Peer peer) {
+        return shownTo(peer).map(this::targetOf).toList();
+    }
+
+    /** One of {@link #targetsFor}. The denial's words are for the log: iSCSI sends the host only a number. */
+    public synchronized Target target(String targetName, Peer peer) throws Denial {
+        VirtualDisk disk = virtualDisks.all().stream()
+                .filter(candidate -> IscsiNames.targetOf(candidate).equals(targetName))
+                .findAny()
+                .orElseThrow(() -> new Denial(Reason.UNKNOWN, "There is no such target."));
+        ExportRules rules = rulesByDisk.get(disk.id());
+        Optional<String> objection = rules == null ? Optional.of("is not exported") : rules.objection(peer);
+        if (objection.isPresent()) {
+            throw new Denial(Reason.UNKNOWN, "Virtual disk %s %s.".formatted(disk.name(), objection.get()));
+        }
+        return targetOf(disk);
+    }
+
+    public synchronized Offer offer(String name, Peer peer) throws Denial {
+        if (!serving.contains(peer.protocol())) {
             throw new Denial(Reason.STOPPING, "Hotblock is stopping.");
         }
-        UUID id = virtualDisks
+        VirtualDisk disk = virtualDisks
                 .find(name)
-                .map(VirtualDisk::id)
-                .filter(found -> permits(found, protocol, host))
+                .filter(found ->
+                        rules(found.id()).filter(rules -> rules.permits(peer)).isPresent())
                 .orElseThrow(() -> new Denial(
-                        Reason.UNKNOWN,
-                        "No virtual disk of that name is exported to " + NetUtil.toAddressString(host) + "."));
-        Attachment attachment = virtualDisks
-                .attachment(id)
-                .filter(open -> !virtualDisks.isStranded(id))
-                .orElseThrow(() -> new Denial(Reason.OFFLINE, "Virtual disk " + name + " is offline."));
-        return new Offer(id, name, attachment, rulesByDisk.get(id).readOnly());
+                        Reason.UNKNOWN, "No virtual disk of that name is exported to " + peer.address() + "."));
+        UUID id = disk.id();
+        // In this order, or an opening that ends between the two would look like a failure.
+        boolean mayWait = peer.protocol() == Protocol.ISCSI && keeper.isOpening(disk);
+        Attachment attachment = virtualDisks.attachment(id).orElse(null);
+        if (barred.contains(id) || virtualDisks.isStranded(id) || (attachment == null && !mayWait)) {
+            throw new Denial(Reason.OFFLINE, "Virtual disk " + name + " is offline.");
+        }
+        return new Offer(
+                id, name, keeper.loopOf(disk), attachment, rulesByDisk.get(id).readOnly());
     }
 
-    /** Lets a host in. The caller must {@link Session#end} the session. */
-    public synchronized Session admit(String name, Protocol protocol, InetSocketAddress host) throws Denial {
-        Offer offer = offer(name, protocol, host.getAddress());
+    /** Lets a host in, in place of its older iSCSI session if it has one. The caller must {@link Session#end} it. */
+    public synchronized Session admit(String name, Peer peer) throws Denial {
+        Offer offer = offer(name, peer);
         List<Session> others = sessionsOf(offer.virtualDiskId());
+        onPathOf(peer, offer.virtualDiskId()).forEach(Session::revoke);
         if (others.size() >= MAX_SESSIONS_PER_VIRTUAL_DISK) {
             throw new Denial(
                     Reason.TOO_MANY_CONNECTIONS,
                     "Virtual disk %s has %d connections, which is the limit.".formatted(name, others.size()));
         }
-        MemoryShare memory = new MemoryShare(allowanceFor(host.getAddress(), others));
-        Session session = new Session(this, offer, protocol, host, memory, clock.instant());
+        MemoryShare memory = new MemoryShare(allowanceFor(peer.host().getAddress(), others));
+        Session session = new Session(this, offer, peer, memory, clock.instant());
         sessions.add(session);
+        if (offer.attachment() == null) {
+            followOpening(session);
+        }
         return session;
     }
 
+    /** As {@link #admit}, by a target's name. The rules are those of now, whatever they were when CHAP began. */
+    public synchronized Session admitToTarget(String targetName, Peer peer) throws Denial {
+        return admit(target(targetName, peer).virtualDisk(), peer);
+    }
+
+    /** Whether a session that this one replaces still has commands running, which could overtake its own. */
+    public synchronized boolean hasPredecessor(Session session) {
+        return onPathOf(session.peer(), session.offer().virtualDiskId()).anyMatch(other -> !other.equals(session));
+    }
+
+    public boolean isOpen(Offer offer) {
+        return virtualDisks.attachment(offer.virtualDiskId()).isPresent();
+    }
+
     synchronized void forget(Session session) {
+        session.disconnect();
         sessions.remove(session);
     }
 
@@ -119,7 +164,7 @@ public class Gate {
     /** Keeps hosts out of a virtual disk that is about to be deleted or closed, or refuses because some are in. */
     synchronized void bar(UUID id, String name) {
         String hosts = connected(id).stream()
-                .map(session -> NetUtil.toAddressString(session.host().getAddress()))
+                .map(session -> session.peer().address())
                 .distinct()
                 .collect(Collectors.joining(", "));
         if (!hosts.isEmpty()) {
@@ -144,9 +189,34 @@ public class Gate {
         sessionsOf(event.id()).forEach(Session::revoke);
     }
 
-    private boolean permits(UUID id, Protocol protocol, InetAddress host) {
-        ExportRules rules = rulesByDisk.get(id);
-        return rules != null && !barred.contains(id) && rules.permits(protocol, host);
+    /** Revokes a session if the opening that it waits for fails. That has many causes, and no one event. */
+    private synchronized void followOpening(Session session) {
+        UUID id = session.offer().virtualDiskId();
+        if (session.isConnected()
+                && virtualDisks.find(id).filter(keeper::isOpening).isPresent()) {
+            var unused = session.offer()
+                    .loop()
+                    .schedule(() -> followOpening(session), OPENING_POLL_MS, TimeUnit.MILLISECONDS);
+        } else if (!isOpen(session.offer()) || virtualDisks.isStranded(id)) {
+            session.revoke();
+        }
+    }
+
+    private Stream<VirtualDisk> shownTo(Peer peer) {
+        return virtualDisks.all().stream()
+                .filter(disk ->
+                        rules(disk.id()).filter(rules -> rules.shows(peer)).isPresent());
+    }
+
+    private Target targetOf(VirtualDisk disk) {
+        ExportRules rules = rulesByDisk.get(disk.id());
+        return new Target(IscsiNames.targetOf(disk), disk.name(), rules.chap(), rules.mutualChap());
+    }
+
+    private Stream<Session> onPathOf(Peer peer, UUID id) {
+        return sessionsOf(id).stream()
+                .filter(other -> peer.initiator() != null
+                        && peer.initiator().sharesPathWith(other.peer().initiator()));
     }
 
     private List<Session> sessionsOf(UUID id) {
@@ -158,7 +228,7 @@ public class Gate {
     /** An allowance lives as long as a session uses it, so it is found through the virtual disk's other sessions. */
     private Allowance allowanceFor(InetAddress host, List<Session> others) {
         for (Session other : others) {
-            if (other.host().getAddress().equals(host)) {
+            if (other.peer().host().getAddress().equals(host)) {
                 return other.memory().allowance();
             }
         }

@@ -1,6 +1,5 @@
 package io.hotblock.export;
 
-import java.net.InetSocketAddress;
 import java.time.Instant;
 
 /**
@@ -10,8 +9,7 @@ import java.time.Instant;
 public final class Session {
     private final Gate gate;
     private final Offer offer;
-    private final Protocol protocol;
-    private final InetSocketAddress host;
+    private final Peer peer;
     private final MemoryShare memory;
     private final Instant connectedAt;
 
@@ -21,17 +19,10 @@ public final class Session {
     /** Used on the virtual disk's loop only. */
     private Runnable whenRevoked = () -> {};
 
-    Session(
-            Gate gate,
-            Offer offer,
-            Protocol protocol,
-            InetSocketAddress host,
-            MemoryShare memory,
-            Instant connectedAt) {
+    Session(Gate gate, Offer offer, Peer peer, MemoryShare memory, Instant connectedAt) {
         this.gate = gate;
         this.offer = offer;
-        this.protocol = protocol;
-        this.host = host;
+        this.peer = peer;
         this.memory = memory;
         this.connectedAt = connectedAt;
         readOnly = offer.readOnly();
@@ -70,12 +61,8 @@ public final class Session {
         gate.forget(this);
     }
 
-    Protocol protocol() {
-        return protocol;
-    }
-
-    InetSocketAddress host() {
-        return host;
+    Peer peer() {
+        return peer;
     }
 
     Instant connectedAt() {
@@ -84,7 +71,7 @@ public final class Session {
 
     void obey(ExportRules rules) {
         readOnly = offer.readOnly() || rules.readOnly();
-        if (!rules.permits(protocol, host.getAddress())) {
+        if (!rules.permits(peer)) {
             revoke();
         }
     }
@@ -92,7 +79,7 @@ public final class Session {
     void revoke() {
         if (connected) {
             disconnect();
-            offer.attachment().loop().execute(() -> whenRevoked.run());
+            offer.loop().execute(() -> whenRevoked.run());
         }
     }
 }

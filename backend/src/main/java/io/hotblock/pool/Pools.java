@@ -56,6 +56,11 @@ public class Pools {
         return open.contains(id);
     }
 
+    /** Whether it is closed for a reason, and not just yet to be opened. */
+    public boolean hasFailed(UUID id) {
+        return whyClosed.containsKey(id);
+    }
+
     /** Why a pool that is not open cannot be used. */
     public Refusal offline(Pool pool) {
         return Refusal.conflict("offline", "Pool \"%s\" is offline. %s".formatted(pool.name(), whyClosed(pool)));

@@ -13,6 +13,7 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.time.Clock;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.SpringApplication;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -50,15 +51,21 @@ public final class Appliance implements AutoCloseable {
 
     /** Finds a port that is taken at once, before any disk is opened. */
     private static void requirePorts(ServeSettings settings) {
-        if (settings.httpPort() == settings.nbdPort()) {
-            throw new CommandFailure("--http-port and --nbd-port must differ.");
+        if (IntStream.of(settings.httpPort(), settings.nbdPort(), settings.iscsiPort())
+                        .distinct()
+                        .count()
+                < 3) {
+            throw new CommandFailure("--http-port, --nbd-port and --iscsi-port must differ.");
         }
         try {
             Ports.require(InetAddress.getByName(settings.httpBind()), settings.httpPort(), "--http-bind, --http-port");
         } catch (IOException e) {
             throw CommandFailure.cannot("resolve --http-bind", e);
         }
-        settings.dataBinds().forEach(bind -> Ports.require(bind, settings.nbdPort(), "--data-bind, --nbd-port"));
+        for (InetAddress bind : settings.dataBinds()) {
+            Ports.require(bind, settings.nbdPort(), "--data-bind, --nbd-port");
+            Ports.require(bind, settings.iscsiPort(), "--data-bind, --iscsi-port");
+        }
     }
 
     private static ConfigurableApplicationContext run(ServeSettings settings, Clock clock) {

@@ -5,14 +5,27 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.util.ArrayDeque;
+import java.util.Deque;
 
 /** TCP ports to listen on. */
 public final class Ports {
+    private static final int REMEMBERED = 8;
+    private static final Deque<Integer> handedOut = new ArrayDeque<>();
+
     private Ports() {}
 
-    /** A port that nothing listens on just now. */
-    public static int free() {
-        return require(InetAddress.getLoopbackAddress(), 0, "any free port");
+    /** A port that nothing listens on just now. The kernel may name one twice in a row, and this does not. */
+    public static synchronized int free() {
+        int port;
+        do {
+            port = require(InetAddress.getLoopbackAddress(), 0, "any free port");
+        } while (handedOut.contains(port));
+        handedOut.addLast(port);
+        if (handedOut.size() > REMEMBERED) {
+            handedOut.removeFirst();
+        }
+        return port;
     }
 
     static int require(InetAddress address, int port, String flags) {

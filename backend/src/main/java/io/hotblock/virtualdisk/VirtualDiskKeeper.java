@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
@@ -49,6 +50,7 @@ public class VirtualDiskKeeper {
     private final ApplicationEventPublisher events;
 
     private final Map<UUID, String> whyClosed = new ConcurrentHashMap<>();
+    private final Set<UUID> loading = ConcurrentHashMap.newKeySet();
     private final Map<UUID, List<String>> arrivalsAtOpening = new ConcurrentHashMap<>();
 
     VirtualDiskKeeper(
@@ -145,6 +147,13 @@ public class VirtualDiskKeeper {
                 .orElseGet(() -> whyClosed.getOrDefault(disk.id(), "It is being opened."));
     }
 
+    /** Whether it is closed, but on its way: the engine is at it, or nothing has failed so far. Never blocks. */
+    public boolean isOpening(VirtualDisk disk) {
+        boolean underWay = loading.contains(disk.id())
+                || (!whyClosed.containsKey(disk.id()) && (disk.poolId() == null || !pools.hasFailed(disk.poolId())));
+        return underWay && virtualDisks.attachment(disk.id()).isEmpty();
+    }
+
     void schedule(UUID id) {
         if (!turns.isTaken(id)) {
             chores.retry(
@@ -162,7 +171,15 @@ public class VirtualDiskKeeper {
         Optional<Refusal> shortage = shortage(disk);
         List<DiskRef> found = shortage.isPresent() ? List.of() : ssds.gather(disk, patience);
         var command = new Command.OpenVirtualDisk(disk.id(), backing(disk, found), found);
-        VirtualDiskStatus status = loopOf(disk).control(command, VirtualDiskStatus.class);
+        loading.add(disk.id());
+        try {
+            finishOpening(disk, loopOf(disk).control(command, VirtualDiskStatus.class), shortage);
+        } finally {
+            loading.remove(disk.id());
+        }
+    }
+
+    private void finishOpening(VirtualDisk disk, VirtualDiskStatus status, Optional<Refusal> shortage) {
         if (shortage.isPresent() && status.isStranded()) {
             // Its SSDs were withheld, not lost, so nobody must get the chance to accept that as a loss.
             close(disk);
@@ -295,7 +312,8 @@ public class VirtualDiskKeeper {
         return finder.arrivals(claims.of(disk.id(), DiskUse.Role.ADOPTED));
     }
 
-    private EngineLoop loopOf(VirtualDisk disk) {
+    /** The loop that has it, or will. */
+    public EngineLoop loopOf(VirtualDisk disk) {
         return placement.loopOf(Objects.requireNonNullElse(disk.poolId(), disk.id()));
     }
 }

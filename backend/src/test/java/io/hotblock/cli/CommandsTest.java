@@ -43,14 +43,18 @@ class CommandsTest {
     void serveNamesAPortInUse() throws IOException {
         try (var taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             var port = String.valueOf(taken.getLocalPort());
-            run("serve --data-dir=DIR --nbd-port=0 --http-port=" + port).failedWith(1, port, "--http-port", "in use");
-            run("serve --data-dir=DIR --http-port=0 --nbd-port=" + port).failedWith(1, port, "--nbd-port", "in use");
+            run("serve --data-dir=DIR --nbd-port=0 --iscsi-port=0 --http-port=" + port)
+                    .failedWith(1, port, "--http-port", "in use");
+            run("serve --data-dir=DIR --http-port=0 --iscsi-port=0 --nbd-port=" + port)
+                    .failedWith(1, port, "--nbd-port", "in use");
+            run("serve --data-dir=DIR --http-port=0 --nbd-port=0 --iscsi-port=" + port)
+                    .failedWith(1, port, "--iscsi-port", "in use");
         }
     }
 
     @Test
     void serveNamesAFolderOrKeyThatItCannotUse() throws IOException {
-        var serve = "serve --http-port=0 --nbd-port=0 ";
+        var serve = "serve --http-port=0 --nbd-port=0 --iscsi-port=0 ";
         Files.writeString(folder.resolve("file"), "text");
         run(serve + "--data-dir=DIR/file/data").failedWith(1, "Cannot write to the data folder");
         run(serve + "--data-dir=DIR/a;b").failedWith(1, "';'");

@@ -39,10 +39,6 @@ class ExportRoutesTest extends ExportFixture {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-                    {"protocols": ["nbd", "iscsi"], "allow": []}                     | not-supported   | protocols
-                    {"protocols": ["nbd"], "allow": [], "initiators": ["iqn.a"]}     | not-supported   | initiators
-                    {"protocols": ["nbd"], "allow": [], "chap": {"user": "u"}}       | not-supported   | chap
-                    {"protocols": ["nbd"], "allow": [], "mutualChap": {"user": "u"}} | not-supported   | mutualChap
                     {"protocols": ["nfs"], "allow": []}                              | invalid-request | protocols
                     {"protocols": [], "allow": []}                                   | invalid-request | protocols
                     {"protocols": ["nbd"]}                                           | invalid-request | allow

@@ -3,6 +3,7 @@ package io.hotblock.export.nbd;
 import io.hotblock.engine.EngineLoop;
 import io.hotblock.engine.IoBuffer;
 import io.hotblock.export.Gate;
+import io.hotblock.export.Peer;
 import io.hotblock.export.Session;
 import io.hotblock.export.transport.HostSocket;
 import java.io.IOException;
@@ -33,7 +34,7 @@ final class Handshake implements HostSocket.User {
     Handshake(HostSocket socket, EngineLoop loop, Gate gate) {
         this.socket = socket;
         this.loop = loop;
-        negotiation = new Negotiation(gate, socket.host());
+        negotiation = new Negotiation(gate, Peer.nbd(socket.host(), socket.portal(), false));
     }
 
     void start() {
@@ -104,7 +105,7 @@ final class Handshake implements HostSocket.User {
         socket.leave();
         finish();
         boolean structured = negotiation.structuredReplies();
-        session.offer().attachment().loop().execute(() -> new Transmission(socket, session, structured).start());
+        session.offer().loop().execute(() -> new Transmission(socket, session, structured).start());
     }
 
     private void finish() {

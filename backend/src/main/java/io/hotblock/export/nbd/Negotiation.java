@@ -6,11 +6,10 @@ import io.hotblock.engine.BufferPool;
 import io.hotblock.export.Denial;
 import io.hotblock.export.Gate;
 import io.hotblock.export.Offer;
-import io.hotblock.export.Protocol;
+import io.hotblock.export.Peer;
 import io.hotblock.export.Session;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -68,7 +67,7 @@ final class Negotiation {
     }
 
     private final Gate gate;
-    private final InetSocketAddress host;
+    private final Peer peer;
     private ByteBuf replies = emptyMessage();
     private Awaiting awaiting = Awaiting.CLIENT_FLAGS;
     private int clientFlags;
@@ -77,9 +76,9 @@ final class Negotiation {
     private boolean structuredReplies;
     private @Nullable Session session;
 
-    Negotiation(Gate gate, InetSocketAddress host) {
+    Negotiation(Gate gate, Peer peer) {
         this.gate = gate;
-        this.host = host;
+        this.peer = peer;
         replies.writeLong(NBDMAGIC).writeLong(IHAVEOPT).writeShort(FLAG_FIXED_NEWSTYLE | FLAG_NO_ZEROES);
     }
 
@@ -182,7 +181,7 @@ final class Negotiation {
     }
 
     private void list() {
-        for (String name : gate.namesFor(Protocol.NBD, host.getAddress())) {
+        for (String name : gate.namesFor(peer)) {
             byte[] text = name.getBytes(UTF_8);
             reply(REP_SERVER, emptyMessage().writeInt(text.length).writeBytes(text));
         }
@@ -196,7 +195,7 @@ final class Negotiation {
             return;
         }
         try {
-            Offer offer = option == OPT_GO ? admit(name) : gate.offer(name, Protocol.NBD, host.getAddress());
+            Offer offer = option == OPT_GO ? admit(name) : gate.offer(name, peer);
             reply(REP_INFO, writeSizeAndFlags(emptyMessage().writeShort(INFO_EXPORT), offer));
             // Sent even unasked, since these are not the protocol's defaults.
             reply(
@@ -234,7 +233,7 @@ final class Negotiation {
     }
 
     private Offer admit(String name) throws Denial {
-        session = gate.admit(name, Protocol.NBD, host);
+        session = gate.admit(name, peer);
         awaiting = Awaiting.NOTHING;
         return session.offer();
     }

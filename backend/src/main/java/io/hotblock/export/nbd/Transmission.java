@@ -59,7 +59,7 @@ final class Transmission implements HostSocket.User {
     Transmission(HostSocket socket, Session session, boolean structuredReplies) {
         this.socket = socket;
         this.session = session;
-        loop = session.offer().attachment().loop();
+        loop = session.offer().loop();
         virtualDisk = session.offer().attachment().handle();
         buffers = loop.buffers();
         input = new ReceiveBuffer(buffers, NbdRequest.HEADER_BYTES);

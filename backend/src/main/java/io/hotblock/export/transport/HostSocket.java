@@ -52,6 +52,11 @@ public final class HostSocket implements EpollIoHandle {
         return host;
     }
 
+    /** The appliance's end of the connection. */
+    public InetSocketAddress portal() {
+        return socket.localAddress();
+    }
+
     /** Call on {@code loop}. The user starts out wanting to read. */
     public void join(EngineLoop loop, User newUser) {
         user = newUser;
