@@ -20,6 +20,13 @@ pub enum Effort {
     Full,
 }
 
+/// Bytes in a row that all take space, or are all a hole, which takes none and reads as zeros.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stretch {
+    pub bytes: u64,
+    pub is_hole: bool,
+}
+
 /// Callers keep offsets and lengths within the device, and to whole sectors.
 pub trait Device {
     fn size_bytes(&self) -> u64;
@@ -36,6 +43,11 @@ pub trait Device {
     /// A hint that the range is unused. Its content is undefined until it is written.
     fn trim(&self, _range: Range<u64>) -> Op<'_> {
         Op::new(async { Ok(()) })
+    }
+
+    /// How a range begins. It may be cut short, and a hole may pass for data.
+    fn stretch(&self, range: Range<u64>) -> Stretch {
+        Stretch { bytes: range.end - range.start, is_hole: false }
     }
 }
 

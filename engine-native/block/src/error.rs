@@ -26,6 +26,7 @@ pub enum ErrorKind {
     DirtyDataUnreachable = 18,
     CacheDirty = 19,
     Cancelled = 20,
+    Miscompare = 21,
 }
 
 impl ErrorKind {
@@ -51,6 +52,7 @@ impl ErrorKind {
             Self::DirtyDataUnreachable => "dirty-data-unreachable",
             Self::CacheDirty => "cache-dirty",
             Self::Cancelled => "cancelled",
+            Self::Miscompare => "miscompare",
         }
     }
 

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use crate::{Device, Effort, Op};
+use crate::{Device, Effort, Op, Stretch};
 
 /// A total that its clones share.
 #[derive(Clone, Default)]
@@ -51,5 +51,9 @@ impl Device for Metered {
 
     fn trim(&self, range: Range<u64>) -> Op<'_> {
         self.inner.trim(range)
+    }
+
+    fn stretch(&self, range: Range<u64>) -> Stretch {
+        self.inner.stretch(range)
     }
 }

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::rc::{Rc, Weak};
 
-use hotblock_block::{Barrier, Device, Effort, Op, Platform, Result};
+use hotblock_block::{Barrier, Device, Effort, Op, Platform, Result, Stretch, split_at_multiples};
 use hotblock_format::{CacheId, CacheOwner, CacheRecord, CacheSettings, Geometry, Mode};
 use hotblock_policy::{Entry, GROUPS, Policy, ReadAhead, Released, State};
 use hotblock_rt::{Pooled, RangeLock, Semaphore, Tasks, join_all, next_turn};
@@ -288,5 +288,22 @@ impl Device for Cache {
 
     fn zero(&self, range: Range<u64>, effort: Effort) -> Op<'_> {
         Op::new(self.zero_through(range, effort))
+    }
+
+    /// Dirty data may lie over a hole of the hard disks.
+    fn stretch(&self, range: Range<u64>) -> Stretch {
+        let (below, policy) = (self.setting.backing.stretch(range.clone()), self.policy.borrow());
+        let hole = range.start..range.start + if below.is_hole { below.bytes } else { 0 };
+        let first_dirty = split_at_multiples(hole, self.geometry.block_bytes).find_map(|piece| {
+            let entry = self.entries_in(&policy, &piece).iter().find(|entry| entry.is_dirty())?;
+            Some(self.offset_of(self.block_number(piece.start), entry.index()))
+        });
+        match first_dirty {
+            None => below,
+            Some(at) if at > range.start => Stretch { bytes: at - range.start, is_hole: true },
+            Some(at) => {
+                Stretch { bytes: range.end.min(at + self.geometry.sub_block_bytes) - range.start, is_hole: false }
+            }
+        }
     }
 }

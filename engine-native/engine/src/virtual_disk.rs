@@ -5,11 +5,13 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
 
-use hotblock_block::{Counter, Device, Effort, Error, ErrorKind, MIB, Metered, Platform, Result, SECTOR_BYTES};
+use hotblock_block::{
+    Buffer, Counter, Device, Effort, Error, ErrorKind, MIB, Metered, Platform, Result, SECTOR_BYTES, Stretch,
+};
 use hotblock_cache::{Anchor, Cache, Counters, Setting};
 use hotblock_format::VirtualDiskId;
 use hotblock_policy::{Access, Sampler};
-use hotblock_rt::{Gate, catch_panic};
+use hotblock_rt::{Gate, RangeLock, catch_panic};
 
 use crate::heat::Heat;
 use crate::home::Home;
@@ -17,6 +19,8 @@ use crate::protocol::{HeatMap, Statistics, Totals};
 use crate::traffic::Traffic;
 
 pub const LARGEST_TRANSFER_BYTES: u64 = 32 * MIB;
+/// Bounds the time that one question about holes keeps the loop.
+const LONGEST_STRETCH_BYTES: u64 = 4096 * MIB;
 
 pub enum Request<'a> {
     Read {
@@ -38,6 +42,17 @@ pub enum Request<'a> {
         bytes: u64,
         effort: Effort,
     },
+    /// Writes `new` if the disk holds `expected`, with no other change between. If not, `new` gets what it holds.
+    CompareAndWrite {
+        offset: u64,
+        expected: &'a [u8],
+        new: &'a mut [u8],
+    },
+    Map {
+        offset: u64,
+        bytes: u64,
+        into: &'a mut Stretch,
+    },
 }
 
 pub struct VirtualDisk {
@@ -49,6 +64,8 @@ pub struct VirtualDisk {
     cache: RefCell<Option<Rc<Cache>>>,
     /// Every request is inside, so shutting it gives a moment with none in flight.
     requests: Gate,
+    /// Overlapping changes take turns in the order that they came, so a host's abandoned write never lands on its retry.
+    changes: RangeLock,
     /// Why no request is served any more.
     stopped: RefCell<Option<Error>>,
     reads: RefCell<Traffic>,
@@ -79,6 +96,7 @@ impl VirtualDisk {
             backing,
             cache: RefCell::new(None),
             requests: Gate::default(),
+            changes: RangeLock::default(),
             stopped: RefCell::new(None),
             reads: RefCell::new(Traffic::new()),
             writes: RefCell::new(Traffic::new()),
@@ -95,7 +113,8 @@ impl VirtualDisk {
     /// With `durable`, a change is flushed before it completes. A panic takes this virtual disk offline.
     pub async fn serve(&self, request: Request<'_>, durable: bool) -> Result {
         let result = catch_panic(self.carry_out(request, durable)).await.unwrap_or_else(|panic| Err(self.halt(&panic)));
-        result.inspect_err(|error| self.failed_requests.add((error.kind != ErrorKind::NotSupported).into()))
+        let is_an_answer = |error: &Error| matches!(error.kind, ErrorKind::NotSupported | ErrorKind::Miscompare);
+        result.inspect_err(|error| self.failed_requests.add((!is_an_answer(error)).into()))
     }
 
     #[cold]
@@ -126,8 +145,10 @@ impl VirtualDisk {
             }
             Request::Flush => return device.flush().await,
             Request::Write { offset, from } => {
-                if !self.range(offset, from.len() as u64)?.is_empty() {
+                let range = self.range(offset, from.len() as u64)?;
+                if !range.is_empty() {
                     self.observe(Access::Write, offset, from.len(), started);
+                    let _turn = self.changes.lock(range).await;
                     device.write(offset, from).await?;
                 }
                 written = Some(from.len());
@@ -137,6 +158,15 @@ impl VirtualDisk {
                 result => result?,
             },
             Request::Zero { offset, bytes, effort } => self.zero(device, offset, bytes, effort).await?,
+            Request::CompareAndWrite { offset, expected, new } => {
+                Box::pin(self.compare_and_write(device, offset, expected, new)).await?;
+                written = Some(new.len());
+            }
+            Request::Map { offset, bytes, into } => {
+                let range = self.range(offset, bytes.min(LONGEST_STRETCH_BYTES))?;
+                *into = if range.is_empty() { Stretch::default() } else { device.stretch(range) };
+                return Ok(());
+            }
         }
         if durable {
             device.flush().await?;
@@ -153,7 +183,26 @@ impl VirtualDisk {
 
     async fn zero(&self, device: &dyn Device, offset: u64, bytes: u64, effort: Effort) -> Result {
         let range = self.range(offset, bytes)?;
-        if range.is_empty() { Ok(()) } else { device.zero(range, effort).await }
+        if range.is_empty() {
+            return Ok(());
+        }
+        let _turn = self.changes.lock(range.clone()).await;
+        device.zero(range, effort).await
+    }
+
+    async fn compare_and_write(&self, device: &dyn Device, offset: u64, expected: &[u8], new: &mut [u8]) -> Result {
+        let range = self.range(offset, new.len() as u64)?;
+        if range.is_empty() {
+            return Ok(());
+        }
+        let (_turn, mut held) = (self.changes.lock(range).await, Buffer::zeroed(new.len()));
+        self.reads.borrow_mut().bytes += held.len() as u64;
+        device.read(offset, &mut held).await?;
+        if *held != *expected {
+            new.copy_from_slice(&held);
+            return Err(ErrorKind::Miscompare.because("the disk holds something else"));
+        }
+        device.write(offset, new).await
     }
 
     fn range(&self, offset: u64, bytes: u64) -> Result<Range<u64>> {

@@ -32,6 +32,18 @@
 #define HB_WRITE_ZEROES 4
 
 /**
+ * The buffer holds `length_bytes` to compare, then as many to write. No other change comes between the two.
+ * On a mismatch the status is 21, nothing is written, and the second half of the buffer gets what the disk holds.
+ */
+#define HB_COMPARE_AND_WRITE 5
+
+/**
+ * The buffer gets two `uint64_t`: the length of the range's first stretch, which may be cut short,
+ * and 1 if that is a hole, which takes no space and reads as zeros.
+ */
+#define HB_MAP 6
+
+/**
  * The change is durable when it completes.
  */
 #define HB_FLAG_FUA 1
@@ -59,7 +71,7 @@ typedef struct HbRequest {
   uint64_t offset_bytes;
   uint64_t length_bytes;
   /**
-   * For a read or a write; the engine's until the completion. One aligned to 4096 is not copied.
+   * For an operation with data; the engine's until the completion. One aligned to 4096 is not copied.
    */
   void *buffer;
   /**

@@ -6,12 +6,13 @@ use std::os::fd::AsRawFd;
 use std::rc::Rc;
 use std::time::Duration;
 
-use hotblock_block::{Effort, ErrorKind};
+use hotblock_block::{Effort, ErrorKind, Stretch};
 use hotblock_engine::{Engine, LARGEST_TRANSFER_BYTES, Request};
 use hotblock_io::{Driver, Linux};
 
 use crate::{
-    HB_DISCARD, HB_FLAG_FAST_ZERO, HB_FLAG_FUA, HB_FLUSH, HB_READ, HB_WRITE, HB_WRITE_ZEROES, HbCompletion, HbRequest,
+    HB_COMPARE_AND_WRITE, HB_DISCARD, HB_FLAG_FAST_ZERO, HB_FLAG_FUA, HB_FLUSH, HB_MAP, HB_READ, HB_WRITE,
+    HB_WRITE_ZEROES, HbCompletion, HbRequest,
 };
 
 const CLOSE_WITHIN: Duration = Duration::from_secs(20);
@@ -34,7 +35,7 @@ pub struct HbLoop {
 
 /// # Safety
 /// The buffer is valid, and this request's alone, for `'a`.
-unsafe fn interpret<'a>(raw: &HbRequest) -> Option<Request<'a>> {
+unsafe fn interpret<'a>(raw: &HbRequest, stretch: &'a mut Stretch) -> Option<Request<'a>> {
     let (offset, bytes) = (raw.offset_bytes, raw.length_bytes);
     let memory = if bytes == 0 { std::ptr::dangling_mut() } else { raw.buffer.cast::<u8>() };
     let transfer = (bytes <= LARGEST_TRANSFER_BYTES && !memory.is_null()).then_some(bytes as usize);
@@ -47,6 +48,13 @@ unsafe fn interpret<'a>(raw: &HbRequest) -> Option<Request<'a>> {
         HB_DISCARD => Request::Discard { offset, bytes },
         HB_WRITE_ZEROES if raw.flags & HB_FLAG_FAST_ZERO != 0 => Request::Zero { offset, bytes, effort: Effort::Cheap },
         HB_WRITE_ZEROES => Request::Zero { offset, bytes, effort: Effort::Full },
+        HB_COMPARE_AND_WRITE => {
+            // SAFETY: the caller's promise.
+            let (expected, new) =
+                unsafe { std::slice::from_raw_parts_mut(memory, 2 * transfer?) }.split_at_mut(transfer?);
+            Request::CompareAndWrite { offset, expected, new }
+        }
+        HB_MAP if !raw.buffer.is_null() => Request::Map { offset, bytes, into: stretch },
         _ => return None,
     })
 }
@@ -68,14 +76,19 @@ impl HbLoop {
     pub(crate) unsafe fn submit(&self, raw: HbRequest) {
         let shared = Rc::clone(&self.shared);
         hotblock_rt::spawn(async move {
+            let mut stretch = Stretch::default();
             // SAFETY: the caller's promise; the borrow ends before the completion is queued.
-            let outcome = match (unsafe { interpret(&raw) }, shared.engine.by_handle(raw.virtual_disk)) {
+            let outcome = match (unsafe { interpret(&raw, &mut stretch) }, shared.engine.by_handle(raw.virtual_disk)) {
                 (Some(request), Some(disk)) => {
                     disk.serve(request, raw.flags & HB_FLAG_FUA != 0).await.map_err(|error| error.kind)
                 }
                 (None, _) => Err(ErrorKind::InvalidRequest),
                 (_, None) => Err(ErrorKind::Offline),
             };
+            if raw.operation == HB_MAP && outcome.is_ok() {
+                // SAFETY: the caller's promise, and a null buffer was refused.
+                unsafe { raw.buffer.cast::<[u64; 2]>().write_unaligned([stretch.bytes, stretch.is_hole.into()]) };
+            }
             let status = outcome.map_or_else(|kind| kind as u32, |()| 0);
             shared.completions.borrow_mut().push_back(HbCompletion { tag: raw.tag, status, reply_bytes: 0 });
         });

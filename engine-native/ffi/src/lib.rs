@@ -22,6 +22,12 @@ pub const HB_FLUSH: u16 = 2;
 /// The range reads as zeros afterwards, or, where that would be slow, stays as it is.
 pub const HB_DISCARD: u16 = 3;
 pub const HB_WRITE_ZEROES: u16 = 4;
+/// The buffer holds `length_bytes` to compare, then as many to write. No other change comes between the two.
+/// On a mismatch the status is 21, nothing is written, and the second half of the buffer gets what the disk holds.
+pub const HB_COMPARE_AND_WRITE: u16 = 5;
+/// The buffer gets two `uint64_t`: the length of the range's first stretch, which may be cut short,
+/// and 1 if that is a hole, which takes no space and reads as zeros.
+pub const HB_MAP: u16 = 6;
 
 /// The change is durable when it completes.
 pub const HB_FLAG_FUA: u16 = 1;
@@ -36,7 +42,7 @@ pub struct HbRequest {
     pub tag: u64,
     pub offset_bytes: u64,
     pub length_bytes: u64,
-    /// For a read or a write; the engine's until the completion. One aligned to 4096 is not copied.
+    /// For an operation with data; the engine's until the completion. One aligned to 4096 is not copied.
     pub buffer: *mut c_void,
     /// The `handle` that `openVirtualDisk` replied with.
     pub virtual_disk: u32,

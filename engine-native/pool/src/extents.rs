@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
 
-use hotblock_block::{Device, Effort, ErrorKind, Op, Result};
+use hotblock_block::{Device, Effort, ErrorKind, Op, Result, Stretch};
 use hotblock_format::{Catalog, Extent, VirtualDiskRecord};
 use hotblock_rt::try_all;
 
@@ -61,6 +61,11 @@ impl Device for Extents {
     fn zero(&self, range: Range<u64>, effort: Effort) -> Op<'_> {
         let pieces = pieces::cut(range, |at| self.locate(at));
         Op::new(try_all(pieces.map(move |piece| piece.device.zero(piece.offset..piece.offset + piece.bytes, effort))))
+    }
+
+    fn stretch(&self, range: Range<u64>) -> Stretch {
+        let piece = self.locate(range.start);
+        self.space.stretch(piece.offset..piece.offset + piece.bytes.min(range.end - range.start))
     }
 }
 

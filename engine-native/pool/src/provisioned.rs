@@ -12,7 +12,8 @@ use std::rc::{Rc, Weak};
 use std::time::Duration;
 
 use hotblock_block::{
-    Barrier, Buffer, Device, Effort, ErrorKind, Op, PAGE_BYTES, Result, align_down, align_out, split_at_multiples,
+    Barrier, Buffer, Device, Effort, ErrorKind, Op, PAGE_BYTES, Result, Stretch, align_down, align_out,
+    split_at_multiples,
 };
 use hotblock_format::PoolId;
 use hotblock_format::chunk_map::{self, CHUNK_BYTES, CHUNKS_A_PAGE, WORDS_A_PAGE};
@@ -248,6 +249,11 @@ impl Device for Provisioned {
 
     fn flush(&self) -> Op<'_> {
         Op::new(self.saves.run(async || self.save().await))
+    }
+
+    fn stretch(&self, range: Range<u64>) -> Stretch {
+        let (run, written) = self.runs(range).next().unwrap_or_default();
+        Stretch { bytes: run.end - run.start, is_hole: !written }
     }
 
     /// Always cheap: at most two part chunks are written.

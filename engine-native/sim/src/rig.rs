@@ -177,7 +177,8 @@ fn sectors(range: &Range<u64>) -> Range<u64> {
 }
 
 impl Host<'_> {
-    async fn serve(&self, request: Request<'_>, durable: bool) -> Result {
+    /// Passes the model by.
+    pub async fn serve(&self, request: Request<'_>, durable: bool) -> Result {
         let result = self.disk.serve(request, durable).await;
         result.inspect_err(|error| assert_ne!(error.kind, ErrorKind::Internal, "{error}"))
     }

@@ -8,6 +8,7 @@ mod fixture;
 mod fuzz;
 mod labels;
 mod model;
+mod requests;
 mod restarts;
 mod warming;
 mod write_back;
