@@ -13,7 +13,7 @@ public abstract class EngineRequest {
     protected long offsetBytes;
     protected long lengthBytes;
 
-    /** Null but for reads and writes. It is the engine's from submission until completion. */
+    /** Null for an operation without data. It is the engine's from submission until completion. */
     protected IoBuffer buffer;
 
     /** Called once for each submission, on the loop, and never from within the submission. */

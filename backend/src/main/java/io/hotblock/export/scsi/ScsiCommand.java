@@ -38,6 +38,7 @@ public final class ScsiCommand extends EngineRequest {
     private long offeredBytes;
     private Attachment attachment;
     private Step afterEngine;
+    private boolean abandoned;
 
     private int status;
     private int dataInBytes;
@@ -90,7 +91,13 @@ public final class ScsiCommand extends EngineRequest {
         this.receivedBytes = receivedBytes;
         this.offeredBytes = offeredBytes;
         attachment = unit().attachment();
+        abandoned = false;
         proceed(ScsiCommand::start);
+    }
+
+    /** Ends it after the engine request in hand. A later step could land on what the host has written since. */
+    public void abandon() {
+        abandoned = true;
     }
 
     public int status() {
@@ -243,7 +250,9 @@ public final class ScsiCommand extends EngineRequest {
 
     @Override
     protected void completed(Outcome outcome) {
-        if (outcome == Outcome.SUCCESS) {
+        if (abandoned) {
+            finish();
+        } else if (outcome == Outcome.SUCCESS) {
             proceed(afterEngine);
         } else {
             end(CHECK_CONDITION, senseFor(outcome), 0);

@@ -23,8 +23,10 @@ public final class ReceiveBuffer {
     private final int headerBytes;
     private int start;
     private int end;
+    private int neededBytes;
 
     private IoBuffer payload;
+    private int payloadAt;
     private int payloadBytes;
     private int payloadFilledBytes;
     private boolean ended;
@@ -41,16 +43,16 @@ public final class ReceiveBuffer {
      * @return whether the socket may have more
      */
     public boolean read(HostSocket socket) throws IOException {
-        boolean large = payloadBytes >= LARGE_PAYLOAD_BYTES;
+        boolean large = payload != null && payloadBytes >= LARGE_PAYLOAD_BYTES;
         int wantedBytes;
         int readBytes;
         if (large && payloadFilledBytes < payloadBytes) {
             wantedBytes = payloadBytes - payloadFilledBytes;
-            readBytes = socket.read(payload, payloadFilledBytes, wantedBytes);
+            readBytes = socket.read(payload, payloadAt + payloadFilledBytes, wantedBytes);
             payloadFilledBytes += Math.max(readBytes, 0);
         } else {
             moveRestToFront();
-            wantedBytes = (large ? headerBytes : CAPACITY_BYTES) - end;
+            wantedBytes = (large ? Math.max(headerBytes, neededBytes) : CAPACITY_BYTES) - end;
             readBytes = socket.read(memory, end, wantedBytes);
             end += Math.max(readBytes, 0);
         }
@@ -64,7 +66,13 @@ public final class ReceiveBuffer {
     }
 
     public boolean hasHeader() {
-        return end - start >= headerBytes;
+        return has(headerBytes);
+    }
+
+    /** For a header that turns out to be longer than most, or a trailer. */
+    public boolean has(int lengthBytes) {
+        neededBytes = lengthBytes;
+        return end - start >= lengthBytes;
     }
 
     public ByteBuffer bytes() {
@@ -78,17 +86,34 @@ public final class ReceiveBuffer {
 
     /** Passes over the header. The {@code lengthBytes} after it, which may be none, will go to {@code into}. */
     public void takeHeader(IoBuffer into, int lengthBytes) {
-        start += headerBytes;
+        skip(headerBytes);
+        expectPayload(into, 0, lengthBytes);
+    }
+
+    public void skip(int lengthBytes) {
+        start += lengthBytes;
+    }
+
+    /** With null for {@code into}, the payload is passed over. */
+    public void expectPayload(IoBuffer into, int atBytes, int lengthBytes) {
         payload = into;
+        payloadAt = atBytes;
         payloadBytes = lengthBytes;
         payloadFilledBytes = 0;
+    }
+
+    /** Lets go of the payload's buffer, and passes over the rest of it. */
+    public void dropPayload() {
+        payload = null;
     }
 
     /** Moves what has arrived of the payload to its buffer, and returns whether that was all of it. */
     public boolean fillPayload() {
         int lengthBytes = Math.min(end - start, payloadBytes - payloadFilledBytes);
         if (lengthBytes > 0) {
-            payload.bytes().put(payloadFilledBytes, bytes, start, lengthBytes);
+            if (payload != null) {
+                payload.bytes().put(payloadAt + payloadFilledBytes, bytes, start, lengthBytes);
+            }
             start += lengthBytes;
             payloadFilledBytes += lengthBytes;
         }
