@@ -17,6 +17,7 @@ test('an IPv6 address is quoted in URLs and bare for nbd-client; a read-only exp
     virtualDisk: 'vm1',
     nbdUrl,
     readOnly: true,
+    requireTls: false,
     protocols: ['nbd'],
     allow: [],
     initiators: [],

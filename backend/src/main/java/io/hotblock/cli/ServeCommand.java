@@ -89,6 +89,21 @@ final class ServeCommand implements Callable<Integer> {
     @Nullable
     Path licenseKey;
 
+    @Option(
+            names = "--tls-certificate",
+            paramLabel = "FILE",
+            description = "The certificate for NBD over TLS, in PEM, with those of its issuers. "
+                    + "By default a self-signed one is made in the data folder.")
+    @Nullable
+    Path tlsCertificate;
+
+    @Option(
+            names = "--tls-key",
+            paramLabel = "FILE",
+            description = "Its private key, in PEM and not encrypted, unless the certificate's file holds that too.")
+    @Nullable
+    Path tlsKey;
+
     @Override
     public Integer call() throws InterruptedException {
         try (var stop = StopSignal.install();
@@ -108,6 +123,9 @@ final class ServeCommand implements Callable<Integer> {
     }
 
     ServeSettings settings() {
+        if (tlsKey != null && tlsCertificate == null) {
+            throw new CommandFailure("--tls-key needs --tls-certificate.");
+        }
         return new ServeSettings(
                 absolute(dataDir),
                 diskDir == null ? null : absolute(diskDir),
@@ -117,7 +135,9 @@ final class ServeCommand implements Callable<Integer> {
                 httpPort,
                 nbdPort,
                 iscsiPort,
-                licenseKey == null ? null : absolute(licenseKey));
+                licenseKey == null ? null : absolute(licenseKey),
+                tlsCertificate == null ? null : absolute(tlsCertificate),
+                tlsKey == null ? null : absolute(tlsKey));
     }
 
     private static Path absolute(Path path) {

@@ -2,6 +2,7 @@ package io.hotblock.engine;
 
 import java.util.ArrayDeque;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
 /**
@@ -20,6 +21,9 @@ public final class BufferPool {
             .toList();
     private long idleBytes;
 
+    /** It has one writer, so it needs no atomic addition. */
+    private final AtomicLong lentCount = new AtomicLong();
+
     BufferPool() {}
 
     /** The memory that a buffer for {@code lengthBytes} really takes. */
@@ -27,7 +31,13 @@ public final class BufferPool {
         return IoBuffer.ALIGNMENT_BYTES << sizeClass(lengthBytes);
     }
 
+    /** From any thread. A buffer may go back to another pool, so only the sum over all pools means anything. */
+    public long lentCount() {
+        return lentCount.getOpaque();
+    }
+
     public IoBuffer take(int lengthBytes) {
+        lentCount.setOpaque(lentCount.getPlain() + 1);
         IoBuffer buffer = idleBySize.get(sizeClass(lengthBytes)).pollLast();
         if (buffer == null) {
             return new IoBuffer(capacityFor(lengthBytes));
@@ -37,6 +47,7 @@ public final class BufferPool {
     }
 
     public void giveBack(IoBuffer buffer) {
+        lentCount.setOpaque(lentCount.getPlain() - 1);
         ArrayDeque<IoBuffer> sameSize = idleBySize.get(sizeClass(buffer.capacityBytes()));
         long roomBytes = MAX_IDLE_BYTES - buffer.capacityBytes();
         if (idleBytes > roomBytes) {

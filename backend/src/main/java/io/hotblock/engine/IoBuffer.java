@@ -4,6 +4,7 @@ import com.sun.jna.Native;
 import com.sun.jna.Platform;
 import com.sun.jna.Pointer;
 import java.nio.ByteBuffer;
+import java.util.Objects;
 
 /**
  * Off-heap memory, aligned for direct I/O. It comes from a {@link BufferPool} holding whatever its
@@ -40,11 +41,19 @@ public final class IoBuffer {
         return bytes;
     }
 
+    /** Fills part of this buffer from other memory, which the caller must know to be alive. */
+    public void copyFrom(long sourceAddress, int atBytes, int lengthBytes) {
+        Objects.checkFromIndexSize(atBytes, lengthBytes, capacityBytes());
+        memcpy(address + atBytes, sourceAddress, lengthBytes);
+    }
+
     void free() {
         free(address);
     }
 
     private static native void free(long address);
+
+    private static native void memcpy(long to, long from, long lengthBytes);
 
     private static native long aligned_alloc(long alignmentBytes, long sizeBytes);
 }

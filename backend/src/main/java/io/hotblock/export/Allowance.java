@@ -49,6 +49,10 @@ final class Allowance {
         return false;
     }
 
+    long lentBytes() {
+        return lentBytes.get();
+    }
+
     void repay(long bytes) {
         lentBytes.addAndGet(-bytes);
         if (parent != null) {

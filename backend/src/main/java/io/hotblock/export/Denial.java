@@ -5,6 +5,8 @@ public final class Denial extends Exception {
     public enum Reason {
         /** Also for an export that the host may not use, so that it learns no names. */
         UNKNOWN,
+        /** NBD only. */
+        TLS_REQUIRED,
         OFFLINE,
         TOO_MANY_CONNECTIONS,
         STOPPING

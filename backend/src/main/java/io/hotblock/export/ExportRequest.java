@@ -15,6 +15,7 @@ record ExportRequest(
         @NotEmpty List<@NotNull Protocol> protocols,
         @NotNull @Size(max = MAX_ENTRIES) List<@NotNull String> allow,
         @Nullable Boolean readOnly,
+        @Nullable Boolean requireTls,
         @Size(max = MAX_ENTRIES) @Nullable List<String> initiators,
         @Nullable Chap chap,
         @Nullable Chap mutualChap) {
@@ -44,6 +45,7 @@ record ExportRequest(
                 protocols.stream().distinct().toList(),
                 allow.stream().map(Network::parse).distinct().toList(),
                 Boolean.TRUE.equals(readOnly),
+                Boolean.TRUE.equals(requireTls),
                 names.stream().map(IscsiNames::parseInitiator).distinct().toList(),
                 account("chap", chap, stored.map(ExportRules::chap)),
                 account("mutualChap", mutualChap, stored.map(ExportRules::mutualChap)));

@@ -36,10 +36,12 @@ class ExportRoutes {
             List<Protocol> protocols,
             List<String> allow,
             boolean readOnly,
+            boolean requireTls,
             List<String> initiators,
             @Nullable ChapUser chap,
             @Nullable ChapUser mutualChap,
             @Nullable String nbdUrl,
+            @Nullable String nbdsUrl,
             @Nullable String iscsiUrl,
             @Nullable String iscsiTarget,
             List<String> iscsiPortals) {}
@@ -108,7 +110,7 @@ class ExportRoutes {
 
     private Export describe(VirtualDisk disk, ExportRules rules) {
         String server = NetUtil.toSocketAddressString(settings.advertiseHost(), settings.nbdPort());
-        String nbdUrl = rules.protocols().contains(Protocol.NBD) ? "nbd://" + server + "/" + disk.name() : null;
+        boolean nbd = rules.protocols().contains(Protocol.NBD);
         boolean iscsi = rules.protocols().contains(Protocol.ISCSI);
         String target = IscsiNames.targetOf(disk);
         return new Export(
@@ -116,10 +118,12 @@ class ExportRoutes {
                 rules.protocols(),
                 rules.cidrs(),
                 rules.readOnly(),
+                rules.requireTls(),
                 rules.initiators(),
                 ChapUser.of(rules.chap()),
                 ChapUser.of(rules.mutualChap()),
-                nbdUrl,
+                nbd ? "nbd://" + server + "/" + disk.name() : null,
+                nbd ? "nbds://" + server + "/" + disk.name() : null,
                 iscsi ? "iscsi://" + iscsiPortal(settings.advertiseHost()) + "/" + target + "/0" : null,
                 iscsi ? target : null,
                 iscsi ? iscsiPortals() : List.of());

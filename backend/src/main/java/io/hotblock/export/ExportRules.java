@@ -5,7 +5,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Who may use a virtual disk, and how. Initiators and CHAP bind iSCSI alone.
+ * Who may use a virtual disk, and how. Initiators and CHAP bind iSCSI alone, and TLS binds NBD alone.
  *
  * @param initiators empty lets in every name
  */
@@ -13,6 +13,7 @@ record ExportRules(
         List<Protocol> protocols,
         List<Network> allow,
         boolean readOnly,
+        boolean requireTls,
         List<String> initiators,
         @Nullable ChapAccount chap,
         @Nullable ChapAccount mutualChap) {
@@ -24,9 +25,14 @@ record ExportRules(
 
     boolean permits(Peer peer) {
         return shows(peer)
+                && !missesTls(peer)
                 && (peer.initiator() == null
                         || chap == null
                         || chap.equals(peer.initiator().proven()));
+    }
+
+    boolean missesTls(Peer peer) {
+        return requireTls && peer.protocol() == Protocol.NBD && !peer.encrypted();
     }
 
     /** Why the host may not know of the virtual disk, for the admin's eyes. */

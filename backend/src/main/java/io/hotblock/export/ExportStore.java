@@ -43,11 +43,12 @@ class ExportStore {
         ExportRules rules = request.rules(gate.rules(disk.id()));
         requireOneWaySecrets(disk, rules);
         String[] protocols = rules.protocols().stream().map(Protocol::name).toArray(String[]::new);
-        records.write(jdbc -> jdbc.sql("merge into export key (virtual_disk_id) values (?, ?, ?, ?, ?, ?, ?, ?, ?)")
+        records.write(jdbc -> jdbc.sql("merge into export key (virtual_disk_id) values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
                 .params(disk.id(), protocols, rules.cidrs().toArray(String[]::new), rules.readOnly())
                 .param(rules.initiators().toArray(String[]::new))
                 .params(columns(rules.chap()))
                 .params(columns(rules.mutualChap()))
+                .param(rules.requireTls())
                 .update());
         gate.apply(disk.id(), rules);
         return rules;
@@ -118,6 +119,7 @@ class ExportStore {
                 texts(row, "protocols").map(Protocol::valueOf).toList(),
                 texts(row, "allow").map(Network::parse).toList(),
                 row.getBoolean("read_only"),
+                row.getBoolean("require_tls"),
                 texts(row, "initiators").toList(),
                 readAccount(row, "chap"),
                 readAccount(row, "mutual_chap"));

@@ -62,7 +62,10 @@ public class Gate {
 
     /** The names of the virtual disks that this host may use. */
     public synchronized List<String> namesFor(Peer peer) {
-        return shownTo(peer).map(VirtualDisk::name).toList();
+        return shownTo(peer)
+                .filter(disk -> !rulesByDisk.get(disk.id()).missesTls(peer))
+                .map(VirtualDisk::name)
+                .toList();
     }
 
     /** The targets that this initiator may use, once it has passed their CHAP. */
@@ -88,9 +91,13 @@ public class Gate {
         if (!serving.contains(peer.protocol())) {
             throw new Denial(Reason.STOPPING, "Hotblock is stopping.");
         }
-        VirtualDisk disk = virtualDisks
-                .find(name)
-                .filter(found ->
+        Optional<VirtualDisk> named = virtualDisks.find(name);
+        if (named.flatMap(found -> rules(found.id()))
+                .filter(rules -> rules.shows(peer) && rules.missesTls(peer))
+                .isPresent()) {
+            throw new Denial(Reason.TLS_REQUIRED, "Virtual disk " + name + " requires TLS. Use its nbds:// URL.");
+        }
+        VirtualDisk disk = named.filter(found ->
                         rules(found.id()).filter(rules -> rules.permits(peer)).isPresent())
                 .orElseThrow(() -> new Denial(
                         Reason.UNKNOWN, "No virtual disk of that name is exported to " + peer.address() + "."));
@@ -174,6 +181,14 @@ public class Gate {
                             .formatted(name, hosts));
         }
         barred.add(id);
+    }
+
+    synchronized int sessionCount() {
+        return sessions.size();
+    }
+
+    long borrowedBytes() {
+        return overall.lentBytes();
     }
 
     synchronized void unbar(UUID id) {

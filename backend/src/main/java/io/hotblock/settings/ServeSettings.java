@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
  * @param dataBinds the addresses on which hosts reach their virtual disks; never empty
  * @param advertiseHost the name or address that goes into the URLs of exports; an IPv6 address has no brackets
  * @param licenseKey the public key that licences must be signed with
+ * @param tlsCertificate the appliance's certificate, in PEM; without it a self-signed one is made
+ * @param tlsKey its private key, unless the certificate's file holds that too
  */
 public record ServeSettings(
         Path dataDir,
@@ -22,9 +24,36 @@ public record ServeSettings(
         int httpPort,
         int nbdPort,
         int iscsiPort,
-        @Nullable Path licenseKey) {
+        @Nullable Path licenseKey,
+        @Nullable Path tlsCertificate,
+        @Nullable Path tlsKey) {
 
     public ServeSettings {
         dataBinds = List.copyOf(dataBinds);
+    }
+
+    /** With a self-signed certificate. */
+    public ServeSettings(
+            Path dataDir,
+            @Nullable Path diskDir,
+            String httpBind,
+            List<InetAddress> dataBinds,
+            String advertiseHost,
+            int httpPort,
+            int nbdPort,
+            int iscsiPort,
+            @Nullable Path licenseKey) {
+        this(
+                dataDir,
+                diskDir,
+                httpBind,
+                dataBinds,
+                advertiseHost,
+                httpPort,
+                nbdPort,
+                iscsiPort,
+                licenseKey,
+                null,
+                null);
     }
 }

@@ -6,6 +6,7 @@ import io.hotblock.export.Gate;
 import io.hotblock.export.Peer;
 import io.hotblock.export.Session;
 import io.hotblock.export.transport.HostSocket;
+import io.hotblock.export.transport.HostTls;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.Future;
@@ -14,14 +15,16 @@ import java.util.concurrent.TimeUnit;
 /**
  * Carries a {@link Negotiation} over a socket, then moves the socket to its virtual disk's loop.
  *
- * <p>It never reads beyond the message in hand, so requests that a host sent early wait in the kernel for that loop.
- * Nor does it read while a reply is unsent, which bounds what a host can make it hold.
+ * <p>It never reads beyond the message in hand, so requests that a host sent early wait for that loop, and
+ * plain text that was slipped in behind STARTTLS meets the TLS handshake, and ends it. Nor does it read while a reply
+ * is unsent, which bounds what a host can make it hold.
  */
 final class Handshake implements HostSocket.User {
     static final int TIMEOUT_SECONDS = 10;
 
     private final HostSocket socket;
     private final EngineLoop loop;
+    private final HostTls tls;
     private final Negotiation negotiation;
 
     /** Null once the handshake is over. */
@@ -31,9 +34,10 @@ final class Handshake implements HostSocket.User {
     private ByteBuffer unsent;
     private int receivedBytes;
 
-    Handshake(HostSocket socket, EngineLoop loop, Gate gate) {
+    Handshake(HostSocket socket, EngineLoop loop, Gate gate, HostTls tls) {
         this.socket = socket;
         this.loop = loop;
+        this.tls = tls;
         negotiation = new Negotiation(gate, Peer.nbd(socket.host(), socket.portal(), false));
     }
 
@@ -56,7 +60,10 @@ final class Handshake implements HostSocket.User {
             return;
         }
         send();
-        if (unsent.hasRemaining() || !negotiation.isOver()) {
+        if (!unsent.hasRemaining() && negotiation.awaitsTls()) {
+            socket.startTls(tls);
+            negotiation.tlsStarted();
+        } else if (unsent.hasRemaining() || !negotiation.isOver()) {
             socket.want(!unsent.hasRemaining(), unsent.hasRemaining());
         } else if (negotiation.session() == null) {
             hangUp();

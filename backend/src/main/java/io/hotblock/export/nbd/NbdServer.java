@@ -5,6 +5,7 @@ import io.hotblock.engine.EngineLoop;
 import io.hotblock.export.Gate;
 import io.hotblock.export.Protocol;
 import io.hotblock.export.transport.ConnectionSlots;
+import io.hotblock.export.transport.HostTls;
 import io.hotblock.export.transport.Portal;
 import io.hotblock.problem.CommandFailure;
 import io.hotblock.settings.ServeSettings;
@@ -32,16 +33,18 @@ class NbdServer implements SmartLifecycle {
     private final ServeSettings settings;
     private final Gate gate;
     private final ConnectionSlots slots;
+    private final HostTls tls;
 
     /** Where handshakes run. Pools fill the loops from the first, so this one is the likeliest to be idle. */
     private final EngineLoop loop;
 
     private final List<Portal> portals = new CopyOnWriteArrayList<>();
 
-    NbdServer(ServeSettings settings, Engine engine, Gate gate, ConnectionSlots slots) {
+    NbdServer(ServeSettings settings, Engine engine, Gate gate, ConnectionSlots slots, HostTls tls) {
         this.settings = settings;
         this.gate = gate;
         this.slots = slots;
+        this.tls = tls;
         loop = engine.loops().get(engine.loops().size() - 1);
     }
 
@@ -54,7 +57,7 @@ class NbdServer implements SmartLifecycle {
             String where = NetUtil.toSocketAddressString(NetUtil.toAddressString(bind), settings.nbdPort());
             try {
                 portals.add(Portal.open(
-                        address, ipv6Only, loop, slots, socket -> new Handshake(socket, loop, gate).start()));
+                        address, ipv6Only, loop, slots, socket -> new Handshake(socket, loop, gate, tls).start()));
             } catch (IOException e) {
                 stop();
                 throw new CommandFailure(

@@ -30,6 +30,7 @@ final class Negotiation {
     private static final int OPT_EXPORT_NAME = 1;
     private static final int OPT_ABORT = 2;
     private static final int OPT_LIST = 3;
+    private static final int OPT_STARTTLS = 5;
     private static final int OPT_INFO = 6;
     private static final int OPT_GO = 7;
     private static final int OPT_STRUCTURED_REPLY = 8;
@@ -40,6 +41,7 @@ final class Negotiation {
     private static final int REP_ERR_UNSUP = 0x80000001;
     private static final int REP_ERR_POLICY = 0x80000002;
     private static final int REP_ERR_INVALID = 0x80000003;
+    private static final int REP_ERR_TLS_REQD = 0x80000005;
     private static final int REP_ERR_UNKNOWN = 0x80000006;
     private static final int REP_ERR_SHUTDOWN = 0x80000007;
     private static final int REP_ERR_TOO_BIG = 0x80000009;
@@ -63,11 +65,12 @@ final class Negotiation {
         CLIENT_FLAGS,
         OPTION_HEADER,
         OPTION_DATA,
+        TLS,
         NOTHING
     }
 
     private final Gate gate;
-    private final Peer peer;
+    private Peer peer;
     private ByteBuf replies = emptyMessage();
     private Awaiting awaiting = Awaiting.CLIENT_FLAGS;
     private int clientFlags;
@@ -88,7 +91,7 @@ final class Negotiation {
             case CLIENT_FLAGS -> Integer.BYTES;
             case OPTION_HEADER -> OPTION_HEADER_BYTES;
             case OPTION_DATA -> optionBytes;
-            case NOTHING -> 0;
+            case TLS, NOTHING -> 0;
         };
     }
 
@@ -97,7 +100,7 @@ final class Negotiation {
             case CLIENT_FLAGS -> receiveClientFlags(message.getInt());
             case OPTION_HEADER -> receiveOptionHeader(message);
             case OPTION_DATA -> receiveOption(message);
-            case NOTHING -> throw new IllegalStateException("The negotiation is over");
+            case TLS, NOTHING -> throw new IllegalStateException("No message is due");
         }
     }
 
@@ -110,6 +113,18 @@ final class Negotiation {
     /** Once the replies are sent, transmission begins if there is a {@link #session}; otherwise the connection ends. */
     boolean isOver() {
         return awaiting == Awaiting.NOTHING;
+    }
+
+    /** Once the replies are sent, the connection must turn to TLS. */
+    boolean awaitsTls() {
+        return awaiting == Awaiting.TLS;
+    }
+
+    /** What was agreed in plain text may have been forged, so it is forgotten. */
+    void tlsStarted() {
+        peer = Peer.nbd(peer.host(), peer.portal(), true);
+        structuredReplies = false;
+        awaiting = Awaiting.OPTION_HEADER;
     }
 
     @Nullable
@@ -145,7 +160,7 @@ final class Negotiation {
 
     private void receiveOption(ByteBuffer data) {
         awaiting = Awaiting.OPTION_HEADER;
-        if (data.hasRemaining() && (option == OPT_LIST || option == OPT_STRUCTURED_REPLY)) {
+        if (data.hasRemaining() && (option == OPT_LIST || option == OPT_STARTTLS || option == OPT_STRUCTURED_REPLY)) {
             refuse(REP_ERR_INVALID, "This option takes no data.");
             return;
         }
@@ -153,6 +168,7 @@ final class Negotiation {
             case OPT_EXPORT_NAME -> exportName(UTF_8.decode(data).toString());
             case OPT_INFO, OPT_GO -> infoOrGo(data);
             case OPT_LIST -> list();
+            case OPT_STARTTLS -> startTls();
             case OPT_STRUCTURED_REPLY -> {
                 structuredReplies = true;
                 acknowledge();
@@ -162,6 +178,17 @@ final class Negotiation {
                 acknowledge();
             }
             default -> refuse(REP_ERR_UNSUP, "Hotblock does not support this option.");
+        }
+    }
+
+    private void startTls() {
+        if (peer.encrypted()) {
+            refuse(REP_ERR_INVALID, "This connection has TLS already.");
+        } else if ((clientFlags & FLAG_FIXED_NEWSTYLE) == 0) {
+            refuse(REP_ERR_POLICY, "TLS needs fixed newstyle negotiation.");
+        } else {
+            awaiting = Awaiting.TLS;
+            acknowledge();
         }
     }
 
@@ -209,6 +236,7 @@ final class Negotiation {
         } catch (Denial denial) {
             int type = switch (denial.reason()) {
                 case UNKNOWN, OFFLINE -> REP_ERR_UNKNOWN;
+                case TLS_REQUIRED -> REP_ERR_TLS_REQD;
                 case TOO_MANY_CONNECTIONS -> REP_ERR_POLICY;
                 case STOPPING -> REP_ERR_SHUTDOWN;
             };

@@ -14,6 +14,10 @@ public class ConnectionSlots {
     private final Map<InetAddress, Integer> countByHost = new HashMap<>();
     private int count;
 
+    public synchronized int taken() {
+        return count;
+    }
+
     synchronized boolean tryTake(InetAddress host) {
         if (count >= MAX_CONNECTIONS || countByHost.getOrDefault(host, 0) >= MAX_PER_ADDRESS) {
             return false;

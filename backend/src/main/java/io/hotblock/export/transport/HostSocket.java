@@ -12,6 +12,7 @@ import io.netty.channel.unix.Socket;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -39,8 +40,12 @@ public final class HostSocket implements EpollIoHandle {
     private final InetSocketAddress host;
     private final Runnable freeSlot;
     private IoRegistration registration;
+    private EngineLoop loop;
     private User user;
     private int wantedEvents;
+
+    /** Null while the connection is plain. */
+    private @Nullable TlsLink tls;
 
     HostSocket(Socket socket, InetSocketAddress host, Runnable freeSlot) {
         this.socket = socket;
@@ -57,15 +62,32 @@ public final class HostSocket implements EpollIoHandle {
         return socket.localAddress();
     }
 
-    /** Call on {@code loop}. The user starts out wanting to read. */
-    public void join(EngineLoop loop, User newUser) {
+    /** Call on {@code newLoop}. The user starts out wanting to read. */
+    public void join(EngineLoop newLoop, User newUser) {
+        loop = newLoop;
         user = newUser;
         wantedEvents = events(true, false);
         registration = loop.watch(this, EpollIoOps.valueOf(wantedEvents));
+        if (tls != null) {
+            tls = tls.movedTo(loop, user);
+            tls.want(true, false);
+        }
     }
 
-    /** Takes the socket off its loop. Bytes that were not read stay in the kernel for the next user. */
+    /**
+     * Encrypts everything from the next byte on, in both directions. The user must read, and write nothing until it has
+     * read something: the TLS handshake takes place within its reads.
+     */
+    public void startTls(HostTls shared) {
+        tls = new TlsLink(this, new TlsRecords(socket, loop.buffers()), shared, loop, user);
+        tls.want(true, false);
+    }
+
+    /** Takes the socket off its loop. Bytes that were not read are kept for the next user. */
     public void leave() {
+        if (tls != null) {
+            tls.end();
+        }
         if (registration != null) {
             registration.cancel();
             registration = null;
@@ -73,6 +95,14 @@ public final class HostSocket implements EpollIoHandle {
     }
 
     public void want(boolean read, boolean write) {
+        if (tls == null) {
+            watch(read, write);
+        } else {
+            tls.want(read, write);
+        }
+    }
+
+    void watch(boolean read, boolean write) {
         int events = events(read, write);
         if (events != wantedEvents) {
             wantedEvents = events;
@@ -83,17 +113,23 @@ public final class HostSocket implements EpollIoHandle {
     /** Returns the number of bytes read: 0 if none have arrived, -1 if the host will send no more. */
     public int read(IoBuffer into, int atBytes, int lengthBytes) throws IOException {
         Objects.checkFromIndexSize(atBytes, lengthBytes, into.capacityBytes());
-        return socket.readAddress(into.address(), atBytes, atBytes + lengthBytes);
+        return tls == null
+                ? socket.readAddress(into.address(), atBytes, atBytes + lengthBytes)
+                : tls.records().read(into, atBytes, lengthBytes);
     }
 
-    /** Returns the number of bytes that the kernel took, which may be 0. */
+    /** Returns the number of bytes that the kernel took, which may be 0. The next write must begin with the rest. */
     public int write(IoBuffer from, int lengthBytes) throws IOException {
         Objects.checkFromIndexSize(0, lengthBytes, from.capacityBytes());
-        return socket.writeAddress(from.address(), 0, lengthBytes);
+        return tls == null
+                ? socket.writeAddress(from.address(), 0, lengthBytes)
+                : tls.records().write(from, lengthBytes);
     }
 
     long writeGathered(long iovecAddress, int count) throws IOException {
-        return socket.writevAddresses(iovecAddress, count);
+        return tls == null
+                ? socket.writevAddresses(iovecAddress, count)
+                : tls.records().writeGathered(iovecAddress, count);
     }
 
     /** Whatever goes wrong with one connection ends that connection, and no other. */
@@ -108,6 +144,9 @@ public final class HostSocket implements EpollIoHandle {
 
     public void disconnect() {
         leave();
+        if (tls != null) {
+            tls.records().close(loop.buffers());
+        }
         closeQuietly(socket);
     }
 
@@ -127,8 +166,10 @@ public final class HostSocket implements EpollIoHandle {
         try {
             if ((events.value() & BROKEN) != 0) {
                 user.hangUp();
-            } else {
+            } else if (tls == null) {
                 user.ready(events.contains(EpollIoOps.EPOLLIN));
+            } else {
+                tls.ready(events.contains(EpollIoOps.EPOLLIN));
             }
         } catch (IOException | RuntimeException e) {
             failed(e);

@@ -117,7 +117,8 @@ class NegotiationTest extends ExportFixture {
     @Test
     void goesOnAfterOptionsThatItRefuses() throws IOException {
         try (RawClient client = negotiate()) {
-            assertThat(client.option(OPT_STARTTLS).optionReply().type()).isEqualTo(ERR_UNSUP);
+            assertThat(client.option(OPT_STARTTLS, new byte[1]).optionReply().type())
+                    .isEqualTo(ERR_INVALID);
             assertThat(client.option(9999, noise(8192, 1)).optionReply().type()).isEqualTo(ERR_UNSUP);
             assertThat(client.option(OPT_LIST, new byte[1]).optionReply().type())
                     .isEqualTo(ERR_INVALID);

@@ -12,6 +12,9 @@ import java.net.InetAddress;
 import java.net.Socket;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLException;
+import javax.net.ssl.SSLSocket;
 
 /**
  * Speaks NBD byte by byte, rightly or wrongly. Its numbers come from the protocol's document, not from the server's
@@ -32,6 +35,7 @@ public final class RawClient implements AutoCloseable {
     public static final int ERR_UNSUP = (1 << 31) + 1;
     public static final int ERR_POLICY = (1 << 31) + 2;
     public static final int ERR_INVALID = (1 << 31) + 3;
+    public static final int ERR_TLS_REQD = (1 << 31) + 5;
     public static final int ERR_UNKNOWN = (1 << 31) + 6;
     public static final int ERR_TOO_BIG = (1 << 31) + 9;
 
@@ -58,13 +62,15 @@ public final class RawClient implements AutoCloseable {
 
     public record Chunk(int flags, int type, long cookie, ByteBuffer data) {}
 
-    private final Socket socket;
-    private final DataInputStream in;
+    private final Socket tcp;
+    private Socket socket;
+    private DataInputStream in;
     private final ByteArrayOutputStream gathered = new ByteArrayOutputStream();
     private final DataOutputStream out = new DataOutputStream(gathered);
 
     public RawClient(String from, String server, int port) throws IOException {
-        socket = new Socket(InetAddress.getByName(server), port, InetAddress.getByName(from), 0);
+        tcp = new Socket(InetAddress.getByName(server), port, InetAddress.getByName(from), 0);
+        socket = tcp;
         socket.setTcpNoDelay(true);
         socket.setSoTimeout(60_000);
         in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
@@ -79,6 +85,40 @@ public final class RawClient implements AutoCloseable {
         assertThat(in.readUnsignedShort()).isEqualTo(3);
         out.writeInt(clientFlags);
         return this;
+    }
+
+    /** Turns to TLS of a version such as "TLSv1.3". */
+    public RawClient startTls(SSLContext trust, String version) throws IOException {
+        option(OPT_STARTTLS).awaitAck();
+        var secure = (SSLSocket)
+                trust.getSocketFactory().createSocket(tcp, tcp.getInetAddress().getHostAddress(), tcp.getPort(), true);
+        secure.setEnabledProtocols(new String[] {version});
+        secure.startHandshake();
+        socket = secure;
+        in = new DataInputStream(secure.getInputStream());
+        return this;
+    }
+
+    /** In TLS 1.3 this updates the keys of both sides, and in TLS 1.2 it renegotiates. */
+    public void rekey() throws IOException {
+        ((SSLSocket) socket).startHandshake();
+    }
+
+    /** The connection beneath TLS. */
+    public Socket tcp() {
+        return tcp;
+    }
+
+    /** Returns what has gathered, in place of sending it. */
+    public byte[] takeGathered() {
+        byte[] all = gathered.toByteArray();
+        gathered.reset();
+        return all;
+    }
+
+    /** Says that it will send no more: with close_notify where there is TLS. */
+    public void endOutput() throws IOException {
+        socket.shutdownOutput();
     }
 
     public RawClient optionHeader(int option, int lengthBytes) throws IOException {
@@ -143,8 +183,7 @@ public final class RawClient implements AutoCloseable {
     }
 
     public RawClient sendInPieces(int pieceBytes) throws IOException {
-        ByteBuffer all = ByteBuffer.wrap(gathered.toByteArray());
-        gathered.reset();
+        ByteBuffer all = ByteBuffer.wrap(takeGathered());
         while (all.hasRemaining()) {
             int lengthBytes = Math.min(pieceBytes, all.remaining());
             socket.getOutputStream().write(all.array(), all.position(), lengthBytes);
@@ -201,19 +240,19 @@ public final class RawClient implements AutoCloseable {
         try {
             send();
             return in.read() < 0;
-        } catch (SocketException reset) {
+        } catch (SocketException | SSLException broken) {
             return true;
         }
     }
 
     /** Leaves with a reset, as a host that crashed and came back would. */
     public void vanish() throws IOException {
-        socket.setSoLinger(true, 0);
-        socket.close();
+        tcp.setSoLinger(true, 0);
+        tcp.close();
     }
 
     @Override
     public void close() throws IOException {
-        socket.close();
+        tcp.close();
     }
 }

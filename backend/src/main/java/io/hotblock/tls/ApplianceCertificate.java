@@ -1,0 +1,53 @@
+package io.hotblock.tls;
+
+import io.hotblock.settings.ServeSettings;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.Objects;
+import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+import org.springframework.stereotype.Component;
+
+/**
+ * What the appliance proves itself with. The admin's files are checked at the start. A self-signed certificate waits
+ * until it is first needed, so the methods here may block: no event loop calls them.
+ */
+@Component
+public class ApplianceCertificate {
+    private final ServeSettings settings;
+    private final Clock clock;
+    private @Nullable Identity identity;
+    private @Nullable SSLContext context;
+
+    ApplianceCertificate(ServeSettings settings, Clock clock) {
+        this.settings = settings;
+        this.clock = clock;
+        Path file = settings.tlsCertificate();
+        if (file != null) {
+            identity = PemFiles.read(file, Objects.requireNonNullElse(settings.tlsKey(), file));
+            Instant expires = identity.certificate().getNotAfter().toInstant();
+            // No reason to refuse the start, which would take the disks from hosts without TLS too.
+            if (expires.isBefore(clock.instant())) {
+                LoggerFactory.getLogger(ApplianceCertificate.class)
+                        .warn("The TLS certificate {} expired at {}: hosts will refuse it", file, expires);
+            }
+        }
+    }
+
+    /** For servers that ask their clients for no certificate. */
+    public synchronized SSLContext serverContext() {
+        if (context == null) {
+            context = identity().serverContext();
+        }
+        return context;
+    }
+
+    synchronized Identity identity() {
+        if (identity == null) {
+            identity = new SelfSigned(settings).loadOrMake(clock.instant());
+        }
+        return identity;
+    }
+}

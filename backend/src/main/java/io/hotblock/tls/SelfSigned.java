@@ -1,0 +1,132 @@
+package io.hotblock.tls;
+
+import io.hotblock.problem.CommandFailure;
+import io.hotblock.settings.ServeSettings;
+import io.hotblock.store.DurableFiles;
+import io.netty.util.NetUtil;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.NetworkInterface;
+import java.net.SocketException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyPair;
+import java.security.KeyPairGenerator;
+import java.security.cert.CertificateException;
+import java.security.cert.X509Certificate;
+import java.security.spec.ECGenParameterSpec;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.Date;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The certificate in the data folder. Its key is made once. When the appliance gets a name that it lacks, it is signed
+ * anew with that key, so that hosts which trust the old one trust the new one too.
+ */
+final class SelfSigned {
+    private static final Logger log = LoggerFactory.getLogger(SelfSigned.class);
+
+    private final ServeSettings settings;
+    private final Path certificateFile;
+    private final Path keyFile;
+
+    SelfSigned(ServeSettings settings) {
+        this.settings = settings;
+        certificateFile = settings.dataDir().resolve("tls-certificate.pem");
+        keyFile = settings.dataDir().resolve("tls-key.pem");
+    }
+
+    Identity loadOrMake(Instant now) {
+        try {
+            // The certificate is written last, so a key without one has never been used.
+            if (Files.notExists(certificateFile)) {
+                KeyPair keys = newKeys();
+                DurableFiles.writeSecret(keyFile, PemFiles.text(keys.getPrivate()));
+                return issue(keys, now);
+            }
+            Identity kept = load();
+            return serves(kept.certificate(), now)
+                    ? kept
+                    : issue(new KeyPair(kept.certificate().getPublicKey(), kept.key()), now);
+        } catch (IOException e) {
+            throw CommandFailure.cannot("make a TLS certificate in " + settings.dataDir(), e);
+        }
+    }
+
+    private Identity load() {
+        try {
+            return PemFiles.read(certificateFile, keyFile);
+        } catch (CommandFailure e) {
+            throw new CommandFailure(
+                    "%s Restore it, or delete %s to get a new certificate, which hosts will then need."
+                            .formatted(e.getMessage(), certificateFile),
+                    e);
+        }
+    }
+
+    private Identity issue(KeyPair keys, Instant now) throws IOException {
+        Set<String> hosts = configuredHosts();
+        hosts.addAll(incidentalHosts());
+        X509Certificate certificate = Issuer.selfSign(keys, hosts, now);
+        DurableFiles.writeSecret(certificateFile, PemFiles.text(certificate));
+        log.info("Made the TLS certificate {} for {}", certificateFile, String.join(", ", hosts));
+        return new Identity(keys.getPrivate(), List.of(certificate));
+    }
+
+    private boolean serves(X509Certificate certificate, Instant now) {
+        try {
+            certificate.checkValidity(Date.from(now));
+            Collection<List<?>> names = certificate.getSubjectAlternativeNames();
+            return names != null
+                    && names.stream()
+                            .map(typeAndName -> canonical(typeAndName.get(1).toString()))
+                            .toList()
+                            .containsAll(configuredHosts());
+        } catch (CertificateException notValidNow) {
+            return false;
+        }
+    }
+
+    private Set<String> configuredHosts() {
+        Set<String> hosts = new LinkedHashSet<>(List.of(canonical(settings.advertiseHost())));
+        settings.dataBinds().stream()
+                .filter(bind -> !bind.isAnyLocalAddress())
+                .forEach(bind -> hosts.add(NetUtil.toAddressString(bind)));
+        return hosts;
+    }
+
+    /** Other ways to reach the data addresses. These come and go, which is no reason for a new certificate. */
+    private List<String> incidentalHosts() throws SocketException {
+        if (settings.dataBinds().stream().noneMatch(InetAddress::isAnyLocalAddress)) {
+            boolean local = settings.dataBinds().stream().anyMatch(InetAddress::isLoopbackAddress);
+            return local ? List.of("localhost") : List.of();
+        }
+        return NetworkInterface.networkInterfaces()
+                .flatMap(NetworkInterface::inetAddresses)
+                .filter(address -> !address.isLinkLocalAddress())
+                .map(NetUtil::toAddressString)
+                .toList();
+    }
+
+    private static String canonical(String host) {
+        InetAddress address = NetUtil.createInetAddressFromIpAddressString(host);
+        return address == null ? host.toLowerCase(Locale.ROOT) : NetUtil.toAddressString(address);
+    }
+
+    private static KeyPair newKeys() {
+        try {
+            KeyPairGenerator generator = KeyPairGenerator.getInstance("EC");
+            generator.initialize(new ECGenParameterSpec("secp256r1"));
+            return generator.generateKeyPair();
+        } catch (GeneralSecurityException e) {
+            throw new IllegalStateException("This Java cannot make a P-256 key", e);
+        }
+    }
+}
