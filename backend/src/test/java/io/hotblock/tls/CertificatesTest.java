@@ -10,6 +10,7 @@ import io.hotblock.settings.ServeSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.util.List;
@@ -108,6 +109,10 @@ class CertificatesTest {
     private void assertLibnbdConnects(TestAppliance appliance) throws Exception {
         String url = "nbds://127.0.0.1:%d?tls-certificates=%s".formatted(appliance.nbdPort(), folder);
         assertThat(new Programs(folder).run("nbdinfo", "--list", url)).contains("with TLS");
+        // The client does check: with another authority it refuses.
+        selfSigned("ca-cert", EC_KEY);
+        Files.move(file("ca-cert.crt"), file("ca-cert.pem"), StandardCopyOption.REPLACE_EXISTING);
+        assertThat(new Programs(folder).fail("nbdinfo", "--list", url)).contains("certificate");
     }
 
     private void assertRefused(String certificate, String key, String why) {

@@ -47,6 +47,7 @@ class FuzzTest extends ExportFixture {
     private static final String BYSTANDER = "127.0.0.2";
     private static final int GREETING_BYTES = 18;
     private static final int REQUEST_HEADER_BYTES = 28;
+    private static final byte REQUEST_MAGIC_START = 0x25;
 
     /** A host that has been sent this much vanishes, with the rest unread. */
     private static final int MAX_REPLY_BYTES = MIB;
@@ -122,7 +123,11 @@ class FuzzTest extends ExportFixture {
                 return damage(messages, random);
             }
             client.go(name).request(READ, 0, 0, 0, 2 * MIB).send();
-            client.tcp().getOutputStream().write(damage(List.of(falseRecord(random)), random));
+            try {
+                client.tcp().getOutputStream().write(damage(List.of(falseRecord(random)), random));
+            } catch (SocketException hungUp) {
+                // The first bytes were enough.
+            }
             return new byte[0];
         });
     }
@@ -130,12 +135,13 @@ class FuzzTest extends ExportFixture {
     private void fuzz(int cases, Script script) throws Exception {
         trust = Trust.in(appliance);
         // Virtual disks alternate between the pools, so each loop has a bystander.
+        List<String> disks = List.of(bystandersDisk(), bystandersDisk());
         try (Leaks leaks = new Leaks(appliance);
-                RawClient plain = connectFrom(BYSTANDER).greet().go(bystandersDisk());
+                RawClient plain = connectFrom(BYSTANDER).greet().go(disks.get(0));
                 RawClient secure = connectFrom(BYSTANDER)
                         .greet()
                         .startTls(trust, "TLSv1.3")
-                        .go(bystandersDisk())) {
+                        .go(disks.get(1))) {
             for (int seed = 0; seed < cases * ROUNDS; seed++) {
                 RawClient bystander = seed % 2 == 0 ? plain : secure;
                 byte[] data = noise(4096, seed);
@@ -264,7 +270,8 @@ class FuzzTest extends ExportFixture {
             int index = random.nextInt(messages.size());
             byte[] message = messages.get(index).clone();
             // No parser looks at the payload of a write.
-            int parsedBytes = message.length > 512 ? REQUEST_HEADER_BYTES : message.length;
+            int parsedBytes =
+                    message[0] == REQUEST_MAGIC_START ? Math.min(REQUEST_HEADER_BYTES, message.length) : message.length;
             int at = random.nextInt(parsedBytes);
             switch (random.nextInt(7)) {
                 case 0, 1 -> message[at] ^= (byte) (1 << random.nextInt(8));

@@ -70,7 +70,8 @@ class TlsTest extends ExportFixture {
         String url = export.get("nbdsUrl").asString() + "?tls-certificates=" + folder;
         Files.writeString(folder.resolve("ca-cert.pem"), Trust.pemOf(appliance));
         assertThat(programs.run("nbdinfo", url)).contains("with TLS", "structured");
-        assertThat(programs.fail("nbdinfo", export.get("nbdUrl").asString())).contains("TLS");
+        assertThat(programs.fail("qemu-img", "info", export.get("nbdUrl").asString()))
+                .contains("requires TLS");
 
         byte[] data = noise(8 * MIB, 1);
         Files.write(folder.resolve("image"), data);
@@ -104,6 +105,13 @@ class TlsTest extends ExportFixture {
         leaks.close();
         appliance.restart();
         leaks = new Leaks(appliance);
+        await().atMost(Duration.ofMinutes(1))
+                .untilAsserted(() -> assertThat(appliance
+                                .get("/virtual-disks/" + name)
+                                .ok()
+                                .get("state")
+                                .asString())
+                        .isEqualTo("online"));
         assertThat(appliance.get(exportPath()).ok().get("requireTls").asBoolean())
                 .isTrue();
         try (RawClient client = negotiate()) {
