@@ -114,7 +114,7 @@ class ExportStore {
         return user == null ? null : new ChapAccount(user, row.getString(prefix + "_secret"));
     }
 
-    private static ExportRules readRules(ResultSet row) throws SQLException {
+    static ExportRules readRules(ResultSet row) throws SQLException {
         return new ExportRules(
                 texts(row, "protocols").map(Protocol::valueOf).toList(),
                 texts(row, "allow").map(Network::parse).toList(),

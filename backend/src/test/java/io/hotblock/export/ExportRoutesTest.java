@@ -53,6 +53,28 @@ class ExportRoutesTest extends ExportFixture {
         assertThat(appliance.get(exportPath()).ok()).isEqualTo(before);
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+                    "initiators": ["host-1"]                                       | initiators        | iqn.
+                    "initiators": ["iqn.2001-04.com.example:*"]                    | initiators        | wildcards
+                    "initiators": ["eui.0200"]                                     | initiators        | eui.0200
+                    "chap": {"user": "u"}                                          | chap.secret       | none is stored
+                    "chap": {"secret": "twelve-bytes"}                             | chap.user         | 1 to 255
+                    "chap": {"user": "u", "secret": "only-eleven"}                 | chap.secret       | 12 to 255
+                    "chap": {"user": "u\\u0000", "secret": "twelve-bytes"}         | chap.user         | control
+                    "mutualChap": {"user": "u", "secret": "twelve-bytes"}          | mutualChap        | one-way
+                    "chap": {"user": "u", "secret": "twelve-bytes"}, \
+                    "mutualChap": {"user": "t", "secret": "twelve-bytes"}          | mutualChap.secret | must differ
+                    """)
+    void iscsiRulesAreCheckedWithoutRepeatingSecrets(String fields, String field, String words) {
+        JsonNode before = appliance.get(exportPath()).ok();
+        Reply reply = appliance.put(exportPath(), "{\"protocols\": [\"iscsi\"], \"allow\": [], " + fields + "}");
+        assertThat(reply.code()).isEqualTo("invalid-request");
+        assertThat(reply.json().get("field").asString()).isEqualTo(field);
+        assertThat(reply.detail()).contains(words).doesNotContain("twelve-bytes", "only-eleven");
+        assertThat(appliance.get(exportPath()).ok()).isEqualTo(before);
+    }
+
     @Test
     void theAllowListIsBounded() {
         Reply reply = appliance.put(exportPath(), Map.of("protocols", List.of("nbd"), "allow", nCopies(257, "::1")));
