@@ -66,8 +66,8 @@ test('from bare disks to a cached, exported virtual disk whose hit chart rises',
   await expect(row(page, 'db')).toContainText('1.5 GB');
   await goTo('db');
   const attach = page.getByRole('region', { name: 'Attach it' });
-  await attach.getByRole('tab', { name: 'Check' }).click();
-  await button(attach, 'Copy the command').click();
+  await attach.getByRole('tab', { name: 'Images' }).click();
+  await button(attach, 'Copy step 1').click();
   const command = await page.evaluate(() => navigator.clipboard.readText());
   expect(command).toMatch(/^qemu-img info nbd:\/\/127\.0\.0\.1:\d+\/db$/);
   expect(execSync(command).toString()).toContain('1500000256 bytes');

@@ -5,6 +5,7 @@ import { Guard } from './guard';
 export { expect };
 export * from './appliance';
 export * from './checks';
+export * from './iscsi';
 export * from './load';
 export * from './steps';
 export * from './storage';

@@ -4,7 +4,8 @@ import type { ReactNode } from 'react';
 import { FormDialog } from '../ui/FormDialog';
 import { notifyDone } from '../ui/notify';
 import { ExportFields } from './ExportFields';
-import { type Export, exportValues, saveExport } from './exports';
+import { exportErrors, exportRequest, exportValues } from './exportForm';
+import { type Export, saveExport } from './exports';
 
 interface Props {
   /** The virtual disk's name, or several to choose from. */
@@ -15,26 +16,28 @@ interface Props {
 
 export function ExportDialog({ subject, existing, onClose }: Props): ReactNode {
   const choosing = typeof subject !== 'string';
-  const form = useForm({ initialValues: { name: choosing ? (subject[0] ?? '') : subject, ...exportValues(existing) } });
+  const form = useForm({
+    initialValues: { name: choosing ? (subject[0] ?? '') : subject, ...exportValues(existing) },
+    validate: (values) => exportErrors(values, existing),
+  });
   const title = choosing ? 'Export a virtual disk' : `${existing ? 'Edit the export of' : 'Export'} ${subject}`;
   return (
     <FormDialog
       title={title}
+      size={600}
       form={form}
       submitLabel={existing ? 'Save' : 'Export'}
       onSubmit={async (values) => {
-        await saveExport(values.name, values);
+        await saveExport(values.name, exportRequest(values));
         notifyDone(existing ? `The export of ${values.name} is saved.` : `${values.name} is exported.`);
       }}
       onClose={onClose}
     >
-      <Text c="dimmed">
-        {existing
-          ? 'A change applies at once: a connected host that is no longer allowed is disconnected.'
-          : 'Hosts attach it over NBD. Their address is the only check, so allow only networks that you trust.'}
-      </Text>
+      {existing && (
+        <Text c="dimmed">A change applies at once: a connected host that is no longer allowed is disconnected.</Text>
+      )}
       {choosing && <NativeSelect label="Virtual disk" data={subject} {...form.getInputProps('name')} />}
-      <ExportFields form={form} />
+      <ExportFields form={form} existing={existing} />
     </FormDialog>
   );
 }

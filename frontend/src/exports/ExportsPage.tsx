@@ -1,10 +1,9 @@
-import { Button, Group, Text } from '@mantine/core';
+import { Button, Text } from '@mantine/core';
 import { Network, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { useVirtualDisks } from '../api/queries';
 import { ActionButton, ActionsMenu } from '../ui/actions';
-import { CopyButton } from '../ui/Copy';
 import { type Column, DataTable } from '../ui/DataTable';
 import { useDialog } from '../ui/Dialog';
 import { EmptyState } from '../ui/EmptyState';
@@ -14,6 +13,7 @@ import { VirtualDiskLink } from '../virtual-disks/VirtualDiskLink';
 import { exportActions } from './exportActions';
 import { ExportDialog } from './ExportDialog';
 import { accessText, allowText, type Export, useExports } from './exports';
+import { Protocols, protocolsText } from './Protocols';
 
 export function ExportsPage(): ReactNode {
   const exports = useExports();
@@ -43,16 +43,7 @@ export function ExportsPage(): ReactNode {
       cell: (row) => <VirtualDiskLink name={row.virtualDisk} />,
       sort: (row) => row.virtualDisk,
     },
-    {
-      header: 'URL',
-      cell: ({ nbdUrl, virtualDisk }) =>
-        nbdUrl && (
-          <Group gap={4} wrap="nowrap" style={{ overflowWrap: 'anywhere' }}>
-            {nbdUrl}
-            <CopyButton text={nbdUrl} what={`the URL of ${virtualDisk}`} />
-          </Group>
-        ),
-    },
+    { header: 'Protocols', cell: (row) => <Protocols exported={row} /> },
     { header: 'Allowed hosts', cell: (row) => <Text lineClamp={2}>{allowText(row)}</Text> },
     { header: 'Access', cell: accessText, sort: accessText },
     {
@@ -76,7 +67,7 @@ export function ExportsPage(): ReactNode {
               rows={rows}
               columns={columns}
               rowKey={(row) => row.virtualDisk}
-              search={(row) => `${row.virtualDisk} ${allowText(row)} ${accessText(row)}`}
+              search={(row) => `${row.virtualDisk} ${protocolsText(row)} ${allowText(row)} ${accessText(row)}`}
               sortedBy="Virtual disk"
             />
           )

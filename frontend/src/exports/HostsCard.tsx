@@ -5,17 +5,23 @@ import { formatDateTime } from '../format/time';
 import { type Column, DataTable } from '../ui/DataTable';
 import { Loaded } from '../ui/Loaded';
 import { Section } from '../ui/Page';
-import { accessText, useConnections } from './exports';
+import { accessText, PROTOCOL_NAMES, useConnections } from './exports';
 
 type Connection = Schemas['HostConnection'];
 
 const endpoint = ({ address, port }: Connection): string =>
   `${address.includes(':') ? `[${address}]` : address}:${port}`;
 
+const wrapping = (text?: string | null): ReactNode => <Text style={{ overflowWrap: 'anywhere' }}>{text ?? '–'}</Text>;
+
 const COLUMNS: Column<Connection>[] = [
-  { header: 'Host', cell: endpoint },
-  { header: 'Protocol', cell: ({ protocol }) => ({ nbd: 'NBD', iscsi: 'iSCSI' })[protocol] },
-  { header: 'Access', cell: accessText },
+  { header: 'Protocol', cell: ({ protocol }) => PROTOCOL_NAMES[protocol] },
+  { header: 'Initiator', cell: ({ initiator }) => wrapping(initiator) },
+  { header: 'Address', cell: endpoint },
+  { header: 'Portal', cell: ({ portal }) => portal, wideOnly: true },
+  { header: 'CHAP user', cell: ({ chapUser }) => wrapping(chapUser) },
+  { header: 'Encrypted', cell: ({ encrypted }) => (encrypted ? 'Yes' : 'No') },
+  { header: 'Access', cell: accessText, wideOnly: true },
   { header: 'Since', cell: ({ connectedAt }) => formatDateTime(connectedAt) },
 ];
 
@@ -27,7 +33,13 @@ export function HostsCard({ name }: { name: string }): ReactNode {
           connections.length === 0 ? (
             <Text c="dimmed">No host is connected.</Text>
           ) : (
-            <DataTable label="Connections" rows={connections} columns={COLUMNS} rowKey={endpoint} pageSize={5} />
+            <DataTable
+              label="Connections"
+              rows={connections}
+              columns={COLUMNS}
+              rowKey={(row) => `${endpoint(row)} ${row.portal}`}
+              pageSize={10}
+            />
           )
         }
       </Loaded>

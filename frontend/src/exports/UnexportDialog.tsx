@@ -19,7 +19,9 @@ export function UnexportDialog({ name, onClose }: { name: string; onClose: () =>
       }}
       onClose={onClose}
     >
-      <Text>No host will be able to use {name}, and its list of allowed hosts is forgotten. Its data stays.</Text>
+      <Text>
+        No host will be able to use {name}, and its allowed hosts and CHAP secrets are forgotten. Its data stays.
+      </Text>
       {connections.length > 0 && (
         <Notice tone="warning">
           This disconnects {hostsText(connections)}. What a host has not yet written to the disk is lost.

@@ -3,11 +3,7 @@ import { api, type Schemas, unwrap } from '../api/client';
 
 export type Export = Schemas['Export'];
 
-/** What an export's form edits. */
-export interface ExportValues {
-  allow: string;
-  readOnly: boolean;
-}
+export const PROTOCOL_NAMES = { iscsi: 'iSCSI', nbd: 'NBD' } as const;
 
 export function useExports(): UseQueryResult<Export[]> {
   return useQuery({ queryKey: ['exports'], queryFn: () => unwrap(api.GET('/exports')) });
@@ -21,18 +17,13 @@ export function fetchConnections(name: string): Promise<Schemas['HostConnection'
   return unwrap(api.GET('/virtual-disks/{name}/connections', { params: { path: { name } } }));
 }
 
-export function exportValues(existing?: Export): ExportValues {
-  return { allow: existing?.allow.join('\n') ?? '127.0.0.1', readOnly: existing?.readOnly ?? false };
+export function saveExport(name: string, body: Schemas['ExportRequest']): Promise<Export> {
+  return unwrap(api.PUT('/virtual-disks/{name}/export', { params: { path: { name } }, body }));
 }
 
-export function saveExport(name: string, { allow, readOnly }: ExportValues): Promise<Export> {
-  const networks = allow.split(/[\s,;]+/).filter((network) => network !== '');
-  return unwrap(
-    api.PUT('/virtual-disks/{name}/export', {
-      params: { path: { name } },
-      body: { protocols: ['nbd'], allow: networks, readOnly },
-    }),
-  );
+/** The one that works. */
+export function nbdUrlOf({ requireTls, nbdUrl, nbdsUrl }: Export): string | null {
+  return (requireTls ? nbdsUrl : nbdUrl) ?? null;
 }
 
 export function allowText({ allow }: Export): string {

@@ -3,7 +3,8 @@ import { useForm } from '@mantine/form';
 import { type ReactNode, useState } from 'react';
 import { api, type Schemas, unwrap } from '../api/client';
 import { ExportFields } from '../exports/ExportFields';
-import { exportValues, saveExport } from '../exports/exports';
+import { exportRequest, exportValues } from '../exports/exportForm';
+import { saveExport } from '../exports/exports';
 import { FormDialog } from '../ui/FormDialog';
 import { Notice } from '../ui/Notice';
 import { notifyDone } from '../ui/notify';
@@ -39,7 +40,7 @@ export function CreateDialog({ pools, disks, onClose }: Props): ReactNode {
   async function create(values: CreateValues): Promise<void> {
     const name = unexported ?? (await unwrap(api.POST('/virtual-disks', { body: createRequest(values) }))).name;
     if (values.exported) {
-      await saveExport(name, values).catch((error: unknown) => {
+      await saveExport(name, exportRequest(values)).catch((error: unknown) => {
         setUnexported(name);
         throw error;
       });
@@ -50,7 +51,7 @@ export function CreateDialog({ pools, disks, onClose }: Props): ReactNode {
   return (
     <FormDialog
       title="Create a virtual disk"
-      size={520}
+      size={600}
       form={form}
       submitLabel={unexported ? 'Finish' : 'Create'}
       submitDisabled={(form.values.source === 'pool' ? pools : adoptable).length === 0}
@@ -72,7 +73,7 @@ export function CreateDialog({ pools, disks, onClose }: Props): ReactNode {
       </Fieldset>
       <Divider color="var(--hb-line)" />
       {unexported && <Notice tone="warning">{unexported} is created, but not yet exported.</Notice>}
-      <Checkbox label="Export it over NBD" {...form.getInputProps('exported', { type: 'checkbox' })} />
+      <Checkbox label="Export it" {...form.getInputProps('exported', { type: 'checkbox' })} />
       {form.values.exported && <ExportFields form={form} />}
     </FormDialog>
   );

@@ -10,10 +10,11 @@ import { useDisks } from '../api/queries';
 import { CacheCard } from '../cache/CacheCard';
 import { WriteBackCard } from '../cache/WriteBackCard';
 import { Performance } from '../charts/Performance';
-import { AttachCard } from '../exports/AttachCard';
+import { AttachCard } from '../exports/attach/AttachCard';
 import { ExportDialog } from '../exports/ExportDialog';
 import { type Export, useExports } from '../exports/exports';
 import { HostsCard } from '../exports/HostsCard';
+import { ReservationsCard } from '../exports/ReservationsCard';
 import { formatBytes } from '../format/size';
 import { JobsOn } from '../jobs/JobsOn';
 import { isLoading } from '../jobs/jobs';
@@ -103,17 +104,12 @@ function Details({ disk, exported }: { disk: Schemas['VirtualDisk']; exported?: 
       </Grid>
       <WarmingCard disk={disk} open={open} />
       <AdvisorCard disk={disk} open={open} />
-      <Grid styles={{ col: { display: 'grid' } }}>
-        <Grid.Col span={{ base: 12, lg: 6 }}>
-          <AttachCard
-            exported={exported}
-            onEdit={() => open((close) => <ExportDialog subject={name} existing={exported} onClose={close} />)}
-          />
-        </Grid.Col>
-        <Grid.Col span={{ base: 12, lg: 6 }}>
-          <HostsCard name={name} />
-        </Grid.Col>
-      </Grid>
+      <HostsCard name={name} />
+      <ReservationsCard name={name} overIscsi={exported?.protocols.includes('iscsi') ?? false} open={open} />
+      <AttachCard
+        exported={exported}
+        onEdit={() => open((close) => <ExportDialog subject={name} existing={exported} onClose={close} />)}
+      />
       {dialog}
     </Page>
   );

@@ -1,5 +1,5 @@
 import type { Schemas } from '../api/client';
-import type { ExportValues } from '../exports/exports';
+import { exportErrors, type ExportValues } from '../exports/exportForm';
 import { sizeError, wholeSectors } from './sizes';
 
 export interface CreateValues extends ExportValues {
@@ -25,6 +25,7 @@ export function createErrors(values: CreateValues, pools: Schemas['Pool'][]): Re
     ...(values.name.trim() === '' && { name: 'Enter a name.' }),
     ...(sizeBytes && { sizeBytes }),
     ...(!carved && values.adoptDisk === '' && { adoptDisk: 'Choose a disk.' }),
+    ...(values.exported && exportErrors(values)),
   };
 }
 

@@ -1,0 +1,66 @@
+import type { Schemas } from '../api/client';
+import type { Export } from './exports';
+
+export interface Credentials {
+  user: string;
+  /** Empty keeps the stored one, which the API never gives back. */
+  secret: string;
+}
+
+/** What an export's form edits. The names are the API's, so that a refusal lands beside its field. */
+export interface ExportValues {
+  protocols: Export['protocols'];
+  allow: string;
+  readOnly: boolean;
+  initiators: string;
+  authentication: 'none' | 'one-way' | 'mutual';
+  chap: Credentials;
+  mutualChap: Credentials;
+  requireTls: boolean;
+}
+
+export type ChapField = 'chap' | 'mutualChap';
+
+export function exportValues(existing?: Export): ExportValues {
+  return {
+    protocols: existing?.protocols ?? ['iscsi', 'nbd'],
+    allow: existing?.allow.join('\n') ?? '127.0.0.1',
+    readOnly: existing?.readOnly ?? false,
+    initiators: existing?.initiators.join('\n') ?? '',
+    authentication: existing?.mutualChap ? 'mutual' : existing?.chap ? 'one-way' : 'none',
+    chap: { user: existing?.chap?.user ?? '', secret: '' },
+    mutualChap: { user: existing?.mutualChap?.user ?? '', secret: '' },
+    requireTls: existing?.requireTls ?? false,
+  };
+}
+
+export function chapFields({ protocols, authentication }: ExportValues): ChapField[] {
+  if (!protocols.includes('iscsi') || authentication === 'none') return [];
+  return authentication === 'mutual' ? ['chap', 'mutualChap'] : ['chap'];
+}
+
+export function exportErrors(values: ExportValues, existing?: Export): Record<string, string> {
+  const errors: Record<string, string> = {};
+  if (values.protocols.length === 0) errors.protocols = 'Choose at least one.';
+  for (const field of chapFields(values)) {
+    if (values[field].user.trim() === '') errors[`${field}.user`] = 'Enter a name.';
+    if (values[field].secret === '' && !existing?.[field]) errors[`${field}.secret`] = 'Enter or generate a secret.';
+  }
+  return errors;
+}
+
+const entries = (list: string): string[] => list.split(/[\s,;]+/).filter((entry) => entry !== '');
+
+/** What the form has hidden is not sent. */
+export function exportRequest(values: ExportValues): Schemas['ExportRequest'] {
+  const { protocols, readOnly } = values;
+  const request: Schemas['ExportRequest'] = { protocols, allow: entries(values.allow), readOnly };
+  if (protocols.includes('nbd')) request.requireTls = values.requireTls;
+  // The prefix comes along when a name is copied from Linux's initiatorname.iscsi.
+  if (protocols.includes('iscsi')) request.initiators = entries(values.initiators.replaceAll('InitiatorName=', ''));
+  for (const field of chapFields(values)) {
+    const { user, secret } = values[field];
+    request[field] = { user: user.trim(), ...(secret !== '' && { secret }) };
+  }
+  return request;
+}
