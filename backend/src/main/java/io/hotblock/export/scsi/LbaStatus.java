@@ -11,8 +11,8 @@ final class LbaStatus {
     private static final int DESCRIPTOR_BYTES = 16;
     private static final int MAX_DESCRIPTORS = 64;
 
-    /** The most whole chunks that a descriptor can count. */
-    private static final long MAX_RUN_BLOCKS = 0xffffff80L;
+    /** Whole chunks, and few enough for a descriptor to count. */
+    private static final long MAX_RUN_BLOCKS = 1L << 31;
 
     private static final byte MAPPED = 0;
     private static final byte DEALLOCATED = 1;

@@ -40,7 +40,7 @@ final class VitalProductData {
     private static final byte WSNZ = 0x01;
     private static final int UGAVALID = 1 << 31;
     private static final int OPTIMAL_TRANSFER_BLOCKS = (1 << 20) / Limits.BLOCK_BYTES;
-    private static final int POOL_CHUNK_BLOCKS = (64 << 10) / Limits.BLOCK_BYTES;
+    private static final int POOL_CHUNK_BLOCKS = (256 << 10) / Limits.BLOCK_BYTES;
 
     private static final int LBPU_LBPWS_LBPWS10 = 0xe0;
     private static final int LBPRZ = 0x04;
