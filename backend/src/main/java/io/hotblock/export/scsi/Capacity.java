@@ -23,7 +23,6 @@ final class Capacity {
         command.reply(ByteBuffer.allocate(32)
                 .putLong(command.capacityBlocks() - 1)
                 .putInt(Limits.BLOCK_BYTES)
-                .put(13, (byte) Integer.numberOfTrailingZeros(Limits.BLOCKS_PER_PHYSICAL_BLOCK))
                 .put(14, (byte) (LBPME | (command.unit().isPooled() ? LBPRZ : 0)))
                 .array());
     }

@@ -5,7 +5,10 @@ import io.hotblock.engine.BufferPool;
 /** What the Block Limits page promises and the commands enforce. */
 final class Limits {
     static final int BLOCK_BYTES = 512;
-    static final int BLOCKS_PER_PHYSICAL_BLOCK = 8;
+
+    /** Only a hint. As a physical block it would tell hosts that a power cut cannot tear 4 KiB, and it can. */
+    static final int PREFERRED_BLOCKS = 8;
+
     static final int TRANSFER_BLOCKS = BufferPool.LARGEST_BYTES / BLOCK_BYTES;
 
     /** Reads are atomic by the sector only, so a host could see half of a longer one. */
