@@ -72,10 +72,17 @@ final class Api {
     }
 
     String export(String name) throws Exception {
-        var body = Map.of("protocols", List.of("nbd"), "allow", List.of("127.0.0.1"));
-        return call("PUT", "/virtual-disks/" + name + "/export", body)
-                .get("nbdUrl")
-                .asString();
+        return exportOver(name, "nbd").get("nbdUrl").asString();
+    }
+
+    /** Returns the iSCSI URL. */
+    String exportOverIscsiToo(String name) throws Exception {
+        return exportOver(name, "nbd", "iscsi").get("iscsiUrl").asString();
+    }
+
+    private JsonNode exportOver(String name, String... protocols) throws Exception {
+        var body = Map.of("protocols", protocols, "allow", List.of("127.0.0.1"));
+        return call("PUT", "/virtual-disks/" + name + "/export", body);
     }
 
     void setCache(String name, String ioType, String... ssds) throws Exception {

@@ -66,7 +66,41 @@ class StalledDiskTest {
             Tools.waitFor(
                     "one host to be left",
                     () -> api.get("/virtual-disks/stalled/connections").size() == 1);
+
+            abortsAndLogsInAgain(api, server, patient);
         }
+    }
+
+    /** What an iSCSI host does when a command times out, and then its abort does. */
+    private static void abortsAndLogsInAgain(Api api, Process server, NbdClient witness) throws Exception {
+        String url = api.exportOverIscsiToo("stalled");
+        List<String> otherUrls = List.of(api.exportOverIscsiToo("b"), api.exportOverIscsiToo("c"));
+        byte[] newer = Tools.noise(4096, 4);
+        try (IscsiClient first = new IscsiClient(url, 1)) {
+            first.awaitLogin();
+            signal("STOP", server);
+            int tag = first.startWrite(Tools.noise(newer.length, 3));
+            first.ping();
+            first.startAbort(tag);
+            // The abort has no answer yet, as the write may still land.
+            first.ping();
+            // For the same reason this login, which ends the first session, is itself kept waiting.
+            try (IscsiClient second = new IscsiClient(url, 1)) {
+                first.awaitHangUp();
+                assertThat(run("iscsi-inq", url)).contains("DIRECT_ACCESS");
+                for (String other : otherUrls) {
+                    run("qemu-io", "-f", "raw", "-c", "write -f -P 5 0 1M", "-c", "read -P 5 0 1M", other);
+                }
+                assertThat(second.hasAnswer()).isFalse();
+            }
+        }
+        signal("CONT", server);
+        try (IscsiClient third = new IscsiClient(url, 1)) {
+            third.awaitLogin();
+            third.startWrite(newer);
+            third.awaitWrite();
+        }
+        assertThat(witness.read(0, newer.length)).isEqualTo(newer);
     }
 
     private static void signal(String name, Process process) throws Exception {
