@@ -2,7 +2,7 @@
 export PATH := $(CURDIR)/.node/bin:$(or $(CARGO_HOME),$(HOME)/.cargo)/bin:$(PATH)
 MVN := mvn --batch-mode --no-transfer-progress $(MAVEN_FLAGS)
 
-.PHONY: dist demo test
+.PHONY: dist demo test guest-test
 
 dist:
 	@src/set-up build
@@ -16,5 +16,10 @@ demo: dist
 # Error Prone sees only what is compiled, so classes that `make dist` left must go first.
 test:
 	@src/set-up test
-	shellcheck .ci/run src/set-up src/archive-classes src/bin/hotblock
+	shellcheck .ci/run src/set-up src/archive-classes src/bin/hotblock e2e/guest/*
 	$(MVN) clean verify
+
+guest-test: dist
+	@src/set-up guest
+	e2e/guest/build target/guest
+	$(MVN) --projects e2e -Dtest=LinuxGuestCheck test-compile surefire:test

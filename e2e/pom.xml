@@ -49,6 +49,7 @@
         <configuration>
           <systemPropertyVariables>
             <hotblock.launcher>${hotblock.dist}/bin/hotblock</hotblock.launcher>
+            <hotblock.guest>${hotblock.root}/target/guest</hotblock.guest>
           </systemPropertyVariables>
         </configuration>
         <executions>

@@ -18,6 +18,8 @@ final class Appliance implements AutoCloseable {
     private final Path diskDir;
     private final Path logFile;
     private final String baseUrl;
+    private final int nbdPort;
+    private final int iscsiPort;
     private final ProcessBuilder command;
     private Process process;
     private Api api;
@@ -31,14 +33,16 @@ final class Appliance implements AutoCloseable {
                 ServerSocket nbd = anyPort();
                 ServerSocket iscsi = anyPort()) {
             baseUrl = "http://127.0.0.1:" + http.getLocalPort();
+            nbdPort = nbd.getLocalPort();
+            iscsiPort = iscsi.getLocalPort();
             command = new ProcessBuilder(
                     LAUNCHER.toString(),
                     "serve",
                     "--data-dir=" + dataDir,
                     "--disk-dir=" + diskDir,
                     "--http-port=" + http.getLocalPort(),
-                    "--nbd-port=" + nbd.getLocalPort(),
-                    "--iscsi-port=" + iscsi.getLocalPort());
+                    "--nbd-port=" + nbdPort,
+                    "--iscsi-port=" + iscsiPort);
         }
         command.redirectErrorStream(true).redirectOutput(ProcessBuilder.Redirect.appendTo(logFile.toFile()));
         command.environment().putAll(environment);
@@ -85,6 +89,14 @@ final class Appliance implements AutoCloseable {
 
     Api api() {
         return api;
+    }
+
+    int nbdPort() {
+        return nbdPort;
+    }
+
+    int iscsiPort() {
+        return iscsiPort;
     }
 
     long pid() {
