@@ -37,6 +37,17 @@ export function ExportFields<Values extends ExportValues>({ form, existing }: Pr
         <Notice tone="warning">A /0 network lets in every host that can reach the appliance.</Notice>
       )}
       <Checkbox label="Read-only" {...form.getInputProps('readOnly', { type: 'checkbox' })} />
+      <Checkbox.Group
+        label="Make every write durable"
+        description="Writes are slower, but a host that carries on through a crash of the appliance loses none."
+        {...form.getInputProps('durableWrites')}
+      >
+        <Group my={6} gap="xl">
+          {protocols.map((protocol) => (
+            <Checkbox key={protocol} value={protocol} label={`Over ${PROTOCOL_NAMES[protocol]}`} />
+          ))}
+        </Group>
+      </Checkbox.Group>
       {protocols.includes('iscsi') && <IscsiFields form={form} existing={existing} />}
       {existing?.chap && chapFields(form.values).length === 0 && (
         <Notice tone="info">Saving forgets the stored CHAP secrets.</Notice>

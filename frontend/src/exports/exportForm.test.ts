@@ -9,6 +9,7 @@ const MUTUAL: ExportValues = {
   chap: { user: ' host ', secret: '' },
   mutualChap: { user: 'san', secret: ' spaces are kept ' },
   requireTls: true,
+  durableWrites: [],
 };
 
 test('an empty secret is left out, which keeps the stored one', () => {
@@ -24,7 +25,13 @@ test('fields that the form hides are neither checked nor sent', () => {
   expect(exportErrors(MUTUAL)).toHaveProperty(['chap.secret']);
   const nbdOnly: ExportValues = { ...MUTUAL, protocols: ['nbd'] };
   expect(exportErrors(nbdOnly)).toEqual({});
-  expect(Object.keys(exportRequest(nbdOnly))).toEqual(['protocols', 'allow', 'readOnly', 'requireTls']);
+  expect(Object.keys(exportRequest(nbdOnly))).toEqual([
+    'protocols',
+    'allow',
+    'readOnly',
+    'durableWrites',
+    'requireTls',
+  ]);
   expect(exportRequest({ ...MUTUAL, authentication: 'one-way' })).not.toHaveProperty('mutualChap');
 });
 

@@ -17,6 +17,7 @@ export interface ExportValues {
   chap: Credentials;
   mutualChap: Credentials;
   requireTls: boolean;
+  durableWrites: Export['protocols'];
 }
 
 export type ChapField = 'chap' | 'mutualChap';
@@ -31,6 +32,7 @@ export function exportValues(existing?: Export): ExportValues {
     chap: { user: existing?.chap?.user ?? '', secret: '' },
     mutualChap: { user: existing?.mutualChap?.user ?? '', secret: '' },
     requireTls: existing?.requireTls ?? false,
+    durableWrites: existing?.durableWrites ?? ['iscsi'],
   };
 }
 
@@ -53,8 +55,8 @@ const entries = (list: string): string[] => list.split(/[\s,;]+/).filter((entry)
 
 /** What the form has hidden is not sent. */
 export function exportRequest(values: ExportValues): Schemas['ExportRequest'] {
-  const { protocols, readOnly } = values;
-  const request: Schemas['ExportRequest'] = { protocols, allow: entries(values.allow), readOnly };
+  const { protocols, readOnly, durableWrites } = values;
+  const request: Schemas['ExportRequest'] = { protocols, allow: entries(values.allow), readOnly, durableWrites };
   if (protocols.includes('nbd')) request.requireTls = values.requireTls;
   // The prefix comes along when a name is copied from Linux's initiatorname.iscsi.
   if (protocols.includes('iscsi')) request.initiators = entries(values.initiators.replaceAll('InitiatorName=', ''));

@@ -16,6 +16,7 @@ const OPEN: Export = {
   chap: null,
   mutualChap: null,
   requireTls: false,
+  durableWrites: ['iscsi'],
   nbdUrl: 'nbd://10.0.0.2:10809/vm1',
   nbdsUrl: 'nbds://10.0.0.2:10809/vm1',
   iscsiUrl: `iscsi://10.0.0.2:3260/${TARGET}/0`,

@@ -48,8 +48,8 @@ function linux(target: Target): Way {
   const multipath = iscsiPortals.length > 1;
   return {
     name: 'Linux iSCSI',
-    tested: 'Not tested',
-    evidence: "From open-iscsi's manual.",
+    tested: 'Partly tested',
+    evidence: 'Under Debian 12, with CHAP, ext4 and restarts of the appliance; not with multipath, or at boot.',
     steps: applicable(
       step(
         'As root, install the initiator. This is for Debian and Ubuntu.',

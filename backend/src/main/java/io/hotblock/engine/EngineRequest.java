@@ -16,6 +16,11 @@ public abstract class EngineRequest {
     /** Null for an operation without data. It is the engine's from submission until completion. */
     protected IoBuffer buffer;
 
+    /** Adds FUA to a change, if so wanted. */
+    public final void makeDurable(boolean wanted) {
+        flags |= wanted && operation.changesData() ? Operation.FUA : 0;
+    }
+
     /** Called once for each submission, on the loop, and never from within the submission. */
     protected abstract void completed(Outcome outcome);
 }

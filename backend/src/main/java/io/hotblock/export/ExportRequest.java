@@ -16,11 +16,15 @@ record ExportRequest(
         @NotNull @Size(max = MAX_ENTRIES) List<@NotNull String> allow,
         @Nullable Boolean readOnly,
         @Nullable Boolean requireTls,
+        @Nullable List<@NotNull Protocol> durableWrites,
         @Size(max = MAX_ENTRIES) @Nullable List<String> initiators,
         @Nullable Chap chap,
         @Nullable Chap mutualChap) {
 
     private static final int MAX_ENTRIES = 256;
+
+    /** iSCSI hosts ride out a crash of the appliance, and nothing tells them of the unflushed writes that it lost. */
+    private static final List<Protocol> DURABLE_BY_DEFAULT = List.of(Protocol.ISCSI);
 
     /** The 96 bits of RFC 7143, 9.2.1. */
     private static final int MIN_SECRET_BYTES = 12;
@@ -46,6 +50,9 @@ record ExportRequest(
                 allow.stream().map(Network::parse).distinct().toList(),
                 Boolean.TRUE.equals(readOnly),
                 Boolean.TRUE.equals(requireTls),
+                durableWrites == null
+                        ? DURABLE_BY_DEFAULT
+                        : durableWrites.stream().distinct().toList(),
                 names.stream().map(IscsiNames::parseInitiator).distinct().toList(),
                 account("chap", chap, stored.map(ExportRules::chap)),
                 account("mutualChap", mutualChap, stored.map(ExportRules::mutualChap)));

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Who may use a virtual disk, and how. Initiators and CHAP bind iSCSI alone, and TLS binds NBD alone.
  *
+ * @param durableWrites the protocols whose every change is durable before it is answered
  * @param initiators empty lets in every name
  */
 record ExportRules(
@@ -14,6 +15,7 @@ record ExportRules(
         List<Network> allow,
         boolean readOnly,
         boolean requireTls,
+        List<Protocol> durableWrites,
         List<String> initiators,
         @Nullable ChapAccount chap,
         @Nullable ChapAccount mutualChap) {

@@ -11,6 +11,7 @@ import io.hotblock.virtualdisk.VirtualDisks;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Arrays;
+import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -42,13 +43,14 @@ class ExportStore {
         }
         ExportRules rules = request.rules(gate.rules(disk.id()));
         requireOneWaySecrets(disk, rules);
-        String[] protocols = rules.protocols().stream().map(Protocol::name).toArray(String[]::new);
-        records.write(jdbc -> jdbc.sql("merge into export key (virtual_disk_id) values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
-                .params(disk.id(), protocols, rules.cidrs().toArray(String[]::new), rules.readOnly())
+        records.write(jdbc -> jdbc.sql(
+                        "merge into export key (virtual_disk_id) values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
+                .params(disk.id(), names(rules.protocols()), rules.cidrs().toArray(String[]::new), rules.readOnly())
                 .param(rules.initiators().toArray(String[]::new))
                 .params(columns(rules.chap()))
                 .params(columns(rules.mutualChap()))
                 .param(rules.requireTls())
+                .param(names(rules.durableWrites()))
                 .update());
         gate.apply(disk.id(), rules);
         return rules;
@@ -105,6 +107,10 @@ class ExportStore {
         return one != null && other != null && one.secret().equals(other.secret());
     }
 
+    private static String[] names(List<Protocol> protocols) {
+        return protocols.stream().map(Protocol::name).toArray(String[]::new);
+    }
+
     private static Object[] columns(@Nullable ChapAccount account) {
         return account == null ? new Object[2] : new Object[] {account.user(), account.secret()};
     }
@@ -120,6 +126,7 @@ class ExportStore {
                 texts(row, "allow").map(Network::parse).toList(),
                 row.getBoolean("read_only"),
                 row.getBoolean("require_tls"),
+                texts(row, "durable_writes").map(Protocol::valueOf).toList(),
                 texts(row, "initiators").toList(),
                 readAccount(row, "chap"),
                 readAccount(row, "mutual_chap"));

@@ -124,6 +124,7 @@ public class Gate {
         }
         MemoryShare memory = new MemoryShare(allowanceFor(peer.host().getAddress(), others));
         Session session = new Session(this, offer, peer, memory, clock.instant());
+        session.obey(rulesByDisk.get(offer.virtualDiskId()));
         sessions.add(session);
         if (offer.attachment() == null) {
             followOpening(session);
@@ -134,11 +135,6 @@ public class Gate {
     /** As {@link #admit}, by a target's name. The rules are those of now, whatever they were when CHAP began. */
     public synchronized Session admitToTarget(String targetName, Peer peer) throws Denial {
         return admit(target(targetName, peer).virtualDisk(), peer);
-    }
-
-    /** Whether a session that this one replaces still has commands running, which could overtake its own. */
-    public synchronized boolean hasPredecessor(Session session) {
-        return onPathOf(session.peer(), session.offer().virtualDiskId()).anyMatch(other -> !other.equals(session));
     }
 
     public boolean isOpen(Offer offer) {

@@ -14,6 +14,7 @@ public final class Session {
     private final Instant connectedAt;
 
     private volatile boolean readOnly;
+    private volatile boolean writesDurably;
     private volatile boolean connected = true;
 
     /** Used on the virtual disk's loop only. */
@@ -39,6 +40,11 @@ public final class Session {
     /** Ask before each request: it can change at any time. */
     public boolean readOnly() {
         return readOnly;
+    }
+
+    /** Whether every change counts as FUA. */
+    public boolean writesDurably() {
+        return writesDurably;
     }
 
     /** False from the moment that the host may no longer use the virtual disk. Ask before each request. */
@@ -71,6 +77,7 @@ public final class Session {
 
     void obey(ExportRules rules) {
         readOnly = offer.readOnly() || rules.readOnly();
+        writesDurably = rules.durableWrites().contains(peer.protocol());
         if (!rules.permits(peer)) {
             revoke();
         }

@@ -20,6 +20,9 @@ class LinuxGuestCheck {
             for (String client : List.of("iscsi", "qemu-nbd", "nbd-client")) {
                 appliance.addCachedVirtualDisk(client, 1024 * MIB, 64 * MIB);
             }
+            var ridesOutCrashes =
+                    Map.of("protocols", List.of("nbd"), "allow", List.of("127.0.0.1"), "durableWrites", List.of("nbd"));
+            appliance.api().call("PUT", "/virtual-disks/qemu-nbd/export", ridesOutCrashes);
             var export = Map.of(
                     "protocols", List.of("iscsi"),
                     "allow", List.of("127.0.0.1"),

@@ -84,21 +84,18 @@ class StalledDiskTest {
             first.startAbort(tag);
             // The abort has no answer yet, as the write may still land.
             first.ping();
-            // For the same reason this login, which ends the first session, is itself kept waiting.
             try (IscsiClient second = new IscsiClient(url, 1)) {
+                second.awaitLogin();
                 first.awaitHangUp();
+                second.startWrite(newer);
                 assertThat(run("iscsi-inq", url)).contains("DIRECT_ACCESS");
                 for (String other : otherUrls) {
                     run("qemu-io", "-f", "raw", "-c", "write -f -P 5 0 1M", "-c", "read -P 5 0 1M", other);
                 }
                 assertThat(second.hasAnswer()).isFalse();
+                signal("CONT", server);
+                second.awaitWrite();
             }
-        }
-        signal("CONT", server);
-        try (IscsiClient third = new IscsiClient(url, 1)) {
-            third.awaitLogin();
-            third.startWrite(newer);
-            third.awaitWrite();
         }
         assertThat(witness.read(0, newer.length)).isEqualTo(newer);
     }

@@ -109,10 +109,6 @@ final class Login {
         return session;
     }
 
-    boolean awaitsPredecessor() {
-        return gate.hasPredecessor(session);
-    }
-
     boolean awaitsVirtualDisk() {
         return !gate.isOpen(session.offer());
     }

@@ -118,7 +118,6 @@ final class LoginConnection implements HostSocket.User {
         }
     }
 
-    /** A write of the session that this one replaces must not land after a newer one of this (6.3.5). */
     private boolean isHolding() {
         if (!holding) {
             return false;
@@ -126,8 +125,7 @@ final class LoginConnection implements HostSocket.User {
         if (!login.session().isConnected()) {
             unsent = framing.encode(login.refuse(
                     new LoginFailure(Status.UNAVAILABLE, "Its session was revoked before the login had ended.")));
-        } else if (login.awaitsPredecessor()
-                || (login.awaitsVirtualDisk() && System.nanoTime() - startNanos < OPENING_PATIENCE_NANOS)) {
+        } else if (login.awaitsVirtualDisk() && System.nanoTime() - startNanos < OPENING_PATIENCE_NANOS) {
             socket.want(false, false);
             var unused = loop.schedule(this::poll, POLL_MS, TimeUnit.MILLISECONDS);
             return true;
@@ -174,9 +172,7 @@ final class LoginConnection implements HostSocket.User {
     }
 
     private void timeOut() {
-        if (holding) {
-            login.report("Commands of its earlier session are still waiting for a disk.");
-        } else if (discovery == null && login.hasBegun()) {
+        if (discovery == null && login.hasBegun()) {
             login.report("Its login took more than " + TIMEOUT_SECONDS + " seconds.");
         }
         hangUp();

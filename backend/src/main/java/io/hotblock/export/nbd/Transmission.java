@@ -159,6 +159,7 @@ final class Transmission implements HostSocket.User {
         if (request.refuse(session.readOnly())) {
             answer(request);
         } else {
+            request.makeDurable(session.writesDurably());
             loop.submitRequest(virtualDisk, request);
         }
     }

@@ -13,7 +13,7 @@ final class ModePages {
     private static final List<byte[]> PAGES = List.of(
             // Read-write error recovery: bad blocks are reallocated without the host (AWRE, ARRE).
             page(0x01, 12, "c0"),
-            // Caching: a write is durable only after a flush, or with FUA (WCE).
+            // Caching: hosts must flush (WCE), since an export can stop making every write durable at any time.
             page(0x08, 20, "04"),
             // Control: no saved logs (GLTSD), commands may be reordered, and BUSY has no time limit.
             page(0x0a, 12, "021000000000ffff"),

@@ -79,6 +79,10 @@ public final class Nexus {
         return session.readOnly();
     }
 
+    boolean writesDurably() {
+        return session.writesDurably();
+    }
+
     void tell(Attention attention) {
         attentions.add(attention);
     }

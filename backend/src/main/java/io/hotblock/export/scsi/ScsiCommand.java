@@ -240,6 +240,7 @@ public final class ScsiCommand extends EngineRequest {
             case FLUSH, DISCARD, WRITE_ZEROES -> null;
             default -> data;
         };
+        makeDurable(nexus.writesDurably());
         afterEngine = next;
         attachment.loop().submitRequest(attachment.handle(), this);
     }
