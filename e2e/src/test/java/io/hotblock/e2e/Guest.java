@@ -17,6 +17,12 @@ final class Guest implements AutoCloseable {
     private static final String PREFIX = "guest: ";
     private static final int LIFE_MINUTES = 15;
 
+    /**
+     * QEMU accepts a connection before it knows whether the appliance is there. If that closes at once, Debian 12's
+     * iscsid can fail to bind ever after, so it meets silence instead, as from a machine that is off.
+     */
+    private static final String STAY_SILENT = "cat >/dev/null";
+
     private final Process qemu;
     private final BufferedReader console;
 
@@ -47,8 +53,8 @@ final class Guest implements AutoCloseable {
                         "-append",
                         "console=ttyS0 loglevel=1 panic=-1 " + environment,
                         "-nic",
-                        "user,model=virtio-net-pci,restrict=on," + forward(10809, nbdPort) + ","
-                                + forward(3260, iscsiPort))
+                        "user,model=virtio-net-pci,restrict=on," + forward(10809, nbdPort, "exit") + ","
+                                + forward(3260, iscsiPort, STAY_SILENT))
                 .directory(FOLDER.toFile())
                 .redirectErrorStream(true)
                 .start();
@@ -57,9 +63,9 @@ final class Guest implements AutoCloseable {
     }
 
     /** A forward to "tcp:" would carry one connection only. QEMU sends the guest a command's errors too. */
-    private static String forward(int guestPort, int port) {
-        return "guestfwd=tcp:10.0.2.100:%d-cmd:sh -c 'exec image/bin/busybox nc 127.0.0.1 %d 2>/dev/null'"
-                .formatted(guestPort, port);
+    private static String forward(int guestPort, int port, String whenRefused) {
+        return "guestfwd=tcp:10.0.2.100:%d-cmd:sh -c 'image/bin/busybox nc 127.0.0.1 %d 2>/dev/null || %s'"
+                .formatted(guestPort, port, whenRefused);
     }
 
     /** Shows the guest's console until it says this. */
