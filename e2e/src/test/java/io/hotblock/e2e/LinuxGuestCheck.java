@@ -23,6 +23,10 @@ class LinuxGuestCheck {
             var ridesOutCrashes =
                     Map.of("protocols", List.of("nbd"), "allow", List.of("127.0.0.1"), "durableWrites", List.of("nbd"));
             appliance.api().call("PUT", "/virtual-disks/qemu-nbd/export", ridesOutCrashes);
+            // A host that carries on after a kill would not learn that its unflushed writes were lost.
+            var durable =
+                    Map.of("protocols", List.of("nbd"), "allow", List.of("127.0.0.1"), "durableWrites", List.of("nbd"));
+            appliance.api().call("PUT", "/virtual-disks/qemu-nbd/export", durable);
             var export = Map.of(
                     "protocols", List.of("iscsi"),
                     "allow", List.of("127.0.0.1"),
