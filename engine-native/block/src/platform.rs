@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use hotblock_rt::Pooled;
 
-use crate::{Device, Result};
+use crate::{Device, Image, ImageName, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -28,6 +28,9 @@ pub struct RawDisk {
 pub trait Platform {
     fn open<'a>(&'a self, path: &'a str, access: Access) -> Pooled<'a, Result<RawDisk>>;
 
+    /// Connects to a Ceph cluster and opens an image, without its lock. The future may be dropped.
+    fn open_image(&self, name: ImageName) -> Pooled<'_, Result<Rc<dyn Image>>>;
+
     /// Runs a long computation where it holds up no request.
     fn compute(&self, work: Box<dyn FnOnce() + Send>) -> Pooled<'_, ()>;
 
@@ -35,6 +38,9 @@ pub trait Platform {
 
     /// The time on the executor's clock, read afresh.
     fn now(&self) -> Duration;
+
+    /// The time on a clock that also runs while the machine is suspended.
+    fn uptime(&self) -> Duration;
 
     /// How it reaches disks, for the log.
     fn io_path(&self) -> &'static str;

@@ -57,6 +57,10 @@ impl Engine {
         let _turn = self.turn(id.0).await;
         let disk = self.virtual_disk(id)?;
         disk.stopped().map_or(Ok(()), Err)?;
+        if settings.mode == Mode::WriteBack && disk.home.image().is_some() {
+            return Err(ErrorKind::NotSupported
+                .because("an RBD image is cached write-through only, since its next owner would lack the dirty data"));
+        }
         if settings.mode == Mode::WriteBack && !disk.setting.is_exclusive {
             return Err(ErrorKind::InvalidRequest.because("write-back needs an adopted disk to be declared exclusive"));
         }

@@ -20,7 +20,7 @@ fn content(label: Label) -> Content {
         Role::Cache(cache) => {
             Content::CacheMember { disk_id, owner: cache.owner.virtual_disk, owner_name: cache.owner.name }
         }
-        Role::Adopted(_) => Content::Foreign { description: "a Hotblock state file".into() },
+        Role::Adopted(_) | Role::Image(_) => Content::Foreign { description: "a Hotblock state file".into() },
     }
 }
 
@@ -30,7 +30,7 @@ pub(crate) fn owner(found: &Found) -> Option<Uuid> {
         Found::Label(label) => match &label.role {
             Role::Pool(pool) => Some(pool.id.0),
             Role::Cache(cache) => Some(cache.owner.virtual_disk.0),
-            Role::Free | Role::Adopted(_) => None,
+            Role::Free | Role::Adopted(_) | Role::Image(_) => None,
         },
         Found::Blank | Found::Foreign(_) => None,
     }

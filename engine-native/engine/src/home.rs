@@ -1,4 +1,4 @@
-//! Where a virtual disk's data and its record live: in a pool, or on an adopted disk with a state file.
+//! Where a virtual disk's data and its record live: in a pool, or on an adopted disk or an RBD image with a state file.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -12,11 +12,13 @@ use hotblock_format::{
 };
 use hotblock_pool::{Extents, LabelStore, Labelled, Pool};
 
+use crate::image_home::ImageHome;
 use crate::protocol::DiskRef;
 
 pub(crate) enum Home {
     Pool { pool: Rc<Pool>, id: VirtualDiskId, extents: Rc<Extents> },
     Adopted(Box<Adopted>),
+    Image(Box<ImageHome>),
 }
 
 pub(crate) struct Adopted {
@@ -86,17 +88,26 @@ impl Home {
         match self {
             Self::Pool { extents, .. } => Rc::clone(extents) as Rc<dyn Device>,
             Self::Adopted(adopted) => Rc::clone(&adopted.disk) as Rc<dyn Device>,
+            Self::Image(image) => Rc::clone(&image.tenure) as Rc<dyn Device>,
         }
     }
 
+    pub fn image(&self) -> Option<&ImageHome> {
+        if let Self::Image(image) = self { Some(image) } else { None }
+    }
+
     pub fn is_exclusive(&self) -> bool {
-        !matches!(self, Self::Adopted(adopted) if !adopted.is_exclusive)
+        match self {
+            Self::Pool { .. } => true,
+            Self::Adopted(adopted) => adopted.is_exclusive,
+            Self::Image(image) => image.is_exclusive,
+        }
     }
 
     pub fn owner(&self) -> Result<CacheOwner> {
         let VirtualDiskRecord { id, name, size_bytes, .. } = self.record()?;
         let adopted = match self {
-            Self::Pool { .. } => None,
+            Self::Pool { .. } | Self::Image(_) => None,
             Self::Adopted(adopted) => Some(AdoptedDisk { path: adopted.disk.path().into(), size_bytes }),
         };
         Ok(CacheOwner { virtual_disk: id, name, adopted })
@@ -106,10 +117,14 @@ impl Home {
         match self {
             Self::Pool { pool, id, .. } => pool.record(*id),
             Self::Adopted(adopted) => Ok(adopted.record.borrow().clone()),
+            Self::Image(image) => Ok(image.record()),
         }
     }
 
     pub async fn grow(&self, size_bytes: u64) -> Result {
+        if let Self::Image(image) = self {
+            return image.grow(size_bytes).await;
+        }
         let Self::Pool { pool, id, extents } = self else {
             return Err(ErrorKind::NotSupported.because("an adopted disk keeps the size that it has"));
         };
@@ -122,6 +137,7 @@ impl Home {
         match self {
             Self::Pool { pool, .. } => pool.members().iter().find_map(|member| member.disk.error()),
             Self::Adopted(adopted) => adopted.disk.error(),
+            Self::Image(image) => image.error(),
         }
     }
 
@@ -129,6 +145,7 @@ impl Home {
         match self {
             Self::Pool { pool, .. } => pool.needs_reopening(),
             Self::Adopted(adopted) => adopted.disk.is_broken(),
+            Self::Image(image) => image.tenure.loss().is_some(),
         }
     }
 }
@@ -153,6 +170,7 @@ impl Anchor for Home {
             match self {
                 Self::Pool { pool, id, .. } => pool.update_virtual_disk(*id, |record| record.cache = cache).await,
                 Self::Adopted(adopted) => adopted.save(VirtualDiskRecord { cache, ..self.record()? }).await,
+                Self::Image(image) => image.save_cache(cache).await,
             }
         })
     }

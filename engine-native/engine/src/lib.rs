@@ -6,6 +6,7 @@ mod disks;
 mod engine;
 mod heat;
 mod home;
+mod image_home;
 mod pools;
 pub mod protocol;
 mod status;

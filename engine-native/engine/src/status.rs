@@ -73,7 +73,7 @@ pub(crate) fn of_virtual_disk(disk: &VirtualDisk) -> VirtualDiskStatus {
         needs_reopening: disk.stopped().is_some() || disk.home.needs_reopening(),
         adopted_disk: match &*disk.home {
             Home::Adopted(adopted) => Some(of_disk(adopted.disk_id, &adopted.disk)),
-            Home::Pool { .. } => None,
+            Home::Pool { .. } | Home::Image(_) => None,
         },
         cache: disk.cache().and_then(|cache| of_cache(&cache, disk.size_bytes())),
     }

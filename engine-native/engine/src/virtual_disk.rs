@@ -112,9 +112,23 @@ impl VirtualDisk {
 
     /// With `durable`, a change is flushed before it completes. A panic takes this virtual disk offline.
     pub async fn serve(&self, request: Request<'_>, durable: bool) -> Result {
-        let result = catch_panic(self.carry_out(request, durable)).await.unwrap_or_else(|panic| Err(self.halt(&panic)));
+        let work = async {
+            self.await_lease().await?;
+            let result = self.carry_out(request, durable).await;
+            // The lease may have run out, and the image passed to another appliance, while the SSD was being read.
+            self.await_lease().await.and(result)
+        };
+        let result = catch_panic(work).await.unwrap_or_else(|panic| Err(self.halt(&panic)));
         let is_an_answer = |error: &Error| matches!(error.kind, ErrorKind::NotSupported | ErrorKind::Miscompare);
         result.inspect_err(|error| self.failed_requests.add((!is_an_answer(error)).into()))
+    }
+
+    #[inline]
+    async fn await_lease(&self) -> Result {
+        match self.home.image() {
+            Some(image) if !image.tenure.has_lease() => image.tenure.await_lease().await,
+            _ => Ok(()),
+        }
     }
 
     #[cold]
@@ -244,6 +258,9 @@ impl VirtualDisk {
         }
         drop(shut);
         let _ = self.backing.flush().await;
+        if let Some(image) = self.home.image() {
+            image.close().await;
+        }
     }
 
     pub(crate) fn heat_map(&self) -> HeatMap {

@@ -9,6 +9,7 @@ use hotblock_pool::{Found, Labelled};
 use hotblock_rt::join_all;
 
 use crate::home::Home;
+use crate::image_home::ImageHome;
 use crate::protocol::{Backing, DiskRef, VirtualDiskStatus};
 use crate::{Engine, VirtualDisk, status};
 
@@ -38,6 +39,11 @@ impl Engine {
         let (mut found, mut start) = (join_all(ssds.iter().map(claim)).await, Start::Warm);
         let home = match backing {
             Backing::Pool(pool) => Home::in_pool(self.pool(pool)?, id)?,
+            Backing::Rbd(at) => {
+                let image = Box::pin(ImageHome::open(&self.platform, id, at)).await?;
+                start = if image.cache_is_void() { Start::DirtyOnly } else { start };
+                Home::Image(Box::new(image))
+            }
             Backing::Adopted { disk, name, exclusive, state_file, import } => {
                 let imported = import.then(|| newest_label(id, &found));
                 start = if import { Start::DirtyOnly } else { start };
@@ -52,7 +58,13 @@ impl Engine {
             self.loading.borrow_mut().insert(id, Rc::downgrade(&progress));
             let opened = Cache::open(record, disk.setting.clone(), found, start, &progress).await;
             self.loading.borrow_mut().remove(&id);
+            if let (Err(_), Some(image)) = (&opened, disk.home.image()) {
+                image.close().await;
+            }
             disk.replace_cache(Some(opened?)).await;
+        }
+        if let Some(image) = disk.home.image().filter(|_| disk.stopped().is_none()) {
+            image.trust_cache().await;
         }
         self.virtual_disks.borrow_mut().insert(disk.handle, Rc::clone(&disk));
         Ok(status::of_virtual_disk(&disk))
@@ -68,6 +80,7 @@ impl Engine {
     pub(crate) async fn close_virtual_disk(&self, id: VirtualDiskId) -> Result {
         // A drain or a load may have the turn, and hours to go.
         self.virtual_disk(id).ok().and_then(|disk| disk.cache()).inspect(|cache| cache.begin_closing());
+        self.stop_waiting_for_ceph(id, false);
         self.loading.borrow().get(&id).and_then(Weak::upgrade).inspect(|progress| progress.cancel());
         let _turn = self.turn(id.0).await;
         self.let_go(id).await;
@@ -75,6 +88,7 @@ impl Engine {
     }
 
     pub(crate) async fn delete_virtual_disk(&self, id: VirtualDiskId, pool: Option<PoolId>) -> Result {
+        self.stop_waiting_for_ceph(id, true);
         let _pool_turn = match pool {
             Some(pool) => Some(self.turn(pool.0).await),
             None => None,
@@ -98,6 +112,13 @@ impl Engine {
         }
         Cache::free(ssds).await;
         Ok(())
+    }
+
+    /// A request or a command that waits for the cluster would keep its turn for ever.
+    fn stop_waiting_for_ceph(&self, id: VirtualDiskId, for_good: bool) {
+        if let Some(image) = self.virtual_disk(id).ok().as_ref().and_then(|disk| disk.home.image()) {
+            image.tenure.begin_closing(for_good);
+        }
     }
 
     async fn let_go(&self, id: VirtualDiskId) {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use zerocopy::little_endian::{U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
-use crate::{Catalog, DiskId, SsdLabel, VirtualDiskRecord, checksum, require};
+use crate::{Catalog, DiskId, ImageRecord, SsdLabel, VirtualDiskRecord, checksum, require};
 
 pub const SLOTS: u64 = 4;
 pub const DISK_LABEL_BYTES: u64 = SLOTS * MIB;
@@ -49,6 +49,8 @@ pub enum Role {
     Cache(SsdLabel),
     /// Only in a state file, where it speaks for the adopted disk.
     Adopted(VirtualDiskRecord),
+    /// Only in a state file, where it speaks for a Ceph RBD image.
+    Image(ImageRecord),
 }
 
 /// From a slot's first page: how much of the slot to read, or nothing if no label starts there.
@@ -94,6 +96,7 @@ impl<'a> Stored<'a> {
                 require(end.is_some_and(|end| end <= label.size_bytes), "no place for its own disk")?;
             }
             Role::Adopted(record) => record.validate()?,
+            Role::Image(record) => record.virtual_disk.validate()?,
         }
         Ok(label)
     }

@@ -7,6 +7,7 @@ mod catalog;
 pub mod chunk_map;
 mod dirty_map;
 mod ids;
+mod image;
 pub mod journal;
 pub mod label;
 mod marks;
@@ -18,6 +19,7 @@ pub use cache::{AdoptedDisk, CacheOwner, CacheRecord, GroupRecord, MOST_PINS, MO
 pub use catalog::{Catalog, Extent, Member, RaidLevel, VirtualDiskRecord};
 pub use dirty_map::DirtyMap;
 pub use ids::{CacheId, DiskId, GroupId, PoolId, VirtualDiskId};
+pub use image::{Custody, ImageRecord, Stamp};
 pub use label::{Label, Role};
 pub use marks::Marks;
 pub use settings::{CacheSettings, Geometry, IoType, Mode};

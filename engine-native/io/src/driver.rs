@@ -8,6 +8,7 @@ use std::sync::{Arc, mpsc};
 use std::task::{Poll, Waker};
 use std::time::{Duration, Instant};
 
+use hotblock_librbd::WakeLoop;
 use io_uring::squeue;
 use rustix::event::{EventfdFlags, PollFd, PollFlags, eventfd, poll};
 use rustix::time::{Itimerspec, TimerfdClockId, TimerfdFlags, TimerfdTimerFlags, Timespec};
@@ -115,6 +116,11 @@ impl Driver {
         self.threads.signal();
     }
 
+    pub(crate) fn wake_from_anywhere(&self) -> WakeLoop {
+        let threads = Arc::clone(&self.threads);
+        Arc::new(move |waker| threads.hand_over(waker))
+    }
+
     /// Does what can be done without blocking.
     pub fn turn(&self) {
         hotblock_rt::advance_to(self.now());
@@ -149,7 +155,9 @@ impl Driver {
 
     /// Returns whether any call finished.
     fn exchange(&self) -> bool {
-        let mut any = false;
+        let (tickets, wakers) = self.threads.take_finished();
+        let mut any = !wakers.is_empty();
+        wakers.into_iter().for_each(Waker::wake);
         let mut finish = |ticket: usize, result| {
             let before = std::mem::replace(&mut self.calls.borrow_mut()[ticket], Progress::Finished(result));
             if let Progress::Running(Some(waker)) = before {
@@ -157,7 +165,7 @@ impl Driver {
             }
             any = true;
         };
-        self.threads.take_finished().into_iter().for_each(|ticket| finish(ticket, 0));
+        tickets.into_iter().for_each(|ticket| finish(ticket, 0));
         if let Some(ring) = &self.ring {
             let (slice, now) = (SMALLEST_SLICE.max(self.calls.borrow().len() / 4), hotblock_rt::now());
             ring.borrow_mut().exchange(slice, |ticket, result| {

@@ -4,9 +4,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 use std::time::Duration;
 
-use hotblock_block::{Access, Platform, RawDisk, Result};
+use hotblock_block::{Access, Image, ImageName, Platform, RawDisk, Result};
 use hotblock_rt::Pooled;
 use rustix::rand::{GetRandomFlags, getrandom};
+use rustix::time::{ClockId, clock_gettime};
 
 use crate::Driver;
 use crate::file_disk::FileDisk;
@@ -23,6 +24,10 @@ impl Platform for Linux {
         })
     }
 
+    fn open_image(&self, name: ImageName) -> Pooled<'_, Result<Rc<dyn Image>>> {
+        Pooled::new(hotblock_librbd::open(name, self.0.wake_from_anywhere()))
+    }
+
     fn compute(&self, work: Box<dyn FnOnce() + Send>) -> Pooled<'_, ()> {
         // The caller sees a panic as a missing result.
         Pooled::new(self.0.blocking(|| drop(catch_unwind(AssertUnwindSafe(work)))))
@@ -37,6 +42,11 @@ impl Platform for Linux {
 
     fn now(&self) -> Duration {
         self.0.now()
+    }
+
+    fn uptime(&self) -> Duration {
+        let time = clock_gettime(ClockId::Boottime);
+        Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
     }
 
     fn io_path(&self) -> &'static str {

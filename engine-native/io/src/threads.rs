@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use std::os::fd::OwnedFd;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::task::Waker;
 use std::time::Duration;
 
 const IDLE_LIFE: Duration = Duration::from_secs(30);
@@ -17,6 +18,7 @@ struct Queue {
     jobs: VecDeque<(usize, Job)>,
     idle: usize,
     finished: Vec<usize>,
+    wakers: Vec<Waker>,
 }
 
 pub(crate) struct Threads {
@@ -58,9 +60,22 @@ impl Threads {
         }
     }
 
-    pub fn take_finished(&self) -> Vec<usize> {
+    /// `waker` comes back from `take_finished`, on the loop's thread.
+    pub fn hand_over(&self, waker: Waker) {
+        self.queue().wakers.push(waker);
+        self.announce();
+    }
+
+    pub fn take_finished(&self) -> (Vec<usize>, Vec<Waker>) {
         let any = self.any_finished.load(Ordering::Acquire) && self.any_finished.swap(false, Ordering::AcqRel);
-        if any { std::mem::take(&mut self.queue().finished) } else { Vec::new() }
+        let take = |queue: &mut Queue| (std::mem::take(&mut queue.finished), std::mem::take(&mut queue.wakers));
+        if any { take(&mut self.queue()) } else { Default::default() }
+    }
+
+    fn announce(&self) {
+        if !self.any_finished.swap(true, Ordering::AcqRel) {
+            self.signal();
+        }
     }
 
     fn serve(&self, idle_life: Duration) {
@@ -74,9 +89,7 @@ impl Threads {
             drop(queue);
             job();
             self.queue().finished.push(ticket);
-            if !self.any_finished.swap(true, Ordering::AcqRel) {
-                self.signal();
-            }
+            self.announce();
         }
     }
 }

@@ -140,6 +140,7 @@ impl Labelled {
                 Role::Pool(catalog) => format!("part of the pool {}", catalog.name),
                 Role::Cache(cache) => format!("the cache of the virtual disk {}", cache.owner.name),
                 Role::Adopted(record) => format!("the state of the virtual disk {}", record.name),
+                Role::Image(record) => format!("the state of the virtual disk {}", record.virtual_disk.name),
             },
         };
         let path = self.disk.path();

@@ -2,6 +2,7 @@
 //! seed replays exactly. [`disk`] has the fault model, and [`model`] the promise that is checked.
 
 mod campaign;
+pub mod ceph;
 pub mod disk;
 pub mod model;
 mod rig;

@@ -6,9 +6,10 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
 
-use hotblock_block::{Access, Device, Effort, ErrorKind, Op, Paced, Platform, RawDisk, Result};
+use hotblock_block::{Access, Device, Effort, ErrorKind, Image, ImageName, Op, Paced, Platform, RawDisk, Result};
 use hotblock_rt::Pooled;
 
+use crate::ceph::Cluster;
 use crate::disk::SimDisk;
 
 /// Work that has not ended after this much simulated time never will.
@@ -41,6 +42,9 @@ impl Fate {
 pub struct World {
     /// Whether hard disks that are opened from now on charge for seeks and transfer.
     pub paces_hard_disks: Cell<bool>,
+    pub ceph: Rc<Cluster>,
+    /// Time that the executor's clock has missed.
+    pub suspended_for: Cell<Duration>,
     fate: Rc<Fate>,
     disks: RefCell<BTreeMap<String, Rc<SimDisk>>>,
 }
@@ -53,7 +57,14 @@ impl World {
             steps: Cell::new(0),
             cut_at: Cell::new(u64::MAX),
         };
-        Rc::new(Self { paces_hard_disks: Cell::new(false), fate: Rc::new(fate), disks: RefCell::default() })
+        let fate = Rc::new(fate);
+        Rc::new(Self {
+            paces_hard_disks: Cell::new(false),
+            ceph: Rc::new(Cluster::new(Rc::clone(&fate))),
+            suspended_for: Cell::default(),
+            fate,
+            disks: RefCell::default(),
+        })
     }
 
     pub fn below(&self, limit: u64) -> u64 {
@@ -198,6 +209,10 @@ impl Platform for World {
         })
     }
 
+    fn open_image(&self, name: ImageName) -> Pooled<'_, Result<Rc<dyn Image>>> {
+        Pooled::new(async { Ok(Rc::clone(&self.ceph).connect(name.config).await) })
+    }
+
     fn compute(&self, work: Box<dyn FnOnce() + Send>) -> Pooled<'_, ()> {
         Pooled::new(async { work() })
     }
@@ -208,6 +223,10 @@ impl Platform for World {
 
     fn now(&self) -> Duration {
         hotblock_rt::now()
+    }
+
+    fn uptime(&self) -> Duration {
+        hotblock_rt::now() + self.suspended_for.get()
     }
 
     fn io_path(&self) -> &'static str {

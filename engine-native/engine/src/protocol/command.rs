@@ -19,11 +19,39 @@ pub struct DiskRef {
     pub simulated: bool,
 }
 
-/// Where a virtual disk keeps its data: `{"pool": ID}` or `{"adopted": {...}}`.
+/// A Ceph RBD image. Opening it takes its lock, or fails with `disk-in-use`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct ImageRef {
+    /// The path of a `ceph.conf`.
+    pub config: String,
+    pub user: String,
+    pub pool: String,
+    pub image: String,
+    /// The virtual disk's.
+    pub name: String,
+    /// The admin's word that only Hotblock appliances write to the image.
+    pub exclusive: bool,
+    /// As for an adopted disk.
+    pub state_file: String,
+    pub claim: ImageClaim,
+}
+
+/// See [`hotblock_rbd::Claim`].
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum ImageClaim {
+    Resume,
+    Take,
+    TakeOver,
+}
+
+/// Where a virtual disk keeps its data: `{"pool": ID}`, `{"rbd": {...}}` or `{"adopted": {...}}`.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase", deny_unknown_fields)]
 pub enum Backing {
     Pool(PoolId),
+    Rbd(ImageRef),
     Adopted {
         disk: DiskRef,
         name: String,
@@ -79,7 +107,7 @@ pub enum Command {
     /// Waits for requests in flight, flushes, and retires the handle. Replies with `null`.
     CloseVirtualDisk { id: VirtualDiskId },
     /// Removes the cache, closes the virtual disk, and frees its space in `pool` (`null` for an
-    /// adopted disk, whose data stays). It need not be open. An open adopted disk with dirty data is refused
+    /// adopted disk or an image, whose data stays). It need not be open. An open adopted disk with dirty data is refused
     /// with `cache-dirty`, or `dirty-data-unreachable`. Replies with `null`.
     DeleteVirtualDisk { id: VirtualDiskId, pool: Option<PoolId> },
 

@@ -2,6 +2,7 @@
 
 mod adaptive;
 mod caching;
+mod ceph;
 mod crashes;
 mod failures;
 mod fixture;

@@ -1,0 +1,135 @@
+//! A virtual disk on a Ceph RBD image. As with an adopted disk, a state file stands in for the label.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use hotblock_block::{Access, Device, Disk, Error, ErrorKind, ImageName, Platform, Result, SECTOR_BYTES, align_down};
+use hotblock_format::label::STATE_FILE_BYTES;
+use hotblock_format::{
+    CacheRecord, Custody, DiskId, ImageRecord, LARGEST_DISK_BYTES, Label, Role, VirtualDiskId, VirtualDiskRecord,
+};
+use hotblock_pool::LabelStore;
+use hotblock_rbd::{Claim, Claimant, Tenure, in_time};
+use hotblock_rt::Semaphore;
+
+use crate::protocol::{ImageClaim, ImageRef};
+
+pub(crate) struct ImageHome {
+    pub tenure: Rc<Tenure>,
+    pub is_exclusive: bool,
+    name: ImageName,
+    state: StateFile,
+}
+
+struct StateFile {
+    store: LabelStore,
+    record: RefCell<ImageRecord>,
+    saving: Semaphore,
+}
+
+impl StateFile {
+    async fn load(platform: &dyn Platform, path: &str, id: VirtualDiskId, name: String) -> Result<Self> {
+        let file = platform.open(path, Access::StateFile { size_bytes: STATE_FILE_BYTES }).await?;
+        let (store, label) = LabelStore::load(Rc::new(Disk::new(path, file)), STATE_FILE_BYTES).await?;
+        let record = match label.map(|label| label.role) {
+            None => ImageRecord {
+                virtual_disk: VirtualDiskRecord {
+                    id,
+                    name,
+                    size_bytes: SECTOR_BYTES,
+                    extents: Vec::new(),
+                    cache: None,
+                },
+                custody: Custody::default(),
+            },
+            Some(Role::Image(record)) if record.virtual_disk.id == id => record,
+            Some(_) => return Err(ErrorKind::DamagedMetadata.because("it is another virtual disk's").about(path)),
+        };
+        Ok(Self { store, record: RefCell::new(record), saving: Semaphore::default() })
+    }
+
+    async fn update(&self, change: impl FnOnce(&mut ImageRecord)) -> Result {
+        let _turn = self.saving.acquire().await;
+        let mut record = self.record.borrow().clone();
+        change(&mut record);
+        let VirtualDiskRecord { id, size_bytes, .. } = record.virtual_disk;
+        let label = Label { disk: DiskId(id.0), size_bytes, role: Role::Image(record.clone()) };
+        self.store.write(&label).await.map(|()| drop(self.record.replace(record)))
+    }
+}
+
+fn check_size(old_bytes: u64, new_bytes: u64) -> Result {
+    if !(SECTOR_BYTES..=LARGEST_DISK_BYTES).contains(&new_bytes) || !new_bytes.is_multiple_of(SECTOR_BYTES) {
+        Err(ErrorKind::InvalidRequest.because("a virtual disk has 512 bytes to 4 PiB, in whole sectors"))
+    } else if new_bytes < old_bytes {
+        Err(ErrorKind::DiskResized.because(format_args!(
+            "it had {old_bytes} bytes and has {new_bytes} now; give it its old size back, or make the virtual disk anew"
+        )))
+    } else {
+        Ok(())
+    }
+}
+
+impl ImageHome {
+    /// Returns as the image's owner, with a lease. The caller ends that with [`ImageHome::close`].
+    pub async fn open(platform: &Rc<dyn Platform>, id: VirtualDiskId, at: ImageRef) -> Result<Self> {
+        let state = StateFile::load(&**platform, &at.state_file, id, at.name.clone()).await?;
+        let name = ImageName { config: at.config, user: at.user, pool: at.pool, image: at.image };
+        let claim = match at.claim {
+            ImageClaim::Resume => Claim::Resume,
+            ImageClaim::Take => Claim::Take,
+            ImageClaim::TakeOver => Claim::TakeOver,
+        };
+        let claimed = async {
+            let ImageRecord { virtual_disk, custody } = state.record.borrow().clone();
+            claim.check(&custody)?;
+            let image = in_time(platform.open_image(name.clone())).await?;
+            let size_bytes = align_down(image.size_bytes(), SECTOR_BYTES);
+            check_size(virtual_disk.size_bytes, size_bytes)?;
+            let save = async |custody| {
+                state.update(|record| (record.custody, record.virtual_disk.size_bytes) = (custody, size_bytes)).await
+            };
+            Claimant { platform: Rc::clone(platform), image, virtual_disk: &at.name, custody }.claim(claim, save).await
+        };
+        let tenure = claimed.await.map_err(|error| error.about(&name))?;
+        Ok(Self { tenure, is_exclusive: at.exclusive, name, state })
+    }
+
+    pub fn record(&self) -> VirtualDiskRecord {
+        self.state.record.borrow().virtual_disk.clone()
+    }
+
+    pub fn cache_is_void(&self) -> bool {
+        self.state.record.borrow().custody.cache_is_void
+    }
+
+    /// For when the cache, if there is one, has durably started empty.
+    pub async fn trust_cache(&self) {
+        // A failure costs one more cold start.
+        let _ = self.state.update(|record| record.custody.cache_is_void = false).await;
+    }
+
+    pub async fn save_cache(&self, cache: Option<CacheRecord>) -> Result {
+        self.state.update(|record| record.virtual_disk.cache = cache).await
+    }
+
+    pub async fn grow(&self, size_bytes: u64) -> Result {
+        check_size(self.tenure.size_bytes(), size_bytes)?;
+        let save = async || self.state.update(|record| record.virtual_disk.size_bytes = size_bytes).await;
+        self.tenure.grow(size_bytes, save).await.map_err(|error| error.about(&self.name))
+    }
+
+    pub fn error(&self) -> Option<Error> {
+        self.tenure.error().map(|error| error.about(&self.name))
+    }
+
+    pub async fn close(&self) {
+        if let Some(loss) = self.tenure.loss() {
+            let note =
+                |record: &mut ImageRecord| (record.custody.loss, record.custody.cache_is_void) = (Some(loss), true);
+            // Without the note, the lock and the stamp still show any other owner, and void the cache.
+            let _ = self.state.update(note).await;
+        }
+        self.tenure.close().await;
+    }
+}
