@@ -23,6 +23,28 @@ test.use({ suite: 'virtual-disks' });
 
 const EXPORT = { protocols: ['nbd'], allow: ['127.0.0.1'] };
 
+test('a Ceph image is asked for by its configuration, pool and name', async ({ page, guard }) => {
+  const dialog = page.getByRole('dialog');
+  await page.goto('/virtual-disks');
+  await button(page, 'Create virtual disk').click();
+  await dialog.getByLabel('Use a Ceph RBD image').check();
+  await dialog.getByLabel('Name').fill('remote');
+  await dialog.getByLabel('Allowed hosts').fill('127.0.0.1');
+  await button(dialog, 'Create').click();
+  await expect(dialog.getByLabel('Ceph pool')).toHaveAccessibleDescription('Enter a pool.');
+
+  guard.expectRefusals(400);
+  await dialog.getByLabel('Ceph pool').fill('disks');
+  await dialog.getByLabel('Image', { exact: true }).fill('vm1');
+  await dialog.getByLabel('Ceph configuration').fill('ceph.conf');
+  await button(dialog, 'Create').click();
+  await expect(dialog.getByLabel('Ceph configuration')).toHaveAccessibleDescription(/This must be the absolute path/);
+  await dialog.getByLabel('Ceph configuration').fill('/absent/<b>.conf');
+  await button(dialog, 'Create').click();
+  await expect(dialog.getByText('RBD image disks/vm1: /absent/<b>.conf cannot be read')).toBeVisible();
+  await expectAccessible(page, 'create-rbd');
+});
+
 test('a disk is adopted, its refused export is put right, and it is given back', async ({ page, appliance, guard }) => {
   const disk = await appliance.addDisk('<b>old data', 32 * MIB, 'hdd', 'precious');
   const dialog = page.getByRole('dialog');

@@ -23,8 +23,10 @@ export function Overview({ inventory, problems, usage }: Props): ReactNode {
   const freeBytes = sum(pools.map((pool) => pool.freeBytes ?? 0));
   const capacityBytes = sum(pools.map((pool) => pool.capacityBytes));
   const carvedBytes = sum(virtualDisks.map((disk) => (disk.pool ? disk.sizeBytes : 0)));
-  const adoptedBytes = sum(virtualDisks.map((disk) => (disk.pool ? 0 : disk.sizeBytes)));
+  const adoptedBytes = sum(virtualDisks.map((disk) => (disk.adoptDisk ? disk.sizeBytes : 0)));
+  const cephBytes = sum(virtualDisks.map((disk) => (disk.rbd ? disk.sizeBytes : 0)));
   const adopted = adoptedBytes > 0 ? `; ${formatBytes(adoptedBytes)} adopted` : '';
+  const inCeph = cephBytes > 0 ? `; ${formatBytes(cephBytes)} in Ceph` : '';
   const counted = usage.usedBytes === 0 && caches.length > 0 ? '<1 GB' : formatBytes(usage.usedBytes);
   const Icon = problems === 0 ? CircleCheck : TriangleAlert;
 
@@ -51,7 +53,7 @@ export function Overview({ inventory, problems, usage }: Props): ReactNode {
           label="Pool capacity"
           value={pools.length === 0 ? 'No pools' : `${formatBytes(carvedBytes)} of ${formatBytes(capacityBytes)}`}
           share={carvedBytes / capacityBytes}
-          note={`${formatBytes(freeBytes)} free${adopted}`}
+          note={`${formatBytes(freeBytes)} free${adopted}${inCeph}`}
         />
       </Paper>
       <Paper withBorder p="md">

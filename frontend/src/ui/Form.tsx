@@ -44,7 +44,7 @@ export function Form<Values extends object>(props: Props<Values>): ReactNode {
       onError: (error) => {
         const field = fieldOf(error);
         // Beside the field, the API's name for it is only noise.
-        if (field) form.setFieldError(field, error.message.replace(/^"\w+" (?=must )/, 'This '));
+        if (field) form.setFieldError(field, error.message.replace(/^"[\w.]+" (?=must )/, 'This '));
         focusField(field);
       },
     });

@@ -28,6 +28,7 @@ export function CreateDialog({ pools, disks, onClose }: Props): ReactNode {
       pool: roomiest?.name ?? '',
       sizeBytes: '',
       adoptDisk: '',
+      rbd: { config: '/etc/ceph/ceph.conf', user: '', pool: '', image: '', takeOver: false },
       exclusive: false,
       exported: true,
       ...exportValues(),
@@ -54,7 +55,7 @@ export function CreateDialog({ pools, disks, onClose }: Props): ReactNode {
       size={600}
       form={form}
       submitLabel={unexported ? 'Finish' : 'Create'}
-      submitDisabled={(form.values.source === 'pool' ? pools : adoptable).length === 0}
+      submitDisabled={form.values.source !== 'rbd' && (form.values.source === 'pool' ? pools : adoptable).length === 0}
       onSubmit={create}
       onClose={onClose}
     >

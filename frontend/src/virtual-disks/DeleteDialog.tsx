@@ -56,7 +56,7 @@ export function DeleteDialog({ disk, exported, onClose }: Props): ReactNode {
       <Text fw={600}>
         {pool
           ? `All data on ${name} is lost for good.`
-          : `The adopted disk is given back ${discardDirtyData ? 'without its newest writes' : 'with its data'}.`}
+          : `The ${disk.rbd ? 'Ceph image is unlocked and' : 'adopted disk is'} given back ${discardDirtyData ? 'without its newest writes' : 'with its data'}.`}
       </Text>
       <List size="sm" spacing={4}>
         {pool && (

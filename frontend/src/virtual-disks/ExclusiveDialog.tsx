@@ -10,6 +10,9 @@ export const EXCLUSIVE_LABEL = 'Nothing but Hotblock writes to this disk';
 export const EXCLUSIVE_PROMISE =
   'Declaring it exclusive promises that nothing else writes to it, even while Hotblock is stopped. If something does, hosts may read outdated data, and writing back may overwrite newer data. In write-back, the disk alone lacks the newest data.';
 
+const IMAGE_PROMISE =
+  'Declaring it exclusive promises that only Hotblock appliances change the image, even while this one is stopped. If something else does, such as a rollback to a snapshot, hosts may read outdated data.';
+
 export function setExclusive(name: string, exclusive: boolean): Promise<unknown> {
   return unwrap(api.PATCH('/virtual-disks/{name}', { params: { path: { name } }, body: { exclusive } }));
 }
@@ -25,8 +28,8 @@ export function ExclusiveDialog({ disk, onClose }: { disk: Schemas['VirtualDisk'
 
   return (
     <FormDialog title={`Exclusive use of ${name}`} form={form} submitLabel="Save" onSubmit={save} onClose={onClose}>
-      <Text>The cache of an exclusive disk stays warm over restarts, and can use write-back.</Text>
-      <Text c="dimmed">{EXCLUSIVE_PROMISE}</Text>
+      <Text>The cache of an exclusive disk stays warm over restarts{disk.rbd ? '' : ', and can use write-back'}.</Text>
+      <Text c="dimmed">{disk.rbd ? IMAGE_PROMISE : EXCLUSIVE_PROMISE}</Text>
       <Checkbox
         label={EXCLUSIVE_LABEL}
         description="Hosts must be disconnected to change this."

@@ -27,6 +27,7 @@ export function GrowDialog({ disk, onClose }: { disk: Schemas['VirtualDisk']; on
     <FormDialog title={`Grow ${name}`} form={form} submitLabel="Grow" onSubmit={grow} onClose={onClose}>
       <Text c="dimmed">
         It cannot shrink again. iSCSI hosts see the new size when they rescan, and NBD hosts when they reconnect.
+        {disk.rbd && ' The Ceph image grows with it.'}
         {pool?.freeBytes != null && ` The pool ${disk.pool} has ${formatBytes(pool.freeBytes)} free.`}
       </Text>
       <SizeInput label="New size" data-autofocus {...form.getInputProps('sizeBytes')} />

@@ -7,6 +7,7 @@ import { NextStep } from '../ui/NextStep';
 import { SizeInput } from '../ui/SizeInput';
 import type { CreateValues } from './createForm';
 import { EXCLUSIVE_LABEL } from './ExclusiveDialog';
+import { RbdFields } from './RbdFields';
 
 interface Props {
   form: UseFormReturnType<CreateValues>;
@@ -16,15 +17,19 @@ interface Props {
 
 /** Where a new virtual disk keeps its data. */
 export function SourceFields(props: Props): ReactNode {
+  const { source } = props.form.values;
   return (
     <>
       <Radio.Group label="Storage" {...props.form.getInputProps('source')}>
-        <Group gap="xl" mt={2}>
+        <Group gap="md" mt={2}>
           <Radio value="pool" label="Carve from a pool" />
           <Radio value="disk" label="Adopt a disk with its data" />
+          <Radio value="rbd" label="Use a Ceph RBD image" />
         </Group>
       </Radio.Group>
-      {props.form.values.source === 'pool' ? <Carving {...props} /> : <Adopting {...props} />}
+      {source === 'pool' && <Carving {...props} />}
+      {source === 'disk' && <Adopting {...props} />}
+      {source === 'rbd' && <RbdFields form={props.form} />}
     </>
   );
 }

@@ -67,9 +67,12 @@ function Details({ disk, exported }: { disk: Schemas['VirtualDisk']; exported?: 
   const { name } = disk;
   const { dialog, open } = useDialog();
   const adopted = useDisks().data?.find(({ id }) => id === disk.adoptDisk);
+  const outside = disk.rbd
+    ? `the Ceph RBD image ${disk.rbd.pool}/${disk.rbd.image} (${disk.rbd.config}, client.${disk.rbd.user})`
+    : `the adopted disk ${adopted?.path ?? ''}`;
   const origin = disk.pool
     ? `in the pool ${disk.pool}`
-    : `on the adopted disk ${adopted?.path ?? ''}${disk.exclusive ? ', declared exclusive' : ''}`;
+    : `on ${outside}${disk.exclusive ? ', declared exclusive' : ''}`;
   const { label, ...caching } = cachingAction(disk, open);
   return (
     <Page

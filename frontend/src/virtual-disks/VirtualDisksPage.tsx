@@ -33,7 +33,7 @@ const COLUMNS: Column<Row>[] = [
       <>
         <VirtualDiskLink name={row.name} />
         <Text size="xs" c="dimmed">
-          {row.pool ? `Pool ${row.pool}` : 'Adopted disk'}
+          {storageOf(row)}
         </Text>
       </>
     ),
@@ -115,7 +115,7 @@ export function VirtualDisksPage(): ReactNode {
         rows={loaded.map((disk) => ({ ...disk, exported: exportOf.get(disk.name), latest: activity.get(disk.name) }))}
         columns={[...COLUMNS, menu]}
         rowKey={(row) => row.id}
-        search={(row) => [row.name, row.pool ?? 'adopted', row.state, ioTypeLabel(row.cache?.ioType ?? '')].join(' ')}
+        search={(row) => [row.name, storageOf(row), row.state, ioTypeLabel(row.cache?.ioType ?? '')].join(' ')}
         sortedBy="Name"
         toolbar={<Text c="dimmed">{count(loaded.length, 'virtual disk')}</Text>}
       />
@@ -133,4 +133,9 @@ export function VirtualDisksPage(): ReactNode {
       {dialog}
     </Page>
   );
+}
+
+function storageOf({ pool, rbd }: Schemas['VirtualDisk']): string {
+  if (rbd) return `Ceph image ${rbd.pool}/${rbd.image}`;
+  return pool ? `Pool ${pool}` : 'Adopted disk';
 }

@@ -4,10 +4,11 @@ import { sizeError, wholeSectors } from './sizes';
 
 export interface CreateValues extends ExportValues {
   name: string;
-  source: 'pool' | 'disk';
+  source: 'pool' | 'disk' | 'rbd';
   pool: string;
   sizeBytes: string;
   adoptDisk: string;
+  rbd: { config: string; user: string; pool: string; image: string; takeOver: boolean };
   exclusive: boolean;
   exported: boolean;
 }
@@ -24,13 +25,33 @@ export function createErrors(values: CreateValues, pools: Schemas['Pool'][]): Re
   return {
     ...(values.name.trim() === '' && { name: 'Enter a name.' }),
     ...(sizeBytes && { sizeBytes }),
-    ...(!carved && values.adoptDisk === '' && { adoptDisk: 'Choose a disk.' }),
+    ...(values.source === 'disk' && values.adoptDisk === '' && { adoptDisk: 'Choose a disk.' }),
+    ...(values.source === 'rbd' && rbdErrors(values.rbd)),
     ...(values.exported && exportErrors(values)),
+  };
+}
+
+function rbdErrors({ config, pool, image }: CreateValues['rbd']): Record<string, string> {
+  return {
+    ...(config.trim() === '' && { 'rbd.config': 'Enter a path.' }),
+    ...(pool.trim() === '' && { 'rbd.pool': 'Enter a pool.' }),
+    ...(image.trim() === '' && { 'rbd.image': 'Enter an image.' }),
   };
 }
 
 export function createRequest(values: CreateValues): Schemas['NewVirtualDisk'] {
   const name = values.name.trim();
+  if (values.source === 'rbd') {
+    const { config, user, pool, image, takeOver } = values.rbd;
+    const rbd = {
+      config: config.trim(),
+      user: user.trim() || undefined,
+      pool: pool.trim(),
+      image: image.trim(),
+      takeOver,
+    };
+    return { name, rbd, exclusive: values.exclusive };
+  }
   return values.source === 'pool'
     ? { name, pool: values.pool, sizeBytes: wholeSectors(values.sizeBytes) }
     : { name, adoptDisk: values.adoptDisk, exclusive: values.exclusive };

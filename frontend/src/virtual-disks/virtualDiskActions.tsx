@@ -30,7 +30,7 @@ export function virtualDiskActions(disk: VirtualDisk, exported: Export | undefin
     ...exportActions(disk.name, exported, open),
     {
       label: 'Grow',
-      disabledReason: disk.pool ? offline(disk) : 'It has the size of its adopted disk.',
+      disabledReason: disk.adoptDisk ? 'It has the size of its adopted disk.' : offline(disk),
       onClick: () => open((close) => <GrowDialog disk={disk} onClose={close} />),
     },
     ...(disk.pool ? [] : [exclusiveUse]),

@@ -43,7 +43,7 @@ class Rules {
         }
         Stream.of(
                         limit(proposal),
-                        protection(proposal.request()),
+                        protection(proposal),
                         exclusion(proposal),
                         Optional.ofNullable(proposal.flaw()),
                         memory(proposal),
@@ -165,7 +165,15 @@ class Rules {
                         PinLimit.exceeded(proposal.pinnedBytes(), limitBytes).onField("sizeBytes"));
     }
 
-    private static Optional<Refusal> protection(CacheRequest request) {
+    private static Optional<Refusal> protection(Proposal proposal) {
+        CacheRequest request = proposal.request();
+        if (request.settings().writesBack() && proposal.virtualDisk().rbd() != null) {
+            return refuse(
+                    "not-supported",
+                    "mode",
+                    "A Ceph RBD image is cached write-through only. Dirty data would be on this appliance alone, so "
+                            + "an appliance that took the image over, and every snapshot, would lack it.");
+        }
         if (request.mirrors() && request.ssds().size() % 2 != 0) {
             return refuse("mirror-required", "disks", "A mirror needs an even number of SSDs.");
         }
@@ -180,7 +188,7 @@ class Rules {
 
     private static Optional<Refusal> exclusion(Proposal proposal) {
         VirtualDisk disk = proposal.virtualDisk();
-        if (!proposal.request().settings().writesBack() || disk.poolId() != null || disk.exclusive()) {
+        if (!proposal.request().settings().writesBack() || disk.adoptedDiskId() == null || disk.exclusive()) {
             return Optional.empty();
         }
         return Optional.of(Refusal.conflict(

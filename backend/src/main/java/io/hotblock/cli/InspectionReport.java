@@ -47,6 +47,11 @@ final class InspectionReport {
             virtualDisk(role.adopted());
             return;
         }
+        if (role.image() != null) {
+            lines.add("It is the state file of a Ceph RBD image.");
+            virtualDisk(role.image().virtualDisk());
+            return;
+        }
         lines.add("Disk id: " + label.disk());
         if (label.sizeBytes() != inspection.sizeBytes()) {
             lines.add("It has %d bytes, and had %d when it was labelled."

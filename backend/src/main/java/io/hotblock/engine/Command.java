@@ -20,9 +20,37 @@ public sealed interface Command {
             String path,
             @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean simulated) {}
 
-    /** Exactly one of the two is set. */
+    /** Exactly one of the three is set. */
     @JsonInclude(JsonInclude.Include.NON_NULL)
-    record Backing(UUID pool, Adopted adopted) {}
+    record Backing(UUID pool, Adopted adopted, Rbd rbd) {
+        public Backing(UUID pool, Adopted adopted) {
+            this(pool, adopted, null);
+        }
+    }
+
+    record Rbd(
+            String config,
+            String user,
+            String pool,
+            String image,
+            String name,
+            boolean exclusive,
+            String stateFile,
+            Claim claim) {}
+
+    /** How far the engine may go to get an RBD image's lock. */
+    enum Claim {
+        @JsonProperty("resume")
+        RESUME,
+        @JsonProperty("take")
+        TAKE,
+        @JsonProperty("takeOver")
+        TAKE_OVER;
+
+        public static Claim asked(Boolean takeOver) {
+            return Boolean.TRUE.equals(takeOver) ? TAKE_OVER : TAKE;
+        }
+    }
 
     record Adopted(
             DiskRef disk,

@@ -9,15 +9,15 @@ import java.util.UUID;
 /** What a disk or a state file says that it is. The {@code format} crate explains the fields. */
 public record Label(UUID disk, long sizeBytes, Role role) {
 
-    /** One of the three is set, or none for a disk that was released. */
-    public record Role(Catalog pool, Ssd cache, VirtualDisk adopted) {
+    /** One of these is set, or none for a disk that was released. */
+    public record Role(Catalog pool, Ssd cache, VirtualDisk adopted, Image image) {
         @JsonCreator(mode = JsonCreator.Mode.PROPERTIES)
         public Role {}
 
         /** A role without content is a bare word. */
         @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
         public static Role named(String word) {
-            return new Role(null, null, null);
+            return new Role(null, null, null, null);
         }
     }
 
@@ -27,6 +27,8 @@ public record Label(UUID disk, long sizeBytes, Role role) {
     public record Member(UUID disk, long dataBytes) {}
 
     public record VirtualDisk(UUID id, String name, long sizeBytes, Cache cache) {}
+
+    public record Image(VirtualDisk virtualDisk) {}
 
     /** Its copy of the cache has no dirty maps. */
     public record Ssd(Owner owner, Cache cache) {}

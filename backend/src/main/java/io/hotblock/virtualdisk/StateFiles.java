@@ -17,7 +17,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.springframework.stereotype.Component;
 
-/** The files that stand in for the labels of adopted disks. The engine writes them. */
+/** The files that stand in for the labels of adopted disks and RBD images. The engine writes them. */
 @Component
 class StateFiles {
     private static final Pattern NAME = Pattern.compile("([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})\\.state");
@@ -30,6 +30,11 @@ class StateFiles {
 
     Path pathOf(UUID virtualDisk) {
         return folder.resolve(virtualDisk + ".state");
+    }
+
+    /** Not among {@link #all}: an image holds all of its data, so it needs no import. */
+    Path pathOfImage(UUID virtualDisk) {
+        return folder.resolve(virtualDisk + ".rbd");
     }
 
     /** Whether the file is gone, or was made anew and never written. */
@@ -79,6 +84,7 @@ class StateFiles {
 
     void delete(UUID virtualDisk) {
         delete(pathOf(virtualDisk));
+        delete(pathOfImage(virtualDisk));
         endImport(virtualDisk);
     }
 

@@ -22,7 +22,7 @@ import org.slf4j.LoggerFactory;
 import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.stereotype.Component;
 
-/** Carves, adopts, grows and deletes virtual disks. */
+/** Makes, grows and deletes virtual disks. */
 @Component
 public class VirtualDiskAdmin {
     private static final Logger log = LoggerFactory.getLogger(VirtualDiskAdmin.class);
@@ -75,7 +75,10 @@ public class VirtualDiskAdmin {
                     if (!pools.isOpen(pool.id())) {
                         throw pools.offline(pools.require(poolName));
                     }
-                    return make(disk, () -> placement.loopOf(pool.id()).control(command, Void.class));
+                    return make(disk, () -> {
+                        placement.loopOf(pool.id()).control(command, Void.class);
+                        keeper.open(disk);
+                    });
                 }));
     }
 
@@ -92,7 +95,35 @@ public class VirtualDiskAdmin {
                 claimed.refusalToAdopt().ifPresent(refusal -> {
                     throw refusal.onField("adoptDisk");
                 });
+                keeper.open(disk);
             });
+        });
+    }
+
+    /** Serves an RBD image's data as it is. The engine finds out its size. */
+    VirtualDisk useImage(String name, RbdImage image, boolean exclusive, Command.Claim claim) {
+        return underFreeName(name, () -> {
+            for (VirtualDisk other : virtualDisks.all()) {
+                if (image.isSameImage(other.rbd())) {
+                    throw Refusal.conflict(
+                                    Outcome.DISK_IN_USE.code(),
+                                    "That image is the virtual disk \"%s\" already.".formatted(other.name()))
+                            .onField("rbd.image");
+                }
+            }
+            var disk = new VirtualDisk(UUID.randomUUID(), name, 0, null, null, image, exclusive, null);
+            return make(disk, () -> keeper.takeLock(disk, claim));
+        });
+    }
+
+    VirtualDisk takeLock(String name, Command.Claim claim) {
+        VirtualDisk named = virtualDisks.require(name);
+        if (named.rbd() == null) {
+            throw Refusal.invalid("name", "Virtual disk \"%s\" is not on a Ceph RBD image.".formatted(name));
+        }
+        return turns.call(named.id(), () -> {
+            keeper.takeLock(virtualDisks.refresh(named), claim);
+            return virtualDisks.refresh(named);
         });
     }
 
@@ -103,7 +134,7 @@ public class VirtualDiskAdmin {
             if (sizeBytes == disk.sizeBytes()) {
                 return disk;
             }
-            if (disk.poolId() == null) {
+            if (disk.adoptedDiskId() != null) {
                 throw Refusal.invalid("sizeBytes", "An adopted virtual disk has the size of its disk.");
             }
             if (sizeBytes < disk.sizeBytes()) {
@@ -163,7 +194,7 @@ public class VirtualDiskAdmin {
             Leftover leftover;
             try {
                 events.publishEvent(new VirtualDiskDeleting(disk.id(), name));
-                if (disk.poolId() == null && !discardDirtyData) {
+                if (disk.adoptedDiskId() != null && !discardDirtyData) {
                     leaveWhole(disk);
                 }
                 leftover = virtualDisks.makeLeftover(disk);
@@ -175,7 +206,7 @@ public class VirtualDiskAdmin {
                 log.warn("{} is deleted with discardDirtyData: any writes that only its cache held are given up", name);
             }
             keeper.retire(disk);
-            if (discardDirtyData && disk.poolId() == null) {
+            if (discardDirtyData && disk.adoptedDiskId() != null) {
                 // The engine refuses to delete an open one that is dirty.
                 keeper.close(disk);
             }
@@ -236,12 +267,11 @@ public class VirtualDiskAdmin {
         });
     }
 
-    private VirtualDisk make(VirtualDisk disk, Runnable takeSpace) {
+    private VirtualDisk make(VirtualDisk disk, Runnable takeSpaceAndOpen) {
         return turns.call(disk.id(), () -> {
             Leftover untilOpen = virtualDisks.makeLeftover(disk);
             try {
-                takeSpace.run();
-                keeper.open(disk);
+                takeSpaceAndOpen.run();
             } catch (RuntimeException e) {
                 leftovers.clear(untilOpen);
                 throw e;

@@ -7,6 +7,7 @@ import io.hotblock.disk.DiskUse;
 import io.hotblock.engine.Attachment;
 import io.hotblock.engine.Command;
 import io.hotblock.engine.Command.Backing;
+import io.hotblock.engine.Command.Claim;
 import io.hotblock.engine.Command.DiskRef;
 import io.hotblock.engine.EngineLoop;
 import io.hotblock.engine.Health;
@@ -51,6 +52,7 @@ public class VirtualDiskKeeper {
 
     private final Map<UUID, String> whyClosed = new ConcurrentHashMap<>();
     private final Set<UUID> loading = ConcurrentHashMap.newKeySet();
+    private final Set<UUID> lostLocks = ConcurrentHashMap.newKeySet();
     private final Map<UUID, List<String>> arrivalsAtOpening = new ConcurrentHashMap<>();
 
     VirtualDiskKeeper(
@@ -164,13 +166,29 @@ public class VirtualDiskKeeper {
 
     /** Opens it and stores its record. The caller has its turn. */
     void open(VirtualDisk disk) {
-        open(disk, CacheSsds.PATIENCE);
+        open(disk, CacheSsds.PATIENCE, Claim.RESUME);
     }
 
-    private void open(VirtualDisk disk, Duration patience) {
+    /** As {@link #open}, for an admin who asks for an RBD image's lock. Does nothing while it has that. */
+    void takeLock(VirtualDisk disk, Claim claim) {
+        if (virtualDisks.attachment(disk.id()).isPresent()) {
+            if (!needsReopening(disk, placement.snapshot())) {
+                return;
+            }
+            retire(disk);
+            close(disk);
+        }
+        open(disk, CacheSsds.PATIENCE, claim);
+    }
+
+    boolean hasLostLock(VirtualDisk disk) {
+        return lostLocks.contains(disk.id());
+    }
+
+    private void open(VirtualDisk disk, Duration patience, Claim claim) {
         Optional<Refusal> shortage = shortage(disk);
         List<DiskRef> found = shortage.isPresent() ? List.of() : ssds.gather(disk, patience);
-        var command = new Command.OpenVirtualDisk(disk.id(), backing(disk, found), found);
+        var command = new Command.OpenVirtualDisk(disk.id(), backing(disk, found, claim), found);
         loading.add(disk.id());
         try {
             finishOpening(disk, loopOf(disk).control(command, VirtualDiskStatus.class), shortage);
@@ -194,6 +212,7 @@ public class VirtualDiskKeeper {
         }
         follow(disk, status);
         whyClosed.remove(disk.id());
+        lostLocks.remove(disk.id());
         arrivalsAtOpening.put(disk.id(), arrivals(disk));
         events.publishEvent(new VirtualDiskOpened(disk.id(), disk.name()));
     }
@@ -201,6 +220,7 @@ public class VirtualDiskKeeper {
     /** Stops handing out its handle. */
     void retire(VirtualDisk disk) {
         whyClosed.remove(disk.id());
+        lostLocks.remove(disk.id());
         arrivalsAtOpening.remove(disk.id());
         if (virtualDisks.detach(disk.id())) {
             events.publishEvent(new VirtualDiskClosed(disk.id(), disk.name()));
@@ -252,16 +272,19 @@ public class VirtualDiskKeeper {
         if (open && !gainsByReopening(disk)) {
             return;
         }
-        boolean answers =
-                disk.poolId() != null || finder.locate(disk.adoptedDiskId()).isPresent();
+        boolean answers = disk.adoptedDiskId() == null
+                || finder.locate(disk.adoptedDiskId()).isPresent();
         if (open && answers) {
             retire(disk);
             close(disk);
         }
         if (virtualDisks.attachment(disk.id()).isEmpty() && canOpen(disk)) {
             try {
-                open(disk, patience);
+                open(disk, patience, Claim.RESUME);
             } catch (Refusal refusal) {
+                if (disk.rbd() != null && refusal.code().equals(Outcome.DISK_IN_USE.code())) {
+                    lostLocks.add(disk.id());
+                }
                 whyClosed.put(disk.id(), refusal.detail());
             }
         }
@@ -275,7 +298,23 @@ public class VirtualDiskKeeper {
         }
     }
 
-    private Backing backing(VirtualDisk disk, List<DiskRef> found) {
+    private Backing backing(VirtualDisk disk, List<DiskRef> found, Claim claim) {
+        RbdImage at = disk.rbd();
+        if (at != null) {
+            String stateFile = stateFiles.pathOfImage(disk.id()).toString();
+            return new Backing(
+                    null,
+                    null,
+                    new Command.Rbd(
+                            at.config(),
+                            at.user(),
+                            at.pool(),
+                            at.image(),
+                            disk.name(),
+                            disk.exclusive(),
+                            stateFile,
+                            claim));
+        }
         if (disk.poolId() != null) {
             return new Backing(disk.poolId(), null);
         }

@@ -1,5 +1,6 @@
 package io.hotblock.virtualdisk;
 
+import io.hotblock.engine.Command.Claim;
 import io.hotblock.engine.Placement;
 import io.hotblock.engine.Reply.HeatMap;
 import io.hotblock.engine.Reply.Statistics;
@@ -11,7 +12,9 @@ import jakarta.validation.Valid;
 import jakarta.validation.constraints.NotNull;
 import jakarta.validation.constraints.Pattern;
 import java.util.List;
+import java.util.Objects;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.bind.annotation.DeleteMapping;
@@ -44,7 +47,10 @@ class VirtualDiskRoutes {
 
             @Nullable Long sizeBytes,
             @Nullable UUID adoptDisk,
+            @Nullable @Valid RbdRequest rbd,
             @Nullable Boolean exclusive) {}
+
+    record LockRequest(@Nullable Boolean takeOver) {}
 
     record VirtualDiskChange(
             @Nullable Long sizeBytes, @Nullable Boolean exclusive) {}
@@ -70,12 +76,22 @@ class VirtualDiskRoutes {
 
     @PostMapping
     @ResponseStatus(HttpStatus.CREATED)
-    @Operation(summary = "Carve a virtual disk from a pool, or adopt a disk")
+    @Operation(summary = "Carve a virtual disk from a pool, adopt a disk, or use a Ceph RBD image")
     VirtualDiskView createVirtualDisk(@Valid @RequestBody NewVirtualDisk request) {
-        if ((request.pool() == null) == (request.adoptDisk() == null)) {
-            throw Refusal.invalid("pool", "Give either \"pool\" and \"sizeBytes\", or \"adoptDisk\".");
+        if (Stream.of(request.pool(), request.adoptDisk(), request.rbd())
+                        .filter(Objects::nonNull)
+                        .count()
+                != 1) {
+            throw Refusal.invalid("pool", "Give either \"pool\" and \"sizeBytes\", or \"adoptDisk\", or \"rbd\".");
         }
         boolean exclusive = Boolean.TRUE.equals(request.exclusive());
+        RbdRequest rbd = request.rbd();
+        if (rbd != null) {
+            if (request.sizeBytes() != null) {
+                throw Refusal.invalid("sizeBytes", "A virtual disk on an RBD image starts with the size of the image.");
+            }
+            return view(admin.useImage(request.name(), rbd.toImage(), exclusive, Claim.asked(rbd.takeOver())));
+        }
         if (request.adoptDisk() != null) {
             if (request.sizeBytes() != null) {
                 throw Refusal.invalid("sizeBytes", "An adopted virtual disk has the size of its disk.");
@@ -86,7 +102,7 @@ class VirtualDiskRoutes {
             throw Refusal.invalid("sizeBytes", "A virtual disk in a pool needs a size.");
         }
         if (exclusive) {
-            throw Refusal.invalid("exclusive", "Only an adopted disk is declared exclusive.");
+            throw Refusal.invalid("exclusive", "Only an adopted disk or an RBD image is declared exclusive.");
         }
         return view(admin.carve(request.name(), request.pool(), request.sizeBytes()));
     }
@@ -98,12 +114,15 @@ class VirtualDiskRoutes {
     }
 
     @PatchMapping("/{name}")
-    @Operation(summary = "Grow a virtual disk, or say whether an adopted one is exclusive")
+    @Operation(summary = "Grow a virtual disk, or say whether its adopted disk or RBD image is exclusive")
     VirtualDiskView changeVirtualDisk(@PathVariable String name, @RequestBody VirtualDiskChange change) {
         VirtualDisk disk = virtualDisks.require(name);
-        // Only one of the two can apply to a virtual disk, so the other must be refused before anything changes.
+        // A request that would fail halfway must be refused before anything changes.
         if (disk.poolId() != null && Boolean.TRUE.equals(change.exclusive())) {
-            throw Refusal.invalid("exclusive", "Only an adopted disk is declared exclusive.");
+            throw Refusal.invalid("exclusive", "Only an adopted disk or an RBD image is declared exclusive.");
+        }
+        if (disk.rbd() != null && change.sizeBytes() != null && change.exclusive() != null) {
+            throw Refusal.invalid("exclusive", "Change \"sizeBytes\" and \"exclusive\" one at a time.");
         }
         if (change.sizeBytes() != null) {
             disk = admin.grow(name, change.sizeBytes());
@@ -114,9 +133,15 @@ class VirtualDiskRoutes {
         return view(disk);
     }
 
+    @PostMapping("/{name}/rbd-lock")
+    @Operation(summary = "Take the lock of a virtual disk's RBD image again, after it was lost")
+    VirtualDiskView takeRbdLock(@PathVariable String name, @RequestBody(required = false) LockRequest request) {
+        return view(admin.takeLock(name, Claim.asked(request == null ? null : request.takeOver())));
+    }
+
     @DeleteMapping("/{name}")
     @ResponseStatus(HttpStatus.NO_CONTENT)
-    @Operation(summary = "Delete a virtual disk with its cache and export; an adopted disk keeps its data")
+    @Operation(summary = "Delete a virtual disk with its cache and export; an adopted disk or RBD image keeps its data")
     void deleteVirtualDisk(@PathVariable String name, @RequestParam(defaultValue = "false") boolean discardDirtyData) {
         admin.delete(name, discardDirtyData);
     }

@@ -8,7 +8,7 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A virtual disk as the API shows it. It has either {@code pool} or {@code adoptDisk}.
+ * A virtual disk as the API shows it. It has one of {@code pool}, {@code adoptDisk} and {@code rbd}.
  *
  * @param loadingProgress from 0 to 1 while its cache's journal loads
  */
@@ -21,10 +21,14 @@ public record VirtualDiskView(
         @Nullable String error,
         @Nullable String pool,
         @Nullable UUID adoptDisk,
+        @Nullable RbdSummary rbd,
         boolean exclusive,
         boolean simulated,
         @Nullable Double loadingProgress,
         @Nullable CacheSummary cache) {
+
+    /** With {@code lockLost} it stays offline until an admin takes the lock again. */
+    public record RbdSummary(String config, String user, String pool, String image, boolean lockLost) {}
 
     public record CacheSummary(
             String ioType,

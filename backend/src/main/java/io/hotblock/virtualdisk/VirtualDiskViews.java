@@ -59,6 +59,10 @@ public class VirtualDiskViews {
                         .map(Pool::name)
                         .orElse(null),
                 disk.adoptedDiskId(),
+                Optional.ofNullable(disk.rbd())
+                        .map(rbd -> new VirtualDiskView.RbdSummary(
+                                rbd.config(), rbd.user(), rbd.pool(), rbd.image(), keeper.hasLostLock(disk)))
+                        .orElse(null),
                 disk.exclusive(),
                 simulated,
                 loadingProgress,

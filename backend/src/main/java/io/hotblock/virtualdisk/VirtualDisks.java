@@ -110,7 +110,8 @@ public class VirtualDisks {
             return;
         }
         records.write(jdbc -> {
-            jdbc.sql("merge into virtual_disk key (id) values (?, ?, ?, ?, ?, ?, ?)")
+            jdbc.sql("merge into virtual_disk (id, name, size_bytes, pool_id, adopted_disk_id, exclusive, cache, rbd) "
+                            + "key (id) values (?, ?, ?, ?, ?, ?, ?, ?)")
                     .params(
                             disk.id(),
                             disk.name(),
@@ -118,7 +119,8 @@ public class VirtualDisks {
                             disk.poolId(),
                             disk.adoptedDiskId(),
                             disk.exclusive(),
-                            disk.cache() == null ? null : JSON.writeValueAsString(disk.cache()))
+                            disk.cache() == null ? null : JSON.writeValueAsString(disk.cache()),
+                            disk.rbd() == null ? null : JSON.writeValueAsString(disk.rbd()))
                     .update();
             jdbc.sql("delete from virtual_disk_leftover where id = ?")
                     .param(disk.id())
@@ -166,12 +168,14 @@ public class VirtualDisks {
 
     private static VirtualDisk read(ResultSet row, int number) throws SQLException {
         String cache = row.getString("cache");
+        String rbd = row.getString("rbd");
         return new VirtualDisk(
                 row.getObject("id", UUID.class),
                 row.getString("name"),
                 row.getLong("size_bytes"),
                 row.getObject("pool_id", UUID.class),
                 row.getObject("adopted_disk_id", UUID.class),
+                rbd == null ? null : JSON.readValue(rbd, RbdImage.class),
                 row.getBoolean("exclusive"),
                 cache == null ? null : JSON.readValue(cache, RecordedCache.class));
     }
