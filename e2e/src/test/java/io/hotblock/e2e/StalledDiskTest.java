@@ -2,6 +2,7 @@ package io.hotblock.e2e;
 
 import static io.hotblock.e2e.Tools.MIB;
 import static io.hotblock.e2e.Tools.run;
+import static io.hotblock.e2e.Tools.signal;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
@@ -34,8 +35,8 @@ class StalledDiskTest {
             NbdClient patient = cleanup.add(new NbdClient(stalledUrl));
             patient.write(0, data, true);
 
-            cleanup.later(() -> signal("CONT", server));
-            signal("STOP", server);
+            cleanup.later(() -> signal("CONT", server.pid()));
+            signal("STOP", server.pid());
             byte[][] results = new byte[REQUESTS][REQUEST_BYTES];
             for (byte[] result : results) {
                 patient.startRead(0, result);
@@ -56,7 +57,7 @@ class StalledDiskTest {
             }
             assertThat(api.get("/virtual-disks")).hasSize(3);
 
-            signal("CONT", server);
+            signal("CONT", server.pid());
             for (int i = 0; i < REQUESTS; i++) {
                 patient.nextReply();
             }
@@ -78,7 +79,7 @@ class StalledDiskTest {
         byte[] newer = Tools.noise(4096, 4);
         try (IscsiClient first = new IscsiClient(url, 1)) {
             first.awaitLogin();
-            signal("STOP", server);
+            signal("STOP", server.pid());
             int tag = first.startWrite(Tools.noise(newer.length, 3));
             first.ping();
             first.startAbort(tag);
@@ -93,14 +94,10 @@ class StalledDiskTest {
                     run("qemu-io", "-f", "raw", "-c", "write -f -P 5 0 1M", "-c", "read -P 5 0 1M", other);
                 }
                 assertThat(second.hasAnswer()).isFalse();
-                signal("CONT", server);
+                signal("CONT", server.pid());
                 second.awaitWrite();
             }
         }
         assertThat(witness.read(0, newer.length)).isEqualTo(newer);
-    }
-
-    private static void signal(String name, Process process) throws Exception {
-        run("sh", "-c", "kill -s " + name + " " + process.pid());
     }
 }

@@ -82,6 +82,10 @@ final class Tools {
         }
     }
 
+    static void signal(String name, long pid) throws Exception {
+        run("sh", "-c", "kill -s " + name + " " + pid);
+    }
+
     static boolean hasFuse() {
         return Files.isWritable(Path.of("/dev/fuse"));
     }
