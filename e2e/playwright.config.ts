@@ -16,17 +16,20 @@ export default defineConfig({
   outputDir: 'target/browser-tests',
   // One appliance and one browser already fill two cores.
   workers: 1,
-  timeout: 120_000,
-  expect: { timeout: 15_000 },
+  // Only a failing test waits this long, and a busy machine must not fail one.
+  timeout: 360_000,
+  expect: { timeout: 60_000 },
   forbidOnly: !!process.env.CI,
   reporter: 'list',
   use: {
-    launchOptions: { executablePath: findChromium() },
+    // Without a graphics card, emulating one costs more than drawing directly.
+    launchOptions: { executablePath: findChromium(), args: ['--disable-gpu', '--disable-software-rasterizer'] },
     viewport: { width: 1360, height: 860 },
     locale: 'en-GB',
     timezoneId: 'UTC',
     contextOptions: { reducedMotion: 'reduce' },
-    actionTimeout: 15_000,
+    actionTimeout: 60_000,
+    navigationTimeout: 60_000,
     screenshot: 'only-on-failure',
   },
 });

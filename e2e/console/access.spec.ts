@@ -1,5 +1,16 @@
 import type { Page } from '@playwright/test';
-import { action, button, chooseAction, expect, expectAccessible, GIB, row, type Schemas, test } from './harness';
+import {
+  action,
+  button,
+  chooseAction,
+  expect,
+  expectAccessible,
+  expectNotified,
+  GIB,
+  row,
+  type Schemas,
+  test,
+} from './harness';
 
 async function createToken(page: Page, name: string): Promise<string> {
   await button(page, 'Create token').click();
@@ -38,7 +49,7 @@ test('an admin adds, changes and deletes a user', async ({ page, appliance, guar
   await page.getByLabel('New password').fill('another password');
   await page.getByLabel('Repeat it').fill('another password');
   await button(page, 'Save').click();
-  await expect(page.getByText('operator has a new password.')).toBeVisible();
+  await expectNotified(page, 'operator has a new password.');
 
   await chooseAction(page, 'operator', 'Delete');
   await expect(page.getByRole('dialog')).toContainText('API tokens are revoked');

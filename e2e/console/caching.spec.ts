@@ -1,9 +1,8 @@
-import type { Locator, Page } from '@playwright/test';
 import {
   addCache,
   addVirtualDisk,
-  type Appliance,
   button,
+  cacheOf,
   checkbox,
   ensureLicense,
   expect,
@@ -12,29 +11,13 @@ import {
   openCaching,
   row,
   type Schemas,
+  submit,
+  tabTo,
   test,
+  tidyUp,
 } from './harness';
 
-// The first test needs an appliance that has never had a licence.
-test.use({ suite: 'virtual-disks' });
-
-const cacheOf = (appliance: Appliance, name: string): Promise<Schemas['Cache']> =>
-  appliance.api('GET', `/virtual-disks/${name}/ssd-cache`);
-
-async function confirm(dialog: Locator): Promise<void> {
-  await button(dialog, 'OK').click();
-  await expect(dialog).toBeHidden();
-}
-
-async function tabTo(page: Page, target: Locator): Promise<void> {
-  await expect(target).toBeEnabled();
-  for (let presses = 0; presses < 40; presses++) {
-    if (await target.evaluate((element) => element === document.activeElement)) return;
-    await page.keyboard.press('Tab');
-  }
-  await expect(target).toBeFocused();
-}
-
+// No file before this one may license the appliance.
 test('a licence is uploaded on the spot, and an SSD with data is erased only with consent', async ({
   page,
   appliance,
@@ -57,12 +40,11 @@ test('a licence is uploaded on the spot, and an SSD with data is erased only wit
   await checkbox(dialog, ssd.path).check();
   await expect(checkbox(dialog, 'Erase 1 SSD')).not.toBeChecked();
   await checkbox(dialog, 'Erase 1 SSD').check();
-  await confirm(dialog);
+  await submit(dialog, 'OK');
 
   await page.getByRole('link', { name: 'first' }).click();
   await expect(page.getByRole('region', { name: 'SSD cache' })).toContainText('<img src=x onerror=alert(1)>');
-  await appliance.api('DELETE', '/virtual-disks/first/ssd-cache?wait=true');
-  await appliance.api('DELETE', `/disks/${ssd.id}`);
+  await tidyUp(page, appliance, ['first'], [ssd]);
 });
 
 test('by keyboard alone: custom parameters, a change of type, and turning it off', async ({ page, appliance }) => {
@@ -79,6 +61,8 @@ test('by keyboard alone: custom parameters, a change of type, and turning it off
     await expect(checkbox(dialog, 'Enable')).toBeFocused();
   };
   const ok = async (): Promise<void> => {
+    // Until the preview has caught up, OK may yet be disabled, which would take the focus from it.
+    await expect(dialog.getByRole('status', { name: 'Summary' })).toHaveAttribute('aria-busy', 'false');
     await tabTo(page, button(dialog, 'OK'));
     await keyboard.press('Enter');
     await expect(dialog).toBeHidden();
@@ -124,7 +108,7 @@ test('by keyboard alone: custom parameters, a change of type, and turning it off
   await expect(dialog.getByText('This removes the cache and frees 1 SSD')).toBeVisible();
   await ok();
   await expect(row(page, 'keys')).toContainText('Off');
-  await appliance.api('DELETE', `/disks/${ssd.id}`);
+  await tidyUp(page, appliance, [], [ssd]);
 });
 
 test('a disk that cannot be chosen says why, and one taken meanwhile is refused', async ({
@@ -150,6 +134,7 @@ test('a disk that cannot be chosen says why, and one taken meanwhile is refused'
   }
 
   // Between the last preview and OK, another admin takes one of the SSDs.
+  await expect(dialog.getByRole('status', { name: 'Summary' })).toHaveAttribute('aria-busy', 'false');
   guard.expectRefusals(409);
   await page.route('**/picky/ssd-cache', async (route) => {
     await appliance.api('PATCH', '/virtual-disks/rival/ssd-cache?wait=true', { disks: [taken.id, ssds[0].id] });
@@ -159,11 +144,10 @@ test('a disk that cannot be chosen says why, and one taken meanwhile is refused'
   await expect(dialog.getByRole('alert').first()).toContainText(/nvme1 .*"rival"/);
   await page.unrouteAll();
   await checkbox(dialog, ssds[0].path).uncheck();
-  await confirm(dialog);
+  await submit(dialog, 'OK');
   expect((await cacheOf(appliance, 'picky')).disks).toHaveLength(7);
 
-  for (const name of ['picky', 'rival']) await appliance.api('DELETE', `/virtual-disks/${name}/ssd-cache?wait=true`);
-  for (const disk of [taken, hdd, ...ssds]) await appliance.api('DELETE', `/disks/${disk.id}`);
+  await tidyUp(page, appliance, ['picky', 'rival'], [taken, hdd, ...ssds]);
 });
 
 test('a large SSD is refused for the limit and for memory, and fits with the most allowed', async ({
@@ -198,6 +182,7 @@ test('a large SSD is refused for the limit and for memory, and fits with the mos
   await ok.click();
   await expect(size).toHaveAccessibleDescription(/Enter a size/);
   await size.fill('1,5 gb');
-  await confirm(dialog);
+  await submit(dialog, 'OK');
   expect(await cacheOf(appliance, 'huge')).toMatchObject({ sizeBytes: 1.5e9 });
+  await tidyUp(page, appliance, ['huge'], [ssd]);
 });

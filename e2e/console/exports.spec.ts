@@ -8,6 +8,7 @@ import {
   checkbox,
   expect,
   expectAccessible,
+  pollSooner,
   row,
   type Schemas,
   test,
@@ -21,6 +22,7 @@ test('a host logs in with the mutual CHAP that the dialog made', async ({ page, 
   await addVirtualDisk(appliance, 'lun');
   const dialog = page.getByRole('dialog');
   const field = (name: string): Locator => dialog.getByRole('textbox', { name, exact: true });
+  await pollSooner(page);
   await page.goto('/virtual-disks/lun');
   await button(page, 'Export').click();
   await field('iSCSI initiators').fill(INITIATOR);

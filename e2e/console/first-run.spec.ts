@@ -93,7 +93,7 @@ test('from bare disks to a cached, exported virtual disk whose hit chart rises',
     await expect(row(page, 'db')).toContainText('on 1 SSD');
 
     await goTo('db');
-    await expect.poll(() => rise(hits), { timeout: 60_000 }).toBeGreaterThan(0.9);
+    await expect.poll(() => rise(hits), { timeout: 120_000, intervals: [500] }).toBeGreaterThan(0.9);
     await expect(page.getByRole('group', { name: 'Warmth' })).toContainText(/Warm\d+% of reads hit|Warm>99%/);
     await expect(page.getByRole('region', { name: 'Heat map' })).toContainText(/of which (9\d|>99|100)% is cached/);
     await expectAccessible(page, 'virtual-disk');

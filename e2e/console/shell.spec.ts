@@ -1,14 +1,4 @@
-import type { Locator, Page } from '@playwright/test';
-import { button, expect, expectAccessible, GIB, row, signIn, test } from './harness';
-
-async function tabTo(page: Page, target: Locator): Promise<void> {
-  await expect(target).toBeVisible();
-  for (let presses = 0; presses < 80; presses++) {
-    if (await target.evaluate((element) => element === document.activeElement)) return;
-    await page.keyboard.press('Tab');
-  }
-  throw new Error(`Tab never reaches ${String(target)}.`);
-}
+import { button, expect, GIB, row, tabTo, test } from './harness';
 
 test('a pool is made and deleted with the keyboard alone', async ({ page, appliance }) => {
   const disk = await appliance.addDisk('a-keyboard', GIB, 'hdd');
@@ -35,6 +25,7 @@ test('a pool is made and deleted with the keyboard alone', async ({ page, applia
   await keyboard.press('Enter');
   await expect(page.getByRole('menuitem', { name: 'Delete' })).toBeFocused();
   await keyboard.press('Enter');
+  await expect(page.getByRole('dialog').locator(':focus')).toBeVisible();
   await tabTo(page, button(page.getByRole('dialog'), 'Delete'));
   await keyboard.press('Enter');
   await expect(row(page, 'typed')).toBeHidden();
@@ -60,24 +51,4 @@ test('a page that fails says so, and leaves the navigation working', async ({ pa
   await page.getByRole('link', { name: 'Jobs' }).click();
   await expect(page.getByRole('heading', { name: 'Jobs', exact: true })).toBeVisible();
   expect(guard.faults.splice(0)).not.toEqual([]);
-});
-
-test('an unreachable service is announced, and the console recovers by itself', async ({ page, appliance, guard }) => {
-  await appliance.addPool('lasting', GIB);
-  await page.goto('/pools');
-  await expect(row(page, 'lasting')).toBeVisible();
-
-  guard.expectOutage();
-  guard.expectRefusals(401);
-  await appliance.stop();
-  const notice = page.getByRole('alert').filter({ hasText: 'Hotblock is unreachable' });
-  await expect(notice).toBeVisible();
-  await expect(row(page, 'lasting')).toBeVisible();
-  await expectAccessible(page, 'unreachable');
-
-  await appliance.start();
-  await expect(notice).toBeHidden();
-  // A restart ends every session.
-  await signIn(page, await appliance.credentials('admin'));
-  await expect(row(page, 'lasting')).toContainText('Online');
 });

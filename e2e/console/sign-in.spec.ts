@@ -1,4 +1,4 @@
-import { button, expect, expectAccessible, signIn, test } from './harness';
+import { button, expect, expectAccessible, pollSooner, signIn, test } from './harness';
 
 test.use({ role: null });
 
@@ -25,6 +25,7 @@ test('signing in leads to the page asked for, and signing out ends the session',
 test('a session that has ended leads to signing in, and back', async ({ page, appliance, guard }) => {
   const credentials = { username: 'leaver', password: 'first password' };
   await appliance.api('POST', '/users', { name: 'leaver', role: 'viewer', password: credentials.password });
+  await pollSooner(page);
   await page.goto('/system');
   await signIn(page, credentials);
   await expect(page.getByText('Engine loops')).toBeVisible();
@@ -73,8 +74,9 @@ test('a user changes their own password', async ({ page, appliance, guard }) => 
   await submit('old password', 'new password');
   await expect(page.getByRole('dialog')).toBeHidden();
 
+  await page.goto('about:blank');
   await page.context().clearCookies();
-  await page.reload();
+  await page.goto('/system');
   await signIn(page, { username: 'changer', password: 'new password' });
   await expect(button(page, 'Account: changer')).toBeVisible();
 });

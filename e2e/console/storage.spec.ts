@@ -1,5 +1,5 @@
 import { readFileSync, rmSync } from 'node:fs';
-import { action, button, chooseAction, expect, expectAccessible, GIB, MIB, row, test } from './harness';
+import { action, button, chooseAction, expect, expectAccessible, expectNotified, GIB, MIB, row, test } from './harness';
 
 // Each test builds on what the one before it left.
 test.describe.configure({ mode: 'serial' });
@@ -15,6 +15,7 @@ test('an empty appliance leads to registering disks, several at once', async ({ 
   const ssd = appliance.makeFile('ssd', GIB);
 
   await page.goto('/pools');
+  await expect(page.getByText('No pools yet')).toBeVisible();
   await expectAccessible(page, 'pools-empty');
   await page.getByRole('link', { name: 'Go to Disks' }).click();
   await button(page, 'Register disks').click();
@@ -63,7 +64,7 @@ test('a disk is marked, probed and unregistered', async ({ page, appliance }) =>
 
   appliance.makeFile('spare', GIB, 'written behind its back');
   await chooseAction(page, 'spare', 'Probe');
-  await expect(page.getByText('spare is online.')).toBeVisible();
+  await expectNotified(page, 'spare is online.');
   await expect(row(page, 'spare')).toContainText('Holds');
 
   await chooseAction(page, MARKUP, 'Details');

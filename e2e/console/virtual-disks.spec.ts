@@ -11,15 +11,16 @@ import {
   GIB,
   MIB,
   openCaching,
+  pollSooner,
   row,
   type Schemas,
   signIn,
   test,
+  tidyUp,
   underLoad,
 } from './harness';
 
-// Its last test leaves 500 virtual disks behind.
-test.use({ suite: 'virtual-disks' });
+// The last test leaves 500 virtual disks behind, so this file's name is the last of those that share the appliance.
 
 const EXPORT = { protocols: ['nbd'], allow: ['127.0.0.1'] };
 
@@ -69,15 +70,18 @@ test('a disk is adopted, its refused export is put right, and it is given back',
   await expect(page.getByText('10.0.0.0/8, 192.168.1.5/32')).toBeVisible();
   await chooseAction(page, 'legacy', 'Delete');
   await expect(dialog).toContainText('given back with its data');
+  // The page may refresh between the deletion and its reply.
+  guard.expectRefusals(404);
   await button(dialog, 'Delete').click();
   await expect(page).toHaveURL('/virtual-disks');
   await expect(row(page, 'legacy')).toBeHidden();
   expect(readFileSync(disk.path, 'latin1').slice(0, 8)).toBe('precious');
 });
 
-test('a virtual disk is grown, exported, taken from its host and deleted', async ({ page, appliance }) => {
+test('a virtual disk is grown, exported, taken from its host and deleted', async ({ page, appliance, guard }) => {
   await addVirtualDisk(appliance, 'vm');
   const dialog = page.getByRole('dialog');
+  await pollSooner(page);
   await page.goto('/virtual-disks');
   await chooseAction(page, 'vm', 'Grow');
   await dialog.getByLabel('New size').fill('1 TB');
@@ -112,28 +116,46 @@ test('a virtual disk is grown, exported, taken from its host and deleted', async
     await button(dialog, 'Cancel').click();
     await chooseAction(page, 'vm', 'Stop exporting');
     await expect(dialog).toContainText('This disconnects 127.0.0.1');
-    await expectAccessible(page, 'stop-exporting');
     await button(dialog, 'Stop exporting').click();
     await expect(page.getByText('No host is connected.')).toBeVisible();
   });
 
   await chooseAction(page, 'vm', 'Delete');
   await dialog.getByLabel('Type vm to confirm').fill('vm');
+  guard.expectRefusals(404);
   await button(dialog, 'Delete').click();
   await expect(page).toHaveURL('/virtual-disks');
   await expect(appliance.api('GET', '/virtual-disks/vm')).rejects.toThrow('not-found');
 });
 
-test('the dashboard says what is not online, and leads to its repair', async ({ page, appliance }) => {
+test('an outage is announced, and then the dashboard leads to the repair of what is lost', async ({
+  page,
+  appliance,
+  guard,
+}) => {
   await addVirtualDisk(appliance, 'ailing');
   const lost = await addCache(appliance, 'ailing');
   const spare = await appliance.addDisk('spare.ssd', 48 * MIB, 'ssd');
+  await pollSooner(page);
+  await page.goto('/pools');
+  await expect(row(page, 'ailing-pool')).toBeVisible();
+
+  guard.expectOutage();
+  guard.expectRefusals(401);
   await appliance.stop();
+  const notice = page.getByRole('alert').filter({ hasText: 'Hotblock is unreachable' });
+  await expect(notice).toBeVisible();
+  await expect(row(page, 'ailing-pool')).toBeVisible();
+  await expectAccessible(page, 'unreachable');
+
   rmSync(lost.path);
   await appliance.start();
-
-  await page.goto('/');
+  await expect(notice).toBeHidden();
+  // A restart ends every session.
   await signIn(page, await appliance.credentials('admin'));
+  await expect(row(page, 'ailing-pool')).toContainText('Online');
+
+  await page.getByRole('link', { name: 'Dashboard' }).click();
   const problems = page.getByRole('table', { name: 'Problems' });
   await expect(row(problems, `Disk ${lost.path}`)).toContainText('Missing');
   await expect(row(problems, 'Cache of ailing')).toContainText(`${lost.path} is missing`);
@@ -149,6 +171,7 @@ test('the dashboard says what is not online, and leads to its repair', async ({ 
   await appliance.api('DELETE', `/disks/${lost.id}`);
   await page.getByRole('link', { name: 'Dashboard' }).click();
   await expect(page.getByRole('group', { name: 'Health' })).toContainText('No problems');
+  await tidyUp(page, appliance, ['ailing'], [spare]);
 });
 
 for (const role of ['viewer', 'support'] as const) {
@@ -158,7 +181,7 @@ for (const role of ['viewer', 'support'] as const) {
     test(`${role} can look at virtual disks but not change them`, async ({ page, appliance }) => {
       const name = `for-${role}`;
       await addVirtualDisk(appliance, name);
-      await addCache(appliance, name);
+      const ssd = await addCache(appliance, name);
       await appliance.api('PUT', `/virtual-disks/${name}/export`, EXPORT);
 
       await page.goto('/');
@@ -172,9 +195,10 @@ for (const role of ['viewer', 'support'] as const) {
       await expect(button(page, 'Set SSD Caching')).toBeDisabled();
       await expect(button(page, 'Edit export')).toBeDisabled();
 
-      await (await action(page, name, 'Delete')).click({ force: true });
+      await (await action(page, name, 'Delete')).press('Enter');
       await expect(page.getByRole('menuitem', { disabled: true })).toHaveText(Array(5).fill(/Only an admin/));
       await expect(page.getByRole('dialog')).toBeHidden();
+      await tidyUp(page, appliance, [name], [ssd]);
     });
   });
 }

@@ -1,4 +1,4 @@
-import type { Locator, Page } from '@playwright/test';
+import type { Page } from '@playwright/test';
 import { execFileSync } from 'node:child_process';
 import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
@@ -6,6 +6,7 @@ import {
   addVirtualDisk,
   type Appliance,
   button,
+  cacheOf,
   checkbox,
   chooseAction,
   ensureLicense,
@@ -16,6 +17,7 @@ import {
   row,
   type Schemas,
   signIn,
+  submit,
   test,
 } from './harness';
 
@@ -28,14 +30,6 @@ async function asHost(appliance: Appliance, name: string, ...commands: string[])
   const body = { protocols: ['nbd'], allow: ['127.0.0.1'] };
   const { nbdUrl } = await appliance.api<Schemas['Export']>('PUT', `/virtual-disks/${name}/export`, body);
   execFileSync('qemu-io', ['-f', 'raw', ...commands.flatMap((command) => ['-c', command]), nbdUrl ?? '']);
-}
-
-const cacheOf = (appliance: Appliance, name: string): Promise<Schemas['Cache']> =>
-  appliance.api('GET', `/virtual-disks/${name}/ssd-cache`);
-
-async function submit(dialog: Locator, label: string): Promise<void> {
-  await button(dialog, label).click();
-  await expect(dialog).toBeHidden();
 }
 
 async function restart(page: Page, appliance: Appliance, meanwhile: () => void): Promise<void> {
@@ -109,8 +103,15 @@ test('an adopted disk needs to be exclusive, and no mirror needs an acknowledgem
 
 test('with SSDs gone, a mirror is repaired, and lost dirty data is given up', async ({ page, appliance }) => {
   await asHost(appliance, 'legacy', 'write -P 2 16M 8M', 'flush');
+  const hdd = await appliance.addDisk('scratch.hdd', 64 * MIB, 'hdd', 'expendable');
+  const ssd = await appliance.addDisk('scratch.ssd', 64 * MIB, 'ssd');
+  await appliance.api('POST', '/virtual-disks', { name: 'scratch', adoptDisk: hdd.id, exclusive: true });
+  const cache = { disks: [ssd.id], mode: 'write-back', acceptUnprotected: true, writeBackBytesPerSecond: 1000 };
+  await appliance.api('PUT', '/virtual-disks/scratch/ssd-cache?wait=true', { ...cache, ioType: 'file-system' });
+  await asHost(appliance, 'scratch', 'write -P 5 0 8M', 'flush');
   await restart(page, appliance, () => {
-    for (const name of ['lone', 'right']) renameSync(diskPath(appliance, name), join(appliance.folder, name));
+    for (const name of ['lone', 'right', 'scratch.ssd'])
+      renameSync(diskPath(appliance, name), join(appliance.folder, name));
   });
   const problems = page.getByRole('table', { name: 'Problems' });
   const dialog = page.getByRole('dialog');
@@ -138,6 +139,26 @@ test('with SSDs gone, a mirror is repaired, and lost dirty data is given up', as
   await submit(dialog, 'OK');
   await expect(page.getByRole('group', { name: 'Mirror pair 1' }).getByText('Online')).toHaveCount(2);
   await expect(page.getByText('Write-through for now')).toBeHidden();
+});
+
+test('an adopted disk whose dirty data is out of reach is deleted only with consent', async ({
+  page,
+  appliance,
+  guard,
+}) => {
+  await page.goto('/virtual-disks/scratch');
+  await expect(page.getByRole('alert', { name: 'Put the SSDs back' })).toBeVisible();
+  await chooseAction(page, 'scratch', 'Delete');
+  const dialog = page.getByRole('dialog');
+  guard.expectRefusals(404, 409);
+  await button(dialog, 'Delete').click();
+  await expect(dialog.getByRole('alert')).toBeVisible();
+  await checkbox(dialog, 'Discard the dirty data for good').check();
+  await dialog.getByLabel('Type scratch to confirm').fill('scratch');
+  await expectAccessible(page, 'discard-dirty-data');
+  await button(dialog, 'Delete').click();
+  await expect(page).toHaveURL('/virtual-disks');
+  await expect(appliance.api('GET', '/virtual-disks/scratch')).rejects.toThrow('not-found');
 });
 
 test('without the data folder, a pool and an adopted disk are imported', async ({ page, appliance }) => {

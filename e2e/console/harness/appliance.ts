@@ -1,6 +1,8 @@
 import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { components } from '../../../frontend/src/api/schema';
@@ -15,6 +17,21 @@ export const GIB = 2 ** 30;
 const CACHE_MEMORY_BYTES = 2.75 * GIB;
 
 const LAUNCHER = join(import.meta.dirname, '../../../target/dist/bin/hotblock');
+
+/** A free port below those that the kernel hands out, so that no other socket gets it during a restart. */
+async function lastingPort(): Promise<number> {
+  for (let tries = 1; ; tries++) {
+    const port = randomInt(20_000, 32_000);
+    const server = createServer().listen(port, '127.0.0.1');
+    try {
+      await once(server, 'listening');
+      await once(server.close(), 'close');
+      return port;
+    } catch (error) {
+      if (tries === 100) throw error;
+    }
+  }
+}
 
 /** The built product on free ports of loopback, with files as its only disks. */
 export class Appliance {
@@ -33,7 +50,7 @@ export class Appliance {
   /** After a `stop`, it comes back at the same address. */
   async start(): Promise<void> {
     const flags = ['--data-dir=data', '--disk-dir=disks', '--license-key=vendor.pub', '--nbd-port=0', '--iscsi-port=0'];
-    const port = this.url ? new URL(this.url).port : '0';
+    const port = this.url ? new URL(this.url).port : await lastingPort();
     const options = [
       `-Dhotblock.sysfs=${join(this.folder, 'sysfs')}`,
       `-Dhotblock.cache.memory-bytes=${CACHE_MEMORY_BYTES}`,

@@ -1,6 +1,7 @@
 import { test as base, expect } from '@playwright/test';
 import { Appliance, type Role, type Schemas } from './appliance';
 import { Guard } from './guard';
+import { recordNotifications } from './time';
 
 export { expect };
 export * from './appliance';
@@ -9,6 +10,7 @@ export * from './iscsi';
 export * from './load';
 export * from './steps';
 export * from './storage';
+export { expectNotified, pollSooner } from './time';
 
 interface PerTest {
   /** Who is signed in when the test begins. */
@@ -17,7 +19,10 @@ interface PerTest {
 }
 
 interface PerWorker {
-  /** Files that name the same suite share one appliance. A file that needs a new one names its own. */
+  /**
+   * Files that name the same suite share one appliance, and run in the order of their names. On the default one, a test
+   * leaves behind no cache and nothing that is not online. A file that needs an empty appliance names its own.
+   */
   suite: string;
   appliance: Appliance;
 }
@@ -37,7 +42,7 @@ export const test = base.extend<PerTest, PerWorker>({
         await appliance.remove();
       }
     },
-    { scope: 'worker', timeout: 120_000 },
+    { scope: 'worker', timeout: 300_000 },
   ],
 
   baseURL: ({ appliance }, use) => use(appliance.url),
@@ -60,6 +65,7 @@ export const test = base.extend<PerTest, PerWorker>({
         await page.request.post('/api/v1/session', { headers: { 'X-CSRF-TOKEN': csrfToken }, data }),
       ).toBeOK();
     }
+    await recordNotifications(page);
     await use(page);
   },
 });

@@ -5,8 +5,8 @@ import { once } from 'node:events';
 export async function underLoad(nbdUrl: string, steps: () => Promise<void>): Promise<void> {
   const shared = ['--thread', '--ioengine=nbd', `--uri=${nbdUrl}`, '--size=8m'];
   const fill = ['--name=fill', '--rw=write', '--bs=1m'];
-  const read = ['--name=read', '--stonewall', '--rw=randread', '--bs=8k', '--rate_iops=400', '--time_based'];
-  const fio = spawn('fio', [...shared, ...fill, ...read, '--runtime=120'], { stdio: 'ignore' });
+  const read = ['--name=read', '--stonewall', '--rw=randread', '--bs=8k', '--rate_iops=1000', '--time_based'];
+  const fio = spawn('fio', [...shared, ...fill, ...read, '--runtime=600'], { stdio: 'ignore' });
   await once(fio, 'spawn');
   const ended = once(fio, 'exit');
   try {

@@ -1,4 +1,4 @@
-import type { Locator, Page } from '@playwright/test';
+import { expect, type Locator, type Page } from '@playwright/test';
 
 export async function signIn(page: Page, credentials: { username: string; password: string }): Promise<void> {
   await page.getByLabel('Username').fill(credentials.username);
@@ -12,6 +12,21 @@ export function button(scope: Page | Locator, name: string): Locator {
 
 export function row(scope: Page | Locator, text: string): Locator {
   return scope.getByRole('row').filter({ hasText: text });
+}
+
+/** Presses a dialog's button, and waits for the dialog to have done its work. */
+export async function submit(dialog: Locator, label: string): Promise<void> {
+  await button(dialog, label).click();
+  await expect(dialog).toBeHidden();
+}
+
+export async function tabTo(page: Page, target: Locator): Promise<void> {
+  await expect(target).toBeEnabled();
+  for (let presses = 0; presses < 200; presses++) {
+    if (await target.evaluate((element) => element === document.activeElement)) return;
+    await page.keyboard.press('Tab');
+  }
+  throw new Error(`Tab never reaches ${String(target)}.`);
 }
 
 /** Opens the Actions menu of `subject`, and gives one of its items. */

@@ -21,6 +21,22 @@ export async function addCache(appliance: Appliance, name: string): Promise<Sche
   return ssd;
 }
 
+export function cacheOf(appliance: Appliance, name: string): Promise<Schemas['Cache']> {
+  return appliance.api('GET', `/virtual-disks/${name}/ssd-cache`);
+}
+
+/** Removes the caches of the virtual disks, and unregisters the disks. The page leaves first, or it would get a 404. */
+export async function tidyUp(
+  page: Page,
+  appliance: Appliance,
+  cached: string[],
+  disks: Schemas['Disk'][],
+): Promise<void> {
+  await page.close();
+  for (const name of cached) await appliance.api('DELETE', `/virtual-disks/${name}/ssd-cache?wait=true`);
+  for (const { id } of disks) await appliance.api('DELETE', `/disks/${id}`);
+}
+
 /** Opens Set SSD Caching from the list, enables it and shows the SSDs. */
 export async function openCaching(page: Page, name: string): Promise<Locator> {
   await page.goto('/virtual-disks');

@@ -11,12 +11,19 @@ function warmUp({ capacityBytes, warmUpSeconds }: Preview): string {
   return warmUpSeconds == null ? 'Never fills' : formatDuration(warmUpSeconds);
 }
 
+interface Props {
+  preview: Preview;
+  /** False while it still answers earlier choices. */
+  current: boolean;
+  ssds: number;
+}
+
 /** What the choices so far come to. */
-export function PreviewSummary({ preview, ssds }: { preview: Preview; ssds: number }): ReactNode {
+export function PreviewSummary({ preview, current, ssds }: Props): ReactNode {
   const { maxSsds, capacityBytes, countedBytes, systemUsedBytes, systemLimitBytes } = preview;
   const { memoryNeededBytes, memoryAvailableBytes } = preview;
   return (
-    <div role="status" aria-label="Summary" className={classes.summary}>
+    <div role="status" aria-label="Summary" aria-busy={!current} className={classes.summary}>
       <Meter label="Selected" value={`${ssds} of ${maxSsds} SSDs`} share={ssds / maxSsds} />
       <Meter
         label="Share of the system’s limit"

@@ -141,7 +141,7 @@ function CacheEditor({ disk, cache, presets, disks, replacing, advised, onClose 
           <SizeFields name={name} form={form} preview={enabled ? preview : undefined} />
           {enabled && preview && <Findings form={form} disks={disks} preview={preview} />}
         </Stack>
-        {preview && <PreviewSummary preview={preview} ssds={form.values.disks.length} />}
+        {preview && <PreviewSummary preview={preview} current={current} ssds={form.values.disks.length} />}
       </Fieldset>
       {enabled && error && <Notice tone="bad">{error.message}</Notice>}
     </FormDialog>

@@ -19,5 +19,5 @@ const COLUMNS: Column<HealthProblem>[] = [
 ];
 
 export function ProblemTable({ problems }: { problems: HealthProblem[] }): ReactNode {
-  return <DataTable label="Problems" rows={problems} columns={COLUMNS} rowKey={(row) => row.subject} pageSize={5} />;
+  return <DataTable label="Problems" rows={problems} columns={COLUMNS} rowKey={(row) => row.subject} pageSize={8} />;
 }

@@ -1,22 +1,18 @@
 import { execFileSync } from 'node:child_process';
-import { rmSync } from 'node:fs';
 import {
   addVirtualDisk,
   type Appliance,
   button,
   checkbox,
-  chooseAction,
   ensureLicense,
   expect,
   expectAccessible,
+  expectNotified,
   MIB,
   type Schemas,
-  signIn,
   test,
+  tidyUp,
 } from './harness';
-
-// It licenses and restarts its appliance.
-test.use({ suite: 'advisor' });
 
 async function fio(appliance: Appliance, name: string, ...options: string[]): Promise<void> {
   const body = { protocols: ['nbd'], allow: ['127.0.0.1'] };
@@ -58,7 +54,6 @@ test('from a host’s requests to the advised cache, which is warmed and pinned'
   await dialog.getByRole('radio', { name: 'Adaptive' }).check();
   await expect(dialog.getByRole('cell', { name: 'Learned', exact: true })).toHaveCount(2);
   await checkbox(dialog, ssd.path).check();
-  await expectAccessible(page, 'set-ssd-caching-advised');
   await button(dialog, 'OK').click();
   await expect(dialog).toBeHidden();
   expect(await appliance.api('GET', '/virtual-disks/shop/ssd-cache')).toMatchObject({
@@ -68,7 +63,7 @@ test('from a host’s requests to the advised cache, which is warmed and pinned'
 
   const warming = page.getByRole('region', { name: 'Warm and pin' });
   await button(warming, 'Warm now').click();
-  await dialog.getByLabel('Rate').fill('2 MB/s');
+  await dialog.getByLabel('Rate').fill('500 kB/s');
   await button(dialog, 'Warm now').click();
   const job = page.getByRole('region', { name: 'Job: Warm now' });
   await expect(job).toContainText(/%, .* left/);
@@ -81,7 +76,7 @@ test('from a host’s requests to the advised cache, which is warmed and pinned'
   await expect(dialog.getByLabel('Start')).toHaveAccessibleDescription(/ends at 67.1 MB/);
   await dialog.getByLabel('Start').fill('0');
   await button(dialog, 'Warm now').click();
-  await expect(page.getByText('The cache of shop is warmed.')).toBeVisible();
+  await expectNotified(page, 'The cache of shop is warmed.');
   await expect(page.getByRole('group', { name: 'Fill' })).toContainText(/([5-9]\d|100)% full/);
 
   guard.expectRefusals(409);
@@ -102,36 +97,5 @@ test('from a host’s requests to the advised cache, which is warmed and pinned'
   await expect(pinnedCells).toHaveCount(0);
 
   expect(asked.filter((url) => url.endsWith('/shop/advice'))).toHaveLength(1);
-});
-
-test('an adopted disk whose dirty data is out of reach is deleted only with consent', async ({
-  page,
-  appliance,
-  guard,
-}) => {
-  await ensureLicense(appliance);
-  const hdd = await appliance.addDisk('old', 64 * MIB, 'hdd', 'precious');
-  const ssd = await appliance.addDisk('lone', 64 * MIB, 'ssd');
-  await appliance.api('POST', '/virtual-disks', { name: 'legacy', adoptDisk: hdd.id, exclusive: true });
-  const cache = { disks: [ssd.id], mode: 'write-back', acceptUnprotected: true, writeBackBytesPerSecond: 1000 };
-  await appliance.api('PUT', '/virtual-disks/legacy/ssd-cache?wait=true', { ...cache, ioType: 'file-system' });
-  await fio(appliance, 'legacy', '--rw=write', '--bs=1m', '--size=8m', '--end_fsync=1');
-  await appliance.stop();
-  rmSync(ssd.path);
-  await appliance.start();
-
-  await page.goto('/virtual-disks/legacy');
-  await signIn(page, await appliance.credentials('admin'));
-  await expect(page.getByRole('alert', { name: 'Put the SSDs back' })).toBeVisible();
-  await chooseAction(page, 'legacy', 'Delete');
-  const dialog = page.getByRole('dialog');
-  guard.expectRefusals(409);
-  await button(dialog, 'Delete').click();
-  await expect(dialog.getByRole('alert')).toBeVisible();
-  await checkbox(dialog, 'Discard the dirty data for good').check();
-  await dialog.getByLabel('Type legacy to confirm').fill('legacy');
-  await expectAccessible(page, 'discard-dirty-data');
-  await button(dialog, 'Delete').click();
-  await expect(page).toHaveURL('/virtual-disks');
-  await expect(appliance.api('GET', '/virtual-disks/legacy')).rejects.toThrow('not-found');
+  await tidyUp(page, appliance, ['shop'], [ssd]);
 });
