@@ -13,6 +13,8 @@ pub enum Access {
     Look,
     /// Read and write, alone. Fails with `DiskInUse` otherwise.
     Claim,
+    /// Like `Claim`, but all of this process that ask for it so hold one claim together, on any loop.
+    Share,
     /// Like `Claim`, for a file of the engine's own, which is made and given its space if need be.
     StateFile { size_bytes: u64 },
 }

@@ -86,7 +86,10 @@ impl Cache {
     /// A cache without SSDs, which passes everything through.
     pub fn new(id: CacheId, settings: CacheSettings, setting: Setting) -> Result<Rc<Self>> {
         let geometry = settings.geometry()?;
-        let commits = Commits::default();
+        let (commits, mut policy) = (Commits::default(), Policy::new(geometry, settings.is_adaptive()));
+        if settings.share.is_some() {
+            policy.make_elastic();
+        }
         // Hosts may have written before there was a cache.
         commits.passed_by.ask();
         Ok(Rc::new_cyclic(|this| Self {
@@ -96,7 +99,7 @@ impl Cache {
             is_persistent: setting.is_exclusive,
             marking: RefCell::new(Marking::new(setting.backing.size_bytes(), geometry.block_bytes)),
             setting,
-            policy: RefCell::new(Policy::new(geometry, settings.is_adaptive())),
+            policy: RefCell::new(policy),
             groups: RefCell::default(),
             fills: RefCell::default(),
             populating_bytes: Cell::new(0),

@@ -27,6 +27,11 @@ impl Checksums {
         &self.0[first_page / CHUNK].as_ref().expect("a slot in use has checksums")[first_page % CHUNK..][..pages]
     }
 
+    /// Gives back the RAM of pages from this one on.
+    pub fn truncate(&mut self, pages: usize) {
+        self.0.truncate(pages.div_ceil(CHUNK));
+    }
+
     pub fn restore(&mut self, first_page: usize, sums: impl Iterator<Item = u32>) {
         (first_page..).zip(sums).for_each(|(page, sum)| self.set(page, sum));
     }

@@ -36,6 +36,8 @@ pub(crate) struct Cleaning {
     pub drains: Cell<u64>,
     pub is_cancelled: Cell<bool>,
     pub is_closing: Cell<bool>,
+    /// While the cache shrinks, only what lies beyond its new end is written back.
+    pub is_vacating: Cell<bool>,
     pub failed_batches: Cell<u32>,
     /// Why nothing can be written back, if that is so.
     pub trouble: RefCell<Option<Error>>,
@@ -130,10 +132,14 @@ impl Cache {
             let start = self.offset_of(policy.number(block), 0);
             let indexes = self.indexes(&(cursor.max(start)..start + block_bytes));
             cursor = start + block_bytes;
+            let vacated = self.cleaning.is_vacating.get().then(|| self.group(policy.group(block)));
             for entry in
                 policy.entries_mut(block, indexes).iter_mut().filter(|entry| block_age >= age && entry.is_dirty())
             {
                 let offset = start + u64::from(entry.index()) * unit;
+                if vacated.as_ref().is_some_and(|group| !group.slots.borrow().is_beyond(entry.place())) {
+                    continue;
+                }
                 if damaged.get(&offset).is_some_and(|(slot, retry_at)| *slot == entry.place() && *retry_at > now) {
                     continue;
                 }
@@ -229,18 +235,19 @@ impl Cache {
     fn mark_clean(&self, run: &Range<u64>) -> u64 {
         let (policy, number) = (&mut *self.policy.borrow_mut(), self.block_number(run.start));
         let (Some(block), mut count) = (policy.find(number), 0) else { return 0 };
-        let group = policy.group(block);
+        let group = self.group(policy.group(block));
         policy.update(block, self.indexes(run), |entry| {
             if entry.state() != State::Cleaning {
                 return Some(entry);
             }
             count += 1;
-            (!entry.is_transient()).then(|| entry.with_state(State::Clean))
+            let leaves = entry.is_transient() || group.slots.borrow().is_beyond(entry.place());
+            (!leaves).then(|| entry.with_state(State::Clean))
         });
         if count > 0 {
-            self.note(&self.group(group), number, self.indexes(run));
+            self.note(&group, number, self.indexes(run));
             self.commits.dirty_changes.ask();
-            policy.shrink(group);
+            policy.shrink(group.number);
             self.free_released(policy);
         }
         count * self.geometry.sub_block_bytes

@@ -34,10 +34,14 @@ impl Cache {
         self.cancel_drain();
     }
 
+    pub(crate) fn hold(&self) -> Hold<'_> {
+        self.cleaning.holds.update(|holds| holds + 1);
+        Hold(self)
+    }
+
     /// After this the labels, too, say that nothing is dirty.
     pub(crate) async fn drain(&self) -> Result<Hold<'_>> {
-        let (hold, cleaning) = (Hold(self), &self.cleaning);
-        cleaning.holds.update(|holds| holds + 1);
+        let (hold, cleaning) = (self.hold(), &self.cleaning);
         cleaning.drains.update(|drains| drains + 1);
         cleaning.is_cancelled.set(cleaning.is_closing.get());
         cleaning.trouble.take();

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use hotblock_block::{Barrier, ErrorKind, Result};
 use hotblock_format::journal::Ring;
-use hotblock_format::{CacheSettings, DirtyMap, GroupId, GroupRecord, Mode, Role, SideRecord, SsdLayout};
+use hotblock_format::{CacheSettings, DirtyMap, DiskId, GroupId, GroupRecord, Mode, Role, SideRecord, SsdLayout};
 use hotblock_rt::{join_all, try_all};
 
 use crate::group::{BOTH_SIDES, Group};
@@ -93,6 +93,11 @@ impl Cache {
 
     pub fn is_recorded(&self) -> bool {
         self.recording.saved.borrow().is_some()
+    }
+
+    /// The SSDs that the virtual disk's label may name.
+    pub fn recorded_ssds(&self) -> Vec<DiskId> {
+        self.recording.saved.borrow().iter().flat_map(|record| record.disks()).collect()
     }
 
     /// Makes sure that a cache without a record never gets one.

@@ -72,7 +72,7 @@ impl Cache {
 
     /// From 0, when writing back can wait for idle time, to 1.
     pub(crate) fn urgency(&self) -> f64 {
-        if !self.takes_dirty() {
+        if !self.takes_dirty() || self.cleaning.is_vacating.get() {
             return 1.0;
         }
         let fullest = self.groups.borrow().iter().flatten().map(|group| self.fullness(group, 0)).fold(0.0, f64::max);

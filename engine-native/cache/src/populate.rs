@@ -65,7 +65,8 @@ impl Cache {
             let entry = policy
                 .find(fill.block_number)
                 .and_then(|block| policy.entries_mut(block, index..index + 1).first_mut());
-            let Some(entry) = entry.filter(|entry| has_landed && fill.owns(**entry)) else {
+            let is_kept = has_landed && !group.slots.borrow().is_beyond(slot);
+            let Some(entry) = entry.filter(|entry| is_kept && fill.owns(**entry)) else {
                 group.slots.borrow_mut().give_back(slot);
                 group.changed.notify();
                 continue;

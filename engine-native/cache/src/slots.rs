@@ -23,6 +23,11 @@ impl Bits {
         *word = *word & !(1 << (bit % 64)) | u64::from(value) << (bit % 64);
     }
 
+    fn last_set(&self) -> Option<u32> {
+        let word = self.0.iter().rposition(|word| *word != 0)?;
+        Some(word as u32 * 64 + self.0[word].ilog2())
+    }
+
     fn first_clear(&self, within: Range<u32>) -> Option<u32> {
         let mut bit = within.start;
         while bit < within.end {
@@ -77,6 +82,21 @@ impl Slots {
 
     pub fn free(&self) -> u32 {
         self.free
+    }
+
+    /// Whether the slot is no longer handed out.
+    #[inline]
+    pub fn is_beyond(&self, slot: u32) -> bool {
+        slot / SEGMENT >= self.limit
+    }
+
+    pub fn is_any_beyond(&self) -> bool {
+        self.reach() > self.limit * SEGMENT
+    }
+
+    /// No slot from this one on is taken.
+    pub fn reach(&self) -> u32 {
+        self.occupied.last_set().map_or(0, |segment| (segment + 1) * SEGMENT)
     }
 
     pub fn take(&mut self) -> Option<u32> {

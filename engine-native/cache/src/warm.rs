@@ -26,7 +26,7 @@ pub(crate) struct Warming {
 }
 
 /// What may be pinned: a tenth stays free to even out the groups, and dirty data keeps its room.
-pub(crate) fn pin_limit_bytes(settings: &CacheSettings, capacity_bytes: u64) -> u64 {
+pub fn pin_limit_bytes(settings: &CacheSettings, capacity_bytes: u64) -> u64 {
     let dirty_bytes = if settings.mode == Mode::WriteBack { settings.dirty_limit(capacity_bytes) } else { 0 };
     (capacity_bytes / 10 * 9).saturating_sub(dirty_bytes)
 }

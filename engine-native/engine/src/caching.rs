@@ -25,6 +25,12 @@ pub(crate) fn plan(settings: &CacheSettings, ssd_sizes_bytes: &[u64], virtual_di
     })
 }
 
+/// Whether the cache can take these settings and keep what it holds.
+pub(crate) fn can_stay(cache: &Cache, settings: &CacheSettings) -> bool {
+    let kind = |of: &CacheSettings| (of.io_type, of.custom, of.share.map(|share| share.shared_cache));
+    kind(&cache.settings()) == kind(settings)
+}
+
 impl VirtualDisk {
     /// Removes the cache, if there is one, and returns its SSDs.
     pub(crate) async fn take_cache_apart(&self) -> Result<Vec<Ssd>> {
@@ -34,8 +40,16 @@ impl VirtualDisk {
         Ok(ssds)
     }
 
+    pub(crate) async fn make_cache(&self, settings: CacheSettings, ssds: Vec<Ssd>) -> Result {
+        let id = CacheId::from_random(self.setting.platform.random_bytes());
+        let cache = Cache::new(id, settings, self.setting.clone())?;
+        // It sees every write before it has anywhere to put a copy.
+        self.replace_cache(Some(Rc::clone(&cache))).await;
+        self.change_cache(&cache, settings, ssds).await
+    }
+
     /// A cache that a failure leaves without a record is dropped.
-    async fn change_cache(&self, cache: &Cache, settings: CacheSettings, ssds: Vec<Ssd>) -> Result {
+    pub(crate) async fn change_cache(&self, cache: &Cache, settings: CacheSettings, ssds: Vec<Ssd>) -> Result {
         let result = cache.change(settings, ssds.clone()).await;
         if !cache.is_recorded() {
             cache.withdraw().await;
@@ -64,27 +78,36 @@ impl Engine {
         if settings.mode == Mode::WriteBack && !disk.setting.is_exclusive {
             return Err(ErrorKind::InvalidRequest.because("write-back needs an adopted disk to be declared exclusive"));
         }
-        let ssds = self.gather(&disk, &settings, &wanted, wipe).await?;
-        let same_type = |cache: &Rc<Cache>| {
-            (cache.settings().io_type, cache.settings().custom) == (settings.io_type, settings.custom)
+        let outcome = match settings.share {
+            Some(share) => self.join(&disk, settings, share).await,
+            None => self.set_own_cache(&disk, settings, &wanted, wipe).await,
         };
-        if let Some(cache) = disk.cache().filter(same_type) {
-            disk.change_cache(&cache, settings, ssds).await?;
-        } else {
-            let mut old = disk.take_cache_apart().await?;
-            old.retain(|ssd| wanted.iter().all(|new| new.id != ssd.id));
-            Cache::free(old).await;
-            let cache = Cache::new(CacheId::from_random(self.platform.random_bytes()), settings, disk.setting.clone())?;
-            // It sees every write before it has anywhere to put a copy.
-            disk.replace_cache(Some(Rc::clone(&cache))).await;
-            disk.change_cache(&cache, settings, ssds).await?;
+        disk.tidy_tenancy().await;
+        outcome.map(|()| status::of_virtual_disk(&disk))
+    }
+
+    async fn set_own_cache(
+        &self,
+        disk: &VirtualDisk,
+        settings: CacheSettings,
+        wanted: &[DiskRef],
+        wipe: bool,
+    ) -> Result {
+        let ssds = self.gather(disk, &settings, wanted, wipe).await?;
+        if let Some(cache) = disk.cache().filter(|cache| can_stay(cache, &settings)) {
+            return disk.change_cache(&cache, settings, ssds).await;
         }
-        Ok(status::of_virtual_disk(&disk))
+        let mut old = disk.take_cache_apart().await?;
+        old.retain(|ssd| wanted.iter().all(|new| new.id != ssd.id));
+        Cache::free(old).await;
+        disk.make_cache(settings, ssds).await
     }
 
     pub(crate) async fn remove_cache(&self, id: VirtualDiskId) -> Result {
         let _turn = self.turn(id.0).await;
-        Cache::free(self.virtual_disk(id)?.take_cache_apart().await?).await;
+        let disk = self.virtual_disk(id)?;
+        Cache::free(disk.take_cache_apart().await?).await;
+        disk.tidy_tenancy().await;
         Ok(())
     }
 
@@ -130,7 +153,8 @@ impl Engine {
         if wanted.iter().map(|ssd| ssd.id).collect::<BTreeSet<_>>().len() < wanted.len() {
             return Err(ErrorKind::InvalidRequest.because("an SSD is named twice"));
         }
-        let members = disk.cache().map(|cache| cache.ssds()).unwrap_or_default();
+        let own = disk.cache().filter(|cache| cache.settings().share.is_none());
+        let members = own.map(|cache| cache.ssds()).unwrap_or_default();
         let (mut ssds, mut claimed) = (Vec::new(), Vec::new());
         for at in wanted {
             let member = members.iter().find(|member| member.id == at.id);

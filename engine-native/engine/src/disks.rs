@@ -20,16 +20,20 @@ fn content(label: Label) -> Content {
         Role::Cache(cache) => {
             Content::CacheMember { disk_id, owner: cache.owner.virtual_disk, owner_name: cache.owner.name }
         }
+        Role::Shared(shared) => {
+            Content::SharedMember { disk_id, owner: shared.cache.id, owner_name: shared.cache.name }
+        }
         Role::Adopted(_) | Role::Image(_) => Content::Foreign { description: "a Hotblock state file".into() },
     }
 }
 
-/// The pool or the virtual disk that a disk's label gives it to.
+/// The pool, virtual disk or shared cache that a disk's label gives it to.
 pub(crate) fn owner(found: &Found) -> Option<Uuid> {
     match found {
         Found::Label(label) => match &label.role {
             Role::Pool(pool) => Some(pool.id.0),
             Role::Cache(cache) => Some(cache.owner.virtual_disk.0),
+            Role::Shared(shared) => Some(shared.cache.id.0),
             Role::Free | Role::Adopted(_) | Role::Image(_) => None,
         },
         Found::Blank | Found::Foreign(_) => None,
@@ -68,11 +72,21 @@ impl Engine {
             dirty_ranges: Vec::new(),
             journal: None,
             journal_error: None,
+            tenants: Vec::new(),
         };
         if disk.size_bytes() == STATE_FILE_BYTES {
             inspection.label = LabelStore::load(disk, STATE_FILE_BYTES).await?.1;
         } else if let (mut ssd, Found::Label(label)) = Labelled::examine(DiskId(Uuid::nil()), disk).await? {
             ssd.id = label.disk;
+            if let Role::Shared(shared) = &label.role {
+                for slice in &shared.slices {
+                    if let Ok((_, Found::Label(inner))) = hotblock_shared::look_into(&ssd, &shared.cache, slice).await
+                        && let Role::Cache(tenant) = inner.role
+                    {
+                        inspection.tenants.push(tenant);
+                    }
+                }
+            }
             if let (Role::Cache(own), true) = (&label.role, with_journal) {
                 match hotblock_cache::inspect(ssd, &own.cache).await {
                     Ok(JournalSummary { log_bytes, ring_bytes, cached_bytes, dirty_bytes, marked_bytes }) => {

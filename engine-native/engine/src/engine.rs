@@ -3,18 +3,20 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::{Rc, Weak};
+use std::sync::Arc;
 
 use hotblock_block::{ErrorKind, Platform, Result};
 use hotblock_cache::Progress;
-use hotblock_format::{PoolId, VirtualDiskId};
+use hotblock_format::{PoolId, SharedCacheId, VirtualDiskId};
 use hotblock_pool::Pool;
 use hotblock_rt::{Pooled, RangeGuard, RangeLock, catch_panic, join_all};
+use hotblock_shared::{SharedCaches, Wanted};
 use serde::Serialize;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
 use crate::protocol::Command;
-use crate::{VirtualDisk, caching};
+use crate::{VirtualDisk, caching, shared_caches};
 
 pub struct Engine {
     pub(crate) platform: Rc<dyn Platform>,
@@ -23,17 +25,31 @@ pub struct Engine {
     pub(crate) virtual_disks: RefCell<BTreeMap<u32, Rc<VirtualDisk>>>,
     pub(crate) last_handle: Cell<u32>,
     pub(crate) loading: RefCell<BTreeMap<VirtualDiskId, Weak<Progress>>>,
-    turns: RangeLock,
+    /// Those of all loops, and those that were opened on this one.
+    pub(crate) shared: Arc<SharedCaches>,
+    pub(crate) kept_shared: RefCell<BTreeMap<SharedCacheId, shared_caches::Kept>>,
+    pub(crate) turns: Rc<RangeLock>,
 }
 
 fn reply<'a, T: Serialize>(command: impl Future<Output = Result<T>> + 'a) -> Pooled<'a, Result<Value>> {
     Pooled::new(async { Ok(json!(command.await?)) })
 }
 
+pub(crate) async fn turn_in(turns: &RangeLock, object: Uuid) -> RangeGuard<'_> {
+    let (high, low) = object.as_u64_pair();
+    let key = (high ^ low) / 2;
+    turns.lock(key..key + 1).await
+}
+
 impl Engine {
     pub fn new(platform: Rc<dyn Platform>) -> Self {
-        let (pools, virtual_disks, last_handle, loading, turns) = Default::default();
-        Self { platform, pools, virtual_disks, last_handle, loading, turns }
+        Self::among(platform, Arc::default())
+    }
+
+    /// One of several, each on its own loop, whose virtual disks may share caches.
+    pub fn among(platform: Rc<dyn Platform>, shared: Arc<SharedCaches>) -> Self {
+        let (pools, virtual_disks, last_handle, loading, kept_shared, turns) = Default::default();
+        Self { platform, pools, virtual_disks, last_handle, loading, shared, kept_shared, turns }
     }
 
     #[inline]
@@ -57,6 +73,7 @@ impl Engine {
 
     /// Closes everything. A disk that fails here is recovered from at the next start, like a crash.
     pub async fn close(&self) {
+        self.forget_all_shared();
         let virtual_disks: Vec<_> = self
             .virtual_disks
             .borrow()
@@ -87,9 +104,23 @@ impl Engine {
             Command::GrowVirtualDisk { id, size_bytes } => reply(self.grow_virtual_disk(id, size_bytes)),
             Command::CloseVirtualDisk { id } => reply(self.close_virtual_disk(id)),
             Command::DeleteVirtualDisk { id, pool } => reply(self.delete_virtual_disk(id, pool)),
-            Command::PlanCache { settings, ssd_sizes_bytes, virtual_disk_bytes } => {
-                reply(async move { caching::plan(&settings, &ssd_sizes_bytes, virtual_disk_bytes) })
+            Command::PlanSharedCache { ssd_sizes_bytes, mirror, size_bytes } => {
+                reply(async move { shared_caches::plan(&ssd_sizes_bytes, mirror, size_bytes) })
             }
+            Command::SetSharedCache { id, name, disks, mirror, size_bytes, wipe } => {
+                let disks = shared_caches::places(disks);
+                reply(self.set_shared_cache(id, Wanted { name, disks, mirror, size_bytes, wipe }))
+            }
+            Command::OpenSharedCache { id, disks } => reply(self.open_shared_cache(id, disks)),
+            Command::CloseSharedCache { id } => reply(self.close_shared_cache(id)),
+            Command::DeleteSharedCache { id } => reply(self.delete_shared_cache(id)),
+            Command::LeaveSharedCache { id, virtual_disk } => reply(self.leave_shared_cache(id, virtual_disk)),
+            Command::PlanCache { settings, ssd_sizes_bytes, virtual_disk_bytes, virtual_disk } => reply(async move {
+                match settings.share {
+                    Some(share) => self.plan_share(settings, share, virtual_disk, virtual_disk_bytes),
+                    None => caching::plan(&settings, &ssd_sizes_bytes, virtual_disk_bytes),
+                }
+            }),
             Command::SetCache { virtual_disk, settings, ssds, wipe } => {
                 reply(self.set_cache(virtual_disk, settings, ssds, wipe))
             }
@@ -118,9 +149,7 @@ impl Engine {
 
     /// Commands on one object take turns. One that needs a pool's turn too takes that first.
     pub(crate) async fn turn(&self, object: Uuid) -> RangeGuard<'_> {
-        let (high, low) = object.as_u64_pair();
-        let key = (high ^ low) / 2;
-        self.turns.lock(key..key + 1).await
+        turn_in(&self.turns, object).await
     }
 
     pub(crate) fn pool(&self, id: PoolId) -> Result<Rc<Pool>> {

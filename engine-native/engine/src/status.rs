@@ -17,6 +17,7 @@ impl Engine {
             io_path: self.platform.io_path().into(),
             pools: self.pools.borrow().values().map(|pool| of_pool(pool)).collect(),
             virtual_disks: self.virtual_disks.borrow().values().map(|disk| of_virtual_disk(disk)).collect(),
+            shared_caches: self.shared_cache_statuses(),
             loading: self
                 .loading
                 .borrow()
@@ -27,7 +28,7 @@ impl Engine {
     }
 }
 
-fn of_ssd(SsdHealth { id, error, error_count }: SsdHealth) -> DiskStatus {
+pub(crate) fn of_ssd(SsdHealth { id, error, error_count }: SsdHealth) -> DiskStatus {
     let state = match &error {
         None => DiskState::Online,
         Some(error) if error.kind == ErrorKind::DiskMissing => DiskState::Missing,

@@ -12,6 +12,7 @@ use hotblock_cache::{Anchor, Cache, Counters, Setting};
 use hotblock_format::VirtualDiskId;
 use hotblock_policy::{Access, Sampler};
 use hotblock_rt::{Gate, RangeLock, catch_panic};
+use hotblock_shared::Tenancy;
 
 use crate::heat::Heat;
 use crate::home::Home;
@@ -62,6 +63,7 @@ pub struct VirtualDisk {
     pub(crate) setting: Setting,
     backing: Rc<Metered>,
     cache: RefCell<Option<Rc<Cache>>>,
+    pub(crate) tenancy: RefCell<Option<Rc<Tenancy>>>,
     /// Every request is inside, so shutting it gives a moment with none in flight.
     requests: Gate,
     /// Overlapping changes take turns in the order that they came, so a host's abandoned write never lands on its retry.
@@ -95,6 +97,7 @@ impl VirtualDisk {
             setting,
             backing,
             cache: RefCell::new(None),
+            tenancy: RefCell::new(None),
             requests: Gate::default(),
             changes: RangeLock::default(),
             stopped: RefCell::new(None),
@@ -192,7 +195,9 @@ impl VirtualDisk {
     #[inline]
     fn observe(&self, access: Access, offset: u64, bytes: usize, now: Duration) {
         self.heat.borrow_mut().record(access, offset, now);
-        self.sampler.borrow_mut().record(access, &(offset..offset + (bytes as u64).min(LARGEST_TRANSFER_BYTES)), now);
+        let request = offset..offset + (bytes as u64).min(LARGEST_TRANSFER_BYTES);
+        self.sampler.borrow_mut().record(access, &request, now);
+        self.tenancy.borrow().iter().for_each(|tenancy| tenancy.observe(access, &request));
     }
 
     async fn zero(&self, device: &dyn Device, offset: u64, bytes: u64, effort: Effort) -> Result {
@@ -257,6 +262,9 @@ impl VirtualDisk {
             let _ = cache.close().await;
         }
         drop(shut);
+        if let Some(tenancy) = self.tenancy.take() {
+            tenancy.close().await;
+        }
         let _ = self.backing.flush().await;
         if let Some(image) = self.home.image() {
             image.close().await;

@@ -6,7 +6,6 @@ use hotblock_block::{ErrorKind, Result};
 use hotblock_cache::{Cache, Progress, Start};
 use hotblock_format::{DiskId, PoolId, Role, SsdLabel, VirtualDiskId};
 use hotblock_pool::{Found, Labelled};
-use hotblock_rt::join_all;
 
 use crate::home::Home;
 use crate::image_home::ImageHome;
@@ -35,8 +34,7 @@ impl Engine {
         if let Ok(disk) = self.virtual_disk(id) {
             return Ok(status::of_virtual_disk(&disk));
         }
-        let claim = async |ssd: &DiskRef| (ssd.id, self.claim(ssd).await);
-        let (mut found, mut start) = (join_all(ssds.iter().map(claim)).await, Start::Warm);
+        let (offered, mut start) = (self.offer(id, &ssds).await?, Start::Warm);
         let home = match backing {
             Backing::Pool(pool) => Home::in_pool(self.pool(pool)?, id)?,
             Backing::Rbd(at) => {
@@ -45,7 +43,7 @@ impl Engine {
                 Home::Image(Box::new(image))
             }
             Backing::Adopted { disk, name, exclusive, state_file, import } => {
-                let imported = import.then(|| newest_label(id, &found));
+                let imported = import.then(|| newest_label(id, &offered.found));
                 start = if import { Start::DirtyOnly } else { start };
                 Home::adopt(&*self.platform, id, name, &disk, exclusive, &state_file, imported).await?
             }
@@ -53,15 +51,18 @@ impl Engine {
         self.last_handle.set(self.last_handle.get() + 1);
         let disk = Rc::new(VirtualDisk::new(self.last_handle.get(), home, Rc::clone(&self.platform))?);
         if let Some(record) = disk.home.record()?.cache {
-            found.retain(|(ssd, _)| record.disks().any(|member| member == *ssd));
             let progress = Rc::new(Progress::default());
             self.loading.borrow_mut().insert(id, Rc::downgrade(&progress));
-            let opened = Cache::open(record, disk.setting.clone(), found, start, &progress).await;
+            let opened = match self.accept(&disk, &record, offered) {
+                Ok(found) => Cache::open(record, disk.setting.clone(), found, start, &progress).await,
+                Err(error) => Err(error),
+            };
             self.loading.borrow_mut().remove(&id);
             if let (Err(_), Some(image)) = (&opened, disk.home.image()) {
                 image.close().await;
             }
             disk.replace_cache(Some(opened?)).await;
+            disk.tenancy().zip(disk.cache()).inspect(|(tenancy, cache)| _ = tenancy.report(cache));
         }
         if let Some(image) = disk.home.image().filter(|_| disk.stopped().is_none()) {
             image.trust_cache().await;
@@ -80,6 +81,7 @@ impl Engine {
     pub(crate) async fn close_virtual_disk(&self, id: VirtualDiskId) -> Result {
         // A drain or a load may have the turn, and hours to go.
         self.virtual_disk(id).ok().and_then(|disk| disk.cache()).inspect(|cache| cache.begin_closing());
+        self.virtual_disk(id).ok().and_then(|disk| disk.tenancy()).inspect(|tenancy| tenancy.begin_closing());
         self.stop_waiting_for_ceph(id, false);
         self.loading.borrow().get(&id).and_then(Weak::upgrade).inspect(|progress| progress.cancel());
         let _turn = self.turn(id.0).await;
@@ -97,6 +99,7 @@ impl Engine {
         let pool = pool.map(|pool| self.pool(pool)).transpose()?;
         let disk = self.virtual_disk(id).ok();
         let mut ssds = disk.as_ref().and_then(|disk| disk.cache()).map(|cache| cache.ssds()).unwrap_or_default();
+        let tenancy = disk.as_ref().and_then(|disk| disk.tenancy());
         if let Some(disk) = disk.filter(|_| pool.is_none()) {
             if disk.cache().is_some_and(|cache| cache.usage().dirty_bytes > 0) {
                 return Err(ErrorKind::CacheDirty
@@ -111,6 +114,9 @@ impl Engine {
                 .or_else(|error| if error.kind == ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
         }
         Cache::free(ssds).await;
+        if let Some(tenancy) = tenancy {
+            tenancy.leave().await;
+        }
         Ok(())
     }
 

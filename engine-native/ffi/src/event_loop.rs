@@ -4,10 +4,11 @@ use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, VecDeque};
 use std::os::fd::AsRawFd;
 use std::rc::Rc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use hotblock_block::{Effort, ErrorKind, Stretch};
-use hotblock_engine::{Engine, LARGEST_TRANSFER_BYTES, Request};
+use hotblock_engine::{Engine, LARGEST_TRANSFER_BYTES, Request, SharedCaches};
 use hotblock_io::{Driver, Linux};
 
 use crate::{
@@ -16,6 +17,8 @@ use crate::{
 };
 
 const CLOSE_WITHIN: Duration = Duration::from_secs(20);
+
+static SHARED_CACHES: LazyLock<Arc<SharedCaches>> = LazyLock::new(Arc::default);
 
 thread_local! {
     static HAS_LOOP: Cell<bool> = const { Cell::new(false) };
@@ -62,7 +65,7 @@ unsafe fn interpret<'a>(raw: &HbRequest, stretch: &'a mut Stretch) -> Option<Req
 impl HbLoop {
     pub(crate) fn open(io_uring: bool) -> Option<Self> {
         let driver = Rc::new(Driver::new(io_uring).ok()?);
-        let engine = Engine::new(Rc::new(Linux(Rc::clone(&driver))));
+        let engine = Engine::among(Rc::new(Linux(Rc::clone(&driver))), Arc::clone(&SHARED_CACHES));
         let shared = Rc::new(Shared { engine, completions: RefCell::default(), replies: RefCell::default() });
         (!HAS_LOOP.replace(true)).then_some(Self { driver, shared })
     }

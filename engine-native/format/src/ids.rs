@@ -28,6 +28,7 @@ macro_rules! id {
 id!(DiskId);
 id!(PoolId);
 id!(VirtualDiskId);
+id!(SharedCacheId);
 id!(
     /// New whenever a cache is emptied by a change of its type.
     CacheId

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use zerocopy::little_endian::{U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
-use crate::{Catalog, DiskId, ImageRecord, SsdLabel, VirtualDiskRecord, checksum, require};
+use crate::{Catalog, DiskId, ImageRecord, SharedLabel, SsdLabel, VirtualDiskRecord, checksum, require};
 
 pub const SLOTS: u64 = 4;
 pub const DISK_LABEL_BYTES: u64 = SLOTS * MIB;
@@ -47,6 +47,7 @@ pub enum Role {
     Free,
     Pool(Catalog),
     Cache(SsdLabel),
+    Shared(SharedLabel),
     /// Only in a state file, where it speaks for the adopted disk.
     Adopted(VirtualDiskRecord),
     /// Only in a state file, where it speaks for a Ceph RBD image.
@@ -89,6 +90,7 @@ impl<'a> Stored<'a> {
         match &label.role {
             Role::Free => {}
             Role::Cache(label) => label.cache.validate()?,
+            Role::Shared(shared) => shared.validate(label.size_bytes)?,
             Role::Pool(catalog) => {
                 catalog.validate()?;
                 let member = catalog.members.iter().find(|member| member.disk == label.disk);

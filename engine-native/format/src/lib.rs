@@ -12,17 +12,19 @@ pub mod journal;
 pub mod label;
 mod marks;
 mod settings;
+mod shared;
 pub mod signatures;
 mod ssd_layout;
 
 pub use cache::{AdoptedDisk, CacheOwner, CacheRecord, GroupRecord, MOST_PINS, MOST_SSDS, SideRecord, SsdLabel};
 pub use catalog::{Catalog, Extent, Member, RaidLevel, VirtualDiskRecord};
 pub use dirty_map::DirtyMap;
-pub use ids::{CacheId, DiskId, GroupId, PoolId, VirtualDiskId};
+pub use ids::{CacheId, DiskId, GroupId, PoolId, SharedCacheId, VirtualDiskId};
 pub use image::{Custody, ImageRecord, Stamp};
 pub use label::{Label, Role};
 pub use marks::Marks;
-pub use settings::{CacheSettings, Geometry, IoType, Mode};
+pub use settings::{CacheSettings, Geometry, IoType, Mode, Share};
+pub use shared::{MOST_TENANTS, SharedLabel, SharedLayout, SharedRecord, SliceRecord};
 pub use ssd_layout::SsdLayout;
 
 use hotblock_block::{ErrorKind, MIB, Result};

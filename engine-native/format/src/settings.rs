@@ -3,6 +3,8 @@
 use hotblock_block::{ErrorKind, KIB, MIB, Result};
 use serde::{Deserialize, Serialize};
 
+use crate::SharedCacheId;
+
 /// The four parameters of an I/O type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -81,6 +83,18 @@ pub struct CacheSettings {
     pub dirty_limit_percent: Option<u8>,
     /// Caps writing back in the background, but never a drain. Absent or zero means no cap.
     pub write_back_bytes_per_second: Option<u64>,
+    /// With this, the mirror is the shared cache's, and the size is the share of the moment.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub share: Option<Share>,
+}
+
+/// The shared cache that a cache lies in, and the bounds of its capacity there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Share {
+    pub shared_cache: SharedCacheId,
+    pub min_bytes: Option<u64>,
+    pub max_bytes: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -30,9 +30,19 @@ impl SsdLayout {
         let record_bytes = journal::entry_bytes(sub_block_bytes) as u64;
         let ring_bytes = align_down(MIB + 3 * record_bytes * (used_bytes / sub_block_bytes), MIB / 2);
         let mut layout = Self { sub_block_bytes, ring_bytes, largest_capacity: 0 };
-        let slots = (used_bytes - layout.slot_offset(0)) / sub_block_bytes;
-        layout.largest_capacity = (slots - layout.spare_slots(slots)) as u32;
+        layout.largest_capacity = layout.capacity_within(used_bytes);
         Ok(layout)
+    }
+
+    /// The capacity that the SSD's first `bytes` have room for.
+    pub fn capacity_within(&self, bytes: u64) -> u32 {
+        let slots = (bytes.saturating_sub(self.slot_offset(0)) / self.sub_block_bytes).min(MOST_SLOTS);
+        slots.saturating_sub(self.spare_slots(slots)) as u32
+    }
+
+    /// How much of the SSD, from its start, a cache of this capacity uses.
+    pub fn bytes_for(&self, capacity: u32) -> u64 {
+        self.slot_offset(self.slots_for(capacity))
     }
 
     /// Slots beyond the capacity: data is written out of place, and a freed slot cannot be reused at once.

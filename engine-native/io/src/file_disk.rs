@@ -92,7 +92,7 @@ impl FileDisk {
             Kind::BlockDevice | Kind::File => (Route::Ring, 256),
         };
         let Opened { file, kind, size_bytes, .. } = opened;
-        Self { driver, file: Some(Arc::new(file)), kind, route, size_bytes, in_flight: Semaphore::new(depth) }
+        Self { driver, file: Some(file), kind, route, size_bytes, in_flight: Semaphore::new(depth) }
     }
 
     fn file(&self) -> &Arc<File> {
@@ -215,9 +215,10 @@ impl Device for FileDisk {
 impl Drop for FileDisk {
     fn drop(&mut self) {
         // Closing a FUSE file waits for its server, which may be the reason that the disk is being let go.
-        if self.kind == Kind::FuseFile {
-            let _ = rustix::fs::flock(self.file(), FlockOperation::Unlock);
-            let file = self.file.take();
+        if self.kind == Kind::FuseFile
+            && let Some(file) = self.file.take().and_then(Arc::into_inner)
+        {
+            let _ = rustix::fs::flock(&file, FlockOperation::Unlock);
             let _ = std::thread::Builder::new().spawn(move || drop(file));
         }
     }

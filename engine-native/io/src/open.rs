@@ -1,9 +1,11 @@
 //! Opens a block device or a file, and learns how to talk to it. All of this blocks.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom};
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
 use hotblock_block::{Access, ErrorKind, PAGE_BYTES, Result, SECTOR_BYTES};
@@ -25,7 +27,7 @@ pub(crate) enum Kind {
 }
 
 pub(crate) struct Opened {
-    pub file: File,
+    pub file: Arc<File>,
     pub kind: Kind,
     pub size_bytes: u64,
     pub sector_bytes: u64,
@@ -36,6 +38,7 @@ pub(crate) fn open(path: &str, access: Access) -> Result<Opened> {
     let opened = match access {
         Access::Look => look(path),
         Access::Claim => claim(path).and_then(|file| describe(file, false)),
+        Access::Share => patiently(|| share(path)).and_then(|file| describe(file, false)),
         Access::StateFile { size_bytes } => {
             make_state_file(Path::new(path), size_bytes).and_then(|()| describe(claim(path)?, false))
         }
@@ -88,9 +91,29 @@ fn backs_a_loop_device(path: &str) -> bool {
 }
 
 fn claim(path: &str) -> io::Result<File> {
+    patiently(|| open_alone(path, OFlags::RDWR))
+}
+
+/// All loops use one descriptor, so the claim lasts until the last request of any of them has ended, even after a kill.
+fn share(path: &str) -> io::Result<Arc<File>> {
+    static BY_INODE: Mutex<BTreeMap<(u64, u64), Weak<File>>> = Mutex::new(BTreeMap::new());
+    let shared = || BY_INODE.lock().unwrap_or_else(PoisonError::into_inner);
+    let inode = |metadata: fs::Metadata| (metadata.dev(), metadata.ino());
+    let wanted = inode(fs::metadata(path)?);
+    if let Some(file) = shared().get(&wanted).and_then(Weak::upgrade) {
+        return Ok(file);
+    }
+    let file = Arc::new(open_alone(path, OFlags::RDWR)?);
+    let (opened, mut shared) = (inode(file.metadata()?), shared());
+    shared.retain(|_, file| file.strong_count() > 0);
+    shared.insert(opened, Arc::downgrade(&file));
+    Ok(file)
+}
+
+fn patiently<T>(open: impl Fn() -> io::Result<T>) -> io::Result<T> {
     let started = Instant::now();
     loop {
-        match open_alone(path, OFlags::RDWR) {
+        match open() {
             Err(error) if is_busy(&error) && started.elapsed() < WAIT_FOR_HOLDER => {
                 std::thread::sleep(Duration::from_millis(20));
             }
@@ -117,7 +140,8 @@ fn make_state_file(path: &Path, size_bytes: u64) -> io::Result<()> {
     Ok(())
 }
 
-fn describe(mut file: File, busy: bool) -> io::Result<Opened> {
+fn describe(file: impl Into<Arc<File>>, busy: bool) -> io::Result<Opened> {
+    let file: Arc<File> = file.into();
     let kind = match rustix::fs::fstatfs(&file)?.f_type as u64 {
         _ if file.metadata()?.file_type().is_block_device() => Kind::BlockDevice,
         TMPFS_MAGIC => Kind::RamFile,
@@ -133,7 +157,7 @@ fn describe(mut file: File, busy: bool) -> io::Result<Opened> {
         let reason = format!("its sectors have {sector_bytes} bytes; format it with 512 or 4096");
         return Err(io::Error::new(io::ErrorKind::Unsupported, reason));
     }
-    Ok(Opened { size_bytes: file.seek(SeekFrom::End(0))?, file, kind, sector_bytes, busy })
+    Ok(Opened { size_bytes: (&*file).seek(SeekFrom::End(0))?, file, kind, sector_bytes, busy })
 }
 
 /// Linux tells from 6.1 on.

@@ -59,10 +59,11 @@ impl Frequency {
         (BYTES_A_SLOT * capacity).next_multiple_of(SET_BYTES as u64)
     }
 
-    /// Starts anew only if the size is far off.
-    pub fn resize(&mut self, capacity: u64) {
+    /// Starts anew only if the size is far off, and further still for a cache whose size keeps moving.
+    pub fn resize(&mut self, capacity: u64, is_elastic: bool) {
         let sets = Self::bytes_for(capacity.max(1)) as usize / SET_BYTES;
-        if !(sets * 3 / 4..=sets).contains(&self.sets) {
+        let tolerated = if is_elastic { sets / 2..=sets * 2 } else { sets * 3 / 4..=sets };
+        if !tolerated.contains(&self.sets) {
             *self = Self::with_sets(sets);
         }
         self.unfaded = 0;

@@ -7,7 +7,9 @@
 mod adaptive;
 mod admission;
 mod advisor;
+mod balance;
 mod blocks;
+mod demand;
 mod dirty;
 mod entry;
 mod frequency;
@@ -21,7 +23,9 @@ mod sampler;
 mod shelves;
 
 pub use advisor::{Advice, Prediction};
+pub use balance::{Standing, balance, step_of};
 pub use blocks::BlockId;
+pub use demand::{Demand, Worth};
 pub use entry::{Entry, State};
 pub use policy::{Access, GROUPS, Policy, Released, Visit};
 pub use read_ahead::ReadAhead;

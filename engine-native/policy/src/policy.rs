@@ -62,6 +62,7 @@ pub struct Policy {
     pub(crate) index: Index,
     pub(crate) spaces: [Space; GROUPS],
     capacity: u64,
+    is_elastic: bool,
     bypass_bytes: u64,
     read_runs: Runs,
     write_runs: Runs,
@@ -87,6 +88,7 @@ impl Policy {
             index: Index::new(geometry.sub_blocks_a_block() as usize),
             spaces: Default::default(),
             capacity: 0,
+            is_elastic: false,
             bypass_bytes: 0,
             read_runs: Runs::new(),
             write_runs: Runs::new(),
@@ -114,11 +116,16 @@ impl Policy {
         self.bypass_bytes = bytes;
     }
 
+    /// Says that the capacity will change often, so that what has been learnt should outlast that.
+    pub fn make_elastic(&mut self) {
+        self.is_elastic = true;
+    }
+
     /// After a cut, [`Policy::shrink`] sheds the excess.
     pub fn set_capacity(&mut self, group: usize, sub_blocks: u64) {
         self.spaces[group].capacity = sub_blocks;
         self.capacity = self.spaces.iter().map(|space| space.capacity).sum();
-        self.adaptive.iter_mut().for_each(|adaptive| adaptive.frequency.resize(self.capacity));
+        self.adaptive.iter_mut().for_each(|adaptive| adaptive.frequency.resize(self.capacity, self.is_elastic));
         if sub_blocks == 0 && !self.pins.is_empty() {
             self.release_held();
         }

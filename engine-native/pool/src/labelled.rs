@@ -139,6 +139,7 @@ impl Labelled {
                 Role::Free => return Ok(()),
                 Role::Pool(catalog) => format!("part of the pool {}", catalog.name),
                 Role::Cache(cache) => format!("the cache of the virtual disk {}", cache.owner.name),
+                Role::Shared(shared) => format!("part of the shared cache {}", shared.cache.name),
                 Role::Adopted(record) => format!("the state of the virtual disk {}", record.name),
                 Role::Image(record) => format!("the state of the virtual disk {}", record.virtual_disk.name),
             },

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::time::Duration;
 
 use hotblock_block::{Access, Device, Effort, ErrorKind, Image, ImageName, Op, Paced, Platform, RawDisk, Result};
@@ -47,6 +47,7 @@ pub struct World {
     pub suspended_for: Cell<Duration>,
     fate: Rc<Fate>,
     disks: RefCell<BTreeMap<String, Rc<SimDisk>>>,
+    shared: RefCell<Vec<Weak<Handle>>>,
 }
 
 impl World {
@@ -64,6 +65,7 @@ impl World {
             suspended_for: Cell::default(),
             fate,
             disks: RefCell::default(),
+            shared: RefCell::default(),
         })
     }
 
@@ -193,6 +195,10 @@ impl Platform for World {
                 (None, Access::StateFile { size_bytes }) => self.add_disk(path, size_bytes, 512),
                 _ => return Err(ErrorKind::DiskMissing.because(format_args!("{path} is not there"))),
             };
+            let is_it = |handle: &Rc<Handle>| access == Access::Share && Rc::ptr_eq(&handle.disk, &disk);
+            if let Some(device) = self.shared.borrow().iter().filter_map(Weak::upgrade).find(is_it) {
+                return Ok(RawDisk { device, sector_bytes: disk.sector_bytes, busy: false });
+            }
             let claims = access != Access::Look;
             if claims && disk.claimed.get() {
                 hotblock_rt::sleep(Duration::from_secs(4)).await;
@@ -201,7 +207,9 @@ impl Platform for World {
             if claims && disk.claimed.replace(true) {
                 return Err(ErrorKind::DiskInUse.because(format_args!("{path} is held")));
             }
-            let mut device: Rc<dyn Device> = Rc::new(Handle { disk, claims });
+            let handle = Rc::new(Handle { disk, claims });
+            self.shared.borrow_mut().extend((access == Access::Share).then(|| Rc::downgrade(&handle)));
+            let mut device: Rc<dyn Device> = handle;
             if self.paces_hard_disks.get() && path.starts_with("hdd") {
                 device = Rc::new(Paced::new(device));
             }

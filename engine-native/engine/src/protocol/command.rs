@@ -5,7 +5,7 @@
 //! change the same pool or virtual disk take turns. The caller chooses the ids of disks, pools and
 //! virtual disks, so that it can record its intent first and clean up after a crash.
 
-use hotblock_format::{CacheSettings, DiskId, Extent, PoolId, RaidLevel, VirtualDiskId};
+use hotblock_format::{CacheSettings, DiskId, Extent, PoolId, RaidLevel, SharedCacheId, VirtualDiskId};
 use serde::Deserialize;
 
 /// A disk, and where it is today.
@@ -111,13 +111,43 @@ pub enum Command {
     /// with `cache-dirty`, or `dirty-data-unreachable`. Replies with `null`.
     DeleteVirtualDisk { id: VirtualDiskId, pool: Option<PoolId> },
 
-    /// Checks settings and sizes a cache, changing nothing. Replies with [`super::CachePlan`].
-    PlanCache { settings: CacheSettings, ssd_sizes_bytes: Vec<u64>, virtual_disk_bytes: u64 },
+    /// Sizes a shared cache, changing nothing. Replies with [`super::SharedCachePlan`].
+    PlanSharedCache { ssd_sizes_bytes: Vec<u64>, mirror: bool, size_bytes: Option<u64> },
+    /// Makes and opens a shared cache, or changes the SSDs of an open one, whose size on each stays. Tenants follow
+    /// at their next `setCache`; repeating this then frees the SSDs that have left. All commands on one shared cache
+    /// go to one loop, but its tenants may be on any. Replies with [`super::SharedCacheStatus`].
+    SetSharedCache {
+        id: SharedCacheId,
+        name: String,
+        disks: Vec<DiskRef>,
+        mirror: bool,
+        size_bytes: Option<u64>,
+        wipe: bool,
+    },
+    /// Opens it with whichever of `disks` can be read, even none, or tries them again. It comes before the opening
+    /// of any tenant. Replies with [`super::SharedCacheStatus`].
+    OpenSharedCache { id: SharedCacheId, disks: Vec<DiskRef> },
+    /// Fails with `not-empty` while a tenant is open. Replies with `null`.
+    CloseSharedCache { id: SharedCacheId },
+    /// Releases the SSDs of an open shared cache in which nobody has space. Replies with `null`.
+    DeleteSharedCache { id: SharedCacheId },
+    /// Gives up the space, with any dirty data, of a virtual disk that is not open as a tenant. Replies with `null`.
+    LeaveSharedCache { id: SharedCacheId, virtual_disk: VirtualDiskId },
+
+    /// Checks settings and sizes a cache, changing nothing. With `settings.share`, it is for the largest share that
+    /// `virtualDisk` could get. Replies with [`super::CachePlan`].
+    PlanCache {
+        settings: CacheSettings,
+        ssd_sizes_bytes: Vec<u64>,
+        virtual_disk_bytes: u64,
+        virtual_disk: Option<VirtualDiskId>,
+    },
     /// Enables or changes the cache under load. Repeating it changes nothing, except that a failed
     /// or missing SSD in `ssds` is tried again, empty. `path` may be empty for a member that is
     /// missing. After a failure, `status` tells which cache stands.
     /// It drains the cache first if it takes an SSD or capacity away, changes the type or the mirror, or
     /// turns write-back off. An SSD that joins a mirror is given the journal before this replies.
+    /// With `settings.share` it takes the shared cache's SSDs in place of `ssds`, and waits for the minimum share.
     /// Replies with [`super::VirtualDiskStatus`].
     SetCache { virtual_disk: VirtualDiskId, settings: CacheSettings, ssds: Vec<DiskRef>, wipe: bool },
     /// Drains and removes the cache under load and releases the SSDs that still work. Replies with `null`.

@@ -1,7 +1,8 @@
 //! What the control commands reply with. Readers ignore fields that they do not know.
 
 use hotblock_format::{
-    CacheId, CacheSettings, DiskId, Extent, Geometry, IoType, Label, Mode, PoolId, RaidLevel, VirtualDiskId,
+    CacheId, CacheSettings, DiskId, Extent, Geometry, IoType, Label, Mode, PoolId, RaidLevel, SharedCacheId, SsdLabel,
+    VirtualDiskId,
 };
 use serde::Serialize;
 
@@ -13,6 +14,8 @@ pub struct Status {
     pub pools: Vec<PoolStatus>,
     pub virtual_disks: Vec<VirtualDiskStatus>,
     pub loading: Vec<Loading>,
+    /// Those that were opened on this loop.
+    pub shared_caches: Vec<super::SharedCacheStatus>,
 }
 
 /// A virtual disk whose `openVirtualDisk` is reading its cache's journal.
@@ -162,6 +165,8 @@ pub enum Content {
     PoolMember { disk_id: DiskId, owner: PoolId, owner_name: String },
     /// `owner` is the virtual disk that it caches, which may take it back without `wipe`.
     CacheMember { disk_id: DiskId, owner: VirtualDiskId, owner_name: String },
+    /// `owner` is the shared cache.
+    SharedMember { disk_id: DiskId, owner: SharedCacheId, owner_name: String },
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -176,6 +181,8 @@ pub struct Inspection {
     pub dirty_ranges: Vec<DirtyRange>,
     pub journal: Option<JournalState>,
     pub journal_error: Option<String>,
+    /// The labels that can be read in a shared SSD's slices.
+    pub tenants: Vec<SsdLabel>,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -1,0 +1,130 @@
+//! Commands on shared caches. They all go to one loop, which keeps the SSDs claimed.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use hotblock_block::{ErrorKind, Result};
+use hotblock_format::{SharedCacheId, SharedLayout, VirtualDiskId};
+use hotblock_shared::{Claims, Overview, Place, SharedCache, Tenancy, Wanted};
+
+use crate::protocol::{DiskRef, DiskState, Health, SharedCachePlan, SharedCacheStatus, TenantStatus};
+use crate::{Engine, status};
+
+pub(crate) struct Kept {
+    cache: Arc<SharedCache>,
+    claims: Claims,
+}
+
+pub(crate) fn plan(ssd_sizes_bytes: &[u64], mirror: bool, size_bytes: Option<u64>) -> Result<SharedCachePlan> {
+    let layout = SharedLayout::new(ssd_sizes_bytes, mirror, size_bytes)?;
+    let bytes_per_ssd = layout.extent_bytes * u64::from(layout.extents);
+    let largest_size_bytes = layout.largest_size_bytes;
+    Ok(SharedCachePlan { capacity_bytes: layout.groups * bytes_per_ssd, largest_size_bytes, bytes_per_ssd })
+}
+
+pub(crate) fn places(disks: Vec<DiskRef>) -> Vec<Place> {
+    disks.into_iter().map(|disk| Place { id: disk.id, path: disk.path }).collect()
+}
+
+impl Engine {
+    pub(crate) async fn open_shared_cache(&self, id: SharedCacheId, disks: Vec<DiskRef>) -> Result<SharedCacheStatus> {
+        let _turn = self.turn(id.0).await;
+        let cache = self.kept(id).or_else(|_| self.keep_shared(id))?;
+        self.with_claims(&cache, async |claims| cache.open(&*self.platform, &places(disks), claims).await).await;
+        Ok(status_of(&cache))
+    }
+
+    pub(crate) async fn set_shared_cache(&self, id: SharedCacheId, wanted: Wanted) -> Result<SharedCacheStatus> {
+        let _turn = self.turn(id.0).await;
+        let was_open = self.kept(id).is_ok();
+        let cache = self.kept(id).or_else(|_| self.keep_shared(id))?;
+        let outcome = self.with_claims(&cache, async |claims| cache.set(&*self.platform, &wanted, claims).await).await;
+        if outcome.is_err() && !was_open && cache.close(false).is_ok() {
+            self.forget_shared(id);
+        }
+        outcome.map(|()| status_of(&cache))
+    }
+
+    pub(crate) async fn close_shared_cache(&self, id: SharedCacheId) -> Result {
+        let _turn = self.turn(id.0).await;
+        self.kept(id).map_or(Ok(()), |cache| cache.close(false).map(|()| self.forget_shared(id)))
+    }
+
+    pub(crate) async fn delete_shared_cache(&self, id: SharedCacheId) -> Result {
+        let _turn = self.turn(id.0).await;
+        let cache = self.kept(id)?;
+        cache.close(true)?;
+        cache.free(&*self.platform).await;
+        self.forget_shared(id);
+        Ok(())
+    }
+
+    pub(crate) async fn leave_shared_cache(&self, id: SharedCacheId, virtual_disk: VirtualDiskId) -> Result {
+        let _turn = self.turn(id.0).await;
+        Tenancy::new(self.kept(id)?, virtual_disk, String::new(), Rc::clone(&self.platform))?.leave().await;
+        Ok(())
+    }
+
+    pub(crate) fn shared_cache_statuses(&self) -> Vec<SharedCacheStatus> {
+        self.kept_shared.borrow().values().map(|kept| status_of(&kept.cache)).collect()
+    }
+
+    /// Tenants on other loops may still be closing. The SSDs stay claimed until the last has.
+    pub(crate) fn forget_all_shared(&self) {
+        self.kept_shared.take().into_keys().for_each(|id| self.shared.remove(id));
+    }
+
+    fn kept(&self, id: SharedCacheId) -> Result<Arc<SharedCache>> {
+        let cache = self.kept_shared.borrow().get(&id).map(|kept| Arc::clone(&kept.cache));
+        cache.ok_or_else(|| ErrorKind::Offline.because("the shared cache is not open"))
+    }
+
+    fn keep_shared(&self, id: SharedCacheId) -> Result<Arc<SharedCache>> {
+        let cache = self.shared.add(id)?;
+        self.kept_shared.borrow_mut().insert(id, Kept { cache: Arc::clone(&cache), claims: Claims::new() });
+        Ok(cache)
+    }
+
+    fn forget_shared(&self, id: SharedCacheId) {
+        self.kept_shared.borrow_mut().remove(&id);
+        self.shared.remove(id);
+    }
+
+    async fn with_claims<T>(&self, cache: &SharedCache, work: impl AsyncFnOnce(&mut Claims) -> T) -> T {
+        let swap =
+            |claims| Some(std::mem::replace(&mut self.kept_shared.borrow_mut().get_mut(&cache.id)?.claims, claims));
+        let mut claims = swap(Claims::new()).unwrap_or_default();
+        let outcome = work(&mut claims).await;
+        claims.retain(|ssd, _| cache.has_ssd(*ssd));
+        swap(claims);
+        outcome
+    }
+}
+
+fn status_of(cache: &SharedCache) -> SharedCacheStatus {
+    let Overview { record, free_extents, disks, leaving, tenants } = cache.overview();
+    let bytes = |extents: u32| record.as_ref().map_or(0, |own| u64::from(extents) * own.extent_bytes * own.groups());
+    let disks: Vec<_> = disks.into_iter().map(status::of_ssd).collect();
+    let tenants = tenants.into_iter().map(|tenant| TenantStatus {
+        id: tenant.id,
+        name: tenant.name,
+        is_open: tenant.is_open,
+        held_bytes: bytes(tenant.extents),
+    });
+    SharedCacheStatus {
+        id: cache.id,
+        name: record.as_ref().map_or(String::new(), |record| record.name.clone()),
+        mirror: record.as_ref().is_some_and(|record| record.mirror),
+        state: match disks.iter().filter(|disk| disk.state == DiskState::Online).count() {
+            0 => Health::Offline,
+            online if online < disks.len() => Health::Degraded,
+            _ => Health::Online,
+        },
+        capacity_bytes: bytes(record.as_ref().map_or(0, |record| record.extents)),
+        bytes_per_ssd: record.as_ref().map_or(0, |record| record.bytes_per_ssd()),
+        free_bytes: bytes(free_extents),
+        disks,
+        leaving: leaving.into_iter().map(status::of_ssd).collect(),
+        tenants: tenants.collect(),
+    }
+}

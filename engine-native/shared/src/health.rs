@@ -1,0 +1,142 @@
+//! What every loop must know about a shared SSD's failures.
+//!
+//! A failed flush may have dropped any tenant's writes, and only one tenant is told. So it fails the SSD for all, and
+//! no flush counts until those that ran beside it have succeeded too.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::rc::Rc;
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+use hotblock_block::{Access, Device, Effort, Error, Op, Platform, RawDisk, Result};
+
+use crate::shared_cache::lock;
+
+/// A loop cannot be woken by another, so it looks.
+const LOOK_AFTER: Duration = Duration::from_micros(50);
+const LOOK_AT_LEAST_EVERY: Duration = Duration::from_millis(20);
+
+#[derive(Default)]
+pub(crate) struct Health {
+    broken: OnceLock<Error>,
+    log: Mutex<Log>,
+}
+
+#[derive(Default)]
+struct Log {
+    /// Tenants judge a failed write for themselves; this is for the admin, and for the books.
+    trouble: Option<Error>,
+    error_count: u64,
+    flushes_begun: u64,
+    flushing: BTreeSet<u64>,
+}
+
+struct Flushing<'a>(&'a Health, u64);
+
+impl Drop for Flushing<'_> {
+    fn drop(&mut self) {
+        lock(&self.0.log).flushing.remove(&self.1);
+    }
+}
+
+impl Health {
+    pub async fn open(self: &Arc<Self>, platform: &dyn Platform, path: &str) -> Result<RawDisk> {
+        let raw = platform.open(path, Access::Share).await.inspect_err(|error| self.note(error))?;
+        Ok(RawDisk { device: Rc::new(Watched { inner: raw.device, health: Arc::clone(self) }), ..raw })
+    }
+
+    pub fn error(&self) -> Option<Error> {
+        self.broken.get().cloned().or_else(|| lock(&self.log).trouble.clone())
+    }
+
+    pub fn error_count(&self) -> u64 {
+        lock(&self.log).error_count
+    }
+
+    pub fn is_broken(&self) -> bool {
+        self.broken.get().is_some()
+    }
+
+    pub fn note(&self, error: &Error) {
+        let mut log = lock(&self.log);
+        (log.trouble, log.error_count) = (Some(error.clone()), log.error_count + 1);
+    }
+
+    pub fn forgive(&self) {
+        lock(&self.log).trouble = None;
+    }
+
+    /// Fails all further requests of those who have it open.
+    pub fn condemn(&self, error: &Error) {
+        self.broken.get_or_init(|| error.clone());
+    }
+
+    #[inline]
+    fn check(&self) -> Result {
+        self.broken.get().cloned().map_or(Ok(()), Err)
+    }
+
+    fn begin_flush(&self) -> Flushing<'_> {
+        let mut log = lock(&self.log);
+        let number = log.flushes_begun;
+        log.flushes_begun += 1;
+        log.flushing.insert(number);
+        Flushing(self, number)
+    }
+
+    async fn await_flushes(&self) {
+        let (begun, mut pause) = (lock(&self.log).flushes_begun, LOOK_AFTER);
+        while lock(&self.log).flushing.first().is_some_and(|oldest| *oldest < begun) {
+            hotblock_rt::sleep(pause).await;
+            pause = (pause + pause / 4).min(LOOK_AT_LEAST_EVERY);
+        }
+    }
+}
+
+struct Watched {
+    inner: Rc<dyn Device>,
+    health: Arc<Health>,
+}
+
+impl Device for Watched {
+    fn size_bytes(&self) -> u64 {
+        self.inner.size_bytes()
+    }
+
+    fn read<'a>(&'a self, offset: u64, into: &'a mut [u8]) -> Op<'a> {
+        match self.health.check() {
+            Ok(()) => self.inner.read(offset, into),
+            refusal => Op::new(async { refusal }),
+        }
+    }
+
+    fn write<'a>(&'a self, offset: u64, from: &'a [u8]) -> Op<'a> {
+        Op::new(async move {
+            self.health.check()?;
+            self.inner.write(offset, from).await.inspect_err(|error| self.health.note(error))
+        })
+    }
+
+    fn flush(&self) -> Op<'_> {
+        Op::new(async move {
+            self.health.check()?;
+            let flushing = self.health.begin_flush();
+            if let Err(error) = self.inner.flush().await {
+                self.health.note(&error);
+                self.health.condemn(&error);
+            }
+            drop(flushing);
+            self.health.await_flushes().await;
+            self.health.check()
+        })
+    }
+
+    fn zero(&self, range: Range<u64>, effort: Effort) -> Op<'_> {
+        self.inner.zero(range, effort)
+    }
+
+    fn trim(&self, range: Range<u64>) -> Op<'_> {
+        self.inner.trim(range)
+    }
+}

@@ -1,0 +1,21 @@
+//! Shared caches. Each *tenant* has an ordinary cache, on its own loop, whose SSDs are *slices* of the shared ones.
+//!
+//! - An SSD's label gives an extent to a tenant before the tenant uses it, and the tenant's record counts on it only
+//!   after that. It is given away only when no slot, reader, journal or record of the tenant needs it.
+//! - A new slice's labels are overwritten before the slice is recorded, so a host cannot plant one for a later tenant.
+//!   Old rings and slots need no clearing: a ring's pages carry random ids, and a slot is written before it is read.
+//! - Loops meet only in [`SharedCache`] and in each SSD's health. Of all requests, only a flush takes a lock there.
+
+mod health;
+mod members;
+mod shared_cache;
+mod slice;
+mod space;
+mod tenancy;
+mod terms;
+
+pub use members::{Claims, Place, Wanted};
+pub use shared_cache::{Overview, SharedCache, SharedCaches, TenantOverview};
+pub use slice::look_into;
+pub use tenancy::Tenancy;
+pub use terms::Terms;

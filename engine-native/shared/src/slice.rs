@@ -1,0 +1,123 @@
+//! A tenant's part of one shared SSD. Only its beginning has extents behind it, and requests beyond that fail.
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::rc::Rc;
+
+use hotblock_block::{Device, Disk, Effort, ErrorKind, Op, RawDisk, Result, SECTOR_BYTES, split_at_multiples};
+use hotblock_format::label::DISK_LABEL_BYTES;
+use hotblock_format::{DiskId, SharedRecord, SliceRecord};
+use hotblock_pool::{Found, Labelled};
+use hotblock_rt::{Gate, try_all};
+
+pub(crate) struct Slice {
+    ssd: Rc<dyn Device>,
+    size_bytes: u64,
+    extent_bytes: u64,
+    extents: RefCell<Vec<u32>>,
+    /// Every request to the extents is inside.
+    requests: Gate,
+}
+
+/// Reads a tenant's own label, on an SSD that is open for a look.
+pub async fn look_into(ssd: &Labelled, record: &SharedRecord, slice: &SliceRecord) -> Result<(Labelled, Found)> {
+    Slice::new(Rc::clone(&ssd.disk) as _, record, slice.extents.clone())
+        .examine(ssd.id, ssd.disk.path(), SECTOR_BYTES)
+        .await
+}
+
+impl Slice {
+    pub fn new(ssd: Rc<dyn Device>, record: &SharedRecord, extents: Vec<u32>) -> Rc<Self> {
+        Rc::new(Self {
+            ssd,
+            size_bytes: record.bytes_per_ssd(),
+            extent_bytes: record.extent_bytes,
+            extents: RefCell::new(extents),
+            requests: Gate::default(),
+        })
+    }
+
+    pub async fn examine(self: &Rc<Self>, id: DiskId, path: &str, sector_bytes: u64) -> Result<(Labelled, Found)> {
+        let raw = RawDisk { device: Rc::clone(self) as _, sector_bytes, busy: false };
+        Labelled::examine(id, Rc::new(Disk::new(path, raw))).await
+    }
+
+    pub fn backed_bytes(&self) -> u64 {
+        self.extents.borrow().len() as u64 * self.extent_bytes
+    }
+
+    /// Does nothing unless `extents` begin with its own, as they do not on an SSD that has been wiped under it.
+    pub fn extend(&self, extents: Vec<u32>) {
+        if extents.starts_with(&self.extents.borrow()) {
+            self.extents.replace(extents);
+        }
+    }
+
+    /// Returns once no request can reach the others any more.
+    pub async fn truncate(&self, extents: u32) {
+        let _shut = self.requests.shut().await;
+        self.extents.borrow_mut().truncate(extents as usize);
+    }
+
+    #[inline]
+    fn check(&self, offset: u64, bytes: usize) -> Result {
+        if offset + bytes as u64 > self.backed_bytes() {
+            return Err(ErrorKind::Io.because("that part of the shared SSD is not this virtual disk's"));
+        }
+        Ok(())
+    }
+
+    /// Where a range lies on the SSD: each piece's offset and length.
+    #[inline]
+    fn pieces(&self, offset: u64, bytes: u64) -> impl Iterator<Item = (u64, u64)> {
+        split_at_multiples(offset..offset + bytes, self.extent_bytes).map(|piece| {
+            let extent = u64::from(self.extents.borrow()[(piece.start / self.extent_bytes) as usize]);
+            (DISK_LABEL_BYTES + extent * self.extent_bytes + piece.start % self.extent_bytes, piece.end - piece.start)
+        })
+    }
+}
+
+impl Device for Slice {
+    fn size_bytes(&self) -> u64 {
+        self.size_bytes
+    }
+
+    fn read<'a>(&'a self, offset: u64, mut into: &'a mut [u8]) -> Op<'a> {
+        Op::new(async move {
+            let _pass = self.requests.enter().await;
+            self.check(offset, into.len())?;
+            try_all(self.pieces(offset, into.len() as u64).map(|(at, bytes)| {
+                self.ssd.read(at, into.split_off_mut(..bytes as usize).expect("pieces fit the buffer"))
+            }))
+            .await
+        })
+    }
+
+    fn write<'a>(&'a self, offset: u64, mut from: &'a [u8]) -> Op<'a> {
+        Op::new(async move {
+            let _pass = self.requests.enter().await;
+            self.check(offset, from.len())?;
+            let pieces = self.pieces(offset, from.len() as u64);
+            try_all(pieces.map(|(at, bytes)| {
+                self.ssd.write(at, from.split_off(..bytes as usize).expect("pieces fit the buffer"))
+            }))
+            .await
+        })
+    }
+
+    fn flush(&self) -> Op<'_> {
+        self.ssd.flush()
+    }
+
+    fn zero(&self, _: Range<u64>, _: Effort) -> Op<'_> {
+        Op::new(async { Err(ErrorKind::NotSupported.because("a slice is zeroed by writing")) })
+    }
+
+    fn trim(&self, range: Range<u64>) -> Op<'_> {
+        Op::new(async move {
+            let _pass = self.requests.enter().await;
+            let pieces = self.pieces(range.start, range.end.min(self.backed_bytes()).saturating_sub(range.start));
+            try_all(pieces.map(|(at, bytes)| self.ssd.trim(at..at + bytes))).await
+        })
+    }
+}

@@ -1,0 +1,101 @@
+//! Gives extents to tenants and takes them back, each SSD by itself. Any loop may, one at a time.
+
+use std::rc::Rc;
+
+use hotblock_block::{Device, Disk, ErrorKind, Platform, Result};
+use hotblock_format::label::{DISK_LABEL_BYTES, SLOTS};
+use hotblock_format::{DiskId, Label, Role, SharedLabel, SharedRecord, SliceRecord, VirtualDiskId};
+use hotblock_pool::Labelled;
+use hotblock_rt::{join_all, try_all};
+
+use crate::SharedCache;
+use crate::shared_cache::Member;
+use crate::slice::Slice;
+
+impl SharedCache {
+    pub(crate) fn member(&self, ssd: DiskId) -> Result<Member> {
+        let member = self.books().members.get(&ssd).cloned();
+        member.unwrap_or_else(|| Err(ErrorKind::DiskMissing.because("it has left the shared cache")))
+    }
+
+    /// Makes a tenant's slices at least this long. Returns their extents.
+    pub(crate) async fn lengthen(
+        &self,
+        platform: &dyn Platform,
+        (tenant, name): (VirtualDiskId, &str),
+        ssds: &[DiskId],
+        extents: u32,
+    ) -> Vec<Result<Vec<u32>>> {
+        let _labelling = self.labelling().await;
+        join_all(ssds.iter().map(async |&id| {
+            let (record, mut member) = (self.record()?, self.member(id)?);
+            let mut own = member.slice(tenant).map_or(Vec::new(), |slice| slice.extents.clone());
+            let (is_new, mut is_free) = (own.is_empty(), vec![true; record.extents as usize]);
+            member.slices.iter().flat_map(|slice| &slice.extents).for_each(|&taken| is_free[taken as usize] = false);
+            let free = (0..record.extents).filter(|&extent| is_free[extent as usize]);
+            own.extend(free.take((extents as usize).saturating_sub(own.len())));
+            if own.len() < extents as usize {
+                return Err(ErrorKind::NotEnoughSpace.because("other virtual disks hold its space").about(member.path));
+            }
+            let ssd = self.reach(platform, id, &member).await?;
+            if is_new {
+                blank(&ssd, &record, own.clone()).await?;
+            }
+            member.slices.retain(|slice| slice.virtual_disk != tenant);
+            member.slices.push(SliceRecord { virtual_disk: tenant, name: name.into(), extents: own.clone() });
+            self.relabel(&ssd, record, member).await.map(|()| own)
+        }))
+        .await
+    }
+
+    /// Cuts a tenant's slices to the length given for each SSD. The tenant no longer needs the rest, or reaches it.
+    pub(crate) async fn shorten(
+        &self,
+        platform: &dyn Platform,
+        tenant: VirtualDiskId,
+        length_on: impl Fn(DiskId) -> u32,
+    ) {
+        let _labelling = self.labelling().await;
+        let members = self.books().members.clone().into_iter().filter_map(|(id, member)| Some((id, member.ok()?)));
+        // A failure shows in the SSD's health, and the space is given back when it works again.
+        join_all(members.map(async |(id, mut member)| -> Result {
+            let length = length_on(id) as usize;
+            let Some(slice) = member.slices.iter_mut().find(|slice| slice.virtual_disk == tenant) else {
+                return Ok(());
+            };
+            if slice.extents.len() <= length && length > 0 {
+                return Ok(());
+            }
+            slice.extents.truncate(length);
+            member.slices.retain(|slice| !slice.extents.is_empty());
+            self.relabel(&self.reach(platform, id, &member).await?, self.record()?, member).await
+        }))
+        .await;
+    }
+
+    /// Opens an SSD on this loop, to write its label.
+    pub(crate) async fn reach(&self, platform: &dyn Platform, id: DiskId, member: &Member) -> Result<Labelled> {
+        let reached = async {
+            let disk = Disk::new(&member.path, member.health.open(platform, &member.path).await?);
+            let (ssd, found) = Labelled::examine(id, Rc::new(disk)).await?;
+            self.own_label(&ssd, found).map(|_| ssd)
+        };
+        reached.await.inspect_err(|error| member.health.note(error))
+    }
+
+    /// After a failure the old label or the new one stands, and the tenant uses only what both give it.
+    pub(crate) async fn relabel(&self, ssd: &Labelled, cache: SharedRecord, member: Member) -> Result {
+        let label = SharedLabel { cache, slices: member.slices.clone() };
+        ssd.write(Role::Shared(label)).await.inspect_err(|error| member.health.note(error))?;
+        self.books().members.insert(ssd.id, Ok(member));
+        Ok(())
+    }
+}
+
+/// Durably replaces whatever lies where a new slice has its labels.
+async fn blank(ssd: &Labelled, record: &SharedRecord, extents: Vec<u32>) -> Result {
+    let slice = Slice::new(Rc::clone(&ssd.disk) as _, record, extents);
+    let label = Label { disk: ssd.id, size_bytes: slice.size_bytes(), role: Role::Free }.encode(1);
+    try_all((0..SLOTS).map(|slot| slice.write(slot * DISK_LABEL_BYTES / SLOTS, &label))).await?;
+    slice.flush().await
+}
