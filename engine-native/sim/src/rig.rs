@@ -176,7 +176,11 @@ fn sectors(range: &Range<u64>) -> Range<u64> {
     range.start / SECTOR_BYTES..range.end / SECTOR_BYTES
 }
 
-impl Host<'_> {
+impl<'a> Host<'a> {
+    pub fn new(model: &'a RefCell<Model>, disk: Rc<VirtualDisk>) -> Self {
+        Self { model, disk }
+    }
+
     /// Passes the model by.
     pub async fn serve(&self, request: Request<'_>, durable: bool) -> Result {
         let result = self.disk.serve(request, durable).await;

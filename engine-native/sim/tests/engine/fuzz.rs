@@ -27,7 +27,7 @@ fn mangle_json(world: &World, value: &mut Value) {
     children.into_iter().nth(chosen).into_iter().for_each(|child| mangle_json(world, child));
 }
 
-fn mangle_label(world: &World, disk: &SimDisk) {
+pub fn mangle_label(world: &World, disk: &SimDisk) {
     let slots = [0, MIB].map(|offset| disk.peek(offset, 16 * KIB as usize));
     let newest =
         slots.iter().filter_map(|slot| label::Stored::check(slot)).max_by_key(|stored| stored.generation).unwrap();

@@ -11,5 +11,6 @@ mod labels;
 mod model;
 mod requests;
 mod restarts;
+mod shared;
 mod warming;
 mod write_back;

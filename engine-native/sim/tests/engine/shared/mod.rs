@@ -1,0 +1,6 @@
+//! Shared caches.
+
+mod crashes;
+mod members;
+mod shares;
+mod site;

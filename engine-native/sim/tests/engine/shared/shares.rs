@@ -1,0 +1,121 @@
+//! How space moves between tenants.
+
+use hotblock_block::{KIB, MIB, split_at_multiples};
+use hotblock_rt::{Pooled, join_all};
+use serde_json::json;
+
+use super::site::*;
+use crate::fixture::pause;
+
+const THROUGH: &str = "write-through";
+
+async fn scan(site: &Site, tenant: usize, laps: u64) {
+    for piece in (0..laps).flat_map(|_| split_at_multiples(0..DISK_BYTES, 512 * KIB)) {
+        site.host(tenant).read(piece).await.unwrap();
+        hotblock_rt::sleep(std::time::Duration::from_millis(20)).await;
+    }
+}
+
+#[test]
+fn a_scan_gets_unused_space_but_flushes_nobody() {
+    Site::new(1, 100 * MIB, false).run(async |site| {
+        for tenant in 0..2 {
+            site.set_cache(tenant, settings(THROUGH, None, None)).await.unwrap();
+        }
+        site.read_at_random(0, 8 * MIB, 1500).await;
+        let (share, read) = (site.share(1).await, site.statistic(0, "backingReadBytes").await);
+        scan(&site, 1, 2).await;
+        assert!(site.share(1).await > share + 8 * MIB, "{}", site.shared().await);
+        site.read_at_random(0, 8 * MIB, 500).await;
+        assert_eq!(site.statistic(0, "backingReadBytes").await, read);
+
+        // The hot set grows to most of the cache, and takes its room from a scan that goes on.
+        let hot = async { _ = site.read_at_random(0, 48 * MIB, 5000).await };
+        join_all([Pooled::new(hot), Pooled::new(scan(&site, 1, 5))]).await;
+        let hits = site.read_at_random(0, 48 * MIB, 500).await;
+        assert!(hits > 0.9, "{hits} {}", site.shared().await);
+    });
+}
+
+#[test]
+fn space_follows_need_between_the_bounds_and_then_rests() {
+    Site::new(2, 100 * MIB, false).run(async |site| {
+        site.set_cache(0, settings(THROUGH, Some(12), None)).await.unwrap();
+        site.set_cache(1, settings(THROUGH, None, Some(40))).await.unwrap();
+        site.read_at_random(0, 56 * MIB, 4000).await;
+        assert!(site.share(0).await >= 52 * MIB, "{}", site.shared().await);
+        site.read_at_random(1, 64 * MIB, 9000).await;
+        assert_eq!(site.share(1).await, 40 * MIB);
+
+        site.set_cache(1, settings(THROUGH, None, None)).await.unwrap();
+        site.read_at_random(1, 64 * MIB, 4000).await;
+        assert_eq!(site.share(0).await / MIB, 12);
+        assert!(site.statistic(0, "cachedBytes").await > 8 * MIB, "shrinking keeps the rest");
+
+        pause(60).await;
+        let steps = site.world.steps();
+        pause(600).await;
+        assert_eq!(site.world.steps(), steps, "an idle appliance writes nothing");
+    });
+}
+
+#[test]
+fn shrinking_writes_back_only_what_lies_beyond_the_new_end() {
+    Site::new(3, 100 * MIB, true).run(async |site| {
+        let mut slow = settings("write-back", Some(64), None);
+        (slow["dirtyLimitPercent"], slow["writeBackBytesPerSecond"]) = (90.into(), (4 * MIB).into());
+        site.set_cache(0, slow.clone()).await.unwrap();
+        site.write(0, 100 * MIB..102 * MIB).await;
+        site.command(
+            0,
+            json!({"command": "warmCache", "virtualDisk": id(0), "range": {"offsetBytes": 0, "lengthBytes": 40 * MIB}}),
+        )
+        .await
+        .unwrap();
+        site.write(0, 110 * MIB..111 * MIB).await;
+        assert_eq!(site.statistic(0, "dirtyBytes").await, 3 * MIB);
+
+        slow["share"] = settings("write-back", None, Some(16))["share"].take();
+        site.set_cache(0, slow).await.unwrap();
+        assert_eq!(site.share(0).await, 16 * MIB);
+        assert!((2 * MIB..3 * MIB).contains(&site.statistic(0, "dirtyBytes").await));
+        site.set_cache(1, settings("write-back", Some(48), None)).await.unwrap();
+        site.write(1, 0..48 * MIB).await;
+        site.check_everything().await;
+    });
+}
+
+#[test]
+fn bounds_that_cannot_be_met_are_refused_and_change_nothing() {
+    Site::new(4, 100 * MIB, false).run(async |site| {
+        site.set_cache(0, settings(THROUGH, Some(50), None)).await.unwrap();
+        assert_eq!(code(site.set_cache(1, settings(THROUGH, Some(30), None)).await), "not-enough-space");
+        assert_eq!(code(site.set_cache(1, settings(THROUGH, Some(9), Some(8))).await), "invalid-request");
+        assert_eq!(code(site.set_cache(1, settings(THROUGH, None, Some(0))).await), "invalid-request");
+        assert_eq!(code(site.set_cache(0, settings(THROUGH, Some(1 << 40), None)).await), "not-enough-space");
+        assert_eq!(site.shared().await["tenants"].as_array().unwrap().len(), 1);
+
+        let plan = json!({"command": "planCache", "settings": settings(THROUGH, None, None), "ssdSizesBytes": [], "virtualDiskBytes": DISK_BYTES});
+        let most = site.command(1, plan).await.unwrap()["capacityBytes"].as_u64().unwrap();
+        // A closed tenant cannot shrink.
+        site.close(0).await;
+        assert_eq!(code(site.set_cache(1, settings(THROUGH, None, None)).await), "not-enough-space");
+        site.open(0).await.unwrap();
+        site.set_cache(1, settings(THROUGH, Some(most / MIB), None)).await.unwrap();
+        assert_eq!((site.share(0).await / MIB, site.share(1).await), (50, most));
+    });
+}
+
+#[test]
+fn pins_hold_their_share() {
+    Site::new(5, 100 * MIB, false).run(async |site| {
+        site.set_cache(0, settings(THROUGH, None, None)).await.unwrap();
+        let pins = json!([{"offsetBytes": 0, "lengthBytes": 27 * MIB}]);
+        site.command(0, json!({"command": "setPins", "virtualDisk": id(0), "pins": pins})).await.unwrap();
+        assert_eq!(code(site.set_cache(0, settings(THROUGH, None, Some(20))).await), "not-enough-space");
+        assert_eq!(code(site.set_cache(1, settings(THROUGH, Some(40), None)).await), "not-enough-space");
+        site.set_cache(1, settings(THROUGH, Some(36), None)).await.unwrap();
+        pause(10).await;
+        assert_eq!(site.read_at_random(0, 27 * MIB, 200).await, 1.0);
+    });
+}
