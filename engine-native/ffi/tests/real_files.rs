@@ -4,6 +4,8 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::os::fd::BorrowedFd;
 use std::path::Path;
+use std::sync::mpsc;
+use std::time::Duration;
 
 use hotblock::*;
 use hotblock_block::{Buffer, MIB};
@@ -136,6 +138,68 @@ fn data_comes_back_from_the_ssd_on_both_paths_whatever_the_alignment() {
         assert_eq!(client.statistic("readHitBytes"), 3 * MIB);
         hb_loop_close(Some(client.event_loop));
     }
+}
+
+#[test]
+fn loops_share_an_ssd_and_keep_it_claimed_until_the_last_has_closed() {
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let id = |number: u8| format!("00000000-0000-0000-0000-0000000002{number:02}");
+    let file = |number: u8, bytes| {
+        let path = folder.path().join(id(number));
+        std::fs::File::create(&path).unwrap().set_len(bytes).unwrap();
+        json!({"id": id(number), "path": path})
+    };
+    let ssd = file(0, 64 * MIB);
+    let join = |client: &mut Client, number: u8, min_bytes: u64| {
+        let state = folder.path().join(format!("state{number}"));
+        let adopted = json!({"disk": file(number, 16 * MIB), "name": "vd", "exclusive": true, "stateFile": state});
+        client.command(
+            json!({"command": "openVirtualDisk", "id": id(number), "backing": {"adopted": adopted}, "ssds": []}),
+        );
+        let share = json!({"sharedCache": id(9), "minBytes": min_bytes});
+        let settings = json!({"ioType": "database", "mode": "write-back", "share": share});
+        let set = client.command(
+            json!({"command": "setCache", "virtualDisk": id(number), "settings": settings, "ssds": [], "wipe": false}),
+        );
+        assert_eq!(set["ok"]["cache"]["state"], "online", "{set}");
+        client.handle = set["ok"]["handle"].as_u64().unwrap() as u32;
+        assert_eq!(client.request(HB_WRITE, 0, &mut vec![number; MIB as usize]), 0);
+        assert_eq!(client.request(HB_FLUSH, 0, &mut []), 0);
+    };
+    let holds = |client: &Client, number: u8| {
+        let mut data = vec![0; MIB as usize];
+        client.request(HB_READ, 0, &mut data) == 0 && data.iter().all(|byte| *byte == number)
+    };
+    let new_client = || Client { event_loop: hb_loop_open(0).unwrap(), handle: 0 };
+    let is_busy =
+        |client: &Client| client.command(json!({"command": "probeDisk", "path": ssd["path"]}))["ok"]["busy"] == true;
+
+    let mut first = new_client();
+    first.command(
+        json!({"command": "setSharedCache", "id": id(9), "name": "s", "disks": [ssd], "mirror": false, "wipe": false}),
+    );
+    join(&mut first, 1, 0);
+    let ((joined, has_joined), (closed, has_closed)) = (mpsc::channel(), mpsc::channel());
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            let mut second = new_client();
+            join(&mut second, 2, 24 * MIB);
+            joined.send(()).unwrap();
+            has_closed.recv().unwrap();
+            assert!(holds(&second, 2) && is_busy(&second));
+            hb_loop_close(Some(second.event_loop));
+        });
+        // Only its own loop can make the first tenant shrink.
+        let closed = closed;
+        while has_joined.recv_timeout(Duration::from_millis(10)) == Err(mpsc::RecvTimeoutError::Timeout) {
+            assert!(holds(&first, 1));
+        }
+        hb_loop_close(Some(first.event_loop));
+        closed.send(()).unwrap();
+    });
+    let last = new_client();
+    assert!(!is_busy(&last));
+    hb_loop_close(Some(last.event_loop));
 }
 
 #[test]

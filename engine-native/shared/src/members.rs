@@ -66,7 +66,9 @@ impl SharedCache {
                     ssd.check_blank(&found, wanted.wipe)?;
                     newcomers.push((place, ssd, found));
                 }
-                Err(_) if old.as_ref().is_some_and(|old| old.disks.contains(&place.id)) => {}
+                Err(error) if old.as_ref().is_some_and(|old| old.disks.contains(&place.id)) => {
+                    self.books().members.entry(place.id).or_insert(Err(error));
+                }
                 Err(error) => return Err(error),
             }
         }

@@ -1,37 +1,42 @@
 //! How space moves between tenants.
 
-use hotblock_block::{KIB, MIB, split_at_multiples};
+use hotblock_block::{KIB, MIB};
 use hotblock_rt::{Pooled, join_all};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::site::*;
 use crate::fixture::pause;
 
 const THROUGH: &str = "write-through";
 
-async fn scan(site: &Site, tenant: usize, laps: u64) {
-    for piece in (0..laps).flat_map(|_| split_at_multiples(0..DISK_BYTES, 512 * KIB)) {
-        site.host(tenant).read(piece).await.unwrap();
+/// Reads the whole disk, lap after lap: in order with a `stride` of 1, and otherwise so that no run shows.
+async fn scan(site: &Site, tenant: usize, laps: u64, stride: u64) {
+    for offset in (0..laps * DISK_BYTES).step_by(512 * KIB as usize).map(|offset| offset * stride % DISK_BYTES) {
+        site.host(tenant).read(offset..offset + 512 * KIB).await.unwrap();
         hotblock_rt::sleep(std::time::Duration::from_millis(20)).await;
     }
 }
 
 #[test]
 fn a_scan_gets_unused_space_but_flushes_nobody() {
-    Site::new(1, 100 * MIB, false).run(async |site| {
-        for tenant in 0..2 {
-            site.set_cache(tenant, settings(THROUGH, None, None)).await.unwrap();
-        }
+    scan_beside(settings(THROUGH, None, None), 1);
+    scan_beside(json!({"ioType": "adaptive", "share": {"sharedCache": SHARED}}), 37);
+}
+
+fn scan_beside(hot_settings: Value, stride: u64) {
+    Site::new(1, 100 * MIB, false).run(async move |site| {
+        site.set_cache(0, hot_settings).await.unwrap();
+        site.set_cache(1, settings(THROUGH, None, None)).await.unwrap();
         site.read_at_random(0, 8 * MIB, 1500).await;
         let (share, read) = (site.share(1).await, site.statistic(0, "backingReadBytes").await);
-        scan(&site, 1, 2).await;
+        scan(&site, 1, 2, stride).await;
         assert!(site.share(1).await > share + 8 * MIB, "{}", site.shared().await);
         site.read_at_random(0, 8 * MIB, 500).await;
         assert_eq!(site.statistic(0, "backingReadBytes").await, read);
 
         // The hot set grows to most of the cache, and takes its room from a scan that goes on.
         let hot = async { _ = site.read_at_random(0, 48 * MIB, 5000).await };
-        join_all([Pooled::new(hot), Pooled::new(scan(&site, 1, 5))]).await;
+        join_all([Pooled::new(hot), Pooled::new(scan(&site, 1, 5, stride))]).await;
         let hits = site.read_at_random(0, 48 * MIB, 500).await;
         assert!(hits > 0.9, "{hits} {}", site.shared().await);
     });
