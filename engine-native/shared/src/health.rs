@@ -140,3 +140,50 @@ impl Device for Watched {
         self.inner.trim(range)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use hotblock_block::ErrorKind;
+
+    use super::*;
+
+    #[test]
+    fn a_flush_shares_the_fate_of_one_that_was_still_running() {
+        struct Quick;
+        impl Device for Quick {
+            fn size_bytes(&self) -> u64 {
+                0
+            }
+            fn read<'a>(&'a self, _: u64, _: &'a mut [u8]) -> Op<'a> {
+                unreachable!()
+            }
+            fn write<'a>(&'a self, _: u64, _: &'a [u8]) -> Op<'a> {
+                unreachable!()
+            }
+            fn zero(&self, _: Range<u64>, _: Effort) -> Op<'_> {
+                unreachable!()
+            }
+            fn flush(&self) -> Op<'_> {
+                Op::new(async { Ok(()) })
+            }
+        }
+        for other_fails in [false, true] {
+            let (health, succeeded) = (Arc::<Health>::default(), Rc::new(Cell::new(None)));
+            let (other, outcome) = (health.begin_flush(), Rc::clone(&succeeded));
+            let ssd = Watched { inner: Rc::new(Quick), health: Arc::clone(&health) };
+            hotblock_rt::spawn(async move { outcome.set(Some(ssd.flush().await.is_ok())) });
+            hotblock_rt::run_ready();
+            assert_eq!(succeeded.get(), None);
+
+            if other_fails {
+                health.condemn(&ErrorKind::Io.because("the other flush failed"));
+            }
+            drop(other);
+            hotblock_rt::advance_to(hotblock_rt::next_deadline().unwrap());
+            hotblock_rt::run_ready();
+            assert_eq!(succeeded.get(), Some(!other_fails));
+        }
+    }
+}

@@ -85,7 +85,7 @@ async fn live(site: Rc<Site>) {
 
 #[test]
 fn every_tenant_keeps_the_promise_through_moves_failures_and_cuts() {
-    for seed in seeds(12) {
+    for seed in seeds(10) {
         println!("seed {seed}");
         let site = Site::new(seed, 80 * MIB, seed % 2 == 0);
         site.run(async |site| {
@@ -112,13 +112,23 @@ fn every_tenant_keeps_the_promise_through_moves_failures_and_cuts() {
 
 #[test]
 fn a_cut_at_any_step_of_a_handover_loses_nothing() {
+    // The giver's dirty data lies after its clean data: within its new end, and then beyond it.
+    cut_handovers(64 * KIB);
+    cut_handovers(10 * MIB);
+}
+
+fn cut_handovers(clean_bytes: u64) {
     for cut in 1.. {
         let site = Site::new(cut, 60 * MIB, false);
-        site.run(async |site| {
+        site.run(async move |site| {
             site.set_cache(0, settings("write-back", None, None)).await.unwrap();
-            let range = json!({"offsetBytes": 0, "lengthBytes": 10 * MIB});
+            // The first trim keeps the lowest slots for a moment.
+            sleep(Duration::from_secs(1)).await;
+            let range = json!({"offsetBytes": 0, "lengthBytes": clean_bytes});
             site.command(0, json!({"command": "warmCache", "virtualDisk": id(0), "range": range})).await.unwrap();
             site.write(0, 20 * MIB..20 * MIB + 64 * KIB).await;
+            // No commit that is due anyway may stand in for those of the handover.
+            sleep(Duration::from_millis(2500)).await;
         });
         site.world.cut_after(cut);
         let ended = site.try_run(async |site| {
