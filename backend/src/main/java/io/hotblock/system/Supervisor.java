@@ -32,6 +32,7 @@ class Supervisor implements SmartLifecycle {
     private static final int PHASE = 100;
 
     private static final Duration START_PATIENCE = Duration.ofSeconds(30);
+    private static final Duration CEPH_PATIENCE = Duration.ofSeconds(2);
     private static final Duration START_POLL = Duration.ofMillis(250);
     private static final Duration STOP_PATIENCE = Duration.ofSeconds(5);
 
@@ -77,6 +78,10 @@ class Supervisor implements SmartLifecycle {
     public void start() {
         tend(placement.snapshot());
         awaitRestoring();
+        // No host is served until this returns, so a cluster that is away, or a lease, must not hold it up for long.
+        if (virtualDisks.admitImages()) {
+            chores.awaitIdle(CEPH_PATIENCE);
+        }
         rounds = timer.scheduleWithFixedDelay(() -> chores.start(this, this::round), 1, 1, TimeUnit.SECONDS);
     }
 

@@ -54,6 +54,7 @@ public class VirtualDiskKeeper {
     private final Set<UUID> loading = ConcurrentHashMap.newKeySet();
     private final Set<UUID> lostLocks = ConcurrentHashMap.newKeySet();
     private final Map<UUID, List<String>> arrivalsAtOpening = new ConcurrentHashMap<>();
+    private volatile boolean opensImages;
 
     VirtualDiskKeeper(
             VirtualDisks virtualDisks,
@@ -90,6 +91,15 @@ public class VirtualDiskKeeper {
                 schedule(disk.id());
             }
         }
+    }
+
+    /** Lets those on RBD images be opened from now on, and starts that. Returns whether there are any. */
+    public boolean admitImages() {
+        opensImages = true;
+        List<VirtualDisk> onImages =
+                virtualDisks.all().stream().filter(disk -> disk.rbd() != null).toList();
+        onImages.forEach(disk -> schedule(disk.id()));
+        return !onImages.isEmpty();
     }
 
     /** The virtual disk's handle, or an {@code offline} refusal that says why it has none. */
@@ -240,6 +250,9 @@ public class VirtualDiskKeeper {
     }
 
     private boolean canOpen(VirtualDisk disk) {
+        if (disk.rbd() != null) {
+            return opensImages;
+        }
         return disk.poolId() == null || pools.isOpen(disk.poolId());
     }
 

@@ -35,6 +35,8 @@ final class Ceph implements AutoCloseable {
             admin socket = ""
             osd pool default size = 1
             osd crush chooseleaf type = 0
+            # A lone OSD that a busy machine holds up for longer than its read lease never serves again.
+            osd pool default read lease ratio = 30
             ms max backoff = 1
             paxos propose interval = 0.05
             [mon]
