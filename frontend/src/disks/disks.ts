@@ -7,7 +7,12 @@ export const MEDIA_LABELS: Record<Media, string> = { hdd: 'HDD', ssd: 'SSD' };
 export const MEDIA_OPTIONS = Object.entries(MEDIA_LABELS).map(([value, label]) => ({ value, label }));
 
 export function describeUse({ role, name }: Schemas['DiskUse']): string {
-  return { pool: `Pool ${name}`, cache: `Cache of ${name}`, adopted: `Adopted as ${name}` }[role];
+  return {
+    pool: `Pool ${name}`,
+    cache: `Cache of ${name}`,
+    'shared-cache': `Shared cache ${name}`,
+    adopted: `Adopted as ${name}`,
+  }[role];
 }
 
 export function holdsData(disk: Disk): boolean {

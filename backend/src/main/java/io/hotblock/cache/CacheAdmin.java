@@ -5,6 +5,7 @@ import io.hotblock.disk.Disks;
 import io.hotblock.job.Job;
 import io.hotblock.job.Jobs;
 import io.hotblock.problem.Refusal;
+import io.hotblock.sharedcache.SharedCaches;
 import io.hotblock.upkeep.Turns;
 import io.hotblock.virtualdisk.RecordedCache;
 import io.hotblock.virtualdisk.VirtualDisk;
@@ -32,6 +33,7 @@ public class CacheAdmin {
     private final CacheWork work;
     private final Jobs jobs;
     private final Turns turns;
+    private final SharedCaches sharedCaches;
 
     /** Checks take turns among themselves, so that each builds on the last, but never wait for a job. */
     private record Check(UUID virtualDisk) {}
@@ -46,7 +48,8 @@ public class CacheAdmin {
             Ledger ledger,
             CacheWork work,
             Jobs jobs,
-            Turns turns) {
+            Turns turns,
+            SharedCaches sharedCaches) {
         this.virtualDisks = virtualDisks;
         this.keeper = keeper;
         this.disks = disks;
@@ -57,6 +60,7 @@ public class CacheAdmin {
         this.work = work;
         this.jobs = jobs;
         this.turns = turns;
+        this.sharedCaches = sharedCaches;
     }
 
     public Job set(String name, CacheRequest request) {
@@ -64,7 +68,7 @@ public class CacheAdmin {
     }
 
     Job patch(String name, CacheRequest change) {
-        return check(name, disk -> submit(SET, disk, change.over(requireExpected(disk))));
+        return check(name, disk -> submit(SET, disk, change.over(requireExpected(disk), sharedCaches)));
     }
 
     public Job remove(String name) {
@@ -93,7 +97,7 @@ public class CacheAdmin {
                 name,
                 disk -> jobs.hasJobs(name)
                         ? null
-                        : submit(REJOIN, disk, CacheRequest.repeating(requireExpected(disk))));
+                        : submit(REJOIN, disk, CacheRequest.repeating(requireExpected(disk), sharedCaches)));
     }
 
     static Refusal noCache(VirtualDisk disk) {
@@ -128,7 +132,7 @@ public class CacheAdmin {
             }
             claims.claim("disks", request.ssds(), proposal.use());
             try {
-                Job job = jobs.submit(kind, disk.name(), context -> work.set(disk, request, kind.equals(SET), context));
+                Job job = jobs.submit(kind, disk.name(), context -> work.set(proposal, kind.equals(SET), context));
                 ledger.reserve(disk.id(), job.id(), proposal.outcome());
                 return job;
             } catch (RuntimeException e) {

@@ -2,11 +2,13 @@ package io.hotblock.cache;
 
 import io.hotblock.problem.Refusal;
 import io.hotblock.virtualdisk.CacheLoading;
+import io.hotblock.virtualdisk.RecordedCache;
 import io.hotblock.virtualdisk.VirtualDisk;
 import io.hotblock.virtualdisk.VirtualDiskDeleted;
 import io.hotblock.virtualdisk.VirtualDisks;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -52,9 +54,12 @@ public class CacheBudget {
                 memory.machineBytes());
     }
 
-    /** What the system's limit leaves for this virtual disk's cache. */
+    /** What the system's limit leaves for this virtual disk's cache, or its shared cache if that is more. */
     public long roomBytes(VirtualDisk disk) {
-        return Math.max(0, CacheLimit.LIMIT_GB - ledger.countedGb(disk.id())) * CacheLimit.GB;
+        long sharedBytes = disk.cache() == null
+                ? 0
+                : ledger.leastCapacityBytes(disk.cache().sharedCache()).orElse(0);
+        return Math.max(sharedBytes, (CacheLimit.LIMIT_GB - ledger.countedGb(disk.id())) * CacheLimit.GB);
     }
 
     synchronized Optional<String> whyUnloaded(VirtualDisk disk) {
@@ -68,19 +73,25 @@ public class CacheBudget {
         List<VirtualDisk> queue = virtualDisks.all().stream()
                 .sorted(Comparator.comparing(disk -> !disk.writesBack()))
                 .toList();
+        List<RecordedCache> loaded = new ArrayList<>();
         for (VirtualDisk other : queue) {
             if (other.id().equals(event.virtualDiskId())) {
                 break;
             }
-            if (other.cache() != null && other.cache().memoryBytes() <= availableBytes) {
-                availableBytes -= other.cache().memoryBytes();
+            if (other.cache() != null) {
+                long otherBytes = ledger.addedMemoryBytes(loaded, other.cache());
+                if (otherBytes <= availableBytes) {
+                    availableBytes -= otherBytes;
+                    loaded.add(other.cache());
+                }
             }
         }
+        long neededBytes = ledger.addedMemoryBytes(loaded, event.cache());
         unloaded.remove(event.virtualDiskId());
-        if (event.memoryBytes() > availableBytes) {
-            Refusal shortage = CacheMemory.shortage(event.memoryBytes(), availableBytes);
+        if (neededBytes > availableBytes) {
+            Refusal shortage = CacheMemory.shortage(neededBytes, availableBytes);
             unloaded.put(event.virtualDiskId(), shortage);
-            throw Refusal.conflict(shortage.code(), CacheMemory.describeShortage(event.memoryBytes(), availableBytes));
+            throw Refusal.conflict(shortage.code(), CacheMemory.describeShortage(neededBytes, availableBytes));
         }
     }
 

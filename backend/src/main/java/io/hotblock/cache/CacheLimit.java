@@ -1,5 +1,6 @@
 package io.hotblock.cache;
 
+import io.hotblock.sharedcache.SharedCache;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -24,6 +25,10 @@ final class CacheLimit {
         }
         int ssds = ssdSizesBytes.size();
         return sizeBytes / ssds / (GB / copies(mirror)) * ssds;
+    }
+
+    static long countedGb(SharedCache cache) {
+        return cache.countedBytesPerSsd() / GB * cache.disks().size();
     }
 
     /** The space that a cache has for one copy of its data, with its metadata. */

@@ -2,7 +2,11 @@ package io.hotblock.cache;
 
 import io.hotblock.engine.CacheMode;
 import io.hotblock.engine.CacheSettings;
+import io.hotblock.engine.CacheSettings.Share;
 import io.hotblock.engine.Geometry;
+import io.hotblock.problem.Refusal;
+import io.hotblock.sharedcache.SharedCache;
+import io.hotblock.sharedcache.SharedCaches;
 import io.hotblock.virtualdisk.RecordedCache;
 import jakarta.validation.Valid;
 import jakarta.validation.constraints.Max;
@@ -20,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 public record CacheRequest(
         @Nullable @Size(max = 64) String ioType,
         @Nullable @Size(max = 256) List<@NotNull UUID> disks,
+        @Nullable @Size(max = 64) String sharedCache,
+        @Nullable @PositiveOrZero Long minShareBytes,
+        @Nullable @PositiveOrZero Long maxShareBytes,
         @Nullable @Valid CustomIoType custom,
         @Nullable CacheMode mode,
         @Nullable Boolean mirror,
@@ -56,12 +63,12 @@ public record CacheRequest(
 
     /** A write-through cache on the whole of these SSDs. */
     public static CacheRequest of(String ioType, List<UUID> disks) {
-        return new CacheRequest(ioType, disks, null, null, null, null, null, null, null, null, null);
+        return new CacheRequest(ioType, disks, null, null, null, null, null, null, null, null, null, null, null, null);
     }
 
     /** The request that changes nothing. */
-    static CacheRequest repeating(RecordedCache cache) {
-        return of(null, null).over(cache);
+    static CacheRequest repeating(RecordedCache cache, SharedCaches sharedCaches) {
+        return of(null, null).over(cache, sharedCaches);
     }
 
     List<UUID> ssds() {
@@ -76,30 +83,58 @@ public record CacheRequest(
         return Boolean.TRUE.equals(wipe);
     }
 
-    CacheSettings settings() {
+    /** Refuses fields that do not go together. */
+    void checkFields() {
+        var bounds = new Share(null, minShareBytes, maxShareBytes);
+        if (sharedCache == null) {
+            if (bounds.minBytes() != null || bounds.maxBytes() != null) {
+                throw Refusal.invalid(
+                        bounds.minBytes() != null ? "minShareBytes" : "maxShareBytes",
+                        "Only a share of a shared cache has bounds. Give \"sharedCache\", or use \"sizeBytes\".");
+            }
+        } else if (!ssds().isEmpty()) {
+            throw Refusal.invalid("disks", "Give either \"disks\" or \"sharedCache\".");
+        } else if (sizeBytes != null) {
+            throw Refusal.invalid(
+                    "sizeBytes", "A share has no fixed size. Use \"minShareBytes\" and \"maxShareBytes\".");
+        } else if (bounds.mostOf(Long.MAX_VALUE) < bounds.leastBytes()) {
+            throw Refusal.invalid("minShareBytes", "The minimum share is larger than the maximum.");
+        }
+    }
+
+    /** {@code shared} is the shared cache that it names, or null. */
+    CacheSettings settings(SharedCache shared) {
         return new CacheSettings(
                 Objects.requireNonNullElse(ioType, ADAPTIVE),
                 custom == null ? null : custom.geometry(),
                 sizeBytes,
                 sequentialBypassBytes,
                 mode,
-                mirror,
+                shared == null ? mirrors() : shared.mirror(),
                 dirtyLimitPercent,
-                Objects.equals(writeBackBytesPerSecond, 0L) ? null : writeBackBytesPerSecond);
+                Objects.equals(writeBackBytesPerSecond, 0L) ? null : writeBackBytesPerSecond,
+                shared == null ? null : new Share(shared.id(), minShareBytes, maxShareBytes));
     }
 
-    /** This request as a PATCH of {@code base}. */
-    CacheRequest over(RecordedCache base) {
+    /** This request as a PATCH of {@code base}. Naming SSDs leaves a shared cache, and naming one of those leaves the SSDs. */
+    CacheRequest over(RecordedCache base, SharedCaches sharedCaches) {
+        String shared = ssds().isEmpty() ? either(sharedCache, sharedCaches.nameOf(base.sharedCache())) : sharedCache;
+        Share bounds = shared == null || base.sharedCache() == null
+                ? new Share(null, null, null)
+                : base.settings().share();
         CacheSettings old = base.settings();
         String type = either(ioType, old.ioType());
         return new CacheRequest(
                 type,
-                either(disks, base.disks()),
+                shared == null ? either(disks, base.disks()) : disks,
+                shared,
+                either(minShareBytes, bounds.minBytes()),
+                either(maxShareBytes, bounds.maxBytes()),
                 CUSTOM.equals(type) ? either(custom, CustomIoType.of(old.custom())) : custom,
                 either(mode, old.mode()),
-                either(mirror, old.mirror()),
+                shared == null ? either(mirror, old.mirror()) : mirror,
                 either(acceptUnprotected, old.unprotected()),
-                either(sizeBytes, old.sizeBytes()),
+                shared == null && base.sharedCache() == null ? either(sizeBytes, old.sizeBytes()) : sizeBytes,
                 either(sequentialBypassBytes, old.sequentialBypassBytes()),
                 either(dirtyLimitPercent, old.dirtyLimitPercent()),
                 either(writeBackBytesPerSecond, old.writeBackBytesPerSecond()),

@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
 record CacheView(
         String ioType,
         List<UUID> disks,
+        @Nullable String sharedCache,
+        @Nullable Long minShareBytes,
+        @Nullable Long maxShareBytes,
         @Nullable CustomIoType custom,
         CacheMode mode,
         boolean mirror,

@@ -3,6 +3,7 @@ package io.hotblock.cache;
 import io.hotblock.cache.CacheRequest.CustomIoType;
 import io.hotblock.disk.Disks;
 import io.hotblock.engine.CacheSettings;
+import io.hotblock.engine.CacheSettings.Share;
 import io.hotblock.engine.Extent;
 import io.hotblock.engine.Health;
 import io.hotblock.engine.MemberState;
@@ -10,6 +11,7 @@ import io.hotblock.engine.Placement;
 import io.hotblock.engine.Reply.CacheStatus;
 import io.hotblock.engine.Reply.DiskStatus;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
+import io.hotblock.sharedcache.SharedCaches;
 import io.hotblock.virtualdisk.RecordedCache;
 import io.hotblock.virtualdisk.VirtualDisk;
 import io.hotblock.virtualdisk.VirtualDiskKeeper;
@@ -30,6 +32,7 @@ class CacheViews {
     private final Ledger ledger;
     private final CacheBudget budget;
     private final Placement placement;
+    private final SharedCaches sharedCaches;
 
     CacheViews(
             VirtualDisks virtualDisks,
@@ -37,13 +40,15 @@ class CacheViews {
             Disks disks,
             Ledger ledger,
             CacheBudget budget,
-            Placement placement) {
+            Placement placement,
+            SharedCaches sharedCaches) {
         this.virtualDisks = virtualDisks;
         this.keeper = keeper;
         this.disks = disks;
         this.ledger = ledger;
         this.budget = budget;
         this.placement = placement;
+        this.sharedCaches = sharedCaches;
     }
 
     CacheView of(String name) {
@@ -54,12 +59,16 @@ class CacheViews {
         }
         Optional<CacheStatus> status = status(disk);
         CacheSettings settings = cache.settings();
+        Optional<Share> share = Optional.ofNullable(settings.share());
         List<DiskStatus> out = status.map(CacheStatus::disks).orElse(List.of()).stream()
                 .filter(ssd -> ssd.state() != MemberState.ONLINE)
                 .toList();
         return new CacheView(
                 settings.ioType(),
                 cache.disks(),
+                sharedCaches.nameOf(cache.sharedCache()),
+                share.map(Share::minBytes).orElse(null),
+                share.map(Share::maxBytes).orElse(null),
                 CustomIoType.of(settings.custom()),
                 settings.mode(),
                 settings.mirror(),
@@ -79,7 +88,7 @@ class CacheViews {
                 status.map(CacheStatus::hasLoss).orElse(false),
                 status.map(CacheStatus::groups).orElseGet(() -> groups(cache)),
                 out.stream().map(DiskStatus::id).toList(),
-                cache.capacityBytes(),
+                cache.presentCapacityBytes(status),
                 status.map(known -> Extent.totalBytes(known.pins())).orElse(0L),
                 ledger.countedGbOf(cache) * CacheLimit.GB,
                 cache.memoryBytes());

@@ -14,6 +14,7 @@ import io.hotblock.engine.MemberState;
 import io.hotblock.engine.Placement;
 import io.hotblock.engine.Reply.DiskStatus;
 import io.hotblock.job.JobContext;
+import io.hotblock.sharedcache.SharedCacheKeeper;
 import io.hotblock.upkeep.Chores;
 import io.hotblock.upkeep.Turns;
 import io.hotblock.virtualdisk.RecordedCache;
@@ -45,6 +46,7 @@ public class CacheWork {
     private final Turns turns;
     private final Chores chores;
     private final ApplicationEventPublisher events;
+    private final SharedCacheKeeper sharedCaches;
 
     /** Virtual disks that may hold claims that they no longer need. */
     private final Set<UUID> unsettled = ConcurrentHashMap.newKeySet();
@@ -62,7 +64,8 @@ public class CacheWork {
             Placement placement,
             Turns turns,
             Chores chores,
-            ApplicationEventPublisher events) {
+            ApplicationEventPublisher events,
+            SharedCacheKeeper sharedCaches) {
         this.virtualDisks = virtualDisks;
         this.drains = drains;
         this.disks = disks;
@@ -74,6 +77,7 @@ public class CacheWork {
         this.turns = turns;
         this.chores = chores;
         this.events = events;
+        this.sharedCaches = sharedCaches;
     }
 
     /** Frees the SSDs of jobs that never ran. Starts what is needed, and returns at once. */
@@ -89,12 +93,16 @@ public class CacheWork {
     }
 
     /** SSDs that have failed with errors are tried again only with {@code retriesFailed}. */
-    CacheView set(VirtualDisk disk, CacheRequest request, boolean retriesFailed, JobContext job) {
-        change(
-                disk,
-                job,
-                () -> new Command.SetCache(
-                        disk.id(), request.settings(), refs(disk, request, retriesFailed), request.wipes()));
+    CacheView set(Proposal proposal, boolean retriesFailed, JobContext job) {
+        VirtualDisk disk = proposal.virtualDisk();
+        CacheRequest request = proposal.request();
+        change(disk, job, () -> {
+            if (proposal.shared() != null && retriesFailed) {
+                sharedCaches.gather(proposal.shared().id());
+            }
+            return new Command.SetCache(
+                    disk.id(), proposal.settings(), refs(disk, request, retriesFailed), request.wipes());
+        });
         return views.of(disk.name());
     }
 

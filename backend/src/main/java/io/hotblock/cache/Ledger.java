@@ -3,15 +3,22 @@ package io.hotblock.cache;
 import io.hotblock.disk.Disk;
 import io.hotblock.disk.Disks;
 import io.hotblock.job.Jobs;
+import io.hotblock.sharedcache.SharedCache;
+import io.hotblock.sharedcache.SharedCaches;
 import io.hotblock.virtualdisk.RecordedCache;
 import io.hotblock.virtualdisk.VirtualDisk;
 import io.hotblock.virtualdisk.VirtualDisks;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.UUID;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
 
@@ -24,17 +31,22 @@ class Ledger {
     private final VirtualDisks virtualDisks;
     private final Disks disks;
     private final Jobs jobs;
+    private final SharedCaches sharedCaches;
 
     /** In the order in which their jobs run. */
     private final List<Reservation> reservations = new ArrayList<>();
 
+    /** Shared caches that are being made or changed, as they will be. */
+    private final Map<UUID, SharedCache> sharedReservations = new HashMap<>();
+
     /** The cache that a job will leave, null for a removal. */
     private record Reservation(UUID virtualDisk, UUID job, RecordedCache cache) {}
 
-    Ledger(VirtualDisks virtualDisks, Disks disks, Jobs jobs) {
+    Ledger(VirtualDisks virtualDisks, Disks disks, Jobs jobs, SharedCaches sharedCaches) {
         this.virtualDisks = virtualDisks;
         this.disks = disks;
         this.jobs = jobs;
+        this.sharedCaches = sharedCaches;
     }
 
     /** Runs a check and the reservation that rests on it as one step, which must not wait for a disk. */
@@ -44,6 +56,35 @@ class Ledger {
 
     synchronized void reserve(UUID virtualDisk, UUID job, RecordedCache cache) {
         reservations.add(new Reservation(virtualDisk, job, cache));
+    }
+
+    synchronized void reserve(SharedCache cache) {
+        sharedReservations.put(cache.id(), cache);
+    }
+
+    synchronized void release(UUID sharedCache) {
+        sharedReservations.remove(sharedCache);
+    }
+
+    /** The virtual disks that use the shared cache, or are about to. */
+    synchronized List<VirtualDisk> possibleTenants(UUID sharedCache) {
+        return virtualDisks.all().stream()
+                .filter(disk -> possible(disk.id()).anyMatch(cache -> sharedCache.equals(cache.sharedCache())))
+                .toList();
+    }
+
+    /** The sum of the minimum shares in a shared cache. {@code except} may be null. */
+    long minimumsBytes(UUID sharedCache, UUID except) {
+        return total(
+                except,
+                cache -> sharedCache.equals(cache.sharedCache())
+                        ? cache.settings().share().leastBytes()
+                        : 0);
+    }
+
+    /** What the shared cache is sure to hold, however a change to it ends. Empty once it is deleted. */
+    synchronized OptionalLong leastCapacityBytes(UUID sharedCache) {
+        return possibleShared(sharedCache).mapToLong(SharedCache::capacityBytes).min();
     }
 
     /** Ends the reservation of the virtual disk's running job. */
@@ -73,17 +114,42 @@ class Ledger {
         return possible(virtualDisk).anyMatch(cache -> cache.disks().contains(ssd));
     }
 
-    /** {@code except} may be null. */
-    long countedGb(UUID except) {
-        return total(except, this::countedGbOf);
+    /** A shared cache counts once, whoever uses it. {@code except} may be null. */
+    synchronized long countedGb(UUID except) {
+        long sharedGb = Stream.concat(sharedCaches.all().stream(), sharedReservations.values().stream())
+                .collect(Collectors.toMap(SharedCache::id, CacheLimit::countedGb, Math::max))
+                .values()
+                .stream()
+                .mapToLong(Long::longValue)
+                .sum();
+        return sharedGb + total(except, this::countedGbOf);
     }
 
     /** {@code except} may be null. */
-    long memoryBytes(UUID except) {
-        return total(except, RecordedCache::memoryBytes);
+    synchronized long memoryBytes(UUID except) {
+        return footprintBytes(largest(except));
+    }
+
+    /** What this cache of the virtual disk adds to the memory of all others. */
+    synchronized long addedMemoryBytes(UUID virtualDisk, RecordedCache cache) {
+        return addedMemoryBytes(largest(virtualDisk), cache);
+    }
+
+    synchronized long addedMemoryBytes(List<RecordedCache> others, RecordedCache cache) {
+        return footprintBytes(Stream.concat(others.stream(), Stream.of(cache)).toList()) - footprintBytes(others);
+    }
+
+    /** What the indexes gain if a shared cache becomes {@code wanted}. */
+    synchronized long addedMemoryBytes(SharedCache wanted) {
+        return Footprint.bytes(
+                        largest(null), id -> id.equals(wanted.id()) ? wanted.capacityBytes() : mostCapacityBytes(id))
+                - memoryBytes(null);
     }
 
     long countedGbOf(RecordedCache cache) {
+        if (cache.sharedCache() != null) {
+            return 0;
+        }
         return CacheLimit.countedGb(
                 ssdSizesBytes(cache),
                 cache.settings().sizeBytes(),
@@ -102,6 +168,30 @@ class Ledger {
                 .filter(id -> !id.equals(except))
                 .mapToLong(id -> possible(id).mapToLong(share).max().orElse(0))
                 .sum();
+    }
+
+    private long footprintBytes(List<RecordedCache> caches) {
+        return Footprint.bytes(caches, this::mostCapacityBytes);
+    }
+
+    /** For each virtual disk, the cache with the largest index among those that it may turn out to have. */
+    private List<RecordedCache> largest(UUID except) {
+        return virtualDisks.all().stream()
+                .map(VirtualDisk::id)
+                .filter(id -> !id.equals(except))
+                .flatMap(id -> possible(id).max(Comparator.comparingLong(RecordedCache::memoryBytes)).stream())
+                .toList();
+    }
+
+    private long mostCapacityBytes(UUID sharedCache) {
+        return possibleShared(sharedCache)
+                .mapToLong(SharedCache::capacityBytes)
+                .max()
+                .orElse(0);
+    }
+
+    private Stream<SharedCache> possibleShared(UUID id) {
+        return Stream.concat(sharedCaches.find(id).stream(), Stream.ofNullable(sharedReservations.get(id)));
     }
 
     private Stream<RecordedCache> possible(UUID virtualDisk) {

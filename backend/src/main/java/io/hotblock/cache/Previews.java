@@ -54,7 +54,7 @@ class Previews {
                 Math.min(proposal.countedGb(), Long.MAX_VALUE / CacheLimit.GB) * CacheLimit.GB,
                 (CacheLimit.LIMIT_GB - roomGb) * CacheLimit.GB,
                 CacheLimit.LIMIT_GB * CacheLimit.GB,
-                plan.map(CachePlan::memoryBytes).orElse(null),
+                plan.map(known -> rules.neededMemoryBytes(proposal)).orElse(null),
                 rules.availableMemoryBytes(proposal),
                 plan.map(known -> warmUps.seconds(proposal.virtualDisk(), known.geometry(), known.capacityBytes(), 0))
                         .orElse(null),
@@ -91,7 +91,7 @@ class Previews {
                 warnings.add(new Finding("data-wiped", "What is on " + ssd.path() + " will be destroyed.", "wipe"));
             }
         }
-        if (proposal.request().settings().unprotected()) {
+        if (proposal.settings().unprotected()) {
             warnings.add(new Finding(
                     "unprotected-write-back",
                     "Without a mirror, an SSD that fails takes with it writes that hosts were told are safe.",
@@ -118,7 +118,8 @@ class Previews {
         if (geometry.populateOnRead() == 0 && geometry.populateOnWrite() == 0) {
             warnings.add(new Finding("never-populates", "With both thresholds at 0 nothing is cached.", "custom"));
         }
-        if (proposal.plan().capacityBytes() > proposal.virtualDisk().sizeBytes()) {
+        if (proposal.shared() == null
+                && proposal.plan().capacityBytes() > proposal.virtualDisk().sizeBytes()) {
             warnings.add(new Finding(
                     "larger-than-virtual-disk",
                     "The cache is larger than its virtual disk. A smaller size would serve as well.",
@@ -133,7 +134,12 @@ class Previews {
         if (base == null) {
             return false;
         }
-        CacheSettings wanted = proposal.request().settings();
+        CacheSettings wanted = proposal.settings();
+        if (proposal.shared() != null) {
+            return !wanted.writesBack()
+                    || emptying(proposal).isPresent()
+                    || !proposal.broken().isEmpty();
+        }
         long capacityBytes = proposal.plan().capacityBytes();
         boolean sharesShrink = wanted.sizeBytes() != null
                 && capacityBytes / proposal.ssds().size()
@@ -155,7 +161,13 @@ class Previews {
         if (proposal.changesType()) {
             return Optional.of(new Finding("cache-emptied", "Changing the I/O type empties the cache.", "ioType"));
         }
-        if (request.ssds().stream().noneMatch(proposal::hasMember)) {
+        if (proposal.moves()) {
+            return Optional.of(new Finding(
+                    "cache-emptied",
+                    "Moving to other SSDs empties the cache.",
+                    proposal.shared() == null ? "disks" : "sharedCache"));
+        }
+        if (proposal.shared() == null && request.ssds().stream().noneMatch(proposal::hasMember)) {
             return Optional.of(new Finding("cache-emptied", "Replacing all SSDs empties the cache.", "disks"));
         }
         return Optional.empty();

@@ -2,33 +2,41 @@ package io.hotblock.cache;
 
 import io.hotblock.disk.Disk;
 import io.hotblock.disk.DiskUse;
+import io.hotblock.engine.CacheSettings;
 import io.hotblock.engine.Reply.CachePlan;
 import io.hotblock.problem.Refusal;
+import io.hotblock.sharedcache.SharedCache;
 import io.hotblock.virtualdisk.RecordedCache;
 import io.hotblock.virtualdisk.VirtualDisk;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 
 /**
  * A request for a cache, with what the engine makes of it.
  *
+ * @param shared the shared cache that it names, or null
  * @param base the cache that it would replace, or null
  * @param broken the SSDs of that cache that are not online
  * @param pinnedBytes what is pinned in that cache
  * @param largestSizeBytes what the SSDs can hold; 0 if that is unknown
  * @param plan null if no such cache can be laid out
+ * @param outcome its record, null without a plan
  * @param flaw why it cannot, unless that is the number of SSDs
  */
 record Proposal(
         VirtualDisk virtualDisk,
         CacheRequest request,
+        CacheSettings settings,
         List<Disk> ssds,
+        SharedCache shared,
         RecordedCache base,
         Set<UUID> broken,
         long pinnedBytes,
         long largestSizeBytes,
         CachePlan plan,
+        RecordedCache outcome,
         Refusal flaw) {
 
     DiskUse use() {
@@ -40,7 +48,7 @@ record Proposal(
     }
 
     long countedGb() {
-        return CacheLimit.countedGb(ssdSizesBytes(), request.sizeBytes(), request.mirrors());
+        return shared != null ? 0 : CacheLimit.countedGb(ssdSizesBytes(), request.sizeBytes(), request.mirrors());
     }
 
     boolean hasMember(UUID ssd) {
@@ -49,11 +57,11 @@ record Proposal(
 
     /** Only with a plan. */
     boolean changesType() {
-        return base != null && !base.hasType(request.settings().ioType(), plan.geometry());
+        return base != null && !base.hasType(settings.ioType(), plan.geometry());
     }
 
-    RecordedCache outcome() {
-        return new RecordedCache(
-                request.settings(), plan.geometry(), request.ssds(), plan.capacityBytes(), plan.memoryBytes());
+    /** Whether it takes a standing cache into, out of or between shared caches. */
+    boolean moves() {
+        return base != null && !Objects.equals(base.sharedCache(), settings.sharedCache());
     }
 }

@@ -4,10 +4,13 @@ import io.hotblock.disk.DiskFinder;
 import io.hotblock.disk.Disks;
 import io.hotblock.engine.Health;
 import io.hotblock.engine.MemberState;
+import io.hotblock.engine.Reply.CacheStatus;
 import io.hotblock.engine.Reply.DiskStatus;
+import io.hotblock.engine.Reply.SharedCacheStatus;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
 import io.hotblock.engine.Snapshot;
 import io.hotblock.job.Jobs;
+import io.hotblock.sharedcache.SharedCacheKeeper;
 import io.hotblock.upkeep.Chores;
 import io.hotblock.virtualdisk.VirtualDisk;
 import io.hotblock.virtualdisk.VirtualDisks;
@@ -16,6 +19,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
 
 /**
@@ -36,14 +41,23 @@ public class Rejoining {
     private final CacheAdmin admin;
     private final Jobs jobs;
     private final Chores chores;
+    private final SharedCacheKeeper sharedCaches;
 
-    Rejoining(VirtualDisks virtualDisks, Disks disks, DiskFinder finder, CacheAdmin admin, Jobs jobs, Chores chores) {
+    Rejoining(
+            VirtualDisks virtualDisks,
+            Disks disks,
+            DiskFinder finder,
+            CacheAdmin admin,
+            Jobs jobs,
+            Chores chores,
+            SharedCacheKeeper sharedCaches) {
         this.virtualDisks = virtualDisks;
         this.disks = disks;
         this.finder = finder;
         this.admin = admin;
         this.jobs = jobs;
         this.chores = chores;
+        this.sharedCaches = sharedCaches;
     }
 
     /** Starts what is needed, and returns at once. */
@@ -53,8 +67,10 @@ public class Rejoining {
             if (jobs.hasJobs(disk.name())) {
                 continue;
             }
-            List<UUID> returned =
-                    virtualDisks.status(disk.id(), snapshot).map(this::returned).orElse(List.of());
+            List<UUID> returned = virtualDisks
+                    .status(disk.id(), snapshot)
+                    .map(status -> returned(status, snapshot))
+                    .orElse(List.of());
             if (returned.isEmpty()) {
                 attempts.remove(disk.id());
             } else if (takeAttempt(disk.id(), returned)) {
@@ -76,11 +92,15 @@ public class Rejoining {
     }
 
     /** Rejoining drains the cache, so it waits while that cannot succeed. */
-    private List<UUID> returned(VirtualDiskStatus status) {
+    private List<UUID> returned(VirtualDiskStatus status, Snapshot snapshot) {
         if (status.state() != Health.ONLINE
                 || status.cache() == null
                 || status.cache().hasLoss()) {
             return List.of();
+        }
+        UUID shared = status.cache().settings().sharedCache();
+        if (shared != null) {
+            return behind(status.cache(), snapshot.sharedCaches().get(shared));
         }
         return status.cache().disks().stream()
                 .filter(ssd -> ssd.state() == MemberState.STALE || ssd.state() == MemberState.MISSING)
@@ -89,6 +109,25 @@ public class Rejoining {
                         .filter(ssd -> finder.absence(ssd).isEmpty()
                                 && ssd.refusalToOverwrite(status.id(), false).isEmpty())
                         .isPresent())
+                .toList();
+    }
+
+    /** The SSDs on which a cache differs from its shared cache: those that it lacks, and those that it should leave. */
+    private List<UUID> behind(CacheStatus cache, SharedCacheStatus shared) {
+        if (shared == null || shared.state() == Health.OFFLINE || sharedCaches.isChanging(shared.id())) {
+            return List.of();
+        }
+        Map<UUID, MemberState> used =
+                cache.disks().stream().collect(Collectors.toMap(DiskStatus::id, DiskStatus::state));
+        List<UUID> offered = shared.disks().stream().map(DiskStatus::id).toList();
+        Stream<UUID> lacking = offered.stream()
+                .filter(id -> shared.stateOf(id) == MemberState.ONLINE)
+                .filter(id -> used.get(id) != MemberState.ONLINE && used.get(id) != MemberState.FAILED);
+        return Stream.concat(
+                        lacking,
+                        used.keySet().stream()
+                                .filter(id -> !offered.contains(id))
+                                .sorted())
                 .toList();
     }
 

@@ -4,6 +4,7 @@ import io.hotblock.disk.Disk;
 import io.hotblock.disk.DiskClaims;
 import io.hotblock.license.Licenses;
 import io.hotblock.problem.Refusal;
+import io.hotblock.sharedcache.SharedCache;
 import io.hotblock.virtualdisk.RecordedCache;
 import io.hotblock.virtualdisk.VirtualDisk;
 import io.hotblock.virtualdisk.VirtualDiskKeeper;
@@ -11,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.springframework.http.HttpStatus;
@@ -36,7 +38,9 @@ class Rules {
     /** Every rule that the proposal breaks. A request is refused with the first. */
     List<Refusal> broken(Proposal proposal) {
         List<Refusal> refusals = new ArrayList<>();
-        count(proposal).ifPresent(refusals::add);
+        if (proposal.shared() == null) {
+            count(proposal.ssds().size()).ifPresent(refusals::add);
+        }
         license(proposal).ifPresent(refusals::add);
         for (Disk ssd : proposal.ssds()) {
             obstacle(proposal, ssd).ifPresent(refusals::add);
@@ -45,7 +49,7 @@ class Rules {
                         limit(proposal),
                         protection(proposal),
                         exclusion(proposal),
-                        Optional.ofNullable(proposal.flaw()),
+                        minimum(proposal).or(() -> Optional.ofNullable(proposal.flaw())),
                         memory(proposal),
                         pins(proposal))
                 .forEach(rule -> rule.ifPresent(refusals::add));
@@ -76,8 +80,12 @@ class Rules {
                 memory.budgetBytes() - ledger.memoryBytes(proposal.virtualDisk().id()));
     }
 
-    private static Optional<Refusal> count(Proposal proposal) {
-        int count = proposal.ssds().size();
+    /** Only with a plan. */
+    long neededMemoryBytes(Proposal proposal) {
+        return ledger.addedMemoryBytes(proposal.virtualDisk().id(), proposal.outcome());
+    }
+
+    static Optional<Refusal> count(int count) {
         if (count == 0) {
             return Optional.of(Refusal.invalid("disks", "A cache needs at least one SSD."));
         }
@@ -89,12 +97,17 @@ class Rules {
     }
 
     private Optional<Refusal> license(Proposal proposal) {
-        if (licenses.permitsCaching() || (proposal.base() != null && (!enlarges(proposal) || repairs(proposal)))) {
-            return Optional.empty();
-        }
-        return Optional.of(Refusal.conflict(
+        // Shares only divide what a shared cache has, so no change of bounds enlarges anything.
+        boolean keeps = proposal.base() != null
+                && !proposal.moves()
+                && (proposal.shared() != null || !enlarges(proposal) || repairs(proposal));
+        return keeps || licenses.permitsCaching() ? Optional.empty() : Optional.of(licenseRequired());
+    }
+
+    static Refusal licenseRequired() {
+        return Refusal.conflict(
                 "license-required",
-                "Enabling or enlarging a cache needs a valid licence. Start the evaluation, or install a licence."));
+                "Enabling or enlarging a cache needs a valid licence. Start the evaluation, or install a licence.");
     }
 
     /** Capacity alone would not do: another I/O type needs less metadata on the same space. */
@@ -129,36 +142,69 @@ class Rules {
     private Optional<Refusal> limit(Proposal proposal) {
         long roomGb = roomGb(proposal);
         long wantedGb = proposal.countedGb();
-        if (wantedGb <= roomGb || (proposal.base() != null && wantedGb <= ledger.countedGbOf(proposal.base()))) {
+        if (proposal.shared() != null
+                || wantedGb <= roomGb
+                || (proposal.base() != null && wantedGb <= ledger.countedGbOf(proposal.base()))) {
             return Optional.empty();
         }
+        return Optional.of(limitExceeded(wantedGb, roomGb).onField("sizeBytes"));
+    }
+
+    static Refusal limitExceeded(long wantedGb, long roomGb) {
         String detail = "This cache counts as %d GB, and %d GB of the system's %d GB is left. Set a smaller size, "
                 + "use fewer SSDs, or shrink another cache.";
+        return Refusal.conflict(
+                "cache-limit-exceeded", detail.formatted(wantedGb, Math.max(0, roomGb), CacheLimit.LIMIT_GB));
+    }
+
+    /** Unlike the engine, which also knows what journals take, this sees the minimums of jobs that have yet to run. */
+    private Optional<Refusal> minimum(Proposal proposal) {
+        SharedCache shared = proposal.shared();
+        if (shared == null) {
+            return Optional.empty();
+        }
+        OptionalLong capacityBytes = ledger.leastCapacityBytes(shared.id());
+        if (capacityBytes.isEmpty()) {
+            return Optional.of(Refusal.notFound("shared cache", shared.name()).onField("sharedCache"));
+        }
+        long othersBytes =
+                ledger.minimumsBytes(shared.id(), proposal.virtualDisk().id());
+        long wantedBytes = proposal.settings().share().leastBytes();
+        if (wantedBytes <= Math.max(0, capacityBytes.getAsLong() - othersBytes)) {
+            return Optional.empty();
+        }
+        String detail =
+                "A minimum share of %d MiB cannot be met: shared cache \"%s\" has %d MiB, and the minimums of its "
+                        + "other virtual disks take %d MiB. Lower a minimum, or add SSDs.";
         return Optional.of(Refusal.conflict(
-                        "cache-limit-exceeded", detail.formatted(wantedGb, Math.max(0, roomGb), CacheLimit.LIMIT_GB))
-                .onField("sizeBytes"));
+                        "not-enough-space",
+                        detail.formatted(
+                                wantedBytes >> 20, shared.name(), capacityBytes.getAsLong() >> 20, othersBytes >> 20))
+                .onField("minShareBytes"));
     }
 
     private Optional<Refusal> memory(Proposal proposal) {
-        long availableBytes = availableMemoryBytes(proposal);
-        return Optional.ofNullable(proposal.plan())
-                .filter(plan -> plan.memoryBytes() > mostMemoryBytes(proposal))
-                .map(plan -> CacheMemory.shortage(plan.memoryBytes(), availableBytes));
+        if (proposal.plan() == null || neededMemoryBytes(proposal) <= mostMemoryBytes(proposal)) {
+            return Optional.empty();
+        }
+        return Optional.of(CacheMemory.shortage(neededMemoryBytes(proposal), availableMemoryBytes(proposal))
+                .onField(proposal.shared() == null ? "sizeBytes" : "maxShareBytes"));
     }
 
     /** A cache that works may keep what it has, however little is available. */
     long mostMemoryBytes(Proposal proposal) {
         RecordedCache base = proposal.base();
         boolean works = base != null && proposal.broken().size() < base.disks().size();
-        return Math.max(availableMemoryBytes(proposal), works ? base.memoryBytes() : 0);
+        return Math.max(
+                availableMemoryBytes(proposal),
+                works ? ledger.addedMemoryBytes(proposal.virtualDisk().id(), base) : 0);
     }
 
     private static Optional<Refusal> pins(Proposal proposal) {
         if (proposal.plan() == null || proposal.changesType()) {
             return Optional.empty();
         }
-        long limitBytes =
-                PinLimit.bytes(proposal.request().settings(), proposal.plan().capacityBytes());
+        long limitBytes = PinLimit.bytes(proposal.settings(), proposal.plan().capacityBytes());
         return proposal.pinnedBytes() <= limitBytes
                 ? Optional.empty()
                 : Optional.of(
@@ -167,17 +213,28 @@ class Rules {
 
     private static Optional<Refusal> protection(Proposal proposal) {
         CacheRequest request = proposal.request();
-        if (request.settings().writesBack() && proposal.virtualDisk().rbd() != null) {
+        if (proposal.settings().writesBack() && proposal.virtualDisk().rbd() != null) {
             return refuse(
                     "not-supported",
                     "mode",
                     "A Ceph RBD image is cached write-through only. Dirty data would be on this appliance alone, so "
                             + "an appliance that took the image over, and every snapshot, would lack it.");
         }
-        if (request.mirrors() && request.ssds().size() % 2 != 0) {
-            return refuse("mirror-required", "disks", "A mirror needs an even number of SSDs.");
+        Optional<Refusal> odd = pairing(request.mirrors(), request.ssds().size());
+        if (odd.isPresent()) {
+            return odd;
         }
-        if (request.settings().unprotected() && !Boolean.TRUE.equals(request.acceptUnprotected())) {
+        boolean accepted = Boolean.TRUE.equals(request.acceptUnprotected());
+        if (proposal.shared() != null
+                && !proposal.shared().mirror()
+                && (request.mirrors() || (proposal.settings().writesBack() && !accepted))) {
+            return refuse(
+                    "mirror-required",
+                    "sharedCache",
+                    "Shared cache \"%s\" is no mirror, so write-back on it loses data with a single SSD. Choose a mirrored one, or send \"acceptUnprotected\" without \"mirror\"."
+                            .formatted(proposal.shared().name()));
+        }
+        if (proposal.settings().unprotected() && !accepted) {
             return refuse(
                     "mirror-required",
                     "mirror",
@@ -186,9 +243,15 @@ class Rules {
         return Optional.empty();
     }
 
+    static Optional<Refusal> pairing(boolean mirror, int ssds) {
+        return mirror && ssds % 2 != 0
+                ? refuse("mirror-required", "disks", "A mirror needs an even number of SSDs.")
+                : Optional.empty();
+    }
+
     private static Optional<Refusal> exclusion(Proposal proposal) {
         VirtualDisk disk = proposal.virtualDisk();
-        if (!proposal.request().settings().writesBack() || disk.adoptedDiskId() == null || disk.exclusive()) {
+        if (!proposal.settings().writesBack() || disk.adoptedDiskId() == null || disk.exclusive()) {
             return Optional.empty();
         }
         return Optional.of(Refusal.conflict(

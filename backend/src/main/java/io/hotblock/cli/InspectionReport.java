@@ -5,6 +5,7 @@ import io.hotblock.engine.Label;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -61,6 +62,8 @@ final class InspectionReport {
             pool(role.pool());
         } else if (role.cache() != null) {
             ssd(role.cache());
+        } else if (role.shared() != null) {
+            sharedSsd(role.shared());
         } else {
             lines.add("It was released from a pool or a cache, and counts as blank.");
         }
@@ -129,6 +132,33 @@ final class InspectionReport {
         }
     }
 
+    private void sharedSsd(Label.SharedSsd ssd) {
+        Label.SharedCache cache = ssd.cache();
+        lines.add("It gives %s to the %s shared cache \"%s\" (%s), at revision %d."
+                .formatted(
+                        size(cache.bytesPerSsd()),
+                        cache.mirror() ? "mirrored" : "unmirrored",
+                        cache.name(),
+                        cache.id(),
+                        cache.revision()));
+        for (UUID member : cache.disks()) {
+            lines.add("  SSD " + member + (member.equals(inspection.label().disk()) ? " (this disk)" : ""));
+        }
+        if (ssd.slices().isEmpty()) {
+            lines.add("No virtual disk has space on it.");
+        }
+        for (Label.Slice slice : ssd.slices()) {
+            lines.add("Virtual disk \"%s\" (%s) has %s of it."
+                    .formatted(
+                            slice.name(),
+                            slice.virtualDisk(),
+                            size(slice.extents().size() * cache.extentBytes())));
+            inspection.tenants().stream()
+                    .filter(tenant -> tenant.owner().virtualDisk().equals(slice.virtualDisk()))
+                    .forEach(tenant -> cache(tenant.cache()));
+        }
+    }
+
     private void cache(Label.Cache cache) {
         lines.add("  Cache %s: %s, %s, I/O type %s, revision %d"
                 .formatted(
@@ -137,6 +167,10 @@ final class InspectionReport {
                         cache.settings().mirror() ? "mirrored" : "not mirrored",
                         cache.settings().ioType(),
                         cache.revision()));
+        if (cache.settings().share() != null) {
+            lines.add(
+                    "    It is a share of the shared cache " + cache.settings().sharedCache() + ".");
+        }
         for (int group = 0; group < cache.groups().size(); group++) {
             for (Label.Side side : cache.groups().get(group).presentSides()) {
                 lines.add("    %sSSD %s: %s%s"

@@ -183,7 +183,7 @@ final class ReplayCommand implements Runnable {
         } else if (given > 0) {
             throw misuse(CUSTOM_FLAGS + " go only with --io-type custom");
         }
-        return new CacheSettings(type, custom, cacheBytes, sequentialBypassBytes, null, null, null, null);
+        return new CacheSettings(type, custom, cacheBytes, sequentialBypassBytes, null, null, null, null, null);
     }
 
     private int threshold(String flag, int value) {

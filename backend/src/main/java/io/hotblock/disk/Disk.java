@@ -76,6 +76,7 @@ public record Disk(
             case Content.FREE -> "the label of an unused disk";
             case Content.POOL_MEMBER -> "part of the Hotblock pool \"" + content.ownerName() + "\"";
             case Content.CACHE_MEMBER -> "part of the Hotblock cache of \"" + content.ownerName() + "\"";
+            case Content.SHARED_MEMBER -> "part of the Hotblock shared cache \"" + content.ownerName() + "\"";
             default -> content.description();
         };
     }

@@ -2,7 +2,6 @@ package io.hotblock.disk;
 
 import io.hotblock.engine.Command;
 import io.hotblock.engine.Placement;
-import io.hotblock.engine.Reply.Content;
 import io.hotblock.problem.Refusal;
 import java.util.Collection;
 import java.util.List;
@@ -59,7 +58,7 @@ public class DiskClaims {
         if (use.equals(disk.use())) {
             return Optional.empty();
         }
-        if (use.role() == DiskUse.Role.CACHE && disk.media() != Media.SSD) {
+        if (use.needsSsd() && disk.media() != Media.SSD) {
             return Optional.of(disk.refusal("not-an-ssd", "is not an SSD. If it is one, set its media to \"ssd\"."));
         }
         if (disk.use() != null) {
@@ -116,7 +115,7 @@ public class DiskClaims {
             store.save(ids.stream()
                     .flatMap(id -> store.find(id).stream())
                     .filter(disk -> disk.use() != null)
-                    .map(disk -> disk.withContent(labelOf(disk.id(), disk.use())))
+                    .map(disk -> disk.withContent(disk.use().labelOf(disk.id())))
                     .toList());
             return null;
         });
@@ -153,10 +152,5 @@ public class DiskClaims {
                 drop(disk);
             }
         }
-    }
-
-    private static Content labelOf(UUID disk, DiskUse use) {
-        String kind = use.role() == DiskUse.Role.POOL ? Content.POOL_MEMBER : Content.CACHE_MEMBER;
-        return new Content(kind, null, disk, use.id(), use.name());
     }
 }

@@ -5,6 +5,7 @@ import io.hotblock.engine.Reply.Probe;
 import io.hotblock.problem.Refusal;
 import io.hotblock.upkeep.Chores;
 import io.hotblock.upkeep.Turns;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -12,6 +13,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.stereotype.Component;
@@ -24,7 +26,11 @@ import org.springframework.stereotype.Component;
  */
 @Component
 public class DiskFinder {
+    /** How long an opening waits for late SSDs: one that it goes without is ejected, and can only rejoin empty. */
+    public static final Duration SSD_PATIENCE = Duration.ofSeconds(3);
+
     private static final Logger log = LoggerFactory.getLogger(DiskFinder.class);
+    private static final Duration POLL = Duration.ofMillis(200);
 
     private final DiskStore store;
     private final Devices devices;
@@ -61,6 +67,22 @@ public class DiskFinder {
         return store.find(id).filter(disk -> store.presence(id).isOnline());
     }
 
+    /** Reads the disks, and keeps looking for those that are not there for up to {@code patience}. */
+    public void await(List<Disk> disks, Duration patience) {
+        List<Disk> absent = absent(disks);
+        if (!absent.isEmpty() && !patience.isZero()) {
+            log.warn(
+                    "Waiting up to {} seconds for {}",
+                    patience.toSeconds(),
+                    absent.stream().map(Disk::path).toList());
+        }
+        long deadlineNanos = System.nanoTime() + patience.toNanos();
+        while (!absent.isEmpty() && deadlineNanos - System.nanoTime() > 0) {
+            LockSupport.parkNanos(POLL.toNanos());
+            absent = absent(absent);
+        }
+    }
+
     /** Why the disk was not online when it was last looked for. */
     public Optional<Refusal> absence(Disk disk) {
         Presence presence = store.presence(disk.id());
@@ -92,6 +114,10 @@ public class DiskFinder {
                         && !fingerprints(lookalikes(disk)).equals(searched.get(id)))) {
             lookAgain(id);
         }
+    }
+
+    private List<Disk> absent(List<Disk> disks) {
+        return disks.stream().filter(disk -> locate(disk.id()).isEmpty()).toList();
     }
 
     private void lookAgain(UUID id) {

@@ -1,17 +1,34 @@
 package io.hotblock.disk;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import io.hotblock.engine.Reply.Content;
 import java.util.UUID;
 
-/** What has claimed a disk: a pool, or the virtual disk that it caches or is adopted as. */
+/** What has claimed a disk: a pool, a shared cache, or the virtual disk that it caches or is adopted as. */
 public record DiskUse(Role role, UUID id, String name) {
     public enum Role {
         @JsonProperty("pool")
         POOL,
         @JsonProperty("cache")
         CACHE,
+        @JsonProperty("shared-cache")
+        SHARED_CACHE,
         @JsonProperty("adopted")
         ADOPTED
+    }
+
+    boolean needsSsd() {
+        return role == Role.CACHE || role == Role.SHARED_CACHE;
+    }
+
+    /** What a disk holds once it has been labelled for this use. */
+    Content labelOf(UUID disk) {
+        String kind = switch (role) {
+            case CACHE -> Content.CACHE_MEMBER;
+            case SHARED_CACHE -> Content.SHARED_MEMBER;
+            default -> Content.POOL_MEMBER;
+        };
+        return new Content(kind, null, disk, id, name);
     }
 
     /** Completes "The disk …". */
@@ -19,6 +36,7 @@ public record DiskUse(Role role, UUID id, String name) {
         return switch (role) {
             case POOL -> "belongs to pool \"" + name + "\"";
             case CACHE -> "caches virtual disk \"" + name + "\"";
+            case SHARED_CACHE -> "belongs to shared cache \"" + name + "\"";
             case ADOPTED -> "is adopted as virtual disk \"" + name + "\"";
         };
     }

@@ -27,7 +27,16 @@ public record DiskView(
         DiskContent content) {
 
     public record DiskContent(
-            @Schema(allowableValues = {"blank", "free", "foreign", "pool-member", "cache-member", "unknown-format"})
+            @Schema(
+                    allowableValues = {
+                        "blank",
+                        "free",
+                        "foreign",
+                        "pool-member",
+                        "cache-member",
+                        "shared-member",
+                        "unknown-format"
+                    })
             String kind,
 
             String description) {}

@@ -104,7 +104,7 @@ public class Disks {
     Disk setMedia(UUID id, Media media) {
         Disk before = store.atomically(() -> {
             Disk disk = require(id);
-            if (media != Media.SSD && disk.use() != null && disk.use().role() == DiskUse.Role.CACHE) {
+            if (media != Media.SSD && disk.use() != null && disk.use().needsSsd()) {
                 throw disk.refusal("disk-in-use", disk.use().describe() + ". Take it out of that cache first.");
             }
             store.save(List.of(disk.withMedia(media)));

@@ -48,6 +48,15 @@ public class SpareDisks {
         return spares;
     }
 
+    /** The SSDs of shared caches, which may hold the caches of virtual disks that are not known here. */
+    public List<String> sharedPaths() {
+        return store.all().stream()
+                .filter(disk -> disk.use() != null && disk.use().role() == DiskUse.Role.SHARED_CACHE)
+                .filter(disk -> store.presence(disk.id()).isOnline())
+                .map(Disk::path)
+                .toList();
+    }
+
     /** The size of what a request's path leads to. */
     public long sizeBytesAt(String path) {
         return devices.require(path).sizeBytes();
@@ -71,7 +80,7 @@ public class SpareDisks {
             disks.unregister(disk.id());
             disks.register(path, disk.media(), false);
         }
-        if (use.role() == DiskUse.Role.CACHE) {
+        if (use.needsSsd()) {
             disks.setMedia(id, Media.SSD);
         }
     }
@@ -110,8 +119,7 @@ public class SpareDisks {
 
     private static Disk standIn(AbsentSsd ssd) {
         var hardware = new Disk.Hardware(DiskKind.DEVICE, null, null, null);
-        var label = new Content(
-                Content.CACHE_MEMBER, null, ssd.id(), ssd.use().id(), ssd.use().name());
+        Content label = ssd.use().labelOf(ssd.id());
         return new Disk(ssd.id(), NO_PATH, Media.SSD, ssd.sizeBytes(), 512, hardware, false, label, null);
     }
 }

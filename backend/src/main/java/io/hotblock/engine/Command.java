@@ -87,7 +87,27 @@ public sealed interface Command {
 
     record DeleteVirtualDisk(UUID id, UUID pool) implements Command {}
 
-    record PlanCache(CacheSettings settings, List<Long> ssdSizesBytes, long virtualDiskBytes) implements Command {}
+    /** Only a share of a shared cache needs {@code virtualDisk}. */
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    record PlanCache(CacheSettings settings, List<Long> ssdSizesBytes, long virtualDiskBytes, UUID virtualDisk)
+            implements Command {
+        public PlanCache(CacheSettings settings, List<Long> ssdSizesBytes, long virtualDiskBytes) {
+            this(settings, ssdSizesBytes, virtualDiskBytes, null);
+        }
+    }
+
+    record PlanSharedCache(List<Long> ssdSizesBytes, boolean mirror, Long sizeBytes) implements Command {}
+
+    record SetSharedCache(UUID id, String name, List<DiskRef> disks, boolean mirror, Long sizeBytes, boolean wipe)
+            implements Command {}
+
+    record OpenSharedCache(UUID id, List<DiskRef> disks) implements Command {}
+
+    record CloseSharedCache(UUID id) implements Command {}
+
+    record DeleteSharedCache(UUID id) implements Command {}
+
+    record LeaveSharedCache(UUID id, UUID virtualDisk) implements Command {}
 
     record SetCache(UUID virtualDisk, CacheSettings settings, List<DiskRef> ssds, boolean wipe) implements Command {}
 

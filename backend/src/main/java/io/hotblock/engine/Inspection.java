@@ -10,6 +10,7 @@ public record Inspection(
         boolean busy,
         int formatVersion,
         Label label,
+        List<Label.Ssd> tenants,
         List<DirtyRange> dirtyRanges,
         Journal journal,
         String journalError) {

@@ -9,15 +9,20 @@ import java.util.UUID;
 /** What a disk or a state file says that it is. The {@code format} crate explains the fields. */
 public record Label(UUID disk, long sizeBytes, Role role) {
 
+    /** The label that this shared SSD would have if it were the tenant's own. */
+    public Label asSeenBy(Ssd tenant) {
+        return new Label(disk, sizeBytes, new Role(null, tenant, null, null, null));
+    }
+
     /** One of these is set, or none for a disk that was released. */
-    public record Role(Catalog pool, Ssd cache, VirtualDisk adopted, Image image) {
+    public record Role(Catalog pool, Ssd cache, VirtualDisk adopted, Image image, SharedSsd shared) {
         @JsonCreator(mode = JsonCreator.Mode.PROPERTIES)
         public Role {}
 
         /** A role without content is a bare word. */
         @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
         public static Role named(String word) {
-            return new Role(null, null, null, null);
+            return new Role(null, null, null, null, null);
         }
     }
 
@@ -32,6 +37,17 @@ public record Label(UUID disk, long sizeBytes, Role role) {
 
     /** Its copy of the cache has no dirty maps. */
     public record Ssd(Owner owner, Cache cache) {}
+
+    public record SharedSsd(SharedCache cache, List<Slice> slices) {}
+
+    public record SharedCache(
+            UUID id, String name, long revision, boolean mirror, long extentBytes, long extents, List<UUID> disks) {
+        public long bytesPerSsd() {
+            return extentBytes * extents;
+        }
+    }
+
+    public record Slice(UUID virtualDisk, String name, List<Long> extents) {}
 
     public record Owner(UUID virtualDisk, String name, AdoptedDisk adopted) {}
 

@@ -2,13 +2,18 @@ package io.hotblock.engine;
 
 import java.util.List;
 import java.util.UUID;
+import java.util.stream.Stream;
 
 /** What the control commands reply with. {@code protocol/reply.rs} explains the fields. */
 public final class Reply {
     private Reply() {}
 
     public record Status(
-            String ioPath, List<PoolStatus> pools, List<VirtualDiskStatus> virtualDisks, List<Loading> loading) {}
+            String ioPath,
+            List<PoolStatus> pools,
+            List<VirtualDiskStatus> virtualDisks,
+            List<Loading> loading,
+            List<SharedCacheStatus> sharedCaches) {}
 
     public record Loading(UUID id, double progress) {}
 
@@ -60,6 +65,47 @@ public final class Reply {
             long capacityBytes,
             long memoryBytes) {}
 
+    public record SharedCacheStatus(
+            UUID id,
+            String name,
+            boolean mirror,
+            Health state,
+            long bytesPerSsd,
+            List<DiskStatus> disks,
+            List<DiskStatus> leaving,
+            List<Tenant> tenants) {
+
+        /** False if it was opened with none of its SSDs, so that the engine knows nothing but its id. */
+        public boolean hasLabels() {
+            return !name.isEmpty();
+        }
+
+        public boolean isWhole() {
+            return hasLabels() && members().allMatch(ssd -> ssd.state() == MemberState.ONLINE);
+        }
+
+        /** Null for an SSD that is neither part of it nor leaving it. */
+        public MemberState stateOf(UUID ssd) {
+            return members()
+                    .filter(member -> member.id().equals(ssd))
+                    .map(DiskStatus::state)
+                    .findAny()
+                    .orElse(null);
+        }
+
+        public boolean hasTenant(UUID virtualDisk) {
+            return tenants.stream().anyMatch(tenant -> tenant.id().equals(virtualDisk));
+        }
+
+        Stream<DiskStatus> members() {
+            return Stream.concat(disks.stream(), leaving.stream());
+        }
+    }
+
+    public record Tenant(UUID id, String name, boolean isOpen, long heldBytes) {}
+
+    public record SharedCachePlan(long capacityBytes, long bytesPerSsd) {}
+
     public record LostRange(long offsetBytes, long lengthBytes) {}
 
     public record IoTypeInfo(String name, int blockBytes, int subBlockBytes, int populateOnRead, int populateOnWrite) {}
@@ -76,6 +122,7 @@ public final class Reply {
         public static final String FREE = "free";
         public static final String POOL_MEMBER = "pool-member";
         public static final String CACHE_MEMBER = "cache-member";
+        public static final String SHARED_MEMBER = "shared-member";
     }
 
     public record Statistics(

@@ -2,6 +2,7 @@ package io.hotblock.engine;
 
 import io.hotblock.engine.Reply.DiskStatus;
 import io.hotblock.engine.Reply.PoolStatus;
+import io.hotblock.engine.Reply.SharedCacheStatus;
 import io.hotblock.engine.Reply.Status;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
 import java.util.HashMap;
@@ -15,11 +16,17 @@ public record Snapshot(
         Map<UUID, PoolStatus> pools,
         Map<UUID, VirtualDiskStatus> virtualDisks,
         Map<UUID, DiskStatus> disks,
-        Map<UUID, Double> loading) {
+        Map<UUID, Double> loading,
+        Map<UUID, SharedCacheStatus> sharedCaches) {
 
     static Snapshot of(List<Status> loops) {
-        var all =
-                new Snapshot(loops.get(0).ioPath(), new HashMap<>(), new HashMap<>(), new HashMap<>(), new HashMap<>());
+        var all = new Snapshot(
+                loops.get(0).ioPath(),
+                new HashMap<>(),
+                new HashMap<>(),
+                new HashMap<>(),
+                new HashMap<>(),
+                new HashMap<>());
         for (Status loop : loops) {
             loop.loading().forEach(load -> all.loading.put(load.id(), load.progress()));
             for (PoolStatus pool : loop.pools()) {
@@ -36,10 +43,24 @@ public record Snapshot(
                 }
             }
         }
+        for (Status loop : loops) {
+            for (SharedCacheStatus cache : loop.sharedCaches()) {
+                all.sharedCaches.put(cache.id(), cache);
+                cache.members().forEach(all::addShared);
+            }
+        }
         return all;
     }
 
     private void add(DiskStatus disk) {
-        disks.put(disk.id(), disk);
+        disks.merge(disk.id(), disk, (first, second) -> first.state() == MemberState.FAILED ? first : second);
+    }
+
+    /** One virtual disk's lack of a shared SSD says nothing of that SSD, but the errors that it has met do. */
+    private void addShared(DiskStatus ssd) {
+        disks.merge(
+                ssd.id(),
+                ssd,
+                (met, own) -> own.state() == MemberState.ONLINE && met.state() == MemberState.FAILED ? met : own);
     }
 }

@@ -7,7 +7,13 @@ import java.util.Map;
 import java.util.UUID;
 
 /** What the labels hold that this appliance does not know. */
-record Found(List<Pool> pools, List<Adopted> adopted) {
+record Found(List<Pool> pools, List<Adopted> adopted, List<Shared> sharedCaches) {
+
+    /**
+     * @param virtualDisks the names of those that have space in it
+     * @param obstacle null if it can be imported
+     */
+    record Shared(Label.SharedCache cache, List<String> virtualDisks, Map<UUID, String> paths, Refusal obstacle) {}
 
     /**
      * @param paths where its hard disks and its caches' SSDs were found

@@ -7,7 +7,9 @@ import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.validation.Valid;
 import jakarta.validation.constraints.Size;
+import java.util.Objects;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
@@ -26,37 +28,51 @@ class ImportRoutes {
     private final Survey survey;
     private final Importer importer;
     private final Jobs jobs;
+    private final SharedCacheImports sharedCaches;
 
     record ImportRequest(
             @Nullable UUID pool,
             @Nullable UUID adopted,
+            @Nullable UUID sharedCache,
             @Nullable @Size(max = 4096) String path,
             @Nullable Boolean exclusive,
             @Nullable Boolean confirm) {}
 
-    ImportRoutes(Survey survey, Importer importer, Jobs jobs) {
+    ImportRoutes(Survey survey, Importer importer, Jobs jobs, SharedCacheImports sharedCaches) {
         this.survey = survey;
         this.importer = importer;
         this.jobs = jobs;
+        this.sharedCaches = sharedCaches;
     }
 
     @GetMapping
-    @Operation(summary = "List the pools and adopted disks that labels hold and this appliance does not know")
+    @Operation(
+            summary =
+                    "List the pools, adopted disks and shared caches that labels hold and this appliance does not know")
     Imports listImports() {
         return Imports.of(survey.take());
     }
 
     @PostMapping
     @ResponseStatus(HttpStatus.ACCEPTED)
-    @Operation(summary = "Import a pool or an adopted disk, with its caches and their dirty data")
+    @Operation(summary = "Import a pool, an adopted disk or a shared cache, with any dirty data")
     ResponseEntity<Job> startImport(
             @Valid @RequestBody ImportRequest request, @RequestParam(defaultValue = "false") boolean wait) {
         return jobs.accepted(submit(request), wait);
     }
 
     private Job submit(ImportRequest request) {
-        if ((request.pool() == null) == (request.adopted() == null)) {
-            throw Refusal.invalid("pool", "Give either \"pool\", or \"adopted\" and \"path\".");
+        if (Stream.of(request.pool(), request.adopted(), request.sharedCache())
+                        .filter(Objects::nonNull)
+                        .count()
+                != 1) {
+            throw Refusal.invalid("pool", "Give one of \"pool\", \"sharedCache\", and \"adopted\" with \"path\".");
+        }
+        if (request.sharedCache() != null) {
+            if (request.path() != null) {
+                throw Refusal.invalid("path", "A shared cache's SSDs are found by their labels.");
+            }
+            return sharedCaches.start(request.sharedCache());
         }
         boolean exclusive = Boolean.TRUE.equals(request.exclusive());
         if (request.pool() != null) {

@@ -36,6 +36,7 @@ class Importer {
     private final ImportedVirtualDisks virtualDisks;
     private final Turns turns;
     private final Jobs jobs;
+    private final SharedCacheImports sharedCaches;
 
     /** A job's result. The pool is null for an adopted disk. */
     record Imported(String pool, List<String> virtualDisks) {}
@@ -46,13 +47,15 @@ class Importer {
             ImportedPools pools,
             ImportedVirtualDisks virtualDisks,
             Turns turns,
-            Jobs jobs) {
+            Jobs jobs,
+            SharedCacheImports sharedCaches) {
         this.survey = survey;
         this.spareDisks = spareDisks;
         this.pools = pools;
         this.virtualDisks = virtualDisks;
         this.turns = turns;
         this.jobs = jobs;
+        this.sharedCaches = sharedCaches;
     }
 
     Job importPool(UUID id) {
@@ -196,6 +199,10 @@ class Importer {
 
         void registerSsds(Label.VirtualDisk label) {
             if (label.cache() == null) {
+                return;
+            }
+            if (label.cache().settings().share() != null) {
+                sharedCaches.bringAlong(label.cache());
                 return;
             }
             var use = new DiskUse(DiskUse.Role.CACHE, label.id(), label.name());

@@ -9,7 +9,16 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** What could be imported, as the API shows it. */
-record Imports(List<FoundPool> pools, List<FoundAdoptedDisk> adopted) {
+record Imports(List<FoundPool> pools, List<FoundAdoptedDisk> adopted, List<FoundSharedCache> sharedCaches) {
+
+    record FoundSharedCache(
+            UUID id,
+            String name,
+            boolean mirror,
+            List<FoundDisk> disks,
+            List<String> virtualDisks,
+            boolean importable,
+            @Nullable String reason) {}
 
     record FoundPool(
             UUID id,
@@ -41,7 +50,20 @@ record Imports(List<FoundPool> pools, List<FoundAdoptedDisk> adopted) {
     static Imports of(Found found) {
         return new Imports(
                 found.pools().stream().map(Imports::pool).toList(),
-                found.adopted().stream().map(Imports::adopted).toList());
+                found.adopted().stream().map(Imports::adopted).toList(),
+                found.sharedCaches().stream().map(Imports::shared).toList());
+    }
+
+    private static FoundSharedCache shared(Found.Shared shared) {
+        Label.SharedCache cache = shared.cache();
+        return new FoundSharedCache(
+                cache.id(),
+                cache.name(),
+                cache.mirror(),
+                disks(cache.disks(), shared.paths()),
+                shared.virtualDisks(),
+                shared.obstacle() == null,
+                reason(shared.obstacle()));
     }
 
     private static FoundPool pool(Found.Pool pool) {

@@ -8,12 +8,14 @@ import io.hotblock.upkeep.Chores;
 import jakarta.annotation.PreDestroy;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
 
 /** Reads many labels at once, in bounded time. However often it is asked, one read waits at a disk that hangs. */
@@ -29,7 +31,18 @@ class LabelReader {
     private final Map<String, CompletableFuture<Reading>> latest = new ConcurrentHashMap<>();
 
     /** The label is null if there is none, or if there is an {@code error}. */
-    record Reading(String path, Label label, boolean busy, String error) {}
+    record Reading(String path, Label label, boolean busy, String error, List<Label.Ssd> tenants) {
+        Reading(String path, Label label, boolean busy, String error) {
+            this(path, label, busy, error, List.of());
+        }
+
+        /** A shared SSD as each of its virtual disks sees it. Whether it is held matters only to its shared cache. */
+        Stream<Reading> slices() {
+            return Stream.ofNullable(tenants)
+                    .flatMap(List::stream)
+                    .map(tenant -> new Reading(path, label.asSeenBy(tenant), false, null));
+        }
+    }
 
     LabelReader(Prober prober) {
         this.prober = prober;
@@ -55,7 +68,7 @@ class LabelReader {
     private Reading inspect(String path) {
         try {
             Inspection found = prober.inspect(path);
-            return new Reading(path, found.label(), found.busy(), null);
+            return new Reading(path, found.label(), found.busy(), null, found.tenants());
         } catch (Refusal refusal) {
             return new Reading(path, null, false, refusal.detail());
         }

@@ -7,6 +7,7 @@ import io.hotblock.imports.LabelReader.Reading;
 import io.hotblock.pool.Pools;
 import io.hotblock.problem.Refusal;
 import io.hotblock.settings.Names;
+import io.hotblock.sharedcache.SharedCaches;
 import io.hotblock.virtualdisk.ImportedVirtualDisks;
 import io.hotblock.virtualdisk.VirtualDisks;
 import java.nio.file.Path;
@@ -33,32 +34,40 @@ class Survey {
     private final Pools pools;
     private final VirtualDisks virtualDisks;
     private final ImportedVirtualDisks imported;
+    private final SharedCaches sharedCaches;
 
     Survey(
             SpareDisks spareDisks,
             LabelReader reader,
             Pools pools,
             VirtualDisks virtualDisks,
-            ImportedVirtualDisks imported) {
+            ImportedVirtualDisks imported,
+            SharedCaches sharedCaches) {
         this.spareDisks = spareDisks;
         this.reader = reader;
         this.pools = pools;
         this.virtualDisks = virtualDisks;
         this.imported = imported;
+        this.sharedCaches = sharedCaches;
     }
 
     Found take() {
         List<Spare> spares = spareDisks.all();
         Map<UUID, Path> stateFiles = imported.strayStateFiles();
+        List<String> sharedPaths = spareDisks.sharedPaths();
         Map<String, Reading> readings = reader.read(Stream.concat(
-                        spares.stream().map(Spare::path),
+                        Stream.concat(spares.stream().map(Spare::path), sharedPaths.stream()),
                         stateFiles.values().stream().map(Path::toString))
                 .toList());
 
         Map<UUID, List<Reading>> byOwner = new HashMap<>();
         Set<UUID> poolIds = new HashSet<>();
         Set<UUID> adoptedIds = new HashSet<>(stateFiles.keySet());
-        for (Reading disk : labelled(spares, readings)) {
+        List<Reading> labelled = labelled(spares, readings);
+        Stream<Reading> slices = Stream.concat(
+                        labelled.stream(), sharedPaths.stream().map(readings::get))
+                .flatMap(Reading::slices);
+        for (Reading disk : Stream.concat(labelled.stream(), slices).toList()) {
             Label.Role role = disk.label().role();
             UUID owner;
             if (role.pool() != null) {
@@ -90,7 +99,36 @@ class Survey {
                                 ssdsOf(id, byOwner))
                                 .stream())
                         .sorted(Comparator.comparing(disk -> disk.label().name()))
+                        .toList(),
+                labelled.stream()
+                        .filter(disk -> disk.label().role().shared() != null)
+                        .collect(Collectors.groupingBy(
+                                disk -> disk.label().role().shared().cache().id()))
+                        .values()
+                        .stream()
+                        .map(Survey::shared)
+                        .filter(shared -> sharedCaches.find(shared.cache().id()).isEmpty())
+                        .sorted(Comparator.comparing(shared -> shared.cache().name()))
                         .toList());
+    }
+
+    /** An SSD that the newest label does not list still counts while a virtual disk has space on it. */
+    private static Found.Shared shared(List<Reading> ssds) {
+        Label.SharedCache cache = ssds.stream()
+                .map(ssd -> ssd.label().role().shared().cache())
+                .max(Comparator.comparingLong(Label.SharedCache::revision))
+                .orElseThrow();
+        List<Reading> parts = ssds.stream()
+                .filter(ssd -> cache.disks().contains(ssd.label().disk())
+                        || !ssd.label().role().shared().slices().isEmpty())
+                .toList();
+        List<String> tenants = parts.stream()
+                .flatMap(ssd -> ssd.label().role().shared().slices().stream())
+                .map(Label.Slice::name)
+                .distinct()
+                .sorted()
+                .toList();
+        return new Found.Shared(cache, tenants, pathsOf(parts), trouble(parts).orElse(null));
     }
 
     /** Of two disks with one label, the admin chooses one by registering it. */

@@ -1,6 +1,6 @@
 package io.hotblock.settings;
 
-/** The rule for the names of pools and virtual disks, which appear unescaped in URLs and on disk labels. */
+/** The rule for the names of pools, virtual disks and shared caches, which appear unescaped in URLs and on disk labels. */
 public final class Names {
     public static final String PATTERN = "^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$";
     public static final String MESSAGE =

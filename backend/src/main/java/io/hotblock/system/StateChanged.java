@@ -14,6 +14,7 @@ public record StateChanged(Subject subject, UUID id, String name, String state, 
         DISK,
         POOL,
         VIRTUAL_DISK,
-        CACHE
+        CACHE,
+        SHARED_CACHE
     }
 }

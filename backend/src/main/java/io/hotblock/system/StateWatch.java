@@ -7,6 +7,10 @@ import io.hotblock.engine.Snapshot;
 import io.hotblock.pool.Pool;
 import io.hotblock.pool.PoolView;
 import io.hotblock.pool.Pools;
+import io.hotblock.sharedcache.SharedCache;
+import io.hotblock.sharedcache.SharedCacheHealth;
+import io.hotblock.sharedcache.SharedCacheHealth.Condition;
+import io.hotblock.sharedcache.SharedCaches;
 import io.hotblock.system.StateChanged.Subject;
 import io.hotblock.virtualdisk.VirtualDiskView;
 import io.hotblock.virtualdisk.VirtualDiskViews;
@@ -36,6 +40,8 @@ class StateWatch {
     private final VirtualDisks virtualDisks;
     private final VirtualDiskViews views;
     private final ApplicationEventPublisher events;
+    private final SharedCaches sharedCaches;
+    private final SharedCacheHealth health;
 
     private volatile Map<Key, String> states = Map.of();
 
@@ -47,12 +53,16 @@ class StateWatch {
             VirtualDisks virtualDisks,
             VirtualDiskViews views,
             ApplicationEventPublisher events,
-            MeterRegistry registry) {
+            MeterRegistry registry,
+            SharedCaches sharedCaches,
+            SharedCacheHealth health) {
         this.disks = disks;
         this.pools = pools;
         this.virtualDisks = virtualDisks;
         this.views = views;
         this.events = events;
+        this.sharedCaches = sharedCaches;
+        this.health = health;
         for (Subject subject : Subject.values()) {
             Gauge.builder("hotblock.not.online", () -> countNotOnline(subject))
                     .tag("subject", word(subject))
@@ -89,6 +99,10 @@ class StateWatch {
         for (Pool pool : pools.all()) {
             PoolView view = pools.view(pool, snapshot);
             all.add(new StateChanged(Subject.POOL, view.id(), view.name(), word(view.state()), view.error()));
+        }
+        for (SharedCache cache : sharedCaches.all()) {
+            Condition now = health.of(cache, snapshot);
+            all.add(new StateChanged(Subject.SHARED_CACHE, cache.id(), cache.name(), word(now.state()), now.error()));
         }
         for (VirtualDiskView view : views.of(virtualDisks.all(), snapshot)) {
             all.add(new StateChanged(Subject.VIRTUAL_DISK, view.id(), view.name(), word(view.state()), view.error()));

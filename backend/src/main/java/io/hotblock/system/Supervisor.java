@@ -2,10 +2,12 @@ package io.hotblock.system;
 
 import io.hotblock.cache.CacheWork;
 import io.hotblock.cache.Rejoining;
+import io.hotblock.cache.Tenants;
 import io.hotblock.disk.DiskFinder;
 import io.hotblock.engine.Placement;
 import io.hotblock.engine.Snapshot;
 import io.hotblock.pool.PoolKeeper;
+import io.hotblock.sharedcache.SharedCacheKeeper;
 import io.hotblock.upkeep.Chores;
 import io.hotblock.virtualdisk.Leftovers;
 import io.hotblock.virtualdisk.Loads;
@@ -46,6 +48,8 @@ class Supervisor implements SmartLifecycle {
     private final StateWatch states;
     private final Placement placement;
     private final Chores chores;
+    private final SharedCacheKeeper sharedCaches;
+    private final Tenants tenants;
     private final ScheduledExecutorService timer =
             Executors.newSingleThreadScheduledExecutor(Chores.daemons("supervisor-"));
 
@@ -61,7 +65,9 @@ class Supervisor implements SmartLifecycle {
             Loads loads,
             StateWatch states,
             Placement placement,
-            Chores chores) {
+            Chores chores,
+            SharedCacheKeeper sharedCaches,
+            Tenants tenants) {
         this.finder = finder;
         this.pools = pools;
         this.virtualDisks = virtualDisks;
@@ -72,6 +78,8 @@ class Supervisor implements SmartLifecycle {
         this.states = states;
         this.placement = placement;
         this.chores = chores;
+        this.sharedCaches = sharedCaches;
+        this.tenants = tenants;
     }
 
     @Override
@@ -132,12 +140,14 @@ class Supervisor implements SmartLifecycle {
         Snapshot snapshot = placement.snapshot();
         tend(snapshot);
         rejoining.tend(snapshot);
+        tenants.tend(snapshot);
         loads.report(snapshot);
         states.compare(snapshot);
     }
 
     private void tend(Snapshot snapshot) {
         finder.watch();
+        sharedCaches.tend(snapshot);
         pools.tend(snapshot);
         virtualDisks.tend(snapshot);
         leftovers.tend();

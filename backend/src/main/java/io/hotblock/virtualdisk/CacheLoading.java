@@ -6,4 +6,4 @@ import java.util.UUID;
  * A cache is about to be loaded. If a listener throws a refusal, its virtual disk opens without the SSDs, or stays
  * closed if they hold dirty data.
  */
-public record CacheLoading(UUID virtualDiskId, long memoryBytes) {}
+public record CacheLoading(UUID virtualDiskId, RecordedCache cache) {}

@@ -21,18 +21,21 @@ public class ImportedVirtualDisks {
     private final StateFiles stateFiles;
     private final Placement placement;
     private final ApplicationEventPublisher events;
+    private final CacheSsds ssds;
 
     ImportedVirtualDisks(
             VirtualDisks virtualDisks,
             VirtualDiskKeeper keeper,
             StateFiles stateFiles,
             Placement placement,
-            ApplicationEventPublisher events) {
+            ApplicationEventPublisher events,
+            CacheSsds ssds) {
         this.virtualDisks = virtualDisks;
         this.keeper = keeper;
         this.stateFiles = stateFiles;
         this.placement = placement;
         this.events = events;
+        this.ssds = ssds;
     }
 
     /** Whether it exists here, or is being made or cleared away. */
@@ -76,14 +79,17 @@ public class ImportedVirtualDisks {
         if (cache == null) {
             return null;
         }
+        if (cache.settings().share() != null) {
+            return ssds.tenant(cache.settings(), cache.disks(), label.sizeBytes())
+                    .orElse(null);
+        }
         List<Long> sizesBytes = cache.groups().stream()
                 .flatMap(group -> Collections.nCopies(cache.settings().mirror() ? 2 : 1, group.ssdBytes()).stream())
                 .toList();
         try {
             var command = new Command.PlanCache(cache.settings(), sizesBytes, label.sizeBytes());
             CachePlan plan = placement.anyLoop().control(command, CachePlan.class);
-            return new RecordedCache(
-                    cache.settings(), plan.geometry(), cache.disks(), plan.capacityBytes(), plan.memoryBytes());
+            return RecordedCache.planned(cache.settings(), cache.disks(), plan);
         } catch (Refusal cannotBeMadeAnew) {
             // That must not keep anyone from their data. The record follows the label at the opening.
             return null;

@@ -6,6 +6,7 @@ import io.hotblock.engine.Command;
 import io.hotblock.engine.Placement;
 import io.hotblock.pool.Pools;
 import io.hotblock.problem.Refusal;
+import io.hotblock.sharedcache.SharedCacheKeeper;
 import io.hotblock.upkeep.Chores;
 import io.hotblock.upkeep.Turns;
 import io.hotblock.virtualdisk.VirtualDisks.Leftover;
@@ -26,6 +27,7 @@ public class Leftovers {
     private final Placement placement;
     private final Turns turns;
     private final Chores chores;
+    private final SharedCacheKeeper sharedCaches;
 
     Leftovers(
             VirtualDisks virtualDisks,
@@ -34,7 +36,8 @@ public class Leftovers {
             DiskClaims claims,
             Placement placement,
             Turns turns,
-            Chores chores) {
+            Chores chores,
+            SharedCacheKeeper sharedCaches) {
         this.virtualDisks = virtualDisks;
         this.stateFiles = stateFiles;
         this.pools = pools;
@@ -42,13 +45,14 @@ public class Leftovers {
         this.placement = placement;
         this.turns = turns;
         this.chores = chores;
+        this.sharedCaches = sharedCaches;
     }
 
     /** Starts what is needed, and returns at once. */
     public void tend() {
         virtualDisks.leftovers().forEach(this::schedule);
         for (DiskUse use : claims.uses()) {
-            if (use.role() != DiskUse.Role.POOL
+            if ((use.role() == DiskUse.Role.CACHE || use.role() == DiskUse.Role.ADOPTED)
                     && virtualDisks.find(use.id()).isEmpty()
                     && !virtualDisks.isLeftover(use.id())) {
                 scheduleDrop(use);
@@ -95,7 +99,7 @@ public class Leftovers {
                     : pools.find(pool).isEmpty();
         }
         claims.releaseAll(id);
-        if (gone) {
+        if (sharedCaches.evictEverywhere(id) && gone) {
             virtualDisks.forgetLeftover(id);
         }
     }

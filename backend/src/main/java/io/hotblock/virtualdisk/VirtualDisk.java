@@ -36,6 +36,10 @@ public record VirtualDisk(
         return cache != null && cache.settings().writesBack();
     }
 
+    public boolean shares(UUID sharedCache) {
+        return cache != null && sharedCache.equals(cache.sharedCache());
+    }
+
     VirtualDisk withExclusive(boolean newExclusive) {
         return new VirtualDisk(id, name, sizeBytes, poolId, adoptedDiskId, rbd, newExclusive, cache);
     }

@@ -19,6 +19,7 @@ import io.hotblock.engine.Reply.VirtualDiskStatus;
 import io.hotblock.engine.Snapshot;
 import io.hotblock.pool.Pools;
 import io.hotblock.problem.Refusal;
+import io.hotblock.sharedcache.SharedCacheOpened;
 import io.hotblock.upkeep.Chores;
 import io.hotblock.upkeep.Turns;
 import java.time.Duration;
@@ -32,6 +33,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.context.ApplicationEventPublisher;
+import org.springframework.context.event.EventListener;
 import org.springframework.stereotype.Component;
 
 /** Keeps every virtual disk open that can be, and its record in step with its label. */
@@ -166,17 +168,23 @@ public class VirtualDiskKeeper {
         return underWay && virtualDisks.attachment(disk.id()).isEmpty();
     }
 
+    @EventListener
+    void on(SharedCacheOpened event) {
+        virtualDisks.all().stream().filter(disk -> disk.shares(event.id())).forEach(disk -> chores.hurry(disk.id()));
+    }
+
     void schedule(UUID id) {
         if (!turns.isTaken(id)) {
             chores.retry(
                     id,
-                    () -> turns.run(id, () -> virtualDisks.find(id).ifPresent(disk -> mend(disk, CacheSsds.PATIENCE))));
+                    () -> turns.run(
+                            id, () -> virtualDisks.find(id).ifPresent(disk -> mend(disk, DiskFinder.SSD_PATIENCE))));
         }
     }
 
     /** Opens it and stores its record. The caller has its turn. */
     void open(VirtualDisk disk) {
-        open(disk, CacheSsds.PATIENCE, Claim.RESUME);
+        open(disk, DiskFinder.SSD_PATIENCE, Claim.RESUME);
     }
 
     /** As {@link #open}, for an admin who asks for an RBD image's lock. Does nothing while it has that. */
@@ -188,7 +196,7 @@ public class VirtualDiskKeeper {
             retire(disk);
             close(disk);
         }
-        open(disk, CacheSsds.PATIENCE, claim);
+        open(disk, DiskFinder.SSD_PATIENCE, claim);
     }
 
     boolean hasLostLock(VirtualDisk disk) {
@@ -244,7 +252,7 @@ public class VirtualDiskKeeper {
                     .map(DiskStatus::id)
                     .toList());
         }
-        virtualDisks.save(disk.with(status.sizeBytes(), RecordedCache.of(status.cache())));
+        virtualDisks.save(disk.with(status.sizeBytes(), ssds.record(status)));
         virtualDisks.noteIfStranded(status);
         virtualDisks.attach(disk.id(), new Attachment(loopOf(disk), status.handle(), status.sizeBytes()));
     }
@@ -339,7 +347,11 @@ public class VirtualDiskKeeper {
         boolean isImporting = stateFiles.isImporting(disk.id());
         // Without its state file it would open uncached, and serve what is older than the dirty data.
         boolean imports = !isImporting && disk.writesBack() && stateFiles.isLost(disk.id());
-        if (imports && found.size() < disk.cache().disks().size()) {
+        if (imports
+                && !found.stream()
+                        .map(DiskRef::id)
+                        .toList()
+                        .containsAll(disk.cache().disks())) {
             throw Refusal.conflict(
                     Outcome.DIRTY_DATA_UNREACHABLE.code(),
                     "Its state file " + stateFile + " is lost, and it takes all of its SSDs to rebuild that.");
@@ -352,7 +364,7 @@ public class VirtualDiskKeeper {
     private Optional<Refusal> shortage(VirtualDisk disk) {
         try {
             if (disk.cache() != null) {
-                events.publishEvent(new CacheLoading(disk.id(), disk.cache().memoryBytes()));
+                events.publishEvent(new CacheLoading(disk.id(), disk.cache()));
             }
             return Optional.empty();
         } catch (Refusal refusal) {

@@ -35,6 +35,7 @@ public record VirtualDiskView(
             Health state,
             long capacityBytes,
             List<UUID> disks,
+            @Nullable String sharedCache,
             CacheMode mode,
             boolean mirror,
             CacheMode activeMode,

@@ -8,6 +8,7 @@ import io.hotblock.engine.Reply.VirtualDiskStatus;
 import io.hotblock.engine.Snapshot;
 import io.hotblock.pool.Pool;
 import io.hotblock.pool.Pools;
+import io.hotblock.sharedcache.SharedCaches;
 import io.hotblock.virtualdisk.VirtualDiskView.CacheSummary;
 import java.util.List;
 import java.util.Optional;
@@ -23,12 +24,15 @@ public class VirtualDiskViews {
     private final VirtualDiskKeeper keeper;
     private final Pools pools;
     private final Disks disks;
+    private final SharedCaches sharedCaches;
 
-    VirtualDiskViews(VirtualDisks records, VirtualDiskKeeper keeper, Pools pools, Disks disks) {
+    VirtualDiskViews(
+            VirtualDisks records, VirtualDiskKeeper keeper, Pools pools, Disks disks, SharedCaches sharedCaches) {
         this.records = records;
         this.keeper = keeper;
         this.pools = pools;
         this.disks = disks;
+        this.sharedCaches = sharedCaches;
     }
 
     public List<VirtualDiskView> of(List<VirtualDisk> virtualDisks, Snapshot snapshot) {
@@ -42,7 +46,9 @@ public class VirtualDiskViews {
                         disk,
                         records.status(disk.id(), snapshot).orElse(null),
                         snapshot.loading().get(disk.id()),
-                        onSimulatedDisks.contains(disk.id()) || onSimulatedDisks.contains(disk.poolId())))
+                        onSimulatedDisks.contains(disk.id())
+                                || onSimulatedDisks.contains(disk.poolId())
+                                || onSimulatedDisks.stream().anyMatch(disk::shares)))
                 .toList();
     }
 
@@ -71,12 +77,13 @@ public class VirtualDiskViews {
                         : summary(disk.cache(), Optional.ofNullable(status).map(VirtualDiskStatus::cache)));
     }
 
-    private static CacheSummary summary(RecordedCache cache, Optional<CacheStatus> status) {
+    private CacheSummary summary(RecordedCache cache, Optional<CacheStatus> status) {
         return new CacheSummary(
                 cache.settings().ioType(),
                 status.map(CacheStatus::state).orElse(Health.OFFLINE),
-                cache.capacityBytes(),
+                cache.presentCapacityBytes(status),
                 cache.disks(),
+                sharedCaches.nameOf(cache.sharedCache()),
                 cache.settings().mode(),
                 cache.settings().mirror(),
                 status.map(CacheStatus::activeMode).orElse(cache.settings().mode()),

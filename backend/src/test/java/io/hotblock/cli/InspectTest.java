@@ -78,6 +78,10 @@ class InspectTest extends StorageFixture {
         succeeded(setCache(
                 "vd", Map.of("disks", ssds, "mode", "write-back", "mirror", true, "writeBackBytesPerSecond", 1)));
         hostIo("vd", "write -P 7 0 1M", "write -P 7 8M 1M", "flush");
+        box.post("/shared-caches", Map.of("name", "fast", "disks", List.of(ssd("common", 40 * MIB))))
+                .ok();
+        carve("tenant", "tank", 8 * MIB).ok();
+        succeeded(setCache("tenant", Map.of("sharedCache", "fast", "ioType", "database")));
         assertThat(run(0, path("hdd"))).contains("in use");
         box.stop();
 
@@ -90,6 +94,8 @@ class InspectTest extends StorageFixture {
                 .containsPattern("Dirty: [12]\\.\\d MiB");
         var json = JsonMapper.shared().readTree(inspect(0, path("right"), "--json"));
         assertThat(json.at("/journal/cachedBytes").asLong()).isEqualTo(2 * MIB);
+        assertThat(inspect(0, path("common")))
+                .contains("unmirrored shared cache \"fast\"", "Virtual disk \"tenant\"", "I/O type database");
         assertThat(inspect(0, path("released"))).contains("counts as blank");
         assertThat(inspect(0, box.dataDir().resolve("adopted/" + adopted + ".state")))
                 .contains("state file", "\"old\"", "no cache");

@@ -64,7 +64,7 @@ class TraceReplayTest {
 
     private static JsonNode replay(byte[] trace, String device) throws IOException {
         var everyMiss = new Geometry(1 << 20, 4096, 1, 0);
-        var settings = new CacheSettings("custom", everyMiss, 1L << 20, null, null, null, null, null);
+        var settings = new CacheSettings("custom", everyMiss, 1L << 20, null, null, null, null, null, null);
         try (var replay = new PolicyReplay(settings, false)) {
             return TraceReplay.run("trace", new ByteArrayInputStream(trace), device, replay);
         }
@@ -223,7 +223,7 @@ class TraceReplayTest {
 
     @Test
     void foreseesTheIndexOfALargeCache() {
-        var settings = new CacheSettings("adaptive", null, 50L << 30, null, null, null, null, null);
+        var settings = new CacheSettings("adaptive", null, 50L << 30, null, null, null, null, null, null);
         try (var replay = new PolicyReplay(settings, false)) {
             assertThat(IndexMemory.neededBytes(settings))
                     .isCloseTo(replay.report().get("memoryBytes").asLong(), withinPercentage(2));

@@ -1,0 +1,44 @@
+package io.hotblock.cache;
+
+import io.hotblock.engine.CacheMode;
+import io.hotblock.engine.Health;
+import io.swagger.v3.oas.annotations.media.Schema;
+import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A shared cache as the API shows it.
+ *
+ * @param unreservedBytes what its virtual disks' minimum shares leave of its capacity
+ * @param absentVirtualDisks those that have space in it but are not known here, such as before their import
+ */
+@Schema(name = "SharedCache")
+public record SharedCacheView(
+        UUID id,
+        String name,
+        List<UUID> disks,
+        boolean mirror,
+        @Nullable Long sizeBytes,
+        long capacityBytes,
+        long unreservedBytes,
+        long countedBytes,
+        Health state,
+        @Nullable String error,
+        List<UUID> failedDisks,
+        List<Tenant> virtualDisks,
+        List<AbsentTenant> absentVirtualDisks) {
+
+    public record AbsentTenant(UUID id, String name, long heldBytes) {}
+
+    public record Tenant(
+            String name,
+            String ioType,
+            CacheMode mode,
+            Health state,
+            long shareBytes,
+            @Nullable Long minShareBytes,
+            @Nullable Long maxShareBytes,
+            long cachedBytes,
+            long dirtyBytes) {}
+}

@@ -1,0 +1,55 @@
+package io.hotblock.sharedcache;
+
+import io.hotblock.disk.DiskView;
+import io.hotblock.disk.Disks;
+import io.hotblock.engine.DiskState;
+import io.hotblock.engine.Health;
+import io.hotblock.engine.Reply.SharedCacheStatus;
+import io.hotblock.engine.Snapshot;
+import java.util.List;
+import java.util.UUID;
+import org.springframework.stereotype.Component;
+
+/** Says how a shared cache is, and why. */
+@Component
+public class SharedCacheHealth {
+    private final SharedCacheKeeper keeper;
+    private final Disks disks;
+
+    /** The error is null while it is online. */
+    public record Condition(Health state, String error, List<UUID> failedDisks) {}
+
+    SharedCacheHealth(SharedCacheKeeper keeper, Disks disks) {
+        this.keeper = keeper;
+        this.disks = disks;
+    }
+
+    public Condition of(SharedCache cache, Snapshot snapshot) {
+        SharedCacheStatus status = snapshot.sharedCaches().get(cache.id());
+        if (status == null) {
+            return new Condition(Health.OFFLINE, keeper.whyClosed(cache.id()), List.of());
+        }
+        List<DiskView> out = cache.disks().stream()
+                .flatMap(id -> disks.find(id).stream())
+                .map(ssd -> disks.view(ssd, snapshot))
+                .filter(ssd -> ssd.state() != DiskState.ONLINE)
+                .toList();
+        if (out.isEmpty()) {
+            return new Condition(
+                    status.state(),
+                    status.state() == Health.ONLINE ? null : "Its SSDs are being taken back.",
+                    List.of());
+        }
+        DiskView first = out.get(0);
+        return new Condition(
+                status.state() == Health.OFFLINE || out.size() == cache.disks().size()
+                        ? Health.OFFLINE
+                        : Health.DEGRADED,
+                "The SSD %s %s. %s"
+                        .formatted(
+                                first.path(),
+                                first.state() == DiskState.MISSING ? "is missing" : "is out",
+                                first.error()),
+                out.stream().map(DiskView::id).toList());
+    }
+}
