@@ -30,6 +30,16 @@ pub enum Barrier {
     Reuse,
     /// A host's flush covers the writes that passed the cache by.
     HostFlush,
+    /// A pool's labels know that a disk is out before anything goes on without it.
+    Ejection,
+    /// A mirror's region is marked before its sides can come to differ.
+    Intent,
+    /// Data and parity are durable in the log before either is written in place.
+    ParityLog,
+    /// What a log holds is durable in place before the log lets go of it.
+    LogReuse,
+    /// What was rebuilt is durable before the labels count on it.
+    Rebuilt,
 }
 
 #[cfg(feature = "omit-barriers")]

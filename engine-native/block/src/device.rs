@@ -27,6 +27,26 @@ pub struct Stretch {
     pub is_hole: bool,
 }
 
+/// What a writer knows of the bytes that it replaces.
+#[derive(Clone, Copy, Debug)]
+pub enum Prior<'a> {
+    Unknown,
+    /// Exactly what a read would return.
+    Known(&'a [u8]),
+    /// They may never have been written, so no parity need agree with them.
+    Undefined,
+}
+
+impl Prior<'_> {
+    /// Takes off what concerns the first `bytes`.
+    pub fn split_off(&mut self, bytes: usize) -> Self {
+        match self {
+            Self::Known(old) => old.split_off(..bytes).map_or(Self::Unknown, Self::Known),
+            other => *other,
+        }
+    }
+}
+
 /// Callers keep offsets and lengths within the device, and to whole sectors.
 pub trait Device {
     fn size_bytes(&self) -> u64;
@@ -34,6 +54,16 @@ pub trait Device {
     fn read<'a>(&'a self, offset: u64, into: &'a mut [u8]) -> Op<'a>;
 
     fn write<'a>(&'a self, offset: u64, from: &'a [u8]) -> Op<'a>;
+
+    /// A write, with what parity needs or can use.
+    fn write_over<'a>(&'a self, offset: u64, from: &'a [u8], _prior: Prior<'a>) -> Op<'a> {
+        self.write(offset, from)
+    }
+
+    /// Whether [`Prior::Known`] saves a read.
+    fn has_parity(&self) -> bool {
+        false
+    }
 
     fn flush(&self) -> Op<'_>;
 

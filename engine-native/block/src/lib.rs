@@ -13,7 +13,7 @@ mod platform;
 
 pub use barrier::Barrier;
 pub use buffer::Buffer;
-pub use device::{Device, Effort, Op, Stretch, align_down, align_out, split_at_multiples, write_zeros};
+pub use device::{Device, Effort, Op, Prior, Stretch, align_down, align_out, split_at_multiples, write_zeros};
 pub use disk::Disk;
 pub use error::{Error, ErrorKind, Result};
 pub use image::{Holder, Image, ImageName};

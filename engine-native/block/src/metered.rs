@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use crate::{Device, Effort, Op, Stretch};
+use crate::{Device, Effort, Op, Prior, Stretch};
 
 /// A total that its clones share.
 #[derive(Clone, Default)]
@@ -39,6 +39,15 @@ impl Device for Metered {
     fn write<'a>(&'a self, offset: u64, from: &'a [u8]) -> Op<'a> {
         self.write_bytes.add(from.len() as u64);
         self.inner.write(offset, from)
+    }
+
+    fn write_over<'a>(&'a self, offset: u64, from: &'a [u8], prior: Prior<'a>) -> Op<'a> {
+        self.write_bytes.add(from.len() as u64);
+        self.inner.write_over(offset, from, prior)
+    }
+
+    fn has_parity(&self) -> bool {
+        self.inner.has_parity()
     }
 
     fn flush(&self) -> Op<'_> {

@@ -2,21 +2,25 @@
 
 use std::ops::Range;
 
-use hotblock_block::{Barrier, Buffer, Effort, ErrorKind, Result, align_down, split_at_multiples};
-use hotblock_policy::{Access, Entry, Policy};
+use hotblock_block::{
+    Barrier, Buffer, Effort, ErrorKind, KIB, PAGE_BYTES, Prior, Result, align_down, align_out, split_at_multiples,
+};
+use hotblock_policy::{Access, Entry, Policy, State};
 use hotblock_rt::{RangeGuard, next_turn};
 
 use crate::Cache;
 use crate::fill::Cause;
 
 const BLOCKS_FORGOTTEN_A_TURN: u64 = 4096;
+/// Longer writes are on their way to whole stripes, which need no old data.
+const LONGEST_PRIOR_BYTES: u64 = 128 * KIB;
 
 impl Cache {
     /// The caller holds the range in `writes`.
     pub(crate) async fn write_through(&self, offset: u64, from: &[u8], counts: bool) -> Result {
         let range = offset..offset + from.len() as u64;
         {
-            let _turn = self.pass_by(&range, async || self.write_hard_disks(offset, from).await).await?;
+            let _turn = self.pass_by(&range, async || self.write_over_cached(offset, from).await).await?;
             let policy = &mut *self.policy.borrow_mut();
             for piece in split_at_multiples(range, self.geometry.block_bytes) {
                 let data = &from[(piece.start - offset) as usize..(piece.end - offset) as usize];
@@ -25,6 +29,27 @@ impl Cache {
             self.free_released(policy);
         }
         self.await_ejections().await
+    }
+
+    /// A clean copy of what is overwritten spares parity its read of the old data.
+    async fn write_over_cached(&self, offset: u64, from: &[u8]) -> Result {
+        let (range, backing) = (offset..offset + from.len() as u64, &self.setting.backing);
+        let is_clean = |piece: Range<u64>| {
+            let policy = self.policy.borrow();
+            let clean = self.entries_in(&policy, &piece).iter().filter(|entry| entry.state() == State::Clean);
+            clean.count() == self.indexes(&piece).len()
+        };
+        if from.len() as u64 <= LONGEST_PRIOR_BYTES
+            && backing.has_parity()
+            && align_out(&range, PAGE_BYTES) == range
+            && split_at_multiples(range.clone(), self.geometry.block_bytes).all(is_clean)
+        {
+            let mut old = Buffer::zeroed(from.len());
+            if self.read_quietly(offset, &mut old).await.is_ok() {
+                return self.change_hard_disks(range, backing.write_over(offset, from, Prior::Known(&old))).await;
+            }
+        }
+        self.write_hard_disks(offset, from).await
     }
 
     /// Changes the hard disks. After a success the caller drops what the cache has of the range, dirty or not.

@@ -23,7 +23,9 @@ fn content(label: Label) -> Content {
         Role::Shared(shared) => {
             Content::SharedMember { disk_id, owner: shared.cache.id, owner_name: shared.cache.name }
         }
-        Role::Adopted(_) | Role::Image(_) => Content::Foreign { description: "a Hotblock state file".into() },
+        Role::Adopted(_) | Role::Image(_) | Role::Witness(_) => {
+            Content::Foreign { description: "a Hotblock state file".into() }
+        }
     }
 }
 
@@ -34,7 +36,7 @@ pub(crate) fn owner(found: &Found) -> Option<Uuid> {
             Role::Pool(pool) => Some(pool.id.0),
             Role::Cache(cache) => Some(cache.owner.virtual_disk.0),
             Role::Shared(shared) => Some(shared.cache.id.0),
-            Role::Free | Role::Adopted(_) | Role::Image(_) => None,
+            Role::Free | Role::Adopted(_) | Role::Image(_) | Role::Witness(_) => None,
         },
         Found::Blank | Found::Foreign(_) => None,
     }

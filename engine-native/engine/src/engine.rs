@@ -93,8 +93,16 @@ impl Engine {
             Command::ProbeDisk { path } => reply(async move { self.probe(&path).await }),
             Command::InspectDisk { path, journal } => reply(async move { self.inspect(&path, journal).await }),
             Command::ReleaseDisk { path, owner } => reply(async move { self.release_disk(&path, owner).await }),
-            Command::CreatePool { id, name, raid, disks, wipe } => reply(self.create_pool(id, name, raid, disks, wipe)),
-            Command::OpenPool { id, disks } => reply(self.open_pool(id, disks)),
+            Command::CreatePool { id, name, raid, disks, wipe, state_file } => {
+                reply(self.create_pool(id, name, raid, disks, wipe, state_file))
+            }
+            Command::OpenPool { id, disks, state_file } => reply(self.open_pool(id, disks, state_file)),
+            Command::CheckPool { id } => reply(self.check_pool(id)),
+            Command::ReplacePoolDisk { pool, old, new, wipe } => reply(self.replace_pool_disk(pool, old, new, wipe)),
+            Command::ScrubPool { id, from_progress } => reply(self.scrub_pool(id, from_progress.unwrap_or(0.0))),
+            Command::CancelScrub { id } => {
+                reply(async move { self.pool(id)?.require_array().map(|array| array.cancel_scrub()) })
+            }
             Command::ClosePool { id } => reply(self.close_pool(id)),
             Command::DeletePool { id } => reply(self.delete_pool(id)),
             Command::CreateVirtualDisk { id, pool, name, size_bytes } => {

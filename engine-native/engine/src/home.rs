@@ -135,7 +135,7 @@ impl Home {
     /// Why the hard disks do not serve, if they do not.
     pub fn error(&self) -> Option<Error> {
         match self {
-            Self::Pool { pool, .. } => pool.members().iter().find_map(|member| member.disk.error()),
+            Self::Pool { pool, .. } => pool.error(),
             Self::Adopted(adopted) => adopted.disk.error(),
             Self::Image(image) => image.error(),
         }

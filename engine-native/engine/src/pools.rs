@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use hotblock_block::{ErrorKind, Result};
-use hotblock_format::{PoolId, RaidLevel};
-use hotblock_pool::{Found, Labelled, Pool};
+use hotblock_format::{DiskId, PoolId, RaidLevel};
+use hotblock_pool::{Pool, WitnessFile};
 use hotblock_rt::join_all;
 
-use crate::protocol::{DiskRef, PoolStatus};
+use crate::protocol::{DiskRef, PoolStatus, ScrubReport};
 use crate::{Engine, status};
 
 impl Engine {
@@ -18,20 +18,61 @@ impl Engine {
         raid: RaidLevel,
         disks: Vec<DiskRef>,
         wipe: bool,
+        state_file: Option<String>,
     ) -> Result<PoolStatus> {
         let _turn = self.turn(id.0).await;
         if self.pool(id).is_ok() {
             return Err(ErrorKind::AlreadyExists.because(format_args!("there is a pool {id}")));
         }
-        Ok(self.keep(Pool::create(id, name, raid, self.claim_all(&disks).await?, wipe).await?))
+        let disks = join_all(disks.iter().map(|disk| self.claim(disk))).await.into_iter().collect::<Result<_>>()?;
+        let witness = WitnessFile::open(&*self.platform, id, state_file.as_deref()).await?;
+        Ok(self.keep(Pool::create(id, name, raid, disks, wipe, witness).await?))
     }
 
-    pub(crate) async fn open_pool(&self, id: PoolId, disks: Vec<DiskRef>) -> Result<PoolStatus> {
+    pub(crate) async fn open_pool(
+        &self,
+        id: PoolId,
+        disks: Vec<DiskRef>,
+        state_file: Option<String>,
+    ) -> Result<PoolStatus> {
         let _turn = self.turn(id.0).await;
-        match self.pool(id) {
-            Ok(pool) => Ok(status::of_pool(&pool)),
-            Err(_) => Ok(self.keep(Pool::open(id, self.claim_all(&disks).await?).await?)),
+        if let Ok(pool) = self.pool(id) {
+            return Ok(status::of_pool(&pool));
         }
+        let disks = join_all(disks.iter().map(async |disk| (disk.id, self.claim(disk).await))).await;
+        let witness = WitnessFile::open(&*self.platform, id, state_file.as_deref()).await?;
+        Ok(self.keep(Pool::open(id, disks, witness).await?))
+    }
+
+    pub(crate) async fn check_pool(&self, id: PoolId) -> Result {
+        let _turn = self.turn(id.0).await;
+        self.pool(id)?.check().await;
+        Ok(())
+    }
+
+    pub(crate) async fn replace_pool_disk(
+        &self,
+        id: PoolId,
+        old: DiskId,
+        new: DiskRef,
+        wipe: bool,
+    ) -> Result<PoolStatus> {
+        let _turn = self.turn(id.0).await;
+        let pool = self.pool(id)?;
+        // Only then has the pool let go of a disk that it has just ejected.
+        pool.require_array()?.members.await_ejections().await?;
+        let (disk, found) = self.claim(&new).await?;
+        pool.replace(old, disk, found, wipe).await.map(|()| status::of_pool(&pool))
+    }
+
+    pub(crate) async fn scrub_pool(&self, id: PoolId, from_progress: f64) -> Result<ScrubReport> {
+        let found = self.pool(id)?.require_array()?.scrub(from_progress).await?;
+        Ok(ScrubReport {
+            checked_bytes: found.checked_bytes,
+            repaired_bytes: found.repaired_bytes,
+            mismatched_bytes: found.mismatched_bytes,
+            lost_bytes: found.lost_bytes,
+        })
     }
 
     /// The pool ends up closed even if its disks fail; `status` showed that before.
@@ -54,10 +95,6 @@ impl Engine {
         self.pools.borrow_mut().remove(&id);
         pool.release().await;
         Ok(())
-    }
-
-    async fn claim_all(&self, disks: &[DiskRef]) -> Result<Vec<(Labelled, Found)>> {
-        join_all(disks.iter().map(|disk| self.claim(disk))).await.into_iter().collect()
     }
 
     fn keep(&self, pool: Pool) -> PoolStatus {

@@ -2,8 +2,8 @@
 
 use hotblock_block::{Disk, ErrorKind};
 use hotblock_cache::{Cache, SsdHealth};
-use hotblock_format::{DiskId, Mode};
-use hotblock_pool::Pool;
+use hotblock_format::{DiskId, Member, Mode};
+use hotblock_pool::{MemberHealth, Pool};
 
 use crate::home::Home;
 use crate::protocol::{
@@ -44,19 +44,36 @@ fn of_disk(id: DiskId, disk: &Disk) -> DiskStatus {
 
 pub(crate) fn of_pool(pool: &Pool) -> PoolStatus {
     let catalog = pool.catalog();
-    let disks: Vec<_> = pool.members().iter().map(|member| of_disk(member.id, &member.disk)).collect();
-    let all_online = disks.iter().all(|disk| disk.state == DiskState::Online);
+    let of_member = |MemberHealth { id, error, error_count, is_rebuilding }| {
+        let status = of_ssd(SsdHealth { id, error, error_count });
+        let is_rebuilding = is_rebuilding && status.state == DiskState::Online;
+        DiskStatus { state: if is_rebuilding { DiskState::Rebuilding } else { status.state }, ..status }
+    };
+    let (disks, array): (Vec<_>, _) = (pool.health().into_iter().map(of_member).collect(), pool.array());
+    let any = |states: &[DiskState]| disks.iter().any(|disk| states.contains(&disk.state));
+    let state = match () {
+        () if pool.error().is_some() || pool.needs_reopening() => Health::Offline,
+        () if any(&[DiskState::Rebuilding]) => Health::Rebuilding,
+        () if any(&[DiskState::Failed, DiskState::Missing, DiskState::Stale]) => Health::Degraded,
+        () => Health::Online,
+    };
     let summaries = catalog.virtual_disks.iter();
     PoolStatus {
         id: catalog.id,
         name: catalog.name.clone(),
         raid: catalog.raid,
-        state: if all_online && !pool.needs_reopening() { Health::Online } else { Health::Offline },
+        state,
         needs_reopening: pool.needs_reopening(),
         capacity_bytes: catalog.capacity_bytes(),
         free_bytes: catalog.capacity_bytes()
             - catalog.virtual_disks.iter().map(|disk| disk.allotted_bytes()).sum::<u64>(),
         disks,
+        member_bytes: catalog.members.iter().map(Member::end).max().unwrap_or(0),
+        spare_failures: array.map_or(0, |array| array.members.spare_failures().max(0) as usize),
+        rebuild_progress: array.and_then(|array| array.rebuild_progress()),
+        rebuild_error: array.and_then(|array| array.rebuild_error()).map(|error| error.to_string()),
+        scrub_progress: array.and_then(|array| array.scrub_progress()),
+        repaired_bytes: array.map_or(0, |array| array.members.repaired_bytes.get()),
         virtual_disks: summaries
             .map(|disk| VirtualDiskSummary { id: disk.id, name: disk.name.clone(), size_bytes: disk.size_bytes })
             .collect(),

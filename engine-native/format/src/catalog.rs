@@ -9,10 +9,61 @@ use serde::{Deserialize, Serialize};
 use crate::label::DISK_LABEL_BYTES;
 use crate::{CacheRecord, DiskId, LARGEST_DISK_BYTES, PoolId, VirtualDiskId, all_differ, chunk_map, require};
 
+const LEAST_JOURNAL_BYTES: u64 = 8 * MIB;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum RaidLevel {
     Raid0,
+    /// Every disk is a copy.
+    Raid1,
+    /// Striped pairs, in the order of the members.
+    Raid10,
+    Raid5,
+    Raid6,
+}
+
+impl RaidLevel {
+    /// How many of that many disks hold data that the others do not. Nothing if the level cannot use that many.
+    pub fn data_disks(self, disks: usize) -> Option<usize> {
+        let (fewest, data) = match self {
+            Self::Raid0 => (1, disks),
+            Self::Raid1 => (2, 1),
+            Self::Raid10 if disks % 2 == 1 => return None,
+            Self::Raid10 => (4, disks / 2),
+            Self::Raid5 => (3, disks.saturating_sub(1)),
+            Self::Raid6 => (4, disks.saturating_sub(2)),
+        };
+        (fewest..=Catalog::MOST_MEMBERS).contains(&disks).then_some(data)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum MemberState {
+    #[default]
+    Current,
+    /// It has missed writes. Nothing on it is read again.
+    Out,
+    /// It is current for this many bytes of its data.
+    Rebuilding(u64),
+}
+
+impl MemberState {
+    pub fn is_current(&self) -> bool {
+        *self == Self::Current
+    }
+}
+
+/// What a pool's state file remembers, so that a stale disk is known even where it turns up alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Witness {
+    pub pool: PoolId,
+    /// A label with a lower revision is stale.
+    pub least_revision: u64,
+    /// A start that ejects disks goes on from well above this, so two halves of a pool never reach the same revision.
+    pub reserved_revision: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,6 +86,8 @@ pub struct Member {
     /// The journal's room lies between the label and here.
     pub data_offset_bytes: u64,
     pub data_bytes: u64,
+    #[serde(default, skip_serializing_if = "MemberState::is_current")]
+    pub state: MemberState,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,9 +111,14 @@ pub struct VirtualDiskRecord {
 impl Member {
     /// Lays out a disk of at least [`crate::SMALLEST_DISK_BYTES`], within 16 MiB plus 1% of overhead.
     pub fn lay_out(disk: DiskId, disk_bytes: u64) -> Self {
-        let journal_bytes = 8 * MIB + align_down(disk_bytes / 200, MIB).min(1024 * MIB);
+        let journal_bytes = LEAST_JOURNAL_BYTES + align_down(disk_bytes / 200, MIB).min(1024 * MIB);
         let data_offset_bytes = DISK_LABEL_BYTES + journal_bytes;
-        Self { disk, data_offset_bytes, data_bytes: align_down(disk_bytes - data_offset_bytes, MIB) }
+        let data_bytes = align_down(disk_bytes - data_offset_bytes, MIB);
+        Self { disk, data_offset_bytes, data_bytes, state: MemberState::Current }
+    }
+
+    pub fn end(&self) -> u64 {
+        self.data_offset_bytes + self.data_bytes
     }
 }
 
@@ -77,7 +135,8 @@ impl Catalog {
     pub const MOST_MEMBERS: usize = 256;
 
     pub fn volume_bytes(&self) -> u64 {
-        self.members.iter().map(|member| member.data_bytes).sum()
+        let data_disks = self.raid.data_disks(self.members.len()).unwrap_or(0);
+        self.members[..data_disks].iter().map(|member| member.data_bytes).sum()
     }
 
     /// The space for virtual disks.
@@ -92,9 +151,22 @@ impl Catalog {
         used
     }
 
+    /// With redundancy, all members are laid out alike, and a strip is a chunk.
+    fn suits(&self, member: &Member) -> bool {
+        if self.raid == RaidLevel::Raid0 {
+            return member.state.is_current();
+        }
+        let rebuilt = if let MemberState::Rebuilding(bytes) = member.state { bytes } else { 0 };
+        (member.data_offset_bytes, member.data_bytes) == (self.members[0].data_offset_bytes, self.members[0].data_bytes)
+            && member.data_offset_bytes >= DISK_LABEL_BYTES + LEAST_JOURNAL_BYTES
+            && self.strip_bytes == chunk_map::CHUNK_BYTES
+            && rebuilt <= member.data_bytes
+            && rebuilt.is_multiple_of(self.strip_bytes)
+    }
+
     pub(crate) fn validate(&self) -> Result {
         let whole_units = |bytes: u64| bytes <= LARGEST_DISK_BYTES && bytes.is_multiple_of(Self::UNIT_BYTES);
-        require((1..=Self::MOST_MEMBERS).contains(&self.members.len()), "an impossible number of disks")?;
+        require(self.raid.data_disks(self.members.len()).is_some(), "an impossible number of disks")?;
         require(all_differ(self.members.iter().map(|member| member.disk)), "a disk twice")?;
         require(self.strip_bytes.is_power_of_two() && (4 * KIB..=MIB).contains(&self.strip_bytes), "a bad strip")?;
         require(self.revision < u64::MAX / 2, "an impossible revision")?;
@@ -104,6 +176,7 @@ impl Catalog {
                 "a bad layout",
             )?;
             require(whole_units(member.data_bytes) && member.data_bytes > 0, "a bad layout")?;
+            require(self.suits(member), "a disk that does not suit its RAID level")?;
         }
         require(self.volume_bytes() <= LARGEST_DISK_BYTES, "an impossible size")?;
         require(all_differ(self.virtual_disks.iter().map(|disk| disk.id)), "a virtual disk twice")?;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use zerocopy::little_endian::{U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
-use crate::{Catalog, DiskId, ImageRecord, SharedLabel, SsdLabel, VirtualDiskRecord, checksum, require};
+use crate::{Catalog, DiskId, ImageRecord, SharedLabel, SsdLabel, VirtualDiskRecord, Witness, checksum, require};
 
 pub const SLOTS: u64 = 4;
 pub const DISK_LABEL_BYTES: u64 = SLOTS * MIB;
@@ -52,6 +52,8 @@ pub enum Role {
     Adopted(VirtualDiskRecord),
     /// Only in a state file, where it speaks for a Ceph RBD image.
     Image(ImageRecord),
+    /// Only in a pool's state file.
+    Witness(Witness),
 }
 
 /// From a slot's first page: how much of the slot to read, or nothing if no label starts there.
@@ -94,8 +96,14 @@ impl<'a> Stored<'a> {
             Role::Pool(catalog) => {
                 catalog.validate()?;
                 let member = catalog.members.iter().find(|member| member.disk == label.disk);
-                let end = member.map(|member| member.data_offset_bytes + member.data_bytes);
+                let end = member.map(|member| member.end());
                 require(end.is_some_and(|end| end <= label.size_bytes), "no place for its own disk")?;
+            }
+            Role::Witness(witness) => {
+                require(
+                    witness.least_revision.max(witness.reserved_revision) < u64::MAX / 4,
+                    "an impossible revision",
+                )?;
             }
             Role::Adopted(record) => record.validate()?,
             Role::Image(record) => record.virtual_disk.validate()?,

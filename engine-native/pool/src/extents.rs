@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
 
-use hotblock_block::{Device, Effort, ErrorKind, Op, Result, Stretch};
+use hotblock_block::{Device, Effort, ErrorKind, Op, Prior, Result, Stretch};
 use hotblock_format::{Catalog, Extent, VirtualDiskRecord};
 use hotblock_rt::try_all;
 
@@ -51,7 +51,15 @@ impl Device for Extents {
     }
 
     fn write<'a>(&'a self, offset: u64, from: &'a [u8]) -> Op<'a> {
-        pieces::write(offset, from, |at| self.locate(at))
+        self.write_over(offset, from, Prior::Unknown)
+    }
+
+    fn write_over<'a>(&'a self, offset: u64, from: &'a [u8], prior: Prior<'a>) -> Op<'a> {
+        pieces::write(offset, from, prior, |at| self.locate(at))
+    }
+
+    fn has_parity(&self) -> bool {
+        self.space.has_parity()
     }
 
     fn flush(&self) -> Op<'_> {

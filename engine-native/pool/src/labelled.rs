@@ -140,6 +140,7 @@ impl Labelled {
                 Role::Pool(catalog) => format!("part of the pool {}", catalog.name),
                 Role::Cache(cache) => format!("the cache of the virtual disk {}", cache.owner.name),
                 Role::Shared(shared) => format!("part of the shared cache {}", shared.cache.name),
+                Role::Witness(_) => "the state of a pool".to_owned(),
                 Role::Adopted(record) => format!("the state of the virtual disk {}", record.name),
                 Role::Image(record) => format!("the state of the virtual disk {}", record.virtual_disk.name),
             },

@@ -3,13 +3,19 @@
 //! From the bottom: disks, the RAID level that joins them into a volume, the chunk map that makes
 //! unwritten space read as zeros, and each virtual disk's extents. All are [`hotblock_block::Device`]s.
 
+mod assembly;
 mod extents;
 mod labelled;
+mod labels;
 mod pieces;
 mod pool;
 mod provisioned;
 mod raid0;
+mod repairs;
+mod witness;
 
 pub use extents::Extents;
 pub use labelled::{Found, LabelStore, Labelled};
 pub use pool::Pool;
+pub use repairs::MemberHealth;
+pub use witness::WitnessFile;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use hotblock_block::{Device, Op};
+use hotblock_block::{Device, Op, Prior};
 use hotblock_rt::try_all;
 
 /// Where a byte lies, and how many bytes lie in a row from there.
@@ -27,8 +27,14 @@ pub(crate) fn read<'a>(offset: u64, mut into: &'a mut [u8], locate: impl Fn(u64)
     })))
 }
 
-pub(crate) fn write<'a>(offset: u64, mut from: &'a [u8], locate: impl Fn(u64) -> Piece<'a> + 'a) -> Op<'a> {
+pub(crate) fn write<'a>(
+    offset: u64,
+    mut from: &'a [u8],
+    mut prior: Prior<'a>,
+    locate: impl Fn(u64) -> Piece<'a> + 'a,
+) -> Op<'a> {
     Op::new(try_all(cut(offset..offset + from.len() as u64, locate).map(move |piece| {
-        piece.device.write(piece.offset, from.split_off(..piece.bytes as usize).expect("pieces fit the buffer"))
+        let part = from.split_off(..piece.bytes as usize).expect("pieces fit the buffer");
+        piece.device.write_over(piece.offset, part, prior.split_off(part.len()))
     })))
 }

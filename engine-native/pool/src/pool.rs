@@ -1,118 +1,27 @@
-//! A pool's life, and changes to its catalog.
-//!
-//! A change takes effect in memory only once every member's label holds it. Space is zeroed, durably,
-//! before a label gives it to a virtual disk.
+//! An open pool, and changes to its virtual disks. Space is zeroed, durably, before a label gives it to one.
 
-use std::cell::{Cell, Ref, RefCell};
+use std::cell::Ref;
 use std::rc::Rc;
 
 use hotblock_block::{Device, Effort, ErrorKind, Result, SECTOR_BYTES};
-use hotblock_format::{
-    Catalog, LARGEST_DISK_BYTES, Member, PoolId, RaidLevel, Role, SMALLEST_DISK_BYTES, VirtualDiskId, VirtualDiskRecord,
-};
+use hotblock_format::{Catalog, LARGEST_DISK_BYTES, Role, VirtualDiskId, VirtualDiskRecord};
+use hotblock_raid::Array;
 use hotblock_rt::{Semaphore, join_all, try_all};
 
 use crate::extents::{self, Extents};
+use crate::labels::Labels;
 use crate::provisioned::Provisioned;
-use crate::raid0::Raid0;
-use crate::{Found, Labelled};
 
 pub struct Pool {
-    catalog: RefCell<Catalog>,
-    /// In the catalog's order.
-    members: Vec<Labelled>,
-    space: Rc<Provisioned>,
-    changing: Semaphore,
-    /// A failed change may have left some labels ahead of the catalog.
-    labels_in_doubt: Cell<bool>,
-}
-
-fn volume(catalog: &Catalog, members: &[Labelled]) -> Rc<dyn Device> {
-    let disks: Vec<_> = members.iter().map(|member| Rc::clone(&member.disk) as Rc<dyn Device>).collect();
-    match catalog.raid {
-        RaidLevel::Raid0 => Rc::new(Raid0::new(catalog, &disks)),
-    }
+    pub(crate) labels: Rc<Labels>,
+    pub(crate) array: Option<Rc<Array>>,
+    pub(crate) space: Rc<Provisioned>,
+    pub(crate) changing: Semaphore,
 }
 
 impl Pool {
-    fn new(catalog: Catalog, members: Vec<Labelled>, space: Rc<Provisioned>) -> Self {
-        let (changing, labels_in_doubt) = (Semaphore::default(), Cell::new(false));
-        Self { catalog: RefCell::new(catalog), members, space, changing, labels_in_doubt }
-    }
-
-    pub async fn create(
-        id: PoolId,
-        name: String,
-        raid: RaidLevel,
-        disks: Vec<(Labelled, Found)>,
-        wipe: bool,
-    ) -> Result<Self> {
-        if !(1..=Catalog::MOST_MEMBERS).contains(&disks.len()) {
-            return Err(ErrorKind::InvalidRequest.because("a pool takes 1 to 256 disks"));
-        }
-        for (member, found) in &disks {
-            if member.disk.size_bytes() < SMALLEST_DISK_BYTES {
-                return Err(ErrorKind::DiskTooSmall.because("a pool's disk needs 24 MiB").about(member.disk.path()));
-            }
-            member.check_blank(found, wipe)?;
-        }
-        let members = disks.iter().map(|(member, _)| Member::lay_out(member.id, member.disk.size_bytes())).collect();
-        let strip_bytes = Catalog::STRIP_BYTES;
-        let catalog = Catalog { id, name, revision: 0, raid, strip_bytes, members, virtual_disks: Vec::new() };
-        if catalog.volume_bytes() > LARGEST_DISK_BYTES {
-            return Err(ErrorKind::InvalidRequest.because("a pool holds at most 4 PiB"));
-        }
-        // An old label must be gone before what it describes is overwritten.
-        for (member, found) in &disks {
-            member.wipe(found).await?;
-            member.write(Role::Free).await?;
-        }
-        let members: Vec<_> = disks.into_iter().map(|(member, _)| member).collect();
-        let space = Provisioned::create(id, volume(&catalog, &members)).await?;
-        let pool = Self::new(catalog.clone(), members, space);
-        if let Err(error) = pool.write_labels(&catalog).await {
-            pool.release().await;
-            return Err(error);
-        }
-        Ok(pool)
-    }
-
-    pub async fn open(id: PoolId, disks: Vec<(Labelled, Found)>) -> Result<Self> {
-        let mut found = Vec::new();
-        for (member, label) in disks {
-            match member.role(label)? {
-                Role::Pool(catalog) if catalog.id == id => found.push((member, catalog)),
-                _ => return Err(ErrorKind::DiskMissing.because("it has left this pool").about(member.disk.path())),
-            }
-        }
-        let newest = found.iter().map(|(_, catalog)| catalog).max_by_key(|catalog| catalog.revision);
-        let catalog =
-            newest.ok_or_else(|| ErrorKind::DiskMissing.because("none of the pool's disks was found"))?.clone();
-        let agreed = found.iter().all(|(_, other)| *other == catalog);
-        let take = |wanted: &Member| {
-            let place = found.iter().position(|(member, _)| member.id == wanted.disk);
-            let missing = || format!("disk {} of the pool {} is missing; put it back", wanted.disk, catalog.name);
-            Ok(found.swap_remove(place.ok_or_else(|| ErrorKind::DiskMissing.because(missing()))?).0)
-        };
-        let members = catalog.members.iter().map(take).collect::<Result<Vec<_>>>()?;
-        let space = Provisioned::open(id, volume(&catalog, &members)).await?;
-        let pool = Self::new(catalog, members, space);
-        if !agreed {
-            pool.change(async |_| Ok(())).await?;
-        }
-        Ok(pool)
-    }
-
     pub fn catalog(&self) -> Ref<'_, Catalog> {
-        self.catalog.borrow()
-    }
-
-    pub fn members(&self) -> &[Labelled] {
-        &self.members
-    }
-
-    pub fn needs_reopening(&self) -> bool {
-        self.members.iter().any(|member| member.disk.is_broken()) || self.space.tasks.panic().is_some()
+        self.labels.catalog.borrow()
     }
 
     pub fn record(&self, id: VirtualDiskId) -> Result<VirtualDiskRecord> {
@@ -149,14 +58,24 @@ impl Pool {
 
     /// Ends background work and flushes. Failing to is no worse than a power cut, so it is not reported.
     pub async fn close(&self) {
-        self.space.tasks.stop().await;
+        self.stop().await;
         let _ = self.space.flush().await;
+        if let Some(array) = &self.array {
+            let _ = array.close().await;
+        }
     }
 
     /// Frees the disks. One that fails keeps its label, and will need wiping.
     pub async fn release(&self) {
+        self.stop().await;
+        join_all(self.labels.present().iter().map(|(_, member)| member.write(Role::Free))).await;
+    }
+
+    async fn stop(&self) {
         self.space.tasks.stop().await;
-        join_all(self.members.iter().map(|member| member.write(Role::Free))).await;
+        if let Some(array) = &self.array {
+            array.stop().await;
+        }
     }
 
     async fn give_space(&self, catalog: &mut Catalog, id: VirtualDiskId, size_bytes: u64) -> Result {
@@ -185,31 +104,12 @@ impl Pool {
 
     async fn change(&self, edit: impl AsyncFnOnce(&mut Catalog) -> Result) -> Result {
         let _turn = self.changing.acquire().await;
-        if self.labels_in_doubt.get() {
-            self.settle_labels().await?;
+        if self.labels.in_doubt.get() {
+            self.labels.publish(None).await?;
         }
         let mut catalog = self.catalog().clone();
         edit(&mut catalog).await?;
-        catalog.revision += 1;
-        self.catalog.borrow_mut().revision = catalog.revision;
-        if let Err(error) = self.write_labels(&catalog).await {
-            self.labels_in_doubt.set(true);
-            // Those that can be written take the change back now; the others before the next change.
-            let _ = self.settle_labels().await;
-            return Err(error);
-        }
-        self.catalog.replace(catalog);
-        Ok(())
-    }
-
-    async fn settle_labels(&self) -> Result {
-        self.catalog.borrow_mut().revision += 1;
-        let catalog = self.catalog().clone();
-        self.write_labels(&catalog).await.inspect(|()| self.labels_in_doubt.set(false))
-    }
-
-    async fn write_labels(&self, catalog: &Catalog) -> Result {
-        try_all(self.members.iter().map(|member| member.write(Role::Pool(catalog.clone())))).await
+        self.labels.publish(Some(catalog.virtual_disks)).await
     }
 }
 

@@ -12,12 +12,13 @@ use std::rc::{Rc, Weak};
 use std::time::Duration;
 
 use hotblock_block::{
-    Barrier, Buffer, Device, Effort, ErrorKind, Op, PAGE_BYTES, Result, Stretch, align_down, align_out,
+    Barrier, Buffer, Device, Effort, ErrorKind, MIB, Op, PAGE_BYTES, Prior, Result, Stretch, align_down, align_out,
     split_at_multiples,
 };
 use hotblock_format::PoolId;
 use hotblock_format::chunk_map::{self, CHUNK_BYTES, CHUNKS_A_PAGE, WORDS_A_PAGE};
-use hotblock_rt::{RangeLock, SharedRun, Tasks, next_turn, try_all};
+use hotblock_raid::Usage;
+use hotblock_rt::{RangeLock, SharedRun, Tasks, next_turn, overlap, try_all};
 
 const PAGE: usize = PAGE_BYTES as usize;
 const PAGES_A_BATCH: usize = 256;
@@ -35,6 +36,9 @@ pub(crate) struct Provisioned {
     changing: RangeLock,
     saves: SharedRun<Result>,
     save_is_due: Cell<bool>,
+    /// How many times bits have been cleared, and how many of those the disks know of.
+    clearings: Cell<u64>,
+    saved_clearings: Cell<u64>,
     pub tasks: Rc<Tasks>,
     this: Weak<Self>,
 }
@@ -51,13 +55,19 @@ impl Provisioned {
             changing: RangeLock::default(),
             saves: SharedRun::default(),
             save_is_due: Cell::new(false),
+            clearings: Cell::new(0),
+            saved_clearings: Cell::new(0),
             tasks: Rc::default(),
             this: this.clone(),
         })
     }
 
-    pub async fn create(pool: PoolId, volume: Rc<dyn Device>) -> Result<Rc<Self>> {
-        let map = Self::new(pool, volume);
+    /// Copies and parity must agree over all of the map's room, not only over its pages.
+    pub async fn create(pool: PoolId, volume: Rc<dyn Device>, is_redundant: bool) -> Result<Rc<Self>> {
+        let (map, zeros) = (Self::new(pool, volume), Buffer::zeroed(4 * MIB as usize));
+        for piece in split_at_multiples(0..if is_redundant { map.data_offset } else { 0 }, 4 * MIB) {
+            map.volume.write_over(piece.start, &zeros[..(piece.end - piece.start) as usize], Prior::Undefined).await?;
+        }
         map.unsaved_pages.borrow_mut().extend(0..chunk_map::pages(map.volume.size_bytes()));
         map.flush().await?;
         Ok(map)
@@ -138,13 +148,14 @@ impl Provisioned {
     async fn save(&self) -> Result {
         let pages: Vec<u64> = self.unsaved_pages.take().into_iter().collect();
         self.generation.set(self.generation.get() + 1);
-        let runs = self.snapshot(&pages);
+        let (runs, clearings) = (self.snapshot(&pages), self.clearings.get());
         let saved = async {
             Barrier::PoolData.wait(self.volume.flush()).await?;
             if !runs.is_empty() {
                 self.write_pages(0, &runs).await?;
                 self.write_pages(1, &runs).await?;
             }
+            self.saved_clearings.set(clearings);
             Ok(())
         };
         saved.await.inspect_err(|_| self.unsaved_pages.borrow_mut().extend(pages))
@@ -163,6 +174,7 @@ impl Provisioned {
             let new = if written { *word | mask } else { *word & !mask };
             if new != *word {
                 *word = new;
+                self.clearings.update(|clearings| clearings + u64::from(!written));
                 self.unsaved_pages.borrow_mut().insert(bits.start / CHUNKS_A_PAGE);
                 self.save_soon();
             }
@@ -205,11 +217,11 @@ impl Provisioned {
         let start = if self.is_written(range.start) { range.start } else { chunks.start };
         let end = if self.is_written(range.end - 1) { range.end } else { chunks.end };
         if (start..end) == range {
-            self.volume.write(self.data_offset + offset, from).await?;
+            self.volume.write_over(self.data_offset + offset, from, Prior::Undefined).await?;
         } else {
             let mut padded = Buffer::zeroed((end - start) as usize);
             padded[(offset - start) as usize..][..from.len()].copy_from_slice(from);
-            self.volume.write(self.data_offset + start, &padded).await?;
+            self.volume.write_over(self.data_offset + start, &padded, Prior::Undefined).await?;
         }
         self.mark(&chunks, true);
         Ok(())
@@ -221,6 +233,34 @@ impl Provisioned {
             return Ok(());
         }
         self.volume.zero(self.data_offset + range.start..self.data_offset + range.end, Effort::Full).await
+    }
+}
+
+/// The ranges are the volume's, in whole chunks.
+impl Usage for Provisioned {
+    fn first_written(&self, range: Range<u64>) -> Option<u64> {
+        let Some(start) = range.start.checked_sub(self.data_offset) else { return Some(range.start) };
+        let (words, chunks) =
+            (self.written.borrow(), start / CHUNK_BYTES..(range.end - self.data_offset) / CHUNK_BYTES);
+        split_at_multiples(chunks, 64).find_map(|bits| {
+            let chunk =
+                bits.start + u64::from((words[(bits.start / 64) as usize] >> (bits.start % 64)).trailing_zeros());
+            (chunk < bits.end).then_some(self.data_offset + chunk * CHUNK_BYTES)
+        })
+    }
+
+    fn first_needed(&self, range: Range<u64>) -> Option<u64> {
+        if self.saved_clearings.get() < self.clearings.get() {
+            return Some(range.start);
+        }
+        let changing = self
+            .changing
+            .ranges()
+            .into_iter()
+            .map(|chunks| self.data_offset + chunks.start..self.data_offset + chunks.end);
+        let first_changing =
+            changing.filter(|chunks| overlap(chunks, &range)).map(|chunks| chunks.start.max(range.start));
+        first_changing.chain(self.first_written(range.clone())).min()
     }
 }
 
@@ -240,11 +280,19 @@ impl Device for Provisioned {
     }
 
     fn write<'a>(&'a self, offset: u64, from: &'a [u8]) -> Op<'a> {
+        self.write_over(offset, from, Prior::Unknown)
+    }
+
+    fn write_over<'a>(&'a self, offset: u64, from: &'a [u8], prior: Prior<'a>) -> Op<'a> {
         if self.runs(offset..offset + from.len() as u64).all(|(_, written)| written) {
-            self.volume.write(self.data_offset + offset, from)
+            self.volume.write_over(self.data_offset + offset, from, prior)
         } else {
             Op::new(self.write_with_new_chunks(offset, from))
         }
+    }
+
+    fn has_parity(&self) -> bool {
+        self.volume.has_parity()
     }
 
     fn flush(&self) -> Op<'_> {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use hotblock_block::{Device, Effort, ErrorKind, Op, write_zeros};
+use hotblock_block::{Device, Effort, ErrorKind, Op, Prior, write_zeros};
 use hotblock_format::Catalog;
 use hotblock_rt::try_all;
 
@@ -56,7 +56,7 @@ impl Device for Raid0 {
     }
 
     fn write<'a>(&'a self, offset: u64, from: &'a [u8]) -> Op<'a> {
-        pieces::write(offset, from, |at| self.locate(at))
+        pieces::write(offset, from, Prior::Unknown, |at| self.locate(at))
     }
 
     fn flush(&self) -> Op<'_> {

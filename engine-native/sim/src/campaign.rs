@@ -11,6 +11,7 @@ use hotblock_rt::{Pooled, join_all};
 use serde_json::{Value, json};
 
 use crate::disk::Faults;
+use crate::suspects::Suspects;
 use crate::{Rig, Workload, World};
 
 const SSD_BYTES: u64 = 24 * MIB;
@@ -24,12 +25,15 @@ pub enum Trouble {
     HardDisks,
     /// Bits rot in the slots and the journal of one side of a mirror.
     Rot,
+    /// A pool's members fail, get bad sectors and go with the power, as many as its level allows, and are rebuilt.
+    Members,
 }
 
 pub struct Campaign {
     rig: Rc<Rig>,
     workload: Workload,
     trouble: Trouble,
+    suspects: Suspects,
     /// The settings that the admin keeps to, mostly.
     usual: Value,
     pub crashes: Cell<u64>,
@@ -52,6 +56,26 @@ impl Campaign {
         };
         rig.exclusive.set(!rig.adopted || !world.one_in(6));
         world.disk("hdd0").zeroes_cheaply.set(world.one_in(2));
+        Self::of(rig, trouble, 0)
+    }
+
+    /// The seed also chooses the level, each in turn.
+    pub fn on_raid(seed: u64) -> Rc<Self> {
+        let world = World::new(seed);
+        let (raid, count, allowed) = match seed % 4 {
+            0 => world.pick(&[("raid1", 2, 1), ("raid1", 3, 2)]),
+            1 => ("raid10", 4, 1),
+            2 => ("raid5", world.pick(&[3, 5]), 1),
+            _ => ("raid6", world.pick(&[4, 6]), 2),
+        };
+        let hdds: Vec<_> = (0..count).map(|_| (24 * MIB, world.pick(&[512, 4096]))).collect();
+        let rig = Rig::with_raid(&world, raid, &hdds, &[(SSD_BYTES, 512); 2], Some(8 * MIB));
+        rig.exclusive.set(true);
+        Self::of(rig, Trouble::Members, allowed)
+    }
+
+    fn of(rig: Rc<Rig>, trouble: Trouble, allowed_losses: usize) -> Rc<Self> {
+        let world = Rc::clone(&rig.world);
         rig.run(async |rig| rig.restart().await);
         let workload = Workload {
             hosts: world.pick(&[1, 2, 6]),
@@ -62,7 +86,16 @@ impl Campaign {
         };
         let usual = random_type(&world);
         let (crashes, dirty_starts, warm_starts) = Default::default();
-        Rc::new(Self { rig, workload, trouble, usual, crashes, dirty_starts, warm_starts })
+        Rc::new(Self {
+            rig,
+            workload,
+            trouble,
+            suspects: Suspects::new(allowed_losses),
+            usual,
+            crashes,
+            dirty_starts,
+            warm_starts,
+        })
     }
 
     /// Panics if the promise is broken.
@@ -96,18 +129,22 @@ impl Campaign {
         if self.trouble == Trouble::Ssds && world.one_in(8) {
             world.disk(&world.pick(&self.rig.ssds)).present.set(false);
         }
+        if self.trouble == Trouble::Members {
+            self.suspects.after_crash(&self.rig);
+            while world.one_in(6) {
+                world.disk(&world.pick(&self.rig.hdds)).heal();
+            }
+        }
     }
 
     fn heal(&self) {
-        for disk in self.rig.ssds.iter().chain(&self.rig.hdds).map(|path| self.rig.world.disk(path)) {
-            disk.faults.take();
-            disk.present.set(true);
-        }
+        self.rig.ssds.iter().chain(&self.rig.hdds).for_each(|path| self.rig.world.disk(path).heal());
     }
 
     fn is_troubled(&self) -> bool {
         let mut disks = self.rig.ssds.iter().chain(&self.rig.hdds).map(|path| self.rig.world.disk(path));
-        disks.any(|disk| !disk.present.get() || disk.faults.get() != Faults::default())
+        self.trouble != Trouble::Members
+            && disks.any(|disk| !disk.present.get() || disk.faults.get() != Faults::default())
     }
 
     /// Returns false if a disk that is still failing was in the way.
@@ -117,6 +154,9 @@ impl Campaign {
             let status = rig.start().await?;
             if status["needsReopening"] == true {
                 return Err(status["error"].to_string());
+            }
+            if self.trouble == Trouble::Members {
+                self.suspects.after_start(rig).await;
             }
             let (dirty, cached) = (rig.statistic("dirtyBytes").await, rig.statistic("cachedBytes").await);
             self.dirty_starts.update(|starts| starts + u64::from(dirty > 0));
@@ -136,6 +176,9 @@ impl Campaign {
         let (rig, done) = (&self.rig, Cell::new(false));
         if rig.world.one_in(2) {
             self.heal();
+        }
+        if self.trouble == Trouble::Members && rig.world.one_in(2) {
+            self.suspects.mend(rig).await;
         }
         if rig.status().await["cache"]["state"] != "online" && !rig.world.one_in(4) {
             self.change_cache(true).await;
@@ -169,6 +212,9 @@ impl Campaign {
             (1, _) => self.expect(rig.about("writeBack", json!({})).await),
             (2..5, Trouble::Ssds) => world.disk(&world.pick(&rig.ssds)).faults.set(faults),
             (2..5, Trouble::HardDisks) => world.disk(&world.pick(&rig.hdds)).faults.set(faults),
+            (2..5, Trouble::Members) => self.suspects.harm(rig, faults),
+            (9..12, Trouble::Members) => self.suspects.mend(rig).await,
+            (12..15, Trouble::Members) => self.suspects.scrub(rig).await,
             (2..8, Trouble::Rot) => self.rot().await,
             (5..7, _) => self.heal(),
             (8, _) => {

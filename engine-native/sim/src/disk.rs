@@ -90,7 +90,7 @@ pub struct SimDisk {
     pub sector_bytes: u64,
     pub latency: Cell<Duration>,
     pub faults: Cell<Faults>,
-    /// Reads that touch this range fail.
+    /// Reads that touch this range fail, until all of it is written at once.
     pub unreadable: RefCell<Range<u64>>,
     pub zeroes_cheaply: Cell<bool>,
     pub present: Cell<bool>,
@@ -163,6 +163,12 @@ impl SimDisk {
 
     pub fn resize(&self, size_bytes: u64) {
         [&self.visible, &self.durable].iter().for_each(|platter| platter.borrow_mut().size_bytes = size_bytes);
+    }
+
+    pub fn heal(&self) {
+        self.faults.take();
+        self.unreadable.take();
+        self.present.set(true);
     }
 
     pub fn stall(&self, stalled: bool) {
@@ -245,7 +251,13 @@ impl SimDisk {
         self.in_flight.borrow_mut().retain(|other| !Rc::ptr_eq(other, &write));
         let outcome = self.outcome(self.faults.get().writes);
         match outcome {
-            Ok(()) => self.land(write),
+            Ok(()) => {
+                let bad = self.unreadable.borrow().clone();
+                if offset <= bad.start && bad.end <= offset + write.data.len() as u64 {
+                    self.unreadable.take();
+                }
+                self.land(write);
+            }
             Err(_) if self.present.get() => self.land_torn(&write),
             Err(_) => {}
         }

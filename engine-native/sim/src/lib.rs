@@ -6,6 +6,7 @@ pub mod ceph;
 pub mod disk;
 pub mod model;
 mod rig;
+mod suspects;
 mod workload;
 mod world;
 

@@ -25,6 +25,8 @@ pub struct Rig {
     pub exclusive: Cell<bool>,
     /// Whether starts take the cache from its SSDs, for want of a state file.
     pub imports: Cell<bool>,
+    /// The pool's state file.
+    witness: Option<&'static str>,
     engine: RefCell<Option<Rc<Engine>>>,
     handle: Cell<u32>,
 }
@@ -35,6 +37,16 @@ impl Rig {
 
     /// Each disk is its size and its sector's. Makes the virtual disk; an adopted one is all of its disk.
     pub fn new(world: &Rc<World>, hdds: &[(u64, u64)], ssds: &[(u64, u64)], size_bytes: Option<u64>) -> Rc<Self> {
+        Self::with_raid(world, "raid0", hdds, ssds, size_bytes)
+    }
+
+    pub fn with_raid(
+        world: &Rc<World>,
+        raid: &'static str,
+        hdds: &[(u64, u64)],
+        ssds: &[(u64, u64)],
+        size_bytes: Option<u64>,
+    ) -> Rc<Self> {
         let add = |kind: &str, disks: &[(u64, u64)], latency| {
             let add_one = |(number, &(bytes, sector)): (usize, &(u64, u64))| {
                 let path = format!("{kind}{number}");
@@ -52,15 +64,16 @@ impl Rig {
             adopted: size_bytes.is_none(),
             exclusive: Cell::new(false),
             imports: Cell::new(false),
+            witness: (raid != "raid0").then_some("witness"),
             engine: RefCell::new(None),
             handle: Cell::new(0),
         });
-        rig.run(async |rig| {
+        rig.run(async move |rig| {
             if rig.adopted {
                 rig.world.disk("hdd0").poke(0, &vec![0; rig.size_bytes as usize]);
             } else {
                 let disks = Self::refs(&rig.hdds);
-                rig.ok(json!({"command": "createPool", "id": Self::POOL, "name": "pool", "raid": "raid0", "disks": disks, "wipe": false})).await;
+                rig.ok(json!({"command": "createPool", "id": Self::POOL, "name": "pool", "raid": raid, "disks": disks, "wipe": false, "stateFile": rig.witness})).await;
                 rig.ok(json!({"command": "createVirtualDisk", "id": Self::VIRTUAL_DISK, "pool": Self::POOL, "name": "vd", "sizeBytes": rig.size_bytes})).await;
             }
             rig.start().await.expect("a new virtual disk opens");
@@ -115,7 +128,7 @@ impl Rig {
         let backing = if self.adopted {
             json!({"adopted": {"disk": Self::refs(&self.hdds)[0], "name": "vd", "exclusive": self.exclusive.get(), "stateFile": "state", "import": self.imports.get()}})
         } else {
-            self.command(json!({"command": "openPool", "id": Self::POOL, "disks": Self::refs(&self.hdds)})).await?;
+            self.command(json!({"command": "openPool", "id": Self::POOL, "disks": Self::refs(&self.hdds), "stateFile": self.witness})).await?;
             json!({"pool": Self::POOL})
         };
         let open = json!({"command": "openVirtualDisk", "id": Self::VIRTUAL_DISK, "backing": backing, "ssds": Self::refs(&self.ssds)});
@@ -148,6 +161,16 @@ impl Rig {
 
     pub async fn status(&self) -> Value {
         self.ok(json!({"command": "status"})).await["virtualDisks"][0].take()
+    }
+
+    pub async fn pool_status(&self) -> Value {
+        self.ok(json!({"command": "status"})).await["pools"][0].take()
+    }
+
+    pub async fn replace(&self, old: &str, new: &str) -> std::result::Result<Value, String> {
+        let (old, new) = (Self::disk_id(old), &Self::refs(&[new])[0]);
+        self.command(json!({"command": "replacePoolDisk", "pool": Self::POOL, "old": old, "new": new, "wipe": false}))
+            .await
     }
 
     pub async fn statistic(&self, name: &str) -> u64 {

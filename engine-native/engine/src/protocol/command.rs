@@ -85,10 +85,30 @@ pub enum Command {
 
     /// Labels the disks and opens the pool. On failure it releases what it had labelled.
     /// Replies with [`super::PoolStatus`].
-    CreatePool { id: PoolId, name: String, raid: RaidLevel, disks: Vec<DiskRef>, wipe: bool },
+    CreatePool {
+        id: PoolId,
+        name: String,
+        raid: RaidLevel,
+        disks: Vec<DiskRef>,
+        wipe: bool,
+        state_file: Option<String>,
+    },
     /// `disks` are those that could be found. Replies with [`super::PoolStatus`], which lists the
     /// virtual disks that the labels hold. Opening an open pool only replies.
-    OpenPool { id: PoolId, disks: Vec<DiskRef> },
+    ///
+    /// Members that are not among them are ejected for good, if the pool can do without them. The `stateFile`, which
+    /// the engine makes in a folder that exists, lets it know a stale disk that turns up without the newer ones.
+    OpenPool { id: PoolId, disks: Vec<DiskRef>, state_file: Option<String> },
+    /// Reads a page of each member, so that `status` is true of an idle pool. Replies with `null`.
+    CheckPool { id: PoolId },
+    /// Gives the place of `old`, which is ejected if need be, to `new`, which may be the same disk. Replies with
+    /// [`super::PoolStatus`] once the labels say so. The rebuild goes on by itself, also after a restart.
+    ReplacePoolDisk { pool: PoolId, old: DiskId, new: DiskRef, wipe: bool },
+    /// Reads all that was written, and mends what it can. It takes no turn, and fails with `cancelled` if the pool is
+    /// closed or loses a disk. Replies with [`super::ScrubReport`].
+    ScrubPool { id: PoolId, from_progress: Option<f64> },
+    /// Replies with `null`.
+    CancelScrub { id: PoolId },
     /// Closes the pool's virtual disks, flushes, and lets go of its disks. Replies with `null`.
     ClosePool { id: PoolId },
     /// Releases the disks of an open pool that has no virtual disks. Replies with `null`.

@@ -33,8 +33,9 @@ pub enum DiskState {
     Online,
     Failed,
     Missing,
-    /// An SSD that is back, but was ejected. `setCache` takes it in again, empty.
+    /// It is back, but was ejected. `setCache` or `replacePoolDisk` takes it in again, empty.
     Stale,
+    Rebuilding,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -53,6 +54,8 @@ pub struct DiskStatus {
 pub enum Health {
     Online,
     Degraded,
+    /// Of a pool: a disk does not yet hold all its data.
+    Rebuilding,
     Offline,
 }
 
@@ -62,14 +65,37 @@ pub struct PoolStatus {
     pub id: PoolId,
     pub name: String,
     pub raid: RaidLevel,
-    /// A pool whose disk fails reads or writes is `offline`, keeps trying, and mends by itself.
+    /// A pool with errors on a disk that it cannot do without is `offline`. It keeps trying unless it needs reopening.
     pub state: Health,
-    /// A flush failed, so writes may be lost: nothing works until the pool is closed and opened.
+    /// Writes may be lost or half done: nothing works until the pool is closed and opened.
     pub needs_reopening: bool,
     pub capacity_bytes: u64,
     pub free_bytes: u64,
     pub disks: Vec<DiskStatus>,
     pub virtual_disks: Vec<VirtualDiskSummary>,
+    /// The least size of a disk that replaces one.
+    pub member_bytes: u64,
+    /// How many more disks it is sure to survive the loss of.
+    pub spare_failures: usize,
+    /// From 0 to 1, as is a scrub's.
+    pub rebuild_progress: Option<f64>,
+    /// Why the rebuild does not get on. It is tried again by itself.
+    pub rebuild_error: Option<String>,
+    pub scrub_progress: Option<f64>,
+    /// Unreadable, and rewritten, since it was opened.
+    pub repaired_bytes: u64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ScrubReport {
+    pub checked_bytes: u64,
+    /// Unreadable, and rewritten from the other disks.
+    pub repaired_bytes: u64,
+    /// Readable but in disagreement, and made to agree.
+    pub mismatched_bytes: u64,
+    /// Unreadable on too many disks.
+    pub lost_bytes: u64,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -26,6 +26,14 @@ fn random_crashes_keep_the_promise() {
     assert!(crashes < 5000 || (dirty > crashes / 10 && warm > crashes / 10), "the cache was hardly tried");
 }
 
+#[test]
+fn random_crashes_with_lost_disks_keep_the_promise_at_every_raid_level() {
+    for seed in seeds(32) {
+        let outcome = catch_unwind(|| Campaign::on_raid(seed).run(CRASHES_A_SEED));
+        outcome.unwrap_or_else(|_| panic!("HOTBLOCK_SEEDS={seed} replays this"));
+    }
+}
+
 fn settings(io_type: &str, mode: &str) -> Value {
     json!({"ioType": io_type, "mode": mode, "mirror": true, "sizeBytes": 2 * MIB, "dirtyLimitPercent": 10})
 }
@@ -100,10 +108,20 @@ fn the_simulator_misses_each_barrier_that_is_taken_out() {
         Reuse,
         HostFlush,
     ];
-    let unnoticed = barriers.into_iter().filter(|&barrier| {
+    assert_each_is_missed(&barriers, Campaign::new);
+}
+
+#[test]
+fn the_simulator_misses_each_barrier_of_raid_that_is_taken_out() {
+    use Barrier::*;
+    assert_each_is_missed(&[Ejection, Intent, ParityLog, LogReuse, Rebuilt], Campaign::on_raid);
+}
+
+fn assert_each_is_missed(barriers: &[Barrier], campaign: fn(u64) -> Rc<Campaign>) {
+    let unnoticed = barriers.iter().copied().filter(|&barrier| {
         Barrier::omit(Some(barrier));
         let caught = (0..1000).find_map(|seed| {
-            let panic = catch_unwind(|| Campaign::new(seed).run(CRASHES_A_SEED)).err()?;
+            let panic = catch_unwind(|| campaign(seed).run(CRASHES_A_SEED)).err()?;
             let message = panic.downcast_ref::<String>()?;
             (message.contains("wrong data") || message.contains("lost data"))
                 .then(|| (seed, message.chars().take(60).collect::<String>()))

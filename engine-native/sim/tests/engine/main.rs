@@ -9,6 +9,7 @@ mod fixture;
 mod fuzz;
 mod labels;
 mod model;
+mod raid;
 mod requests;
 mod restarts;
 mod shared;

@@ -1,0 +1,147 @@
+//! Works out a row's new data and parity, by whichever way reads less. The caller holds the columns.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use hotblock_block::{Buffer, PAGE_BYTES, Prior, Result, align_out, split_at_multiples};
+use hotblock_rt::join_all;
+
+use super::galois::add_times;
+use super::log::Block;
+use super::{Parity, code};
+use crate::STRIP_BYTES;
+
+/// What is written to one data strip: each piece's column and bytes, in the order of their arrival.
+#[derive(Default)]
+struct Pieces<'a>(Vec<(u64, &'a [u8])>);
+
+impl Pieces<'_> {
+    /// The pages from the first that changes to the last.
+    fn columns(&self) -> Range<u64> {
+        align_out(&hull(self.0.iter().map(|(column, bytes)| *column..column + bytes.len() as u64)), PAGE_BYTES)
+    }
+
+    fn cover(&self, columns: &Range<u64>) -> bool {
+        let mut pieces = self.0.clone();
+        pieces.sort_by_key(|(column, _)| *column);
+        let extend = |end: u64, (column, bytes): &(u64, &[u8])| {
+            if *column <= end { end.max(column + bytes.len() as u64) } else { end }
+        };
+        pieces.iter().fold(columns.start, extend) >= columns.end
+    }
+
+    /// `old` begins at the column `first`.
+    fn lay_over(&self, first: u64, old: &mut [u8]) {
+        self.0
+            .iter()
+            .for_each(|(column, bytes)| old[(column - first) as usize..][..bytes.len()].copy_from_slice(bytes));
+    }
+}
+
+fn hull(ranges: impl Iterator<Item = Range<u64>>) -> Range<u64> {
+    ranges.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default()
+}
+
+struct Update<'a> {
+    row: u64,
+    strips: BTreeMap<usize, Pieces<'a>>,
+    columns: Range<u64>,
+}
+
+/// A strip's number, a column, and the new bytes from there.
+type Outcome = Vec<(usize, u64, Buffer)>;
+
+impl Parity {
+    /// `changes` count from the row's first byte of data. A known prior is that of a single change within one strip.
+    pub(super) async fn update(&self, row: u64, changes: &[(u64, &[u8])], prior: Prior<'_>) -> Result {
+        let mut strips = BTreeMap::<usize, Pieces>::new();
+        for (at, bytes) in changes {
+            for piece in split_at_multiples(*at..at + bytes.len() as u64, STRIP_BYTES) {
+                let part = &bytes[(piece.start - at) as usize..(piece.end - at) as usize];
+                strips
+                    .entry((piece.start / STRIP_BYTES) as usize)
+                    .or_default()
+                    .0
+                    .push((piece.start % STRIP_BYTES, part));
+            }
+        }
+        let update = Update { row, columns: hull(strips.values().map(Pieces::columns)), strips };
+        let known = match prior {
+            Prior::Known(old) if old.len() as u64 == update.columns.end - update.columns.start => Some(old),
+            _ => None,
+        };
+        let width = self.members.data_disks;
+        let uncovered = |strip: &usize| !update.strips.get(strip).is_some_and(|pieces| pieces.cover(&update.columns));
+        let (others, parities) = ((0..width).filter(uncovered).collect::<Vec<_>>(), self.held_parities(row));
+        let reads_to_adjust = parities.len() + if known.is_some() { 0 } else { update.strips.len() };
+        let adjusts = !matches!(prior, Prior::Undefined)
+            && (known.is_some() || update.strips.keys().all(|&strip| self.holds(row, strip)))
+            && (reads_to_adjust <= others.len() || others.iter().any(|&strip| !self.holds(row, strip)));
+        let adjusted = if adjusts { self.adjust(&update, &parities, known).await.ok() } else { None };
+        let outcome = match adjusted {
+            Some(outcome) => outcome,
+            None => self.recompute(&update, &others).await?,
+        };
+        let blocks = outcome.into_iter().filter(|(strip, ..)| self.holds(row, *strip)).map(|(strip, column, bytes)| {
+            Block { seat: self.seat_of(row, strip), offset: row * STRIP_BYTES + column, bytes }
+        });
+        self.log.write(blocks.collect()).await
+    }
+
+    fn held_parities(&self, row: u64) -> Vec<usize> {
+        self.parities().filter(|parity| self.holds(row, self.members.data_disks + parity)).collect()
+    }
+
+    /// Adds the difference between the old data and the new to the old parity.
+    async fn adjust(&self, update: &Update<'_>, parities: &[usize], known: Option<&[u8]>) -> Result<Outcome> {
+        let (width, first) = (self.members.data_disks, update.columns.start);
+        let data = update.strips.iter().map(|(strip, pieces)| (*strip, pieces.columns()));
+        let wanted = data.chain(parities.iter().map(|parity| (width + parity, update.columns.clone())));
+        let read = async |(strip, columns): (usize, Range<u64>)| {
+            let bytes = match known.filter(|_| strip < width) {
+                Some(old) => Buffer::copy_of(old),
+                None => self.read_columns(update.row, strip, &columns).await?,
+            };
+            Ok((strip, columns.start, bytes))
+        };
+        let mut outcome = join_all(wanted.map(read)).await.into_iter().collect::<Result<Outcome>>()?;
+        let (data, sums) = outcome.split_at_mut(update.strips.len());
+        for (strip, column, bytes) in data {
+            let mut difference = Buffer::copy_of(bytes);
+            update.strips[strip].lay_over(*column, bytes);
+            add_times(&mut difference, bytes, 1);
+            for (parity, _, sum) in sums.iter_mut() {
+                let part = &mut sum[(*column - first) as usize..][..difference.len()];
+                add_times(part, &difference, code::weight(*parity - width, *strip));
+            }
+        }
+        Ok(outcome)
+    }
+
+    /// Computes the parity anew, having read the `others`, which the update does not cover.
+    async fn recompute(&self, update: &Update<'_>, others: &[usize]) -> Result<Outcome> {
+        let Update { row, strips, columns } = update;
+        let read = async |strip| match others.contains(&strip) {
+            true => self.read_columns(*row, strip, columns).await.ok(),
+            false => Some(Buffer::zeroed((columns.end - columns.start) as usize)),
+        };
+        let all_there = others.iter().all(|&strip| self.holds(*row, strip));
+        let read: Option<Vec<_>> =
+            if all_there { join_all((0..self.members.data_disks).map(read)).await.into_iter().collect() } else { None };
+        let mut data = match read {
+            Some(data) => data,
+            None => self.salvage(*row, columns).await?,
+        };
+        strips.iter().for_each(|(strip, pieces)| pieces.lay_over(columns.start, &mut data[*strip]));
+        let sums = self.parities().map(|parity| (data.len() + parity, columns.start, code::encode(parity, &data)));
+        let changed = strips.iter().map(|(strip, pieces)| {
+            let Range { start, end } = pieces.columns();
+            (
+                *strip,
+                start,
+                Buffer::copy_of(&data[*strip][(start - columns.start) as usize..(end - columns.start) as usize]),
+            )
+        });
+        Ok(changed.chain(sums).collect())
+    }
+}

@@ -1,0 +1,131 @@
+//! Rebuilds disks, and makes a mirror's sides agree after a crash. Rows that hold nothing are passed over.
+
+use std::ops::Range;
+use std::rc::Rc;
+use std::time::Duration;
+
+use hotblock_block::{Barrier, Disk, Error, Result};
+use hotblock_rt::{join_all, now, try_all};
+
+use crate::{Array, STRIP_BYTES};
+
+/// A crash repeats no more than this much of a rebuild.
+const RECORD_EVERY: Duration = Duration::from_secs(10);
+const RETRY_AFTER: Duration = Duration::from_secs(30);
+
+/// The seats that are furthest behind, and the rows that they lack before they catch up with the next.
+struct Laggards {
+    seats: Vec<(usize, Rc<Disk>)>,
+    rows: Range<u64>,
+}
+
+impl Array {
+    /// Starts the work, unless it is under way.
+    pub fn mend(self: &Rc<Self>) {
+        if self.is_mending.replace(true) {
+            return;
+        }
+        let array = Rc::clone(self);
+        self.tasks.spawn(async move {
+            while let Err(error) = array.mend_all().await {
+                array.trouble.replace(Some(error));
+                if array.halted().is_some() || !array.tasks.pause(RETRY_AFTER).await {
+                    break;
+                }
+            }
+            array.is_mending.set(false);
+        });
+    }
+
+    /// Of the disk that is furthest behind, from 0 to 1.
+    pub fn rebuild_progress(&self) -> Option<f64> {
+        self.laggards().map(|laggards| laggards.rows.start as f64 / self.members.rows() as f64)
+    }
+
+    /// Why a rebuild does not get on, if it does not.
+    pub fn rebuild_error(&self) -> Option<Error> {
+        self.trouble.borrow().clone().filter(|_| self.laggards().is_some())
+    }
+
+    async fn mend_all(&self) -> Result {
+        let mut recorded_at = now();
+        while !self.tasks.stopping() {
+            self.members.check_running()?;
+            let began = now();
+            if let Some(laggards) = self.laggards() {
+                let is_done = self.rebuild_step(laggards).await?;
+                if is_done || now() - recorded_at >= RECORD_EVERY {
+                    self.record_progress().await?;
+                    recorded_at = now();
+                }
+                self.trouble.take();
+                self.rest(began).await;
+            } else if let Some(rows) = self.level.rows_in_doubt() {
+                self.resynchronise(rows).await?;
+            } else {
+                return Ok(());
+            }
+        }
+        if self.laggards().is_some() { self.record_progress().await } else { Ok(()) }
+    }
+
+    fn rebuilding(&self) -> Vec<(usize, Rc<Disk>, u64)> {
+        let seats = self.members.seats();
+        let each = seats.iter().enumerate();
+        each.filter_map(|(place, seat)| Some((place, seat.disk.clone().ok()?, seat.rebuilt?.0))).collect()
+    }
+
+    fn laggards(&self) -> Option<Laggards> {
+        let all = self.rebuilding();
+        let from = all.iter().map(|seat| seat.2).min()?;
+        let to = all.iter().map(|seat| seat.2).filter(|&bytes| bytes > from).min();
+        Some(Laggards {
+            seats: all.into_iter().filter(|seat| seat.2 == from).map(|(seat, disk, _)| (seat, disk)).collect(),
+            rows: from / STRIP_BYTES..to.map_or(self.members.rows(), |bytes| bytes / STRIP_BYTES),
+        })
+    }
+
+    /// Returns whether those seats now hold every row.
+    async fn rebuild_step(&self, Laggards { seats, rows }: Laggards) -> Result<bool> {
+        let (usage, row_bytes) = (self.usage()?, self.members.row_bytes());
+        let step = self.next_step(rows, |range| usage.first_needed(range));
+        let _lock = if step.is_empty() { None } else { Some(self.level.lock_rows(step.clone()).await) };
+        let places: Vec<_> = seats.iter().map(|(seat, _)| *seat).collect();
+        // A first write that comes after this waits for the lock, and then finds the seats holding their rows.
+        let needed = step.clone().filter(|row| usage.first_needed(row * row_bytes..(row + 1) * row_bytes).is_some());
+        try_all(needed.map(|row| self.level.rebuild_row(row, &places))).await?;
+        for (seat, disk) in &seats {
+            self.members.update_rebuilt(*seat, disk, |(_, durable)| Some((step.end * STRIP_BYTES, durable)));
+        }
+        Ok(step.end == self.members.rows())
+    }
+
+    async fn record_progress(&self) -> Result {
+        let reached = self.rebuilding();
+        Barrier::Rebuilt.wait(self.members.flush()).await?;
+        for (seat, disk, durable) in reached {
+            let is_whole = durable == self.members.layout.data_bytes;
+            self.members.update_rebuilt(seat, &disk, |(bytes, _)| (!is_whole).then_some((bytes, durable)));
+        }
+        self.members.record().await
+    }
+
+    async fn resynchronise(&self, rows: Range<u64>) -> Result {
+        let (usage, mut next) = (self.usage()?, rows.start);
+        let is_needed = |range| usage.first_needed(range).is_some();
+        while next < rows.end {
+            if self.tasks.stopping() {
+                return Ok(());
+            }
+            let (began, step) = (now(), self.next_step(next..rows.end, |range| usage.first_needed(range)));
+            let lock = self.level.lock_rows(step.clone()).await;
+            let checked = join_all(step.clone().map(|row| self.level.check_row(row, &is_needed))).await;
+            checked.into_iter().try_for_each(|findings| findings.map(drop))?;
+            drop(lock);
+            next = step.end;
+            self.rest(began).await;
+        }
+        self.level.end_doubt(rows);
+        Ok(())
+    }
+}
