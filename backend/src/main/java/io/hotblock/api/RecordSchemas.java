@@ -1,5 +1,6 @@
 package io.hotblock.api;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.swagger.v3.core.converter.AnnotatedType;
 import io.swagger.v3.core.converter.ModelConverter;
 import io.swagger.v3.core.converter.ModelConverterContext;
@@ -55,17 +56,23 @@ class RecordSchemas implements ModelConverter {
     private static void describe(Schema<?> model, Class<?> record) {
         var required = new ArrayList<String>();
         for (var component : record.getRecordComponents()) {
-            Schema<?> property = model.getProperties().get(component.getName());
+            String name = nameOf(component);
+            Schema<?> property = model.getProperties().get(name);
             if (property == null) {
                 continue;
             }
             if (component.getAnnotatedType().isAnnotationPresent(Nullable.class)) {
-                model.addProperty(component.getName(), orNull(property));
+                model.addProperty(name, orNull(property));
             } else if (!mayBeOmitted(component)) {
-                required.add(component.getName());
+                required.add(name);
             }
         }
         model.setRequired(required);
+    }
+
+    private static String nameOf(RecordComponent component) {
+        var renamed = component.getAccessor().getAnnotation(JsonProperty.class);
+        return renamed == null || renamed.value().isEmpty() ? component.getName() : renamed.value();
     }
 
     private static boolean mayBeOmitted(RecordComponent component) {

@@ -2,6 +2,7 @@ package io.hotblock.cli;
 
 import io.hotblock.engine.Inspection;
 import io.hotblock.engine.Label;
+import io.hotblock.pool.Raid;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -53,6 +54,11 @@ final class InspectionReport {
             virtualDisk(role.image().virtualDisk());
             return;
         }
+        if (role.witness() != null) {
+            lines.add("It is the state file of the pool %s, whose disks are stale below revision %d."
+                    .formatted(role.witness().pool(), role.witness().leastRevision()));
+            return;
+        }
         lines.add("Disk id: " + label.disk());
         if (label.sizeBytes() != inspection.sizeBytes()) {
             lines.add("It has %d bytes, and had %d when it was labelled."
@@ -73,16 +79,27 @@ final class InspectionReport {
         lines.add("It belongs to the %s pool \"%s\" (%s), at revision %d."
                 .formatted(pool.raid(), pool.name(), pool.id(), pool.revision()));
         for (Label.Member member : pool.members()) {
-            lines.add("  Disk %s: %s of data%s"
+            lines.add("  Disk %s: %s of data%s%s"
                     .formatted(
                             member.disk(),
                             size(member.dataBytes()),
+                            state(member),
                             member.disk().equals(inspection.label().disk()) ? " (this disk)" : ""));
+        }
+        if (Raid.of(pool.raid()).isRedundant()) {
+            lines.add("  Only the highest revision among its disks tells whether this one is still up to date.");
         }
         if (pool.virtualDisks().isEmpty()) {
             lines.add("The pool has no virtual disks.");
         }
         pool.virtualDisks().forEach(this::virtualDisk);
+    }
+
+    private static String state(Label.Member member) {
+        if (member.isCurrent()) {
+            return "";
+        }
+        return member.isOut() ? ", out of date" : ", rebuilt as far as " + size(member.rebuiltBytes());
     }
 
     private void virtualDisk(Label.VirtualDisk disk) {

@@ -109,6 +109,18 @@ public class DiskClaims {
         });
     }
 
+    /** Claims a disk that its pool's labels list, if it is that pool's spare, or is unused and has its label. */
+    public void claimListed(UUID id, DiskUse member) {
+        store.atomically(() -> {
+            store.find(id)
+                    .filter(disk -> disk.use() == null
+                            ? disk.isLabelledFor(member.id())
+                            : disk.use().id().equals(member.id()))
+                    .ifPresent(disk -> store.save(List.of(disk.withUse(member))));
+            return null;
+        });
+    }
+
     /** Notes that the engine has labelled these claimed disks: from now on only that label identifies them. */
     public void labelled(Collection<UUID> ids) {
         store.atomically(() -> {

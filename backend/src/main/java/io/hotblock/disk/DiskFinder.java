@@ -93,6 +93,17 @@ public class DiskFinder {
         };
     }
 
+    /** Its state as last found, after a fresh look at its metadata. It is read only if that has changed. */
+    public DiskState stateOf(UUID id) {
+        noticeChange(id);
+        return lastStateOf(id);
+    }
+
+    /** Never blocks. */
+    public DiskState lastStateOf(UUID id) {
+        return store.presence(id).state();
+    }
+
     /** Differs from an earlier value if one of the disks has left or arrived since, which kills open handles. */
     public List<String> arrivals(List<Disk> disks) {
         return disks.stream()

@@ -9,6 +9,8 @@ public record DiskUse(Role role, UUID id, String name) {
     public enum Role {
         @JsonProperty("pool")
         POOL,
+        @JsonProperty("spare")
+        SPARE,
         @JsonProperty("cache")
         CACHE,
         @JsonProperty("shared-cache")
@@ -31,10 +33,15 @@ public record DiskUse(Role role, UUID id, String name) {
         return new Content(kind, null, disk, id, name);
     }
 
+    public boolean isByPool() {
+        return role == Role.POOL || role == Role.SPARE;
+    }
+
     /** Completes "The disk …". */
     String describe() {
         return switch (role) {
             case POOL -> "belongs to pool \"" + name + "\"";
+            case SPARE -> "is a hot spare of pool \"" + name + "\"";
             case CACHE -> "caches virtual disk \"" + name + "\"";
             case SHARED_CACHE -> "belongs to shared cache \"" + name + "\"";
             case ADOPTED -> "is adopted as virtual disk \"" + name + "\"";

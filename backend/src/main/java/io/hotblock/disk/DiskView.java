@@ -4,6 +4,7 @@ import io.hotblock.engine.DiskState;
 import io.hotblock.engine.MemberState;
 import io.hotblock.engine.Reply.DiskStatus;
 import io.swagger.v3.oas.annotations.media.Schema;
+import java.util.Objects;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -45,11 +46,11 @@ public record DiskView(
     static DiskView of(Disk disk, Presence presence, DiskStatus status) {
         DiskState state = presence.state();
         String error = presence.error();
-        if (presence.isOnline() && status != null && status.state() != MemberState.ONLINE) {
+        if (presence.isOnline() && status != null && status.state().isOut()) {
             state = DiskState.FAILED;
             error = status.state() == MemberState.MISSING
                     ? "It was away when its pool or cache was opened, and has not been taken back."
-                    : status.error();
+                    : Objects.requireNonNullElse(status.error(), "It is out of date, and has not been taken back.");
         }
         return new DiskView(
                 disk.id(),

@@ -45,6 +45,11 @@ public class Disks {
         return find(id).orElseThrow(() -> Refusal.notFound("disk", id));
     }
 
+    /** For messages: its path, or its id if it is not registered. */
+    public String nameOf(UUID id) {
+        return find(id).map(Disk::path).orElseGet(id::toString);
+    }
+
     /** The disks that a field of a request names. */
     public List<Disk> named(String field, List<UUID> ids) {
         if (new HashSet<>(ids).size() < ids.size()) {

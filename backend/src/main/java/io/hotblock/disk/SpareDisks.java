@@ -24,8 +24,8 @@ public class SpareDisks {
 
     public record Spare(String path, long sizeBytes, boolean registered) {}
 
-    /** A member of a cache that was not found. */
-    public record AbsentSsd(UUID id, long sizeBytes, DiskUse use) {}
+    /** A member of a pool or a cache that was not found. */
+    public record Absent(UUID id, long sizeBytes, DiskUse use) {}
 
     SpareDisks(DiskStore store, Devices devices, Disks disks, DiskClaims claims, DiskFinder finder, Records records) {
         this.store = store;
@@ -91,7 +91,7 @@ public class SpareDisks {
      *
      * @param absent these are recorded as missing, so that they are taken back when they appear
      */
-    public void claim(Map<UUID, DiskUse> uses, List<AbsentSsd> absent, Runnable recordOwners) {
+    public void claim(Map<UUID, DiskUse> uses, List<Absent> absent, Runnable recordOwners) {
         store.atomically(() -> {
             List<Disk> claimed = new ArrayList<>();
             uses.forEach((id, use) -> {
@@ -102,11 +102,11 @@ public class SpareDisks {
                 }
                 claimed.add(disk.withUse(use));
             });
-            for (AbsentSsd ssd : absent) {
-                Disk disk = store.find(ssd.id()).orElseGet(() -> standIn(ssd));
+            for (Absent member : absent) {
+                Disk disk = store.find(member.id()).orElseGet(() -> standIn(member));
                 // Otherwise it has been put to another use since.
-                if (disk.use() == null && disk.isLabelledFor(ssd.use().id())) {
-                    claimed.add(disk.withMedia(Media.SSD).withUse(ssd.use()));
+                if (disk.use() == null && disk.isLabelledFor(member.use().id())) {
+                    claimed.add((member.use().needsSsd() ? disk.withMedia(Media.SSD) : disk).withUse(member.use()));
                 }
             }
             records.write(jdbc -> {
@@ -117,9 +117,10 @@ public class SpareDisks {
         });
     }
 
-    private static Disk standIn(AbsentSsd ssd) {
+    private static Disk standIn(Absent member) {
         var hardware = new Disk.Hardware(DiskKind.DEVICE, null, null, null);
-        Content label = ssd.use().labelOf(ssd.id());
-        return new Disk(ssd.id(), NO_PATH, Media.SSD, ssd.sizeBytes(), 512, hardware, false, label, null);
+        Content label = member.use().labelOf(member.id());
+        Media media = member.use().needsSsd() ? Media.SSD : Media.HDD;
+        return new Disk(member.id(), NO_PATH, media, member.sizeBytes(), 512, hardware, false, label, null);
     }
 }

@@ -69,9 +69,19 @@ public sealed interface Command {
 
     record ReleaseDisk(String path, UUID owner) implements Command {}
 
-    record CreatePool(UUID id, String name, String raid, List<DiskRef> disks, boolean wipe) implements Command {}
+    record CreatePool(UUID id, String name, String raid, List<DiskRef> disks, boolean wipe, String stateFile)
+            implements Command {}
 
-    record OpenPool(UUID id, List<DiskRef> disks) implements Command {}
+    record OpenPool(UUID id, List<DiskRef> disks, String stateFile) implements Command {}
+
+    record CheckPool(UUID id) implements Command {}
+
+    record ReplacePoolDisk(
+            UUID pool, UUID old, @JsonProperty("new") DiskRef replacement, boolean wipe) implements Command {}
+
+    record ScrubPool(UUID id, double fromProgress) implements Command {}
+
+    record CancelScrub(UUID id) implements Command {}
 
     record ClosePool(UUID id) implements Command {}
 

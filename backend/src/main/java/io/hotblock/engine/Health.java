@@ -8,6 +8,9 @@ public enum Health {
     ONLINE,
     @JsonProperty("degraded")
     DEGRADED,
+    /** Only of a pool. */
+    @JsonProperty("rebuilding")
+    REBUILDING,
     @JsonProperty("offline")
     OFFLINE
 }

@@ -5,31 +5,48 @@ import java.math.BigInteger;
 import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
+import tools.jackson.databind.JsonNode;
 
 /** What a disk or a state file says that it is. The {@code format} crate explains the fields. */
 public record Label(UUID disk, long sizeBytes, Role role) {
 
     /** The label that this shared SSD would have if it were the tenant's own. */
     public Label asSeenBy(Ssd tenant) {
-        return new Label(disk, sizeBytes, new Role(null, tenant, null, null, null));
+        return new Label(disk, sizeBytes, new Role(null, tenant, null, null, null, null));
     }
 
     /** One of these is set, or none for a disk that was released. */
-    public record Role(Catalog pool, Ssd cache, VirtualDisk adopted, Image image, SharedSsd shared) {
+    public record Role(Catalog pool, Ssd cache, VirtualDisk adopted, Image image, SharedSsd shared, Witness witness) {
         @JsonCreator(mode = JsonCreator.Mode.PROPERTIES)
         public Role {}
 
         /** A role without content is a bare word. */
         @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
         public static Role named(String word) {
-            return new Role(null, null, null, null, null);
+            return new Role(null, null, null, null, null, null);
         }
     }
 
     public record Catalog(
             UUID id, String name, long revision, String raid, List<Member> members, List<VirtualDisk> virtualDisks) {}
 
-    public record Member(UUID disk, long dataBytes) {}
+    /** {@code state} is absent for a current member, else {@code "out"} or {@code {"rebuilding": BYTES}}. */
+    public record Member(UUID disk, long dataBytes, JsonNode state) {
+        public boolean isCurrent() {
+            return state == null || state.isNull();
+        }
+
+        public boolean isOut() {
+            return !isCurrent() && !state.has("rebuilding");
+        }
+
+        public long rebuiltBytes() {
+            return state.required("rebuilding").asLong();
+        }
+    }
+
+    /** What a pool's state file holds. */
+    public record Witness(UUID pool, long leastRevision) {}
 
     public record VirtualDisk(UUID id, String name, long sizeBytes, Cache cache) {}
 

@@ -2,15 +2,22 @@ package io.hotblock.engine;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 
-/** What the engine makes of a disk that belongs to something open. The API shows a {@link DiskState}. */
+/** What the engine makes of a disk that belongs to something open. For the disk itself, the API shows a {@link DiskState}. */
 public enum MemberState {
     @JsonProperty("online")
     ONLINE,
+    @JsonProperty("rebuilding")
+    REBUILDING,
     @JsonProperty("failed")
     FAILED,
     @JsonProperty("missing")
     MISSING,
-    /** An SSD that is back after its ejection, and can only rejoin empty. */
+    /** A disk that is back after its ejection, and can only rejoin empty. */
     @JsonProperty("stale")
-    STALE
+    STALE;
+
+    /** Whether its pool or cache does without it. */
+    public boolean isOut() {
+        return this != ONLINE && this != REBUILDING;
+    }
 }

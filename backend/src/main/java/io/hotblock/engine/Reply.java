@@ -1,6 +1,7 @@
 package io.hotblock.engine;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.Stream;
 
@@ -27,8 +28,20 @@ public final class Reply {
             boolean needsReopening,
             long capacityBytes,
             long freeBytes,
+            long memberBytes,
+            int spareFailures,
+            Double rebuildProgress,
+            String rebuildError,
+            Double scrubProgress,
+            long repairedBytes,
             List<DiskStatus> disks,
-            List<VirtualDiskSummary> virtualDisks) {}
+            List<VirtualDiskSummary> virtualDisks) {
+        public Optional<DiskStatus> member(UUID disk) {
+            return disks.stream().filter(member -> member.id().equals(disk)).findAny();
+        }
+    }
+
+    public record Scrubbed(long checkedBytes, long repairedBytes, long mismatchedBytes, long lostBytes) {}
 
     public record VirtualDiskSummary(UUID id, String name, long sizeBytes) {}
 

@@ -19,7 +19,15 @@ record Found(List<Pool> pools, List<Adopted> adopted, List<Shared> sharedCaches)
      * @param paths where its hard disks and its caches' SSDs were found
      * @param obstacle null if it can be imported
      */
-    record Pool(Label.Catalog catalog, Map<UUID, String> paths, Refusal obstacle) {}
+    record Pool(Label.Catalog catalog, Map<UUID, String> paths, Refusal obstacle) {
+        /** Its members that were not found. */
+        List<UUID> absent() {
+            return catalog.members().stream()
+                    .map(Label.Member::disk)
+                    .filter(disk -> !paths.containsKey(disk))
+                    .toList();
+        }
+    }
 
     /**
      * @param label from its state file, or else put together from its SSDs' labels

@@ -82,7 +82,7 @@ class ImportRoutes {
             if (exclusive) {
                 throw Refusal.invalid("exclusive", "Only an adopted disk is declared exclusive.");
             }
-            return importer.importPool(request.pool());
+            return importer.importPool(request.pool(), Boolean.TRUE.equals(request.confirm()));
         }
         if (request.path() == null || request.path().isBlank()) {
             throw Refusal.invalid("path", "An adopted disk has no label to be found by. Give its path.");

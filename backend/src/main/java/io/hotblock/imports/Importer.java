@@ -3,7 +3,7 @@ package io.hotblock.imports;
 import io.hotblock.disk.Disk;
 import io.hotblock.disk.DiskUse;
 import io.hotblock.disk.SpareDisks;
-import io.hotblock.disk.SpareDisks.AbsentSsd;
+import io.hotblock.disk.SpareDisks.Absent;
 import io.hotblock.engine.Label;
 import io.hotblock.job.Job;
 import io.hotblock.job.JobContext;
@@ -58,10 +58,10 @@ class Importer {
         this.sharedCaches = sharedCaches;
     }
 
-    Job importPool(UUID id) {
-        return jobs.submit(JOB_KIND, requirePool(id).catalog().name(), job -> {
+    Job importPool(UUID id, boolean confirmed) {
+        return jobs.submit(JOB_KIND, requirePool(id, confirmed).catalog().name(), job -> {
             // It may have waited behind another job.
-            Found.Pool pool = requirePool(id);
+            Found.Pool pool = requirePool(id, confirmed);
             List<VirtualDisk> carved = turns.call(id, () -> takeIn(pool));
             return new Imported(pool.catalog().name(), open(carved, job));
         });
@@ -75,13 +75,25 @@ class Importer {
         });
     }
 
-    private Found.Pool requirePool(UUID id) {
+    private Found.Pool requirePool(UUID id, boolean confirmed) {
         Found.Pool pool = survey.take().pools().stream()
                 .filter(found -> found.catalog().id().equals(id))
                 .findAny()
                 .orElseThrow(() -> Refusal.notFound("pool to import", id).onField("pool"));
         if (pool.obstacle() != null) {
             throw pool.obstacle();
+        }
+        if (!pool.absent().isEmpty() && !confirmed) {
+            throw Refusal.conflict(
+                            "confirmation-required",
+                            ("Pool \"%s\" lacks %d of its %d disks, so Hotblock cannot prove that those found hold its "
+                                            + "newest data. The others will be overwritten if they return. Connect "
+                                            + "them or, if you are sure, send \"confirm\": true.")
+                                    .formatted(
+                                            pool.catalog().name(),
+                                            pool.absent().size(),
+                                            pool.catalog().members().size()))
+                    .onField("confirm");
         }
         return pool;
     }
@@ -121,13 +133,20 @@ class Importer {
         Label.Catalog catalog = pool.catalog();
         var claims = new Claims(pool.paths());
         var use = new DiskUse(DiskUse.Role.POOL, catalog.id(), catalog.name());
-        catalog.members().forEach(member -> claims.register(member.disk(), use));
+        List<UUID> found = catalog.members().stream()
+                .map(Label.Member::disk)
+                .filter(pool.paths()::containsKey)
+                .toList();
+        found.forEach(disk -> claims.register(disk, use));
+        // The labels do not give an absent disk's size. It is sought among devices of the likeliest one.
+        long likelyBytes = spareDisks.sizeBytesAt(pool.paths().get(found.get(0)));
+        pool.absent().forEach(disk -> claims.absent.add(new Absent(disk, likelyBytes, use)));
         catalog.virtualDisks().forEach(claims::registerSsds);
         List<VirtualDisk> carved = catalog.virtualDisks().stream()
                 .map(label -> virtualDisks.describe(label, catalog.id(), null, false))
                 .toList();
         spareDisks.claim(claims.uses, claims.absent, () -> {
-            pools.record(catalog);
+            pools.record(catalog, pool.absent());
             carved.forEach(virtualDisks::record);
         });
         carved.forEach(virtualDisks::announce);
@@ -185,7 +204,7 @@ class Importer {
     /** The disks that one import takes. */
     private final class Claims {
         final Map<UUID, DiskUse> uses = new LinkedHashMap<>();
-        final List<AbsentSsd> absent = new ArrayList<>();
+        final List<Absent> absent = new ArrayList<>();
         private final Map<UUID, String> paths;
 
         Claims(Map<UUID, String> paths) {
@@ -211,7 +230,7 @@ class Importer {
                     if (paths.containsKey(side.disk())) {
                         register(side.disk(), use);
                     } else {
-                        absent.add(new AbsentSsd(side.disk(), group.ssdBytes(), use));
+                        absent.add(new Absent(side.disk(), group.ssdBytes(), use));
                     }
                 }
             }

@@ -26,6 +26,7 @@ record Imports(List<FoundPool> pools, List<FoundAdoptedDisk> adopted, List<Found
             String raid,
             List<FoundDisk> disks,
             List<FoundVirtualDisk> virtualDisks,
+            boolean needsConfirmation,
             boolean importable,
             @Nullable String reason) {}
 
@@ -77,6 +78,7 @@ record Imports(List<FoundPool> pools, List<FoundAdoptedDisk> adopted, List<Found
                         .map(disk -> new FoundVirtualDisk(
                                 disk.name(), disk.sizeBytes(), cache(disk.cache(), true, pool.paths())))
                         .toList(),
+                pool.obstacle() == null && !pool.absent().isEmpty(),
                 pool.obstacle() == null,
                 reason(pool.obstacle()));
     }

@@ -2,7 +2,7 @@ package io.hotblock.imports;
 
 import io.hotblock.disk.DiskUse;
 import io.hotblock.disk.SpareDisks;
-import io.hotblock.disk.SpareDisks.AbsentSsd;
+import io.hotblock.disk.SpareDisks.Absent;
 import io.hotblock.engine.Label;
 import io.hotblock.job.Job;
 import io.hotblock.job.Jobs;
@@ -98,10 +98,10 @@ class SharedCacheImports {
             spareDisks.register(path, ssd, use);
             uses.put(ssd, use);
         });
-        List<AbsentSsd> absent = new ArrayList<>();
+        List<Absent> absent = new ArrayList<>();
         cache.disks().stream()
                 .filter(ssd -> !paths.containsKey(ssd))
-                .forEach(ssd -> absent.add(new AbsentSsd(ssd, cache.bytesPerSsd(), use)));
+                .forEach(ssd -> absent.add(new Absent(ssd, cache.bytesPerSsd(), use)));
         spareDisks.claim(uses, absent, () -> caches.save(cache));
         keeper.gather(cache.id());
     }

@@ -5,6 +5,7 @@ import io.hotblock.disk.SpareDisks.Spare;
 import io.hotblock.engine.Label;
 import io.hotblock.imports.LabelReader.Reading;
 import io.hotblock.pool.Pools;
+import io.hotblock.pool.Raid;
 import io.hotblock.problem.Refusal;
 import io.hotblock.settings.Names;
 import io.hotblock.sharedcache.SharedCaches;
@@ -161,12 +162,14 @@ class Survey {
         catalog.virtualDisks().forEach(disk -> parts.addAll(membersOf(disk.cache(), ssdsOf(disk.id(), byOwner))));
         Map<UUID, String> paths = pathsOf(parts);
 
-        long missing = members.stream().filter(id -> !paths.containsKey(id)).count();
-        Refusal obstacle = missing > 0
+        List<Boolean> usable = catalog.members().stream()
+                .map(member -> member.isCurrent() && paths.containsKey(member.disk()))
+                .toList();
+        Refusal obstacle = !Raid.of(catalog.raid()).worksWith(usable)
                 ? Refusal.conflict(
                         "disk-missing",
-                        "Only %d of the pool's %d disks were found. Connect them all."
-                                .formatted(members.size() - missing, members.size()))
+                        "Only %d of the pool's %d disks were found and up to date, which is not enough. Connect the others."
+                                .formatted(Collections.frequency(usable, true), members.size()))
                 : trouble(parts)
                         .or(() -> clash(
                                 "pool",

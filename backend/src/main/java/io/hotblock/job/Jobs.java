@@ -66,6 +66,11 @@ public class Jobs {
         return submit(kind, new Lane(subject, kind), work);
     }
 
+    /** As {@link #submit}, in a lane that it has to itself. */
+    public Job submitAlone(String kind, String subject, JobWork work) {
+        return submit(kind, new Lane(subject, UUID.randomUUID().toString()), work);
+    }
+
     /** As {@link #submitAside}, and cancels the jobs that are ahead of it. */
     public synchronized Job supersede(String kind, String subject, JobWork work) {
         var lane = new Lane(subject, kind);
@@ -100,6 +105,11 @@ public class Jobs {
         return ResponseEntity.accepted()
                 .location(URI.create("/api/v1/jobs/" + job.id()))
                 .body(wait ? await(job.id()) : job);
+    }
+
+    /** Tells work that sees {@link JobContext#cancelled()} that it was the stop, and no admin. */
+    public boolean isStopping() {
+        return stopping;
     }
 
     public synchronized boolean hasEnded(UUID id) {

@@ -1,7 +1,11 @@
 package io.hotblock.pool;
 
 import io.hotblock.engine.Label;
+import io.hotblock.engine.MemberState;
 import io.hotblock.pool.PoolEvents.PoolCreated;
+import java.time.Clock;
+import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.UUID;
 import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.stereotype.Component;
@@ -11,19 +15,28 @@ import org.springframework.stereotype.Component;
 public class ImportedPools {
     private final Pools pools;
     private final PoolKeeper keeper;
+    private final Clock clock;
     private final ApplicationEventPublisher events;
 
-    ImportedPools(Pools pools, PoolKeeper keeper, ApplicationEventPublisher events) {
+    ImportedPools(Pools pools, PoolKeeper keeper, Clock clock, ApplicationEventPublisher events) {
         this.pools = pools;
         this.keeper = keeper;
+        this.clock = clock;
         this.events = events;
     }
 
-    /** The capacity is a little too large until the pool has opened. */
-    public void record(Label.Catalog catalog) {
-        long capacityBytes =
-                catalog.members().stream().mapToLong(Label.Member::dataBytes).sum();
-        pools.save(new Pool(catalog.id(), catalog.name(), catalog.raid(), capacityBytes));
+    /** The sizes are rough until the pool has opened. It does not wait for the {@code absent} members. */
+    public void record(Label.Catalog catalog, List<UUID> absent) {
+        Raid level = Raid.of(catalog.raid());
+        LongSummaryStatistics sizes =
+                catalog.members().stream().mapToLong(Label.Member::dataBytes).summaryStatistics();
+        List<Pool.Member> members = catalog.members().stream()
+                .map(member -> new Pool.Member(
+                        member.disk(), absent.contains(member.disk()) ? MemberState.MISSING : stateOf(member)))
+                .toList();
+        pools.add(Pool.planned(catalog.id(), catalog.name(), catalog.raid(), ScrubPlan.usual(level, clock.instant()))
+                .withLayout(
+                        sizes.getSum() / members.size() * level.dataDisks(members.size()), sizes.getMin(), members));
     }
 
     /** If it cannot be opened now, it stays recorded and is tried again like any other. */
@@ -34,5 +47,12 @@ public class ImportedPools {
         if (!pools.isOpen(id)) {
             throw pools.offline(pool);
         }
+    }
+
+    private static MemberState stateOf(Label.Member member) {
+        if (member.isCurrent()) {
+            return MemberState.ONLINE;
+        }
+        return member.isOut() ? MemberState.STALE : MemberState.REBUILDING;
     }
 }

@@ -4,78 +4,106 @@ import io.hotblock.disk.Disk;
 import io.hotblock.disk.DiskClaims;
 import io.hotblock.disk.DiskUse;
 import io.hotblock.disk.Disks;
-import io.hotblock.engine.Command;
-import io.hotblock.engine.Placement;
-import io.hotblock.engine.Reply.PoolStatus;
+import io.hotblock.engine.Reply.Content;
+import io.hotblock.pool.PoolEvents.PoolChanged;
 import io.hotblock.pool.PoolEvents.PoolCreated;
 import io.hotblock.pool.PoolEvents.PoolDeleted;
 import io.hotblock.pool.PoolEvents.PoolDeleting;
 import io.hotblock.problem.Refusal;
 import io.hotblock.upkeep.Turns;
+import java.time.Clock;
+import java.util.Collections;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
+import java.util.Objects;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationEventPublisher;
-import org.springframework.http.HttpStatus;
 import org.springframework.stereotype.Component;
 
 /**
- * Creates and deletes pools. A pool's record is written last and deleted first; while its disks are claimed without
- * one, a crash leaves them for {@link PoolKeeper} to free.
+ * Creates, changes and deletes pools. A pool's record is written last and deleted first; while its disks are claimed
+ * without one, a crash leaves them for {@link PoolKeeper} to free.
  */
 @Component
 public class PoolAdmin {
-    private static final String RAID0 = "raid0";
-    private static final Set<String> REDUNDANT_LEVELS = Set.of("raid1", "raid10", "raid5", "raid6");
-
     private final Pools pools;
     private final PoolKeeper keeper;
+    private final Spares spares;
     private final Disks disks;
     private final DiskClaims claims;
-    private final Placement placement;
     private final Turns turns;
+    private final Clock clock;
     private final ApplicationEventPublisher events;
+
+    /** What is null stays as it is, or gets its default. */
+    record Settings(@Nullable List<UUID> spares, @Nullable Integer scrubEveryDays, boolean wipe) {}
 
     private record PoolName(String name) {}
 
     PoolAdmin(
             Pools pools,
             PoolKeeper keeper,
+            Spares spares,
             Disks disks,
             DiskClaims claims,
-            Placement placement,
             Turns turns,
+            Clock clock,
             ApplicationEventPublisher events) {
         this.pools = pools;
         this.keeper = keeper;
+        this.spares = spares;
         this.disks = disks;
         this.claims = claims;
-        this.placement = placement;
         this.turns = turns;
+        this.clock = clock;
         this.events = events;
     }
 
-    public Pool create(String name, String raid, List<UUID> diskIds, boolean wipe) {
-        requireSupported(raid);
+    Pool create(String name, String raid, List<UUID> diskIds, Settings settings) {
+        Raid level = Raid.of(raid);
+        level.requireCount(diskIds.size());
+        requireFitting(level, settings);
+        if (settings.spares() != null && !Collections.disjoint(settings.spares(), diskIds)) {
+            throw Refusal.invalid("spares", "A disk cannot be both a member and a spare.");
+        }
         return turns.call(new PoolName(name), () -> {
             if (pools.find(name).isPresent()) {
                 throw Refusal.conflict("already-exists", "There is already a pool \"" + name + "\".")
                         .onField("name");
             }
             claims.examine(disks.named("disks", diskIds));
-            var use = new DiskUse(DiskUse.Role.POOL, UUID.randomUUID(), name);
-            turns.run(use.id(), () -> build(use, raid, diskIds, wipe));
-            events.publishEvent(new PoolCreated(use.id(), name));
+            Pool pool = scheduled(
+                    Pool.planned(UUID.randomUUID(), name, raid, ScrubPlan.usual(level, clock.instant())), settings);
+            turns.run(pool.id(), () -> build(pool, diskIds, settings));
+            events.publishEvent(new PoolCreated(pool.id(), name));
             return pools.require(name);
+        });
+    }
+
+    Pool change(String name, Settings settings) {
+        UUID id = pools.require(name).id();
+        return turns.call(id, () -> {
+            Pool pool = pools.require(id, name);
+            requireFitting(pool.level(), settings);
+            Map<UUID, Content> givenUp = settings.spares() == null
+                    ? pool.givenUp()
+                    : spares.name(pool, settings.spares(), pool.memberBytes(), settings.wipe());
+            pools.update(id, now -> scheduled(now.withGivenUp(givenUp), settings));
+            Pool changed = pools.require(id, name);
+            events.publishEvent(new PoolChanged(
+                    id,
+                    name,
+                    pools.sparesOf(id).stream().map(Disk::id).toList(),
+                    changed.scrub().everyDays()));
+            return changed;
         });
     }
 
     public void delete(String name) {
         UUID id = pools.require(name).id();
         turns.run(id, () -> {
-            if (pools.find(id).isEmpty()) {
-                throw Refusal.notFound("pool", name);
-            }
+            pools.require(id, name);
             events.publishEvent(new PoolDeleting(id, name));
             pools.delete(id);
             keeper.discard(id);
@@ -83,33 +111,38 @@ public class PoolAdmin {
         });
     }
 
-    private void build(DiskUse use, String raid, List<UUID> diskIds, boolean wipe) {
-        List<Disk> claimed = claims.claim("disks", diskIds, use);
+    private void build(Pool pool, List<UUID> diskIds, Settings settings) {
+        List<Disk> claimed = claims.claim("disks", diskIds, pool.use(DiskUse.Role.POOL));
         try {
             for (Disk disk : claimed) {
-                disk.refusalToOverwrite(use.id(), wipe).ifPresent(refusal -> {
+                disk.refusalToOverwrite(pool.id(), settings.wipe()).ifPresent(refusal -> {
                     throw refusal.onField("disks");
                 });
             }
-            var command = new Command.CreatePool(
-                    use.id(), use.name(), raid, claimed.stream().map(Disk::ref).toList(), wipe);
-            keeper.opened(placement.loopOf(use.id()).control(command, PoolStatus.class));
+            // The engine tells the exact least size only once it has labelled the disks.
+            long smallestBytes =
+                    claimed.stream().mapToLong(Disk::sizeBytes).min().orElseThrow();
+            Map<UUID, Content> givenUp = spares.name(
+                    pool, Objects.requireNonNullElse(settings.spares(), List.of()), smallestBytes, settings.wipe());
+            keeper.create(pool.withGivenUp(givenUp), claimed, settings.wipe());
         } catch (RuntimeException e) {
-            keeper.discard(use.id());
+            keeper.discard(pool.id());
             throw e;
         }
     }
 
-    private static void requireSupported(String raid) {
-        if (REDUNDANT_LEVELS.contains(raid)) {
-            throw new Refusal(
-                            HttpStatus.BAD_REQUEST,
-                            "not-supported",
-                            "Pools can only be raid0. For redundancy, adopt an md or hardware RAID volume.")
-                    .onField("raid");
+    private static Pool scheduled(Pool pool, Settings settings) {
+        return settings.scrubEveryDays() == null
+                ? pool
+                : pool.withScrub(pool.scrub().every(settings.scrubEveryDays()));
+    }
+
+    private static void requireFitting(Raid level, Settings settings) {
+        if (settings.spares() != null && !settings.spares().isEmpty()) {
+            level.requireRedundant("it has no use for spares");
         }
-        if (!RAID0.equals(raid)) {
-            throw Refusal.invalid("raid", "That is not a RAID level. Use \"raid0\".");
+        if (settings.scrubEveryDays() != null && settings.scrubEveryDays() > 0) {
+            level.requireRedundant("there is nothing for a scrub to check its data against");
         }
     }
 }

@@ -4,8 +4,10 @@ import io.hotblock.disk.Disk;
 import io.hotblock.disk.DiskClaims;
 import io.hotblock.disk.DiskFinder;
 import io.hotblock.disk.DiskUse;
+import io.hotblock.disk.Disks;
 import io.hotblock.engine.Command;
 import io.hotblock.engine.Health;
+import io.hotblock.engine.MemberState;
 import io.hotblock.engine.Placement;
 import io.hotblock.engine.Reply.PoolStatus;
 import io.hotblock.engine.Snapshot;
@@ -17,8 +19,13 @@ import io.hotblock.upkeep.Turns;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadFactory;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.context.ApplicationEventPublisher;
@@ -28,8 +35,13 @@ import org.springframework.stereotype.Component;
 @Component
 public class PoolKeeper {
     private static final Logger log = LoggerFactory.getLogger(PoolKeeper.class);
+    private static final ThreadFactory THREADS = Chores.daemons("locate-");
 
     private final Pools pools;
+    private final Members members;
+    private final LateDisks lateDisks;
+    private final PoolStateFiles stateFiles;
+    private final Disks disks;
     private final DiskClaims claims;
     private final DiskFinder finder;
     private final Placement placement;
@@ -40,6 +52,10 @@ public class PoolKeeper {
 
     PoolKeeper(
             Pools pools,
+            Members members,
+            LateDisks lateDisks,
+            PoolStateFiles stateFiles,
+            Disks disks,
             DiskClaims claims,
             DiskFinder finder,
             Placement placement,
@@ -47,6 +63,10 @@ public class PoolKeeper {
             Chores chores,
             ApplicationEventPublisher events) {
         this.pools = pools;
+        this.members = members;
+        this.lateDisks = lateDisks;
+        this.stateFiles = stateFiles;
+        this.disks = disks;
         this.claims = claims;
         this.finder = finder;
         this.placement = placement;
@@ -59,22 +79,43 @@ public class PoolKeeper {
     public void tend(Snapshot snapshot) {
         for (Pool pool : pools.all()) {
             if (!pools.isOpen(pool.id()) || needsReopening(pool.id(), snapshot)) {
+                if (lateDisks.hasJustRunOut(pool.id())) {
+                    chores.hurry(pool.id());
+                }
                 schedule(pool.id());
             }
         }
         for (DiskUse use : claims.uses()) {
-            if (use.role() == DiskUse.Role.POOL && pools.find(use.id()).isEmpty()) {
+            if (use.isByPool() && pools.find(use.id()).isEmpty()) {
                 schedule(use.id());
             }
         }
     }
 
-    void opened(PoolStatus status) {
-        List<Disk> disks = pools.disksOf(status.id());
-        claims.labelled(disks.stream().map(Disk::id).toList());
-        pools.save(status);
-        arrivalsAtOpening.put(status.id(), finder.arrivals(disks));
-        pools.markOpen(status.id());
+    /** Labels the claimed disks, and then records the pool. */
+    void create(Pool pool, List<Disk> claimed, boolean wipe) {
+        var command = new Command.CreatePool(
+                pool.id(),
+                pool.name(),
+                pool.raid(),
+                claimed.stream().map(Disk::ref).toList(),
+                wipe,
+                stateFiles.pathOf(pool.id()));
+        PoolStatus status = placement.loopOf(pool.id()).control(command, PoolStatus.class);
+        claims.labelled(claimed.stream().map(Disk::id).toList());
+        pools.add(pool.withLayout(
+                status.capacityBytes(),
+                status.memberBytes(),
+                claimed.stream()
+                        .map(disk -> new Pool.Member(disk.id(), MemberState.ONLINE))
+                        .toList()));
+        opened(pool.id());
+    }
+
+    private void opened(UUID id) {
+        arrivalsAtOpening.put(id, finder.arrivals(pools.disksOf(id)));
+        lateDisks.forget(id);
+        pools.markOpen(id);
     }
 
     /** Clears away a pool that has no record, as far as its disks allow. */
@@ -85,7 +126,9 @@ public class PoolKeeper {
             log.debug("Pool {} is taken apart disk by disk: {}", id, refusal.detail());
             close(id);
         }
+        stateFiles.delete(id);
         claims.releaseAll(id);
+        lateDisks.forget(id);
         placement.forget(id);
         arrivalsAtOpening.remove(id);
     }
@@ -109,31 +152,70 @@ public class PoolKeeper {
         if (open && !needsReopening(pool.id(), placement.snapshot())) {
             return;
         }
-        List<Disk> members = pools.disksOf(pool.id());
-        List<Disk> found = members.stream()
-                .flatMap(disk -> finder.locate(disk.id()).stream())
-                .toList();
-        Optional<Refusal> absence =
-                members.stream().flatMap(disk -> finder.absence(disk).stream()).findFirst();
+        List<Disk> found = locate(pool);
+        Set<UUID> foundIds = found.stream().map(Disk::id).collect(Collectors.toSet());
+        List<UUID> awaited = lateDisks.awaited(pool, foundIds);
+        if (open && (!awaited.isEmpty() || !suffice(pool, foundIds))) {
+            return;
+        }
+        if (!awaited.isEmpty()) {
+            pools.markWaiting(
+                    pool.id(),
+                    "It waits up to %d seconds for %s."
+                            .formatted(
+                                    lateDisks.patienceSeconds(),
+                                    awaited.stream().map(disks::nameOf).collect(Collectors.joining(", "))));
+            return;
+        }
         if (open) {
-            if (absence.isPresent()) {
-                return;
-            }
             pools.markClosed(pool.id(), "It is being reopened after a disk failure.");
             close(pool.id());
             events.publishEvent(new PoolClosed(pool.id(), pool.name()));
         }
+        open(pool, found);
+    }
+
+    private void open(Pool pool, List<Disk> found) {
+        var command = new Command.OpenPool(
+                pool.id(),
+                found.stream()
+                        .filter(disk -> disk.isLabelledFor(pool.id()))
+                        .map(Disk::ref)
+                        .toList(),
+                stateFiles.pathOf(pool.id()));
         PoolStatus status;
         try {
-            var command = new Command.OpenPool(
-                    pool.id(), found.stream().map(Disk::ref).toList());
             status = placement.loopOf(pool.id()).control(command, PoolStatus.class);
         } catch (Refusal refusal) {
-            pools.markClosed(pool.id(), absence.orElse(refusal).detail());
+            String absences = pools.disksOf(pool.id()).stream()
+                    .flatMap(disk -> finder.absence(disk).stream())
+                    .map(Refusal::detail)
+                    .collect(Collectors.joining(" "));
+            // The engine may know of more, such as that the disks that are there are stale.
+            pools.markClosed(pool.id(), (absences + " " + refusal.detail()).strip());
             return;
         }
-        opened(status);
+        members.follow(pool, status);
+        opened(pool.id());
         events.publishEvent(new PoolOpened(status));
+    }
+
+    /** All at once, since each may hang. A crash may have come between a spare's joining and the record of that. */
+    private List<Disk> locate(Pool pool) {
+        List<CompletableFuture<Optional<Disk>>> looks = Stream.concat(
+                        pools.disksOf(pool.id()).stream(), pools.sparesOf(pool.id()).stream())
+                .map(disk -> CompletableFuture.supplyAsync(
+                        () -> finder.locate(disk.id()),
+                        look -> THREADS.newThread(look).start()))
+                .toList();
+        return looks.stream().flatMap(look -> look.join().stream()).toList();
+    }
+
+    private static boolean suffice(Pool pool, Set<UUID> found) {
+        return pool.level()
+                .worksWith(pool.members().stream()
+                        .map(member -> !member.state().isOut() && found.contains(member.id()))
+                        .toList());
     }
 
     private void close(UUID id) {

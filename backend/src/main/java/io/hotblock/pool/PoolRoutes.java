@@ -1,11 +1,17 @@
 package io.hotblock.pool;
 
+import io.hotblock.problem.Refusal;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.hotblock.engine.Placement;
 import io.hotblock.engine.Snapshot;
+import io.hotblock.job.Job;
+import io.hotblock.job.Jobs;
 import io.hotblock.settings.Names;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.validation.Valid;
+import jakarta.validation.constraints.Max;
+import jakarta.validation.constraints.Min;
 import jakarta.validation.constraints.NotEmpty;
 import jakarta.validation.constraints.NotNull;
 import jakarta.validation.constraints.Pattern;
@@ -14,12 +20,15 @@ import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
+import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.DeleteMapping;
 import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PatchMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 
@@ -28,9 +37,14 @@ import org.springframework.web.bind.annotation.RestController;
 @Tag(name = "Pools")
 class PoolRoutes {
     private static final int MAX_DISKS = 64;
+    private static final int MAX_SCRUB_DAYS = 3650;
 
     private final Pools pools;
     private final PoolAdmin admin;
+    private final PoolViews views;
+    private final Replacements replacements;
+    private final Scrubs scrubs;
+    private final Jobs jobs;
     private final Placement placement;
 
     record NewPool(
@@ -39,11 +53,34 @@ class PoolRoutes {
 
             @NotNull String raid,
             @NotEmpty @Size(max = MAX_DISKS) List<@NotNull UUID> disks,
+            @Nullable @Size(max = MAX_DISKS) List<@NotNull UUID> spares,
+            @Nullable @Min(0) @Max(MAX_SCRUB_DAYS) Integer scrubEveryDays,
             @Nullable Boolean wipe) {}
 
-    PoolRoutes(Pools pools, PoolAdmin admin, Placement placement) {
+    record PoolChange(
+            @Nullable @Size(max = MAX_DISKS) List<@NotNull UUID> spares,
+            @Nullable @Min(0) @Max(MAX_SCRUB_DAYS) Integer scrubEveryDays,
+            @Nullable Boolean wipe) {}
+
+    record Replacement(
+            @NotNull UUID old,
+            @JsonProperty("new") UUID replacement,
+            @Nullable Boolean wipe) {}
+
+    PoolRoutes(
+            Pools pools,
+            PoolAdmin admin,
+            PoolViews views,
+            Replacements replacements,
+            Scrubs scrubs,
+            Jobs jobs,
+            Placement placement) {
         this.pools = pools;
         this.admin = admin;
+        this.views = views;
+        this.replacements = replacements;
+        this.scrubs = scrubs;
+        this.jobs = jobs;
         this.placement = placement;
     }
 
@@ -51,21 +88,53 @@ class PoolRoutes {
     @Operation(summary = "List the pools")
     List<PoolView> listPools() {
         Snapshot snapshot = placement.snapshot();
-        return pools.all().stream().map(pool -> pools.view(pool, snapshot)).toList();
+        return pools.all().stream().map(pool -> views.of(pool, snapshot)).toList();
     }
 
     @PostMapping
     @ResponseStatus(HttpStatus.CREATED)
     @Operation(summary = "Make a pool of disks")
     PoolView createPool(@Valid @RequestBody NewPool request) {
-        Pool pool = admin.create(request.name(), request.raid(), request.disks(), Boolean.TRUE.equals(request.wipe()));
-        return pools.view(pool, placement.snapshot());
+        var settings =
+                new PoolAdmin.Settings(request.spares(), request.scrubEveryDays(), Boolean.TRUE.equals(request.wipe()));
+        Pool pool = admin.create(request.name(), request.raid(), request.disks(), settings);
+        return views.of(pool, placement.snapshot());
     }
 
     @GetMapping("/{name}")
     @Operation(summary = "Show a pool")
     PoolView getPool(@PathVariable String name) {
-        return pools.view(pools.require(name), placement.snapshot());
+        return views.of(pools.require(name), placement.snapshot());
+    }
+
+    @PatchMapping("/{name}")
+    @Operation(summary = "Set a pool's hot spares, or how often it is scrubbed")
+    PoolView changePool(@PathVariable String name, @Valid @RequestBody PoolChange request) {
+        var settings =
+                new PoolAdmin.Settings(request.spares(), request.scrubEveryDays(), Boolean.TRUE.equals(request.wipe()));
+        return views.of(admin.change(name, settings), placement.snapshot());
+    }
+
+    @PostMapping("/{name}/replacements")
+    @ResponseStatus(HttpStatus.ACCEPTED)
+    @Operation(summary = "Replace a disk of a pool; the job ends when the new one is rebuilt")
+    ResponseEntity<Job> replacePoolDisk(
+            @PathVariable String name,
+            @Valid @RequestBody Replacement request,
+            @RequestParam(defaultValue = "false") boolean wait) {
+        // Bean validation would blame the field by its Java name.
+        if (request.replacement() == null) {
+            throw Refusal.invalid("new", "\"new\" is required.");
+        }
+        boolean wipe = Boolean.TRUE.equals(request.wipe());
+        return jobs.accepted(replacements.request(name, request.old(), request.replacement(), wipe), wait);
+    }
+
+    @PostMapping("/{name}/scrubs")
+    @ResponseStatus(HttpStatus.ACCEPTED)
+    @Operation(summary = "Read all of a pool, and repair what is unreadable or inconsistent")
+    ResponseEntity<Job> scrubPool(@PathVariable String name, @RequestParam(defaultValue = "false") boolean wait) {
+        return jobs.accepted(scrubs.request(name), wait);
     }
 
     @DeleteMapping("/{name}")

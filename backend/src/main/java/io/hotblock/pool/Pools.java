@@ -3,36 +3,40 @@ package io.hotblock.pool;
 import io.hotblock.disk.Disk;
 import io.hotblock.disk.DiskClaims;
 import io.hotblock.disk.DiskUse;
-import io.hotblock.engine.Health;
-import io.hotblock.engine.MemberState;
-import io.hotblock.engine.Reply.DiskStatus;
-import io.hotblock.engine.Reply.PoolStatus;
-import io.hotblock.engine.Snapshot;
+import io.hotblock.engine.Reply.Content;
 import io.hotblock.problem.Refusal;
 import io.hotblock.upkeep.Records;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.UnaryOperator;
 import org.springframework.stereotype.Component;
+import tools.jackson.core.type.TypeReference;
+import tools.jackson.databind.json.JsonMapper;
 
 /** The pools that exist, and which of them are open. Reading never blocks. */
 @Component
 public class Pools {
+    private static final JsonMapper JSON = JsonMapper.shared();
+
     private final Records records;
     private final DiskClaims claims;
     private final Map<UUID, Pool> pools = new ConcurrentHashMap<>();
     private final Set<UUID> open = ConcurrentHashMap.newKeySet();
-    private final Map<UUID, String> whyClosed = new ConcurrentHashMap<>();
+    private final Map<UUID, Closure> whyClosed = new ConcurrentHashMap<>();
+
+    private record Closure(String reason, boolean waiting) {}
 
     Pools(Records records, DiskClaims claims) {
         this.records = records;
         this.claims = claims;
-        records.read("select * from pool").query(Pool.class).list().forEach(pool -> pools.put(pool.id(), pool));
+        records.read("select * from pool").query(Pools::read).list().forEach(pool -> pools.put(pool.id(), pool));
     }
 
     /** In the order of their names. */
@@ -52,13 +56,19 @@ public class Pools {
         return find(name).orElseThrow(() -> Refusal.notFound("pool", name));
     }
 
+    /** The pool that had this name, as it stands after the wait for its turn. */
+    Pool require(UUID id, String name) {
+        return find(id).orElseThrow(() -> Refusal.notFound("pool", name));
+    }
+
     public boolean isOpen(UUID id) {
         return open.contains(id);
     }
 
     /** Whether it is closed for a reason, and not just yet to be opened. */
     public boolean hasFailed(UUID id) {
-        return whyClosed.containsKey(id);
+        Closure closure = whyClosed.get(id);
+        return closure != null && !closure.waiting();
     }
 
     /** Why a pool that is not open cannot be used. */
@@ -70,35 +80,31 @@ public class Pools {
         return claims.of(id, DiskUse.Role.POOL);
     }
 
-    public PoolView view(Pool pool, Snapshot snapshot) {
-        PoolStatus status = snapshot.pools().get(pool.id());
-        List<Disk> disks = disksOf(pool.id());
-        return new PoolView(
-                pool.id(),
-                pool.name(),
-                pool.raid(),
-                status == null ? Health.OFFLINE : status.state(),
-                status == null ? whyClosed(pool) : firstError(status),
-                pool.capacityBytes(),
-                status == null ? null : status.freeBytes(),
-                disks.stream().map(Disk::id).toList(),
-                disks.stream().anyMatch(Disk::simulated));
+    List<Disk> sparesOf(UUID id) {
+        return claims.of(id, DiskUse.Role.SPARE);
     }
 
-    void save(PoolStatus status) {
-        save(new Pool(status.id(), status.name(), status.raid(), status.capacityBytes()));
+    synchronized void add(Pool pool) {
+        records.write(jdbc -> jdbc.sql("merge into pool key (id) values (?, ?, ?, ?, ?, ?, ?, ?)")
+                .params(
+                        pool.id(),
+                        pool.name(),
+                        pool.raid(),
+                        pool.capacityBytes(),
+                        pool.memberBytes(),
+                        JSON.writeValueAsString(pool.members()),
+                        JSON.writeValueAsString(pool.givenUp()),
+                        JSON.writeValueAsString(pool.scrub()))
+                .update());
+        pools.put(pool.id(), pool);
     }
 
-    void save(Pool pool) {
-        if (!pool.equals(pools.get(pool.id()))) {
-            records.write(jdbc -> jdbc.sql("merge into pool key (id) values (:id, :name, :raid, :capacityBytes)")
-                    .paramSource(pool)
-                    .update());
-            pools.put(pool.id(), pool);
-        }
+    /** Changes the record as it stands now, if there still is one. Scrubs do so without the pool's turn. */
+    synchronized void update(UUID id, UnaryOperator<Pool> change) {
+        find(id).map(change).filter(pool -> !pool.equals(pools.get(id))).ifPresent(this::add);
     }
 
-    void delete(UUID id) {
+    synchronized void delete(UUID id) {
         records.write(
                 jdbc -> jdbc.sql("delete from pool where id = ?").param(id).update());
         pools.remove(id);
@@ -112,20 +118,30 @@ public class Pools {
     }
 
     void markClosed(UUID id, String reason) {
-        whyClosed.put(id, reason);
+        whyClosed.put(id, new Closure(reason, false));
         open.remove(id);
     }
 
-    private String whyClosed(Pool pool) {
-        return whyClosed.getOrDefault(pool.id(), "It is being opened.");
+    /** It is closed, but has not failed. */
+    void markWaiting(UUID id, String reason) {
+        whyClosed.put(id, new Closure(reason, true));
     }
 
-    private static String firstError(PoolStatus status) {
-        return status.disks().stream()
-                .filter(disk -> disk.state() != MemberState.ONLINE)
-                .map(DiskStatus::error)
-                .filter(Objects::nonNull)
-                .findFirst()
-                .orElse(null);
+    String whyClosed(Pool pool) {
+        return whyClosed
+                .getOrDefault(pool.id(), new Closure("It is being opened.", true))
+                .reason();
+    }
+
+    private static Pool read(ResultSet row, int number) throws SQLException {
+        return new Pool(
+                row.getObject("id", UUID.class),
+                row.getString("name"),
+                row.getString("raid"),
+                row.getLong("capacity_bytes"),
+                row.getLong("member_bytes"),
+                List.of(JSON.readValue(row.getString("members"), Pool.Member[].class)),
+                JSON.readValue(row.getString("given_up"), new TypeReference<Map<UUID, Content>>() {}),
+                JSON.readValue(row.getString("scrub"), ScrubPlan.class));
     }
 }

@@ -6,6 +6,7 @@ import io.hotblock.disk.Disks;
 import io.hotblock.engine.Snapshot;
 import io.hotblock.pool.Pool;
 import io.hotblock.pool.PoolView;
+import io.hotblock.pool.PoolViews;
 import io.hotblock.pool.Pools;
 import io.hotblock.sharedcache.SharedCache;
 import io.hotblock.sharedcache.SharedCacheHealth;
@@ -37,6 +38,7 @@ class StateWatch {
 
     private final Disks disks;
     private final Pools pools;
+    private final PoolViews poolViews;
     private final VirtualDisks virtualDisks;
     private final VirtualDiskViews views;
     private final ApplicationEventPublisher events;
@@ -50,6 +52,7 @@ class StateWatch {
     StateWatch(
             Disks disks,
             Pools pools,
+            PoolViews poolViews,
             VirtualDisks virtualDisks,
             VirtualDiskViews views,
             ApplicationEventPublisher events,
@@ -58,6 +61,7 @@ class StateWatch {
             SharedCacheHealth health) {
         this.disks = disks;
         this.pools = pools;
+        this.poolViews = poolViews;
         this.virtualDisks = virtualDisks;
         this.views = views;
         this.events = events;
@@ -97,7 +101,7 @@ class StateWatch {
             all.add(new StateChanged(Subject.DISK, view.id(), view.path(), word(view.state()), view.error()));
         }
         for (Pool pool : pools.all()) {
-            PoolView view = pools.view(pool, snapshot);
+            PoolView view = poolViews.of(pool, snapshot);
             all.add(new StateChanged(Subject.POOL, view.id(), view.name(), word(view.state()), view.error()));
         }
         for (SharedCache cache : sharedCaches.all()) {

@@ -6,6 +6,7 @@ import io.hotblock.cache.Tenants;
 import io.hotblock.disk.DiskFinder;
 import io.hotblock.engine.Placement;
 import io.hotblock.engine.Snapshot;
+import io.hotblock.pool.PoolCare;
 import io.hotblock.pool.PoolKeeper;
 import io.hotblock.sharedcache.SharedCacheKeeper;
 import io.hotblock.upkeep.Chores;
@@ -40,6 +41,7 @@ class Supervisor implements SmartLifecycle {
 
     private final DiskFinder finder;
     private final PoolKeeper pools;
+    private final PoolCare poolCare;
     private final VirtualDiskKeeper virtualDisks;
     private final Leftovers leftovers;
     private final CacheWork caches;
@@ -58,6 +60,7 @@ class Supervisor implements SmartLifecycle {
     Supervisor(
             DiskFinder finder,
             PoolKeeper pools,
+            PoolCare poolCare,
             VirtualDiskKeeper virtualDisks,
             Leftovers leftovers,
             CacheWork caches,
@@ -70,6 +73,7 @@ class Supervisor implements SmartLifecycle {
             Tenants tenants) {
         this.finder = finder;
         this.pools = pools;
+        this.poolCare = poolCare;
         this.virtualDisks = virtualDisks;
         this.leftovers = leftovers;
         this.caches = caches;
@@ -139,6 +143,7 @@ class Supervisor implements SmartLifecycle {
     private void round() {
         Snapshot snapshot = placement.snapshot();
         tend(snapshot);
+        poolCare.tend(snapshot);
         rejoining.tend(snapshot);
         tenants.tend(snapshot);
         loads.report(snapshot);

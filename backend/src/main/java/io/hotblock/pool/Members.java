@@ -1,0 +1,138 @@
+package io.hotblock.pool;
+
+import io.hotblock.disk.Disk;
+import io.hotblock.disk.DiskClaims;
+import io.hotblock.disk.DiskFinder;
+import io.hotblock.disk.DiskUse;
+import io.hotblock.disk.Disks;
+import io.hotblock.engine.Health;
+import io.hotblock.engine.MemberState;
+import io.hotblock.engine.Placement;
+import io.hotblock.engine.Reply.DiskStatus;
+import io.hotblock.engine.Reply.PoolStatus;
+import io.hotblock.pool.PoolEvents.MemberChanged;
+import io.hotblock.upkeep.Chores;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
+import org.springframework.context.ApplicationEventPublisher;
+import org.springframework.stereotype.Component;
+
+/** Makes a pool's record and its claims follow its labels, whatever step a crash or a failure interrupted. */
+@Component
+class Members {
+    private static final Logger log = LoggerFactory.getLogger(Members.class);
+
+    private final Pools pools;
+    private final Disks disks;
+    private final DiskClaims claims;
+    private final DiskFinder finder;
+    private final Placement placement;
+    private final Chores chores;
+    private final ApplicationEventPublisher events;
+
+    private record Reread(UUID disk) {}
+
+    Members(
+            Pools pools,
+            Disks disks,
+            DiskClaims claims,
+            DiskFinder finder,
+            Placement placement,
+            Chores chores,
+            ApplicationEventPublisher events) {
+        this.pools = pools;
+        this.disks = disks;
+        this.claims = claims;
+        this.finder = finder;
+        this.placement = placement;
+        this.chores = chores;
+        this.events = events;
+    }
+
+    /** Completes "The disk …". */
+    static String describe(MemberState state) {
+        return switch (state) {
+            case ONLINE -> "is up to date";
+            case REBUILDING -> "is being rebuilt";
+            case FAILED -> "has failed";
+            case MISSING -> "is missing";
+            case STALE -> "is out of date";
+        };
+    }
+
+    /** Never blocks. */
+    boolean areRecorded(Pool pool, PoolStatus status) {
+        return pools.disksOf(pool.id()).stream()
+                        .allMatch(disk -> status.member(disk.id()).isPresent())
+                && status.disks().stream()
+                        .allMatch(disk -> pool.member(disk.id())
+                                .filter(member -> agree(member, disk))
+                                .isPresent());
+    }
+
+    /**
+     * Follows the pool as it is now, and returns its status. The caller has its turn. An offline pool is left alone:
+     * the disks that brought it down show as failed, yet its labels still count on them.
+     */
+    Optional<PoolStatus> follow(UUID id) {
+        Optional<PoolStatus> working = Optional.ofNullable(
+                        placement.snapshot().pools().get(id))
+                .filter(status -> status.state() != Health.OFFLINE);
+        working.ifPresent(status -> pools.find(id).ifPresent(pool -> follow(pool, status)));
+        return working;
+    }
+
+    void follow(Pool pool, PoolStatus status) {
+        List<Pool.Member> members = status.disks().stream()
+                .map(disk -> pool.member(disk.id())
+                        .filter(member -> agree(member, disk))
+                        .orElseGet(() -> new Pool.Member(disk.id(), stateOf(disk))))
+                .toList();
+        members.forEach(member -> claims.claimListed(member.id(), pool.use(DiskUse.Role.POOL)));
+        claims.labelled(members.stream()
+                .filter(member -> !member.state().isOut())
+                .map(Pool.Member::id)
+                .toList());
+        pools.update(pool.id(), now -> now.withLayout(status.capacityBytes(), status.memberBytes(), members));
+        for (Disk disk : pools.disksOf(pool.id())) {
+            if (status.member(disk.id()).isEmpty()) {
+                // Nothing is written to a replaced disk, which may hang.
+                claims.drop(disk);
+                chores.start(new Reread(disk.id()), () -> finder.locate(disk.id()));
+            }
+        }
+        if (!pool.members().isEmpty()) {
+            members.stream()
+                    .filter(member -> !pool.members().contains(member))
+                    .forEach(member -> announce(pool, member));
+        }
+    }
+
+    /** The first reason for a member to be out stands, so that one that failed is not taken for merely stale later. */
+    private static boolean agree(Pool.Member recorded, DiskStatus now) {
+        return recorded.state() == now.state()
+                || (recorded.state().isOut() && now.state().isOut());
+    }
+
+    /** To the engine, a disk that is pulled has failed, and one that it was not given is missing. */
+    private MemberState stateOf(DiskStatus disk) {
+        if (!disk.state().isOut()) {
+            return disk.state();
+        }
+        return switch (finder.stateOf(disk.id())) {
+            case ONLINE -> disk.state();
+            case FAILED -> MemberState.FAILED;
+            case MISSING -> MemberState.MISSING;
+        };
+    }
+
+    private void announce(Pool pool, Pool.Member member) {
+        log.atLevel(member.state().isOut() ? Level.WARN : Level.INFO)
+                .log("The disk {} of pool {} {}.", disks.nameOf(member.id()), pool.name(), describe(member.state()));
+        events.publishEvent(new MemberChanged(pool.id(), pool.name(), member.id(), member.state()));
+    }
+}

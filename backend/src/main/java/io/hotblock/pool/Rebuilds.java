@@ -1,0 +1,110 @@
+package io.hotblock.pool;
+
+import io.hotblock.disk.Disks;
+import io.hotblock.engine.Health;
+import io.hotblock.engine.MemberState;
+import io.hotblock.engine.Placement;
+import io.hotblock.engine.Reply.DiskStatus;
+import io.hotblock.engine.Reply.PoolStatus;
+import io.hotblock.job.Job;
+import io.hotblock.job.JobContext;
+import io.hotblock.job.Jobs;
+import io.hotblock.problem.Refusal;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.stereotype.Component;
+
+/** Shows each disk's rebuild as a job. The engine does the work, and goes on with it whatever becomes of the job. */
+@Component
+class Rebuilds {
+    private static final Logger log = LoggerFactory.getLogger(Rebuilds.class);
+    private static final String KIND = "replace-disk";
+    private static final Duration POLL = Duration.ofMillis(200);
+
+    private final Disks disks;
+    private final Placement placement;
+    private final Jobs jobs;
+
+    /** The latest job of each disk that has one running, or had it cancelled. */
+    private final Map<UUID, Object> watches = new ConcurrentHashMap<>();
+
+    record Rebuilt(String pool, UUID disk) {}
+
+    Rebuilds(Disks disks, Placement placement, Jobs jobs) {
+        this.disks = disks;
+        this.placement = placement;
+        this.jobs = jobs;
+    }
+
+    /** The disks whose rebuild has lost its job to a restart, or to a spell offline. */
+    List<UUID> unwatched(PoolStatus status) {
+        return status.disks().stream()
+                .filter(disk -> disk.state() == MemberState.REBUILDING && !watches.containsKey(disk.id()))
+                .map(DiskStatus::id)
+                .toList();
+    }
+
+    /** The caller has the pool's turn. */
+    Job watch(Pool pool, UUID disk) {
+        Object watch = new Object();
+        watches.put(disk, watch);
+        return jobs.submitAlone(KIND, pool.name(), job -> {
+            try {
+                awaitRebuilt(pool, disk, job);
+                return new Rebuilt(pool.name(), disk);
+            } finally {
+                if (!job.cancelled()) {
+                    watches.remove(disk, watch);
+                }
+            }
+        });
+    }
+
+    private void awaitRebuilt(Pool pool, UUID disk, JobContext job) {
+        var pace = new Pace(job);
+        String lastError = null;
+        while (!job.cancelled()) {
+            PoolStatus status = placement.snapshot().pools().get(pool.id());
+            if (isRebuilt(pool, disk, status)) {
+                return;
+            }
+            pace.report(Objects.requireNonNullElse(status.rebuildProgress(), 0.0));
+            if (status.rebuildError() != null && !status.rebuildError().equals(lastError)) {
+                log.warn("The rebuild of pool {} is stuck, and keeps trying: {}", pool.name(), status.rebuildError());
+            }
+            lastError = status.rebuildError();
+            LockSupport.parkNanos(POLL.toNanos());
+        }
+        throw new CancellationException();
+    }
+
+    /** Throws if its rebuild has stopped short. */
+    private boolean isRebuilt(Pool pool, UUID disk, PoolStatus status) {
+        if (status == null || status.state() == Health.OFFLINE) {
+            throw Refusal.conflict(
+                    "offline",
+                    "Pool \"%s\" went offline or was deleted. If it comes back, the rebuild goes on."
+                            .formatted(pool.name()));
+        }
+        DiskStatus member = status.member(disk)
+                .orElseThrow(() -> Refusal.conflict(
+                        "cancelled",
+                        "The disk %s was itself replaced before it was rebuilt.".formatted(disks.nameOf(disk))));
+        if (member.state().isOut()) {
+            throw Refusal.conflict(
+                    "io-error",
+                    "The disk %s dropped out while it was being rebuilt. %s"
+                            .formatted(disks.nameOf(disk), Objects.requireNonNullElse(member.error(), ""))
+                            .strip());
+        }
+        return member.state() == MemberState.ONLINE;
+    }
+}

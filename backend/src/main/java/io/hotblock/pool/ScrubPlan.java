@@ -1,0 +1,54 @@
+package io.hotblock.pool;
+
+import io.swagger.v3.oas.annotations.media.Schema;
+import java.time.Duration;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * When a pool is scrubbed.
+ *
+ * @param everyDays 0 for never
+ * @param countedFrom when the pool was made, or its last scrub ended or was cancelled
+ * @param resumeAt how far a scrub has got that has not ended
+ */
+public record ScrubPlan(
+        int everyDays,
+        Instant countedFrom,
+        @Nullable Double resumeAt,
+        @Nullable Result last) {
+    private static final int DEFAULT_DAYS = 30;
+
+    @Schema(name = "ScrubResult")
+    public record Result(
+            Instant endedAt, long checkedBytes, long repairedBytes, long mismatchedBytes, long lostBytes) {}
+
+    static ScrubPlan usual(Raid level, Instant now) {
+        return new ScrubPlan(level.isRedundant() ? DEFAULT_DAYS : 0, now, null, null);
+    }
+
+    @Nullable
+    Instant nextAt() {
+        return everyDays == 0 ? null : countedFrom.plus(Duration.ofDays(everyDays));
+    }
+
+    boolean dueAt(Instant now) {
+        return resumeAt != null || (everyDays > 0 && !now.isBefore(nextAt()));
+    }
+
+    ScrubPlan every(int days) {
+        return new ScrubPlan(days, countedFrom, resumeAt, last);
+    }
+
+    ScrubPlan reached(double progress) {
+        return new ScrubPlan(everyDays, countedFrom, progress, last);
+    }
+
+    ScrubPlan cancelled(Instant now) {
+        return new ScrubPlan(everyDays, now, null, last);
+    }
+
+    ScrubPlan ended(Result result) {
+        return new ScrubPlan(everyDays, result.endedAt(), null, result);
+    }
+}
