@@ -1,11 +1,11 @@
 package io.hotblock.pool;
 
-import io.hotblock.problem.Refusal;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import io.hotblock.engine.Placement;
 import io.hotblock.engine.Snapshot;
 import io.hotblock.job.Job;
 import io.hotblock.job.Jobs;
+import io.hotblock.problem.Refusal;
 import io.hotblock.settings.Names;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.tags.Tag;

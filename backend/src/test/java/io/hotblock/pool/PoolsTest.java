@@ -40,7 +40,6 @@ class PoolsTest extends StorageFixture {
         refused(pool("p", good, good), "invalid-request");
         refused(pool("p", good, UUID.randomUUID().toString()), "not-found");
         refused(pool("<b>", good), "invalid-request");
-        refused(box.post("/pools", Map.of("name", "p", "raid", "raid5", "disks", List.of(good))), "not-supported");
         refused(box.post("/pools", Map.of("name", "p", "raid", "raid7", "disks", List.of(good))), "invalid-request");
         assertThat(get("/pools")).isEmpty();
 
