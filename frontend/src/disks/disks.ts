@@ -9,6 +9,7 @@ export const MEDIA_OPTIONS = Object.entries(MEDIA_LABELS).map(([value, label]) =
 export function describeUse({ role, name }: Schemas['DiskUse']): string {
   return {
     pool: `Pool ${name}`,
+    spare: `Spare of ${name}`,
     cache: `Cache of ${name}`,
     'shared-cache': `Shared cache ${name}`,
     adopted: `Adopted as ${name}`,

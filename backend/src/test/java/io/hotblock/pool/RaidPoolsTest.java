@@ -10,11 +10,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.stream.IntStream;
+import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.springframework.jdbc.core.simple.JdbcClient;
@@ -30,6 +32,10 @@ class RaidPoolsTest extends StorageFixture {
     @AfterEach
     void restoreTheWait() {
         System.clearProperty(WAIT);
+    }
+
+    private static ConditionFactory patiently() {
+        return await().atMost(Duration.ofMinutes(1));
     }
 
     private List<String> hdds(String prefix, int count) {
@@ -55,7 +61,7 @@ class RaidPoolsTest extends StorageFixture {
     }
 
     private void awaitMembers(String... states) {
-        await().atMost(Duration.ofMinutes(1)).untilAsserted(() -> assertThat(members("state")).containsExactly(states));
+        patiently().untilAsserted(() -> assertThat(members("state")).containsExactly(states));
     }
 
     private void takeAway(String... names) throws IOException {
@@ -83,14 +89,16 @@ class RaidPoolsTest extends StorageFixture {
     void everyLevelIsUsableAtOnceAndItsVirtualDisksGrow() throws IOException {
         List<String> disks = hdds("d", 5);
         Map.of("raid1", 1, "raid10", 5, "raid5", 2, "raid6", 3)
-                .forEach((raid, count) -> refused(create("p", raid, disks.subList(0, count), Map.of()), "invalid-request"));
+                .forEach((raid, count) ->
+                        refused(create("p", raid, disks.subList(0, count), Map.of()), "invalid-request"));
         refused(create("p", "raid0", disks, Map.of("scrubEveryDays", 7)), "not-supported");
         refused(create("p", "raid1", disks, Map.of("spares", disks.subList(0, 1))), "invalid-request");
         String tiny = register(file("tiny", 32 * MIB), "hdd");
         refused(create("p", "raid1", disks, Map.of("spares", List.of(tiny))), "disk-too-small");
 
         Map.of("raid1", 3, "raid10", 1, "raid5", 1, "raid6", 2).forEach((raid, spareFailures) -> {
-            JsonNode pool = create("p", raid, disks.subList(0, 4), Map.of("spares", disks.subList(4, 5))).ok();
+            JsonNode pool = create("p", raid, disks.subList(0, 4), Map.of("spares", disks.subList(4, 5)))
+                    .ok();
             assertThat(text(pool, "state")).isEqualTo("online");
             assertThat(pool.path("spareFailures").asInt()).as(raid).isEqualTo(spareFailures);
             assertThat(members("id")).isEqualTo(disks.subList(0, 4));
@@ -120,17 +128,18 @@ class RaidPoolsTest extends StorageFixture {
         restartWithout(FOR_EVER, "d1");
         assertThat(text(get(POOL), "error")).contains("waits", "d1");
         bringBack("d1");
-        awaitState("/virtual-disks/vd", "online");
+        patiently().until(() -> text(get("/virtual-disks/vd"), "state").equals("online"));
         assertThat(get("/jobs")).isEmpty();
 
         restartWithout(1, "d1");
-        awaitState(POOL, "degraded");
-        await().until(() -> !text(get("/virtual-disks/vd"), "state").equals("offline"));
+        patiently().until(() -> !text(get("/virtual-disks/vd"), "state").equals("offline"));
+        assertThat(text(get(POOL), "state")).isEqualTo("degraded");
         hostIo("vd", "read -P 1 0 16M", "write -P 2 0 8M");
         refused(box.post(POOL + "/scrubs"), "offline");
         refused(replace(disks.get(0), small("other")), "invalid-request");
-        await().untilAsserted(() -> assertThat(box.get("/actuator/prometheus").text())
-                .contains("hotblock_pool_members_out{pool=\"p\"} 1.0"));
+        patiently()
+                .untilAsserted(() -> assertThat(box.get("/actuator/prometheus").text())
+                        .contains("hotblock_pool_members_out{pool=\"p\"} 1.0"));
 
         restartWithout(FOR_EVER);
         assertThat(members("state")).as("no wait for one that is out").containsExactly("online", "missing", "online");
@@ -143,11 +152,24 @@ class RaidPoolsTest extends StorageFixture {
         box.patch(POOL, Map.of("spares", List.of(spare), "wipe", true)).ok();
         refused(pool("q", spare), "disk-in-use");
         refused(box.delete("/disks/" + spare), "disk-in-use");
-        restartWithout(0, "d0");
+        restartWithout(0, "d0", "spare");
+        Pools pools = box.bean(Pools.class);
+        pools.update(pools.require("p").id(), RaidPoolsTest::withFirstFailed);
+        bringBack("d0");
+        box.post("/disks/" + disks.get(0) + "/probe").ok();
+        assertThat(members("state")).containsExactly("failed", "online", "online");
+        bringBack("spare");
         awaitMembers("online", "online", "online");
         assertThat(members("id")).containsExactly(spare, disks.get(1), disks.get(2));
-        await().until(() -> isFree(disks.get(0)) && get(POOL).path("spares").isEmpty());
+        patiently().until(() -> isFree(disks.get(0)) && get(POOL).path("spares").isEmpty());
         hostIo("vd", "read -P 2 0 8M", "read -P 1 8M 8M");
+    }
+
+    /** Files give no errors. */
+    private static Pool withFirstFailed(Pool pool) {
+        List<Pool.Member> members = new ArrayList<>(pool.members());
+        members.set(0, new Pool.Member(members.get(0).id(), MemberState.FAILED));
+        return pool.withLayout(pool.capacityBytes(), pool.memberBytes(), members);
     }
 
     @Test
@@ -169,8 +191,11 @@ class RaidPoolsTest extends StorageFixture {
 
         // As after kills just before the labels took in one disk, and just after they took in a spare.
         String claim = "update disk set use_role = ?, use_owner = ?, use_name = 'p' where id = ?";
-        await().until(() -> box.bean(Pools.class).require("p").members().stream().allMatch(member -> member.state() == MemberState.ONLINE)
-                && text(get("/disks/" + disks.get(0)).path("content"), "kind").equals("free"));
+        patiently()
+                .until(() -> box.bean(Pools.class).require("p").members().stream()
+                                .allMatch(member -> member.state() == MemberState.ONLINE)
+                        && text(get("/disks/" + disks.get(0)).path("content"), "kind")
+                                .equals("free"));
         Map.of(unused, "POOL", disks.get(0), "POOL", fresh, "SPARE")
                 .forEach((disk, role) -> sql(claim, role, UUID.fromString(id), UUID.fromString(disk)));
         sql("update pool set members = ?", membersBefore);
@@ -221,16 +246,18 @@ class RaidPoolsTest extends StorageFixture {
         assertThat(Instant.parse(text(scrub, "nextAt")))
                 .isEqualTo(Instant.parse(text(whole, "endedAt")).plus(Duration.ofDays(7)));
         Pools pools = box.bean(Pools.class);
-        pools.update(pools.require("p").id(), pool -> pool.withScrub(pool.scrub().reached(0.5)));
+        pools.update(
+                pools.require("p").id(), pool -> pool.withScrub(pool.scrub().reached(0.5)));
         box.restart();
         JsonNode rest = awaitScrubAfter(whole);
-        assertThat(rest.path("checkedBytes").asLong()).isBetween(1L, whole.path("checkedBytes").asLong() - 1);
+        assertThat(rest.path("checkedBytes").asLong())
+                .isBetween(1L, whole.path("checkedBytes").asLong() - 1);
 
         box.advanceClock(Duration.ofDays(7));
         assertThat(awaitScrubAfter(rest).path("checkedBytes")).isEqualTo(whole.path("checkedBytes"));
     }
 
     private JsonNode awaitScrubAfter(JsonNode last) {
-        return await().atMost(Duration.ofMinutes(1)).until(() -> get(POOL).at("/scrub/last"), now -> !now.equals(last));
+        return patiently().until(() -> get(POOL).at("/scrub/last"), now -> !now.equals(last));
     }
 }

@@ -41,7 +41,8 @@ class RaidTest {
             api = appliance.api();
             String frail = api.addDisk(frailFile, "hdd");
             String spare = api.addDisk(spareFile, "hdd");
-            List<String> disks = List.of(frail, appliance.addFileDisk("b", 96 * MIB, "hdd"), appliance.addFileDisk("c", 96 * MIB, "hdd"));
+            List<String> disks = List.of(
+                    frail, appliance.addFileDisk("b", 96 * MIB, "hdd"), appliance.addFileDisk("c", 96 * MIB, "hdd"));
             api.call("POST", "/pools", Map.of("name", "p", "raid", "raid5", "disks", disks));
             String url = durableExport("vd", BUSY_BYTES + RESTING_BYTES);
             String untouchedUrl = durableExport("untouched", MIB);
@@ -72,7 +73,8 @@ class RaidTest {
 
             appliance.start();
             api = appliance.api();
-            Tools.waitFor("the job to be taken up", () -> !runningJobs("replace-disk").isEmpty());
+            Tools.waitFor(
+                    "the job to be taken up", () -> !runningJobs("replace-disk").isEmpty());
             String rebuild = runningJobs("replace-disk").get(0);
             assertThat(api.get(POOL).get("state").asString()).isEqualTo("rebuilding");
             setBitsPerSecond(FAST);
@@ -104,27 +106,47 @@ class RaidTest {
         setBitsPerSecond(FAST);
     }
 
-    private Path fuseDisk(Cleanup cleanup, String name, String filter, String setting, String control) throws Exception {
+    private Path fuseDisk(Cleanup cleanup, String name, String filter, String setting, String control)
+            throws Exception {
         Path socket = folder.resolve(name + ".socket");
-        Tools.spawn(cleanup, "nbdkit", "-f", "--exit-with-parent", "--log=null", "-U", socket, "--filter=" + filter, "memory", "96M", setting, control);
+        Tools.spawn(
+                cleanup,
+                "nbdkit",
+                "-f",
+                "--exit-with-parent",
+                "--log=null",
+                "-U",
+                socket,
+                "--filter=" + filter,
+                "memory",
+                "96M",
+                setting,
+                control);
         Tools.waitFor("nbdkit", () -> Files.exists(socket));
         return Tools.mountThroughFuse(cleanup, folder.resolve("disks").resolve(name), "nbd+unix:///?socket=" + socket);
     }
 
     private void setBitsPerSecond(String rate) throws IOException {
-        Files.move(Files.writeString(folder.resolve("draft"), rate), folder.resolve("rate"), StandardCopyOption.ATOMIC_MOVE);
+        Files.move(
+                Files.writeString(folder.resolve("draft"), rate),
+                folder.resolve("rate"),
+                StandardCopyOption.ATOMIC_MOVE);
     }
 
     private String durableExport(String name, long sizeBytes) throws Exception {
         api.call("POST", "/virtual-disks", Map.of("name", name, "pool", "p", "sizeBytes", sizeBytes));
-        var export = Map.of("protocols", List.of("nbd"), "allow", List.of("127.0.0.1"), "durableWrites", List.of("nbd"));
-        return api.call("PUT", "/virtual-disks/" + name + "/export", export).get("nbdUrl").asString();
+        var export =
+                Map.of("protocols", List.of("nbd"), "allow", List.of("127.0.0.1"), "durableWrites", List.of("nbd"));
+        return api.call("PUT", "/virtual-disks/" + name + "/export", export)
+                .get("nbdUrl")
+                .asString();
     }
 
     private List<String> runningJobs(String kind) throws Exception {
         return api.get("/jobs")
                 .valueStream()
-                .filter(job -> job.get("kind").asString().equals(kind) && job.get("state").asString().equals("running"))
+                .filter(job -> job.get("kind").asString().equals(kind)
+                        && job.get("state").asString().equals("running"))
                 .map(job -> job.get("id").asString())
                 .toList();
     }
