@@ -29,7 +29,7 @@ function Usage({ disk }: { disk: Disk }): ReactNode {
   if (disk.usedBy) {
     const { role, name } = disk.usedBy;
     return (
-      <Anchor component={Link} to={role === 'pool' ? '/pools' : `/virtual-disks/${name}`}>
+      <Anchor component={Link} to={role === 'pool' || role === 'spare' ? '/pools' : `/virtual-disks/${name}`}>
         {usage(disk)}
       </Anchor>
     );

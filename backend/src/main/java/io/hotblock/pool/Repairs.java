@@ -95,7 +95,7 @@ class Repairs {
         }
         Optional<Disk> itself = disks.find(member.id())
                 .filter(disk -> member.state() != MemberState.FAILED
-                        && disk.isLabelledFor(pool.id())
+                        && disk.refusalToOverwrite(pool.id(), false).isEmpty()
                         && finder.absence(disk).isEmpty());
         return Stream.concat(itself.stream(), spares.present(pool).stream())
                 .map(Disk::id)

@@ -73,13 +73,12 @@ class InspectTest extends StorageFixture {
         box.delete("/pools/gone").ok();
         String adopted = text(adopt("old", register(file("plain", MIB), "hdd")).ok(), "id");
         pool("tank", register(file("hdd", 48 * MIB), "hdd")).ok();
-        List<String> halves = List.of(register(file("kept", 32 * MIB), "hdd"), register(file("lost", 32 * MIB), "hdd"));
+        List<String> halves =
+                List.of(register(file("kept", 32 * MIB), "hdd"), register(file("other", 32 * MIB), "hdd"));
         String mirror = text(
                 box.post("/pools", Map.of("name", "m", "raid", "raid1", "disks", halves))
                         .ok(),
                 "id");
-        file("lost", 0);
-        awaitState("/pools/m", "degraded");
         carve("vd", "tank", 16 * MIB).ok();
         List<String> ssds = List.of(ssd("left", 32 * MIB), ssd("right", 32 * MIB));
         succeeded(setCache(
@@ -103,6 +102,10 @@ class InspectTest extends StorageFixture {
         assertThat(json.at("/journal/cachedBytes").asLong()).isEqualTo(2 * MIB);
         assertThat(inspect(0, path("common")))
                 .contains("unmirrored shared cache \"fast\"", "Virtual disk \"tenant\"", "I/O type database");
+        String other = '"' + halves.get(1) + '"';
+        relabel(path("kept"), 1, other, other + ",\"state\":\"out\"");
+        relabel(path("other"), 1, other + ",\"dataOffset", other + ",\"state\":{\"rebuilding\":1048576},\"dataOffset");
+        assertThat(inspect(0, path("other"))).contains("rebuilt as far as 1.0 MiB (this disk)");
         assertThat(inspect(0, path("kept"))).contains("raid1 pool").containsPattern(halves.get(1) + ".*, out of date");
         assertThat(inspect(0, box.dataDir().resolve("pools/" + mirror + ".state")))
                 .contains("state file of the pool " + mirror);
