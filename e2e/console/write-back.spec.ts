@@ -165,6 +165,10 @@ test('without the data folder, a pool and an adopted disk are imported', async (
   await appliance.api('PATCH', '/virtual-disks/legacy/ssd-cache?wait=true', {
     disks: [(await appliance.addDisk('fresh', 64 * MIB, 'ssd')).id],
   });
+  await appliance.api('POST', '/shared-caches', {
+    name: 'idle',
+    disks: [(await appliance.addDisk('idle.ssd', 64 * MIB, 'ssd')).id],
+  });
   await asHost(appliance, 'db', 'write -P 3 16M 4M', 'flush');
   await asHost(appliance, 'legacy', 'write -P 4 32M 4M', 'flush');
   await restart(page, appliance, () => rmSync(join(appliance.folder, 'data'), { recursive: true }));
@@ -173,6 +177,9 @@ test('without the data folder, a pool and an adopted disk are imported', async (
   const pool = page.getByRole('region', { name: 'Pool db-pool' });
   await expect(row(pool, 'db')).toContainText('May hold dirty data');
   await expectAccessible(page, 'import');
+  await button(page.getByRole('region', { name: 'Shared cache idle' }), 'Import').click();
+  await expect(page.getByRole('region', { name: 'Shared cache idle' })).toBeHidden();
+  expect(await appliance.api('GET', '/shared-caches/idle')).toMatchObject({ state: 'online' });
   await button(pool, 'Import').click();
   await expect(pool).toBeHidden();
   await asHost(appliance, 'db', 'read -P 1 0 12M', 'read -P 3 16M 4M');

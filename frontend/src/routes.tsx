@@ -6,6 +6,7 @@ import { JobsPage } from './jobs/JobsPage';
 import { LicensePage } from './license/LicensePage';
 import { PoolsPage } from './pools/PoolsPage';
 import { SessionGate } from './session/SessionGate';
+import { SharedCachesPage } from './shared-caches/SharedCachesPage';
 import { Crash } from './shell/Crash';
 import { NotFound } from './shell/NotFound';
 import { Shell } from './shell/Shell';
@@ -28,6 +29,7 @@ const pages: RouteObject[] = [
 
   // Storage and administration
   { path: 'pools', Component: PoolsPage },
+  { path: 'shared-caches', Component: SharedCachesPage },
   { path: 'disks', Component: DisksPage },
   { path: 'import', Component: ImportPage },
   { path: 'jobs', Component: JobsPage },

@@ -14,9 +14,9 @@ export async function ensureLicense(appliance: Appliance): Promise<void> {
 }
 
 /** Gives the virtual disk a cache on one new SSD. */
-export async function addCache(appliance: Appliance, name: string): Promise<Schemas['Disk']> {
+export async function addCache(appliance: Appliance, name: string, ssdBytes = 48 * MIB): Promise<Schemas['Disk']> {
   await ensureLicense(appliance);
-  const ssd = await appliance.addDisk(`${name}.ssd`, 48 * MIB, 'ssd');
+  const ssd = await appliance.addDisk(`${name}.ssd`, ssdBytes, 'ssd');
   await appliance.api('PUT', `/virtual-disks/${name}/ssd-cache?wait=true`, { ioType: 'database', disks: [ssd.id] });
   return ssd;
 }

@@ -22,3 +22,7 @@ export function useLicense(): UseQueryResult<Schemas['LicenseStatus']> {
 export function useSystem(): UseQueryResult<Schemas['SystemInfo']> {
   return useQuery({ queryKey: ['system'], queryFn: () => unwrap(api.GET('/system')) });
 }
+
+export function useSharedCaches(): UseQueryResult<Schemas['SharedCache'][]> {
+  return useQuery({ queryKey: ['shared-caches'], queryFn: () => unwrap(api.GET('/shared-caches')) });
+}

@@ -1,10 +1,12 @@
-import { Group, SimpleGrid, Stack, Text } from '@mantine/core';
+import { Anchor, Group, SimpleGrid, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
+import { Link } from 'react-router';
 import type { Schemas } from '../api/client';
 import { useLatest } from '../charts/activity';
 import { formatPercent } from '../charts/figures';
 import { Meter } from '../charts/Meter';
 import { formatBinaryBytes, formatBytes } from '../format/size';
+import { describeBounds, SHARED_CACHES_PATH } from '../shared-caches/sharedCaches';
 import { SimulatedBadge, StateBadge } from '../ui/badges';
 import type { OpenDialog } from '../ui/Dialog';
 import { Facts } from '../ui/Facts';
@@ -14,6 +16,7 @@ import { Section } from '../ui/Page';
 import { ioTypeLabel } from './ioTypes';
 import { ModeTag } from './ModeTag';
 import { type Cache, useCache } from './queries';
+import { SetCachingDialog } from './SetCachingDialog';
 import { SsdList } from './SsdList';
 import { warmth } from './warmth';
 
@@ -50,9 +53,11 @@ export function CacheCard({ disk, open }: Props): ReactNode {
 
 function CacheFacts({ disk, cache, open }: Props & { cache: Cache }): ReactNode {
   const latest = useLatest(disk.name);
-  const { capacityBytes, geometry, sequentialBypassBytes } = cache;
+  const { capacityBytes, geometry, sequentialBypassBytes, sharedCache } = cache;
   const cachedBytes = Math.min(latest?.cachedBytes ?? 0, capacityBytes);
   const hitRatio = latest?.hitRatio ?? null;
+  const replace = (id: string): void =>
+    open((close) => <SetCachingDialog disk={disk} replacing={id} onClose={close} />);
   return (
     <Stack>
       {cache.error && !cache.hasLoss && (
@@ -78,6 +83,12 @@ function CacheFacts({ disk, cache, open }: Props & { cache: Cache }): ReactNode 
       )}
       <Facts
         facts={{
+          'Shared cache': sharedCache && (
+            <Anchor component={Link} to={SHARED_CACHES_PATH}>
+              {sharedCache}
+            </Anchor>
+          ),
+          'Limits of its share': sharedCache && describeBounds(cache),
           Mode: <ModeTag cache={cache} />,
           'I/O type': ioTypeLabel(cache.ioType),
           'Block, sub-block': `${formatBinaryBytes(geometry.blockBytes)}, ${formatBinaryBytes(geometry.subBlockBytes)}`,
@@ -85,7 +96,15 @@ function CacheFacts({ disk, cache, open }: Props & { cache: Cache }): ReactNode 
           RAM: formatBinaryBytes(cache.memoryBytes),
         }}
       />
-      <SsdList disk={disk} cache={cache} open={open} />
+      {(cache.mirror ? cache.groups : [cache.disks]).map((ids, index) => (
+        <SsdList
+          key={index}
+          title={cache.mirror ? `Mirror pair ${index + 1}` : 'SSDs'}
+          ids={ids}
+          onReplace={sharedCache ? undefined : replace}
+          disabledReason={disk.state === 'offline' && 'The virtual disk is offline.'}
+        />
+      ))}
     </Stack>
   );
 }

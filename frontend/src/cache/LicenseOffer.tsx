@@ -3,12 +3,11 @@ import type { ReactNode } from 'react';
 import { useLicense } from '../api/queries';
 import { GetLicense } from '../license/GetLicense';
 import { Notice } from '../ui/Notice';
-import type { Preview } from './queries';
 
-/** Shown only while the request is refused for want of a licence. */
-export function LicenseOffer({ preview }: { preview: Preview }): ReactNode {
+/** Shown only while there is no licence in force. */
+export function LicenseOffer(): ReactNode {
   const license = useLicense().data;
-  if (!license || !preview.refusals.some((refusal) => refusal.code === 'license-required')) return null;
+  if (license?.state !== 'none' && license?.state !== 'expired') return null;
   return (
     <Notice tone="info" title="SSD caching needs a licence">
       <Stack gap="xs">

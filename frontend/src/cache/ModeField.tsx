@@ -1,14 +1,25 @@
 import { Checkbox, Radio, SimpleGrid, Stack, Text, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Notice } from '../ui/Notice';
-import { type CacheForm, isUnprotected, refusalOf } from './cacheForm';
+import { type CacheForm, type CacheValues, isUnprotected, joinsShared, NEW_SHARED, refusalOf } from './cacheForm';
 import type { Preview } from './queries';
 
 const TIGHT = { description: { margin: 0 } };
 
+function mirrorNote(values: CacheValues): string {
+  if (joinsShared(values)) return `The shared cache is ${values.mirror ? '' : 'not '}mirrored.`;
+  if (values.sharedCache === NEW_SHARED) {
+    return 'In pairs, for half the capacity. Choose it now if any of its virtual disks may need write-back.';
+  }
+  return values.mode === 'write-back'
+    ? 'In pairs, for half the capacity. With a mirror, dirty data is lost only if both SSDs of a pair fail.'
+    : 'In pairs, for half the capacity. Write-through is safe without it.';
+}
+
 /** The mode and the mirror, each with what it risks. */
 export function ModeField({ form, preview }: { form: CacheForm; preview?: Preview }): ReactNode {
   const writesBack = form.values.mode === 'write-back';
+  const settled = joinsShared(form.values);
   const field = (name: string) => ({
     autoComplete: 'off',
     maxLength: 40,
@@ -18,10 +29,9 @@ export function ModeField({ form, preview }: { form: CacheForm; preview?: Previe
 
   function choose(mode: string): void {
     const before = form.getInitialValues();
+    const mirror = settled ? form.values.mirror : mode === 'write-back' || (before.mirror && !joinsShared(before));
     form.setValues(
-      mode === 'write-back'
-        ? { mode, mirror: true, acceptUnprotected: false }
-        : { mode: 'write-through', mirror: before.mirror },
+      mode === 'write-back' ? { mode, mirror, acceptUnprotected: false } : { mode: 'write-through', mirror },
     );
   }
 
@@ -45,11 +55,8 @@ export function ModeField({ form, preview }: { form: CacheForm; preview?: Previe
       </Radio.Group>
       <Checkbox
         label="Mirror the SSDs"
-        description={
-          writesBack
-            ? 'In pairs, for half the capacity. With a mirror, dirty data is lost only if both SSDs of a pair fail.'
-            : 'In pairs, for half the capacity. Write-through is safe without it.'
-        }
+        description={mirrorNote(form.values)}
+        disabled={settled}
         styles={TIGHT}
         {...form.getInputProps('mirror', { type: 'checkbox' })}
         onChange={(event) => form.setValues({ mirror: event.currentTarget.checked, acceptUnprotected: false })}

@@ -16,10 +16,12 @@ interface Props {
   /** False while it still answers earlier choices. */
   current: boolean;
   ssds: number;
+  /** On a shared cache that exists, the capacity is the most that its share could be. */
+  joins: boolean;
 }
 
 /** What the choices so far come to. */
-export function PreviewSummary({ preview, current, ssds }: Props): ReactNode {
+export function PreviewSummary({ preview, current, ssds, joins }: Props): ReactNode {
   const { maxSsds, capacityBytes, countedBytes, systemUsedBytes, systemLimitBytes } = preview;
   const { memoryNeededBytes, memoryAvailableBytes } = preview;
   return (
@@ -37,7 +39,10 @@ export function PreviewSummary({ preview, current, ssds }: Props): ReactNode {
         share={(memoryNeededBytes ?? 0) / memoryAvailableBytes}
         note={`${formatBinaryBytes(memoryAvailableBytes)} is available.`}
       />
-      <Meter label="Cache capacity" value={capacityBytes == null ? NO_FIGURE : formatBytes(capacityBytes)} />
+      <Meter
+        label={joins ? 'Largest share' : 'Cache capacity'}
+        value={capacityBytes == null ? NO_FIGURE : formatBytes(capacityBytes)}
+      />
       <Meter label="Warm-up estimate" value={warmUp(preview)} note="To fill it from busy hard disks." />
     </div>
   );

@@ -1,20 +1,33 @@
 import { Checkbox, Fieldset, Stack } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import { type ReactNode, useState } from 'react';
-import { api, type Schemas, unwrap } from '../api/client';
-import { useDisks } from '../api/queries';
+import type { Schemas } from '../api/client';
+import { useDisks, useSharedCaches } from '../api/queries';
 import { diskName } from '../disks/DiskName';
+import { isAvailable } from '../disks/disks';
 import { formatBytes } from '../format/size';
 import { count } from '../format/text';
 import { JobProgress } from '../jobs/JobProgress';
-import { announceOutcome, followJob, type Job } from '../jobs/jobs';
+import { awaitBriefly, followJob, type Job } from '../jobs/jobs';
+import type { SharedCache } from '../shared-caches/sharedCaches';
 import { Dialog, useReturnFocus } from '../ui/Dialog';
 import { FormDialog } from '../ui/FormDialog';
 import { Loading } from '../ui/Loaded';
 import { Notice } from '../ui/Notice';
 import { notifyDone } from '../ui/notify';
+import { makeShared, sharesItsOwnSsds, startChange } from './applyCaching';
 import classes from './cache.module.css';
-import { type Advised, type CacheValues, requestOf, typingErrors, valuesOf, withAdvice } from './cacheForm';
+import {
+  type Advised,
+  type CacheValues,
+  joinsShared,
+  NEW_SHARED,
+  requestOf,
+  typingErrors,
+  valuesOf,
+  withAdvice,
+  withSharing,
+} from './cacheForm';
 import { ExclusiveOffer } from './ExclusiveOffer';
 import { Findings } from './Findings';
 import { IoTypeField } from './IoTypeField';
@@ -23,6 +36,7 @@ import { LicenseOffer } from './LicenseOffer';
 import { ModeField } from './ModeField';
 import { PreviewSummary } from './PreviewSummary';
 import { type Cache, useCacheToEdit, useIoTypes, usePreview } from './queries';
+import { SharingField } from './SharingField';
 import { SizeFields } from './SizeFields';
 import { SsdField } from './SsdField';
 import { Verdict } from './Verdict';
@@ -30,8 +44,6 @@ import { Verdict } from './Verdict';
 export const SET_CACHING = 'Set SSD Caching';
 
 const WIDTH = 980;
-/** A drain can take hours. After this long, the dialog leaves it to the background. */
-const DRAIN_PATIENCE_MS = 3000;
 
 interface Props {
   disk: Schemas['VirtualDisk'];
@@ -49,10 +61,11 @@ export function SetCachingDialog(props: Props): ReactNode {
   const cache = useCacheToEdit(disk.name);
   const presets = useIoTypes();
   const disks = useDisks();
-  if (cache.data !== undefined && presets.data && disks.data) {
-    return <CacheEditor {...props} cache={cache.data} presets={presets.data} disks={disks.data} />;
+  const shared = useSharedCaches();
+  if (cache.data !== undefined && presets.data && disks.data && shared.data) {
+    return <CacheEditor {...props} cache={cache.data} presets={presets.data} disks={disks.data} shared={shared.data} />;
   }
-  const error = cache.error ?? presets.error ?? disks.error;
+  const error = cache.error ?? presets.error ?? disks.error ?? shared.error;
   return (
     <Dialog title={SET_CACHING} size={WIDTH} onClose={onClose}>
       {error ? <Notice tone="bad">{error.message}</Notice> : <Loading />}
@@ -64,33 +77,52 @@ interface EditorProps extends Props {
   cache: Cache | null;
   presets: Schemas['IoType'][];
   disks: Schemas['Disk'][];
+  shared: SharedCache[];
 }
 
-function CacheEditor({ disk, cache, presets, disks, replacing, advised, onClose }: EditorProps): ReactNode {
+/** With no SSD left over, a virtual disk's first cache can only be on a shared one, so that is chosen already. */
+function firstValues(
+  cache: Cache | null,
+  shared: SharedCache[],
+  disks: Schemas['Disk'][],
+  replacing?: string,
+): CacheValues {
+  const values = valuesOf(cache, shared, replacing);
+  const usable = shared.find(({ state }) => state !== 'offline');
+  const hasFreeSsd = disks.some((disk) => disk.media === 'ssd' && isAvailable(disk));
+  return usable && !cache && !hasFreeSsd ? withSharing(values, usable.name, shared) : values;
+}
+
+function CacheEditor({ disk, cache, presets, disks, shared, replacing, advised, onClose }: EditorProps): ReactNode {
   const { name } = disk;
-  const form = useForm({ initialValues: withAdvice(valuesOf(cache, replacing), advised), validate: typingErrors });
+  const form = useForm({
+    initialValues: withAdvice(firstValues(cache, shared, disks, replacing), advised),
+    validate: (values) => typingErrors(values, shared),
+  });
   const { enabled } = form.values;
   const { preview, current, error } = usePreview(name, requestOf(form.values));
   const [job, setJob] = useState<Job | null>(null);
   const mayDrain = cache?.mode === 'write-back';
   const replaced = disks.find(({ id }) => id === replacing && !form.values.disks.includes(id));
 
-  async function apply(values: CacheValues): Promise<void> {
-    if (!values.enabled && !cache) return;
-    const params = { path: { name } };
-    const started = values.enabled
-      ? await unwrap(api.PUT('/virtual-disks/{name}/ssd-cache', { params, body: requestOf(values) }))
-      : await unwrap(api.DELETE('/virtual-disks/{name}/ssd-cache', { params }));
+  const joins = joinsShared(form.values);
+  const ssds = shared.find((it) => it.name === form.values.sharedCache)?.disks ?? form.values.disks;
+
+  async function apply(chosen: CacheValues): Promise<void> {
+    if (!chosen.enabled && !cache) return;
+    let values = chosen;
+    if (values.enabled && values.sharedCache === NEW_SHARED) {
+      values = await makeShared(name, values, setJob).finally(() => setJob(null));
+      // The shared cache stays if joining it fails, so another try must not make it again.
+      form.setValues(values);
+    }
     const done = `SSD caching is ${values.enabled ? 'on' : 'off'} for ${name}.`;
-    const ending = followJob(started, setJob).finally(() => setJob(null));
-    const patience = new Promise<null>((resolve) => setTimeout(resolve, DRAIN_PATIENCE_MS, null));
-    if (await (mayDrain ? Promise.race([ending, patience]) : ending)) return notifyDone(done);
-    notifyDone(`This goes on in the background. Follow or cancel it on the page of ${name}.`);
-    announceOutcome(ending, done);
+    const ending = followJob(await startChange(name, values), setJob).finally(() => setJob(null));
+    await (mayDrain ? awaitBriefly(ending, done, `on the page of ${name}`) : ending.then(() => notifyDone(done)));
   }
 
   // A half-typed field is left out of the preview, whose refusals would then be about something else.
-  const refused = current && preview?.allowed === false && Object.keys(typingErrors(form.values)).length === 0;
+  const refused = current && preview?.allowed === false && Object.keys(typingErrors(form.values, shared)).length === 0;
   return (
     <FormDialog
       title={SET_CACHING}
@@ -99,7 +131,7 @@ function CacheEditor({ disk, cache, presets, disks, replacing, advised, onClose 
       submitLabel="OK"
       submitDisabled={enabled && refused}
       danger={enabled ? form.values.wipe : cache !== null}
-      status={job ? <JobProgress job={job} /> : enabled && preview && <Verdict preview={preview} />}
+      status={job ? <JobProgress job={job} /> : enabled && preview && <Verdict preview={preview} mayMirror={!joins} />}
       onSubmit={apply}
       onClose={onClose}
     >
@@ -112,8 +144,9 @@ function CacheEditor({ disk, cache, presets, disks, replacing, advised, onClose 
       />
       {!enabled && cache && (
         <Notice tone="warning">
-          This removes the cache and frees {count(cache.disks.length, 'SSD')}. No data is lost, but reads fall back to
-          the speed of the hard disks, and a new cache has to warm up again.
+          This removes the cache and frees{' '}
+          {cache.sharedCache ? `its share of ${cache.sharedCache}` : count(cache.disks.length, 'SSD')}. No data is lost,
+          but reads fall back to the speed of the hard disks, and a new cache has to warm up again.
           {mayDrain && ' Its dirty data is written back first, which can take hours. Hosts go on working.'}
         </Notice>
       )}
@@ -123,25 +156,36 @@ function CacheEditor({ disk, cache, presets, disks, replacing, advised, onClose 
       {enabled && advised && (
         <Notice tone="info">
           The advisor recommends {formatBytes(advised.cacheBytes)} with the I/O type {ioTypeLabel(advised.ioType)}.
-          Select SSDs that hold that much, or twice as much for a mirror.
+          {joins
+            ? ' A minimum share of that size assures it.'
+            : ' Select SSDs that hold that much, or twice as much for a mirror.'}
         </Notice>
       )}
-      {enabled && preview && <LicenseOffer preview={preview} />}
+      {enabled && preview?.refusals.some(({ code }) => code === 'license-required') && <LicenseOffer />}
       <Fieldset variant="unstyled" className={classes.layout} disabled={!enabled}>
         <Stack>
           <IoTypeField form={form} presets={presets} />
           <ModeField form={form} preview={enabled ? preview : undefined} />
           {enabled && preview && <ExclusiveOffer name={name} preview={preview} />}
-          <SsdField
-            form={form}
-            disks={disks}
-            preview={preview}
-            startsOpen={replacing !== undefined || advised !== undefined}
-          />
+          <SharingField form={form} shared={shared} />
+          {!joins && (
+            <SsdField
+              form={form}
+              disks={disks}
+              preview={preview}
+              startsOpen={replacing !== undefined || advised !== undefined}
+            />
+          )}
+          {sharesItsOwnSsds(cache, form.values) && (
+            <Notice tone="warning">
+              To share its SSDs, the cache of {name} is removed and made again, and starts cold.
+              {mayDrain && ' Its dirty data is written back first. Keep the console open until that has ended.'}
+            </Notice>
+          )}
           <SizeFields name={name} form={form} preview={enabled ? preview : undefined} />
           {enabled && preview && <Findings form={form} disks={disks} preview={preview} />}
         </Stack>
-        {preview && <PreviewSummary preview={preview} current={current} ssds={form.values.disks.length} />}
+        {preview && <PreviewSummary preview={preview} current={current} ssds={ssds.length} joins={joins} />}
       </Fieldset>
       {enabled && error && <Notice tone="bad">{error.message}</Notice>}
     </FormDialog>

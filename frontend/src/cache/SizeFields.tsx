@@ -3,7 +3,7 @@ import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { sizeText } from '../format/size';
 import { SizeInput } from '../ui/SizeInput';
-import { type CacheForm, refusalOf, requestOf } from './cacheForm';
+import { type CacheForm, joinsShared, OWN, refusalOf, requestOf } from './cacheForm';
 import { fetchPreview, type Preview } from './queries';
 
 export function SizeFields({ name, form, preview }: { name: string; form: CacheForm; preview?: Preview }): ReactNode {
@@ -22,30 +22,49 @@ export function SizeFields({ name, form, preview }: { name: string; form: CacheF
     else if (!most.isPending) most.mutate();
   }
 
+  const field = (key: string) => ({ ...form.getInputProps(key), error: form.errors[key] ?? refusalOf(preview, key) });
   return (
-    <SimpleGrid style={{ gridTemplateColumns: '3fr 2fr' }}>
-      <SizeInput
-        label="Size"
-        placeholder="The whole SSDs"
-        description="A smaller size is spread evenly over the SSDs."
-        {...form.getInputProps('sizeBytes')}
-        error={form.errors.sizeBytes ?? refusalOf(preview, 'sizeBytes')}
-        inputContainer={(input) => (
-          <Group gap="xs" wrap="nowrap" align="flex-start">
-            <div style={{ flex: 1 }}>{input}</div>
-            <Button variant="default" flex="none" px="sm" aria-busy={most.isPending} onClick={fill}>
-              The most allowed
-            </Button>
-          </Group>
+    <>
+      {form.values.sharedCache !== OWN && (
+        <SimpleGrid cols={2}>
+          <SizeInput
+            label="Minimum share"
+            placeholder="None"
+            description="Kept for this virtual disk, however busy the others are."
+            {...field('minShareBytes')}
+          />
+          <SizeInput
+            label="Maximum share"
+            placeholder="None"
+            description="It never takes more of the shared cache."
+            {...field('maxShareBytes')}
+          />
+        </SimpleGrid>
+      )}
+      <SimpleGrid style={{ gridTemplateColumns: joinsShared(form.values) ? '1fr 1fr' : '3fr 2fr' }}>
+        {!joinsShared(form.values) && (
+          <SizeInput
+            label="Size"
+            placeholder="The whole SSDs"
+            description="A smaller size is spread evenly over the SSDs."
+            {...field('sizeBytes')}
+            inputContainer={(input) => (
+              <Group gap="xs" wrap="nowrap" align="flex-start">
+                <div style={{ flex: 1 }}>{input}</div>
+                <Button variant="default" flex="none" px="sm" aria-busy={most.isPending} onClick={fill}>
+                  The most allowed
+                </Button>
+              </Group>
+            )}
+          />
         )}
-      />
-      <SizeInput
-        label="Sequential bypass"
-        placeholder="Off"
-        description="Longer runs, such as backups, are not cached."
-        {...form.getInputProps('sequentialBypassBytes')}
-        error={form.errors.sequentialBypassBytes ?? refusalOf(preview, 'sequentialBypassBytes')}
-      />
-    </SimpleGrid>
+        <SizeInput
+          label="Sequential bypass"
+          placeholder="Off"
+          description="Longer runs, such as backups, are not cached."
+          {...field('sequentialBypassBytes')}
+        />
+      </SimpleGrid>
+    </>
   );
 }

@@ -1,10 +1,11 @@
-import { Button, Group, Input, Stack, Text } from '@mantine/core';
-import { ChevronDown, ChevronUp } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { Input, Stack, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
 import type { Schemas } from '../api/client';
 import { DiskName, diskName } from '../disks/DiskName';
 import { formatBytes } from '../format/size';
+import { notAnSsd } from '../shared-caches/sharedCaches';
 import { type Column, DataTable } from '../ui/DataTable';
+import { Disclosure } from '../ui/Disclosure';
 import { NextStep } from '../ui/NextStep';
 import { selectionColumn } from '../ui/selection';
 import type { CacheForm } from './cacheForm';
@@ -21,27 +22,18 @@ interface Props {
 }
 
 export function SsdField({ form, disks, preview, startsOpen }: Props & { startsOpen: boolean }): ReactNode {
-  const [open, setOpen] = useState(startsOpen);
   const chosen = disks.filter((disk) => form.values.disks.includes(disk.id));
+  const wanted = form.values.mirror ? 'Choose SSDs in pairs.' : 'Choose at least one SSD.';
   return (
     <Stack gap="xs">
-      <Group wrap="nowrap">
-        <Button
-          variant="default"
-          flex="none"
-          data-path="disks"
-          aria-expanded={open}
-          rightSection={open ? <ChevronUp size={16} /> : <ChevronDown size={16} />}
-          onClick={() => setOpen(!open)}
-        >
-          Select Disks
-        </Button>
-        <Text c="dimmed" truncate>
-          {chosen.map(diskName).join(', ') ||
-            (form.values.mirror ? 'Choose SSDs in pairs.' : 'Choose at least one SSD.')}
-        </Text>
-      </Group>
-      {open && preview && <SsdTable form={form} disks={disks} preview={preview} />}
+      <Disclosure
+        label="Select Disks"
+        field="disks"
+        summary={chosen.map(diskName).join(', ') || wanted}
+        startsOpen={startsOpen}
+      >
+        {preview && <SsdTable form={form} disks={disks} preview={preview} />}
+      </Disclosure>
       {form.errors.disks && <Input.Error role="alert">{form.errors.disks}</Input.Error>}
     </Stack>
   );
@@ -57,7 +49,7 @@ function SsdTable({ form, disks, preview }: Required<Props>): ReactNode {
 
   function obstacle(disk: Disk): string | undefined {
     const reason = choices.get(disk.id)?.selectable ? undefined : choices.get(disk.id)?.reason;
-    if (reason?.code === 'not-an-ssd') return 'Not an SSD. If it is one, change its media under Disks.';
+    if (reason?.code === 'not-an-ssd') return notAnSsd(disk);
     if (reason) return reason.detail.replace(`The disk ${disk.path} `, 'It ');
     const full = ids.length >= preview.maxSsds && !ids.includes(disk.id);
     return full ? `A cache has at most ${preview.maxSsds} SSDs.` : undefined;

@@ -16,13 +16,13 @@ const COSTS: Record<string, string> = {
 };
 
 /** Beside OK: why it is disabled, or what it costs. The details may be scrolled out of view. */
-export function Verdict({ preview }: { preview: Preview }): ReactNode {
+export function Verdict({ preview, mayMirror }: { preview: Preview; mayMirror: boolean }): ReactNode {
   const [refusal] = preview.refusals;
   if (refusal) {
     return (
       <Text c="dimmed" lineClamp={2}>
         {refusal.field === 'mirror'
-          ? 'Mirror the SSDs, or accept the risk.'
+          ? `${mayMirror ? 'Mirror the SSDs' : 'Choose write-through'}, or accept the risk.`
           : (HEADLINES[refusal.code] ?? refusal.detail)}
       </Text>
     );

@@ -1,5 +1,6 @@
 import type { UseFormReturnType } from '@mantine/form';
 import { parseRate, parseSize, RATE_ERROR, sizeText } from '../format/size';
+import { freeName, type SharedCache } from '../shared-caches/sharedCaches';
 import type { Cache, CacheRequest, Preview } from './queries';
 
 /** What the dialog edits. Names are the API's, so that a refusal finds its field. */
@@ -8,6 +9,12 @@ export interface CacheValues {
   ioType: string;
   /** A threshold is text while it is being typed. */
   custom: { blockBytes: string; subBlockBytes: string; populateOnRead: string; populateOnWrite: string };
+  /** `OWN`, `NEW_SHARED`, or the name of a shared cache. */
+  sharedCache: string;
+  /** Of the new shared cache. */
+  name: string;
+  minShareBytes: string;
+  maxShareBytes: string;
   disks: string[];
   sizeBytes: string;
   sequentialBypassBytes: string;
@@ -22,15 +29,22 @@ export interface CacheValues {
 export type CacheForm = UseFormReturnType<CacheValues>;
 
 export const CUSTOM = 'custom';
+// Neither can be a name.
+export const OWN = '(own)';
+export const NEW_SHARED = '(new)';
 
+const NAME = /^[A-Za-z0-9][\w.-]{0,62}$/;
 const ADAPTIVE = 'adaptive';
 const DEFAULT_DIRTY_LIMIT_PERCENT = 50;
 const MAX_DIRTY_LIMIT_PERCENT = 90;
 const FIRST_CUSTOM = { blockBytes: 2 << 20, subBlockBytes: 16 << 10, populateOnRead: 2, populateOnWrite: 2 };
 
+const optionalSize = (bytes?: number | null): string => (bytes ? sizeText(bytes) : '');
+
 /** The SSD with the ID `replacing` is left out. */
-export function valuesOf(cache: Cache | null, replacing?: string): CacheValues {
+export function valuesOf(cache: Cache | null, shared: SharedCache[], replacing?: string): CacheValues {
   const geometry = cache && cache.ioType !== ADAPTIVE ? cache.geometry : FIRST_CUSTOM;
+  const own = cache?.sharedCache ? null : cache;
   return {
     enabled: cache !== null,
     ioType: cache?.ioType ?? ADAPTIVE,
@@ -40,9 +54,13 @@ export function valuesOf(cache: Cache | null, replacing?: string): CacheValues {
       populateOnRead: String(geometry.populateOnRead),
       populateOnWrite: String(geometry.populateOnWrite),
     },
-    disks: cache?.disks.filter((id) => id !== replacing) ?? [],
-    sizeBytes: cache?.sizeBytes ? sizeText(cache.sizeBytes) : '',
-    sequentialBypassBytes: cache?.sequentialBypassBytes ? sizeText(cache.sequentialBypassBytes) : '',
+    sharedCache: cache?.sharedCache ?? OWN,
+    name: freeName(shared),
+    minShareBytes: optionalSize(cache?.minShareBytes),
+    maxShareBytes: optionalSize(cache?.maxShareBytes),
+    disks: own?.disks.filter((id) => id !== replacing) ?? [],
+    sizeBytes: optionalSize(own?.sizeBytes),
+    sequentialBypassBytes: optionalSize(cache?.sequentialBypassBytes),
     wipe: false,
     mode: cache?.mode ?? 'write-through',
     mirror: cache?.mirror ?? false,
@@ -63,6 +81,17 @@ export function withAdvice(values: CacheValues, advised?: Advised): CacheValues 
     : values;
 }
 
+/** Whether the cache is to be on a shared cache that exists, which has settled its SSDs, its size and its mirror. */
+export function joinsShared({ sharedCache }: CacheValues): boolean {
+  return sharedCache !== OWN && sharedCache !== NEW_SHARED;
+}
+
+export function withSharing(values: CacheValues, sharedCache: string, shared: SharedCache[]): CacheValues {
+  const joined = shared.find(({ name }) => name === sharedCache);
+  const mirror = joined?.mirror ?? (joinsShared(values) ? values.mode === 'write-back' : values.mirror);
+  return { ...values, sharedCache, mirror, wipe: false, acceptUnprotected: false };
+}
+
 export function isUnprotected({ mode, mirror }: CacheValues): boolean {
   return mode === 'write-back' && !mirror;
 }
@@ -76,8 +105,18 @@ function threshold(text: string): number | undefined {
   return /^\d+$/.test(text.trim()) && Number(text) <= 255 ? Number(text) : undefined;
 }
 
+/** No preview covers these, and the service would refuse them only after the old cache has been given up. */
+function newSharedErrors(values: CacheValues, shared: SharedCache[]): Record<string, string> {
+  const name = values.name.trim();
+  if (!NAME.test(name))
+    return { name: 'Use up to 63 letters, digits, dots, underscores and hyphens, starting with a letter or digit.' };
+  if (shared.some((cache) => cache.name.toLowerCase() === name.toLowerCase())) return { name: 'That name is taken.' };
+  const [min, max] = [parseSize(values.minShareBytes).bytes, parseSize(values.maxShareBytes).bytes];
+  return min && max && min > max ? { minShareBytes: 'This is more than the maximum.' } : {};
+}
+
 /** What cannot be sent as it is typed. Everything else is for the service to judge. */
-export function typingErrors(values: CacheValues): Record<string, string> {
+export function typingErrors(values: CacheValues, shared: SharedCache[]): Record<string, string> {
   const errors: Record<string, string> = {};
   if (!values.enabled) return errors;
   for (const field of ['populateOnRead', 'populateOnWrite'] as const) {
@@ -85,7 +124,13 @@ export function typingErrors(values: CacheValues): Record<string, string> {
       errors[`custom.${field}`] = 'Enter 0 to 255.';
     }
   }
-  for (const field of ['sizeBytes', 'sequentialBypassBytes'] as const) {
+  const sizes = [
+    ...(joinsShared(values) ? [] : (['sizeBytes'] as const)),
+    ...(values.sharedCache === OWN ? [] : (['minShareBytes', 'maxShareBytes'] as const)),
+    'sequentialBypassBytes' as const,
+  ];
+  if (values.sharedCache === NEW_SHARED) Object.assign(errors, newSharedErrors(values, shared));
+  for (const field of sizes) {
     const { error } = parseSize(values[field]);
     if (error && values[field].trim() !== '') errors[field] = error;
   }
@@ -97,7 +142,10 @@ export function typingErrors(values: CacheValues): Record<string, string> {
   return errors;
 }
 
-/** A field with a typing error takes its default, so that the preview goes on while one types. */
+/**
+ * A field with a typing error takes its default, so that the preview goes on while one types.
+ * A shared cache that is yet to be made is judged as a cache of the virtual disk's own, whose rules are the same.
+ */
 export function requestOf(values: CacheValues): CacheRequest {
   const { ioType, custom, disks, wipe, mode, mirror } = values;
   const geometry = {
@@ -106,15 +154,19 @@ export function requestOf(values: CacheValues): CacheRequest {
     populateOnRead: threshold(custom.populateOnRead) ?? FIRST_CUSTOM.populateOnRead,
     populateOnWrite: threshold(custom.populateOnWrite) ?? FIRST_CUSTOM.populateOnWrite,
   };
+  const place = joinsShared(values)
+    ? {
+        sharedCache: values.sharedCache,
+        minShareBytes: parseSize(values.minShareBytes).bytes,
+        maxShareBytes: parseSize(values.maxShareBytes).bytes,
+      }
+    : { disks, sizeBytes: parseSize(values.sizeBytes).bytes, mirror, wipe };
   return {
     ioType,
     custom: ioType === CUSTOM ? geometry : undefined,
-    disks,
-    sizeBytes: parseSize(values.sizeBytes).bytes,
+    ...place,
     sequentialBypassBytes: parseSize(values.sequentialBypassBytes).bytes,
-    wipe,
     mode,
-    mirror,
     acceptUnprotected: isUnprotected(values) && values.acceptUnprotected,
     dirtyLimitPercent: dirtyLimit(values.dirtyLimitPercent),
     writeBackBytesPerSecond: parseRate(values.writeBackBytesPerSecond).bytes,

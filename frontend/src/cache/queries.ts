@@ -10,7 +10,7 @@ export type Preview = Schemas['CachePreview'];
 const TYPING_PAUSE_MS = 120;
 
 /** Asks first whether there is a cache, since browsers log every 404 as an error. */
-async function fetchCache(name: string): Promise<Cache | null> {
+export async function fetchCache(name: string): Promise<Cache | null> {
   const options = { params: { path: { name } } };
   const disk = await unwrap(api.GET('/virtual-disks/{name}', options));
   return disk.cache ? unwrap(api.GET('/virtual-disks/{name}/ssd-cache', options)) : null;

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { useDisks, usePools, useSystem, useVirtualDisks } from '../api/queries';
+import { useDisks, usePools, useSharedCaches, useSystem, useVirtualDisks } from '../api/queries';
 import { Performance } from '../charts/Performance';
 import { useExports } from '../exports/exports';
 import { useDialog } from '../ui/Dialog';
@@ -13,13 +13,14 @@ import { problemsOf } from './problems';
 import { ProblemTable } from './ProblemTable';
 
 export function DashboardPage(): ReactNode {
-  const queries = [useDisks(), usePools(), useVirtualDisks(), useExports(), useSystem()] as const;
+  const queries = [useDisks(), usePools(), useVirtualDisks(), useExports(), useSystem(), useSharedCaches()] as const;
   const [{ data: disks }, { data: pools }, { data: virtualDisks }, { data: exports }, { data: system }] = queries;
+  const sharedCaches = queries[5].data;
   const { dialog, open } = useDialog();
 
   function content(): ReactNode {
-    if (!disks || !pools || !virtualDisks || !exports || !system) return null;
-    const inventory = { disks, pools, virtualDisks, exports };
+    if (!disks || !pools || !virtualDisks || !exports || !system || !sharedCaches) return null;
+    const inventory = { disks, pools, virtualDisks, sharedCaches, exports };
     const problems = problemsOf(inventory);
     return (
       <>

@@ -17,8 +17,8 @@ const sum = (values: number[]): number => values.reduce((total, value) => total 
 
 /** Health and capacity at a glance. */
 export function Overview({ inventory, problems, usage }: Props): ReactNode {
-  const { disks, pools, virtualDisks } = inventory;
-  const caches = virtualDisks.flatMap((disk) => disk.cache ?? []);
+  const { disks, pools, virtualDisks, sharedCaches } = inventory;
+  const caches = [...sharedCaches, ...virtualDisks.flatMap(({ cache }) => (cache && !cache.sharedCache ? cache : []))];
   // An offline pool does not tell its free space, and none of it can be used.
   const freeBytes = sum(pools.map((pool) => pool.freeBytes ?? 0));
   const capacityBytes = sum(pools.map((pool) => pool.capacityBytes));

@@ -5,5 +5,6 @@ export interface Inventory {
   disks: Schemas['Disk'][];
   pools: Schemas['Pool'][];
   virtualDisks: Schemas['VirtualDisk'][];
+  sharedCaches: Schemas['SharedCache'][];
   exports: Schemas['Export'][];
 }

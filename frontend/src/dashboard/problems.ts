@@ -1,5 +1,6 @@
 import type { Schemas } from '../api/client';
 import { formatBytes } from '../format/size';
+import { SHARED_CACHES_PATH } from '../shared-caches/sharedCaches';
 import { shownState } from '../virtual-disks/state';
 import { virtualDiskPath } from '../virtual-disks/VirtualDiskLink';
 import type { Inventory } from './inventory';
@@ -18,8 +19,8 @@ function consequence({ hasLoss, mode, activeMode, dirtyBytes }: Schemas['CacheSu
   return `It runs write-through until it is repaired.${left}`;
 }
 
-/** Whatever is not online. Causes come before their effects: disks, pools, virtual disks, caches. */
-export function problemsOf({ disks, pools, virtualDisks }: Inventory): HealthProblem[] {
+/** Whatever is not online. Causes come before their effects: disks, pools, shared caches, virtual disks, caches. */
+export function problemsOf({ disks, pools, sharedCaches, virtualDisks }: Inventory): HealthProblem[] {
   const diskById = new Map(disks.map((disk) => [disk.id, disk]));
 
   function cacheReason(cache: Schemas['CacheSummary']): string {
@@ -31,6 +32,12 @@ export function problemsOf({ disks, pools, virtualDisks }: Inventory): HealthPro
   const all: HealthProblem[] = [
     ...disks.map(({ path, state, error }) => ({ subject: `Disk ${path}`, state, reason: error, to: '/disks' })),
     ...pools.map(({ name, state, error }) => ({ subject: `Pool ${name}`, state, reason: error, to: '/pools' })),
+    ...sharedCaches.map(({ name, state, error }) => ({
+      subject: `Shared cache ${name}`,
+      state,
+      reason: error,
+      to: SHARED_CACHES_PATH,
+    })),
     ...virtualDisks.map((disk) => {
       const { state, error } = shownState(disk);
       return { subject: `Virtual disk ${disk.name}`, state, reason: error, to: virtualDiskPath(disk.name) };

@@ -3,9 +3,10 @@ import { useMutation } from '@tanstack/react-query';
 import { HardDrive, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { api, unwrap } from '../api/client';
+import { api, type Schemas, unwrap } from '../api/client';
 import { useDisks } from '../api/queries';
 import { formatBytes } from '../format/size';
+import { SHARED_CACHES_PATH } from '../shared-caches/sharedCaches';
 import { type Action, ActionButton, ActionsMenu } from '../ui/actions';
 import { Tag } from '../ui/badges';
 import { type Column, DataTable } from '../ui/DataTable';
@@ -16,6 +17,7 @@ import { NextStep } from '../ui/NextStep';
 import { notifyDone, notifyFailure } from '../ui/notify';
 import { Page } from '../ui/Page';
 import { StateCell } from '../ui/StateCell';
+import { virtualDiskPath } from '../virtual-disks/VirtualDiskLink';
 import { DiskDetailsDialog, UnregisterDiskDialog } from './dialogs';
 import { DiskName, diskName } from './DiskName';
 import { describeContent, describeUse, type Disk, holdsData, mayBeImported, MEDIA_LABELS, type Media } from './disks';
@@ -25,11 +27,15 @@ function usage(disk: Disk): string {
   return disk.usedBy ? describeUse(disk.usedBy) : 'Unused';
 }
 
+function userPath({ role, name }: Schemas['DiskUse']): string {
+  if (role === 'shared-cache') return SHARED_CACHES_PATH;
+  return role === 'pool' ? '/pools' : virtualDiskPath(name);
+}
+
 function Usage({ disk }: { disk: Disk }): ReactNode {
   if (disk.usedBy) {
-    const { role, name } = disk.usedBy;
     return (
-      <Anchor component={Link} to={role === 'pool' || role === 'spare' ? '/pools' : `/virtual-disks/${name}`}>
+      <Anchor component={Link} to={userPath(disk.usedBy)}>
         {usage(disk)}
       </Anchor>
     );

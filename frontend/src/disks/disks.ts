@@ -22,7 +22,7 @@ export function holdsData(disk: Disk): boolean {
 
 /** It is labelled as part of a pool or cache that this appliance does not have. */
 export function mayBeImported(disk: Disk): boolean {
-  return !disk.usedBy && (disk.content.kind === 'pool-member' || disk.content.kind === 'cache-member');
+  return !disk.usedBy && ['pool-member', 'cache-member', 'shared-member'].includes(disk.content.kind);
 }
 
 export function describeContent(disk: Disk): string {
@@ -33,4 +33,9 @@ export function describeContent(disk: Disk): string {
 
 export function isAvailable(disk: Disk): boolean {
   return !disk.usedBy && disk.state === 'online';
+}
+
+/** In the order of `ids`. */
+export function disksWithIds(disks: Disk[] | undefined, ids: string[]): Disk[] {
+  return ids.flatMap((id) => disks?.find((disk) => disk.id === id) ?? []);
 }

@@ -8,6 +8,7 @@ import { EmptyState } from '../ui/EmptyState';
 import { Loaded } from '../ui/Loaded';
 import { Page } from '../ui/Page';
 import { AdoptedCard } from './AdoptedCard';
+import { FoundSharedCacheCard } from './FoundSharedCacheCard';
 import { useImports } from './imports';
 import { PoolCard } from './PoolCard';
 
@@ -36,9 +37,9 @@ export function ImportPage(): ReactNode {
       actions={rescan}
     >
       <Loaded query={imports}>
-        {({ pools, adopted }) => (
+        {({ pools, adopted, sharedCaches }) => (
           <>
-            {pools.length + adopted.length === 0 && (
+            {pools.length + adopted.length + sharedCaches.length === 0 && (
               <EmptyState icon={FolderInput} title="Nothing to import" action={onward}>
                 After moving disks here or losing the data folder, connect the hard disks and their SSDs, and scan
                 again.
@@ -49,6 +50,9 @@ export function ImportPage(): ReactNode {
             ))}
             {adopted.map((found) => (
               <AdoptedCard key={found.id} found={found} open={open} />
+            ))}
+            {sharedCaches.map((found) => (
+              <FoundSharedCacheCard key={found.id} found={found} />
             ))}
           </>
         )}

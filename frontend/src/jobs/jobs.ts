@@ -70,3 +70,14 @@ export function announceOutcome(ending: Promise<Job>, done: string): void {
     )
     .then(refreshAll);
 }
+
+/** A drain can take hours. After this long, a dialog leaves it to the background. */
+const PATIENCE_MS = 3000;
+
+/** Waits for a job that is usually quick. If it is not, this resolves anyway, and says `where` to follow it. */
+export async function awaitBriefly(ending: Promise<Job>, done: string, where: string): Promise<void> {
+  const patience = new Promise<null>((resolve) => setTimeout(resolve, PATIENCE_MS, null));
+  if (await Promise.race([ending, patience])) return notifyDone(done);
+  notifyDone(`This goes on in the background. Follow or cancel it ${where}.`);
+  announceOutcome(ending, done);
+}

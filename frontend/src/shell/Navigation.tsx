@@ -10,6 +10,7 @@ import {
   type LucideIcon,
   Network,
   Server,
+  Share2,
   Users,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
@@ -30,6 +31,7 @@ const GROUPS: { title?: string; entries: Entry[] }[] = [
     title: 'Storage',
     entries: [
       { to: '/virtual-disks', label: 'Virtual Disks', icon: Database },
+      { to: '/shared-caches', label: 'Shared Caches', icon: Share2 },
       { to: '/pools', label: 'Pools', icon: Layers },
       { to: '/disks', label: 'Disks', icon: HardDrive },
       { to: '/exports', label: 'Exports', icon: Network },

@@ -81,7 +81,8 @@ function cacheCell({ cache }: Row): ReactNode {
         {cache.state !== 'online' && <StateBadge state={cache.state} />}
       </Group>
       <Text size="xs" c="dimmed" textWrap="nowrap">
-        {formatBytes(cache.capacityBytes)} on {count(cache.disks.length, 'SSD')}
+        {formatBytes(cache.capacityBytes)}{' '}
+        {cache.sharedCache ? `of ${cache.sharedCache}` : `on ${count(cache.disks.length, 'SSD')}`}
         {!!cache.dirtyBytes && `, ${formatBytes(cache.dirtyBytes)} dirty`}
       </Text>
     </>
@@ -125,7 +126,7 @@ export function VirtualDisksPage(): ReactNode {
   return (
     <Page
       title="Virtual Disks"
-      description="What hosts attach. Each can have its own SSD cache."
+      description="What hosts attach. Each can have an SSD cache, of its own or shared."
       actions={!!disks.data?.length && <CreateButton open={open} />}
     >
       {/* Without the exports, an exported disk would be offered a new export in place of its own. */}
