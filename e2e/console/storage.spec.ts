@@ -82,6 +82,7 @@ test('a pool takes a disk with data only after consent', async ({ page, guard })
   await button(page, 'Create pool').click();
   const dialog = page.getByRole('dialog');
   for (const name of [/\/hdd1$/, /\/hdd2$/, /\/used$/]) await dialog.getByRole('checkbox', { name }).check();
+  await dialog.getByRole('radio', { name: 'RAID 0' }).check();
   await dialog.getByLabel('Name').fill('tank');
   await button(dialog, 'Create').click();
   await expect(dialog.getByText('Agree to this, or choose other disks.')).toBeVisible();

@@ -161,7 +161,7 @@ test('an adopted disk whose dirty data is out of reach is deleted only with cons
   await expect(appliance.api('GET', '/virtual-disks/scratch')).rejects.toThrow('not-found');
 });
 
-test('without the data folder, a pool and an adopted disk are imported', async ({ page, appliance }) => {
+test('without the data folder, pools and an adopted disk are imported', async ({ page, appliance }) => {
   await appliance.api('PATCH', '/virtual-disks/legacy/ssd-cache?wait=true', {
     disks: [(await appliance.addDisk('fresh', 64 * MIB, 'ssd')).id],
   });
@@ -171,7 +171,11 @@ test('without the data folder, a pool and an adopted disk are imported', async (
   });
   await asHost(appliance, 'db', 'write -P 3 16M 4M', 'flush');
   await asHost(appliance, 'legacy', 'write -P 4 32M 4M', 'flush');
-  await restart(page, appliance, () => rmSync(join(appliance.folder, 'data'), { recursive: true }));
+  const halves = [await appliance.addDisk('half1', 64 * MIB, 'hdd'), await appliance.addDisk('half2', 64 * MIB, 'hdd')];
+  await appliance.api('POST', '/pools', { name: 'mirror', raid: 'raid1', disks: halves.map((disk) => disk.id) });
+  await restart(page, appliance, () => {
+    for (const path of [join(appliance.folder, 'data'), halves[1].path]) rmSync(path, { recursive: true });
+  });
 
   await page.getByRole('link', { name: 'Go to Import' }).click();
   const pool = page.getByRole('region', { name: 'Pool db-pool' });
@@ -185,6 +189,14 @@ test('without the data folder, a pool and an adopted disk are imported', async (
   await asHost(appliance, 'db', 'read -P 1 0 12M', 'read -P 3 16M 4M');
 
   const dialog = page.getByRole('dialog');
+  await button(page.getByRole('region', { name: 'Pool mirror' }), 'Import').click();
+  await expect(dialog).toContainText('Only 1 of its 2 disks');
+  await button(dialog, 'Import').click();
+  await expect(dialog).toContainText('Confirm this to import it.');
+  await dialog.getByLabel('hold the newest data').check();
+  await submit(dialog, 'Import');
+  expect(await appliance.api('GET', '/pools/mirror')).toMatchObject({ state: 'degraded' });
+
   await button(page.getByRole('region', { name: 'Adopted disk legacy' }), 'Import').click();
   await dialog.getByLabel('Path of the disk').fill(diskPath(appliance, 'old'));
   await button(dialog, 'Import').click();

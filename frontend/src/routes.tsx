@@ -4,6 +4,7 @@ import { ExportsPage } from './exports/ExportsPage';
 import { ImportPage } from './imports/ImportPage';
 import { JobsPage } from './jobs/JobsPage';
 import { LicensePage } from './license/LicensePage';
+import { PoolPage } from './pools/PoolPage';
 import { PoolsPage } from './pools/PoolsPage';
 import { SessionGate } from './session/SessionGate';
 import { SharedCachesPage } from './shared-caches/SharedCachesPage';
@@ -29,6 +30,7 @@ const pages: RouteObject[] = [
 
   // Storage and administration
   { path: 'pools', Component: PoolsPage },
+  { path: 'pools/:name', Component: PoolPage },
   { path: 'shared-caches', Component: SharedCachesPage },
   { path: 'disks', Component: DisksPage },
   { path: 'import', Component: ImportPage },

@@ -8,7 +8,11 @@ export function useDisks(): UseQueryResult<Schemas['Disk'][]> {
 }
 
 export function usePools(): UseQueryResult<Schemas['Pool'][]> {
-  return useQuery({ queryKey: ['pools'], queryFn: () => unwrap(api.GET('/pools')) });
+  return useQuery({
+    queryKey: ['pools'],
+    queryFn: () => unwrap(api.GET('/pools')),
+    refetchInterval: (query) => (query.state.data?.some((pool) => pool.rebuild) ? 2000 : 5000),
+  });
 }
 
 export function useVirtualDisks(): UseQueryResult<Schemas['VirtualDisk'][]> {

@@ -1,5 +1,6 @@
 import type { Schemas } from '../api/client';
 import { formatBytes } from '../format/size';
+import { describeCondition, poolPath } from '../pools/pools';
 import { SHARED_CACHES_PATH } from '../shared-caches/sharedCaches';
 import { shownState } from '../virtual-disks/state';
 import { virtualDiskPath } from '../virtual-disks/VirtualDiskLink';
@@ -31,7 +32,12 @@ export function problemsOf({ disks, pools, sharedCaches, virtualDisks }: Invento
 
   const all: HealthProblem[] = [
     ...disks.map(({ path, state, error }) => ({ subject: `Disk ${path}`, state, reason: error, to: '/disks' })),
-    ...pools.map(({ name, state, error }) => ({ subject: `Pool ${name}`, state, reason: error, to: '/pools' })),
+    ...pools.map((pool) => ({
+      subject: `Pool ${pool.name}`,
+      state: pool.state,
+      reason: describeCondition(pool),
+      to: poolPath(pool.name),
+    })),
     ...sharedCaches.map(({ name, state, error }) => ({
       subject: `Shared cache ${name}`,
       state,

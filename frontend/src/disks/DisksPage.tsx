@@ -6,6 +6,7 @@ import { Link } from 'react-router';
 import { api, type Schemas, unwrap } from '../api/client';
 import { useDisks } from '../api/queries';
 import { formatBytes } from '../format/size';
+import { poolPath } from '../pools/pools';
 import { SHARED_CACHES_PATH } from '../shared-caches/sharedCaches';
 import { type Action, ActionButton, ActionsMenu } from '../ui/actions';
 import { Tag } from '../ui/badges';
@@ -29,7 +30,7 @@ function usage(disk: Disk): string {
 
 function userPath({ role, name }: Schemas['DiskUse']): string {
   if (role === 'shared-cache') return SHARED_CACHES_PATH;
-  return role === 'pool' ? '/pools' : virtualDiskPath(name);
+  return role === 'pool' || role === 'spare' ? poolPath(name) : virtualDiskPath(name);
 }
 
 function Usage({ disk }: { disk: Disk }): ReactNode {

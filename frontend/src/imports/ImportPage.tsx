@@ -46,7 +46,7 @@ export function ImportPage(): ReactNode {
               </EmptyState>
             )}
             {pools.map((pool) => (
-              <PoolCard key={pool.id} pool={pool} />
+              <PoolCard key={pool.id} pool={pool} open={open} />
             ))}
             {adopted.map((found) => (
               <AdoptedCard key={found.id} found={found} open={open} />

@@ -2,13 +2,16 @@ import { Stack, Text } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { formatBytes } from '../format/size';
+import { levelLabel } from '../pools/levels';
 import { ActionButton } from '../ui/actions';
 import { type Column, DataTable } from '../ui/DataTable';
+import type { OpenDialog } from '../ui/Dialog';
 import { Facts } from '../ui/Facts';
 import { Notice } from '../ui/Notice';
 import { notifyFailure } from '../ui/notify';
 import { Section } from '../ui/Page';
 import { FoundCacheFacts, FoundDisks } from './found';
+import { ImportDegradedDialog } from './ImportDegradedDialog';
 import { type FoundPool, runImport } from './imports';
 
 const COLUMNS: Column<FoundPool['virtualDisks'][number]>[] = [
@@ -17,11 +20,16 @@ const COLUMNS: Column<FoundPool['virtualDisks'][number]>[] = [
   { header: 'SSD cache', cell: (disk) => <FoundCacheFacts cache={disk.cache} /> },
 ];
 
-export function PoolCard({ pool }: { pool: FoundPool }): ReactNode {
+export function PoolCard({ pool, open }: { pool: FoundPool; open: OpenDialog }): ReactNode {
   const { name, virtualDisks, reason } = pool;
   const run = useMutation({ mutationFn: () => runImport(name, { pool: pool.id }), onError: notifyFailure });
+  const confirm = (): void => open((close) => <ImportDegradedDialog pool={pool} onClose={close} />);
   const action = (
-    <ActionButton loading={run.isPending} disabledReason={!pool.importable && reason} onClick={() => run.mutate()}>
+    <ActionButton
+      loading={run.isPending}
+      disabledReason={!pool.importable && reason}
+      onClick={pool.needsConfirmation ? confirm : () => run.mutate()}
+    >
       Import
     </ActionButton>
   );
@@ -29,7 +37,7 @@ export function PoolCard({ pool }: { pool: FoundPool }): ReactNode {
     <Section title={`Pool ${name}`} actions={action}>
       <Stack>
         {reason && <Notice tone="warning">{reason}</Notice>}
-        <Facts facts={{ Layout: pool.raid.replace('raid', 'RAID '), Disks: <FoundDisks disks={pool.disks} /> }} />
+        <Facts facts={{ Layout: levelLabel(pool.raid), Disks: <FoundDisks disks={pool.disks} /> }} />
         {virtualDisks.length === 0 ? (
           <Text c="dimmed">It has no virtual disks.</Text>
         ) : (

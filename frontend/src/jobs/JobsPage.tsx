@@ -52,7 +52,7 @@ export function JobsPage(): ReactNode {
         {(rows) =>
           rows.length === 0 ? (
             <EmptyState icon={ListChecks} title="No jobs yet">
-              Setting or removing an SSD cache runs as a job. Its progress and outcome will show here.
+              Changes to SSD caches, rebuilds and scrubs run as jobs. Their progress and outcome will show here.
             </EmptyState>
           ) : (
             <DataTable

@@ -1,108 +1,142 @@
-import { Checkbox, Input, Stack, Text, TextInput } from '@mantine/core';
+import { Input, Stack, Text, TextInput } from '@mantine/core';
 import { isNotEmpty, useForm } from '@mantine/form';
 import type { ReactNode } from 'react';
 import { api, unwrap } from '../api/client';
 import { useDisks } from '../api/queries';
-import { DiskName, diskName } from '../disks/DiskName';
-import { describeContent, type Disk, holdsData, isAvailable, MEDIA_LABELS } from '../disks/disks';
+import { DiskChoice } from '../disks/DiskChoice';
+import { diskName } from '../disks/DiskName';
+import { type Disk, disksWithIds } from '../disks/disks';
+import { consentError, toWipe, WipeConsent } from '../disks/WipeConsent';
 import { formatBytes } from '../format/size';
-import { humanize } from '../format/text';
-import { type Column, DataTable } from '../ui/DataTable';
+import { Disclosure } from '../ui/Disclosure';
 import { FormDialog } from '../ui/FormDialog';
 import { Notice } from '../ui/Notice';
-import { selectionColumn } from '../ui/selection';
+import { LevelField } from './LevelField';
+import { isRedundant, type Level, levelLabel, suggestedLevel, unmetNeed, usableBytes, wastedBytes } from './levels';
+import { tooSmall } from './pools';
 
-function Content({ disk }: { disk: Disk }): ReactNode {
-  if (disk.state !== 'online') return <Text c="var(--hb-bad)">{disk.error ?? humanize(disk.state)}</Text>;
-  if (holdsData(disk)) return <Text c="var(--hb-warning)">{describeContent(disk)}</Text>;
-  return <Text c="dimmed">Empty</Text>;
+interface Values {
+  name: string;
+  disks: string[];
+  /** Until one is chosen, it follows the number of disks. */
+  raid: Level | '';
+  spares: string[];
+  wipeAgreed: string[];
 }
 
-function needsWipe(disk: Disk): boolean {
-  return !disk.usedBy && holdsData(disk);
+const levelOf = ({ raid, disks }: Values): Level => raid || suggestedLevel(disks.length);
+
+const sparesOf = (values: Values): string[] =>
+  isRedundant(levelOf(values)) ? values.spares.filter((id) => !values.disks.includes(id)) : [];
+
+function levelError(values: Values): string | null {
+  const need = values.disks.length > 0 && unmetNeed(levelOf(values), values.disks.length);
+  return need ? `${levelLabel(levelOf(values))} needs ${need}.` : null;
+}
+
+function describePairs(chosen: Disk[]): string {
+  const names = chosen.map(diskName);
+  return names.flatMap((name, index) => (index % 2 === 0 ? `${name} and ${names[index + 1]}` : [])).join('; ');
 }
 
 export function CreatePoolDialog({ onClose }: { onClose: () => void }): ReactNode {
   const disks = useDisks().data ?? [];
-  const form = useForm({
-    // Consent is to the wiping of particular disks, so it lapses when another disk with data joins them.
-    initialValues: { name: '', disks: [] as string[], wipeAgreed: [] as string[] },
+  const doomed = (values: Values): Disk[] => toWipe(disks, [...values.disks, ...sparesOf(values)]);
+  const form = useForm<Values>({
+    initialValues: { name: '', disks: [], raid: '', spares: [], wipeAgreed: [] },
     validate: {
       name: isNotEmpty('Enter a name.'),
       disks: isNotEmpty('Select at least one disk.'),
-      wipeAgreed: (agreed, values) =>
-        disks.some((disk) => values.disks.includes(disk.id) && needsWipe(disk) && !agreed.includes(disk.id))
-          ? 'Agree to this, or choose other disks.'
-          : null,
+      raid: (_, values) => levelError(values),
+      wipeAgreed: (agreed, values) => consentError(doomed(values), agreed),
     },
   });
-  const chosen = disks.filter((disk) => form.values.disks.includes(disk.id));
-  const offered = disks.filter((disk) => !disk.usedBy || chosen.includes(disk));
-  const withData = chosen.filter(needsWipe);
-  const wipe = withData.length > 0 && withData.every((disk) => form.values.wipeAgreed.includes(disk.id));
-  const totalBytes = chosen.reduce((sum, disk) => sum + disk.sizeBytes, 0);
+  const [level, spares] = [levelOf(form.values), sparesOf(form.values)];
+  const chosen = disksWithIds(disks, form.values.disks);
+  const offered = disks.filter((disk) => !disk.usedBy || chosen.includes(disk) || spares.includes(disk.id));
+  const sizes = chosen.map((disk) => disk.sizeBytes);
+  const smallest = sizes.length > 0 ? Math.min(...sizes) : null;
+  const complete = !unmetNeed(level, sizes.length);
+  const wasted = complete ? wastedBytes(level, sizes) : 0;
 
-  const columns: Column<Disk>[] = [
-    selectionColumn({
-      selected: form.values.disks,
-      onChange: (ids) => form.setFieldValue('disks', ids),
-      key: (disk) => disk.id,
-      label: (disk) => disk.path,
-      disabled: (disk) => !isAvailable(disk) || disk.content.kind === 'unknown-format',
-    }),
-    { header: 'Disk', sort: (disk) => disk.path, cell: (disk) => <DiskName disk={disk} /> },
-    { header: 'Media', sort: (disk) => `${disk.media} ${disk.path}`, cell: (disk) => MEDIA_LABELS[disk.media] },
-    { header: 'Size', align: 'right', sort: (disk) => disk.sizeBytes, cell: (disk) => formatBytes(disk.sizeBytes) },
-    { header: 'Content', cell: (disk) => <Content disk={disk} /> },
-  ];
+  function create(values: Values): Promise<unknown> {
+    const wipe = doomed(values).length > 0;
+    return unwrap(
+      api.POST('/pools', { body: { name: values.name.trim(), raid: level, disks: values.disks, spares, wipe } }),
+    );
+  }
 
   return (
     <FormDialog
       title="Create pool"
-      size={720}
+      size={760}
       submitLabel="Create"
       form={form}
-      onSubmit={({ name, disks }) =>
-        unwrap(api.POST('/pools', { body: { name: name.trim(), raid: 'raid0', disks, wipe } }))
+      status={
+        complete && (
+          <Text c={isRedundant(level) ? undefined : 'var(--hb-warning)'}>
+            <b>About {formatBytes(usableBytes(level, sizes))}</b> as {levelLabel(level)}
+            {isRedundant(level) ? '.' : ': losing one disk loses the pool.'}
+            {wasted > 0 && (
+              <Text span c="var(--hb-warning)">
+                {' '}
+                {formatBytes(wasted)} stays unused.
+              </Text>
+            )}
+          </Text>
+        )
       }
+      onSubmit={create}
       onClose={onClose}
     >
       <TextInput label="Name" autoComplete="off" data-autofocus {...form.getInputProps('name')} />
       <Stack gap={6}>
         <Text fw={560}>Disks</Text>
-        <DataTable
+        <DiskChoice
           label="Unused disks"
-          rows={offered}
-          columns={columns}
-          rowKey={(disk) => disk.id}
-          sortedBy="Media"
-          pageSize={8}
-          search={offered.length > 8 ? (disk) => [disk.path, disk.model, disk.serial].join(' ') : undefined}
+          disks={offered}
+          selected={form.values.disks}
+          onChange={(ids) => {
+            form.setFieldValue('disks', ids);
+            form.clearFieldError('raid');
+          }}
+          error={form.errors.disks}
         />
-        {form.errors.disks && <Input.Error role="alert">{form.errors.disks}</Input.Error>}
       </Stack>
-      <Notice tone="info">
-        {chosen.length > 0 && <b>About {formatBytes(totalBytes)}. </b>}
-        The pool is RAID 0, with no redundancy: losing one disk loses the pool.
-      </Notice>
-      {withData.length > 0 && (
-        <Notice tone="warning" title="Data will be lost">
-          <Stack gap="xs">
-            {withData.map((disk) => (
-              <Text key={disk.id}>
-                <b>{diskName(disk)}</b>: {describeContent(disk)}.
-              </Text>
-            ))}
-            <Checkbox
-              label="Overwrite this data. It cannot be recovered."
-              data-path="wipeAgreed"
-              error={form.errors.wipeAgreed}
-              checked={wipe}
-              onChange={() => form.setFieldValue('wipeAgreed', wipe ? [] : withData.map((disk) => disk.id))}
-            />
-          </Stack>
+      <LevelField
+        sizes={sizes}
+        value={level}
+        onChange={(raid) => form.setFieldValue('raid', raid)}
+        error={form.errors.raid}
+      />
+      {complete && level === 'raid10' && (
+        <Notice tone="info">Disks are paired in the order that you selected them: {describePairs(chosen)}.</Notice>
+      )}
+      {wasted > 0 && (
+        <Notice tone="warning" title="The disks are unequal">
+          Each counts as the smallest, {formatBytes(smallest ?? 0)}, which leaves {formatBytes(wasted)} unused.
         </Notice>
       )}
+      {isRedundant(level) && (
+        <Disclosure
+          label="Spares"
+          field="spares"
+          summary={
+            disksWithIds(disks, spares).map(diskName).join(', ') ||
+            'Optional. A spare takes the place of a failed disk by itself.'
+          }
+        >
+          <DiskChoice
+            label="Spares"
+            disks={offered.filter((disk) => !chosen.includes(disk))}
+            selected={spares}
+            onChange={(ids) => form.setFieldValue('spares', ids)}
+            unfit={(disk) => tooSmall(disk, smallest)}
+          />
+        </Disclosure>
+      )}
+      {form.errors.spares && <Input.Error role="alert">{form.errors.spares}</Input.Error>}
+      <WipeConsent doomed={doomed(form.values)} {...form.getInputProps('wipeAgreed')} />
     </FormDialog>
   );
 }

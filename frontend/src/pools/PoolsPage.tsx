@@ -1,16 +1,13 @@
-import { Button, Progress, Stack, Text } from '@mantine/core';
+import { Anchor, Button, Text } from '@mantine/core';
 import { Layers, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { api, type Schemas, unwrap } from '../api/client';
 import { useDisks, usePools, useVirtualDisks } from '../api/queries';
 import { diskName } from '../disks/DiskName';
 import { isAvailable } from '../disks/disks';
-import { formatBytes } from '../format/size';
 import { count } from '../format/text';
 import { ActionButton, ActionsMenu } from '../ui/actions';
 import { type Column, DataTable } from '../ui/DataTable';
-import { DestructiveDialog } from '../ui/DestructiveDialog';
 import { useDialog } from '../ui/Dialog';
 import { EmptyState } from '../ui/EmptyState';
 import { Loaded } from '../ui/Loaded';
@@ -18,36 +15,10 @@ import { NextStep } from '../ui/NextStep';
 import { Page } from '../ui/Page';
 import { StateCell } from '../ui/StateCell';
 import { CreatePoolDialog } from './CreatePoolDialog';
-
-type Pool = Schemas['Pool'];
-
-function Space({ pool: { name, capacityBytes, freeBytes } }: { pool: Pool }): ReactNode {
-  if (freeBytes == null) return formatBytes(capacityBytes);
-  return (
-    <Stack gap={4} miw={140} maw={260}>
-      <Progress size="sm" value={100 * (1 - freeBytes / capacityBytes)} aria-label={`Space used in ${name}`} />
-      <Text size="xs" c="dimmed">
-        {formatBytes(freeBytes)} free of {formatBytes(capacityBytes)}
-      </Text>
-    </Stack>
-  );
-}
-
-function DeletePoolDialog({ pool: { name, disks }, onClose }: { pool: Pool; onClose: () => void }): ReactNode {
-  return (
-    <DestructiveDialog
-      title={`Delete pool ${name}`}
-      confirmLabel="Delete"
-      onConfirm={() => unwrap(api.DELETE('/pools/{name}', { params: { path: { name } } }))}
-      onClose={onClose}
-    >
-      <Text>
-        The pool holds no virtual disks, so no data is lost. Deleting it frees {count(disks.length, 'disk')} for other
-        uses.
-      </Text>
-    </DestructiveDialog>
-  );
-}
+import { levelLabel } from './levels';
+import { poolActions } from './poolActions';
+import { describeCondition, type Pool, poolPath } from './pools';
+import { Space } from './Space';
 
 export function PoolsPage(): ReactNode {
   const pools = usePools();
@@ -63,13 +34,26 @@ export function PoolsPage(): ReactNode {
       .join(', ');
 
   const columns: Column<Pool>[] = [
-    { header: 'Name', sort: (pool) => pool.name, cell: (pool) => <Text fw={560}>{pool.name}</Text> },
-    { header: 'State', sort: (pool) => pool.state, cell: (pool) => <StateCell {...pool} /> },
+    {
+      header: 'Name',
+      sort: (pool) => pool.name,
+      cell: (pool) => (
+        <Anchor component={Link} to={poolPath(pool.name)} fw={560}>
+          {pool.name}
+        </Anchor>
+      ),
+    },
+    {
+      header: 'State',
+      sort: (pool) => pool.state,
+      cell: (pool) => <StateCell {...pool} error={describeCondition(pool)} />,
+    },
     {
       header: 'Disks',
       cell: (pool) => (
         <>
-          {pool.raid.replace('raid', 'RAID ')}, {count(pool.disks.length, 'disk')}
+          {levelLabel(pool.raid)}, {count(pool.disks.length, 'disk')}
+          {pool.spares.length > 0 && ` and ${count(pool.spares.length, 'spare')}`}
           <Text size="xs" c="dimmed" maw={260} lineClamp={2} title={members(pool)}>
             {members(pool)}
           </Text>
@@ -81,19 +65,7 @@ export function PoolsPage(): ReactNode {
     {
       header: 'Actions',
       control: true,
-      cell: (pool) => (
-        <ActionsMenu
-          subject={pool.name}
-          actions={[
-            {
-              label: 'Delete',
-              danger: true,
-              disabledReason: carved(pool) > 0 && `It holds ${count(carved(pool), 'virtual disk')}.`,
-              onClick: () => open((close) => <DeletePoolDialog pool={pool} onClose={close} />),
-            },
-          ]}
-        />
-      ),
+      cell: (pool) => <ActionsMenu subject={pool.name} actions={poolActions(pool, carved(pool), open)} />,
     },
   ];
 

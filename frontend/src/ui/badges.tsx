@@ -26,6 +26,8 @@ const STATE_TONES: Record<string, Tone> = {
   evaluation: 'info',
   loading: 'info',
   degraded: 'warning',
+  rebuilding: 'warning',
+  stale: 'warning',
   offline: 'bad',
   failed: 'bad',
   missing: 'bad',

@@ -1,0 +1,92 @@
+import { renameSync, truncateSync } from 'node:fs';
+import { join } from 'node:path';
+import {
+  button,
+  checkbox,
+  expect,
+  expectAccessible,
+  MIB,
+  pollSooner,
+  row,
+  type Schemas,
+  submit,
+  test,
+  tidyUp,
+} from './harness';
+
+test('a RAID 5 pool loses a disk, is repaired twice over, and is scrubbed', async ({ page, appliance }) => {
+  const disks: Schemas['Disk'][] = [];
+  for (const [index, mib] of [64, 64, 96, 64, 48].entries()) {
+    disks.push(await appliance.addDisk(`bay${index + 1}`, mib * MIB, 'hdd', index === 3 ? 'old backups' : ''));
+  }
+  const [first, second, third, fourth, small] = disks;
+  const dialog = page.getByRole('dialog');
+  const members = page.getByRole('table', { name: 'Members' });
+  const overview = page.getByRole('region', { name: 'Overview' });
+
+  await pollSooner(page);
+  await page.goto('/pools');
+  await button(page, 'Create pool').click();
+  await dialog.getByLabel('Name').fill('array');
+  for (const disk of [first, second, third]) await checkbox(dialog, disk.path).check();
+  await expect(dialog.getByRole('radio', { name: 'RAID 5' })).toBeChecked();
+  await expect(row(dialog, 'RAID 5')).toContainText('134 MBAny 1 disk');
+  await expect(row(dialog, 'RAID 1 ')).toContainText('67.1 MBAny 2 disks');
+  await expect(dialog).toContainText('leaves 33.6 MB unused');
+  await dialog.getByRole('radio', { name: 'RAID 6' }).check();
+  await button(dialog, 'Create').click();
+  await expect(dialog.getByRole('alert')).toHaveText('RAID 6 needs at least 4 disks.');
+  await dialog.getByRole('radio', { name: 'RAID 5' }).check();
+  await button(dialog, 'Spares').click();
+  const spares = dialog.getByRole('table', { name: 'Spares' });
+  await checkbox(spares, fourth.path).check();
+  await dialog.getByLabel('Overwrite this data').check();
+  await submit(dialog, 'Create');
+
+  await page.getByRole('link', { name: 'array' }).click();
+  await expect(overview).toContainText('It survives 1 failed disk.');
+  await expect(page.getByRole('region', { name: 'Spares' })).toContainText('bay4');
+  // With a spare, the pool would repair itself.
+  await button(page, 'Choose spares').click();
+  await checkbox(spares, fourth.path).uncheck();
+  await submit(dialog, 'Save');
+
+  // A file that is only moved away goes on working through its open handle.
+  truncateSync(second.path);
+  const drawer = join(appliance.folder, 'drawer');
+  renameSync(second.path, drawer);
+  await expect(row(members, 'bay2')).toContainText(/Failed|Missing/);
+  await expect(overview).toContainText('One more failed disk can lose the pool.');
+  await expect(button(page, 'Scrub now')).toBeDisabled();
+  await expectAccessible(page, 'pool-degraded');
+  await page.getByRole('link', { name: 'Dashboard' }).click();
+  const problem = row(page.getByRole('table', { name: 'Problems' }), 'Pool array');
+  await expect(problem).toContainText('Degraded');
+  await problem.getByRole('link').click();
+
+  truncateSync(drawer, second.sizeBytes);
+  renameSync(drawer, second.path);
+  await appliance.api('POST', `/disks/${second.id}/probe`);
+  await button(page, 'Rebuild bay2').click();
+  await submit(dialog, 'Rebuild');
+  await expect(row(members, 'Online')).toHaveCount(3);
+
+  await button(page, 'Replace bay3').click();
+  await expect(row(dialog, 'bay5')).toContainText('Too small by');
+  await expect(dialog.getByRole('radio', { name: small.path })).toBeDisabled();
+  await dialog.getByRole('radio', { name: fourth.path }).check();
+  await expectAccessible(page, 'pool-replace');
+  await submit(dialog, 'Replace');
+  await expect(row(members, 'bay4')).toContainText('Online');
+
+  const scrub = page.getByRole('region', { name: 'Scrub', exact: true });
+  await button(scrub, 'Scrub now').click();
+  await expect(scrub).toContainText('checked: nothing was wrong.');
+  await button(scrub, 'Change schedule').click();
+  await dialog.getByLabel('How often').selectOption('Every 7 days');
+  await submit(dialog, 'Save');
+  expect(await appliance.api('GET', '/pools/array')).toMatchObject({ scrubEveryDays: 7, state: 'online' });
+
+  await appliance.api('DELETE', '/pools/array');
+  await tidyUp(page, appliance, [], disks);
+});

@@ -1,0 +1,127 @@
+import { Button, Group, Progress, SimpleGrid, Stack, Text } from '@mantine/core';
+import { Layers } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link, useParams } from 'react-router';
+import { useDisks, usePools, useVirtualDisks } from '../api/queries';
+import { formatPercent } from '../charts/figures';
+import { count } from '../format/text';
+import { SimulatedBadge, StateBadge } from '../ui/badges';
+import { useDialog } from '../ui/Dialog';
+import { EmptyState } from '../ui/EmptyState';
+import { Facts } from '../ui/Facts';
+import { Loaded } from '../ui/Loaded';
+import { Notice } from '../ui/Notice';
+import { Page, Section } from '../ui/Page';
+import { VirtualDiskLink } from '../virtual-disks/VirtualDiskLink';
+import { isRedundant, levelLabel } from './levels';
+import { Members } from './Members';
+import { describeTolerance, type Pool } from './pools';
+import { ScrubCard } from './ScrubCard';
+import { Space } from './Space';
+import { SparesCard } from './SparesCard';
+
+const LINKED_VIRTUAL_DISKS = 12;
+
+export function PoolPage(): ReactNode {
+  const { name = '' } = useParams();
+  const back = (
+    <Button component={Link} to="/pools">
+      Go to Pools
+    </Button>
+  );
+  return (
+    <Loaded query={usePools()}>
+      {(pools) => {
+        const pool = pools.find((candidate) => candidate.name === name);
+        return pool ? (
+          <Details key={pool.id} pool={pool} />
+        ) : (
+          <Page title={name}>
+            <EmptyState icon={Layers} title="There is no such pool" action={back}>
+              It may have been deleted.
+            </EmptyState>
+          </Page>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+function Condition({ pool: { state, error, rebuild } }: { pool: Pool }): ReactNode {
+  if (state === 'offline') return error && <Notice tone="bad">{error}</Notice>;
+  if (rebuild) {
+    return (
+      <Notice tone={rebuild.error ? 'bad' : 'info'} title={rebuild.error ? 'The rebuild is stuck' : 'Rebuilding'}>
+        <Stack gap="xs">
+          <Text>
+            {formatPercent(rebuild.progress)} is rebuilt.{' '}
+            {rebuild.error
+              ? `${rebuild.error} It is tried again by itself.`
+              : 'It gives way to hosts, and goes on after a restart.'}
+          </Text>
+          <Progress size="sm" value={100 * rebuild.progress} aria-label="Rebuild" />
+        </Stack>
+      </Notice>
+    );
+  }
+  return (
+    state === 'degraded' && (
+      <Notice tone="warning" title="The pool is degraded">
+        {error} Hosts are still served. Replace each disk that is out, or rebuild it if it is back.
+      </Notice>
+    )
+  );
+}
+
+function Details({ pool }: { pool: Pool }): ReactNode {
+  const { name, raid, state } = pool;
+  const { dialog, open } = useDialog();
+  const disks = useDisks();
+  const carved = useVirtualDisks().data?.filter((disk) => disk.pool === name);
+  const tolerance = describeTolerance(pool);
+  return (
+    <Page
+      title={name}
+      description={`A ${levelLabel(raid)} pool of ${count(pool.disks.length, 'disk')}`}
+      badges={
+        <>
+          <StateBadge state={state} />
+          {pool.simulated && <SimulatedBadge />}
+        </>
+      }
+    >
+      <Condition pool={pool} />
+      <Section title="Overview">
+        <Facts
+          facts={{
+            Redundancy: tolerance && <Text c={pool.spareFailures ? undefined : 'var(--hb-warning)'}>{tolerance}</Text>,
+            Space: <Space pool={pool} />,
+            'Virtual disks': carved && (
+              <Group gap="md" style={{ rowGap: 4 }}>
+                {carved.slice(0, LINKED_VIRTUAL_DISKS).map((disk) => (
+                  <VirtualDiskLink key={disk.id} name={disk.name} />
+                ))}
+                {carved.length > LINKED_VIRTUAL_DISKS && `and ${carved.length - LINKED_VIRTUAL_DISKS} more`}
+                {carved.length === 0 && 'None'}
+              </Group>
+            ),
+          }}
+        />
+      </Section>
+      <Loaded query={disks}>
+        {(all) => (
+          <>
+            <Members pool={pool} disks={all} open={open} />
+            {isRedundant(raid) && (
+              <SimpleGrid cols={{ base: 1, md: 2 }} spacing="lg">
+                <SparesCard pool={pool} disks={all} open={open} />
+                <ScrubCard pool={pool} open={open} />
+              </SimpleGrid>
+            )}
+          </>
+        )}
+      </Loaded>
+      {dialog}
+    </Page>
+  );
+}

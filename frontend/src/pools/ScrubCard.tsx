@@ -1,0 +1,113 @@
+import { Group, NativeSelect, Stack, Text } from '@mantine/core';
+import { useForm } from '@mantine/form';
+import { useMutation } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { api, unwrap } from '../api/client';
+import { formatBytes } from '../format/size';
+import { formatDateTime } from '../format/time';
+import { JobsOn } from '../jobs/JobsOn';
+import { announceOutcome, followJob, type Job } from '../jobs/jobs';
+import { ActionButton } from '../ui/actions';
+import type { OpenDialog } from '../ui/Dialog';
+import { Facts } from '../ui/Facts';
+import { FormDialog } from '../ui/FormDialog';
+import { Notice } from '../ui/Notice';
+import { notifyFailure } from '../ui/notify';
+import { Section } from '../ui/Page';
+import type { Pool } from './pools';
+
+const USUAL_DAYS = [0, 1, 7, 14, 30, 90, 180];
+
+const isScrub = (job: Job): boolean => job.kind === 'scrub';
+
+function describeSchedule(days: number): string {
+  if (days === 0) return 'Never';
+  return days === 1 ? 'Every day' : `Every ${days} days`;
+}
+
+function describeResult(last: NonNullable<Pool['scrub']['last']>): string {
+  const findings = [
+    last.repairedBytes > 0 && `${formatBytes(last.repairedBytes)} was unreadable and is repaired`,
+    last.mismatchedBytes > 0 && `${formatBytes(last.mismatchedBytes)} disagreed between disks and was made to agree`,
+    last.lostBytes > 0 && `${formatBytes(last.lostBytes)} is lost`,
+  ].filter(Boolean);
+  return `${formatBytes(last.checkedBytes)} checked: ${findings.join('; ') || 'nothing was wrong'}.`;
+}
+
+function ScheduleDialog({ pool, onClose }: { pool: Pool; onClose: () => void }): ReactNode {
+  const form = useForm({ initialValues: { scrubEveryDays: String(pool.scrubEveryDays) } });
+  const offered = [...new Set([...USUAL_DAYS, pool.scrubEveryDays])].toSorted((a, b) => a - b);
+  const params = { path: { name: pool.name } };
+  return (
+    <FormDialog
+      title={`Scrub schedule of ${pool.name}`}
+      submitLabel="Save"
+      form={form}
+      onSubmit={(values) =>
+        unwrap(api.PATCH('/pools/{name}', { params, body: { scrubEveryDays: Number(values.scrubEveryDays) } }))
+      }
+      onClose={onClose}
+    >
+      <NativeSelect
+        label="How often"
+        description="A scrub reads every disk and repairs what is unreadable, before a rebuild needs it. It gives way to hosts."
+        data={offered.map((days) => ({ value: String(days), label: describeSchedule(days) }))}
+        data-autofocus
+        {...form.getInputProps('scrubEveryDays')}
+      />
+    </FormDialog>
+  );
+}
+
+export function ScrubCard({ pool, open }: { pool: Pool; open: OpenDialog }): ReactNode {
+  const { name } = pool;
+  const { progress, last, nextAt } = pool.scrub;
+  const scrub = useMutation({
+    mutationFn: () => unwrap(api.POST('/pools/{name}/scrubs', { params: { path: { name } } })),
+    onSuccess: (job) => announceOutcome(followJob(job), `The scrub of ${name} has ended.`),
+    onError: notifyFailure,
+  });
+  const actions = (
+    <Group gap="xs">
+      <ActionButton
+        variant="default"
+        size="xs"
+        onClick={() => open((close) => <ScheduleDialog pool={pool} onClose={close} />)}
+      >
+        Change schedule
+      </ActionButton>
+      <ActionButton
+        variant="default"
+        size="xs"
+        loading={scrub.isPending}
+        disabledReason={
+          progress != null ? 'A scrub is running.' : pool.state !== 'online' && 'A scrub needs every disk online.'
+        }
+        onClick={() => scrub.mutate()}
+      >
+        Scrub now
+      </ActionButton>
+    </Group>
+  );
+  return (
+    <Section title="Scrub" actions={actions}>
+      <Stack>
+        <JobsOn subject={name} only={isScrub} />
+        {!!last?.lostBytes && (
+          <Notice tone="bad">
+            Some data is unreadable beyond repair. Hosts get an I/O error when they read it. Writing over it, as from a
+            backup, mends it.
+          </Notice>
+        )}
+        <Facts
+          facts={{
+            Schedule: describeSchedule(pool.scrubEveryDays),
+            Next: nextAt && formatDateTime(nextAt),
+            Last: last ? formatDateTime(last.endedAt) : <Text c="dimmed">None yet</Text>,
+            Result: last && describeResult(last),
+          }}
+        />
+      </Stack>
+    </Section>
+  );
+}

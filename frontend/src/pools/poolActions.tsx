@@ -1,0 +1,32 @@
+import { Text } from '@mantine/core';
+import { api, unwrap } from '../api/client';
+import { count } from '../format/text';
+import type { Action } from '../ui/actions';
+import { DestructiveDialog } from '../ui/DestructiveDialog';
+import type { OpenDialog } from '../ui/Dialog';
+import type { Pool } from './pools';
+
+export function poolActions({ name, disks, spares }: Pool, carved: number, open: OpenDialog): Action[] {
+  const confirm = (): void =>
+    open((close) => (
+      <DestructiveDialog
+        title={`Delete pool ${name}`}
+        confirmLabel="Delete"
+        onConfirm={() => unwrap(api.DELETE('/pools/{name}', { params: { path: { name } } }))}
+        onClose={close}
+      >
+        <Text>
+          The pool holds no virtual disks, so no data is lost. Deleting it frees{' '}
+          {count(disks.length + spares.length, 'disk')} for other uses.
+        </Text>
+      </DestructiveDialog>
+    ));
+  return [
+    {
+      label: 'Delete',
+      danger: true,
+      disabledReason: carved > 0 && `It holds ${count(carved, 'virtual disk')}.`,
+      onClick: confirm,
+    },
+  ];
+}
