@@ -17,7 +17,7 @@ function mirrorNote(values: CacheValues): string {
 }
 
 /** The mode and the mirror, each with what it risks. */
-export function ModeField({ form, preview }: { form: CacheForm; preview?: Preview }): ReactNode {
+export function ModeField({ form, preview, isRbd }: { form: CacheForm; preview?: Preview; isRbd: boolean }): ReactNode {
   const writesBack = form.values.mode === 'write-back';
   const settled = joinsShared(form.values);
   const field = (name: string) => ({
@@ -48,7 +48,12 @@ export function ModeField({ form, preview }: { form: CacheForm; preview?: Previe
           <Radio
             value="write-back"
             label="Write-back"
-            description="Faster writes too. New data is “dirty”, on the SSDs alone, until it is written back."
+            disabled={isRbd}
+            description={
+              isRbd
+                ? 'Not for an RBD image: an appliance that took it over would lack the newest data.'
+                : 'Faster writes too. New data is “dirty”, on the SSDs alone, until it is written back.'
+            }
             styles={TIGHT}
           />
         </SimpleGrid>

@@ -165,7 +165,7 @@ function CacheEditor({ disk, cache, presets, disks, shared, replacing, advised, 
       <Fieldset variant="unstyled" className={classes.layout} disabled={!enabled}>
         <Stack>
           <IoTypeField form={form} presets={presets} />
-          <ModeField form={form} preview={enabled ? preview : undefined} />
+          <ModeField isRbd={!!disk.rbd} form={form} preview={enabled ? preview : undefined} />
           {enabled && preview && <ExclusiveOffer name={name} preview={preview} />}
           <SharingField form={form} shared={shared} />
           {!joins && (

@@ -75,10 +75,17 @@ class InspectTest extends StorageFixture {
         pool("tank", register(file("hdd", 48 * MIB), "hdd")).ok();
         List<String> halves =
                 List.of(register(file("kept", 32 * MIB), "hdd"), register(file("other", 32 * MIB), "hdd"));
+        box.post("/pools", Map.of("name", "m", "raid", "raid1", "disks", halves))
+                .ok();
+        // A pool's state file is blank until a disk leaves.
+        List<String> pair = List.of(register(file("stays", 32 * MIB), "hdd"), register(file("goes", 32 * MIB), "hdd"));
         String mirror = text(
-                box.post("/pools", Map.of("name", "m", "raid", "raid1", "disks", halves))
+                box.post("/pools", Map.of("name", "n", "raid", "raid1", "disks", pair))
                         .ok(),
                 "id");
+        succeeded(box.post(
+                "/pools/n/replacements?wait=true",
+                Map.of("old", pair.get(1), "new", register(file("comes", 32 * MIB), "hdd"))));
         carve("vd", "tank", 16 * MIB).ok();
         List<String> ssds = List.of(ssd("left", 32 * MIB), ssd("right", 32 * MIB));
         succeeded(setCache(
