@@ -13,11 +13,9 @@ dist:
 demo: dist
 	target/dist/bin/hotblock demo
 
-# Error Prone sees only what is compiled, so classes that `make dist` left must go first.
 test:
 	@src/set-up test
-	shellcheck .ci/run src/set-up src/archive-classes src/bin/hotblock e2e/guest/*
-	$(MVN) clean verify
+	@src/run-tests
 
 guest-test: dist
 	@src/set-up guest

@@ -36,6 +36,8 @@
     <java.version>17</java.version>
     <!-- True leaves npm out: the jar gets the console as it was last built, if it was. -->
     <console.skip>false</console.skip>
+    <!-- True compiles and lints the tests, but does not run them. -->
+    <surefire.skip>false</surefire.skip>
     <hotblock.root>${maven.multiModuleProjectDirectory}</hotblock.root>
     <hotblock.engine.library>${hotblock.root}/engine-native/target/release/libhotblock.so</hotblock.engine.library>
     <hotblock.dist>${hotblock.root}/target/dist</hotblock.dist>
@@ -50,6 +52,12 @@
           <groupId>org.codehaus.mojo</groupId>
           <artifactId>exec-maven-plugin</artifactId>
           <version>3.6.4</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-surefire-plugin</artifactId>
+          <configuration>
+            <skip>${surefire.skip}</skip>
+          </configuration>
         </plugin>
         <plugin>
           <groupId>com.diffplug.spotless</groupId>

@@ -16,7 +16,6 @@
   <properties>
     <!-- -Dengine.skip leaves Cargo out; -Dhotblock.engine.library=FILE then names a library built elsewhere. -->
     <engine.skip>false</engine.skip>
-    <engine.tests.skip>${engine.skip}</engine.tests.skip>
   </properties>
 
   <build>
@@ -41,55 +40,8 @@
               <commandlineArgs>build --release --locked --package hotblock-ffi</commandlineArgs>
             </configuration>
           </execution>
-          <execution>
-            <id>format</id>
-            <phase>test</phase>
-            <goals>
-              <goal>exec</goal>
-            </goals>
-            <configuration>
-              <commandlineArgs>fmt --all --check</commandlineArgs>
-              <skip>${engine.tests.skip}</skip>
-            </configuration>
-          </execution>
-          <execution>
-            <id>clippy</id>
-            <phase>test</phase>
-            <goals>
-              <goal>exec</goal>
-            </goals>
-            <configuration>
-              <commandlineArgs>clippy --workspace --all-targets --locked -- -D warnings</commandlineArgs>
-              <skip>${engine.tests.skip}</skip>
-            </configuration>
-          </execution>
-          <execution>
-            <id>test</id>
-            <phase>test</phase>
-            <goals>
-              <goal>exec</goal>
-            </goals>
-            <configuration>
-              <commandlineArgs>test --workspace --locked</commandlineArgs>
-              <skip>${engine.tests.skip}</skip>
-            </configuration>
-          </execution>
         </executions>
       </plugin>
     </plugins>
   </build>
-
-  <profiles>
-    <profile>
-      <id>skip-tests</id>
-      <activation>
-        <property>
-          <name>skipTests</name>
-        </property>
-      </activation>
-      <properties>
-        <engine.tests.skip>true</engine.tests.skip>
-      </properties>
-    </profile>
-  </profiles>
 </project>
