@@ -1,5 +1,6 @@
 //! An open block device or file as a [`Device`].
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io;
 use std::ops::Range;
@@ -73,6 +74,8 @@ pub(crate) struct FileDisk {
     route: Route,
     size_bytes: u64,
     in_flight: Semaphore,
+    /// Final: a write would lengthen a file again, and leave holes that read as zeros.
+    has_shrunk: Cell<bool>,
 }
 
 fn failure(what: &str, offset: u64, error: &io::Error) -> Error {
@@ -92,7 +95,15 @@ impl FileDisk {
             Kind::BlockDevice | Kind::File => (Route::Ring, 256),
         };
         let Opened { file, kind, size_bytes, .. } = opened;
-        Self { driver, file: Some(file), kind, route, size_bytes, in_flight: Semaphore::new(depth) }
+        Self {
+            driver,
+            file: Some(file),
+            kind,
+            route,
+            size_bytes,
+            in_flight: Semaphore::new(depth),
+            has_shrunk: Cell::new(false),
+        }
     }
 
     fn file(&self) -> &Arc<File> {
@@ -113,6 +124,9 @@ impl FileDisk {
     async unsafe fn transfer(&self, mut rest: Transfer) -> Result {
         let what = if rest.is_write { "a write" } else { "a read" };
         while rest.len > 0 {
+            if self.has_shrunk.get() {
+                return Err(failure(what, rest.offset, &io::Error::other("the disk has shrunk since it was opened")));
+            }
             let moved = match self.route {
                 // SAFETY: the caller's promise.
                 Route::Inline => unsafe { rest.run(self.file()) },
@@ -126,7 +140,7 @@ impl FileDisk {
                 }
             };
             match moved {
-                Ok(0) => return Err(failure(what, rest.offset, &io::Error::other("the disk ends before that"))),
+                Ok(0) => self.has_shrunk.set(true),
                 Ok(bytes) => {
                     rest.memory = rest.memory.wrapping_add(bytes);
                     rest.len -= bytes;
@@ -167,6 +181,7 @@ impl Device for FileDisk {
     fn flush(&self) -> Op<'_> {
         Op::new(async {
             let flushed = match self.route {
+                _ if self.has_shrunk.get() => Err(io::Error::other("the disk has shrunk since it was opened")),
                 Route::Inline => Ok(()),
                 Route::Threads => self.on_thread(File::sync_data).await,
                 Route::Ring | Route::RingWorkers => {
