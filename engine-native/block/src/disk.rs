@@ -8,8 +8,9 @@ use std::ops::Range;
 
 use hotblock_rt::SharedRun;
 
+use crate::activity::Meter;
 use crate::aligned::Aligned;
-use crate::{Device, Effort, Error, ErrorKind, Op, RawDisk, Result, write_zeros};
+use crate::{Activity, Device, Effort, Error, ErrorKind, Op, RawDisk, Result, write_zeros};
 
 pub struct Disk {
     path: String,
@@ -20,6 +21,7 @@ pub struct Disk {
     broken: Cell<bool>,
     unflushed: Cell<bool>,
     flushes: SharedRun<Result>,
+    meter: Meter,
 }
 
 impl Disk {
@@ -33,6 +35,7 @@ impl Disk {
             // A killed process may have left writes in the disk's own cache.
             unflushed: Cell::new(true),
             flushes: SharedRun::default(),
+            meter: Meter::default(),
         }
     }
 
@@ -49,15 +52,21 @@ impl Disk {
         self.error_count.get()
     }
 
+    pub fn activity(&self) -> Activity {
+        self.meter.read()
+    }
+
     /// Whether a flush has failed.
     pub fn is_broken(&self) -> bool {
         self.broken.get()
     }
 
     #[inline]
-    async fn watch(&self, op: Op<'_>) -> Result {
+    async fn watch(&self, bytes: usize, op: Op<'_>) -> Result {
         self.refuse_if_broken()?;
+        let in_flight = self.meter.begin(bytes);
         let result = op.await;
+        drop(in_flight);
         // What was read while the flush failed may lack the writes that it lost.
         self.refuse_if_broken()?;
         match result {
@@ -79,8 +88,8 @@ impl Disk {
         if self.broken.get() { self.error().map_or(Ok(()), Err) } else { Ok(()) }
     }
 
-    async fn change(&self, op: Op<'_>) -> Result {
-        let result = self.watch(op).await;
+    async fn change(&self, bytes: usize, op: Op<'_>) -> Result {
+        let result = self.watch(bytes, op).await;
         // The caller of a failed write may go on to read what it left, and flush that.
         self.unflushed.set(true);
         result
@@ -93,11 +102,11 @@ impl Device for Disk {
     }
 
     fn read<'a>(&'a self, offset: u64, into: &'a mut [u8]) -> Op<'a> {
-        Op::new(self.watch(self.inner.read(offset, into)))
+        Op::new(self.watch(into.len(), self.inner.read(offset, into)))
     }
 
     fn write<'a>(&'a self, offset: u64, from: &'a [u8]) -> Op<'a> {
-        Op::new(self.change(self.inner.write(offset, from)))
+        Op::new(self.change(from.len(), self.inner.write(offset, from)))
     }
 
     fn flush(&self) -> Op<'_> {
@@ -106,7 +115,7 @@ impl Device for Disk {
             if !self.unflushed.replace(false) {
                 return Ok(());
             }
-            let result = self.watch(self.inner.flush()).await;
+            let result = self.watch(0, self.inner.flush()).await;
             self.broken.set(result.is_err());
             result
         }))
@@ -114,7 +123,7 @@ impl Device for Disk {
 
     fn zero(&self, range: Range<u64>, effort: Effort) -> Op<'_> {
         Op::new(async move {
-            match self.change(self.inner.zero(range.clone(), effort)).await {
+            match self.change((range.end - range.start) as usize, self.inner.zero(range.clone(), effort)).await {
                 Err(error) if error.kind == ErrorKind::NotSupported && effort == Effort::Full => {
                     write_zeros(self, range).await
                 }

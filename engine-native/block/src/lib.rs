@@ -1,5 +1,6 @@
 //! The one interface that disks, pools and caches offer and consume, and the layers that any may use.
 
+mod activity;
 mod aligned;
 mod barrier;
 mod buffer;
@@ -11,6 +12,7 @@ mod metered;
 mod paced;
 mod platform;
 
+pub use activity::Activity;
 pub use barrier::Barrier;
 pub use buffer::Buffer;
 pub use device::{Device, Effort, Op, Prior, Stretch, align_down, align_out, split_at_multiples, write_zeros};

@@ -10,7 +10,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use hotblock_block::{Error, ErrorKind, Result};
+use hotblock_block::{Activity, Error, ErrorKind, Result};
 use hotblock_format::{DirtyMap, DiskId, GroupId};
 use hotblock_policy::State;
 use hotblock_rt::next_turn;
@@ -25,6 +25,7 @@ pub struct SsdHealth {
     pub id: DiskId,
     pub error: Option<Error>,
     pub error_count: u64,
+    pub activity: Activity,
 }
 
 /// Why a cache has stopped serving.
@@ -47,6 +48,7 @@ impl Cache {
                 id: side.ssd.id,
                 error: side.ssd.disk.clone().err(),
                 error_count: side.error_count,
+                activity: side.ssd.disk.as_ref().map(|ssd| ssd.disk.activity()).unwrap_or_default(),
             })
             .collect()
         };

@@ -28,24 +28,24 @@ impl Engine {
     }
 }
 
-pub(crate) fn of_ssd(SsdHealth { id, error, error_count }: SsdHealth) -> DiskStatus {
+pub(crate) fn of_ssd(SsdHealth { id, error, error_count, activity }: SsdHealth) -> DiskStatus {
     let state = match &error {
         None => DiskState::Online,
         Some(error) if error.kind == ErrorKind::DiskMissing => DiskState::Missing,
         Some(error) if error.kind == ErrorKind::Offline => DiskState::Stale,
         Some(_) => DiskState::Failed,
     };
-    DiskStatus { id, state, error: error.map(|error| error.to_string()), error_count }
+    DiskStatus { id, state, error: error.map(|error| error.to_string()), error_count, activity: activity.into() }
 }
 
 fn of_disk(id: DiskId, disk: &Disk) -> DiskStatus {
-    of_ssd(SsdHealth { id, error: disk.error(), error_count: disk.error_count() })
+    of_ssd(SsdHealth { id, error: disk.error(), error_count: disk.error_count(), activity: disk.activity() })
 }
 
 pub(crate) fn of_pool(pool: &Pool) -> PoolStatus {
     let catalog = pool.catalog();
-    let of_member = |MemberHealth { id, error, error_count, is_rebuilding }| {
-        let status = of_ssd(SsdHealth { id, error, error_count });
+    let of_member = |MemberHealth { id, error, error_count, activity, is_rebuilding }| {
+        let status = of_ssd(SsdHealth { id, error, error_count, activity });
         let is_rebuilding = is_rebuilding && status.state == DiskState::Online;
         DiskStatus { state: if is_rebuilding { DiskState::Rebuilding } else { status.state }, ..status }
     };

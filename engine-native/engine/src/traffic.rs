@@ -43,7 +43,14 @@ impl Traffic {
             return Latency::default();
         }
         let at = |quantile| self.micros.value_at_quantile(quantile);
+        let mut histogram = Vec::new();
+        for step in self.micros.iter_recorded() {
+            let place = (u64::BITS - step.value_iterated_to().leading_zeros()) as usize;
+            histogram.resize(place + 1, 0);
+            histogram[place] += step.count_at_value();
+        }
         Latency {
+            histogram,
             total_micros: self.total_micros(),
             p50_micros: at(0.5),
             p90_micros: at(0.9),

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use hotblock_block::{Buffer, Device, Error, ErrorKind, PAGE_BYTES, Result};
+use hotblock_block::{Activity, Buffer, Device, Error, ErrorKind, PAGE_BYTES, Result};
 use hotblock_format::{DiskId, Role};
 use hotblock_raid::Array;
 use hotblock_rt::join_all;
@@ -14,6 +14,7 @@ pub struct MemberHealth {
     /// Why it is out, or why the pool cannot serve.
     pub error: Option<Error>,
     pub error_count: u64,
+    pub activity: Activity,
     pub is_rebuilding: bool,
 }
 
@@ -34,6 +35,7 @@ impl Pool {
                 id: member.id,
                 error: member.disk.error(),
                 error_count: member.disk.error_count(),
+                activity: member.disk.activity(),
                 is_rebuilding: false,
             };
             return self.labels.present().into_iter().map(health).collect();
@@ -47,6 +49,7 @@ impl Pool {
                 .as_ref()
                 .map_or_else(|why| Some(why.clone()), |disk| disk.error().filter(|_| !members.can_do_without(place))),
             error_count: seat.disk.as_ref().map_or(0, |disk| disk.error_count()),
+            activity: seat.disk.as_ref().map(|disk| disk.activity()).unwrap_or_default(),
             is_rebuilding: seat.rebuilt.is_some(),
         });
         health.collect()

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use hotblock_block::{Error, ErrorKind, Result};
+use hotblock_block::{Activity, Error, ErrorKind, Result};
 use hotblock_cache::SsdHealth;
 use hotblock_format::{DiskId, MOST_TENANTS, SharedCacheId, SharedRecord, SliceRecord, VirtualDiskId};
 use hotblock_policy::{Standing, balance};
@@ -150,13 +150,16 @@ impl SharedCache {
 
     pub fn overview(&self) -> Overview {
         let books = self.books();
+        // The tenants meter their own requests.
+        let activity = Activity::default();
         let describe = |(&id, member): (&DiskId, &Result<Member>)| match member {
             Ok(Member { path, health, .. }) => SsdHealth {
                 id,
                 error: health.error().map(|error| error.about(path)),
                 error_count: health.error_count(),
+                activity,
             },
-            Err(error) => SsdHealth { id, error: Some(error.clone()), error_count: 0 },
+            Err(error) => SsdHealth { id, error: Some(error.clone()), error_count: 0, activity },
         };
         let stays = |ssd: &SsdHealth| books.record.as_ref().is_none_or(|record| record.disks.contains(&ssd.id));
         let (mut disks, leaving): (Vec<_>, _) = books.members.iter().map(describe).partition(stays);

@@ -47,6 +47,26 @@ pub struct DiskStatus {
     pub error: Option<String>,
     /// Failed reads, writes and flushes since it was opened.
     pub error_count: u64,
+    pub activity: DiskActivity,
+}
+
+/// [`hotblock_block::Activity`]. That of a shared SSD is the sum of what its tenants report.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DiskActivity {
+    pub requests: u64,
+    pub bytes: u64,
+    pub busy_micros: u64,
+    pub waited_micros: u64,
+    pub stalled_micros: u64,
+}
+
+impl From<hotblock_block::Activity> for DiskActivity {
+    fn from(activity: hotblock_block::Activity) -> Self {
+        let [busy_micros, waited_micros, stalled_micros] =
+            [activity.busy, activity.waited, activity.stalled].map(|time| time.as_micros() as u64);
+        Self { requests: activity.requests, bytes: activity.bytes, busy_micros, waited_micros, stalled_micros }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -267,6 +287,8 @@ pub struct Latency {
     pub p99_micros: u64,
     pub p999_micros: u64,
     pub max_micros: u64,
+    /// Element *n* counts the requests that took less than 2^*n* µs, and that no earlier element counts.
+    pub histogram: Vec<u64>,
 }
 
 /// The part of [`Statistics`] that is cheap enough to sample all the time.

@@ -18,7 +18,19 @@ public final class Reply {
 
     public record Loading(UUID id, double progress) {}
 
-    public record DiskStatus(UUID id, MemberState state, String error, long errorCount) {}
+    public record DiskStatus(UUID id, MemberState state, String error, long errorCount, DiskActivity activity) {}
+
+    /** Totals since the disk was opened, but for {@code stalledMicros}: how long it has now answered nothing. */
+    public record DiskActivity(long requests, long bytes, long busyMicros, long waitedMicros, long stalledMicros) {
+        DiskActivity plus(DiskActivity other) {
+            return new DiskActivity(
+                    requests + other.requests,
+                    bytes + other.bytes,
+                    busyMicros + other.busyMicros,
+                    waitedMicros + other.waitedMicros,
+                    Math.max(stalledMicros, other.stalledMicros));
+        }
+    }
 
     public record PoolStatus(
             UUID id,
@@ -191,6 +203,13 @@ public final class Reply {
 
     public record Region(double readIops, double writeIops, long cachedBytes) {}
 
+    /** @param histogram element n counts the requests that took under 2^n µs, and that no earlier one counts */
     public record Latency(
-            long totalMicros, long p50Micros, long p90Micros, long p99Micros, long p999Micros, long maxMicros) {}
+            long totalMicros,
+            long p50Micros,
+            long p90Micros,
+            long p99Micros,
+            long p999Micros,
+            long maxMicros,
+            List<Long> histogram) {}
 }

@@ -1,5 +1,6 @@
 package io.hotblock.engine;
 
+import io.hotblock.engine.Reply.DiskActivity;
 import io.hotblock.engine.Reply.DiskStatus;
 import io.hotblock.engine.Reply.PoolStatus;
 import io.hotblock.engine.Reply.SharedCacheStatus;
@@ -16,12 +17,14 @@ public record Snapshot(
         Map<UUID, PoolStatus> pools,
         Map<UUID, VirtualDiskStatus> virtualDisks,
         Map<UUID, DiskStatus> disks,
+        Map<UUID, DiskActivity> activity,
         Map<UUID, Double> loading,
         Map<UUID, SharedCacheStatus> sharedCaches) {
 
     static Snapshot of(List<Status> loops) {
         var all = new Snapshot(
                 loops.get(0).ioPath(),
+                new HashMap<>(),
                 new HashMap<>(),
                 new HashMap<>(),
                 new HashMap<>(),
@@ -53,6 +56,7 @@ public record Snapshot(
     }
 
     private void add(DiskStatus disk) {
+        activity.merge(disk.id(), disk.activity(), DiskActivity::plus);
         disks.merge(disk.id(), disk, (first, second) -> first.state() == MemberState.FAILED ? first : second);
     }
 
