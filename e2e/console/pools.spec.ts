@@ -31,7 +31,7 @@ test('a RAID 5 pool loses a disk, is repaired twice over, and is scrubbed', asyn
   for (const disk of [first, second, third]) await checkbox(dialog, disk.path).check();
   await expect(dialog.getByRole('radio', { name: 'RAID 5' })).toBeChecked();
   await expect(row(dialog, 'RAID 5')).toContainText('134 MBAny 1 disk');
-  await expect(row(dialog, 'RAID 1 ')).toContainText('67.1 MBAny 2 disks');
+  await expect(row(dialog, 'Mirror: every disk')).toContainText('67.1 MBAny 2 disks');
   await expect(dialog).toContainText('leaves 33.6 MB unused');
   await dialog.getByRole('radio', { name: 'RAID 6' }).check();
   await button(dialog, 'Create').click();

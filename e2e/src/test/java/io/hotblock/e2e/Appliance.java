@@ -3,8 +3,6 @@ package io.hotblock.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -29,21 +27,18 @@ final class Appliance implements AutoCloseable {
         dataDir = folder.resolve("data");
         diskDir = Files.createDirectories(folder.resolve("disks"));
         logFile = folder.resolve("log");
-        try (ServerSocket http = anyPort();
-                ServerSocket nbd = anyPort();
-                ServerSocket iscsi = anyPort()) {
-            baseUrl = "http://127.0.0.1:" + http.getLocalPort();
-            nbdPort = nbd.getLocalPort();
-            iscsiPort = iscsi.getLocalPort();
-            command = new ProcessBuilder(
-                    LAUNCHER.toString(),
-                    "serve",
-                    "--data-dir=" + dataDir,
-                    "--disk-dir=" + diskDir,
-                    "--http-port=" + http.getLocalPort(),
-                    "--nbd-port=" + nbdPort,
-                    "--iscsi-port=" + iscsiPort);
-        }
+        int httpPort = Ports.reserve();
+        baseUrl = "http://127.0.0.1:" + httpPort;
+        nbdPort = Ports.reserve();
+        iscsiPort = Ports.reserve();
+        command = new ProcessBuilder(
+                LAUNCHER.toString(),
+                "serve",
+                "--data-dir=" + dataDir,
+                "--disk-dir=" + diskDir,
+                "--http-port=" + httpPort,
+                "--nbd-port=" + nbdPort,
+                "--iscsi-port=" + iscsiPort);
         command.redirectErrorStream(true).redirectOutput(ProcessBuilder.Redirect.appendTo(logFile.toFile()));
         command.environment().putAll(environment);
     }
@@ -140,9 +135,5 @@ final class Appliance implements AutoCloseable {
     @Override
     public void close() {
         kill();
-    }
-
-    private static ServerSocket anyPort() throws IOException {
-        return new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
     }
 }

@@ -3,8 +3,6 @@ package io.hotblock.e2e;
 import static io.hotblock.e2e.Tools.run;
 
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -66,10 +64,7 @@ final class Ceph implements AutoCloseable {
     }
 
     void create() throws Exception {
-        String host;
-        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            host = "v2:127.0.0.1:" + free.getLocalPort();
-        }
+        String host = "v2:127.0.0.1:" + Ports.reserve();
         UUID id = UUID.randomUUID();
         Files.writeString(config, CONFIG.formatted(id, "[" + host + "]", folder, host));
         Path keyring = folder.resolve("keyring");

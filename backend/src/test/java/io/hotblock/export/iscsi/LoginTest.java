@@ -217,18 +217,13 @@ class LoginTest extends LoginFixture {
     }
 
     @Test
-    void aLoginWaitsUntilTheSessionThatItReplacesHasEnded() throws Exception {
+    void aLoginDoesNotWaitForTheSessionThatItReplaces() throws Exception {
         var address = new InetSocketAddress(InetAddress.getLoopbackAddress(), 1);
         Peer peer = Peer.iscsi(address, address, new Initiator(NAME, ISID, 1, null));
         Session busy = appliance.bean(Gate.class).admit(name, peer);
-        LoginClient client = connect();
-        client.send(client.encode(client.loginHeader(TO_FULL_FEATURE), text(introduction())));
-        await().until(() -> !busy.isConnected());
-        // Logins share a loop, so the first would have been answered before this one.
-        logIn(connect(FIRST_BIND, SECOND_BIND));
-        assertThat(client.socket.getInputStream().available()).isZero();
+        logIn(connect());
+        assertThat(busy.isConnected()).isFalse();
         busy.end();
-        assertThat(client.receive().ok().flags()).isEqualTo(TO_FULL_FEATURE);
     }
 
     @ParameterizedTest
