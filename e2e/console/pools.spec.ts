@@ -1,4 +1,4 @@
-import { renameSync, truncateSync } from 'node:fs';
+import { copyFileSync, renameSync, rmSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import {
   button,
@@ -51,11 +51,12 @@ test('a RAID 5 pool loses a disk, is repaired twice over, and is scrubbed', asyn
   await checkbox(spares, fourth.path).uncheck();
   await submit(dialog, 'Save');
 
-  // A file that is only moved away goes on working through its open handle.
-  truncateSync(second.path);
+  // A file that is only removed goes on working through its open handle.
   const drawer = join(appliance.folder, 'drawer');
-  renameSync(second.path, drawer);
-  await expect(row(members, 'bay2')).toContainText(/Failed|Missing/);
+  copyFileSync(second.path, drawer);
+  truncateSync(second.path);
+  rmSync(second.path);
+  await expect(row(members, 'bay2')).toContainText('Missing');
   await expect(overview).toContainText('One more failed disk can lose the pool.');
   await expect(button(page, 'Scrub now')).toBeDisabled();
   await expectAccessible(page, 'pool-degraded');
@@ -64,17 +65,14 @@ test('a RAID 5 pool loses a disk, is repaired twice over, and is scrubbed', asyn
   await expect(problem).toContainText('Degraded');
   await problem.getByRole('link').click();
 
-  truncateSync(drawer, second.sizeBytes);
   renameSync(drawer, second.path);
-  await appliance.api('POST', `/disks/${second.id}/probe`);
-  await button(page, 'Rebuild bay2').click();
-  await submit(dialog, 'Rebuild');
   await expect(row(members, 'Online')).toHaveCount(3);
 
   await button(page, 'Replace bay3').click();
   await expect(row(dialog, 'bay5')).toContainText('Too small by');
   await expect(dialog.getByRole('radio', { name: small.path })).toBeDisabled();
   await dialog.getByRole('radio', { name: fourth.path }).check();
+  await dialog.getByLabel('Overwrite this data').check();
   await expectAccessible(page, 'pool-replace');
   await submit(dialog, 'Replace');
   await expect(row(members, 'bay4')).toContainText('Online');
