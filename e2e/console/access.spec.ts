@@ -58,6 +58,21 @@ test('an admin adds, changes and deletes a user', async ({ page, appliance, guar
   await expect(appliance.api('GET', '/users/operator')).rejects.toThrow('not-found');
 });
 
+test('a backup is downloaded, and brings a deleted user back', async ({ page, appliance }) => {
+  await appliance.api('POST', '/users', { name: 'returner', role: 'viewer', password: 'a long password' });
+  await page.goto('/system');
+  const downloading = page.waitForEvent('download');
+  await button(page, 'Download backup').click();
+  const file = await (await downloading).path();
+  await appliance.api('DELETE', '/users/returner');
+
+  await page.locator('input[type=file]').setInputFiles(file);
+  await button(page.getByRole('dialog'), 'Restore').click();
+  await expect(page.getByRole('dialog')).toContainText('user returner');
+  await expectAccessible(page, 'restore');
+  await appliance.api('DELETE', '/users/returner');
+});
+
 test('a token is shown once, is copied over plain HTTP, and works until revoked', async ({ page, request, guard }) => {
   // Loopback counts as secure, and an appliance's address on a network does not.
   await page.addInitScript(() => {

@@ -6,6 +6,7 @@ import { formatDateTime } from '../format/time';
 import { Facts } from '../ui/Facts';
 import { Loaded } from '../ui/Loaded';
 import { Page, Section } from '../ui/Page';
+import { BackupCard } from './BackupCard';
 
 interface ShareProps {
   label: string;
@@ -67,6 +68,7 @@ export function SystemPage(): ReactNode {
                 }}
               />
             </Section>
+            <BackupCard />
           </SimpleGrid>
         )}
       </Loaded>

@@ -56,7 +56,7 @@ public class AdminSecrets {
             var admin = accounts.find(USER);
             if (admin.isPresent() && !Files.exists(tokenFile)) {
                 var secret = Tokens.newSecret();
-                tokens.put(TOKEN_ID, "admin.token", admin.get().name(), Role.ADMIN, null, secret);
+                tokens.put(TOKEN_ID, "admin.token", admin.get().name(), Role.ADMIN, null, Secrets.sha256(secret));
                 DurableFiles.writeSecret(tokenFile, secret + "\n");
                 log.info("Wrote a new API token to {}", tokenFile);
             }

@@ -2,6 +2,7 @@ package io.hotblock.access;
 
 import io.hotblock.problem.Refusal;
 import java.text.Normalizer;
+import java.util.regex.Pattern;
 import org.springframework.security.crypto.bcrypt.BCrypt;
 
 /** The rules for passwords, and their hashes. */
@@ -11,6 +12,9 @@ final class Passwords {
     private static final int COST = 10;
     /** Lets a later version tell this way of hashing from its own. */
     private static final String SCHEME = "{sha256-bcrypt}";
+
+    /** A higher cost would make a sign-in take minutes. */
+    private static final Pattern BCRYPT = Pattern.compile("\\$2a\\$1[0-4]\\$[./A-Za-z0-9]{53}");
 
     static final String RULE = MIN_CHARACTERS + " to " + MAX_CHARACTERS + " characters of any kind";
 
@@ -37,7 +41,8 @@ final class Passwords {
     }
 
     static boolean isHash(String text) {
-        return text.startsWith(SCHEME) && text.length() == DECOY.length();
+        return text.startsWith(SCHEME)
+                && BCRYPT.matcher(text.substring(SCHEME.length())).matches();
     }
 
     static boolean matches(String password, String hash) {

@@ -71,7 +71,29 @@ class Tokens {
         return token.map(used -> new Caller(used.owner(), used.role(), used.expires()));
     }
 
-    synchronized Token create(String name, String owner, Role role, @Nullable Instant expires, String secret) {
+    Optional<byte[]> hashOf(UUID id) {
+        return jdbc.sql("select secret_sha256 from api_token where id = ?")
+                .param(id)
+                .query((row, index) -> row.getBytes(1))
+                .optional();
+    }
+
+    /** Makes the secret with this hash work, unless it does. */
+    synchronized void revive(String name, String owner, Role role, @Nullable Instant expires, byte[] sha256) {
+        if (jdbc.sql("select id from api_token where secret_sha256 = ?")
+                .param(sha256)
+                .query()
+                .listOfRows()
+                .isEmpty()) {
+            add(name, owner, role, expires, sha256);
+        }
+    }
+
+    Token create(String name, String owner, Role role, @Nullable Instant expires, String secret) {
+        return add(name, owner, role, expires, Secrets.sha256(secret));
+    }
+
+    private synchronized Token add(String name, String owner, Role role, @Nullable Instant expires, byte[] sha256) {
         var owned = jdbc.sql("select count(*) from api_token where account = ?")
                 .param(owner)
                 .query(Integer.class)
@@ -83,15 +105,15 @@ class Tokens {
                             .formatted(MAX_PER_USER));
         }
         var id = UUID.randomUUID();
-        put(id, name, owner, role, expires, secret);
+        put(id, name, owner, role, expires, sha256);
         return find(id).orElseThrow(() -> Refusal.notFound("user", owner));
     }
 
     /** Makes the token with this id, in place of any that has it. */
-    void put(UUID id, String name, String owner, Role role, @Nullable Instant expires, String secret) {
+    void put(UUID id, String name, String owner, Role role, @Nullable Instant expires, byte[] sha256) {
         jdbc.sql("merge into api_token (id, name, account, role, secret_sha256, created, expires, last_used)"
                         + " values (?, ?, ?, ?, ?, ?, ?, null)")
-                .params(id, name, owner, role.word(), Secrets.sha256(secret), clock.instant(), expires)
+                .params(id, name, owner, role.word(), sha256, clock.instant(), expires)
                 .update();
     }
 

@@ -203,7 +203,7 @@ public final class Reply {
 
     public record Region(double readIops, double writeIops, long cachedBytes) {}
 
-    /** @param histogram element n counts the requests that took under 2^n µs, and that no earlier one counts */
+    /** Element n of {@code histogram} counts the requests that took under 2^n µs, and that no earlier one counts */
     public record Latency(
             long totalMicros,
             long p50Micros,

@@ -129,7 +129,7 @@ public class Jobs {
         return withProgress(history.find(id).orElseThrow(() -> Refusal.notFound("job", id)));
     }
 
-    Job await(UUID id) {
+    public Job await(UUID id) {
         var task = task(id);
         if (task != null) {
             task.end().join();

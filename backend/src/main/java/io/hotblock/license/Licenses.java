@@ -26,8 +26,8 @@ public class Licenses {
     private final JdbcClient jdbc;
     private final Clock clock;
     private final @Nullable PublicKey trustedKey;
-    private final String serial;
 
+    private String serial;
     private @Nullable Instant evaluationEnd;
     private @Nullable LicenseFile license;
     private boolean storedButUntrusted;
@@ -44,8 +44,18 @@ public class Licenses {
         jdbc.sql("insert into license (serial) select ? where not exists (select 1 from license)")
                 .param(Serials.random())
                 .update();
-        var row = jdbc.sql("select * from license").query(Row.class).single();
+        load();
+    }
+
+    final Row stored() {
+        return jdbc.sql("select * from license").query(Row.class).single();
+    }
+
+    private synchronized void load() {
+        var row = stored();
         serial = row.serial();
+        license = null;
+        storedButUntrusted = false;
         evaluationEnd = row.evaluationExpires();
         if (row.file() != null) {
             var stored = LicenseFile.parse(row.file());
@@ -140,6 +150,27 @@ public class Licenses {
         storedButUntrusted = false;
         log.info("Installed a licence for {}", file.licensee());
         return status();
+    }
+
+    /** Takes on a backup's serial and licence, unless that would cost a valid licence. */
+    synchronized void restore(Row saved) {
+        boolean isOwn = saved.serial().equals(serial);
+        if (status().state() == State.LICENSED) {
+            if (isOwn) {
+                return;
+            }
+            throw Refusal.conflict(
+                    "already-licensed",
+                    "This appliance has a licence for its own serial, %s, and keeps both.".formatted(serial));
+        }
+        // An earlier backup must not bring another evaluation, or take a later licence away.
+        Row kept = isOwn ? stored() : saved;
+        jdbc.sql("update license set serial = ?, evaluation_expires = ?, file = ?")
+                .param(saved.serial())
+                .param(kept.evaluationExpires() != null ? kept.evaluationExpires() : evaluationEnd)
+                .param(saved.file() != null ? saved.file() : kept.file())
+                .update();
+        load();
     }
 
     private boolean isPast(@Nullable Instant end) {

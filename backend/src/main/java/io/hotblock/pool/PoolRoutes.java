@@ -37,7 +37,7 @@ import org.springframework.web.bind.annotation.RestController;
 @Tag(name = "Pools")
 class PoolRoutes {
     private static final int MAX_DISKS = 64;
-    private static final int MAX_SCRUB_DAYS = 3650;
+    static final int MAX_SCRUB_DAYS = 3650;
 
     private final Pools pools;
     private final PoolAdmin admin;

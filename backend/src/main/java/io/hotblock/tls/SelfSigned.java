@@ -22,6 +22,7 @@ import java.util.Date;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -57,6 +58,29 @@ final class SelfSigned {
                     : issue(new KeyPair(kept.certificate().getPublicKey(), kept.key()), now);
         } catch (IOException e) {
             throw CommandFailure.cannot("make a TLS certificate in " + settings.dataDir(), e);
+        }
+    }
+
+    Optional<Identity> stored() {
+        return Files.exists(certificateFile) ? Optional.of(load()) : Optional.empty();
+    }
+
+    /** {@code pem} holds a key and its certificate. */
+    void replace(String pem) {
+        Path given = keyFile.resolveSibling("tls-restored.pem");
+        try {
+            DurableFiles.writeSecret(given, pem);
+            Identity identity;
+            try {
+                identity = PemFiles.read(given, given);
+            } finally {
+                Files.delete(given);
+            }
+            Files.deleteIfExists(certificateFile);
+            DurableFiles.writeSecret(keyFile, PemFiles.text(identity.key()));
+            DurableFiles.writeSecret(certificateFile, PemFiles.text(identity.certificate()));
+        } catch (IOException e) {
+            throw CommandFailure.cannot("write the TLS certificate to " + settings.dataDir(), e);
         }
     }
 

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.json.JsonMapper;
 
 /** A caller that keeps its cookie as a browser does, and its CSRF token as the console does. */
-final class Client {
+public final class Client {
     static final String PASSWORD = "correct horse";
 
     final Map<String, String> headers = new HashMap<>();
@@ -25,7 +25,7 @@ final class Client {
         return client;
     }
 
-    static Client signedIn(TestAppliance box, String name, String password) {
+    public static Client signedIn(TestAppliance box, String name, String password) {
         var client = new Client(box);
         client.signIn(name, password).ok();
         return client;
@@ -57,7 +57,7 @@ final class Client {
     }
 
     /** The role that the service sees, or "" for nobody. */
-    String role() {
+    public String role() {
         return get("/session").ok().at("/user/role").asString("");
     }
 

@@ -98,6 +98,17 @@ class LicensesTest {
                     .isEqualTo("license-expired");
             assertThat(box.post("/license/evaluation").code()).isEqualTo("already-licensed");
 
+            var backup = box.post("/backups").text();
+            assertThat(box.post("/restores?wait=true", backup.replace(serial, Serials.random()))
+                            .text())
+                    .contains("has a licence for its own serial");
+            try (var successor = TestAppliance.start(
+                    TestAppliance.settings(folder.resolve("successor"), folder.resolve("vendor.pub")))) {
+                successor.post("/restores?wait=true", backup).ok();
+                assertState(successor, "licensed", true);
+                assertThat(field(successor, "serial")).isEqualTo(serial);
+            }
+
             box.restart();
             box.advanceClock(Duration.ofDays(99));
             assertState(box, "licensed", true);

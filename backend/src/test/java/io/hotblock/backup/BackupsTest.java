@@ -1,0 +1,119 @@
+package io.hotblock.backup;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.hotblock.StorageFixture;
+import io.hotblock.access.Client;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.springframework.util.FileSystemUtils;
+import tools.jackson.databind.JsonNode;
+
+class BackupsTest extends StorageFixture {
+    private static final String SECRET = "a-chap-secret-of-vd";
+
+    private JsonNode restore(String backup) {
+        return succeeded(box.post("/restores?wait=true", backup));
+    }
+
+    private String signIn(String user, String password) {
+        return Client.signedIn(box, user, password).role();
+    }
+
+    @Test
+    void bringsALostDataFolderBackWithDataThatIsNewerThanTheBackup() throws IOException {
+        startEvaluation();
+        var pool = Map.of(
+                "name",
+                "tank",
+                "raid",
+                "raid1",
+                "disks",
+                List.of(hdd("a"), hdd("b")),
+                "spares",
+                List.of(hdd("c")),
+                "scrubEveryDays",
+                7);
+        box.post("/pools", pool).ok();
+        carve("vd", "tank", 32 * MIB).ok();
+        carve("reused", "tank", 8 * MIB).ok();
+        adopt("plain", register(file("plain", MIB), "hdd")).ok();
+        for (String name : List.of("vd", "reused", "plain")) {
+            var export = Map.of(
+                    "protocols",
+                    List.of("nbd", "iscsi"),
+                    "allow",
+                    List.of("127.0.0.0/8"),
+                    "chap",
+                    Map.of("user", "host", "secret", SECRET));
+            box.put("/virtual-disks/" + name + "/export", export).ok();
+        }
+        box.post("/users", Map.of("name", "helpdesk", "role", "support", "password", "their password"))
+                .ok();
+        JsonNode license = get("/license");
+        JsonNode export = get("/virtual-disks/vd/export");
+        JsonNode certificate = get("/tls-certificate");
+        String oldToken = box.token();
+        String backup = box.post("/backups").text();
+        assertThat(backup).contains(SECRET).doesNotContain(oldToken, "their password");
+
+        box.delete("/virtual-disks/reused").ok();
+        carve("reused", "tank", 8 * MIB).ok();
+        succeeded(setCache(
+                "vd",
+                Map.of(
+                        "disks",
+                        List.of(ssd("left", 32 * MIB), ssd("right", 32 * MIB)),
+                        "mode",
+                        "write-back",
+                        "mirror",
+                        true,
+                        "writeBackBytesPerSecond",
+                        1)));
+        hostIo("vd", "write -P 7 0 1M", "flush");
+        box.stop();
+        FileSystemUtils.deleteRecursively(box.dataDir());
+        box.start();
+
+        refused(
+                box.post("/restores", backup.replace("\"format\":1,\"version", "\"format\":2,\"version")),
+                "invalid-request");
+        var damaged = box.post("/restores", backup.replace("\"nbd\"", "\"" + SECRET + "\""));
+        assertThat(damaged.detail()).contains("parts.exports").doesNotContain(SECRET);
+        assertThat(get("/users")).hasSize(1);
+
+        JsonNode result = restore(backup.replace("\"parts\":{", "\"parts\":{\"later\":{},"));
+        assertThat(each(result.get("skipped"), "what"))
+                .containsExactlyInAnyOrder(
+                        "virtual disk plain",
+                        "export of plain",
+                        "export of reused",
+                        "spare " + path("c") + " of pool tank",
+                        "later");
+        assertThat(get("/license")).isEqualTo(license);
+        assertThat(get("/virtual-disks/vd/export")).isEqualTo(export);
+        assertThat(get("/pools/tank").path("scrubEveryDays").asInt()).isEqualTo(7);
+        assertThat(box.send(box.anonymousRequest("/users").header("Authorization", "Bearer " + oldToken))
+                        .ok())
+                .hasSize(2);
+        assertThat(signIn("helpdesk", "their password")).isEqualTo("support");
+        assertThat(signIn(
+                        "admin",
+                        Files.readString(box.dataDir().resolve("admin.password"))
+                                .strip()))
+                .isEqualTo("admin");
+        hostIo("vd", "read -P 7 0 1M");
+
+        // A UTF-8 mark and Windows line ends, as an editor may leave them.
+        adopt("plain", register(path("plain"), "hdd")).ok();
+        assertThat(restore("\uFEFF" + backup + "\r\n").get("restored").toString())
+                .contains("export of plain");
+        assertThat(get("/tokens")).hasSize(2);
+        box.restart();
+        assertThat(get("/tls-certificate")).isEqualTo(certificate);
+        assertThat(box.post("/backups").text()).contains(SECRET);
+    }
+}
