@@ -1,5 +1,6 @@
 package io.hotblock.cli;
 
+import io.hotblock.client.ApiFailure;
 import io.hotblock.problem.CommandFailure;
 import io.hotblock.settings.Version;
 import picocli.CommandLine;
@@ -9,7 +10,7 @@ import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
 
-/** The {@code hotblock} command. It exits with 0, with 1 after a failure, or with 2 after a mistake in its use. */
+/** The {@code hotblock} command. {@link io.hotblock.client.Exit} lists its exit statuses. */
 @Command(
         name = "hotblock",
         description = "Serves virtual disks from hard disks, with their hot data cached on SSDs.",
@@ -59,7 +60,7 @@ public final class HotblockCommand {
             throw error;
         }
         command.getErr().println("hotblock: " + error.getMessage());
-        return CommandLine.ExitCode.SOFTWARE;
+        return error instanceof ApiFailure failure ? failure.exit().status() : CommandLine.ExitCode.SOFTWARE;
     }
 
     static final class VersionLine implements CommandLine.IVersionProvider {

@@ -40,7 +40,7 @@ final class ServeCommand implements Callable<Integer> {
             names = "--http-bind",
             paramLabel = "ADDRESS",
             defaultValue = "127.0.0.1",
-            description = "Where the console and the REST API listen.")
+            description = "Where the console and the REST API listen; with HTTPS, unless it is loopback.")
     InetAddress httpBind;
 
     @Option(
@@ -92,7 +92,7 @@ final class ServeCommand implements Callable<Integer> {
     @Option(
             names = "--tls-certificate",
             paramLabel = "FILE",
-            description = "The certificate for NBD over TLS, in PEM, with those of its issuers. "
+            description = "The certificate for HTTPS and for NBD over TLS, in PEM, with those of its issuers. "
                     + "By default a self-signed one is made in the data folder.")
     @Nullable
     Path tlsCertificate;

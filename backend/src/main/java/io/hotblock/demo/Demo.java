@@ -1,6 +1,8 @@
 package io.hotblock.demo;
 
 import io.hotblock.access.AdminSecrets;
+import io.hotblock.client.ApiClient;
+import io.hotblock.client.Connection;
 import io.hotblock.problem.CommandFailure;
 import io.hotblock.server.Appliance;
 import io.hotblock.server.Ports;
@@ -40,7 +42,7 @@ public final class Demo {
         // A folder that lists no block devices: the machine's real disks are not on offer in a demo.
         System.setProperty("hotblock.sysfs", folder.toString());
         try (var appliance = Appliance.start(settings(folder, httpPort, nbdPort), Clock.systemUTC())) {
-            var api = new LocalApi(appliance);
+            var api = Connection.toLocal(appliance.settings().dataDir());
             var scene = new Scene(appliance, api);
             try (var workload = Workload.start(nbdPort, Scene.BUSY_DISK);
                     var practice = Workload.start(nbdPort, Scene.PRACTICE_DISK)) {
@@ -73,18 +75,18 @@ public final class Demo {
                 folder.resolve("data"), disks, HOST, binds, HOST, httpPort, nbdPort, Ports.free(), null);
     }
 
-    private void introduce(Appliance appliance, LocalApi api, int nbdPort) throws IOException {
+    private void introduce(Appliance appliance, ApiClient api, int nbdPort) throws IOException {
         var password = Files.readString(appliance.bean(AdminSecrets.class).passwordFile());
         say("%n  Console   %s/", appliance.url());
         say("  Username  %s", AdminSecrets.USER);
         say("  Password  %s", password.strip());
-        say("  REST API  %s", api.url());
+        say("  REST API  %s", api.apiUrl());
         say("  Token     %s", api.token());
         say("  NBD       nbd://%s:%d/%s (read-only; the workload's)", HOST, nbdPort, Scene.BUSY_DISK);
         say("            nbd://%s:%d/%s (the same; yours to cache)", HOST, nbdPort, Scene.PRACTICE_DISK);
         say("            nbd://%s:%d/%s (yours to write to)", HOST, nbdPort, Scene.SCRATCH_DISK);
         say("  Try       curl -H 'Authorization: Bearer %s' \\", api.token());
-        say("                 %s/virtual-disks/%s/stats", api.url(), Scene.BUSY_DISK);
+        say("                 %s/virtual-disks/%s/stats", api.apiUrl(), Scene.BUSY_DISK);
         say(
                 "%nThe disks are simulated: %d files a pool, slowed to a hard disk's pace, and plain files as SSDs.",
                 Scene.HARD_DISKS_PER_POOL);
@@ -96,8 +98,8 @@ public final class Demo {
         say("Open %s/virtual-disks/%s and choose Set SSD Caching.", appliance.url(), Scene.PRACTICE_DISK);
     }
 
-    private void showCaching(Scene scene, Workload workload, LocalApi api, double iopsBefore)
-            throws IOException, InterruptedException {
+    private void showCaching(Scene scene, Workload workload, ApiClient api, double iopsBefore)
+            throws InterruptedException {
         say("Starting the evaluation, and enabling a cache on %d SSDs.", Scene.CACHE_SSDS);
         scene.enableCache();
         for (var sample = 0; sample < WARMING_SAMPLES; sample++) {
@@ -108,7 +110,7 @@ public final class Demo {
     }
 
     /** Measures for a while, prints the figures, and returns the IOPS. */
-    private double report(String label, Workload workload, LocalApi api) throws IOException, InterruptedException {
+    private double report(String label, Workload workload, ApiClient api) throws InterruptedException {
         var first = Reading.of(workload, api);
         pause();
         var last = Reading.of(workload, api);
@@ -133,7 +135,7 @@ public final class Demo {
     }
 
     private record Reading(long nanos, long reads, long readBytes, long hitBytes) {
-        static Reading of(Workload workload, LocalApi api) throws IOException, InterruptedException {
+        static Reading of(Workload workload, ApiClient api) {
             var stats = api.get("/virtual-disks/" + Scene.BUSY_DISK + "/stats");
             return new Reading(
                     System.nanoTime(),

@@ -1,5 +1,6 @@
 package io.hotblock.demo;
 
+import io.hotblock.client.ApiClient;
 import io.hotblock.disk.Disks;
 import io.hotblock.disk.Media;
 import io.hotblock.server.Appliance;
@@ -31,11 +32,11 @@ final class Scene {
     private static final String PRACTICE_POOL = "more-hard-disks";
 
     private final Appliance appliance;
-    private final LocalApi api;
+    private final ApiClient api;
     private final List<UUID> ssds;
 
     /** Builds all of it but the cache. */
-    Scene(Appliance appliance, LocalApi api) throws IOException, InterruptedException {
+    Scene(Appliance appliance, ApiClient api) throws IOException, InterruptedException {
         this.appliance = appliance;
         this.api = api;
         var hardDisks = register("hdd", Media.HDD, 2 * HARD_DISKS_PER_POOL, HARD_DISK_BYTES);
@@ -47,12 +48,10 @@ final class Scene {
         addVirtualDisk(SCRATCH_DISK, POOL, SCRATCH_BYTES);
     }
 
-    void enableCache() throws IOException, InterruptedException {
-        api.call("POST", "/license/evaluation", Map.of());
-        api.call(
-                "PUT",
-                "/virtual-disks/" + BUSY_DISK + "/ssd-cache?wait=true",
-                Map.of("disks", ssds.subList(0, CACHE_SSDS)));
+    void enableCache() {
+        api.send("POST", "/license/evaluation", Map.of());
+        var cache = Map.of("disks", ssds.subList(0, CACHE_SSDS));
+        api.await(api.send("PUT", "/virtual-disks/" + BUSY_DISK + "/ssd-cache", cache), job -> {});
     }
 
     private List<UUID> register(String prefix, Media media, int count, long sizeBytes) throws IOException {
@@ -71,8 +70,8 @@ final class Scene {
         return ids;
     }
 
-    private void addPool(String name, List<UUID> disks) throws IOException, InterruptedException {
-        api.call("POST", "/pools", Map.of("name", name, "raid", "raid0", "disks", disks));
+    private void addPool(String name, List<UUID> disks) {
+        api.send("POST", "/pools", Map.of("name", name, "raid", "raid0", "disks", disks));
     }
 
     private void addWorkloadDisk(String name, String pool) throws IOException, InterruptedException {
@@ -81,13 +80,13 @@ final class Scene {
         export(name, true);
     }
 
-    private void addVirtualDisk(String name, String pool, long sizeBytes) throws IOException, InterruptedException {
-        api.call("POST", "/virtual-disks", Map.of("name", name, "pool", pool, "sizeBytes", sizeBytes));
+    private void addVirtualDisk(String name, String pool, long sizeBytes) {
+        api.send("POST", "/virtual-disks", Map.of("name", name, "pool", pool, "sizeBytes", sizeBytes));
         export(name, false);
     }
 
-    private void export(String name, boolean readOnly) throws IOException, InterruptedException {
-        api.call(
+    private void export(String name, boolean readOnly) {
+        api.send(
                 "PUT",
                 "/virtual-disks/" + name + "/export",
                 Map.of("protocols", List.of("nbd"), "allow", List.of(Demo.HOST), "readOnly", readOnly));

@@ -2,11 +2,13 @@ package io.hotblock.server;
 
 import com.zaxxer.hikari.HikariDataSource;
 import io.hotblock.HotblockApplication;
+import io.hotblock.client.LocalAddress;
 import io.hotblock.problem.CommandFailure;
 import io.hotblock.settings.ServeSettings;
 import io.hotblock.settings.Version;
 import io.hotblock.store.DataFolder;
 import io.hotblock.store.Store;
+import io.hotblock.tls.ApplianceCertificate;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.URI;
@@ -38,8 +40,10 @@ public final class Appliance implements AutoCloseable {
         }
         var dataFolder = DataFolder.claim(settings.dataDir());
         try {
+            withdrawAddress(settings);
             requirePorts(settings);
             var appliance = new Appliance(settings, dataFolder, run(settings, clock));
+            appliance.publishAddress();
             LoggerFactory.getLogger(Appliance.class)
                     .info("Hotblock {} is ready at {}", Version.current(), appliance.url());
             return appliance;
@@ -57,11 +61,7 @@ public final class Appliance implements AutoCloseable {
                 < 3) {
             throw new CommandFailure("--http-port, --nbd-port and --iscsi-port must differ.");
         }
-        try {
-            Ports.require(InetAddress.getByName(settings.httpBind()), settings.httpPort(), "--http-bind, --http-port");
-        } catch (IOException e) {
-            throw CommandFailure.cannot("resolve --http-bind", e);
-        }
+        Ports.require(settings.httpAddress(), settings.httpPort(), "--http-bind, --http-port");
         for (InetAddress bind : settings.dataBinds()) {
             Ports.require(bind, settings.nbdPort(), "--data-bind, --nbd-port");
             Ports.require(bind, settings.iscsiPort(), "--data-bind, --iscsi-port");
@@ -82,6 +82,28 @@ public final class Appliance implements AutoCloseable {
         return application.run("--server.address=" + settings.httpBind(), "--server.port=" + settings.httpPort());
     }
 
+    /** Hosts need none of this, so a full data folder is no reason to refuse the start. */
+    private void publishAddress() {
+        try {
+            String certificate =
+                    settings.https() ? bean(ApplianceCertificate.class).pem() : null;
+            new LocalAddress(settings.dataDir()).publish(url(), certificate);
+        } catch (IOException e) {
+            LoggerFactory.getLogger(Appliance.class)
+                    .warn(
+                            "Cannot write the URL to the data folder, so commands need --url and --token-file: {}",
+                            e.toString());
+        }
+    }
+
+    private static void withdrawAddress(ServeSettings settings) {
+        try {
+            new LocalAddress(settings.dataDir()).withdraw();
+        } catch (IOException e) {
+            LoggerFactory.getLogger(Appliance.class).warn("Cannot delete the URL in the data folder: {}", e.toString());
+        }
+    }
+
     private static RuntimeException plainest(RuntimeException error) {
         for (Throwable cause = error; cause != null; cause = cause.getCause()) {
             if (cause instanceof CommandFailure failure) {
@@ -95,10 +117,15 @@ public final class Appliance implements AutoCloseable {
         return settings;
     }
 
-    /** Where the REST API's server listens, with no path. */
+    /** Where this machine reaches the console and the REST API, with no path. */
     public URI url() {
-        var host = settings.httpBind().contains(":") ? "[" + settings.httpBind() + "]" : settings.httpBind();
-        return URI.create("http://" + host + ":" + settings.httpPort());
+        InetAddress bind = settings.httpAddress();
+        String host = (bind.isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : bind).getHostAddress();
+        return URI.create("%s://%s:%s"
+                .formatted(
+                        settings.https() ? "https" : "http",
+                        host.contains(":") ? "[" + host + "]" : host,
+                        settings.httpPort()));
     }
 
     public <T> T bean(Class<T> type) {
@@ -108,6 +135,7 @@ public final class Appliance implements AutoCloseable {
     @Override
     public void close() {
         try (dataFolder) {
+            withdrawAddress(settings);
             context.close();
         }
         LoggerFactory.getLogger(Appliance.class).info("Hotblock has stopped");

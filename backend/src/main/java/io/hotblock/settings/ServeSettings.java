@@ -1,6 +1,7 @@
 package io.hotblock.settings;
 
 import java.net.InetAddress;
+import java.net.UnknownHostException;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +31,19 @@ public record ServeSettings(
 
     public ServeSettings {
         dataBinds = List.copyOf(dataBinds);
+    }
+
+    public InetAddress httpAddress() {
+        try {
+            return InetAddress.getByName(httpBind);
+        } catch (UnknownHostException e) {
+            throw new IllegalArgumentException("Not an address: " + httpBind, e);
+        }
+    }
+
+    /** Passwords and tokens never cross a network in the clear. */
+    public boolean https() {
+        return !httpAddress().isLoopbackAddress();
     }
 
     /** With a self-signed certificate. */

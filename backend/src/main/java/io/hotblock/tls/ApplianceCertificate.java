@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -42,6 +43,11 @@ public class ApplianceCertificate {
             context = identity().serverContext();
         }
         return context;
+    }
+
+    /** The certificate, followed by those of its issuers. */
+    public String pem() {
+        return identity().chain().stream().map(PemFiles::text).collect(Collectors.joining());
     }
 
     synchronized Identity identity() {

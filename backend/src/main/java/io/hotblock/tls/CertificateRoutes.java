@@ -9,7 +9,6 @@ import java.security.NoSuchAlgorithmException;
 import java.security.cert.X509Certificate;
 import java.time.Instant;
 import java.util.HexFormat;
-import java.util.stream.Collectors;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 
@@ -37,7 +36,7 @@ class CertificateRoutes {
         X509Certificate own = identity.certificate();
         byte[] fingerprint = MessageDigest.getInstance("SHA-256").digest(PemFiles.der(own));
         return new TlsCertificate(
-                identity.chain().stream().map(PemFiles::text).collect(Collectors.joining()),
+                certificate.pem(),
                 HexFormat.ofDelimiter(":").withUpperCase().formatHex(fingerprint),
                 own.getSubjectX500Principal().getName(),
                 own.getNotAfter().toInstant(),

@@ -17,6 +17,7 @@ import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
 import java.security.spec.ECGenParameterSpec;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Date;
 import java.util.LinkedHashSet;
@@ -120,23 +121,51 @@ final class SelfSigned {
 
     private Set<String> configuredHosts() {
         Set<String> hosts = new LinkedHashSet<>(List.of(canonical(settings.advertiseHost())));
-        settings.dataBinds().stream()
+        binds().stream()
                 .filter(bind -> !bind.isAnyLocalAddress())
                 .forEach(bind -> hosts.add(NetUtil.toAddressString(bind)));
+        if (settings.https() && settings.httpAddress().isAnyLocalAddress()) {
+            hosts.add(NetUtil.toAddressString(InetAddress.getLoopbackAddress()));
+            machineName().ifPresent(hosts::add);
+        }
         return hosts;
     }
 
-    /** Other ways to reach the data addresses. These come and go, which is no reason for a new certificate. */
-    private List<String> incidentalHosts() throws SocketException {
-        if (settings.dataBinds().stream().noneMatch(InetAddress::isAnyLocalAddress)) {
-            boolean local = settings.dataBinds().stream().anyMatch(InetAddress::isLoopbackAddress);
-            return local ? List.of("localhost") : List.of();
+    /** The addresses that are served with this certificate. */
+    private List<InetAddress> binds() {
+        List<InetAddress> binds = new ArrayList<>(settings.dataBinds());
+        if (settings.https()) {
+            binds.add(settings.httpAddress());
         }
-        return NetworkInterface.networkInterfaces()
-                .flatMap(NetworkInterface::inetAddresses)
-                .filter(address -> !address.isLinkLocalAddress())
-                .map(NetUtil::toAddressString)
-                .toList();
+        return binds;
+    }
+
+    private static Optional<String> machineName() {
+        try {
+            return Optional.of(canonical(Files.readString(Path.of("/proc/sys/kernel/hostname"))
+                            .strip()))
+                    .filter(name -> name.matches("[a-z0-9.-]+"));
+        } catch (IOException e) {
+            return Optional.empty();
+        }
+    }
+
+    /** Other ways to reach those addresses. These come and go, which is no reason for a new certificate. */
+    private List<String> incidentalHosts() throws SocketException {
+        List<String> hosts = new ArrayList<>();
+        if (binds().stream().anyMatch(bind -> bind.isLoopbackAddress() || bind.isAnyLocalAddress())) {
+            hosts.add("localhost");
+        }
+        if (settings.https()) {
+            machineName().ifPresent(hosts::add);
+        }
+        if (binds().stream().anyMatch(InetAddress::isAnyLocalAddress)) {
+            NetworkInterface.networkInterfaces()
+                    .flatMap(NetworkInterface::inetAddresses)
+                    .filter(address -> !address.isLinkLocalAddress())
+                    .forEach(address -> hosts.add(NetUtil.toAddressString(address)));
+        }
+        return hosts;
     }
 
     private static String canonical(String host) {

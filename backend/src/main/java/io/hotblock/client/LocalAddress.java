@@ -1,0 +1,59 @@
+package io.hotblock.client;
+
+import io.hotblock.problem.CommandFailure;
+import io.hotblock.store.DurableFiles;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The files in which a running appliance tells this machine's commands where it listens, and with what certificate. */
+public record LocalAddress(Path dataDir) {
+    /** {@code certificate} is in PEM, and null for plain HTTP. */
+    public void publish(URI url, @Nullable String certificate) throws IOException {
+        if (certificate == null) {
+            Files.deleteIfExists(certificateFile());
+        } else {
+            DurableFiles.writeSecret(certificateFile(), certificate);
+        }
+        DurableFiles.writeSecret(urlFile(), url + "\n");
+    }
+
+    /** Whoever takes the port next must not be sent the admin's token. */
+    public void withdraw() throws IOException {
+        Files.deleteIfExists(urlFile());
+    }
+
+    /** Empty while no appliance runs on the folder. */
+    Optional<String> url() {
+        try {
+            return Optional.of(Files.readString(urlFile()).strip());
+        } catch (NoSuchFileException e) {
+            return Optional.empty();
+        } catch (IOException e) {
+            throw new ApiFailure(
+                    Exit.NOT_ALLOWED,
+                    CommandFailure.cannot("read " + urlFile(), e).getMessage()
+                            + " Use sudo, or give --url and --token-file.");
+        }
+    }
+
+    boolean isAt(URI url) {
+        return Files.isReadable(urlFile()) && url().equals(Optional.of(url.toString()));
+    }
+
+    Path certificateFile() {
+        return dataDir.resolve("https-certificate.pem");
+    }
+
+    Path tokenFile() {
+        return dataDir.resolve("admin.token");
+    }
+
+    private Path urlFile() {
+        return dataDir.resolve("url");
+    }
+}

@@ -1,0 +1,52 @@
+package io.hotblock.tls;
+
+import io.hotblock.settings.ServeSettings;
+import org.springframework.boot.ssl.DefaultSslBundleRegistry;
+import org.springframework.boot.ssl.SslBundle;
+import org.springframework.boot.ssl.SslBundleKey;
+import org.springframework.boot.ssl.SslOptions;
+import org.springframework.boot.ssl.SslStoreBundle;
+import org.springframework.boot.tomcat.servlet.TomcatServletWebServerFactory;
+import org.springframework.boot.web.server.Ssl;
+import org.springframework.boot.web.server.WebServerFactoryCustomizer;
+import org.springframework.stereotype.Component;
+
+/** Beyond loopback, serves the console and the REST API with the appliance's certificate. */
+@Component
+class Https implements WebServerFactoryCustomizer<TomcatServletWebServerFactory> {
+    private static final String BUNDLE = "appliance";
+    private static final String[] PROTOCOLS = {"TLSv1.3", "TLSv1.2"};
+
+    /** Forward secrecy and authenticated encryption. */
+    private static final String[] CIPHERS = {
+        "TLS_AES_128_GCM_SHA256",
+        "TLS_AES_256_GCM_SHA384",
+        "TLS_CHACHA20_POLY1305_SHA256",
+        "TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256",
+        "TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384",
+        "TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256",
+        "TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256",
+        "TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384",
+        "TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305_SHA256"
+    };
+
+    private final ServeSettings settings;
+    private final ApplianceCertificate certificate;
+
+    Https(ServeSettings settings, ApplianceCertificate certificate) {
+        this.settings = settings;
+        this.certificate = certificate;
+    }
+
+    @Override
+    public void customize(TomcatServletWebServerFactory factory) {
+        if (settings.https()) {
+            var bundle = SslBundle.of(
+                    SslStoreBundle.of(certificate.identity().keyStore(), "", null),
+                    SslBundleKey.of("", Identity.ALIAS),
+                    SslOptions.of(CIPHERS, PROTOCOLS));
+            factory.setSslBundles(new DefaultSslBundleRegistry(BUNDLE, bundle));
+            factory.setSsl(Ssl.forBundle(BUNDLE));
+        }
+    }
+}
