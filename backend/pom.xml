@@ -93,6 +93,10 @@
       <version>1.87</version>
     </dependency>
     <dependency>
+      <groupId>org.eclipse.angus</groupId>
+      <artifactId>angus-mail</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.netty</groupId>
       <artifactId>netty-handler</artifactId>
     </dependency>
@@ -122,6 +126,12 @@
       <groupId>org.springframework.modulith</groupId>
       <artifactId>spring-modulith-core</artifactId>
       <version>2.1.1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.github.davidmoten</groupId>
+      <artifactId>subethasmtp</artifactId>
+      <version>7.2.2</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -35,7 +35,8 @@ class AccessRules {
             SIGN_IN,
             pathPattern(DELETE, "/api/v1/session"));
 
-    private static final RequestMatcher FOR_SUPPORT = reading("/api/v1/users/**");
+    private static final RequestMatcher FOR_SUPPORT =
+            new OrRequestMatcher(reading("/api/v1/users/**"), reading("/api/v1/audit/**"));
 
     private static final RequestMatcher FOR_VIEWERS = new OrRequestMatcher(
             reading("/**"),

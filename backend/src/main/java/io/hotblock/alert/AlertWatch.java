@@ -1,0 +1,131 @@
+package io.hotblock.alert;
+
+import io.hotblock.disk.DiskView;
+import io.hotblock.disk.Disks;
+import io.hotblock.engine.Placement;
+import io.hotblock.engine.Snapshot;
+import io.hotblock.upkeep.Chores;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.boot.context.event.ApplicationReadyEvent;
+import org.springframework.context.ApplicationEventPublisher;
+import org.springframework.context.event.ContextClosedEvent;
+import org.springframework.context.event.EventListener;
+import org.springframework.stereotype.Component;
+import org.springframework.util.function.SingletonSupplier;
+
+/**
+ * Asks each source for its findings, and publishes the {@link Notice}s that follow. It runs only between the start and
+ * the stop, during which everything is offline.
+ */
+@Component
+class AlertWatch {
+    private static final Logger log = LoggerFactory.getLogger(AlertWatch.class);
+    private static final int EVERY_SECONDS = 2;
+
+    private final Alerts alerts;
+    private final Disks disks;
+    private final Placement placement;
+    private final Chores chores;
+    private final Clock clock;
+    private final ApplicationEventPublisher events;
+    private final Set<String> failing = ConcurrentHashMap.newKeySet();
+    private final ScheduledExecutorService timer =
+            Executors.newSingleThreadScheduledExecutor(Chores.daemons("alerts-"));
+
+    AlertWatch(
+            Alerts alerts,
+            Disks disks,
+            Placement placement,
+            Chores chores,
+            Clock clock,
+            ApplicationEventPublisher events) {
+        this.alerts = alerts;
+        this.disks = disks;
+        this.placement = placement;
+        this.chores = chores;
+        this.clock = clock;
+        this.events = events;
+    }
+
+    @EventListener
+    void start(ApplicationReadyEvent ready) {
+        Map<String, AlertSource> sources = ready.getApplicationContext().getBeansOfType(AlertSource.class);
+        // What a source of another version left behind would otherwise never clear.
+        alerts.sources().forEach(name -> sources.putIfAbsent(name, List::of));
+        Instant started = clock.instant();
+        var unused = timer.scheduleWithFixedDelay(
+                () -> sources.forEach((name, source) -> chores.start(source, () -> ask(name, source, started))),
+                0,
+                EVERY_SECONDS,
+                TimeUnit.SECONDS);
+    }
+
+    @EventListener(ContextClosedEvent.class)
+    void stop() {
+        timer.shutdown();
+    }
+
+    private void ask(String name, AlertSource source, Instant started) {
+        try {
+            Supplier<Snapshot> snapshot = SingletonSupplier.of(placement::snapshot);
+            List<Finding> findings = source.findings().stream()
+                    .map(finding -> withHardware(finding, snapshot))
+                    .toList();
+            boolean warm = !clock.instant().isBefore(started.plus(source.warmUp()));
+            if (!timer.isShutdown()) {
+                alerts.report(name, findings, warm).forEach(this::announce);
+            }
+            failing.remove(name);
+        } catch (RuntimeException e) {
+            if (failing.add(name) && !timer.isShutdown()) {
+                log.error("Cannot look for alerts with {}", name, e);
+            }
+        }
+    }
+
+    private Finding withHardware(Finding finding, Supplier<Snapshot> snapshot) {
+        Subject subject = finding.subject();
+        if (subject.type() != Subject.Type.DISK) {
+            return finding;
+        }
+        return disks.find(subject.id())
+                .map(disk -> disks.view(disk, snapshot.get()))
+                .map(AlertWatch::subjectOf)
+                .map(disk -> new Finding(finding.kind(), finding.severity(), disk, finding.message(), finding.remedy()))
+                .orElse(finding);
+    }
+
+    private static Subject subjectOf(DiskView disk) {
+        return new Subject(Subject.Type.DISK, disk.id(), disk.path(), disk.model(), disk.serial(), null);
+    }
+
+    private void announce(Notice notice) {
+        Alert alert = notice.alert();
+        if (notice.event() == Notice.Event.CLEARED) {
+            log.info(
+                    "Alert {} ({}) on {} has cleared.",
+                    alert.id(),
+                    alert.kind(),
+                    alert.subject().name());
+        } else {
+            log.warn(
+                    "Alert {} ({}, {}): {}",
+                    alert.id(),
+                    alert.kind(),
+                    alert.severity().word(),
+                    alert.message());
+        }
+        events.publishEvent(notice);
+    }
+}

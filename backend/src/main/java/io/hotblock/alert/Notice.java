@@ -1,0 +1,22 @@
+package io.hotblock.alert;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+
+/**
+ * News of an alert.
+ *
+ * @param worst the highest severity that the alert has had, so that whoever heard of it also hears of its end
+ */
+record Notice(Event event, Alert alert, Severity worst) {
+    enum Event {
+        @JsonProperty("raised")
+        RAISED,
+        /** A warning has become critical. */
+        @JsonProperty("escalated")
+        ESCALATED,
+        @JsonProperty("cleared")
+        CLEARED,
+        @JsonProperty("test")
+        TEST
+    }
+}

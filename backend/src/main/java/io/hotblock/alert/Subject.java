@@ -1,0 +1,49 @@
+package io.hotblock.alert;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import io.swagger.v3.oas.annotations.media.Schema;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an alert is about. A source leaves out a disk's model, serial and bay, which are added for it.
+ *
+ * @param id null for what the appliance has only one of; a cache goes by its virtual disk's id and name
+ * @param name a disk's is its path
+ */
+@Schema(name = "AlertSubject")
+public record Subject(
+        Type type,
+        @Nullable UUID id,
+        String name,
+        @Nullable String model,
+        @Nullable String serial,
+        @Nullable String bay) {
+
+    public enum Type {
+        @JsonProperty("disk")
+        DISK,
+        @JsonProperty("pool")
+        POOL,
+        @JsonProperty("virtual-disk")
+        VIRTUAL_DISK,
+        @JsonProperty("cache")
+        CACHE,
+        @JsonProperty("shared-cache")
+        SHARED_CACHE,
+        @JsonProperty("license")
+        LICENSE,
+        @JsonProperty("certificate")
+        CERTIFICATE,
+        @JsonProperty("appliance")
+        APPLIANCE
+    }
+
+    public static Subject of(Type type, @Nullable UUID id, String name) {
+        return new Subject(type, id, name, null, null, null);
+    }
+
+    public static Subject disk(UUID id, String path) {
+        return of(Type.DISK, id, path);
+    }
+}

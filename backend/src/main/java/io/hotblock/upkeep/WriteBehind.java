@@ -1,0 +1,97 @@
+package io.hotblock.upkeep;
+
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.jdbc.core.simple.JdbcClient;
+
+/**
+ * Stores records whose owner must neither wait for the store nor fail with it. They are written at once, on another
+ * thread, and while that fails they wait in memory.
+ */
+public final class WriteBehind implements AutoCloseable {
+    private static final Logger log = LoggerFactory.getLogger(WriteBehind.class);
+    private static final int MAX_WAITING = 5000;
+    private static final int RETRY_SECONDS = 5;
+
+    private final String what;
+    private final Records records;
+    private final ScheduledThreadPoolExecutor thread;
+    private final Map<Object, Consumer<JdbcClient>> waiting = new LinkedHashMap<>();
+    private boolean scheduled;
+    private boolean failing;
+
+    /** @param what completes "Cannot store …" */
+    public WriteBehind(String what, Records records) {
+        this.what = what;
+        this.records = records;
+        thread = new ScheduledThreadPoolExecutor(1, Chores.daemons("write-behind-"));
+        thread.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
+    }
+
+    /** Replaces a waiting change with the same key. A change may run twice. When too many wait, the oldest is lost. */
+    public synchronized void put(Object key, Consumer<JdbcClient> change) {
+        waiting.put(key, change);
+        if (waiting.size() > MAX_WAITING) {
+            waiting.remove(waiting.keySet().iterator().next());
+        }
+        if (!scheduled) {
+            schedule(0);
+        }
+    }
+
+    /** Makes a last attempt. */
+    @Override
+    public void close() {
+        synchronized (this) {
+            if (!thread.isShutdown()) {
+                schedule(0);
+                thread.shutdown();
+            }
+        }
+        try {
+            thread.awaitTermination(RETRY_SECONDS, TimeUnit.SECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private synchronized void schedule(int seconds) {
+        scheduled = true;
+        if (!thread.isShutdown()) {
+            var unused = thread.schedule(this::write, seconds, TimeUnit.SECONDS);
+        }
+    }
+
+    private void write() {
+        Map<Object, Consumer<JdbcClient>> batch;
+        synchronized (this) {
+            batch = new LinkedHashMap<>(waiting);
+            scheduled = false;
+        }
+        if (batch.isEmpty()) {
+            return;
+        }
+        try {
+            records.write(jdbc -> batch.values().forEach(change -> change.accept(jdbc)));
+            failing = false;
+            synchronized (this) {
+                batch.forEach(waiting::remove);
+            }
+        } catch (RuntimeException e) {
+            if (!failing) {
+                log.warn("Cannot store {} for now, and will keep trying: {}", what, e.toString());
+            }
+            failing = true;
+            synchronized (this) {
+                if (!scheduled) {
+                    schedule(RETRY_SECONDS);
+                }
+            }
+        }
+    }
+}
