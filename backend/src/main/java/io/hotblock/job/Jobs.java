@@ -194,7 +194,7 @@ public class Jobs {
             gaveUp(task, State.FAILED, Problem.of(refusal));
         } catch (Exception | Error e) {
             log.error("Job {} on {} failed", task.id(), task.subject(), e);
-            gaveUp(task, State.FAILED, Problem.internalError());
+            gaveUp(task, State.FAILED, Problem.ofFault(e));
         } finally {
             retire(task);
         }

@@ -31,7 +31,11 @@ class ContainerProblems implements WebServerFactoryCustomizer<TomcatServletWebSe
                 response.setCharacterEncoding("UTF-8");
                 var writer = response.getReporter();
                 if (writer != null) {
-                    writer.write(JsonMapper.shared().writeValueAsString(problem(response)));
+                    Problem problem = problem(response, cause);
+                    if (response.getStatus() == 500) {
+                        response.setStatus(problem.status());
+                    }
+                    writer.write(JsonMapper.shared().writeValueAsString(problem));
                     response.finishResponse();
                 }
             } catch (IOException | IllegalStateException e) {
@@ -39,9 +43,9 @@ class ContainerProblems implements WebServerFactoryCustomizer<TomcatServletWebSe
             }
         }
 
-        private static Problem problem(Response response) {
+        private static Problem problem(Response response, Throwable cause) {
             return switch (response.getStatus()) {
-                case 500 -> Problem.internalError();
+                case 500 -> Problem.ofFault(cause);
                 case 401, 403 -> Problem.ofStatus(response.getStatus(), response.getMessage());
                 default ->
                     Problem.ofStatus(

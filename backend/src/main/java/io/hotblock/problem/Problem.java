@@ -35,7 +35,14 @@ public record Problem(
     }
 
     /** For a fault of Hotblock's own, whose message is not for callers. Whoever calls this logs the cause. */
-    public static Problem internalError() {
+    public static Problem ofFault(@Nullable Throwable cause) {
+        if (StoreFailures.isOne(cause)) {
+            return of(
+                    new Refusal(
+                            HttpStatus.SERVICE_UNAVAILABLE,
+                            "store-unavailable",
+                            "The store in the data folder does not work. If its file system is full, make room. Hosts are still served."));
+        }
         return of(new Refusal(
                 HttpStatus.INTERNAL_SERVER_ERROR,
                 "internal-error",

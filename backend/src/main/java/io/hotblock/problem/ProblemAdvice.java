@@ -83,7 +83,7 @@ class ProblemAdvice {
         if (!DisconnectedClientHelper.isClientDisconnectedException(error)) {
             log.error("{} {} failed", request.getMethod(), request.getRequestURI(), error);
         }
-        return reply(Problem.internalError(), HttpHeaders.EMPTY);
+        return reply(Problem.ofFault(error), HttpHeaders.EMPTY);
     }
 
     private static String detail(ErrorResponse error, HttpServletRequest request) {

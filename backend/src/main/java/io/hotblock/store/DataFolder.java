@@ -36,6 +36,7 @@ public final class DataFolder implements AutoCloseable {
                         "Another Hotblock is using the data folder %s. Stop it, or choose another --data-dir."
                                 .formatted(folder));
             }
+            new Reserve(folder).makeRoom();
             return new DataFolder(lockFile);
         } catch (IOException e) {
             throw CommandFailure.cannot("write to the data folder %s (--data-dir)".formatted(folder), e);

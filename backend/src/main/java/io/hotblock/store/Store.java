@@ -1,6 +1,8 @@
 package io.hotblock.store;
 
 import com.zaxxer.hikari.HikariDataSource;
+import com.zaxxer.hikari.SQLExceptionOverride;
+import io.hotblock.problem.StoreFailures;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -28,6 +30,15 @@ public final class Store {
         // Connections within the process never go stale, and H2 closes the file with the last of them.
         pool.setMaxLifetime(0);
         pool.setKeepaliveTime(0);
+        // After a failed write, only new connections open the file again.
+        pool.setExceptionOverride(new SQLExceptionOverride() {
+            @java.lang.Override
+            public SQLExceptionOverride.Override adjudicate(SQLException error) {
+                return StoreFailures.isOne(error)
+                        ? SQLExceptionOverride.Override.MUST_EVICT
+                        : SQLExceptionOverride.Override.CONTINUE_EVICT;
+            }
+        });
         return pool;
     }
 

@@ -2,6 +2,7 @@ package io.hotblock.store;
 
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.Path;
 import org.h2.store.fs.FilePathWrapper;
 
 /**
@@ -18,6 +19,8 @@ public final class SyncedFilePath extends FilePathWrapper {
 
     @Override
     public FileChannel open(String mode) throws IOException {
-        return getBase().open(mode.equals("rw") ? "rwd" : mode);
+        // The name is the schemes, and then the absolute path.
+        var reserve = new Reserve(Path.of(name.substring(name.indexOf('/'))).getParent());
+        return new ReserveChannel(getBase().open(mode.equals("rw") ? "rwd" : mode), reserve);
     }
 }
