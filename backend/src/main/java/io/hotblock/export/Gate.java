@@ -8,7 +8,6 @@ import io.hotblock.virtualdisk.VirtualDiskClosed;
 import io.hotblock.virtualdisk.VirtualDiskKeeper;
 import io.hotblock.virtualdisk.VirtualDisks;
 import java.net.InetAddress;
-import java.time.Clock;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -35,17 +34,17 @@ public class Gate {
 
     private final VirtualDisks virtualDisks;
     private final VirtualDiskKeeper keeper;
-    private final Clock clock;
+    private final HostHistory history;
     private final Allowance overall = Allowance.overall();
     private final Map<UUID, ExportRules> rulesByDisk = new HashMap<>();
     private final Set<UUID> barred = new HashSet<>();
     private final Set<Session> sessions = new LinkedHashSet<>();
     private final Set<Protocol> serving = new HashSet<>();
 
-    Gate(VirtualDisks virtualDisks, VirtualDiskKeeper keeper, Clock clock) {
+    Gate(VirtualDisks virtualDisks, VirtualDiskKeeper keeper, HostHistory history) {
         this.keeper = keeper;
         this.virtualDisks = virtualDisks;
-        this.clock = clock;
+        this.history = history;
     }
 
     public synchronized void open(Protocol protocol) {
@@ -57,7 +56,7 @@ public class Gate {
         serving.remove(protocol);
         sessions.stream()
                 .filter(session -> session.peer().protocol() == protocol)
-                .forEach(Session::revoke);
+                .forEach(session -> session.revoke("Hotblock stopped."));
     }
 
     /** The names of the virtual disks that this host may use. */
@@ -116,14 +115,14 @@ public class Gate {
     public synchronized Session admit(String name, Peer peer) throws Denial {
         Offer offer = offer(name, peer);
         List<Session> others = sessionsOf(offer.virtualDiskId());
-        onPathOf(peer, offer.virtualDiskId()).forEach(Session::revoke);
+        onPathOf(peer, offer.virtualDiskId()).forEach(old -> old.revoke("The host logged in again on the same path."));
         if (others.size() >= MAX_SESSIONS_PER_VIRTUAL_DISK) {
             throw new Denial(
                     Reason.TOO_MANY_CONNECTIONS,
                     "Virtual disk %s has %d connections, which is the limit.".formatted(name, others.size()));
         }
         MemoryShare memory = new MemoryShare(allowanceFor(peer.host().getAddress(), others));
-        Session session = new Session(this, offer, peer, memory, clock.instant());
+        Session session = new Session(this, offer, peer, memory, history);
         session.obey(rulesByDisk.get(offer.virtualDiskId()));
         sessions.add(session);
         if (offer.attachment() == null) {
@@ -137,12 +136,30 @@ public class Gate {
         return admit(target(targetName, peer).virtualDisk(), peer);
     }
 
+    /** Records an NBD host's denial, with the cause that the host is not told. */
+    public synchronized void refused(String name, Peer peer, Denial denial) {
+        String why = denial.getMessage();
+        if (denial.reason() == Reason.UNKNOWN) {
+            why = virtualDisks
+                    .find(name)
+                    .map(disk -> rules(disk.id()).flatMap(rules -> rules.objection(peer)))
+                    .map(objection -> "Virtual disk %s %s.".formatted(name, objection.orElse("is not exported")))
+                    .orElse("There is no such virtual disk.");
+        }
+        history.refused(peer.protocol(), peer.host(), null, name, why);
+    }
+
+    /** Records that an NBD host did not get as far as asking for a virtual disk. */
+    public void refused(Peer peer, String why) {
+        history.refused(peer.protocol(), peer.host(), null, null, why);
+    }
+
     public boolean isOpen(Offer offer) {
         return virtualDisks.attachment(offer.virtualDiskId()).isPresent();
     }
 
     synchronized void forget(Session session) {
-        session.disconnect();
+        session.disconnect("The connection ended during its login.");
         sessions.remove(session);
     }
 
@@ -161,7 +178,7 @@ public class Gate {
 
     synchronized void withdraw(UUID id) {
         rulesByDisk.remove(id);
-        sessionsOf(id).forEach(Session::revoke);
+        sessionsOf(id).forEach(session -> session.revoke("The export was deleted."));
     }
 
     /** Keeps hosts out of a virtual disk that is about to be deleted or closed, or refuses because some are in. */
@@ -197,7 +214,7 @@ public class Gate {
 
     @EventListener
     synchronized void on(VirtualDiskClosed event) {
-        sessionsOf(event.id()).forEach(Session::revoke);
+        sessionsOf(event.id()).forEach(session -> session.revoke("The virtual disk was closed."));
     }
 
     /** Revokes a session if the opening that it waits for fails. That has many causes, and no one event. */
@@ -209,7 +226,7 @@ public class Gate {
                     .loop()
                     .schedule(() -> followOpening(session), OPENING_POLL_MS, TimeUnit.MILLISECONDS);
         } else if (!isOpen(session.offer()) || virtualDisks.isStranded(id)) {
-            session.revoke();
+            session.revoke("The virtual disk could not be opened.");
         }
     }
 

@@ -1,6 +1,7 @@
 package io.hotblock.export;
 
 import java.time.Instant;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * One connection's right to use a virtual disk. It outlasts the connection for as long as the engine holds requests
@@ -11,7 +12,9 @@ public final class Session {
     private final Offer offer;
     private final Peer peer;
     private final MemoryShare memory;
-    private final Instant connectedAt;
+    private final HostHistory history;
+    private final HostEvent connect;
+    private final AtomicBoolean endRecorded = new AtomicBoolean();
 
     private volatile boolean readOnly;
     private volatile boolean writesDurably;
@@ -20,12 +23,13 @@ public final class Session {
     /** Used on the virtual disk's loop only. */
     private Runnable whenRevoked = () -> {};
 
-    Session(Gate gate, Offer offer, Peer peer, MemoryShare memory, Instant connectedAt) {
+    Session(Gate gate, Offer offer, Peer peer, MemoryShare memory, HostHistory history) {
         this.gate = gate;
         this.offer = offer;
         this.peer = peer;
         this.memory = memory;
-        this.connectedAt = connectedAt;
+        this.history = history;
+        connect = history.connected(peer, offer.name());
         readOnly = offer.readOnly();
     }
 
@@ -57,8 +61,16 @@ public final class Session {
         whenRevoked = hangUp;
     }
 
+    /** The connection is about to end. The first reason that is given goes into the history. */
+    public void ending(String why) {
+        if (!endRecorded.getAndSet(true)) {
+            history.disconnected(connect, why);
+        }
+    }
+
     /** The connection is gone, though requests of it may still be in flight. */
-    public void disconnect() {
+    public void disconnect(String why) {
+        ending(why);
         connected = false;
     }
 
@@ -72,20 +84,20 @@ public final class Session {
     }
 
     Instant connectedAt() {
-        return connectedAt;
+        return connect.time();
     }
 
     void obey(ExportRules rules) {
         readOnly = offer.readOnly() || rules.readOnly();
         writesDurably = rules.durableWrites().contains(peer.protocol());
         if (!rules.permits(peer)) {
-            revoke();
+            revoke("The export was changed, and no longer lets this host in.");
         }
     }
 
-    void revoke() {
+    void revoke(String why) {
         if (connected) {
-            disconnect();
+            disconnect(why);
             offer.loop().execute(() -> whenRevoked.run());
         }
     }

@@ -3,6 +3,7 @@ package io.hotblock.server;
 import com.zaxxer.hikari.HikariDataSource;
 import io.hotblock.HotblockApplication;
 import io.hotblock.client.LocalAddress;
+import io.hotblock.log.ServiceLog;
 import io.hotblock.problem.CommandFailure;
 import io.hotblock.settings.ServeSettings;
 import io.hotblock.settings.Version;
@@ -25,11 +26,14 @@ import org.springframework.context.support.GenericApplicationContext;
 public final class Appliance implements AutoCloseable {
     private final ServeSettings settings;
     private final DataFolder dataFolder;
+    private final ServiceLog log;
     private final ConfigurableApplicationContext context;
 
-    private Appliance(ServeSettings settings, DataFolder dataFolder, ConfigurableApplicationContext context) {
+    private Appliance(
+            ServeSettings settings, DataFolder dataFolder, ServiceLog log, ConfigurableApplicationContext context) {
         this.settings = settings;
         this.dataFolder = dataFolder;
+        this.log = log;
         this.context = context;
     }
 
@@ -39,15 +43,18 @@ public final class Appliance implements AutoCloseable {
             throw new CommandFailure("There is no folder %s (--disk-dir).".formatted(settings.diskDir()));
         }
         var dataFolder = DataFolder.claim(settings.dataDir());
+        var log = ServiceLog.open(settings.dataDir());
         try {
             withdrawAddress(settings);
             requirePorts(settings);
-            var appliance = new Appliance(settings, dataFolder, run(settings, clock));
+            var appliance = new Appliance(settings, dataFolder, log, run(settings, clock, log));
             appliance.publishAddress();
             LoggerFactory.getLogger(Appliance.class)
                     .info("Hotblock {} is ready at {}", Version.current(), appliance.url());
             return appliance;
         } catch (RuntimeException e) {
+            log.startFailed(plainest(e));
+            log.close();
             dataFolder.close();
             throw plainest(e);
         }
@@ -68,12 +75,15 @@ public final class Appliance implements AutoCloseable {
         }
     }
 
-    private static ConfigurableApplicationContext run(ServeSettings settings, Clock clock) {
+    private static ConfigurableApplicationContext run(ServeSettings settings, Clock clock, ServiceLog log) {
         var application = new SpringApplication(HotblockApplication.class);
         application.setRegisterShutdownHook(false);
         // An application.properties in the folder that the command happens to run in is not ours.
         application.setDefaultProperties(Map.of("spring.config.location", "classpath:/application.properties"));
         application.addInitializers((GenericApplicationContext context) -> {
+            ServiceLog.takeOverLogging();
+            // As a ready-made singleton it is not closed with the context, whose end it must record.
+            context.getBeanFactory().registerSingleton("serviceLog", log);
             var store = Store.open(settings.dataDir());
             context.registerBean("dataSource", HikariDataSource.class, () -> store);
             context.registerBean("serveSettings", ServeSettings.class, () -> settings);
@@ -134,10 +144,11 @@ public final class Appliance implements AutoCloseable {
 
     @Override
     public void close() {
-        try (dataFolder) {
+        try (dataFolder;
+                log) {
             withdrawAddress(settings);
             context.close();
+            LoggerFactory.getLogger(Appliance.class).info("Hotblock has stopped");
         }
-        LoggerFactory.getLogger(Appliance.class).info("Hotblock has stopped");
     }
 }

@@ -2,6 +2,7 @@ package io.hotblock.export.iscsi;
 
 import io.hotblock.engine.Engine;
 import io.hotblock.export.Gate;
+import io.hotblock.export.HostHistory;
 import io.hotblock.export.Protocol;
 import io.hotblock.export.iscsi.session.FullFeature;
 import io.hotblock.export.iscsi.session.LoggedIn;
@@ -11,7 +12,6 @@ import io.hotblock.export.transport.HostServer;
 import io.hotblock.export.transport.HostSocket;
 import io.hotblock.settings.ServeSettings;
 import java.net.InetAddress;
-import java.time.Clock;
 import org.springframework.stereotype.Component;
 
 /** Listens for iSCSI on every data address. The protocol is that of RFC 7143, to whose sections comments refer. */
@@ -33,11 +33,11 @@ class IscsiServer extends HostServer {
             Gate gate,
             ConnectionSlots slots,
             LogicalUnits logicalUnits,
-            Clock clock) {
+            HostHistory history) {
         super(Protocol.ISCSI, settings.dataBinds(), settings.iscsiPort(), engine, gate, slots);
         this.logicalUnits = logicalUnits;
         portalGroups = new PortalGroups(settings);
-        refusals = new RefusalLog(clock);
+        refusals = new RefusalLog(history);
     }
 
     @Override

@@ -88,7 +88,7 @@ final class Login {
     }
 
     void report(String why) {
-        refusals.add(arrival.host().getAddress(), identity, why);
+        refusals.add(arrival.host(), identity, why);
     }
 
     boolean hasBegun() {

@@ -1,48 +1,29 @@
 package io.hotblock.export.iscsi;
 
+import io.hotblock.export.HostHistory;
+import io.hotblock.export.Protocol;
 import io.netty.util.NetUtil;
-import java.net.InetAddress;
-import java.time.Clock;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.Collections;
-import java.util.HashMap;
-import java.util.Map;
+import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Tells the admin why logins fail, as the host learns only a number. Initiators retry for ever, so a line appears once
- * a minute at most, and one address cannot use up the lines of all. Only the loop of the logins uses it.
- */
+/** Tells the admin why logins fail, as the host learns only a number. It logs those that the history takes. */
 final class RefusalLog {
-    static final int LINES_PER_ADDRESS = 10;
-
     private static final Logger log = LoggerFactory.getLogger(RefusalLog.class);
-    private static final Duration PERIOD = Duration.ofMinutes(1);
-    private static final int LINES = 60;
 
-    private final Clock clock;
-    private final Map<String, InetAddress> logged = new HashMap<>();
-    private Instant periodStart = Instant.EPOCH;
+    private final HostHistory history;
 
-    RefusalLog(Clock clock) {
-        this.clock = clock;
+    RefusalLog(HostHistory history) {
+        this.history = history;
     }
 
-    void add(InetAddress host, @Nullable Identity identity, String why) {
-        Instant now = clock.instant();
-        if (Duration.between(periodStart, now).abs().compareTo(PERIOD) >= 0) {
-            periodStart = now;
-            logged.clear();
-        }
-        if (logged.size() >= LINES || Collections.frequency(logged.values(), host) >= LINES_PER_ADDRESS) {
-            return;
-        }
-        String line = "Refused an iSCSI login from " + NetUtil.toAddressString(host) + describe(identity) + ". " + why;
-        if (logged.putIfAbsent(line, host) == null) {
-            log.warn("{}", line);
+    void add(InetSocketAddress host, @Nullable Identity identity, String why) {
+        String initiator = identity == null ? null : identity.initiatorName();
+        String target = identity == null ? null : identity.targetName();
+        if (history.refused(Protocol.ISCSI, host, initiator, target, why)) {
+            String address = NetUtil.toAddressString(host.getAddress());
+            log.warn("Refused an iSCSI login from {}{}. {}", address, describe(identity), why);
         }
     }
 

@@ -42,7 +42,7 @@ final class Handshake implements HostSocket.User {
     }
 
     void start() {
-        deadline = loop.schedule(this::hangUp, TIMEOUT_SECONDS, TimeUnit.SECONDS);
+        deadline = loop.schedule(this::timeOut, TIMEOUT_SECONDS, TimeUnit.SECONDS);
         scratch = loop.buffers().take(Negotiation.MAX_OPTION_BYTES);
         unsent = negotiation.takeReplies();
         try {
@@ -76,12 +76,20 @@ final class Handshake implements HostSocket.User {
     public void hangUp() {
         if (scratch != null) {
             finish();
+            if (socket.tlsFailure() != null) {
+                negotiation.brokeOff("TLS failed: " + socket.tlsFailure());
+            }
             if (negotiation.session() != null) {
                 negotiation.session().end();
             }
             socket.release();
             socket.disconnect();
         }
+    }
+
+    private void timeOut() {
+        negotiation.brokeOff("Its handshake took more than " + TIMEOUT_SECONDS + " seconds.");
+        hangUp();
     }
 
     /** Returns false if the host has left. */

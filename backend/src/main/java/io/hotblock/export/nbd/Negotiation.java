@@ -136,6 +136,13 @@ final class Negotiation {
         return structuredReplies;
     }
 
+    /** The connection ended, by no choice of the host's, before it had asked for a virtual disk. */
+    void brokeOff(String why) {
+        if (session == null) {
+            gate.refused(peer, why);
+        }
+    }
+
     private void receiveClientFlags(int flags) {
         clientFlags = flags;
         boolean known = (flags & ~(FLAG_FIXED_NEWSTYLE | FLAG_NO_ZEROES)) == 0;
@@ -197,6 +204,7 @@ final class Negotiation {
         try {
             offer = admit(name);
         } catch (Denial denial) {
+            gate.refused(name, peer, denial);
             // This option has no way to say why.
             awaiting = Awaiting.NOTHING;
             return;
@@ -234,6 +242,7 @@ final class Negotiation {
                             .writeInt(BufferPool.LARGEST_BYTES));
             acknowledge();
         } catch (Denial denial) {
+            gate.refused(name, peer, denial);
             int type = switch (denial.reason()) {
                 case UNKNOWN, OFFLINE -> REP_ERR_UNKNOWN;
                 case TLS_REQUIRED -> REP_ERR_TLS_REQD;

@@ -90,6 +90,7 @@ final class Transmission implements HostSocket.User {
         for (int reads = 0; more && state == State.READING && reads < READS_PER_ROUND; reads++) {
             more = input.read(socket);
             if (input.hasEnded()) {
+                session.ending(socket.whyEnded());
                 stopReading(State.FINISHING);
             } else {
                 takeRequests();
@@ -104,7 +105,7 @@ final class Transmission implements HostSocket.User {
             return;
         }
         stopReading(State.CLOSED);
-        session.disconnect();
+        session.disconnect(socket.whyEnded());
         socket.disconnect();
         while (!answered.isEmpty()) {
             recycle(answered.removeFirst());
@@ -123,6 +124,7 @@ final class Transmission implements HostSocket.User {
                     socket.host(),
                     session.offer().name(),
                     e.getMessage());
+            session.ending("The host broke the protocol: " + e.getMessage() + ".");
             stopReading(State.FINISHING);
         }
     }
@@ -139,6 +141,7 @@ final class Transmission implements HostSocket.User {
         }
         arriving.decode(input.bytes(), input.headerAt());
         if (arriving.isDisconnect()) {
+            session.ending("The host logged out.");
             stopReading(State.FINISHING);
         } else if (arriving.tryTakeBuffer(session.memory(), buffers)) {
             input.takeHeader(arriving.buffer(), arriving.payloadBytes());

@@ -54,7 +54,7 @@ public final class Nexus {
     public void hangUpAll() {
         for (Nexus nexus : unit.nexuses()) {
             if (!nexus.lost) {
-                nexus.tasks.hangUp();
+                nexus.tasks.hangUpForReset();
             }
         }
     }

@@ -10,5 +10,5 @@ public interface Tasks {
      */
     void abortAll(@Nullable ScsiCommand spared, Runnable whenQuiet);
 
-    void hangUp();
+    void hangUpForReset();
 }

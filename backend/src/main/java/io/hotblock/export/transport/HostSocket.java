@@ -12,6 +12,7 @@ import io.netty.channel.unix.Socket;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.Objects;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -43,6 +44,8 @@ public final class HostSocket implements EpollIoHandle {
     private EngineLoop loop;
     private User user;
     private int wantedEvents;
+    private @Nullable String tlsFailure;
+    private String whyEnded = "The host closed the connection without logging out.";
 
     /** Null while the connection is plain. */
     private @Nullable TlsLink tls;
@@ -136,10 +139,23 @@ public final class HostSocket implements EpollIoHandle {
     public void failed(Exception cause) {
         if (cause instanceof IOException) {
             log.debug("The connection of {} broke", host, cause);
+            whyEnded = "The connection broke: " + cause.getMessage();
+            tlsFailure = cause instanceof SSLException ? cause.getMessage() : null;
         } else {
             log.error("Ending the connection of {} after an internal error", host, cause);
+            whyEnded = "An internal error ended the connection; the log has it.";
         }
         user.hangUp();
+    }
+
+    /** As far as the socket can tell. */
+    public String whyEnded() {
+        return whyEnded;
+    }
+
+    /** Null unless that is what ended the connection. */
+    public @Nullable String tlsFailure() {
+        return tlsFailure;
     }
 
     public void disconnect() {
@@ -165,6 +181,7 @@ public final class HostSocket implements EpollIoHandle {
         EpollIoOps events = ((EpollIoEvent) event).ops();
         try {
             if ((events.value() & BROKEN) != 0) {
+                whyEnded = "The connection was reset, or the host stopped answering.";
                 user.hangUp();
             } else if (tls == null) {
                 user.ready(events.contains(EpollIoOps.EPOLLIN));

@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.hotblock.export.Gate;
+import io.hotblock.export.HostHistory;
 import io.hotblock.export.Initiator;
 import io.hotblock.export.Peer;
 import io.hotblock.export.Session;
@@ -272,12 +273,12 @@ class LoginTest extends LoginFixture {
                 .containsExactly(
                         "WARN Refused an iSCSI login from 127.0.0.1 as \"iqn.\\x{22}{}\\x{2028}\\x{202e}\" to \""
                                 + target + "\". Virtual disk " + name + " is not exported to this address.");
-        for (int i = 0; i < 2 * RefusalLog.LINES_PER_ADDRESS; i++) {
+        for (int i = 0; i < 2 * HostHistory.REFUSALS_PER_ADDRESS; i++) {
             connect().login(TO_FULL_FEATURE, "InitiatorName=iqn." + i, "TargetName=" + target);
         }
         connect("127.0.0.2", FIRST_BIND).login(TO_FULL_FEATURE, introduction());
         assertThat(refusals())
-                .hasSize(RefusalLog.LINES_PER_ADDRESS + 1)
+                .hasSize(HostHistory.REFUSALS_PER_ADDRESS + 1)
                 .last()
                 .asString()
                 .contains("127.0.0.2");

@@ -102,13 +102,19 @@ public final class FullFeature implements HostSocket.User, Tasks {
     }
 
     @Override
+    public void hangUpForReset() {
+        session.ending("Another host asked for a cold reset.");
+        hangUp();
+    }
+
+    @Override
     public void hangUp() {
         if (isClosed()) {
             return;
         }
         finish();
         state = State.CLOSED;
-        session.disconnect();
+        session.disconnect(socket.whyEnded());
         socket.disconnect();
         writer.close(loop.buffers());
         input.free(loop.buffers());
@@ -134,6 +140,7 @@ public final class FullFeature implements HostSocket.User, Tasks {
                     socket.host(),
                     session.offer().name(),
                     e.getMessage());
+            session.ending("The host broke the protocol: " + e.getMessage() + ".");
             finish();
         }
     }
@@ -210,6 +217,7 @@ public final class FullFeature implements HostSocket.User, Tasks {
     }
 
     private void afterColdReset() {
+        session.ending("The host asked for a cold reset.");
         endsEverySession = true;
         finish();
     }

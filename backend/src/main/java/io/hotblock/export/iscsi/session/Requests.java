@@ -119,6 +119,7 @@ final class Requests {
     private void logOut(Task task, Header header) {
         boolean isThisConnection = header.word(CONNECTION_ID_AT) >>> Short.SIZE == login.connectionId();
         if (header.function() == CLOSE_SESSION || (header.function() == CLOSE_CONNECTION && isThisConnection)) {
+            login.session().ending("The host logged out.");
             finish.run();
             commands.abort(any -> true, () -> writer.reply(task, Wire.LOGOUT_RESPONSE));
         } else {
