@@ -47,9 +47,9 @@ impl Meter {
     }
 }
 
-impl Drop for InFlight<'_> {
+impl InFlight<'_> {
     #[inline]
-    fn drop(&mut self) {
+    pub fn end(self) {
         let (meter, now) = (self.meter, hotblock_rt::now());
         let mut totals = meter.totals.get();
         totals.requests += 1;
@@ -57,7 +57,14 @@ impl Drop for InFlight<'_> {
         totals.busy += now.saturating_sub(meter.progressed_at.replace(now));
         totals.waited += now.saturating_sub(self.began);
         meter.totals.set(totals);
-        meter.in_flight.update(|count| count - 1);
+    }
+}
+
+/// Reads no clock: a request that is given up as its thread ends may have outlived that.
+impl Drop for InFlight<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.meter.in_flight.update(|count| count - 1);
     }
 }
 
@@ -76,10 +83,10 @@ mod tests {
         let second = meter.begin(1024);
         at(130);
         assert_eq!(meter.read().stalled.as_millis(), 30);
-        drop(first);
+        first.end();
         at(135);
         assert_eq!(meter.read().stalled.as_millis(), 5);
-        drop(second);
+        second.end();
         at(900);
         let Activity { requests, bytes, busy, waited, stalled } = meter.read();
         assert_eq!((requests, bytes, busy.as_millis(), waited.as_millis(), stalled), (2, 1536, 35, 55, Duration::ZERO));

@@ -66,7 +66,7 @@ impl Disk {
         self.refuse_if_broken()?;
         let in_flight = self.meter.begin(bytes);
         let result = op.await;
-        drop(in_flight);
+        in_flight.end();
         // What was read while the flush failed may lack the writes that it lost.
         self.refuse_if_broken()?;
         match result {
