@@ -13,6 +13,7 @@ export function describeUse({ role, name }: Schemas['DiskUse']): string {
     cache: `Cache of ${name}`,
     'shared-cache': `Shared cache ${name}`,
     adopted: `Adopted as ${name}`,
+    qualification: 'Being qualified',
   }[role];
 }
 

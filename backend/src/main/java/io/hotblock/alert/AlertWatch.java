@@ -107,7 +107,7 @@ class AlertWatch {
     }
 
     private static Subject subjectOf(DiskView disk) {
-        return new Subject(Subject.Type.DISK, disk.id(), disk.path(), disk.model(), disk.serial(), null);
+        return new Subject(Subject.Type.DISK, disk.id(), disk.path(), disk.model(), disk.serial(), disk.bay());
     }
 
     private void announce(Notice notice) {

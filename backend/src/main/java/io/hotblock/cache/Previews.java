@@ -28,14 +28,23 @@ class Previews {
     private final Planner planner;
     private final Rules rules;
     private final CacheViews views;
+    private final SsdCritic critic;
 
-    Previews(VirtualDisks virtualDisks, WarmUps warmUps, Disks disks, Planner planner, Rules rules, CacheViews views) {
+    Previews(
+            VirtualDisks virtualDisks,
+            WarmUps warmUps,
+            Disks disks,
+            Planner planner,
+            Rules rules,
+            CacheViews views,
+            SsdCritic critic) {
         this.virtualDisks = virtualDisks;
         this.warmUps = warmUps;
         this.disks = disks;
         this.planner = planner;
         this.rules = rules;
         this.views = views;
+        this.critic = critic;
     }
 
     CachePreview of(String name, CacheRequest request) {
@@ -97,6 +106,7 @@ class Previews {
                     "Without a mirror, an SSD that fails takes with it writes that hosts were told are safe.",
                     "mirror"));
         }
+        ssdWarnings(proposal).forEach(found -> warnings.add(new Finding(found.code(), found.detail(), "disks")));
         if (proposal.plan() == null) {
             return warnings;
         }
@@ -126,6 +136,19 @@ class Previews {
                     "sizeBytes"));
         }
         return warnings;
+    }
+
+    private List<SsdCritic.Warning> ssdWarnings(Proposal proposal) {
+        if (proposal.shared() != null) {
+            List<Disk> ssds = proposal.shared().disks().stream()
+                    .flatMap(id -> disks.find(id).stream())
+                    .toList();
+            return critic.warnings(ssds, proposal.shared().mirror());
+        }
+        var standing =
+                views.status(proposal.virtualDisk()).map(CacheStatus::groups).orElse(List.of());
+        return critic.warnings(
+                Pairs.inOrder(proposal.ssds(), standing), proposal.request().mirrors());
     }
 
     /** Whether the change takes anything from an SSD, exchanges one, or ends write-back. */

@@ -9,6 +9,8 @@ import java.util.List;
  *     and one step more, and a loop device's is its file's
  * @param arrival differs when another device takes over the path, or this one leaves and returns
  * @param held mounted, or part of something that the kernel has built on it
+ * @param drive null for a file
+ * @param bay null outside an enclosure
  */
 record Device(
         String path,
@@ -17,7 +19,9 @@ record Device(
         Disk.Hardware hardware,
         List<String> place,
         String arrival,
-        boolean held) {
+        boolean held,
+        Drive drive,
+        Bay bay) {
 
     boolean overlaps(Device other) {
         int shared = Math.min(place.size(), other.place.size());

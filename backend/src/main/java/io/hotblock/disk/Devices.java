@@ -57,7 +57,8 @@ class Devices {
             requireInDiskFolder(real);
             var hardware = new Disk.Hardware(DiskKind.FILE, null, null, null);
             List<String> place = List.of(String.valueOf(stat.get("fileKey")));
-            return new Device(real.toString(), (long) stat.get("size"), Media.HDD, hardware, place, "", false);
+            return new Device(
+                    real.toString(), (long) stat.get("size"), Media.HDD, hardware, place, "", false, null, null);
         } catch (InvalidPathException e) {
             throw Refusal.invalid("path", "That is not a path: " + e.getReason() + ".");
         } catch (NoSuchFileException e) {
@@ -86,6 +87,10 @@ class Devices {
                     .ifPresent(device -> byPlace.putIfAbsent(device.place(), device));
         }
         return List.copyOf(byPlace.values());
+    }
+
+    Optional<Path> locateLight(Bay bay) {
+        return sysfs.locateLight(bay);
     }
 
     private void requireInDiskFolder(Path file) throws IOException {

@@ -2,6 +2,7 @@ package io.hotblock.disk;
 
 import io.hotblock.engine.Command;
 import io.hotblock.engine.Placement;
+import io.hotblock.engine.Reply.Content;
 import io.hotblock.problem.Refusal;
 import java.util.Collection;
 import java.util.List;
@@ -79,7 +80,7 @@ public class DiskClaims {
                 return Optional.of(disk.refusal("disk-in-use", "overlaps " + other.path() + ", which " + role + "."));
             }
         }
-        return presence.busy() ? Optional.of(disk.refusal("disk-in-use", HELD)) : Optional.empty();
+        return held(disk);
     }
 
     /** Claims all of the disks that {@code field} names, or none. */
@@ -131,6 +132,22 @@ public class DiskClaims {
                     .toList());
             return null;
         });
+    }
+
+    /** Notes that its claimant has erased the disk, so that it is no longer sought by a label. */
+    public void erased(Disk claimed) {
+        store.atomically(() -> {
+            store.find(claimed.id())
+                    .filter(disk -> claimed.use().equals(disk.use()))
+                    .map(disk -> disk.withContent(new Content(Content.BLANK, null, null, null, null)))
+                    .ifPresent(disk -> store.save(List.of(disk)));
+            return null;
+        });
+    }
+
+    /** Whether it was mounted or held when it was last read. */
+    public Optional<Refusal> held(Disk disk) {
+        return store.presence(disk.id()).busy() ? Optional.of(disk.refusal("disk-in-use", HELD)) : Optional.empty();
     }
 
     /** Takes the owner's label off a disk that the engine has closed. One that is away keeps it, and needs a wipe. */

@@ -37,6 +37,7 @@ public class DiskFinder {
     private final Prober prober;
     private final Chores chores;
     private final Turns turns;
+    private final Bays bays;
 
     /** For each missing disk, the fingerprints of the devices that it was last sought among. */
     private final Map<UUID, List<String>> searched = new ConcurrentHashMap<>();
@@ -45,12 +46,13 @@ public class DiskFinder {
 
     private record Watch(UUID disk) {}
 
-    DiskFinder(DiskStore store, Devices devices, Prober prober, Chores chores, Turns turns) {
+    DiskFinder(DiskStore store, Devices devices, Prober prober, Chores chores, Turns turns, Bays bays) {
         this.store = store;
         this.devices = devices;
         this.prober = prober;
         this.chores = chores;
         this.turns = turns;
+        this.bays = bays;
     }
 
     /** Starts a look at the metadata of every disk, and returns at once. */
@@ -118,12 +120,16 @@ public class DiskFinder {
             return;
         }
         Presence last = store.presence(id);
-        Optional<String> now = devices.at(disk.path()).map(Device::fingerprint);
+        Optional<Device> device = devices.at(disk.path());
+        Optional<String> now = device.map(Device::fingerprint);
         if (last.equals(Presence.UNKNOWN)
                 || !now.equals(Optional.ofNullable(last.device()).map(Device::fingerprint))
                 || (last.state() == DiskState.MISSING
                         && !fingerprints(lookalikes(disk)).equals(searched.get(id)))) {
             lookAgain(id);
+        } else if (last.isOnline()) {
+            // An enclosure may be found after its drives, and lets go of a dying one before the kernel does.
+            device.map(Device::bay).ifPresent(bay -> bays.note(id, bay));
         }
     }
 
@@ -156,6 +162,7 @@ public class DiskFinder {
         if (found.isPresent()) {
             searched.remove(disk.id());
             Sighting sighting = found.get();
+            bays.note(disk.id(), sighting.device().bay());
             record(
                     disk,
                     sighting,

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import io.hotblock.engine.Reply.Content;
 import java.util.UUID;
 
-/** What has claimed a disk: a pool, a shared cache, or the virtual disk that it caches or is adopted as. */
+/** What has claimed a disk: a pool, a shared cache, the virtual disk that it caches or is adopted as, or a test. */
 public record DiskUse(Role role, UUID id, String name) {
     public enum Role {
         @JsonProperty("pool")
@@ -16,7 +16,9 @@ public record DiskUse(Role role, UUID id, String name) {
         @JsonProperty("shared-cache")
         SHARED_CACHE,
         @JsonProperty("adopted")
-        ADOPTED
+        ADOPTED,
+        @JsonProperty("qualification")
+        QUALIFICATION
     }
 
     boolean needsSsd() {
@@ -45,6 +47,7 @@ public record DiskUse(Role role, UUID id, String name) {
             case CACHE -> "caches virtual disk \"" + name + "\"";
             case SHARED_CACHE -> "belongs to shared cache \"" + name + "\"";
             case ADOPTED -> "is adopted as virtual disk \"" + name + "\"";
+            case QUALIFICATION -> "is in a qualification run";
         };
     }
 }

@@ -23,6 +23,7 @@ public record DiskView(
         @Nullable String model,
         @Nullable String serial,
         @Nullable String hardwareId,
+        @Nullable String bay,
         boolean simulated,
         @Nullable DiskUse usedBy,
         DiskContent content) {
@@ -43,7 +44,7 @@ public record DiskView(
             String description) {}
 
     /** The engine's word counts for a disk that is there; {@code status} is null unless it is open. */
-    static DiskView of(Disk disk, Presence presence, DiskStatus status) {
+    static DiskView of(Disk disk, Presence presence, DiskStatus status, String bay) {
         DiskState state = presence.state();
         String error = presence.error();
         if (presence.isOnline() && status != null && status.state().isOut()) {
@@ -65,6 +66,7 @@ public record DiskView(
                 disk.hardware().model(),
                 disk.hardware().serial(),
                 disk.hardware().id(),
+                bay,
                 disk.simulated(),
                 disk.use(),
                 new DiskContent(disk.content().kind(), Disk.describe(disk.content())));

@@ -22,13 +22,21 @@ public class Disks {
     private final Devices devices;
     private final Prober prober;
     private final DiskFinder finder;
+    private final Bays bays;
     private final ApplicationEventPublisher events;
 
-    Disks(DiskStore store, Devices devices, Prober prober, DiskFinder finder, ApplicationEventPublisher events) {
+    Disks(
+            DiskStore store,
+            Devices devices,
+            Prober prober,
+            DiskFinder finder,
+            Bays bays,
+            ApplicationEventPublisher events) {
         this.store = store;
         this.devices = devices;
         this.prober = prober;
         this.finder = finder;
+        this.bays = bays;
         this.events = events;
     }
 
@@ -62,7 +70,8 @@ public class Disks {
     }
 
     public DiskView view(Disk disk, Snapshot snapshot) {
-        return DiskView.of(disk, store.presence(disk.id()), snapshot.disks().get(disk.id()));
+        String bay = bays.of(disk.id()).map(Bay::label).orElse(null);
+        return DiskView.of(disk, store.presence(disk.id()), snapshot.disks().get(disk.id()), bay);
     }
 
     /**
@@ -102,6 +111,7 @@ public class Disks {
             store.save(found, Presence.online(device, probe.busy()));
             return found;
         });
+        bays.note(disk.id(), device.bay());
         events.publishEvent(new DiskRegistered(disk.id(), disk.path()));
         return disk;
     }
@@ -130,6 +140,7 @@ public class Disks {
             store.delete(id);
             return disk;
         });
+        bays.note(id, null);
         events.publishEvent(new DiskUnregistered(id, gone.path()));
     }
 

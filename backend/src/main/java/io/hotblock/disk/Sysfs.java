@@ -27,9 +27,7 @@ final class Sysfs {
 
     /** The usual path of each block device. */
     List<Path> nodes() {
-        return list(root.resolve("class/block")).stream()
-                .map(entry -> Path.of("/dev", entry.getFileName().toString().replace('!', '/')))
-                .toList();
+        return list(root.resolve("class/block")).stream().map(Sysfs::node).toList();
     }
 
     /** Splits a {@code dev_t} as glibc's {@code major} and {@code minor} do. */
@@ -56,14 +54,61 @@ final class Sysfs {
                                 value(UDEV_DATA.resolve("b" + read(whole, "dev").orElse(number)), "E:ID_SERIAL_SHORT="))
                         .orElse(null),
                 (partition.isPresent() ? partitionUuid(self, number) : wholeId).orElse(null));
+        var drive = new Drive(
+                partition.isPresent() ? node(whole).toString() : path,
+                sizeBytes(whole),
+                read(whole, "queue/write_cache").map("write back"::equals).orElse(null));
         return new Device(
                 path,
-                read(self, "size").map(Long::parseLong).orElse(0L) * SECTOR_BYTES,
+                sizeBytes(self),
                 read(whole, "queue/rotational").filter("0"::equals).isPresent() ? Media.SSD : Media.HDD,
                 hardware,
                 List.copyOf(place),
                 number + "/" + read(whole, "diskseq").orElse(""),
-                isHeld(self));
+                isHeld(self),
+                drive,
+                bay(whole).orElse(null));
+    }
+
+    Optional<Path> locateLight(Bay bay) {
+        return list(root.resolve("class/enclosure")).stream()
+                .filter(enclosure -> enclosureId(enclosure).equals(bay.enclosure()))
+                .map(enclosure -> enclosure.resolve(bay.component()).resolve("locate"))
+                .filter(Files::isRegularFile)
+                .findFirst();
+    }
+
+    /** The kernel answers for {@code slot} and {@code id} from memory. A bay's other attributes ask the enclosure. */
+    private static Optional<Bay> bay(Path whole) {
+        for (Path link : list(whole.resolve("device"))) {
+            if (link.getFileName().toString().startsWith("enclosure_device:")) {
+                try {
+                    Path component = link.toRealPath();
+                    String name = component.getFileName().toString();
+                    // A bay that its enclosure does not name goes by its index, which need not be its number.
+                    String slot = name.matches("\\d+")
+                            ? "Slot " + read(component, "slot").orElse(name)
+                            : name.strip();
+                    String enclosure = enclosureId(component.getParent());
+                    return Optional.of(new Bay(enclosure, name, slot + " of enclosure " + enclosure));
+                } catch (IOException gone) {
+                    return Optional.empty();
+                }
+            }
+        }
+        return Optional.empty();
+    }
+
+    private static String enclosureId(Path enclosure) {
+        return read(enclosure, "id").orElse(enclosure.getFileName().toString());
+    }
+
+    private static Path node(Path device) {
+        return Path.of("/dev", device.getFileName().toString().replace('!', '/'));
+    }
+
+    private static long sizeBytes(Path device) {
+        return read(device, "size").map(Long::parseLong).orElse(0L) * SECTOR_BYTES;
     }
 
     private static Optional<List<String>> loopPlace(Path whole) {

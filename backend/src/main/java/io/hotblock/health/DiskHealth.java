@@ -1,0 +1,83 @@
+package io.hotblock.health;
+
+import io.hotblock.disk.Disk;
+import io.hotblock.disk.Disks;
+import io.hotblock.disk.Drive;
+import io.hotblock.disk.Drives;
+import io.hotblock.disk.Media;
+import io.hotblock.health.HealthView.Concern;
+import io.hotblock.health.HealthView.Status;
+import java.time.Clock;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.springframework.stereotype.Component;
+
+/** Each disk's health by its last SMART reading and surface scan. Answers from memory, and asks no drive. */
+@Component
+public class DiskHealth {
+    private final Disks disks;
+    private final Drives drives;
+    private final SmartReadings readings;
+    private final SsdRatings ratings;
+    private final TestResults results;
+    private final Clock clock;
+
+    DiskHealth(
+            Disks disks, Drives drives, SmartReadings readings, SsdRatings ratings, TestResults results, Clock clock) {
+        this.disks = disks;
+        this.drives = drives;
+        this.readings = readings;
+        this.ratings = ratings;
+        this.results = results;
+        this.clock = clock;
+    }
+
+    public List<HealthView> all() {
+        return disks.all().stream().map(this::of).toList();
+    }
+
+    public HealthView of(Disk disk) {
+        Instant now = clock.instant();
+        SmartHistory history = readings.history(disk.id()).orElse(null);
+        String reason = readings.whyNotCurrent(disk).orElse(null);
+        long driveBytes = drives.of(disk).map(Drive::sizeBytes).orElse(disk.sizeBytes());
+        Endurance endurance = disk.media() == Media.SSD
+                ? Endurance.of(Math.max(1, driveBytes), ratings.of(disk.id()).orElse(null), history)
+                : null;
+
+        List<Concern> concerns = new ArrayList<>();
+        if (history != null) {
+            Concerns.failure(disk.path(), history.reading()).ifPresent(concerns::add);
+        }
+        long unreadableBytes =
+                results.scan(disk.id()).map(SurfaceScan::unreadableBytes).orElse(0L);
+        Concerns.errors(disk.path(), history, unreadableBytes, now).ifPresent(concerns::add);
+        // Damage lasts, but an old temperature says nothing.
+        if (history != null && reason == null) {
+            Concerns.heat(disk.path(), history).ifPresent(concerns::add);
+        }
+        if (endurance != null) {
+            Concerns.wear(disk.path(), endurance, disk.use() != null, now).ifPresent(concerns::add);
+        }
+        return new HealthView(
+                disk.id(),
+                disk.path(),
+                status(concerns, reason == null),
+                reason,
+                history == null ? null : history.readAt(),
+                history == null ? null : history.reading(),
+                endurance,
+                concerns);
+    }
+
+    private static Status status(List<Concern> concerns, boolean current) {
+        if (concerns.stream().anyMatch(Concern::critical)) {
+            return Status.FAILING;
+        }
+        if (!concerns.isEmpty()) {
+            return Status.WARNING;
+        }
+        return current ? Status.GOOD : Status.UNKNOWN;
+    }
+}

@@ -1,0 +1,54 @@
+package io.hotblock.health;
+
+import io.hotblock.disk.Disk;
+import io.hotblock.disk.DiskEvents.DiskUnregistered;
+import io.hotblock.disk.Media;
+import io.hotblock.upkeep.Records;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.springframework.context.event.EventListener;
+import org.springframework.stereotype.Component;
+
+/** The ratings that admins have stated, by disk. */
+@Component
+public class SsdRatings {
+    private final DiskNotes<SsdRating> ratings;
+
+    SsdRatings(Records records) {
+        ratings = new DiskNotes<>(records, "rating", SsdRating.class);
+    }
+
+    public Map<UUID, SsdRating> all() {
+        return ratings.all();
+    }
+
+    /** Changes nothing if one is faulty. Their disks need not be registered yet. */
+    public void replaceAll(Map<UUID, SsdRating> all) {
+        ratings.replaceAll(all.entrySet().stream()
+                .collect(Collectors.toMap(
+                        Map.Entry::getKey, entry -> entry.getValue().checked())));
+    }
+
+    Optional<SsdRating> of(UUID disk) {
+        return ratings.of(disk);
+    }
+
+    void state(Disk disk, SsdRating rating) {
+        SsdRating checked = rating.checked();
+        if (disk.media() != Media.SSD) {
+            throw disk.refusal("not-an-ssd", "is not an SSD. If it is one, set its media to \"ssd\".");
+        }
+        ratings.put(disk.id(), checked);
+    }
+
+    void withdraw(UUID disk) {
+        ratings.remove(disk);
+    }
+
+    @EventListener
+    void forget(DiskUnregistered event) {
+        withdraw(event.id());
+    }
+}
