@@ -1,5 +1,6 @@
 package io.hotblock.access;
 
+import io.hotblock.audit.AuditedRequest;
 import io.hotblock.problem.Problem;
 import io.hotblock.problem.Refusal;
 import jakarta.servlet.FilterChain;
@@ -39,11 +40,12 @@ final class CallerFilter extends OncePerRequestFilter {
             refuseAsForged(response);
             return;
         }
-        bySession.or(() -> Credentials.token(request).flatMap(tokens::use)).ifPresent(CallerFilter::admit);
+        bySession.or(() -> Credentials.token(request).flatMap(tokens::use)).ifPresent(caller -> admit(caller, request));
         chain.doFilter(request, response);
     }
 
-    private static void admit(Caller caller) {
+    private static void admit(Caller caller, HttpServletRequest request) {
+        AuditedRequest.madeBy(request, caller.name(), caller.tokenName());
         var roles = Arrays.stream(Role.values())
                 .filter(caller.role()::covers)
                 .map(role -> new SimpleGrantedAuthority(role.name()))

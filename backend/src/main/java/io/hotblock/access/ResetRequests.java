@@ -3,6 +3,7 @@ package io.hotblock.access;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
+import io.hotblock.audit.AuditLog;
 import io.hotblock.settings.ServeSettings;
 import jakarta.annotation.PreDestroy;
 import java.io.IOException;
@@ -28,12 +29,14 @@ class ResetRequests implements SmartInitializingSingleton {
     private static final Logger log = LoggerFactory.getLogger(ResetRequests.class);
 
     private final Accounts accounts;
+    private final AuditLog audit;
     private final Path dataDir;
     private final ScheduledExecutorService timer =
             Executors.newSingleThreadScheduledExecutor(task -> new Thread(task, "password-resets"));
     private boolean failing;
 
-    ResetRequests(Accounts accounts, ServeSettings settings) {
+    ResetRequests(Accounts accounts, AuditLog audit, ServeSettings settings) {
+        this.audit = audit;
         this.accounts = accounts;
         dataDir = settings.dataDir();
     }
@@ -73,6 +76,7 @@ class ResetRequests implements SmartInitializingSingleton {
         }
         accounts.change(name, null, hash);
         Files.delete(request);
+        audit.note("Reset a password", "That of \"%s\", for the command hotblock reset-password.".formatted(name));
         log.info("The password of {} was reset from the command line", name);
     }
 }

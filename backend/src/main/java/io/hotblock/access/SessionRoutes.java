@@ -1,5 +1,6 @@
 package io.hotblock.access;
 
+import io.hotblock.audit.AuditedRequest;
 import io.hotblock.problem.Refusal;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
@@ -72,6 +73,10 @@ class SessionRoutes {
     @SecurityRequirements
     @Operation(summary = "Sign in")
     SessionState signIn(@Valid @RequestBody SignIn body, HttpServletRequest request, HttpServletResponse response) {
+        AuditedRequest.madeBy(
+                request,
+                accounts.find(body.username().strip()).map(Account::name).orElse(null),
+                null);
         var account = check.verify(body.username().strip(), body.password(), request, response)
                 .orElseThrow(() -> new Refusal(
                         HttpStatus.UNAUTHORIZED, "wrong-credentials", "The username or the password is wrong."));

@@ -68,7 +68,7 @@ class Tokens {
                 .query(this::read)
                 .optional();
         token.ifPresent(used -> noteUse(used.id(), now));
-        return token.map(used -> new Caller(used.owner(), used.role(), used.expires()));
+        return token.map(used -> new Caller(used.owner(), used.role(), used.expires(), used.name()));
     }
 
     Optional<byte[]> hashOf(UUID id) {

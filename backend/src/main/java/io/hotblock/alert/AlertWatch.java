@@ -15,6 +15,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.context.event.ApplicationReadyEvent;
@@ -43,6 +44,8 @@ class AlertWatch {
     private final ScheduledExecutorService timer =
             Executors.newSingleThreadScheduledExecutor(Chores.daemons("alerts-"));
 
+    private record Look(String source) {}
+
     AlertWatch(
             Alerts alerts,
             Disks disks,
@@ -60,12 +63,14 @@ class AlertWatch {
 
     @EventListener
     void start(ApplicationReadyEvent ready) {
-        Map<String, AlertSource> sources = ready.getApplicationContext().getBeansOfType(AlertSource.class);
+        Map<String, AlertSource> sources =
+                ready.getApplicationContext().getBeansOfType(AlertSource.class).values().stream()
+                        .collect(Collectors.toMap(Alerts::nameOf, source -> source));
         // What a source of another version left behind would otherwise never clear.
         alerts.sources().forEach(name -> sources.putIfAbsent(name, List::of));
         Instant started = clock.instant();
         var unused = timer.scheduleWithFixedDelay(
-                () -> sources.forEach((name, source) -> chores.start(source, () -> ask(name, source, started))),
+                () -> sources.forEach((name, source) -> chores.start(new Look(name), () -> ask(name, source, started))),
                 0,
                 EVERY_SECONDS,
                 TimeUnit.SECONDS);

@@ -25,9 +25,9 @@ public class Alerts {
     static final int CLEARED_KEPT = 1000;
 
     /** Things pass through bad states when they are made, changed and opened. */
-    private static final Duration RAISE_AFTER = Duration.ofSeconds(3);
+    private static final Duration RAISE_AFTER = Duration.ofMillis(1500);
 
-    private static final Duration CLEAR_AFTER = Duration.ofSeconds(5);
+    private static final Duration CLEAR_AFTER = Duration.ofSeconds(3);
 
     private final AlertStore store;
     private final Clock clock;
@@ -70,6 +70,22 @@ public class Alerts {
     /** Active and cleared ones, newest first. */
     public synchronized List<Alert> all() {
         return all.descendingMap().values().stream().map(Kept::alert).toList();
+    }
+
+    /** What a source last found for each of its active alerts, be that before a restart. */
+    public synchronized List<Finding> activeOf(AlertSource source) {
+        return active.values().stream()
+                .map(all::get)
+                .filter(kept -> kept.source().equals(nameOf(source)))
+                .map(Kept::alert)
+                .map(alert ->
+                        new Finding(alert.kind(), alert.severity(), alert.subject(), alert.message(), alert.remedy()))
+                .toList();
+    }
+
+    static String nameOf(AlertSource source) {
+        // A lambda's class has another name at each start.
+        return source.getClass().getSimpleName().replaceFirst("\\$\\$.*", "");
     }
 
     /** Takes all that a source finds now, and returns the news. */
@@ -131,7 +147,7 @@ public class Alerts {
     private Notice keep(Event event, Kept kept) {
         all.put(kept.alert().id(), kept);
         store.save(kept);
-        return new Notice(event, kept.alert(), kept.worst());
+        return new Notice(event, kept.alert(), kept.worst(), clock.instant());
     }
 
     private void forgetOldest() {

@@ -1,13 +1,14 @@
 package io.hotblock.alert;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import java.time.Instant;
 
 /**
  * News of an alert.
  *
  * @param worst the highest severity that the alert has had, so that whoever heard of it also hears of its end
  */
-record Notice(Event event, Alert alert, Severity worst) {
+record Notice(Event event, Alert alert, Severity worst, Instant at) {
     enum Event {
         @JsonProperty("raised")
         RAISED,

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
+import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 import tools.jackson.databind.json.JsonMapper;
@@ -22,14 +23,16 @@ class JobHistory {
     private final JdbcClient jdbc;
     private final JsonMapper json;
     private final Clock clock;
+    private final ApplicationEventPublisher events;
 
     /** {@code sequence} orders jobs, and stays a valid place in the list when its job is forgotten. */
     record Entry(long sequence, Job job) {}
 
-    JobHistory(JdbcClient jdbc, JsonMapper json, Clock clock) {
+    JobHistory(JdbcClient jdbc, JsonMapper json, Clock clock, ApplicationEventPublisher events) {
         this.jdbc = jdbc;
         this.json = json;
         this.clock = clock;
+        this.events = events;
     }
 
     Job queued(String kind, String subject) {
@@ -41,7 +44,9 @@ class JobHistory {
         jdbc.sql("insert into job (id, kind, subject, state, created) values (?, ?, ?, 'QUEUED', ?)")
                 .params(id, kind, subject, clock.instant())
                 .update();
-        return find(id).orElseThrow();
+        Job job = find(id).orElseThrow();
+        events.publishEvent(new JobEvents.JobQueued(job));
+        return job;
     }
 
     void started(UUID id) {
@@ -51,6 +56,7 @@ class JobHistory {
     }
 
     void ended(UUID id, State state, double progress, @Nullable Object result, @Nullable Problem error) {
+        events.publishEvent(new JobEvents.JobEnded(id, state, error));
         jdbc.sql("update job set state = ?, progress = ?, result = ?, error = ?, ended = ?"
                         + " where id = ? and ended is null")
                 .params(state.name(), progress, write(result), write(error), clock.instant(), id)

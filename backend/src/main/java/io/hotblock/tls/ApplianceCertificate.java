@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
@@ -48,6 +49,12 @@ public class ApplianceCertificate {
     /** The certificate, followed by those of its issuers. */
     public String pem() {
         return identity().chain().stream().map(PemFiles::text).collect(Collectors.joining());
+    }
+
+    /** Empty while a self-signed certificate has not been needed. */
+    public synchronized Optional<Instant> expires() {
+        return Optional.ofNullable(identity)
+                .map(known -> known.certificate().getNotAfter().toInstant());
     }
 
     synchronized Identity identity() {

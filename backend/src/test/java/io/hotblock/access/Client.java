@@ -10,16 +10,16 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** A caller that keeps its cookie as a browser does, and its CSRF token as the console does. */
 public final class Client {
-    static final String PASSWORD = "correct horse";
+    public static final String PASSWORD = "correct horse";
 
     final Map<String, String> headers = new HashMap<>();
     private final TestAppliance box;
 
-    Client(TestAppliance box) {
+    public Client(TestAppliance box) {
         this.box = box;
     }
 
-    static Client withToken(TestAppliance box, String secret) {
+    public static Client withToken(TestAppliance box, String secret) {
         var client = new Client(box);
         client.headers.put("Authorization", "Bearer " + secret);
         return client;
@@ -31,19 +31,19 @@ public final class Client {
         return client;
     }
 
-    static Client ofNewUser(TestAppliance box, String name, String role) {
+    public static Client ofNewUser(TestAppliance box, String name, String role) {
         box.post("/users", Map.of("name", name, "role", role, "password", PASSWORD))
                 .ok();
         return signedIn(box, name, PASSWORD);
     }
 
     /** Poses as a proxy on this machine that passes on a request from {@code address}. */
-    Client from(String address) {
+    public Client from(String address) {
         headers.put("X-Forwarded-For", address);
         return this;
     }
 
-    Reply signIn(String name, String password) {
+    public Reply signIn(String name, String password) {
         headers.put("X-CSRF-TOKEN", get("/session").ok().get("csrfToken").asString());
         var reply = send("POST", "/session", Map.of("username", name, "password", password));
         if (reply.status() == 200) {
@@ -52,7 +52,7 @@ public final class Client {
         return reply;
     }
 
-    Client newToken(Map<String, String> body) {
+    public Client newToken(Map<String, String> body) {
         return withToken(box, send("POST", "/tokens", body).ok().get("secret").asString());
     }
 
@@ -61,11 +61,11 @@ public final class Client {
         return get("/session").ok().at("/user/role").asString("");
     }
 
-    Reply get(String path) {
+    public Reply get(String path) {
         return send("GET", path, null);
     }
 
-    Reply send(String method, String path, @Nullable Object body) {
+    public Reply send(String method, String path, @Nullable Object body) {
         var content = body == null
                 ? BodyPublishers.noBody()
                 : BodyPublishers.ofString(JsonMapper.shared().writeValueAsString(body));

@@ -1,0 +1,74 @@
+package io.hotblock.alert;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.hotblock.alert.Channel.Webhook;
+import io.hotblock.settings.Version;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.security.GeneralSecurityException;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.HexFormat;
+import javax.crypto.Mac;
+import javax.crypto.spec.SecretKeySpec;
+import javax.net.ssl.SSLContext;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Posts a letter as JSON. Of the reply only the status is read. */
+final class WebhookCall {
+    private static final String HMAC = "HmacSHA256";
+
+    private WebhookCall() {}
+
+    static void send(Webhook webhook, SSLContext trust, Letter letter, Duration patience)
+            throws Undelivered, GeneralSecurityException {
+        HttpClient client = HttpClient.newBuilder()
+                .version(HttpClient.Version.HTTP_1_1)
+                .followRedirects(HttpClient.Redirect.NEVER)
+                .connectTimeout(patience)
+                .sslContext(trust)
+                .build();
+        int status;
+        try {
+            HttpResponse<InputStream> reply =
+                    client.send(request(webhook, letter, patience), HttpResponse.BodyHandlers.ofInputStream());
+            reply.body().close();
+            status = reply.statusCode();
+        } catch (IOException e) {
+            throw Undelivered.of(e, "The server closed the connection, or does not speak HTTP.");
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new Undelivered("Hotblock is stopping.", false);
+        }
+        if (status / 100 != 2) {
+            String hint = status / 100 == 3 ? " Redirects are not followed: give the final URL." : "";
+            throw new Undelivered("The server answered with status %d.%s".formatted(status, hint), false);
+        }
+    }
+
+    private static HttpRequest request(Webhook webhook, Letter letter, Duration patience)
+            throws GeneralSecurityException {
+        URI url = URI.create(webhook.url());
+        byte[] body = JsonMapper.shared().writeValueAsBytes(letter);
+        var request = HttpRequest.newBuilder(url)
+                .timeout(patience)
+                .header("Content-Type", "application/json")
+                .header("User-Agent", "Hotblock/" + Version.current())
+                .POST(HttpRequest.BodyPublishers.ofByteArray(body));
+        if (url.getUserInfo() != null) {
+            String account = url.getUserInfo().contains(":") ? url.getUserInfo() : url.getUserInfo() + ":";
+            request.header("Authorization", "Basic " + Base64.getEncoder().encodeToString(account.getBytes(UTF_8)));
+        }
+        if (webhook.secret() != null) {
+            Mac mac = Mac.getInstance(HMAC);
+            mac.init(new SecretKeySpec(webhook.secret().getBytes(UTF_8), HMAC));
+            request.header("X-Hotblock-Signature", "sha256=" + HexFormat.of().formatHex(mac.doFinal(body)));
+        }
+        return request.build();
+    }
+}

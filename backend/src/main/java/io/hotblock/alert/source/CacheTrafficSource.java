@@ -1,0 +1,88 @@
+package io.hotblock.alert.source;
+
+import io.hotblock.alert.AlertSource;
+import io.hotblock.alert.Alerts;
+import io.hotblock.alert.Finding;
+import io.hotblock.engine.Command;
+import io.hotblock.engine.Health;
+import io.hotblock.engine.Placement;
+import io.hotblock.engine.Reply.Statistics;
+import io.hotblock.engine.Reply.VirtualDiskStatus;
+import io.hotblock.engine.Snapshot;
+import io.hotblock.problem.Refusal;
+import io.hotblock.virtualdisk.VirtualDisk;
+import io.hotblock.virtualdisk.VirtualDiskKeeper;
+import io.hotblock.virtualdisk.VirtualDisks;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import org.springframework.stereotype.Component;
+
+/** Checksum errors and stuck write-back, from each cache's statistics. */
+@Component
+class CacheTrafficSource implements AlertSource {
+    private final Placement placement;
+    private final VirtualDisks virtualDisks;
+    private final VirtualDiskKeeper keeper;
+    private final Alerts alerts;
+    private final Clock clock;
+    private Map<UUID, CacheTraffic> caches = Map.of();
+
+    CacheTrafficSource(
+            Placement placement, VirtualDisks virtualDisks, VirtualDiskKeeper keeper, Alerts alerts, Clock clock) {
+        this.placement = placement;
+        this.virtualDisks = virtualDisks;
+        this.keeper = keeper;
+        this.alerts = alerts;
+        this.clock = clock;
+    }
+
+    @Override
+    public Duration warmUp() {
+        return Duration.ZERO;
+    }
+
+    @Override
+    public List<Finding> findings() {
+        List<VirtualDisk> all = virtualDisks.all();
+        Snapshot snapshot = placement.snapshot();
+        List<Finding> active = alerts.activeOf(this);
+        Map<UUID, CacheTraffic> next = new HashMap<>();
+        List<Finding> found = new ArrayList<>();
+        for (VirtualDisk disk : all) {
+            List<Finding> own = active.stream()
+                    .filter(finding -> disk.id().equals(finding.subject().id()))
+                    .toList();
+            CacheTraffic traffic = caches.getOrDefault(disk.id(), new CacheTraffic(disk.id(), disk.name(), own));
+            next.put(disk.id(), traffic);
+            if (disk.cache() == null) {
+                traffic.cacheRemoved();
+                continue;
+            }
+            found.addAll(virtualDisks
+                    .status(disk.id(), snapshot)
+                    .filter(status -> status.state() != Health.OFFLINE)
+                    .map(VirtualDiskStatus::cache)
+                    .flatMap(cache -> statistics(disk)
+                            .map(now -> traffic.observe(
+                                    cache, now.checksumErrors(), now.backingWriteBytes(), clock.instant())))
+                    .orElse(own));
+        }
+        caches = next;
+        return found;
+    }
+
+    private Optional<Statistics> statistics(VirtualDisk disk) {
+        try {
+            return Optional.of(
+                    keeper.requireOpen(disk).loop().control(new Command.Statistics(disk.id()), Statistics.class));
+        } catch (Refusal closedMeanwhile) {
+            return Optional.empty();
+        }
+    }
+}

@@ -1,0 +1,149 @@
+package io.hotblock.alert.source;
+
+import io.hotblock.alert.AlertSource;
+import io.hotblock.alert.Alerts;
+import io.hotblock.alert.Finding;
+import io.hotblock.disk.Disks;
+import io.hotblock.engine.Health;
+import io.hotblock.engine.Placement;
+import io.hotblock.engine.Reply.VirtualDiskStatus;
+import io.hotblock.engine.Snapshot;
+import io.hotblock.pool.Pool;
+import io.hotblock.pool.PoolViews;
+import io.hotblock.pool.Pools;
+import io.hotblock.sharedcache.SharedCache;
+import io.hotblock.sharedcache.SharedCacheHealth;
+import io.hotblock.sharedcache.SharedCaches;
+import io.hotblock.upkeep.Turns;
+import io.hotblock.virtualdisk.VirtualDiskKeeper;
+import io.hotblock.virtualdisk.VirtualDiskView;
+import io.hotblock.virtualdisk.VirtualDiskViews;
+import io.hotblock.virtualdisk.VirtualDisks;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.springframework.stereotype.Component;
+
+/** Whatever is not online. Causes come before their effects. */
+@Component
+class StorageSource implements AlertSource {
+    /** What is being made or opened is offline, but no cause for alarm unless that hangs. */
+    private static final Duration OPENING_PATIENCE = Duration.ofMinutes(2);
+
+    private final Placement placement;
+    private final Disks disks;
+    private final Pools pools;
+    private final PoolViews poolViews;
+    private final SharedCaches sharedCaches;
+    private final SharedCacheHealth sharedHealth;
+    private final VirtualDisks virtualDisks;
+    private final VirtualDiskViews views;
+    private final VirtualDiskKeeper keeper;
+    private final Turns turns;
+    private final Alerts alerts;
+    private final Clock clock;
+    private Map<UUID, Instant> openingSince = Map.of();
+
+    StorageSource(
+            Placement placement,
+            Disks disks,
+            Pools pools,
+            PoolViews poolViews,
+            SharedCaches sharedCaches,
+            SharedCacheHealth sharedHealth,
+            VirtualDisks virtualDisks,
+            VirtualDiskViews views,
+            VirtualDiskKeeper keeper,
+            Turns turns,
+            Alerts alerts,
+            Clock clock) {
+        this.placement = placement;
+        this.disks = disks;
+        this.pools = pools;
+        this.poolViews = poolViews;
+        this.sharedCaches = sharedCaches;
+        this.sharedHealth = sharedHealth;
+        this.virtualDisks = virtualDisks;
+        this.views = views;
+        this.keeper = keeper;
+        this.turns = turns;
+        this.alerts = alerts;
+        this.clock = clock;
+    }
+
+    @Override
+    public Duration warmUp() {
+        return Duration.ZERO;
+    }
+
+    @Override
+    public List<Finding> findings() {
+        var round = new Round();
+        disks.all()
+                .forEach(disk -> DiskStates.of(disks.view(disk, round.snapshot)).ifPresent(round.found::add));
+        pools.all().forEach(round::add);
+        sharedCaches.all().forEach(round::add);
+        views.of(virtualDisks.all(), round.snapshot).forEach(round::add);
+        openingSince = round.opening;
+        return round.found;
+    }
+
+    private final class Round {
+        private final Snapshot snapshot = placement.snapshot();
+        private final List<Finding> found = new ArrayList<>();
+        private final Map<UUID, Instant> opening = new HashMap<>();
+
+        void add(Pool pool) {
+            if (snapshot.pools().containsKey(pool.id()) || !excuse(pool.id(), !pools.hasFailed(pool.id()))) {
+                found.addAll(PoolStates.of(poolViews.of(pool, snapshot)));
+            }
+        }
+
+        void add(SharedCache cache) {
+            if (snapshot.sharedCaches().containsKey(cache.id()) || !excuse(cache.id(), turns.isTaken(cache.id()))) {
+                VirtualDiskStates.ofShared(cache, sharedHealth.of(cache, snapshot))
+                        .ifPresent(found::add);
+            }
+        }
+
+        void add(VirtualDiskView disk) {
+            if (disk.state() != Health.OFFLINE) {
+                virtualDisks
+                        .status(disk.id(), snapshot)
+                        .map(VirtualDiskStatus::cache)
+                        .ifPresent(cache -> found.addAll(VirtualDiskStates.ofCache(disk, cache, disks::nameOf)));
+            } else if (disk.loadingProgress() != null) {
+                hold(disk.id());
+            } else if (!excuse(
+                    disk.id(),
+                    virtualDisks.find(disk.id()).filter(keeper::isOpening).isPresent())) {
+                found.add(VirtualDiskStates.offline(disk));
+            }
+        }
+
+        private boolean excuse(UUID id, boolean isOpening) {
+            if (!isOpening) {
+                return false;
+            }
+            Instant now = clock.instant();
+            opening.put(id, openingSince.getOrDefault(id, now));
+            if (now.isAfter(opening.get(id).plus(OPENING_PATIENCE))) {
+                return false;
+            }
+            hold(id);
+            return true;
+        }
+
+        /** Until it is open, nothing says that its alerts are over. */
+        private void hold(UUID id) {
+            found.addAll(alerts.activeOf(StorageSource.this).stream()
+                    .filter(finding -> id.equals(finding.subject().id()))
+                    .toList());
+        }
+    }
+}

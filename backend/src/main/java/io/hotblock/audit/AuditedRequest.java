@@ -1,0 +1,97 @@
+package io.hotblock.audit;
+
+import io.swagger.v3.oas.annotations.Operation;
+import jakarta.servlet.http.HttpServletRequest;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.springframework.web.context.request.RequestAttributes;
+import org.springframework.web.context.request.RequestContextHolder;
+import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.servlet.HandlerMapping;
+
+/** What becomes known of a request for a change while it is handled. Only its own thread uses it. */
+public final class AuditedRequest {
+    private static final String ATTRIBUTE = AuditedRequest.class.getName();
+
+    private final HttpServletRequest request;
+    private @Nullable String user;
+    private @Nullable String token;
+    private @Nullable Object body;
+    private @Nullable String code;
+    private boolean hasJob;
+
+    private AuditedRequest(HttpServletRequest request) {
+        this.request = request;
+    }
+
+    /** Says who makes a request. The user is null unless it exists: another name may be a password in the wrong field. */
+    public static void madeBy(HttpServletRequest request, @Nullable String user, @Nullable String tokenName) {
+        if (request.getAttribute(ATTRIBUTE) instanceof AuditedRequest audited) {
+            audited.user = user;
+            audited.token = tokenName;
+        }
+    }
+
+    static AuditedRequest begin(HttpServletRequest request) {
+        var audited = new AuditedRequest(request);
+        request.setAttribute(ATTRIBUTE, audited);
+        return audited;
+    }
+
+    static Optional<AuditedRequest> ofThisThread() {
+        return Optional.ofNullable(RequestContextHolder.getRequestAttributes()).map(attributes ->
+                (AuditedRequest) attributes.getAttribute(ATTRIBUTE, RequestAttributes.SCOPE_REQUEST));
+    }
+
+    void parsed(Object parsedBody) {
+        body = parsedBody;
+    }
+
+    void answered(String problemCode) {
+        code = problemCode;
+    }
+
+    void startedJob() {
+        hasJob = true;
+    }
+
+    boolean hasJob() {
+        return hasJob;
+    }
+
+    boolean hasUser() {
+        return user != null;
+    }
+
+    boolean hasRoute() {
+        return handler() != null;
+    }
+
+    @Nullable
+    String code() {
+        return code;
+    }
+
+    Deed deed() {
+        String line = request.getMethod() + " " + request.getRequestURI();
+        String action = Optional.ofNullable(handler())
+                .map(handler -> handler.getMethodAnnotation(Operation.class))
+                .map(operation -> operation.summary().replaceFirst("[;:].*", ""))
+                .filter(summary -> !summary.isEmpty())
+                .orElse("Ask for a change");
+        String route = (String) request.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE);
+        return new Deed(
+                user,
+                token,
+                request.getRemoteAddr(),
+                action,
+                line,
+                RequestSummary.of(route, request.getQueryString(), body));
+    }
+
+    private @Nullable HandlerMethod handler() {
+        return request.getAttribute(HandlerMapping.BEST_MATCHING_HANDLER_ATTRIBUTE) instanceof HandlerMethod handler
+                ? handler
+                : null;
+    }
+}

@@ -1,0 +1,46 @@
+package io.hotblock.audit;
+
+import io.hotblock.audit.AuditEntry.Outcome;
+import io.hotblock.job.Job;
+import io.hotblock.job.JobEvents.JobEnded;
+import io.hotblock.job.JobEvents.JobQueued;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import org.springframework.context.event.EventListener;
+import org.springframework.stereotype.Component;
+
+/** Logs each job before it runs, as the request that asked for it or else as the appliance's, and then its outcome. */
+@Component
+class JobEntries {
+    private final AuditLog log;
+    private final Map<UUID, AuditEntry> running = new ConcurrentHashMap<>();
+
+    JobEntries(AuditLog log) {
+        this.log = log;
+    }
+
+    @EventListener
+    void on(JobQueued event) {
+        Job job = event.job();
+        Optional<AuditedRequest> request = AuditedRequest.ofThisThread().filter(audited -> !audited.hasJob());
+        request.ifPresent(AuditedRequest::startedJob);
+        Deed deed = request.map(AuditedRequest::deed)
+                .orElseGet(() -> Deed.ofAppliance("Run a job", "%s on \"%s\"".formatted(job.kind(), job.subject())));
+        running.put(job.id(), log.add(deed, Outcome.RUNNING, null, job.id()));
+    }
+
+    @EventListener
+    void on(JobEnded event) {
+        AuditEntry entry = running.remove(event.id());
+        if (entry != null) {
+            Outcome outcome = switch (event.state()) {
+                case SUCCEEDED -> Outcome.SUCCEEDED;
+                case CANCELLED -> Outcome.CANCELLED;
+                default -> Outcome.FAILED;
+            };
+            log.end(entry, outcome, event.error() == null ? null : event.error().code());
+        }
+    }
+}

@@ -1,0 +1,105 @@
+package io.hotblock.audit;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import java.lang.reflect.RecordComponent;
+import java.time.temporal.Temporal;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ReflectionUtils;
+import tools.jackson.databind.json.JsonMapper;
+
+/**
+ * Says what a request asked for. It works from the record that the route has parsed, and shows a text only if its
+ * field is known to be harmless, so a secret in a future route stays out unless somebody lists it here.
+ */
+final class RequestSummary {
+    private static final String HIDDEN = "(hidden)";
+    private static final int MAX_ITEMS = 16;
+    private static final int MAX_VALUE = 200;
+
+    private static final Pattern UNSUMMARIZED = Pattern.compile("/api/v1/(restores|license|session)(/.*)?");
+    private static final Pattern FLAG = Pattern.compile("[a-zA-Z]{1,32}=(true|false)");
+
+    private static final Set<String> HARMLESS = Set.of(
+            "allow",
+            "config",
+            "confirm",
+            "expires",
+            "from",
+            "host",
+            "image",
+            "initiators",
+            "ioType",
+            "name",
+            "path",
+            "pool",
+            "raid",
+            "sharedCache",
+            "to");
+
+    private RequestSummary() {}
+
+    /** @param route the pattern that the request matched, if any */
+    static @Nullable String of(@Nullable String route, @Nullable String query, @Nullable Object body) {
+        List<String> parts = new ArrayList<>();
+        if (body instanceof Record record
+                && route != null
+                && !UNSUMMARIZED.matcher(route).matches()) {
+            parts.addAll(fields(record));
+        }
+        if (query != null) {
+            Pattern.compile("&")
+                    .splitAsStream(query)
+                    .filter(part -> FLAG.matcher(part).matches() && !part.startsWith("wait="))
+                    .forEach(part -> parts.add(part.replace("=", ": ")));
+        }
+        return parts.isEmpty() ? null : String.join(", ", parts);
+    }
+
+    private static List<String> fields(Record record) {
+        List<String> fields = new ArrayList<>();
+        for (RecordComponent component : record.getClass().getRecordComponents()) {
+            var accessor = component.getAccessor();
+            ReflectionUtils.makeAccessible(accessor);
+            Object value = ReflectionUtils.invokeMethod(accessor, record);
+            // A flag that was left out is false too.
+            if (value != null && !(component.getType() == boolean.class && value.equals(false))) {
+                fields.add(nameOf(component) + ": " + show(component.getName(), value));
+            }
+        }
+        return fields;
+    }
+
+    private static String nameOf(RecordComponent component) {
+        var renamed = component.getAccessor().getAnnotation(JsonProperty.class);
+        return renamed == null || renamed.value().isEmpty() ? component.getName() : renamed.value();
+    }
+
+    private static String show(String field, Object value) {
+        if (value instanceof Record record) {
+            return "{" + String.join(", ", fields(record)) + "}";
+        } else if (value instanceof Collection<?> items) {
+            String more = items.size() > MAX_ITEMS ? " and %d more".formatted(items.size() - MAX_ITEMS) : "";
+            return items.stream()
+                    .limit(MAX_ITEMS)
+                    .map(item -> show(field, item))
+                    .collect(Collectors.joining(", ", "[", more + "]"));
+        } else if (value instanceof Enum<?>) {
+            return JsonMapper.shared().valueToTree(value).asString();
+        } else if (value instanceof String text && HARMLESS.contains(field)) {
+            return JsonMapper.shared()
+                    .writeValueAsString(text.length() > MAX_VALUE ? text.substring(0, MAX_VALUE) + "…" : text);
+        }
+        boolean plain = value instanceof Number
+                || value instanceof Boolean
+                || value instanceof UUID
+                || value instanceof Temporal;
+        return plain ? value.toString() : HIDDEN;
+    }
+}

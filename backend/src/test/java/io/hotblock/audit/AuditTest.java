@@ -1,0 +1,186 @@
+package io.hotblock.audit;
+
+import static io.hotblock.Patiently.await;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.hotblock.SharedAppliance;
+import io.hotblock.access.Client;
+import io.hotblock.audit.AuditEntry.Outcome;
+import io.hotblock.job.Jobs;
+import io.hotblock.problem.Refusal;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CountDownLatch;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.web.bind.annotation.RequestMethod;
+import org.springframework.web.servlet.DispatcherServlet;
+import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping;
+import tools.jackson.databind.JsonNode;
+
+class AuditTest extends SharedAppliance {
+    private static final String SECRET = "very-secret-words";
+
+    private long seen;
+
+    @BeforeEach
+    void beginAfresh() {
+        box.advanceClock(Duration.ofHours(2));
+        seen = box.get("/audit").ok().path(0).path("id").asLong(0);
+    }
+
+    /** The one entry since the last. It is added as its reply leaves, so it may come a moment later. */
+    private JsonNode next() {
+        JsonNode entry = await().pollInterval(Duration.ofMillis(5))
+                .until(
+                        () -> box.get("/audit?limit=1").ok().path(0),
+                        last -> last.path("id").asLong(0) > seen);
+        assertThat(entry.path("id").asLong()).as("%s", entry).isEqualTo(++seen);
+        assertThat(entry.toString()).doesNotContain(SECRET);
+        return entry;
+    }
+
+    private static String said(JsonNode entry) {
+        return String.join(
+                " | ",
+                List.of("user", "action", "outcome", "code").stream()
+                        .map(field -> entry.path(field).isNull()
+                                ? "-"
+                                : entry.path(field).asString())
+                        .toList());
+    }
+
+    @Test
+    void everyChangingRouteIsLogged() {
+        var mapped = box.bean(DispatcherServlet.class)
+                .getWebApplicationContext()
+                .getBean("requestMappingHandlerMapping", RequestMappingHandlerMapping.class);
+        int routes = 0;
+        for (var mapping : mapped.getHandlerMethods().keySet()) {
+            RequestMethod method =
+                    mapping.getMethodsCondition().getMethods().iterator().next();
+            String path = mapping.getPatternValues()
+                    .iterator()
+                    .next()
+                    .replaceAll("\\{[^}]+}", UUID.randomUUID().toString());
+            if (method != RequestMethod.GET && !path.endsWith("/preview")) {
+                box.send(method.name(), path.substring("/api/v1".length()), Map.of("unknown", SECRET));
+                assertThat(next().path("request").asString()).isEqualTo(method + " " + path);
+                routes++;
+            }
+        }
+        assertThat(routes).isGreaterThan(30);
+    }
+
+    @Test
+    void anEntrySaysWhoDidWhatFromWhereAndHowItWent() {
+        box.post("/users", Map.of("name", "vera", "role", "viewer", "password", SECRET))
+                .ok();
+        JsonNode made = next();
+        assertThat(made.path("summary").asString()).contains("name: \"vera\"", "role: viewer", "password: (hidden)");
+        assertThat(made.path("token").asString()).isNotEmpty();
+
+        Client vera = new Client(box).from("192.0.2.7");
+        vera.signIn(SECRET, "vera");
+        assertThat(said(next())).isEqualTo("- | Sign in | refused | wrong-credentials");
+        vera.signIn("vera", SECRET + "?");
+        assertThat(said(next())).isEqualTo("vera | Sign in | refused | wrong-credentials");
+        vera.signIn("vera", SECRET).ok();
+        JsonNode signedIn = next();
+        assertThat(said(signedIn)).isEqualTo("vera | Sign in | succeeded | -");
+        assertThat(signedIn.path("address").asString()).isEqualTo("192.0.2.7");
+
+        vera.send("POST", "/virtual-disks/none/ssd-cache/preview", Map.of());
+        vera.send("DELETE", "/virtual-disks/db?discardDirtyData=true&key=" + SECRET, null);
+        JsonNode denied = next();
+        assertThat(said(denied)).isEqualTo("vera | Ask for a change | refused | forbidden");
+        assertThat(denied.path("summary").asString()).isEqualTo("discardDirtyData: true");
+    }
+
+    @Test
+    void noSecretGetsIn() {
+        var chap = Map.of("user", "host", "secret", SECRET);
+        box.put(
+                "/virtual-disks/none/export",
+                Map.of("protocols", List.of("iscsi"), "allow", List.of("127.0.0.1/32"), "chap", chap));
+        assertThat(next().path("summary").asString()).contains("protocols: [iscsi]", "127.0.0.1/32");
+        box.put("/license", SECRET);
+        assertThat(next().path("summary").isNull()).isTrue();
+        box.delete("/tokens/" + box.token());
+        assertThat(next().toString()).doesNotContain(box.token());
+        box.post("/disks", Map.of("path", "/none\u001b[2J\n" + "x".repeat(3000)));
+        assertThat(next().path("summary").asString())
+                .hasSizeLessThan(AuditLog.MAX_TEXT)
+                .doesNotContain("\u001b", "\n");
+
+        record Future(String name, String key, Map<String, String> path) {}
+        assertThat(RequestSummary.of("/api/v1/future", null, new Future("a", SECRET, Map.of(SECRET, SECRET))))
+                .isEqualTo("name: \"a\", key: (hidden), path: (hidden)");
+    }
+
+    @Test
+    void aJobsEntryTakesItsOutcome() {
+        JsonNode job =
+                box.post("/restores?wait=true", box.post("/backups").text()).ok();
+        JsonNode restore = box.get("/audit?search=/RESTORES").ok().path(0);
+        assertThat(said(restore)).isEqualTo("admin | Restore the configuration | succeeded | -");
+        assertThat(restore.path("job")).isEqualTo(job.path("id"));
+        seen += 2;
+
+        var end = new CountDownLatch(1);
+        box.bean(Jobs.class).submit("scrub", "tank", context -> {
+            end.await();
+            throw Refusal.conflict("io-error", "It broke.");
+        });
+        assertThat(said(next())).isEqualTo("- | Run a job | running | -");
+        end.countDown();
+        await().until(() -> said(box.get("/audit").ok().path(0)), "- | Run a job | failed | io-error"::equals);
+    }
+
+    @Test
+    void strangersCannotFloodIt() {
+        for (int i = 0; i < 100; i++) {
+            new Client(box).from("192.0.2." + (i < 30 ? 0 : i)).send("POST", "/pools", Map.of());
+        }
+        assertThat(box.get("/audit?search=192.0.2.0").ok()).hasSize(Denials.PER_ADDRESS);
+        box.advanceClock(Duration.ofHours(1));
+        seen += Denials.IN_ALL;
+        assertThat(next().path("summary").asString()).matches("(39|40) more .*");
+    }
+
+    @Test
+    void itOutlastsAFailingStoreAndARestartAndIsBounded() {
+        JdbcClient jdbc = box.bean(JdbcClient.class);
+        jdbc.sql("alter table audit rename to away").update();
+        box.post("/tokens", Map.of("name", "meanwhile")).ok();
+        assertThat(next().path("summary").asString()).contains("meanwhile");
+        jdbc.sql("alter table away rename to audit").update();
+
+        AuditLog log = box.bean(AuditLog.class);
+        log.add(Deed.ofAppliance("Be cut off", ""), Outcome.RUNNING, null, null);
+        for (int i = 0; i < 1100; i++) {
+            log.note("Fill", "number " + i);
+        }
+        box.restart();
+        assertThat(box.get("/audit?search=meanwhile").ok()).hasSize(1);
+        assertThat(said(box.get("/audit?search=cut+off").ok().path(0)))
+                .isEqualTo("- | Be cut off | failed | interrupted");
+        var first = box.get("/audit?search=fill&limit=1000");
+        String link = first.headers().firstValue("Link").orElseThrow();
+        assertThat(box.get(link.replaceFirst("</api/v1(.*)>.*", "$1")).ok()).hasSize(100);
+
+        box.bean(JdbcClient.class)
+                .sql("insert into audit select ?, false, '', content from audit where id = 1")
+                .param(seen - AuditLog.KEPT)
+                .update();
+        box.bean(AuditLog.class).note("Go on", "");
+        await().until(() -> box.bean(JdbcClient.class)
+                        .sql("select min(id) from audit")
+                        .query(Long.class)
+                        .single()
+                == 1);
+    }
+}
