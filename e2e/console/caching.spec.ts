@@ -47,7 +47,11 @@ test('a licence is uploaded on the spot, and an SSD with data is erased only wit
   await tidyUp(page, appliance, ['first'], [ssd]);
 });
 
-test('by keyboard alone: custom parameters, a change of type, and turning it off', async ({ page, appliance }) => {
+test('by keyboard alone: custom parameters, a change of type, and turning it off', async ({
+  page,
+  appliance,
+  guard,
+}) => {
   await ensureLicense(appliance);
   await addVirtualDisk(appliance, 'keys');
   const ssd = await appliance.addDisk('keys.ssd', 48 * MIB, 'ssd');
@@ -102,6 +106,16 @@ test('by keyboard alone: custom parameters, a change of type, and turning it off
   await expect(dialog.getByText('Changing the I/O type empties the cache.')).toBeVisible();
   await ok();
   expect(await cacheOf(appliance, 'keys')).toMatchObject({ ioType: 'web-service', sequentialBypassBytes: 16 * MIB });
+
+  // Someone else changes the cache while the form is open.
+  await open();
+  await appliance.api('PATCH', '/virtual-disks/keys/ssd-cache?wait=true', { sequentialBypassBytes: 8 * MIB });
+  guard.expectRefusals(412);
+  await keyboard.press('Space');
+  await button(dialog, 'OK').press('Enter');
+  await expect(dialog).toContainText('has been changed since you read it');
+  await button(dialog, 'Cancel').press('Enter');
+  await expect(menu).toBeFocused();
 
   await open();
   await keyboard.press('Space');

@@ -82,7 +82,7 @@ test('a host logs in with the mutual CHAP that the dialog made', async ({ page, 
   await expect(row(page, iscsiUrl ?? '')).toContainText('Mutual CHAP');
 });
 
-test('a vanished host loses its reservation, and NBD needs the certificate', async ({ page, appliance }) => {
+test('a vanished host loses its reservation, and NBD needs the certificate', async ({ page, appliance, guard }) => {
   await addVirtualDisk(appliance, 'quorum');
   const body = { protocols: ['iscsi', 'nbd'], allow: ['127.0.0.1'] };
   const exported = await appliance.api<Schemas['Export']>('PUT', '/virtual-disks/quorum/export', body);
@@ -94,7 +94,19 @@ test('a vanished host loses its reservation, and NBD needs the certificate', asy
   await expect(reservations).toContainText('Write exclusive');
   await expect(row(reservations, INITIATOR)).toContainText(/feed000000000001/i);
 
+  // Someone else changes the export while the form is open.
   await button(page, 'Edit export').click();
+  await checkbox(dialog, 'Require TLS for NBD').check();
+  const theirs = { protocols: ['iscsi', 'nbd'], allow: ['127.0.0.0/24'] };
+  await appliance.api('PUT', '/virtual-disks/quorum/export', theirs);
+  guard.expectRefusals(412);
+  await button(dialog, 'Save').click();
+  await expect(dialog).toContainText('has been changed since you read it');
+  await expectAccessible(page, 'export-changed-meanwhile');
+  await button(dialog, 'Cancel').click();
+
+  await button(page, 'Edit export').click();
+  await expect(dialog.getByRole('textbox', { name: /Allow/ })).toHaveValue(/127\.0\.0\.0\/24/);
   await checkbox(dialog, 'Require TLS for NBD').check();
   await button(dialog, 'Save').click();
   const attach = page.getByRole('region', { name: 'Attach it' });

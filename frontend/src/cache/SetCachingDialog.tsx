@@ -1,7 +1,8 @@
 import { Checkbox, Fieldset, Stack } from '@mantine/core';
 import { useForm } from '@mantine/form';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useRef, useState } from 'react';
 import type { Schemas } from '../api/client';
+import type { Edited } from '../api/conditions';
 import { useDisks, useSharedCaches } from '../api/queries';
 import { diskName } from '../disks/DiskName';
 import { isAvailable } from '../disks/disks';
@@ -63,7 +64,9 @@ export function SetCachingDialog(props: Props): ReactNode {
   const disks = useDisks();
   const shared = useSharedCaches();
   if (cache.data !== undefined && presets.data && disks.data && shared.data) {
-    return <CacheEditor {...props} cache={cache.data} presets={presets.data} disks={disks.data} shared={shared.data} />;
+    return (
+      <CacheEditor {...props} edited={cache.data} presets={presets.data} disks={disks.data} shared={shared.data} />
+    );
   }
   const error = cache.error ?? presets.error ?? disks.error ?? shared.error;
   return (
@@ -74,7 +77,7 @@ export function SetCachingDialog(props: Props): ReactNode {
 }
 
 interface EditorProps extends Props {
-  cache: Cache | null;
+  edited: Edited<Cache | null>;
   presets: Schemas['IoType'][];
   disks: Schemas['Disk'][];
   shared: SharedCache[];
@@ -93,8 +96,10 @@ function firstValues(
   return usable && !cache && !hasFreeSsd ? withSharing(values, usable.name, shared) : values;
 }
 
-function CacheEditor({ disk, cache, presets, disks, shared, replacing, advised, onClose }: EditorProps): ReactNode {
+function CacheEditor({ disk, edited, presets, disks, shared, replacing, advised, onClose }: EditorProps): ReactNode {
   const { name } = disk;
+  const cache = edited.value;
+  const unchanged = useRef(edited.unchanged);
   const form = useForm({
     initialValues: withAdvice(firstValues(cache, shared, disks, replacing), advised),
     validate: (values) => typingErrors(values, shared),
@@ -108,16 +113,23 @@ function CacheEditor({ disk, cache, presets, disks, shared, replacing, advised, 
   const joins = joinsShared(form.values);
   const ssds = shared.find((it) => it.name === form.values.sharedCache)?.disks ?? form.values.disks;
 
+  async function start(values: CacheValues): Promise<Job> {
+    const started = await startChange(name, values, unchanged.current);
+    // What the form goes on to, or tries again, follows a change of its own.
+    unchanged.current = {};
+    return started;
+  }
+
   async function apply(chosen: CacheValues): Promise<void> {
     if (!chosen.enabled && !cache) return;
     let values = chosen;
     if (values.enabled && values.sharedCache === NEW_SHARED) {
-      values = await makeShared(name, values, setJob).finally(() => setJob(null));
+      values = await makeShared(name, values, start, setJob).finally(() => setJob(null));
       // The shared cache stays if joining it fails, so another try must not make it again.
       form.setValues(values);
     }
     const done = `SSD caching is ${values.enabled ? 'on' : 'off'} for ${name}.`;
-    const ending = followJob(await startChange(name, values), setJob).finally(() => setJob(null));
+    const ending = followJob(await start(values), setJob).finally(() => setJob(null));
     await (mayDrain ? awaitBriefly(ending, done, `on the page of ${name}`) : ending.then(() => notifyDone(done)));
   }
 

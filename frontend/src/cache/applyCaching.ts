@@ -1,4 +1,5 @@
 import { api, unwrap } from '../api/client';
+import type { Unchanged } from '../api/conditions';
 import { followJob, type Job } from '../jobs/jobs';
 import { type CacheValues, NEW_SHARED, requestOf } from './cacheForm';
 import { type Cache, fetchCache } from './queries';
@@ -10,18 +11,23 @@ export function sharesItsOwnSsds(cache: Cache | null, { enabled, sharedCache, di
   return enabled && sharedCache === NEW_SHARED && disks.some((id) => cache?.disks.includes(id));
 }
 
-export function startChange(name: string, values: CacheValues): Promise<Job> {
-  const params = { path: { name } };
+export function startChange(name: string, values: CacheValues, header: Unchanged): Promise<Job> {
+  const params = { path: { name }, header };
   return values.enabled
     ? unwrap(api.PUT('/virtual-disks/{name}/ssd-cache', { params, body: requestOf(values) }))
     : unwrap(api.DELETE('/virtual-disks/{name}/ssd-cache', { params }));
 }
 
 /** Makes the shared cache that `values` ask for, and gives the values that join it. */
-export async function makeShared(name: string, values: CacheValues, onProgress: OnProgress): Promise<CacheValues> {
+export async function makeShared(
+  name: string,
+  values: CacheValues,
+  start: (values: CacheValues) => Promise<Job>,
+  onProgress: OnProgress,
+): Promise<CacheValues> {
   // Read afresh, since an earlier attempt may have come this far.
   if (sharesItsOwnSsds(await fetchCache(name), values)) {
-    await followJob(await startChange(name, { ...values, enabled: false }), onProgress);
+    await followJob(await start({ ...values, enabled: false }), onProgress);
   }
   const { disks, mirror, wipe } = values;
   const body = { name: values.name.trim(), disks, mirror, wipe, sizeBytes: requestOf(values).sizeBytes };

@@ -1,6 +1,7 @@
 import { useDebouncedValue } from '@mantine/hooks';
 import { keepPreviousData, useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { api, type Schemas, unwrap } from '../api/client';
+import { ABSENT, type Edited, readToEdit } from '../api/conditions';
 import { LIVE_REFRESH_MS } from '../charts/activity';
 
 export type Cache = Schemas['Cache'];
@@ -10,10 +11,14 @@ export type Preview = Schemas['CachePreview'];
 const TYPING_PAUSE_MS = 120;
 
 /** Asks first whether there is a cache, since browsers log every 404 as an error. */
-export async function fetchCache(name: string): Promise<Cache | null> {
+async function readCache(name: string): Promise<Edited<Cache | null>> {
   const options = { params: { path: { name } } };
   const disk = await unwrap(api.GET('/virtual-disks/{name}', options));
-  return disk.cache ? unwrap(api.GET('/virtual-disks/{name}/ssd-cache', options)) : null;
+  return disk.cache ? readToEdit(api.GET('/virtual-disks/{name}/ssd-cache', options)) : ABSENT;
+}
+
+export async function fetchCache(name: string): Promise<Cache | null> {
+  return (await readCache(name)).value;
 }
 
 export function useCache(name: string): UseQueryResult<Cache | null> {
@@ -21,10 +26,10 @@ export function useCache(name: string): UseQueryResult<Cache | null> {
 }
 
 /** Read afresh for each form, and then left alone while the form is open. */
-export function useCacheToEdit(name: string): UseQueryResult<Cache | null> {
+export function useCacheToEdit(name: string): UseQueryResult<Edited<Cache | null>> {
   return useQuery({
     queryKey: ['cache-to-edit', name],
-    queryFn: () => fetchCache(name),
+    queryFn: () => readCache(name),
     enabled: (query) => query.state.data === undefined,
     gcTime: 0,
   });

@@ -5,7 +5,7 @@ import type { Export } from './exports';
 import { UnexportDialog } from './UnexportDialog';
 
 export function exportActions(name: string, existing: Export | undefined, open: OpenDialog): Action[] {
-  const edit = (): void => open((close) => <ExportDialog subject={name} existing={existing} onClose={close} />);
+  const edit = (): void => open((close) => <ExportDialog subject={name} exists={!!existing} onClose={close} />);
   if (!existing) return [{ label: 'Export', onClick: edit }];
   return [
     { label: 'Edit export', onClick: edit },

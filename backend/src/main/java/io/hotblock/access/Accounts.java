@@ -1,5 +1,6 @@
 package io.hotblock.access;
 
+import io.hotblock.etag.Conditions;
 import io.hotblock.problem.Refusal;
 import io.hotblock.settings.Names;
 import java.sql.ResultSet;
@@ -8,6 +9,7 @@ import java.time.Clock;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationEventPublisher;
@@ -87,6 +89,12 @@ class Accounts {
             events.publishEvent(new PasswordChanged(account.name()));
         }
         return require(name);
+    }
+
+    /** No other change comes between the check and {@code change}. The ETag covers the whole account. */
+    synchronized <T> T ifUnchanged(String name, Conditions conditions, Supplier<T> change) {
+        conditions.require("User \"%s\"".formatted(name), require(name));
+        return change.get();
     }
 
     /** Its tokens go with it. */

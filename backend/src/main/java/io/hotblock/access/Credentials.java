@@ -16,12 +16,17 @@ import org.springframework.web.util.WebUtils;
  * How a request carries a token or a session. Before signing in, a browser holds a cookie that names no session. The
  * CSRF token is a hash of the cookie, so neither is stored.
  */
-final class Credentials {
+public final class Credentials {
     static final String CSRF_HEADER = "X-CSRF-TOKEN";
 
     private static final String BEARER = "Bearer ";
 
     private Credentials() {}
+
+    /** The token, or else the session's id. The store holds neither. */
+    public static Optional<String> secret(HttpServletRequest request) {
+        return token(request).or(() -> sessionId(request));
+    }
 
     static Optional<String> token(HttpServletRequest request) {
         return Optional.ofNullable(request.getHeader(HttpHeaders.AUTHORIZATION))

@@ -1,5 +1,6 @@
 package io.hotblock.access;
 
+import io.hotblock.etag.Conditions;
 import io.hotblock.settings.Names;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
@@ -63,21 +64,28 @@ class UserRoutes {
 
     @GetMapping("/{name}")
     @Operation(summary = "Show a user")
-    User getUser(@PathVariable String name) {
-        return User.of(accounts.require(name));
+    User getUser(@PathVariable String name, Conditions conditions) {
+        var account = accounts.require(name);
+        conditions.announce(account);
+        return User.of(account);
     }
 
     @PatchMapping("/{name}")
     @Operation(summary = "Change a user's role or password; a new password ends their sessions")
-    User changeUser(@PathVariable String name, @RequestBody UserChange body) {
+    User changeUser(@PathVariable String name, @RequestBody UserChange body, Conditions conditions) {
         var hash = body.password() == null ? null : Passwords.hashChosen(body.password(), "password");
-        return User.of(accounts.change(name, body.role(), hash));
+        var account = accounts.ifUnchanged(name, conditions, () -> accounts.change(name, body.role(), hash));
+        conditions.announce(account);
+        return User.of(account);
     }
 
     @DeleteMapping("/{name}")
     @ResponseStatus(HttpStatus.NO_CONTENT)
     @Operation(summary = "Delete a user, with their sessions and tokens")
-    void deleteUser(@PathVariable String name) {
-        accounts.delete(name);
+    void deleteUser(@PathVariable String name, Conditions conditions) {
+        accounts.ifUnchanged(name, conditions, () -> {
+            accounts.delete(name);
+            return null;
+        });
     }
 }

@@ -15,8 +15,8 @@ import org.springframework.web.servlet.mvc.method.annotation.RequestBodyAdviceAd
 
 /** Refuses an oversized body before it is parsed, whether or not it announces its length. */
 @ControllerAdvice
-class BodyLimit extends RequestBodyAdviceAdapter {
-    private static final int MAX_BYTES = 1 << 20;
+public class BodyLimit extends RequestBodyAdviceAdapter {
+    public static final int MAX_BYTES = 1 << 20;
 
     @Override
     public boolean supports(MethodParameter parameter, Type type, Class<? extends HttpMessageConverter<?>> converter) {

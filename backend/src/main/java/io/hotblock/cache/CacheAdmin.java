@@ -2,6 +2,7 @@ package io.hotblock.cache;
 
 import io.hotblock.disk.DiskClaims;
 import io.hotblock.disk.Disks;
+import io.hotblock.etag.Conditions;
 import io.hotblock.job.Job;
 import io.hotblock.job.Jobs;
 import io.hotblock.problem.Refusal;
@@ -12,8 +13,10 @@ import io.hotblock.virtualdisk.VirtualDisk;
 import io.hotblock.virtualdisk.VirtualDiskKeeper;
 import io.hotblock.virtualdisk.VirtualDisks;
 import java.util.List;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.springframework.http.HttpStatus;
 import org.springframework.stereotype.Component;
 
@@ -81,6 +84,27 @@ public class CacheAdmin {
                     ledger.reserve(disk.id(), job.id(), null);
                     return job;
                 }));
+    }
+
+    /** Compares with the cache that the jobs ahead will leave, so of two changes from one reading only the first passes. */
+    Job ifUnchanged(String name, Conditions conditions, Supplier<Job> change) {
+        return check(name, disk -> {
+            RecordedCache expected = ledger.expected(disk.id());
+            try {
+                conditions.require("The cache of \"%s\"".formatted(name), CacheViews.settings(disk.id(), expected));
+            } catch (Refusal refusal) {
+                if (Objects.equals(
+                        CacheViews.settings(disk.id(), expected), CacheViews.settings(disk.id(), disk.cache()))) {
+                    throw refusal;
+                }
+                throw new Refusal(
+                        refusal.status(),
+                        refusal.code(),
+                        "A job is changing the cache of \"%s\", so nothing was done. Wait for it or cancel it, and start again."
+                                .formatted(name));
+            }
+            return change.get();
+        });
     }
 
     Job writeBack(String name) {

@@ -1,6 +1,7 @@
 package io.hotblock.cache;
 
 import io.hotblock.cache.IoTypes.IoType;
+import io.hotblock.etag.Conditions;
 import io.hotblock.job.Job;
 import io.hotblock.job.Jobs;
 import io.swagger.v3.oas.annotations.Operation;
@@ -54,8 +55,8 @@ class CacheRoutes {
 
     @GetMapping(CACHE)
     @Operation(summary = "Show a virtual disk's cache")
-    CacheView getCache(@PathVariable String name) {
-        return views.of(name);
+    CacheView getCache(@PathVariable String name, Conditions conditions) {
+        return views.of(name, conditions);
     }
 
     @PutMapping(CACHE)
@@ -64,8 +65,9 @@ class CacheRoutes {
     ResponseEntity<Job> setCache(
             @PathVariable String name,
             @Valid @RequestBody CacheRequest request,
-            @RequestParam(defaultValue = "false") boolean wait) {
-        return jobs.accepted(admin.set(name, request), wait);
+            @RequestParam(defaultValue = "false") boolean wait,
+            Conditions conditions) {
+        return jobs.accepted(admin.ifUnchanged(name, conditions, () -> admin.set(name, request)), wait);
     }
 
     @PatchMapping(CACHE)
@@ -74,15 +76,17 @@ class CacheRoutes {
     ResponseEntity<Job> changeCache(
             @PathVariable String name,
             @Valid @RequestBody CacheRequest change,
-            @RequestParam(defaultValue = "false") boolean wait) {
-        return jobs.accepted(admin.patch(name, change), wait);
+            @RequestParam(defaultValue = "false") boolean wait,
+            Conditions conditions) {
+        return jobs.accepted(admin.ifUnchanged(name, conditions, () -> admin.patch(name, change)), wait);
     }
 
     @DeleteMapping(CACHE)
     @ResponseStatus(HttpStatus.ACCEPTED)
     @Operation(summary = "Drain and remove a cache, and free its SSDs")
-    ResponseEntity<Job> removeCache(@PathVariable String name, @RequestParam(defaultValue = "false") boolean wait) {
-        return jobs.accepted(admin.remove(name), wait);
+    ResponseEntity<Job> removeCache(
+            @PathVariable String name, @RequestParam(defaultValue = "false") boolean wait, Conditions conditions) {
+        return jobs.accepted(admin.ifUnchanged(name, conditions, () -> admin.remove(name)), wait);
     }
 
     @PostMapping(CACHE + "/write-back")

@@ -11,6 +11,7 @@ import io.hotblock.engine.Placement;
 import io.hotblock.engine.Reply.CacheStatus;
 import io.hotblock.engine.Reply.DiskStatus;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
+import io.hotblock.etag.Conditions;
 import io.hotblock.sharedcache.SharedCaches;
 import io.hotblock.virtualdisk.RecordedCache;
 import io.hotblock.virtualdisk.VirtualDisk;
@@ -19,6 +20,7 @@ import io.hotblock.virtualdisk.VirtualDisks;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeSet;
 import java.util.UUID;
 import java.util.stream.IntStream;
 import org.springframework.stereotype.Component;
@@ -51,12 +53,26 @@ class CacheViews {
         this.sharedCaches = sharedCaches;
     }
 
+    /** What a cache's ETag covers, or null without one. A shared cache's SSDs are no setting of its tenants. */
+    static List<?> settings(UUID virtualDisk, RecordedCache cache) {
+        if (cache == null) {
+            return null;
+        }
+        List<UUID> ssds = cache.sharedCache() == null ? cache.disks() : List.of();
+        return List.of(virtualDisk, cache.settings(), new TreeSet<>(ssds));
+    }
+
     CacheView of(String name) {
+        return of(name, Conditions.NONE);
+    }
+
+    CacheView of(String name, Conditions conditions) {
         VirtualDisk disk = virtualDisks.require(name);
         RecordedCache cache = disk.cache();
         if (cache == null) {
             throw CacheAdmin.noCache(disk);
         }
+        conditions.announce(settings(disk.id(), cache));
         Optional<CacheStatus> status = status(disk);
         CacheSettings settings = cache.settings();
         Optional<Share> share = Optional.ofNullable(settings.share());

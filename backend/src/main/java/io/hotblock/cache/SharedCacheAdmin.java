@@ -9,6 +9,7 @@ import io.hotblock.engine.Placement;
 import io.hotblock.engine.Reply.SharedCachePlan;
 import io.hotblock.engine.Reply.SharedCacheStatus;
 import io.hotblock.engine.Reply.Tenant;
+import io.hotblock.etag.Conditions;
 import io.hotblock.job.Job;
 import io.hotblock.job.Jobs;
 import io.hotblock.problem.Refusal;
@@ -20,6 +21,7 @@ import io.hotblock.virtualdisk.VirtualDisk;
 import io.hotblock.virtualdisk.VirtualDisks;
 import java.util.Collections;
 import java.util.List;
+import java.util.TreeSet;
 import java.util.UUID;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -82,7 +84,7 @@ class SharedCacheAdmin {
             List<Disk> ssds = examine(ids);
             rules.checkSsds(use, null, ssds, mirror);
             SharedCache cache = plan(use, ssds, mirror, sizeBytes);
-            reserve(null, cache, wipe);
+            reserve(null, cache, wipe, Conditions.NONE);
             try {
                 keeper.create(cache, wipe);
             } finally {
@@ -91,13 +93,13 @@ class SharedCacheAdmin {
         });
     }
 
-    Job change(String name, List<UUID> ids, boolean wipe) {
+    Job change(String name, List<UUID> ids, boolean wipe, Conditions conditions) {
         return turns.call(new SharedCacheName(name), () -> {
             SharedCache standing = caches.require(name);
             rules.checkSsds(standing.use(), standing, examine(ids), standing.mirror());
             SharedCache wanted = standing.withDisks(ids);
             rules.checkDirtyData(standing, wanted);
-            reserve(standing, wanted, wipe);
+            reserve(standing, wanted, wipe, conditions);
             try {
                 return jobs.submitAside("change-shared-cache", name, job -> {
                     try {
@@ -122,11 +124,12 @@ class SharedCacheAdmin {
     }
 
     /** Succeeds while its SSDs are away, too. They keep their labels then. */
-    void delete(String name) {
+    void delete(String name, Conditions conditions) {
         turns.run(new SharedCacheName(name), () -> {
             SharedCache cache = caches.require(name);
             keeper.beginChange(cache);
             try {
+                requireUnchanged(name, conditions);
                 keeper.gather(cache.id());
                 turns.run(cache.id(), () -> {
                     ledger.atomically(() -> {
@@ -154,6 +157,17 @@ class SharedCacheAdmin {
             keeper.evict(cache.id(), virtualDisk);
             log.warn("The space of {} in {} is given up, with any dirty data in it", tenant.id(), name);
         });
+    }
+
+    /** What a shared cache's ETag covers. */
+    static List<?> settings(UUID id, List<UUID> ssds) {
+        return List.of(id, new TreeSet<>(ssds));
+    }
+
+    /** Only once a change has begun is no earlier job still changing it. */
+    private void requireUnchanged(String name, Conditions conditions) {
+        SharedCache cache = caches.require(name);
+        conditions.require("Shared cache \"%s\"".formatted(name), settings(cache.id(), cache.disks()));
     }
 
     private List<Disk> examine(List<UUID> ids) {
@@ -186,10 +200,13 @@ class SharedCacheAdmin {
     }
 
     /** {@code standing} is null for a new one. */
-    private void reserve(SharedCache standing, SharedCache wanted, boolean wipe) {
+    private void reserve(SharedCache standing, SharedCache wanted, boolean wipe, Conditions conditions) {
         ledger.atomically(() -> {
             keeper.beginChange(wanted);
             try {
+                if (standing != null) {
+                    requireUnchanged(standing.name(), conditions);
+                }
                 rules.checkRoom(standing, wanted, wipe);
                 claims.claim("disks", wanted.disks(), wanted.use());
             } catch (RuntimeException e) {

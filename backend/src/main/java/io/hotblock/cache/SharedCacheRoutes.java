@@ -1,5 +1,6 @@
 package io.hotblock.cache;
 
+import io.hotblock.etag.Conditions;
 import io.hotblock.job.Job;
 import io.hotblock.job.Jobs;
 import io.hotblock.settings.Names;
@@ -74,8 +75,10 @@ class SharedCacheRoutes {
 
     @GetMapping("/{name}")
     @Operation(summary = "Show a shared cache")
-    SharedCacheView getSharedCache(@PathVariable String name) {
-        return views.of(name);
+    SharedCacheView getSharedCache(@PathVariable String name, Conditions conditions) {
+        SharedCacheView view = views.of(name);
+        conditions.announce(SharedCacheAdmin.settings(view.id(), view.disks()));
+        return view;
     }
 
     @PatchMapping("/{name}")
@@ -84,15 +87,16 @@ class SharedCacheRoutes {
     ResponseEntity<Job> changeSharedCache(
             @PathVariable String name,
             @Valid @RequestBody SharedCacheChange change,
-            @RequestParam(defaultValue = "false") boolean wait) {
-        return jobs.accepted(admin.change(name, change.disks(), Boolean.TRUE.equals(change.wipe())), wait);
+            @RequestParam(defaultValue = "false") boolean wait,
+            Conditions conditions) {
+        return jobs.accepted(admin.change(name, change.disks(), Boolean.TRUE.equals(change.wipe()), conditions), wait);
     }
 
     @DeleteMapping("/{name}")
     @ResponseStatus(HttpStatus.NO_CONTENT)
     @Operation(summary = "Delete a shared cache that no virtual disk uses, and free its SSDs")
-    void deleteSharedCache(@PathVariable String name) {
-        admin.delete(name);
+    void deleteSharedCache(@PathVariable String name, Conditions conditions) {
+        admin.delete(name, conditions);
     }
 
     @DeleteMapping("/{name}/absent-virtual-disks/{id}")

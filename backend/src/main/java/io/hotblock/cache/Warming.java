@@ -4,6 +4,7 @@ import io.hotblock.engine.Command;
 import io.hotblock.engine.Extent;
 import io.hotblock.engine.Health;
 import io.hotblock.engine.Reply.CacheStatus;
+import io.hotblock.etag.Conditions;
 import io.hotblock.job.Job;
 import io.hotblock.job.Jobs;
 import io.hotblock.problem.Refusal;
@@ -59,13 +60,17 @@ class Warming {
         }
     }
 
-    Pins pins(String name) {
-        return pinsOf(requireCache(virtualDisks.require(name)));
-    }
-
-    Job pin(String name, List<Extent> ranges, @Nullable Long bytesPerSecond) {
+    Pins pins(String name, Conditions conditions) {
         VirtualDisk disk = virtualDisks.require(name);
         CacheStatus cache = requireCache(disk);
+        conditions.announce(pinSettings(disk, cache));
+        return pinsOf(cache);
+    }
+
+    Job pin(String name, List<Extent> ranges, @Nullable Long bytesPerSecond, Conditions conditions) {
+        VirtualDisk disk = virtualDisks.require(name);
+        CacheStatus cache = requireCache(disk);
+        conditions.require("The list of pins", pinSettings(disk, cache));
         for (int place = 0; place < ranges.size(); place++) {
             requireWithin(disk, ranges.get(place), "ranges[" + place + "]");
         }
@@ -74,6 +79,8 @@ class Warming {
             throw PinLimit.exceeded(takenBytes, cache.pinLimitBytes()).onField("ranges");
         }
         return jobs.supersede(PIN, name, job -> {
+            // The job ahead, though cancelled, may have set its pins by now.
+            conditions.require("The list of pins", pinSettings(disk, requireCache(disk)));
             keeper.change(disk, new Command.SetPins(disk.id(), ranges));
             Pins pins = pinsOf(requireCache(disk));
             loader.load(disk, pins.ranges(), bytesPerSecond, job);
@@ -87,6 +94,10 @@ class Warming {
         }
         keeper.requireServing(disk);
         return views.status(disk).orElseThrow(() -> CacheAdmin.noCache(disk));
+    }
+
+    private static List<?> pinSettings(VirtualDisk disk, CacheStatus cache) {
+        return List.of(disk.id(), cache.pins());
     }
 
     private static Pins pinsOf(CacheStatus cache) {

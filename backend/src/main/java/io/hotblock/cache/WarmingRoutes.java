@@ -1,6 +1,7 @@
 package io.hotblock.cache;
 
 import io.hotblock.engine.Extent;
+import io.hotblock.etag.Conditions;
 import io.hotblock.job.Job;
 import io.hotblock.job.Jobs;
 import io.swagger.v3.oas.annotations.Operation;
@@ -66,8 +67,8 @@ class WarmingRoutes {
 
     @GetMapping("/pins")
     @Operation(summary = "List the ranges that stay on the SSDs")
-    Warming.Pins getPins(@PathVariable String name) {
-        return warming.pins(name);
+    Warming.Pins getPins(@PathVariable String name, Conditions conditions) {
+        return warming.pins(name, conditions);
     }
 
     @PutMapping("/pins")
@@ -76,10 +77,11 @@ class WarmingRoutes {
     ResponseEntity<Job> setPins(
             @PathVariable String name,
             @Valid @RequestBody PinRequest request,
-            @RequestParam(defaultValue = "false") boolean wait) {
+            @RequestParam(defaultValue = "false") boolean wait,
+            Conditions conditions) {
         List<Extent> ranges = request.ranges().stream()
                 .map(range -> new Extent(range.offsetBytes(), range.lengthBytes()))
                 .toList();
-        return jobs.accepted(warming.pin(name, ranges, request.bytesPerSecond()), wait);
+        return jobs.accepted(warming.pin(name, ranges, request.bytesPerSecond(), conditions), wait);
     }
 }

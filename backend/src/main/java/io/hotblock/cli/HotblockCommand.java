@@ -22,8 +22,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             DemoCommand.class,
             ReplayCommand.class,
             InspectCommand.class,
-            ResetPasswordCommand.class,
-            LicenseCommand.class
+            ResetPasswordCommand.class
         })
 public final class HotblockCommand {
     private HotblockCommand() {}
@@ -31,7 +30,7 @@ public final class HotblockCommand {
     public static void main(String[] arguments) {
         var status = 1;
         try {
-            status = commandLine().execute(arguments);
+            status = commandLine(arguments.length == 0 ? "" : arguments[0]).execute(arguments);
         } catch (Error e) {
             Thread.currentThread().getThreadGroup().uncaughtException(Thread.currentThread(), e);
         }
@@ -40,7 +39,11 @@ public final class HotblockCommand {
     }
 
     static CommandLine commandLine() {
-        return new CommandLine(new HotblockCommand())
+        return commandLine("");
+    }
+
+    static CommandLine commandLine(String firstWord) {
+        return ApiCommands.addTo(new CommandLine(new HotblockCommand()), firstWord)
                 .setExpandAtFiles(false)
                 .setParameterExceptionHandler(HotblockCommand::misused)
                 .setExecutionExceptionHandler(HotblockCommand::failed);
@@ -60,7 +63,9 @@ public final class HotblockCommand {
             throw error;
         }
         command.getErr().println("hotblock: " + error.getMessage());
-        return error instanceof ApiFailure failure ? failure.exit().status() : CommandLine.ExitCode.SOFTWARE;
+        return error instanceof ApiFailure failure
+                ? ApiCommands.explain(failure, command)
+                : CommandLine.ExitCode.SOFTWARE;
     }
 
     static final class VersionLine implements CommandLine.IVersionProvider {

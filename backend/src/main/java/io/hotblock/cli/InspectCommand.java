@@ -1,5 +1,6 @@
 package io.hotblock.cli;
 
+import io.hotblock.client.TerminalText;
 import io.hotblock.engine.Command.InspectDisk;
 import io.hotblock.engine.EngineException;
 import io.hotblock.engine.Inspection;
@@ -58,6 +59,6 @@ final class InspectCommand implements Runnable {
     }
 
     private static CommandFailure failure(String message) {
-        return new CommandFailure(InspectionReport.printable(message));
+        return new CommandFailure(TerminalText.safe(message));
     }
 }

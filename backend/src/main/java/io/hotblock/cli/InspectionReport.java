@@ -1,5 +1,6 @@
 package io.hotblock.cli;
 
+import io.hotblock.client.TerminalText;
 import io.hotblock.engine.Inspection;
 import io.hotblock.engine.Label;
 import io.hotblock.pool.Raid;
@@ -7,12 +8,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.UUID;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** A label and a journal in plain words. */
 final class InspectionReport {
-    private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
     private static final List<String> UNITS = List.of("KiB", "MiB", "GiB", "TiB", "PiB", "EiB");
     private static final int MOST_RANGES = 8;
 
@@ -26,15 +24,7 @@ final class InspectionReport {
     static List<String> of(String path, Inspection inspection) {
         var report = new InspectionReport(inspection);
         report.disk(path, inspection.label());
-        return report.lines.stream().map(InspectionReport::printable).toList();
-    }
-
-    /** A label may come from anywhere, and must not steer the terminal. */
-    static String printable(String text) {
-        return UNPRINTABLE
-                .matcher(text)
-                .replaceAll(match -> Matcher.quoteReplacement(
-                        "\\u%04x".formatted(match.group().codePointAt(0))));
+        return report.lines.stream().map(TerminalText::safe).toList();
     }
 
     private void disk(String path, Label label) {

@@ -2,6 +2,7 @@ package io.hotblock.cli;
 
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 
+import io.hotblock.client.UserFiles;
 import io.hotblock.license.LicenseFile;
 import io.hotblock.license.LicenseKeys;
 import io.hotblock.problem.CommandFailure;
@@ -13,14 +14,33 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeParseException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
-@Command(name = "license", description = "Makes keys and licences, for whoever ships appliances.")
+@Command(name = "license", description = "Shows and installs the licence; makes keys and licences.")
 final class LicenseCommand {
     @Spec
     CommandSpec spec;
+
+    @Command(name = "show", description = "Shows the licence, and the serial that one must name.")
+    void show(@Mixin Shell shell) {
+        shell.show(shell.api().get("/license"));
+    }
+
+    @Command(name = "evaluate", description = "Starts the 90-day evaluation.")
+    void evaluate(@Mixin Shell shell) {
+        shell.show(shell.api().send("POST", "/license/evaluation", null));
+    }
+
+    @Command(name = "install", description = "Installs a licence.")
+    void install(
+            @Parameters(paramLabel = "FILE", description = "The licence, or - for standard input.") Path file,
+            @Mixin Shell shell) {
+        shell.show(shell.api().send("PUT", "/license", UserFiles.text(file, "licence", Shell.MAX_BODY_BYTES)));
+    }
 
     @Command(name = "keygen", description = "Makes a vendor's pair of Ed25519 keys. It overwrites nothing.")
     void keygen(
@@ -38,7 +58,7 @@ final class LicenseCommand {
     void issue(
             @Option(names = "--private-key", paramLabel = "FILE", required = true, description = "From keygen.")
                     Path privateKey,
-            @Option(names = "--serial", paramLabel = "SERIAL", required = true, description = "From GET /license.")
+            @Option(names = "--serial", paramLabel = "SERIAL", required = true, description = "From license show.")
                     String serial,
             @Option(names = "--licensee", paramLabel = "NAME", required = true, description = "Whom it is for.")
                     String licensee,

@@ -12,7 +12,7 @@ import org.apache.commons.io.input.ProxyInputStream;
 final class ProgressBar extends ProxyInputStream {
     private static final int WIDTH = 30;
     private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
-    private static final String ERASE_LINE = "\r\033[K";
+    static final String ERASE_LINE = "\r\033[K";
 
     private final long totalBytes;
     private final PrintWriter terminal;
@@ -27,14 +27,24 @@ final class ProgressBar extends ProxyInputStream {
         this.terminal = terminal;
     }
 
-    /** {@code System.console()} tells only of standard input and output. */
     static boolean standardErrorIsTerminal() {
+        return isTerminal(2) && !"dumb".equals(System.getenv("TERM"));
+    }
+
+    /** {@code System.console()} tells only of standard input and output together. */
+    static boolean isTerminal(int descriptor) {
         try {
-            return Files.readSymbolicLink(Path.of("/proc/self/fd/2")).toString().matches("/dev/(pts/|tty|console).*")
-                    && !"dumb".equals(System.getenv("TERM"));
+            return Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor))
+                    .toString()
+                    .matches("/dev/(pts/|tty|console).*");
         } catch (IOException e) {
             return false;
         }
+    }
+
+    static String bar(int percent) {
+        int done = percent * WIDTH / 100;
+        return "[%s%s] %3d%%  ".formatted("#".repeat(done), "-".repeat(WIDTH - done), percent);
     }
 
     @Override
@@ -44,12 +54,7 @@ final class ProgressBar extends ProxyInputStream {
             return;
         }
         drawnAt = System.nanoTime();
-        String bar = "";
-        if (totalBytes > 0) {
-            int percent = (int) Math.min(100, readBytes * 100 / totalBytes);
-            int done = percent * WIDTH / 100;
-            bar = "[%s%s] %3d%%  ".formatted("#".repeat(done), "-".repeat(WIDTH - done), percent);
-        }
+        String bar = totalBytes > 0 ? bar((int) Math.min(100, readBytes * 100 / totalBytes)) : "";
         terminal.print(ERASE_LINE + bar + InspectionReport.size(readBytes) + " read");
         terminal.flush();
     }

@@ -1,5 +1,6 @@
 package io.hotblock.cli;
 
+import io.hotblock.client.TerminalText;
 import io.hotblock.engine.CacheSettings;
 import io.hotblock.engine.EngineException;
 import io.hotblock.engine.Geometry;
@@ -112,7 +113,7 @@ final class ReplayCommand implements Runnable {
         } catch (EngineException e) {
             throw new CommandFailure("The replay failed: " + e.detail(), e);
         } catch (CommandFailure e) {
-            throw new CommandFailure(InspectionReport.printable(e.getMessage()), e);
+            throw new CommandFailure(TerminalText.safe(e.getMessage()), e);
         }
         PrintWriter out = spec.commandLine().getOut();
         if (json) {

@@ -2,6 +2,7 @@ package io.hotblock.cli;
 
 import static io.hotblock.cli.InspectionReport.size;
 
+import io.hotblock.client.TerminalText;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -19,7 +20,7 @@ final class ReplaySummary {
         if (report.hasNonNull("advice")) {
             summary.advice(report.get("advice"));
         }
-        return summary.lines.stream().map(InspectionReport::printable).toList();
+        return summary.lines.stream().map(TerminalText::safe).toList();
     }
 
     private void figures(String ioType, JsonNode report) {

@@ -43,8 +43,12 @@ public final class ApiClient {
     /** An appliance that has been reached and is then gone may be restarting; one that never was is not waited for. */
     private volatile boolean reached;
 
-    /** A resource, and the ETag of its settings. */
-    public record Tagged(JsonNode json, @Nullable String tag) {}
+    /** A resource as it was read: with the ETag of its settings, or a missing node if there was none. */
+    public record Tagged(JsonNode json, @Nullable String tag) {
+        public boolean exists() {
+            return !json.isMissingNode();
+        }
+    }
 
     ApiClient(URI url, String token, SSLContext trust, Duration timeout) {
         this.url = url;
@@ -84,14 +88,25 @@ public final class ApiClient {
         return new Tagged(json(reply), reply.headers().firstValue("ETag").orElse(null));
     }
 
+    public Tagged getIfPresent(String path) {
+        try {
+            return getTagged(path);
+        } catch (ApiFailure e) {
+            if (e.exit() != Exit.NOT_FOUND) {
+                throw e;
+            }
+            return new Tagged(MissingNode.getInstance(), null);
+        }
+    }
+
     /** A body that is a string is sent as it is, any other as JSON. An empty reply is a missing node. */
     public JsonNode send(String method, String path, @Nullable Object body) {
         return send(method, path, body, null);
     }
 
-    /** Fails with {@link Exit#CHANGED_MEANWHILE} unless the resource still has the ETag {@code ifMatch}. */
-    public JsonNode send(String method, String path, @Nullable Object body, @Nullable String ifMatch) {
-        return json(exchange(method, path, body, ifMatch));
+    /** Fails with {@link Exit#CHANGED_MEANWHILE} unless the resource is still as it was {@code read}. */
+    public JsonNode send(String method, String path, @Nullable Object body, @Nullable Tagged read) {
+        return json(exchange(method, path, body, read));
     }
 
     /** The reply's bytes, of whatever type. */
@@ -117,8 +132,8 @@ public final class ApiClient {
                 error.isObject() ? error : MissingNode.getInstance());
     }
 
-    private HttpResponse<byte[]> exchange(String method, String path, @Nullable Object body, @Nullable String ifMatch) {
-        HttpRequest request = request(method, path, body, ifMatch);
+    private HttpResponse<byte[]> exchange(String method, String path, @Nullable Object body, @Nullable Tagged read) {
+        HttpRequest request = request(method, path, body, read);
         long deadlineNanos = System.nanoTime() + timeout.toNanos();
         for (Duration pause = FIRST_PAUSE; ; pause = sleep(pause)) {
             ApiFailure failure;
@@ -144,15 +159,17 @@ public final class ApiClient {
         }
     }
 
-    private HttpRequest request(String method, String path, @Nullable Object body, @Nullable String ifMatch) {
+    private HttpRequest request(String method, String path, @Nullable Object body, @Nullable Tagged read) {
         var request = HttpRequest.newBuilder(URI.create(apiUrl() + path))
                 .timeout(timeout)
                 .header("Authorization", "Bearer " + token);
         if (!method.equals("GET")) {
             request.header("Idempotency-Key", UUID.randomUUID().toString());
         }
-        if (ifMatch != null) {
-            request.header("If-Match", ifMatch);
+        if (read != null && !read.exists()) {
+            request.header("If-None-Match", "*");
+        } else if (read != null && read.tag() != null) {
+            request.header("If-Match", read.tag());
         }
         if (body == null) {
             return request.method(method, HttpRequest.BodyPublishers.noBody()).build();
@@ -181,6 +198,10 @@ public final class ApiClient {
     }
 
     private ApiFailure stranger(HttpResponse<byte[]> reply) {
+        if (url.getScheme().equals("http")
+                && new String(reply.body(), StandardCharsets.UTF_8).contains("serves HTTPS")) {
+            return new ApiFailure(Exit.UNREACHABLE, "%s serves HTTPS. Use https:// in the URL.".formatted(url));
+        }
         return new ApiFailure(
                 Exit.UNREACHABLE,
                 "%s does not answer as Hotblock does (HTTP status %d).".formatted(url, reply.statusCode()));

@@ -2,6 +2,7 @@ package io.hotblock.disk;
 
 import io.hotblock.engine.Placement;
 import io.hotblock.engine.Snapshot;
+import io.hotblock.etag.Conditions;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.validation.Valid;
@@ -57,34 +58,43 @@ class DiskRoutes {
 
     @GetMapping("/disks/{id}")
     @Operation(summary = "Show a disk")
-    DiskView getDisk(@PathVariable UUID id) {
-        return view(disks.require(id));
+    DiskView getDisk(@PathVariable UUID id, Conditions conditions) {
+        return tagged(disks.require(id), conditions);
     }
 
     @PatchMapping("/disks/{id}")
     @Operation(summary = "State a disk's media")
-    DiskView changeDisk(@PathVariable UUID id, @RequestBody DiskChange change) {
-        return view(change.media() == null ? disks.require(id) : disks.setMedia(id, change.media()));
+    DiskView changeDisk(@PathVariable UUID id, @RequestBody DiskChange change, Conditions conditions) {
+        return tagged(
+                change.media() == null
+                        ? disks.requireUnchanged(id, conditions)
+                        : disks.setMedia(id, change.media(), conditions),
+                conditions);
     }
 
     @PostMapping("/disks/{id}/probe")
     @Operation(summary = "Read again what is on a disk")
     DiskView probeDisk(@PathVariable UUID id) {
         finder.locate(id);
-        return getDisk(id);
+        return view(disks.require(id));
     }
 
     @DeleteMapping("/disks/{id}")
     @ResponseStatus(HttpStatus.NO_CONTENT)
     @Operation(summary = "Forget an unused disk")
-    void unregisterDisk(@PathVariable UUID id) {
-        disks.unregister(id);
+    void unregisterDisk(@PathVariable UUID id, Conditions conditions) {
+        disks.unregister(id, conditions);
     }
 
     @GetMapping("/disk-candidates")
     @Operation(summary = "List the block devices and files that are not registered")
     List<DiskCandidate> listDiskCandidates() {
         return disks.candidates();
+    }
+
+    private DiskView tagged(Disk disk, Conditions conditions) {
+        conditions.announce(Disks.settings(disk));
+        return view(disk);
     }
 
     private DiskView view(Disk disk) {

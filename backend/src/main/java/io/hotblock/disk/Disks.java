@@ -6,6 +6,7 @@ import io.hotblock.disk.DiskEvents.DiskUnregistered;
 import io.hotblock.engine.DiskState;
 import io.hotblock.engine.Reply.Probe;
 import io.hotblock.engine.Snapshot;
+import io.hotblock.etag.Conditions;
 import io.hotblock.problem.Refusal;
 import java.util.HashSet;
 import java.util.List;
@@ -116,9 +117,20 @@ public class Disks {
         return disk;
     }
 
-    Disk setMedia(UUID id, Media media) {
+    /** What a disk's ETag covers. */
+    static List<?> settings(Disk disk) {
+        return List.of(disk.id(), disk.media());
+    }
+
+    Disk requireUnchanged(UUID id, Conditions conditions) {
+        Disk disk = require(id);
+        conditions.require("The disk " + disk.path(), settings(disk));
+        return disk;
+    }
+
+    Disk setMedia(UUID id, Media media, Conditions conditions) {
         Disk before = store.atomically(() -> {
-            Disk disk = require(id);
+            Disk disk = requireUnchanged(id, conditions);
             if (media != Media.SSD && disk.use() != null && disk.use().needsSsd()) {
                 throw disk.refusal("disk-in-use", disk.use().describe() + ". Take it out of that cache first.");
             }
@@ -131,9 +143,9 @@ public class Disks {
         return before.withMedia(media);
     }
 
-    void unregister(UUID id) {
+    void unregister(UUID id, Conditions conditions) {
         Disk gone = store.atomically(() -> {
-            Disk disk = require(id);
+            Disk disk = requireUnchanged(id, conditions);
             if (disk.use() != null) {
                 throw disk.refusal("disk-in-use", disk.use().describe() + ". Only an unused disk can be removed.");
             }

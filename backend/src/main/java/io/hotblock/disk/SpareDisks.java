@@ -1,6 +1,7 @@
 package io.hotblock.disk;
 
 import io.hotblock.engine.Reply.Content;
+import io.hotblock.etag.Conditions;
 import io.hotblock.problem.Refusal;
 import io.hotblock.upkeep.Records;
 import java.util.ArrayList;
@@ -77,11 +78,11 @@ public class SpareDisks {
         }
         if (!id.equals(disk.id())) {
             // It was registered before it got that label elsewhere.
-            disks.unregister(disk.id());
+            disks.unregister(disk.id(), Conditions.NONE);
             disks.register(path, disk.media(), false);
         }
         if (use.needsSsd()) {
-            disks.setMedia(id, Media.SSD);
+            disks.setMedia(id, Media.SSD, Conditions.NONE);
         }
     }
 

@@ -1,5 +1,6 @@
 package io.hotblock.export;
 
+import io.hotblock.etag.Conditions;
 import io.hotblock.problem.Refusal;
 import io.hotblock.settings.ServeSettings;
 import io.hotblock.virtualdisk.VirtualDisk;
@@ -79,22 +80,31 @@ class ExportRoutes {
 
     @GetMapping("/virtual-disks/{name}/export")
     @Operation(summary = "Show who may use a virtual disk")
-    Export getExport(@PathVariable String name) {
-        return find(virtualDisks.require(name)).orElseThrow(() -> Refusal.notFound("export of virtual disk", name));
+    Export getExport(@PathVariable String name, Conditions conditions) {
+        VirtualDisk disk = virtualDisks.require(name);
+        ExportRules rules = gate.rules(disk.id()).orElseThrow(() -> Refusal.notFound("export of virtual disk", name));
+        conditions.announce(rules.settings(disk.id()));
+        return describe(disk, rules);
     }
 
     @PutMapping("/virtual-disks/{name}/export")
     @Operation(summary = "Export a virtual disk, or change its export, also for hosts that are connected")
-    Export putExport(@PathVariable String name, @Valid @RequestBody ExportRequest request) {
+    Export putExport(@PathVariable String name, @Valid @RequestBody ExportRequest request, Conditions conditions) {
         VirtualDisk disk = virtualDisks.require(name);
-        return describe(disk, store.save(disk, request));
+        ExportRules rules = store.ifUnchanged(disk, conditions, () -> store.save(disk, request));
+        conditions.announce(rules.settings(disk.id()));
+        return describe(disk, rules);
     }
 
     @DeleteMapping("/virtual-disks/{name}/export")
     @ResponseStatus(HttpStatus.NO_CONTENT)
     @Operation(summary = "Stop exporting a virtual disk, and disconnect its hosts")
-    void deleteExport(@PathVariable String name) {
-        store.delete(virtualDisks.require(name));
+    void deleteExport(@PathVariable String name, Conditions conditions) {
+        VirtualDisk disk = virtualDisks.require(name);
+        store.ifUnchanged(disk, conditions, () -> {
+            store.delete(disk);
+            return null;
+        });
     }
 
     @GetMapping("/virtual-disks/{name}/connections")

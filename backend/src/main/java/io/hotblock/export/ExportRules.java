@@ -1,7 +1,9 @@
 package io.hotblock.export;
 
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,6 +53,12 @@ record ExportRules(
             return Optional.of("is not exported to this initiator name");
         }
         return Optional.empty();
+    }
+
+    /** What its ETag covers. */
+    List<?> settings(UUID virtualDisk) {
+        return Arrays.asList(
+                virtualDisk, protocols, cidrs(), readOnly, requireTls, durableWrites, initiators, chap, mutualChap);
     }
 
     List<String> cidrs() {

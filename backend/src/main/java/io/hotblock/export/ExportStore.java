@@ -1,5 +1,6 @@
 package io.hotblock.export;
 
+import io.hotblock.etag.Conditions;
 import io.hotblock.problem.Refusal;
 import io.hotblock.upkeep.Records;
 import io.hotblock.virtualdisk.VirtualDisk;
@@ -13,6 +14,7 @@ import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.event.EventListener;
@@ -54,6 +56,14 @@ class ExportStore {
                 .update());
         gate.apply(disk.id(), rules);
         return rules;
+    }
+
+    /** No other change comes between the check and {@code change}. */
+    synchronized <T> T ifUnchanged(VirtualDisk disk, Conditions conditions, Supplier<T> change) {
+        conditions.require(
+                "The export of \"%s\"".formatted(disk.name()),
+                gate.rules(disk.id()).map(rules -> rules.settings(disk.id())).orElse(null));
+        return change.get();
     }
 
     synchronized void delete(VirtualDisk disk) {

@@ -5,6 +5,7 @@ import io.hotblock.disk.DiskClaims;
 import io.hotblock.disk.DiskUse;
 import io.hotblock.disk.Disks;
 import io.hotblock.engine.Reply.Content;
+import io.hotblock.etag.Conditions;
 import io.hotblock.pool.PoolEvents.PoolChanged;
 import io.hotblock.pool.PoolEvents.PoolCreated;
 import io.hotblock.pool.PoolEvents.PoolDeleted;
@@ -16,7 +17,9 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TreeSet;
 import java.util.UUID;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.stereotype.Component;
@@ -97,6 +100,22 @@ public class PoolAdmin {
                     pools.sparesOf(id).stream().map(Disk::id).toList(),
                     changed.scrub().everyDays()));
             return changed;
+        });
+    }
+
+    /** What a pool's ETag covers. */
+    static List<?> settings(UUID id, List<UUID> spares, int scrubEveryDays) {
+        return List.of(id, new TreeSet<>(spares), scrubEveryDays);
+    }
+
+    /** No other change comes between the check and {@code change}. */
+    <T> T ifUnchanged(String name, Conditions conditions, Supplier<T> change) {
+        UUID id = pools.require(name).id();
+        return turns.call(id, () -> {
+            int everyDays = pools.require(id, name).scrub().everyDays();
+            List<UUID> spareIds = pools.sparesOf(id).stream().map(Disk::id).toList();
+            conditions.require("Pool \"%s\"".formatted(name), settings(id, spareIds, everyDays));
+            return change.get();
         });
     }
 

@@ -3,6 +3,7 @@ package io.hotblock.pool;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import io.hotblock.engine.Placement;
 import io.hotblock.engine.Snapshot;
+import io.hotblock.etag.Conditions;
 import io.hotblock.job.Job;
 import io.hotblock.job.Jobs;
 import io.hotblock.problem.Refusal;
@@ -103,16 +104,16 @@ class PoolRoutes {
 
     @GetMapping("/{name}")
     @Operation(summary = "Show a pool")
-    PoolView getPool(@PathVariable String name) {
-        return views.of(pools.require(name), placement.snapshot());
+    PoolView getPool(@PathVariable String name, Conditions conditions) {
+        return tagged(pools.require(name), conditions);
     }
 
     @PatchMapping("/{name}")
     @Operation(summary = "Set a pool's hot spares, or how often it is scrubbed")
-    PoolView changePool(@PathVariable String name, @Valid @RequestBody PoolChange request) {
+    PoolView changePool(@PathVariable String name, @Valid @RequestBody PoolChange request, Conditions conditions) {
         var settings =
                 new PoolAdmin.Settings(request.spares(), request.scrubEveryDays(), Boolean.TRUE.equals(request.wipe()));
-        return views.of(admin.change(name, settings), placement.snapshot());
+        return tagged(admin.ifUnchanged(name, conditions, () -> admin.change(name, settings)), conditions);
     }
 
     @PostMapping("/{name}/replacements")
@@ -140,7 +141,16 @@ class PoolRoutes {
     @DeleteMapping("/{name}")
     @ResponseStatus(HttpStatus.NO_CONTENT)
     @Operation(summary = "Delete a pool that has no virtual disks")
-    void deletePool(@PathVariable String name) {
-        admin.delete(name);
+    void deletePool(@PathVariable String name, Conditions conditions) {
+        admin.ifUnchanged(name, conditions, () -> {
+            admin.delete(name);
+            return null;
+        });
+    }
+
+    private PoolView tagged(Pool pool, Conditions conditions) {
+        PoolView view = views.of(pool, placement.snapshot());
+        conditions.announce(PoolAdmin.settings(view.id(), view.spares(), view.scrubEveryDays()));
+        return view;
     }
 }

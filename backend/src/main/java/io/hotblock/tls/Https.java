@@ -1,6 +1,8 @@
 package io.hotblock.tls;
 
 import io.hotblock.settings.ServeSettings;
+import java.nio.charset.StandardCharsets;
+import org.apache.tomcat.util.net.TLSClientHelloExtractor;
 import org.springframework.boot.ssl.DefaultSslBundleRegistry;
 import org.springframework.boot.ssl.SslBundle;
 import org.springframework.boot.ssl.SslBundleKey;
@@ -30,6 +32,14 @@ class Https implements WebServerFactoryCustomizer<TomcatServletWebServerFactory>
         "TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305_SHA256"
     };
 
+    private static final String TO_PLAIN_HTTP = """
+            HTTP/1.1 400 Bad Request\r
+            Content-Type: text/plain\r
+            Connection: close\r
+            \r
+            Hotblock serves HTTPS on this port. Use the same address with https:// in front.
+            """;
+
     private final ServeSettings settings;
     private final ApplianceCertificate certificate;
 
@@ -47,6 +57,8 @@ class Https implements WebServerFactoryCustomizer<TomcatServletWebServerFactory>
                     SslOptions.of(CIPHERS, PROTOCOLS));
             factory.setSslBundles(new DefaultSslBundleRegistry(BUNDLE, bundle));
             factory.setSsl(Ssl.forBundle(BUNDLE));
+            // Tomcat answers plain HTTP before it has read any of it, with this, and has no other way to change it.
+            TLSClientHelloExtractor.USE_TLS_RESPONSE = TO_PLAIN_HTTP.getBytes(StandardCharsets.US_ASCII);
         }
     }
 }

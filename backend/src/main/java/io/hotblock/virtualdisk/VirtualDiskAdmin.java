@@ -9,6 +9,7 @@ import io.hotblock.engine.Health;
 import io.hotblock.engine.Outcome;
 import io.hotblock.engine.Placement;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
+import io.hotblock.etag.Conditions;
 import io.hotblock.pool.Pool;
 import io.hotblock.pool.Pools;
 import io.hotblock.problem.Refusal;
@@ -124,6 +125,22 @@ public class VirtualDiskAdmin {
         return turns.call(named.id(), () -> {
             keeper.takeLock(virtualDisks.refresh(named), claim);
             return virtualDisks.refresh(named);
+        });
+    }
+
+    /** What a virtual disk's ETag covers. Its cache and its export have their own. */
+    static List<?> settings(UUID id, long sizeBytes, boolean exclusive) {
+        return List.of(id, sizeBytes, exclusive);
+    }
+
+    /** No other change comes between the check and {@code change}. */
+    <T> T ifUnchanged(String name, Conditions conditions, Supplier<T> change) {
+        VirtualDisk named = virtualDisks.require(name);
+        return turns.call(named.id(), () -> {
+            VirtualDisk disk = virtualDisks.refresh(named);
+            conditions.require(
+                    "Virtual disk \"%s\"".formatted(name), settings(disk.id(), disk.sizeBytes(), disk.exclusive()));
+            return change.get();
         });
     }
 

@@ -4,6 +4,7 @@ import io.hotblock.engine.Command.Claim;
 import io.hotblock.engine.Placement;
 import io.hotblock.engine.Reply.HeatMap;
 import io.hotblock.engine.Reply.Statistics;
+import io.hotblock.etag.Conditions;
 import io.hotblock.problem.Refusal;
 import io.hotblock.settings.Names;
 import io.swagger.v3.oas.annotations.Operation;
@@ -109,13 +110,18 @@ class VirtualDiskRoutes {
 
     @GetMapping("/{name}")
     @Operation(summary = "Show a virtual disk")
-    VirtualDiskView getVirtualDisk(@PathVariable String name) {
-        return view(virtualDisks.require(name));
+    VirtualDiskView getVirtualDisk(@PathVariable String name, Conditions conditions) {
+        return tagged(virtualDisks.require(name), conditions);
     }
 
     @PatchMapping("/{name}")
     @Operation(summary = "Grow a virtual disk, or say whether its adopted disk or RBD image is exclusive")
-    VirtualDiskView changeVirtualDisk(@PathVariable String name, @RequestBody VirtualDiskChange change) {
+    VirtualDiskView changeVirtualDisk(
+            @PathVariable String name, @RequestBody VirtualDiskChange change, Conditions conditions) {
+        return tagged(admin.ifUnchanged(name, conditions, () -> apply(name, change)), conditions);
+    }
+
+    private VirtualDisk apply(String name, VirtualDiskChange change) {
         VirtualDisk disk = virtualDisks.require(name);
         // A request that would fail halfway must be refused before anything changes.
         if (disk.poolId() != null && Boolean.TRUE.equals(change.exclusive())) {
@@ -130,7 +136,7 @@ class VirtualDiskRoutes {
         if (change.exclusive() != null) {
             disk = admin.setExclusive(name, change.exclusive());
         }
-        return view(disk);
+        return disk;
     }
 
     @PostMapping("/{name}/rbd-lock")
@@ -142,8 +148,14 @@ class VirtualDiskRoutes {
     @DeleteMapping("/{name}")
     @ResponseStatus(HttpStatus.NO_CONTENT)
     @Operation(summary = "Delete a virtual disk with its cache and export; an adopted disk or RBD image keeps its data")
-    void deleteVirtualDisk(@PathVariable String name, @RequestParam(defaultValue = "false") boolean discardDirtyData) {
-        admin.delete(name, discardDirtyData);
+    void deleteVirtualDisk(
+            @PathVariable String name,
+            @RequestParam(defaultValue = "false") boolean discardDirtyData,
+            Conditions conditions) {
+        admin.ifUnchanged(name, conditions, () -> {
+            admin.delete(name, discardDirtyData);
+            return null;
+        });
     }
 
     @GetMapping("/{name}/stats")
@@ -156,6 +168,12 @@ class VirtualDiskRoutes {
     @Operation(summary = "Show which parts of a virtual disk are hot, and which are cached")
     HeatMap getHeatMap(@PathVariable String name) {
         return meters.heatMap(name);
+    }
+
+    private VirtualDiskView tagged(VirtualDisk disk, Conditions conditions) {
+        VirtualDiskView view = view(disk);
+        conditions.announce(VirtualDiskAdmin.settings(view.id(), view.sizeBytes(), view.exclusive()));
+        return view;
     }
 
     private VirtualDiskView view(VirtualDisk disk) {

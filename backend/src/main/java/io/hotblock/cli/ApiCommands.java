@@ -1,0 +1,54 @@
+package io.hotblock.cli;
+
+import io.hotblock.client.ApiFailure;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import picocli.CommandLine;
+
+/** The commands that use the REST API. Reading their annotations takes time, so a run loads only those it may need. */
+final class ApiCommands {
+    private static final List<Map.Entry<String, Class<?>>> ALL = List.of(
+            Map.entry("status", StatusCommand.class),
+            Map.entry("disk", DiskCommand.class),
+            Map.entry("pool", PoolCommand.class),
+            Map.entry("virtual-disk", VirtualDiskCommand.class),
+            Map.entry("export", ExportCommand.class),
+            Map.entry("cache", CacheCommand.class),
+            Map.entry("license", LicenseCommand.class),
+            Map.entry("job", JobCommand.class),
+            Map.entry("alert", AlertCommand.class),
+            Map.entry("backup", BackupCommand.class),
+            Map.entry("restore", RestoreCommand.class));
+
+    /** The service's messages name fields and routes; these name the flag or the command. */
+    private static final Map<String, String> HINTS = Map.of(
+            "disk-not-blank", "--wipe overwrites what the disk holds.",
+            "license-required", "See \"hotblock license evaluate\" and \"hotblock license install\".",
+            "mirror-required", "The flags are --mirror and --accept-unprotected.",
+            "not-an-ssd", "If it is one, say so with \"hotblock disk set DISK --media ssd\".",
+            "exclusive-required", "See \"hotblock virtual-disk set NAME --exclusive\".",
+            "hosts-connected", "See \"hotblock export hosts NAME\" and \"hotblock export delete NAME\".",
+            "precondition-failed", "Run the command again.");
+
+    private ApiCommands() {}
+
+    /** Adds the one that {@code word} names; for help or a typing mistake, all. */
+    static CommandLine addTo(CommandLine hotblock, String word) {
+        boolean known = hotblock.getSubcommands().containsKey(word)
+                || ALL.stream().anyMatch(command -> command.getKey().equals(word));
+        ALL.stream()
+                .filter(command -> !known || command.getKey().equals(word))
+                .forEach(command -> hotblock.addSubcommand(command.getKey(), command.getValue()));
+        return hotblock;
+    }
+
+    /** Follows the failure's message, and returns the exit status. */
+    static int explain(ApiFailure failure, CommandLine command) {
+        Optional.ofNullable(HINTS.get(failure.code())).ifPresent(command.getErr()::println);
+        if (failure.problem().isObject() && command.getParseResult().hasMatchedOption("--json")) {
+            command.getOut().println(Shell.toJson(failure.problem()));
+        }
+        return failure.exit().status();
+    }
+}

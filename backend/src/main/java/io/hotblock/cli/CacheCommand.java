@@ -1,0 +1,188 @@
+package io.hotblock.cli;
+
+import io.hotblock.client.ApiClient.Tagged;
+import io.hotblock.client.Exit;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.ObjectNode;
+
+@Command(name = "cache", description = "Gives virtual disks SSD caches.", subcommands = SharedCacheCommand.class)
+final class CacheCommand {
+    private static final String NAME = VirtualDiskCommand.NAME;
+
+    @Command(name = "list", description = "Lists the virtual disks that have a cache.")
+    void list(@Mixin Shell shell) {
+        ArrayNode cached = JsonNodeFactory.instance.arrayNode();
+        shell.api()
+                .get("/virtual-disks")
+                .valueStream()
+                .filter(disk -> disk.hasNonNull("cache"))
+                .forEach(cached::add);
+        shell.list(
+                cached,
+                "No virtual disk has a cache.",
+                Layout.column("VIRTUAL DISK", "name"),
+                Layout.column("STATE", "cache/state"),
+                Layout.column("I/O TYPE", "cache/ioType"),
+                Layout.column("MODE", "cache/activeMode"),
+                Layout.column("CAPACITY", "cache/capacityBytes"),
+                Layout.column("DIRTY", "cache/dirtyBytes"),
+                Layout.column("SHARED", "cache/sharedCache"),
+                Layout.column("SSDS", "cache/disks"));
+    }
+
+    @Command(name = "show", description = "Shows a virtual disk's cache.")
+    void show(@Parameters(paramLabel = "NAME", description = NAME) String name, @Mixin Shell shell) {
+        shell.show(shell.api().get(route(name)));
+    }
+
+    @Command(
+            name = "preview",
+            description = "Tells what set would do with the same flags. Exits with 6 if it would be refused.")
+    int preview(
+            @Parameters(paramLabel = "NAME", description = NAME) String name,
+            @Mixin CacheFlags flags,
+            @Mixin Shell shell) {
+        ObjectNode request = flags.over(read(shell, name).json(), shell.disks());
+        JsonNode preview = shell.api().send("POST", route(name) + "/preview", request);
+        shell.print(preview, () -> {
+            ObjectNode figures = ((ObjectNode) preview).deepCopy().remove(List.of("disks", "refusals", "warnings"));
+            List<String> lines = new ArrayList<>(Layout.details(figures, shell.wording()));
+            lines.addAll(findings("Refused", preview.path("refusals")));
+            lines.addAll(findings("Warning", preview.path("warnings")));
+            return lines;
+        });
+        return (preview.path("allowed").asBoolean() ? Exit.DONE : Exit.REFUSED).status();
+    }
+
+    @Command(name = "set", description = "Gives a virtual disk a cache, or changes the named settings of its cache.")
+    void set(
+            @Parameters(paramLabel = "NAME", description = NAME) String name,
+            @Mixin CacheFlags flags,
+            @Mixin Consent consent,
+            @Mixin Waiting waiting,
+            @Mixin Shell shell) {
+        Tagged cache = read(shell, name);
+        ObjectNode request = flags.over(cache.json(), shell.disks());
+        JsonNode preview = shell.api().send("POST", route(name) + "/preview", request);
+        if (preview.path("allowed").asBoolean()) {
+            findings("Warning", preview.path("warnings")).forEach(shell::tell);
+        }
+        consent.requireToWipe(shell, flags.wipe, Shell.texts(request.path("disks")));
+        waiting.finish(
+                shell,
+                shell.api().send("PUT", route(name), request, cache),
+                result -> shell.done(
+                        result,
+                        "%s has a cache of %s: %s, %s."
+                                .formatted(
+                                        name,
+                                        InspectionReport.size(
+                                                result.path("capacityBytes").asLong()),
+                                        result.path("ioType").asString(),
+                                        result.path("mode").asString())));
+    }
+
+    @Command(name = "write-back", description = "Writes all dirty data to the hard disks now.")
+    void writeBack(
+            @Parameters(paramLabel = "NAME", description = NAME) String name,
+            @Mixin Waiting waiting,
+            @Mixin Shell shell) {
+        waiting.finish(
+                shell,
+                shell.api().send("POST", route(name) + "/write-back", null),
+                result -> shell.done(result, "The dirty data of %s is written back.".formatted(name)));
+    }
+
+    @Command(name = "warm", description = "Loads a virtual disk, or a range of it, into its cache.")
+    void warm(
+            @Parameters(paramLabel = "NAME", description = NAME) String name,
+            @Option(names = "--offset", paramLabel = "SIZE", converter = ByteSize.class, description = "Else 0.")
+                    @Nullable
+                    Long offsetBytes,
+            @Option(
+                            names = "--length",
+                            paramLabel = "SIZE",
+                            converter = ByteSize.class,
+                            description = "Else to the end.")
+                    @Nullable
+                    Long lengthBytes,
+            @Option(
+                            names = "--rate",
+                            paramLabel = "SIZE",
+                            converter = ByteSize.class,
+                            description = "At most so much a second.")
+                    @Nullable
+                    Long rate,
+            @Mixin Waiting waiting,
+            @Mixin Shell shell) {
+        var request = Shell.object()
+                .put("offsetBytes", offsetBytes)
+                .put("lengthBytes", lengthBytes)
+                .put("bytesPerSecond", rate);
+        waiting.finish(shell, shell.api().send("POST", route(name) + "/warm", request), shell::show);
+    }
+
+    @Command(name = "remove", description = "Writes dirty data back, removes the cache and frees its SSDs.")
+    void remove(
+            @Parameters(paramLabel = "NAME", description = NAME) String name,
+            @Mixin Waiting waiting,
+            @Mixin Shell shell) {
+        waiting.finish(
+                shell,
+                shell.api().send("DELETE", route(name), null),
+                result -> shell.done(result, "Removed the cache of %s.".formatted(name)));
+    }
+
+    @Command(
+            name = "accept-loss",
+            description = "Gives up dirty data whose SSDs are gone, and brings the virtual disk back.")
+    void acceptLoss(
+            @Parameters(paramLabel = "NAME", description = NAME) String name,
+            @Mixin Consent consent,
+            @Mixin Waiting waiting,
+            @Mixin Shell shell) {
+        JsonNode loss = shell.api().get(route(name) + "/loss");
+        String extent = InspectionReport.size(loss.path("totalBytes").asLong());
+        consent.require(
+                shell,
+                List.of("Up to %s of %s will hold older data, for good. Putting its SSDs back would lose nothing."
+                        .formatted(extent, name)),
+                name);
+        waiting.finish(
+                shell,
+                shell.api()
+                        .send(
+                                "POST",
+                                route(name) + "/loss/acceptance",
+                                Shell.object().put("confirm", name)),
+                shell::show);
+    }
+
+    private static Tagged read(Shell shell, String name) {
+        Tagged cache = shell.api().getIfPresent(route(name));
+        if (!cache.exists()) {
+            // It may be the virtual disk that is missing.
+            shell.api().get(VirtualDiskCommand.route(name));
+        }
+        return cache;
+    }
+
+    private static List<String> findings(String kind, JsonNode findings) {
+        return findings.valueStream()
+                .map(finding -> kind + ": " + finding.path("detail").asString())
+                .toList();
+    }
+
+    private static String route(String name) {
+        return VirtualDiskCommand.route(name) + "/ssd-cache";
+    }
+}

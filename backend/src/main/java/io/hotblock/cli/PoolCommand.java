@@ -1,0 +1,149 @@
+package io.hotblock.cli;
+
+import io.hotblock.client.ApiClient;
+import io.hotblock.client.ApiClient.Tagged;
+import io.hotblock.client.Exit;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+@Command(name = "pool", description = "Makes, repairs and scrubs pools.")
+final class PoolCommand {
+    static final String WIPE = "Overwrites disks that hold other data.";
+
+    private static final String NAME = "The pool.";
+    private static final String SCRUB_DAYS = "Days between scrubs; 0 for none.";
+
+    static Layout.Column[] columns() {
+        return new Layout.Column[] {
+            Layout.column("POOL", "name"),
+            Layout.column("RAID", "raid"),
+            Layout.state(),
+            Layout.column("CAPACITY", "capacityBytes"),
+            Layout.column("FREE", "freeBytes"),
+            Layout.computed("DISKS", pool -> String.valueOf(pool.path("disks").size())),
+            Layout.computed("SPARES", pool -> String.valueOf(pool.path("spares").size())),
+            Layout.column("REBUILD", "rebuild/progress")
+        };
+    }
+
+    @Command(name = "list", description = "Lists the pools.")
+    void list(@Mixin Shell shell) {
+        shell.list(shell.api().get("/pools"), "There are no pools.", columns());
+    }
+
+    @Command(name = "show", description = "Shows a pool and its members.")
+    void show(@Parameters(paramLabel = "NAME", description = NAME) String name, @Mixin Shell shell) {
+        shell.show(shell.api().get(route(name)));
+    }
+
+    @Command(name = "create", description = "Makes a pool of registered disks.")
+    void create(
+            @Parameters(index = "0", paramLabel = "NAME", description = NAME) String name,
+            @Parameters(index = "1..*", arity = "1..*", paramLabel = "DISK", description = "Paths or ids.")
+                    List<String> disks,
+            @Option(
+                            names = "--raid",
+                            paramLabel = "LEVEL",
+                            required = true,
+                            description = "raid0, raid1, raid10, raid5 or raid6.")
+                    String raid,
+            @Option(names = "--spare", paramLabel = "DISK", description = "A hot spare; may be repeated.") @Nullable
+                    List<String> spares,
+            @Option(names = "--scrub-every-days", paramLabel = "DAYS", description = SCRUB_DAYS) @Nullable
+                    Integer scrubDays,
+            @Option(names = "--wipe", description = WIPE) boolean wipe,
+            @Mixin Consent consent,
+            @Mixin Shell shell) {
+        List<String> members = shell.disks().ids(disks);
+        List<String> spareIds = shell.disks().ids(spares);
+        consent.requireToWipe(
+                shell, wipe, Stream.concat(members.stream(), spareIds.stream()).toList());
+        ObjectNode request = Shell.object()
+                .put("name", name)
+                .put("raid", raid)
+                .put("scrubEveryDays", scrubDays)
+                .put("wipe", wipe);
+        request.set("disks", Shell.array(members)).set("spares", Shell.array(spareIds));
+        JsonNode pool = shell.api().send("POST", "/pools", request);
+        shell.done(
+                pool,
+                "Made the pool %s, of %s."
+                        .formatted(
+                                name,
+                                InspectionReport.size(pool.path("capacityBytes").asLong())));
+    }
+
+    @Command(name = "set", description = "Changes a pool's hot spares, or how often it is scrubbed.")
+    void set(
+            @Parameters(paramLabel = "NAME", description = NAME) String name,
+            @Option(names = "--add-spare", paramLabel = "DISK", description = "May be repeated.") @Nullable
+                    List<String> add,
+            @Option(names = "--remove-spare", paramLabel = "DISK", description = "May be repeated.") @Nullable
+                    List<String> remove,
+            @Option(names = "--scrub-every-days", paramLabel = "DAYS", description = SCRUB_DAYS) @Nullable
+                    Integer scrubDays,
+            @Option(names = "--wipe", description = WIPE) boolean wipe,
+            @Mixin Consent consent,
+            @Mixin Shell shell) {
+        Tagged pool = shell.api().getTagged(route(name));
+        ObjectNode change = Shell.object().put("scrubEveryDays", scrubDays).put("wipe", wipe);
+        if (add != null || remove != null) {
+            change.set("spares", shell.disks().edit(pool.json().path("spares"), add, remove));
+        }
+        consent.requireToWipe(shell, wipe, shell.disks().ids(add));
+        shell.show(shell.api().send("PATCH", route(name), change, pool));
+    }
+
+    @Command(name = "replace", description = "Replaces a disk of a pool, and rebuilds the new one.")
+    void replace(
+            @Parameters(index = "0", paramLabel = "NAME", description = NAME) String name,
+            @Parameters(index = "1", paramLabel = "OLD", description = DiskCommand.DISK) String old,
+            @Parameters(index = "2", paramLabel = "NEW", description = DiskCommand.DISK) String replacement,
+            @Option(names = "--wipe", description = WIPE) boolean wipe,
+            @Mixin Consent consent,
+            @Mixin Waiting waiting,
+            @Mixin Shell shell) {
+        String newId = shell.disks().id(replacement);
+        // A member that was away at the pool's import is known by its id alone.
+        boolean isMemberId =
+                Shell.texts(shell.api().get(route(name)).path("disks")).contains(old);
+        var request = Shell.object()
+                .put("old", isMemberId ? old : shell.disks().id(old))
+                .put("new", newId)
+                .put("wipe", wipe);
+        consent.requireToWipe(shell, wipe, List.of(newId));
+        waiting.finish(
+                shell,
+                shell.api().send("POST", route(name) + "/replacements", request),
+                result -> shell.done(result, "%s is rebuilt, and has replaced %s.".formatted(replacement, old)));
+    }
+
+    @Command(name = "scrub", description = "Reads all of a pool, and repairs it. Exits with 10 if data is lost.")
+    int scrub(
+            @Parameters(paramLabel = "NAME", description = NAME) String name,
+            @Mixin Waiting waiting,
+            @Mixin Shell shell) {
+        Optional<JsonNode> result = waiting.follow(shell, shell.api().send("POST", route(name) + "/scrubs", null));
+        result.ifPresent(shell::show);
+        boolean lost =
+                result.filter(scrub -> scrub.path("lostBytes").asLong(0) > 0).isPresent();
+        return (lost ? Exit.NEEDS_ATTENTION : Exit.DONE).status();
+    }
+
+    @Command(name = "delete", description = "Deletes a pool that has no virtual disks.")
+    void delete(@Parameters(paramLabel = "NAME", description = NAME) String name, @Mixin Shell shell) {
+        shell.done(shell.api().send("DELETE", route(name), null), "Deleted the pool %s.".formatted(name));
+    }
+
+    private static String route(String name) {
+        return "/pools/" + ApiClient.segment(name);
+    }
+}

@@ -1,0 +1,201 @@
+package io.hotblock.cli;
+
+import io.hotblock.client.ApiClient;
+import io.hotblock.client.ApiClient.Tagged;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ArgGroup;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+@Command(name = "virtual-disk", description = "Makes, grows and deletes virtual disks.")
+final class VirtualDiskCommand {
+    static final String NAME = "The virtual disk.";
+
+    private static final String EXCLUSIVE = "Nothing but Hotblock uses the adopted disk or RBD image.";
+
+    static final class Source {
+        @ArgGroup(exclusive = false)
+        @Nullable
+        Carved carved;
+
+        @Option(names = "--adopt", paramLabel = "DISK", description = "Uses a disk with its data in place.")
+        @Nullable
+        String adopt;
+
+        @ArgGroup(exclusive = false)
+        @Nullable
+        Image image;
+    }
+
+    static final class Carved {
+        @Option(names = "--pool", paramLabel = "POOL", required = true, description = "Carves it from this pool.")
+        String pool;
+
+        @Option(
+                names = "--size",
+                paramLabel = "SIZE",
+                required = true,
+                converter = ByteSize.class,
+                description = "Such as 500GB or 2TiB.")
+        long sizeBytes;
+    }
+
+    static final class Image {
+        @Option(names = "--rbd", paramLabel = "POOL/IMAGE", required = true, description = "Uses a Ceph RBD image.")
+        String spec;
+
+        @Option(
+                names = "--rbd-config",
+                paramLabel = "FILE",
+                required = true,
+                description = "The appliance's ceph.conf.")
+        String config;
+
+        @Option(names = "--rbd-user", paramLabel = "USER", description = "The Ceph user.")
+        @Nullable
+        String user;
+    }
+
+    static final class Growth {
+        @Option(names = "--size", paramLabel = "SIZE", converter = ByteSize.class, description = "The new size.")
+        @Nullable
+        Long toBytes;
+
+        @Option(names = "--by", paramLabel = "SIZE", converter = ByteSize.class, description = "How much to add.")
+        long byBytes;
+    }
+
+    static String route(String name) {
+        return "/virtual-disks/" + ApiClient.segment(name);
+    }
+
+    static Layout.Column[] columns() {
+        return new Layout.Column[] {
+            Layout.column("VIRTUAL DISK", "name"),
+            Layout.column("SIZE", "sizeBytes"),
+            Layout.state(),
+            Layout.computed(
+                    "ON",
+                    disk -> disk.path("pool").asString("").isEmpty()
+                            ? (disk.hasNonNull("rbd") ? "RBD image" : "adopted disk")
+                            : disk.path("pool").asString()),
+            Layout.column("CACHE", "cache/capacityBytes"),
+            Layout.column("MODE", "cache/activeMode"),
+            Layout.column("DIRTY", "cache/dirtyBytes")
+        };
+    }
+
+    @Command(name = "list", description = "Lists the virtual disks.")
+    void list(@Mixin Shell shell) {
+        shell.list(shell.api().get("/virtual-disks"), "There are no virtual disks.", columns());
+    }
+
+    @Command(name = "show", description = "Shows a virtual disk.")
+    void show(@Parameters(paramLabel = "NAME", description = NAME) String name, @Mixin Shell shell) {
+        shell.show(shell.api().get(route(name)));
+    }
+
+    @Command(name = "stats", description = "Shows what hosts have asked of a virtual disk, its hits and its latency.")
+    void stats(@Parameters(paramLabel = "NAME", description = NAME) String name, @Mixin Shell shell) {
+        JsonNode stats = shell.api().get(route(name) + "/stats");
+        shell.print(stats, () -> {
+            ObjectNode shown = Shell.object();
+            if (shell.api().get(route(name)).path("simulated").asBoolean()) {
+                shown.put("simulated", true);
+            }
+            if (stats.path("readBytes").asLong() > 0) {
+                shown.put(
+                        "hitRatio",
+                        stats.path("readHitBytes").asDouble()
+                                / stats.path("readBytes").asDouble());
+            }
+            shown.setAll((ObjectNode) stats);
+            shown.withObjectProperty("readLatency").remove("histogram");
+            shown.withObjectProperty("writeLatency").remove("histogram");
+            return Layout.details(shown, shell.wording());
+        });
+    }
+
+    @Command(
+            name = "create",
+            description = "Makes a virtual disk, with --pool and --size, with --adopt, or with --rbd.")
+    void create(
+            @Parameters(paramLabel = "NAME", description = NAME) String name,
+            @ArgGroup(multiplicity = "1") Source source,
+            @Option(names = "--exclusive", description = EXCLUSIVE) boolean exclusive,
+            @Mixin Shell shell) {
+        ObjectNode request = Shell.object().put("name", name).put("exclusive", exclusive);
+        if (source.carved != null) {
+            request.put("pool", source.carved.pool).put("sizeBytes", source.carved.sizeBytes);
+        } else if (source.image != null) {
+            String[] parts = source.image.spec.split("/", 2);
+            if (parts.length < 2) {
+                throw Shell.misuse("--rbd takes POOL/IMAGE.");
+            }
+            request.putObject("rbd")
+                    .put("pool", parts[0])
+                    .put("image", parts[1])
+                    .put("config", shell.disks().absolute(source.image.config))
+                    .put("user", source.image.user);
+        } else {
+            request.put("adoptDisk", shell.disks().id(source.adopt));
+        }
+        JsonNode disk = shell.api().send("POST", "/virtual-disks", request);
+        shell.done(disk, "Made the virtual disk %s, of %s.".formatted(name, sizeOf(disk)));
+    }
+
+    @Command(name = "grow", description = "Makes a virtual disk larger, to --size or --by so much.")
+    void grow(
+            @Parameters(paramLabel = "NAME", description = NAME) String name,
+            @ArgGroup(multiplicity = "1") Growth growth,
+            @Mixin Shell shell) {
+        Tagged disk = shell.api().getTagged(route(name));
+        long sizeBytes = growth.toBytes != null
+                ? growth.toBytes
+                : disk.json().path("sizeBytes").asLong() + growth.byBytes;
+        if (sizeBytes < 0) {
+            throw Shell.misuse("--by is too large.");
+        }
+        JsonNode grown = shell.api().send("PATCH", route(name), Shell.object().put("sizeBytes", sizeBytes), disk);
+        shell.done(grown, "%s now has %s.".formatted(name, sizeOf(grown)));
+    }
+
+    @Command(name = "set", description = "Declares or withdraws that an adopted disk or RBD image is exclusive.")
+    void set(
+            @Parameters(paramLabel = "NAME", description = NAME) String name,
+            @Option(names = "--exclusive", negatable = true, required = true, description = EXCLUSIVE)
+                    Boolean exclusive,
+            @Mixin Shell shell) {
+        shell.show(shell.api().send("PATCH", route(name), Shell.object().put("exclusive", exclusive)));
+    }
+
+    @Command(name = "delete", description = "Deletes a virtual disk, with its cache and its export.")
+    void delete(
+            @Parameters(paramLabel = "NAME", description = NAME) String name,
+            @Option(
+                            names = "--discard-dirty-data",
+                            description = "For one that is offline: gives up what only its cache holds.")
+                    boolean discard,
+            @Mixin Consent consent,
+            @Mixin Shell shell) {
+        Tagged disk = shell.api().getTagged(route(name));
+        String fate =
+                "Its disk or image keeps the data" + (discard ? ", but for writes that only its cache holds." : ".");
+        if (disk.json().hasNonNull("pool")) {
+            fate = "All of its data is lost for good.";
+        }
+        consent.require(shell, List.of("This deletes %s (%s). %s".formatted(name, sizeOf(disk.json()), fate)), name);
+        shell.done(
+                shell.api().send("DELETE", route(name) + "?discardDirtyData=" + discard, null, disk),
+                "Deleted the virtual disk %s.".formatted(name));
+    }
+
+    private static String sizeOf(JsonNode disk) {
+        return InspectionReport.size(disk.path("sizeBytes").asLong());
+    }
+}

@@ -1,0 +1,76 @@
+package io.hotblock.cli;
+
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import tools.jackson.databind.JsonNode;
+
+/** Puts the API's values into words, going by the names of their fields. */
+final class Wording {
+    static final String NOTHING = "-";
+
+    private static final Set<String> DISK_FIELDS = Set.of("disks", "spares", "groups", "failedDisks", "adoptDisk");
+    private static final Set<String> ACRONYMS =
+            Set.of("id", "io", "nbd", "nbds", "url", "ssd", "tls", "chap", "raid", "rbd");
+
+    private final UnaryOperator<String> diskPaths;
+
+    Wording(UnaryOperator<String> diskPaths) {
+        this.diskPaths = diskPaths;
+    }
+
+    /** "ssdWriteBytes" is "SSD write". A unit is left out, since the value has its own. */
+    static String label(String field) {
+        String words = Arrays.stream(
+                        field.replaceFirst("(Bytes|Micros|Seconds)$", "").split("(?=[A-Z])"))
+                .map(word -> word.toLowerCase(Locale.ROOT))
+                .map(word -> ACRONYMS.contains(word) ? word.toUpperCase(Locale.ROOT) : word)
+                .collect(Collectors.joining(" "));
+        String label = words.isEmpty() ? words : Character.toUpperCase(words.charAt(0)) + words.substring(1);
+        return label.replace("Iscsi", "iSCSI");
+    }
+
+    static String duration(long seconds) {
+        if (seconds < 120) {
+            return seconds + " s";
+        }
+        return seconds < 7200 ? seconds / 60 + " min" : "%d h %d min".formatted(seconds / 3600, seconds / 60 % 60);
+    }
+
+    String value(String field, JsonNode value) {
+        if (value.isNull() || value.isMissingNode() || (value.isContainer() && value.isEmpty())) {
+            return NOTHING;
+        } else if (value.isArray()) {
+            return value.valueStream()
+                    .map(item -> value(field, item))
+                    .collect(Collectors.joining(value.get(0).isArray() ? "; " : ", "));
+        } else if (value.isBoolean()) {
+            return value.asBoolean() ? "yes" : "no";
+        } else if (value.isNumber()) {
+            return number(field, value);
+        } else if (!value.isString()) {
+            return value.toString();
+        }
+        String text = value.asString();
+        return DISK_FIELDS.contains(field)
+                ? diskPaths.apply(text)
+                : text.replaceFirst("^(\\d{4}-\\d\\d-\\d\\dT[\\d:]{8})\\.\\d+Z$", "$1Z");
+    }
+
+    private static String number(String field, JsonNode value) {
+        if (field.endsWith("Bytes")) {
+            return InspectionReport.size(value.asLong());
+        } else if (field.endsWith("BytesPerSecond")) {
+            return InspectionReport.size(value.asLong()) + "/s";
+        } else if (field.endsWith("Micros")) {
+            return value.asLong() + " us";
+        } else if (field.endsWith("Seconds") || field.equals("secondsLeft")) {
+            return duration((long) value.asDouble());
+        } else if (field.matches(".*([Pp]rogress|Ratio)")) {
+            return (int) (value.asDouble() * 100) + "%";
+        }
+        return value.asString();
+    }
+}

@@ -1,0 +1,65 @@
+package io.hotblock.etag;
+
+import io.hotblock.problem.Refusal;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.ETag;
+import org.springframework.http.HttpStatus;
+
+/**
+ * A request's If-Match and If-None-Match, and its reply's ETag. A route that takes this as a parameter has them. The
+ * tag covers a resource's identity and settings, given as values that Jackson can write, and never its live figures.
+ */
+public final class Conditions {
+    /** For a change that no request has asked for. */
+    public static final Conditions NONE = new Conditions(List.of(), List.of(), settings -> "", tag -> {});
+
+    private final List<ETag> ifMatch;
+    private final List<ETag> ifNoneMatch;
+    private final Function<Object, String> tagger;
+    private final Consumer<String> header;
+
+    Conditions(List<ETag> ifMatch, List<ETag> ifNoneMatch, Function<Object, String> tagger, Consumer<String> header) {
+        this.ifMatch = ifMatch;
+        this.ifNoneMatch = ifNoneMatch;
+        this.tagger = tagger;
+        this.header = header;
+    }
+
+    /** Gives the reply its ETag. Read the settings with the reply's body or before it, never after. */
+    public void announce(Object settings) {
+        header.accept(new ETag(tagger.apply(settings), false).formattedTag());
+    }
+
+    /**
+     * Refuses with 412 unless the conditions hold. Call it under the lock that the change is made under.
+     *
+     * @param what such as "The export"
+     * @param settings null if there is no such resource
+     */
+    public void require(String what, @Nullable Object settings) {
+        if (!ifMatch.isEmpty() && !matches(ifMatch, settings, true)) {
+            throw failed(what + (settings == null ? " has been removed" : " has been changed") + " since you read it");
+        }
+        if (!ifNoneMatch.isEmpty() && matches(ifNoneMatch, settings, false)) {
+            throw failed(what + " exists already");
+        }
+    }
+
+    private boolean matches(List<ETag> tags, @Nullable Object settings, boolean strong) {
+        if (settings == null) {
+            return false;
+        }
+        var present = new ETag(tagger.apply(settings), false);
+        return tags.stream().anyMatch(tag -> tag.isWildcard() || tag.compare(present, strong));
+    }
+
+    private static Refusal failed(String cause) {
+        return new Refusal(
+                HttpStatus.PRECONDITION_FAILED,
+                "precondition-failed",
+                cause + ", so nothing was done. Start again from its present settings.");
+    }
+}
