@@ -11,6 +11,7 @@ import { SharedCachesPage } from './shared-caches/SharedCachesPage';
 import { Crash } from './shell/Crash';
 import { NotFound } from './shell/NotFound';
 import { Shell } from './shell/Shell';
+import { SupportPage } from './support/SupportPage';
 import { SystemPage } from './system/SystemPage';
 import { TokensPage } from './tokens/TokensPage';
 import { Loading } from './ui/Loaded';
@@ -37,6 +38,7 @@ const pages: RouteObject[] = [
   { path: 'jobs', Component: JobsPage },
   { path: 'license', Component: LicensePage },
   { path: 'system', Component: SystemPage },
+  { path: 'support', Component: SupportPage },
   { path: 'users', Component: UsersPage },
   { path: 'tokens', Component: TokensPage },
   { path: '*', Component: NotFound },

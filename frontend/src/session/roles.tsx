@@ -7,7 +7,7 @@ import { type Role, useUser } from './session';
 /** From the least rights to the most. */
 const ROLES: { role: Role; may: string }[] = [
   { role: 'viewer', may: 'Sees storage and statistics, and changes nothing.' },
-  { role: 'support', may: 'Reads everything, users and tokens too, and changes nothing.' },
+  { role: 'support', may: 'Reads everything, users and tokens too, and makes support bundles. Changes nothing.' },
   { role: 'admin', may: 'Does everything.' },
 ];
 

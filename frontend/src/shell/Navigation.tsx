@@ -6,6 +6,7 @@ import {
   KeyRound,
   Layers,
   LayoutDashboard,
+  LifeBuoy,
   ListChecks,
   type LucideIcon,
   Network,
@@ -44,6 +45,7 @@ const GROUPS: { title?: string; entries: Entry[] }[] = [
       { to: '/jobs', label: 'Jobs', icon: ListChecks },
       { to: '/license', label: 'Licence', icon: BadgeCheck },
       { to: '/system', label: 'System', icon: Server },
+      { to: '/support', label: 'Support', icon: LifeBuoy },
     ],
   },
   {

@@ -35,8 +35,11 @@ class AccessRules {
             SIGN_IN,
             pathPattern(DELETE, "/api/v1/session"));
 
-    private static final RequestMatcher FOR_SUPPORT =
-            new OrRequestMatcher(reading("/api/v1/users/**"), reading("/api/v1/audit/**"));
+    private static final RequestMatcher FOR_SUPPORT = new OrRequestMatcher(
+            reading("/api/v1/users/**"),
+            reading("/api/v1/audit/**"),
+            reading("/api/v1/support-bundles/**"),
+            pathPattern(POST, "/api/v1/support-bundles"));
 
     private static final RequestMatcher FOR_VIEWERS = new OrRequestMatcher(
             reading("/**"),

@@ -22,6 +22,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             DemoCommand.class,
             ReplayCommand.class,
             InspectCommand.class,
+            SupportBundleCommand.class,
             ResetPasswordCommand.class
         })
 public final class HotblockCommand {
