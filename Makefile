@@ -2,13 +2,14 @@
 export PATH := $(CURDIR)/.node/bin:$(or $(CARGO_HOME),$(HOME)/.cargo)/bin:$(PATH)
 MVN := mvn --batch-mode --no-transfer-progress $(MAVEN_FLAGS)
 
-.PHONY: dist demo test guest-test
+.PHONY: dist demo test guest-test package-test
 
 dist:
 	@src/set-up build
 	rm -rf target/dist backend/target/classes/console
 	$(MVN) --quiet -DskipTests -Dmaven.test.skip --projects '!e2e' package
 	src/archive-classes target/dist
+	src/package target/dist target
 
 demo: dist
 	target/dist/bin/hotblock demo
@@ -21,3 +22,7 @@ guest-test: dist
 	@src/set-up guest
 	e2e/guest/build target/guest
 	$(MVN) --projects e2e -Dtest=LinuxGuestCheck test-compile surefire:test
+
+package-test: dist
+	@src/set-up package
+	e2e/packages/with-podman $(MVN) --projects e2e -Dtest=InstallCheck,ImageCheck test-compile surefire:test

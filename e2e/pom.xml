@@ -34,6 +34,11 @@
       <version>1.12</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -49,6 +54,7 @@
         <configuration>
           <systemPropertyVariables>
             <hotblock.launcher>${hotblock.dist}/bin/hotblock</hotblock.launcher>
+            <hotblock.root>${hotblock.root}</hotblock.root>
             <hotblock.guest>${hotblock.root}/target/guest</hotblock.guest>
           </systemPropertyVariables>
         </configuration>

@@ -4,6 +4,7 @@ import io.hotblock.access.AdminSecrets;
 import io.hotblock.problem.CommandFailure;
 import io.hotblock.server.Appliance;
 import io.hotblock.server.StopSignal;
+import io.hotblock.server.Systemd;
 import io.hotblock.settings.ServeSettings;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -109,6 +110,7 @@ final class ServeCommand implements Callable<Integer> {
         try (var stop = StopSignal.install();
                 var appliance = Appliance.start(settings(), Clock.systemUTC())) {
             introduce(appliance);
+            Systemd.reportReady();
             stop.await();
         }
         return 0;

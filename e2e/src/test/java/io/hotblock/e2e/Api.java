@@ -20,10 +20,16 @@ final class Api {
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     private static final JsonMapper JSON = JsonMapper.shared();
 
+    private final HttpClient http;
     private final String baseUrl;
     private final String token;
 
     Api(String baseUrl, String token) {
+        this(HTTP, baseUrl, token);
+    }
+
+    Api(HttpClient http, String baseUrl, String token) {
+        this.http = http;
         this.baseUrl = baseUrl;
         this.token = token;
     }
@@ -49,12 +55,18 @@ final class Api {
                 .header("Authorization", "Bearer " + token)
                 .header("Content-Type", "application/json")
                 .method(method, content);
-        var reply = HTTP.send(request.build(), HttpResponse.BodyHandlers.ofString());
+        var reply = http.send(request.build(), HttpResponse.BodyHandlers.ofString());
         assertThat(reply.statusCode())
                 .as("%s %s: %s", method, path, reply.body())
                 .isBetween(200, 299);
         JsonNode json = JSON.readTree(reply.body());
         return reply.statusCode() == 202 ? awaitJob(json.get("id").asString()) : json;
+    }
+
+    /** A page of the console. */
+    String page(String path) throws Exception {
+        return http.send(requestTo(baseUrl + path).build(), HttpResponse.BodyHandlers.ofString())
+                .body();
     }
 
     /** Returns the disk's id. */

@@ -23,13 +23,17 @@ final class Tools {
 
     /** Runs a program that must succeed, and returns what it printed. */
     static String run(Object... command) throws IOException, InterruptedException {
+        return runWithin(PATIENCE_SECONDS, command);
+    }
+
+    static String runWithin(int seconds, Object... command) throws IOException, InterruptedException {
         Path output = Files.createTempFile("hotblock-e2e-", ".out");
         Process process = new ProcessBuilder(words(command))
                 .redirectErrorStream(true)
                 .redirectOutput(output.toFile())
                 .start();
         try {
-            boolean ended = process.waitFor(PATIENCE_SECONDS, TimeUnit.SECONDS);
+            boolean ended = process.waitFor(seconds, TimeUnit.SECONDS);
             String printed = Files.readString(output).strip();
             assertThat(ended && process.exitValue() == 0)
                     .withFailMessage("%s %s:%n%s", words(command), ended ? "failed" : "hung", printed)
