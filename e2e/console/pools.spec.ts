@@ -61,8 +61,8 @@ test('a RAID 5 pool loses a disk, is repaired twice over, and is scrubbed', asyn
   await expect(button(page, 'Scrub now')).toBeDisabled();
   await expectAccessible(page, 'pool-degraded');
   await page.getByRole('link', { name: 'Dashboard' }).click();
-  const problem = row(page.getByRole('table', { name: 'Problems' }), 'Pool array');
-  await expect(problem).toContainText('Degraded');
+  const problem = row(page.getByRole('table', { name: 'Active alerts' }), 'Pool array');
+  await expect(problem).toContainText('is degraded');
   await problem.getByRole('link').click();
 
   renameSync(drawer, second.path);

@@ -156,9 +156,10 @@ test('an outage is announced, and then the dashboard leads to the repair of what
   await expect(row(page, 'ailing-pool')).toContainText('Online');
 
   await page.getByRole('link', { name: 'Dashboard' }).click();
-  const problems = page.getByRole('table', { name: 'Problems' });
-  await expect(row(problems, `Disk ${lost.path}`)).toContainText('Missing');
-  await expect(row(problems, 'Cache of ailing')).toContainText(`${lost.path} is missing`);
+  const problems = page.getByRole('table', { name: 'Active alerts' });
+  await expect(row(problems, `Disk ${lost.path}`)).toContainText('is missing');
+  await expect(row(problems, 'Cache of ailing')).toContainText(`It lacks ${lost.path}`);
+  await expect(page.getByRole('link', { name: 'Alerts' })).toHaveAccessibleName('Alerts 2 active alerts');
   await expectAccessible(page, 'dashboard-problems');
   await problems.getByRole('link', { name: 'Cache of ailing' }).click();
   await expect(page.getByRole('region', { name: 'SSD cache' })).toContainText('Offline');

@@ -19,6 +19,7 @@ import {
   signIn,
   submit,
   test,
+  pollSooner,
 } from './harness';
 
 // One appliance's story, which ends with the loss of its data folder.
@@ -102,6 +103,7 @@ test('an adopted disk needs to be exclusive, and no mirror needs an acknowledgem
 });
 
 test('with SSDs gone, a mirror is repaired, and lost dirty data is given up', async ({ page, appliance }) => {
+  await pollSooner(page);
   await asHost(appliance, 'legacy', 'write -P 2 16M 8M', 'flush');
   const hdd = await appliance.addDisk('scratch.hdd', 64 * MIB, 'hdd', 'expendable');
   const ssd = await appliance.addDisk('scratch.ssd', 64 * MIB, 'ssd');
@@ -113,7 +115,7 @@ test('with SSDs gone, a mirror is repaired, and lost dirty data is given up', as
     for (const name of ['lone', 'right', 'scratch.ssd'])
       renameSync(diskPath(appliance, name), join(appliance.folder, name));
   });
-  const problems = page.getByRole('table', { name: 'Problems' });
+  const problems = page.getByRole('table', { name: 'Active alerts' });
   const dialog = page.getByRole('dialog');
   await expect(row(problems, 'Cache of db')).toContainText('write-through until it is repaired');
   await expect(row(problems, 'Virtual disk legacy')).toContainText('Put them back');

@@ -1,4 +1,6 @@
 import { createBrowserRouter, type RouteObject } from 'react-router';
+import { AlertsPage } from './alerts/AlertsPage';
+import { AuditPage } from './audit/AuditPage';
 import { DisksPage } from './disks/DisksPage';
 import { ExportsPage } from './exports/ExportsPage';
 import { ImportPage } from './imports/ImportPage';
@@ -35,6 +37,8 @@ const pages: RouteObject[] = [
   { path: 'shared-caches', Component: SharedCachesPage },
   { path: 'disks', Component: DisksPage },
   { path: 'import', Component: ImportPage },
+  { path: 'alerts', Component: AlertsPage },
+  { path: 'audit', Component: AuditPage },
   { path: 'jobs', Component: JobsPage },
   { path: 'license', Component: LicensePage },
   { path: 'system', Component: SystemPage },

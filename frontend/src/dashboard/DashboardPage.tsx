@@ -1,4 +1,6 @@
 import type { ReactNode } from 'react';
+import { useActiveAlerts } from '../alerts/alerts';
+import { ActiveAlertTable } from '../alerts/AlertTable';
 import { useDisks, usePools, useSharedCaches, useSystem, useVirtualDisks } from '../api/queries';
 import { Performance } from '../charts/Performance';
 import { useExports } from '../exports/exports';
@@ -9,23 +11,29 @@ import { Page } from '../ui/Page';
 import { Busiest } from './Busiest';
 import { GettingStarted } from './GettingStarted';
 import { Overview } from './Overview';
-import { problemsOf } from './problems';
-import { ProblemTable } from './ProblemTable';
 
 export function DashboardPage(): ReactNode {
-  const queries = [useDisks(), usePools(), useVirtualDisks(), useExports(), useSystem(), useSharedCaches()] as const;
+  const queries = [
+    useDisks(),
+    usePools(),
+    useVirtualDisks(),
+    useExports(),
+    useSystem(),
+    useSharedCaches(),
+    useActiveAlerts(),
+  ] as const;
   const [{ data: disks }, { data: pools }, { data: virtualDisks }, { data: exports }, { data: system }] = queries;
   const sharedCaches = queries[5].data;
+  const alerts = queries[6].data;
   const { dialog, open } = useDialog();
 
   function content(): ReactNode {
-    if (!disks || !pools || !virtualDisks || !exports || !system || !sharedCaches) return null;
+    if (!disks || !pools || !virtualDisks || !exports || !system || !sharedCaches || !alerts) return null;
     const inventory = { disks, pools, virtualDisks, sharedCaches, exports };
-    const problems = problemsOf(inventory);
     return (
       <>
-        <Overview inventory={inventory} problems={problems.length} usage={system.cache} />
-        {problems.length > 0 && <ProblemTable problems={problems} />}
+        <Overview inventory={inventory} problems={alerts.length} usage={system.cache} />
+        {alerts.length > 0 && <ActiveAlertTable alerts={alerts} pageSize={8} />}
         {pools.length + virtualDisks.length === 0 && (
           <NextStep to="/import" label="Go to Import">
             Were these disks used by Hotblock before? Import them with their data.

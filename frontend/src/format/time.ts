@@ -1,5 +1,6 @@
 const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
 const DATE_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+const EXACT_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
 
 export function formatDate(instant: string | number): string {
   return DATE.format(new Date(instant));
@@ -7,6 +8,10 @@ export function formatDate(instant: string | number): string {
 
 export function formatDateTime(instant: string | number): string {
   return DATE_TIME.format(new Date(instant));
+}
+
+export function formatExactTime(instant: string): string {
+  return EXACT_TIME.format(new Date(instant));
 }
 
 /** In its two largest units: "45 s", "3 min 20 s", "2 h 5 min", "3 d 4 h". */

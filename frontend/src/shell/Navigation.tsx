@@ -1,5 +1,6 @@
 import {
   BadgeCheck,
+  Bell,
   Database,
   FolderInput,
   HardDrive,
@@ -10,12 +11,14 @@ import {
   ListChecks,
   type LucideIcon,
   Network,
+  ScrollText,
   Server,
   Share2,
   Users,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { NavLink } from 'react-router';
+import { AlertCount } from '../alerts/AlertCount';
 import { type Role, useUser } from '../session/session';
 import classes from './shell.module.css';
 
@@ -24,10 +27,16 @@ interface Entry {
   label: string;
   icon: LucideIcon;
   hiddenFrom?: Role;
+  badge?: ReactNode;
 }
 
 const GROUPS: { title?: string; entries: Entry[] }[] = [
-  { entries: [{ to: '/', label: 'Dashboard', icon: LayoutDashboard }] },
+  {
+    entries: [
+      { to: '/', label: 'Dashboard', icon: LayoutDashboard },
+      { to: '/alerts', label: 'Alerts', icon: Bell, badge: <AlertCount /> },
+    ],
+  },
   {
     title: 'Storage',
     entries: [
@@ -53,6 +62,7 @@ const GROUPS: { title?: string; entries: Entry[] }[] = [
     entries: [
       { to: '/users', label: 'Users', icon: Users, hiddenFrom: 'viewer' },
       { to: '/tokens', label: 'API Tokens', icon: KeyRound },
+      { to: '/audit', label: 'Audit Log', icon: ScrollText, hiddenFrom: 'viewer' },
     ],
   },
 ];
@@ -64,10 +74,11 @@ export function Navigation({ onNavigate }: { onNavigate: () => void }): ReactNod
       {title && <div className={classes.group}>{title}</div>}
       {entries
         .filter((entry) => entry.hiddenFrom !== role)
-        .map(({ to, label, icon: Icon }) => (
+        .map(({ to, label, icon: Icon, badge }) => (
           <NavLink key={to} to={to} className={classes.link} onClick={onNavigate}>
             <Icon size={17} strokeWidth={1.8} />
             {label}
+            {badge}
           </NavLink>
         ))}
     </div>

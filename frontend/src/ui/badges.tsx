@@ -28,13 +28,16 @@ const STATE_TONES: Record<string, Tone> = {
   degraded: 'warning',
   rebuilding: 'warning',
   stale: 'warning',
+  refused: 'warning',
+  warning: 'warning',
+  critical: 'bad',
   offline: 'bad',
   failed: 'bad',
   missing: 'bad',
   expired: 'bad',
 };
 
-/** The state of a disk, pool, virtual disk, cache, job or licence. */
+/** The state of a disk, pool, virtual disk, cache, job or licence, an alert's severity, or an outcome. */
 export function StateBadge({ state }: { state: string }): ReactNode {
   return (
     <Tag tone={STATE_TONES[state]}>

@@ -92,7 +92,8 @@ final class RequestSummary {
                     .collect(Collectors.joining(", ", "[", more + "]"));
         } else if (value instanceof Enum<?>) {
             return JsonMapper.shared().valueToTree(value).asString();
-        } else if (value instanceof String text && HARMLESS.contains(field)) {
+        } else if (value instanceof String text && HARMLESS.contains(field) && !text.contains("://")) {
+            // A URL is hidden in any field: it may have been pasted there with its password.
             return JsonMapper.shared()
                     .writeValueAsString(text.length() > MAX_VALUE ? text.substring(0, MAX_VALUE) + "…" : text);
         }

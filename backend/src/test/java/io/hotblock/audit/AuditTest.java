@@ -109,6 +109,8 @@ class AuditTest extends SharedAppliance {
         assertThat(next().path("summary").asString()).contains("protocols: [iscsi]", "127.0.0.1/32");
         box.put("/license", SECRET);
         assertThat(next().path("summary").isNull()).isTrue();
+        box.post("/disks", Map.of("path", "iscsi://host%" + SECRET + "@127.0.0.1/target/0"));
+        assertThat(next().path("summary").asString()).isEqualTo("path: (hidden)");
         box.delete("/tokens/" + box.token());
         assertThat(next().toString()).doesNotContain(box.token());
         box.post("/disks", Map.of("path", "/none\u001b[2J\n" + "x".repeat(3000)));

@@ -35,7 +35,9 @@ final class VirtualDiskStates {
         }
         String remedy = "Mend its pool or its disk. It then opens by itself.";
         if (disk.cache() != null && disk.cache().hasLoss()) {
-            remedy = "Put its cache's SSDs back. If they are gone for good, accept the loss of the dirty data.";
+            message = "Virtual disk \"%s\" is offline: its dirty data is on SSDs that are out of reach."
+                    .formatted(disk.name());
+            remedy = "Put them back. If they are gone for good, accept the loss of the dirty data.";
         } else if (disk.rbd() != null) {
             remedy = "Check that the Ceph cluster can be reached and has the image. It then opens by itself.";
         }
