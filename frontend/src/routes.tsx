@@ -36,6 +36,7 @@ const pages: RouteObject[] = [
   { path: 'pools/:name', Component: PoolPage },
   { path: 'shared-caches', Component: SharedCachesPage },
   { path: 'disks', Component: DisksPage },
+  { path: 'disks/:id', lazy: async () => ({ Component: (await import('./health/DiskPage')).DiskPage }) },
   { path: 'import', Component: ImportPage },
   { path: 'alerts', Component: AlertsPage },
   { path: 'audit', Component: AuditPage },

@@ -79,7 +79,7 @@ export function Findings({ form, disks, preview }: Props): ReactNode {
         </Notice>
       )}
       {warnings.map(({ code, detail }) => (
-        <Notice key={code} tone={code === 'larger-than-virtual-disk' ? 'info' : 'warning'}>
+        <Notice key={detail} tone={code === 'larger-than-virtual-disk' ? 'info' : 'warning'}>
           {detail}
         </Notice>
       ))}

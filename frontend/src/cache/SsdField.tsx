@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import type { Schemas } from '../api/client';
 import { DiskName, diskName } from '../disks/DiskName';
 import { formatBytes } from '../format/size';
+import { SsdCaution } from '../health/SsdWarnings';
 import { notAnSsd } from '../shared-caches/sharedCaches';
 import { type Column, DataTable } from '../ui/DataTable';
 import { Disclosure } from '../ui/Disclosure';
@@ -74,7 +75,15 @@ function SsdTable({ form, disks, preview }: Required<Props>): ReactNode {
     }),
     { header: 'SSD', cell: (disk) => <DiskName disk={disk} /> },
     { header: 'Size', align: 'right', cell: (disk) => <Text textWrap="nowrap">{formatBytes(disk.sizeBytes)}</Text> },
-    { header: 'Status', cell: status },
+    {
+      header: 'Status',
+      cell: (disk) => (
+        <>
+          {status(disk)}
+          <SsdCaution id={disk.id} />
+        </>
+      ),
+    },
   ];
 
   return (

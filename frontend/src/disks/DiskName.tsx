@@ -2,7 +2,7 @@ import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { Schemas } from '../api/client';
 
-type Named = Pick<Schemas['Disk'], 'path' | 'kind' | 'model' | 'serial'>;
+type Named = Pick<Schemas['Disk'], 'path' | 'kind' | 'model' | 'serial'> & { bay?: string | null };
 
 /** A device goes by its path, and a file by its own name. */
 export function diskName(disk: Named): string {
@@ -12,7 +12,7 @@ export function diskName(disk: Named): string {
 /** The name, and below it what tells this disk from its like. */
 export function DiskName({ disk }: { disk: Named }): ReactNode {
   const folder = disk.path.slice(0, disk.path.lastIndexOf('/'));
-  const detail = disk.kind === 'file' ? folder : [disk.model, disk.serial].filter(Boolean).join(' · ');
+  const detail = disk.kind === 'file' ? folder : [disk.model, disk.serial, disk.bay].filter(Boolean).join(' · ');
   return (
     <div style={{ overflowWrap: 'anywhere' }}>
       <Text fw={560}>{diskName(disk)}</Text>

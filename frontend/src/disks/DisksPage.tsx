@@ -2,10 +2,12 @@ import { Anchor, Text } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
 import { HardDrive, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Link } from 'react-router';
+import { Link, useNavigate } from 'react-router';
 import { api, type Schemas, unwrap } from '../api/client';
 import { useDisks } from '../api/queries';
 import { formatBytes } from '../format/size';
+import { diskPath, type Health, useHealth } from '../health/health';
+import { HealthCell } from '../health/HealthCell';
 import { poolPath } from '../pools/pools';
 import { SHARED_CACHES_PATH } from '../shared-caches/sharedCaches';
 import { type Action, ActionButton, ActionsMenu } from '../ui/actions';
@@ -28,7 +30,8 @@ function usage(disk: Disk): string {
   return disk.usedBy ? describeUse(disk.usedBy) : 'Unused';
 }
 
-function userPath({ role, name }: Schemas['DiskUse']): string {
+function userPath(disk: Disk, { role, name }: Schemas['DiskUse']): string {
+  if (role === 'qualification') return diskPath(disk.id);
   if (role === 'shared-cache') return SHARED_CACHES_PATH;
   return role === 'pool' || role === 'spare' ? poolPath(name) : virtualDiskPath(name);
 }
@@ -36,7 +39,7 @@ function userPath({ role, name }: Schemas['DiskUse']): string {
 function Usage({ disk }: { disk: Disk }): ReactNode {
   if (disk.usedBy) {
     return (
-      <Anchor component={Link} to={userPath(disk.usedBy)}>
+      <Anchor component={Link} to={userPath(disk, disk.usedBy)}>
         {usage(disk)}
       </Anchor>
     );
@@ -70,8 +73,21 @@ const COLUMNS: Column<Disk>[] = [
   { header: 'Use', sort: usage, cell: (disk) => <Usage disk={disk} /> },
 ];
 
+const WORST_FIRST = ['failing', 'warning', 'unknown', 'good'];
+
+function healthColumn(all: Health[] = []): Column<Disk> {
+  const byDisk = new Map(all.map((health) => [health.disk, health]));
+  return {
+    header: 'Health',
+    sort: (disk) => WORST_FIRST.indexOf(byDisk.get(disk.id)?.status ?? 'unknown'),
+    cell: (disk) => <HealthCell health={byDisk.get(disk.id)} />,
+  };
+}
+
 export function DisksPage(): ReactNode {
   const disks = useDisks();
+  const health = useHealth();
+  const navigate = useNavigate();
   const { dialog, open } = useDialog();
   const probe = useMutation({
     mutationFn: (id: string) => unwrap(api.POST('/disks/{id}/probe', { params: { path: { id } } })),
@@ -92,6 +108,7 @@ export function DisksPage(): ReactNode {
         anyRole: true,
         onClick: () => open((close) => <DiskDetailsDialog disk={disk} onClose={close} />),
       },
+      { label: 'Health and tests', anyRole: true, onClick: () => void navigate(diskPath(disk.id)) },
       { label: `Mark as ${MEDIA_LABELS[media]}`, onClick: () => mark.mutate({ id: disk.id, media }) },
       { label: 'Probe', onClick: () => probe.mutate(disk.id) },
       {
@@ -142,9 +159,12 @@ export function DisksPage(): ReactNode {
                 rows={rows}
                 rowKey={(disk) => disk.id}
                 sortedBy="Disk"
-                search={(disk) => [disk.path, disk.model, disk.serial, disk.media, disk.state, usage(disk)].join(' ')}
+                search={(disk) =>
+                  [disk.path, disk.model, disk.serial, disk.bay, disk.media, disk.state, usage(disk)].join(' ')
+                }
                 columns={[
                   ...COLUMNS,
+                  healthColumn(health.data),
                   {
                     header: 'Actions',
                     control: true,

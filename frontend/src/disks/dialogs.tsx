@@ -27,6 +27,7 @@ export function DiskDetailsDialog({ disk, onClose }: Props): ReactNode {
           Sector: count(disk.sectorBytes, 'byte'),
           Model: disk.model,
           Serial: disk.serial,
+          Bay: disk.bay,
           'Hardware ID': disk.hardwareId,
           Use: disk.usedBy ? describeUse(disk.usedBy) : 'Unused',
           Content: disk.content.description,

@@ -14,6 +14,7 @@ const KINDS: Record<string, string> = {
   warm: 'Warm now',
   pin: 'Load pinned ranges',
   'accept-loss': 'Accept the loss',
+  'read-smart': 'Read SMART',
   'rejoin-ssds': 'Take SSDs back',
 };
 

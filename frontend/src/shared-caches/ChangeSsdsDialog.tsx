@@ -6,6 +6,7 @@ import { useDisks } from '../api/queries';
 import { DiskChoice } from '../disks/DiskChoice';
 import { diskName } from '../disks/DiskName';
 import { consentError, toWipe, WipeConsent } from '../disks/WipeConsent';
+import { SsdWarnings } from '../health/SsdWarnings';
 import { JobProgress } from '../jobs/JobProgress';
 import { awaitBriefly, followJob, type Job } from '../jobs/jobs';
 import { FormDialog } from '../ui/FormDialog';
@@ -32,9 +33,9 @@ export function ChangeSsdsDialog({ cache, replacing, onClose }: Props): ReactNod
   const chosen = form.values.disks;
   const doomed = toWipe(disks, chosen);
   const old = disks.find(({ id }) => id === replacing);
+  const ids = replacing ? cache.disks.flatMap((id) => (id === replacing ? chosen : id)) : chosen;
 
   async function apply(): Promise<void> {
-    const ids = replacing ? cache.disks.flatMap((id) => (id === replacing ? chosen : id)) : chosen;
     const body = { disks: ids, wipe: doomed.length > 0 };
     const started = await unwrap(api.PATCH('/shared-caches/{name}', { params: { path: { name } }, body }));
     const ending = followJob(started, setJob).finally(() => setJob(null));
@@ -66,6 +67,7 @@ export function ChangeSsdsDialog({ cache, replacing, onClose }: Props): ReactNod
         unfit={notAnSsd}
         error={form.errors.disks}
       />
+      <SsdWarnings disks={chosen.length > 0 ? ids : []} mirror={cache.mirror} />
       <WipeConsent doomed={doomed} {...form.getInputProps('wipeAgreed')} />
     </FormDialog>
   );

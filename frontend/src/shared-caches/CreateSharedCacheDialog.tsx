@@ -7,6 +7,7 @@ import { LicenseOffer } from '../cache/LicenseOffer';
 import { DiskChoice } from '../disks/DiskChoice';
 import { consentError, toWipe, WipeConsent } from '../disks/WipeConsent';
 import { parseSize } from '../format/size';
+import { SsdWarnings } from '../health/SsdWarnings';
 import { FormDialog } from '../ui/FormDialog';
 import { SizeInput } from '../ui/SizeInput';
 import { freeName, notAnSsd, type SharedCache } from './sharedCaches';
@@ -73,6 +74,7 @@ export function CreateSharedCacheDialog({ existing, onClose }: Props): ReactNode
         description="Each SSD counts as the smallest. A smaller size is spread evenly over them."
         {...form.getInputProps('sizeBytes')}
       />
+      <SsdWarnings disks={form.values.disks} mirror={form.values.mirror} />
       <WipeConsent doomed={doomed} {...form.getInputProps('wipeAgreed')} />
     </FormDialog>
   );

@@ -59,7 +59,7 @@ final class Concerns {
                         "disk-errors",
                         false,
                         "The disk %s has medium errors: %s.".formatted(path, String.join("; ", signs)),
-                        "Scrub its pool, which rewrites what is unreadable, and scan it. Replace it if errors remain or grow."));
+                        "If it is in a pool with redundancy, scrub that, which rewrites what is unreadable. Replace the disk if a scan still finds errors, or they grow."));
     }
 
     static Optional<Concern> heat(String path, SmartHistory history) {

@@ -98,13 +98,16 @@ class HealthRoutes {
     @GetMapping("/ssd-warnings")
     @Operation(summary = "List what speaks against these SSDs as a cache, or against any SSD")
     List<SsdCritic.Warning> listSsdWarnings(
-            @RequestParam(name = "disks", required = false) @Size(max = 64) List<@NotNull UUID> ids,
+            @RequestParam(required = false) @Size(max = 64) List<@NotNull UUID> disks,
             @RequestParam(defaultValue = "false") boolean mirror) {
-        if (ids != null) {
-            return warnings.warnings(disks.named("disks", ids), mirror);
+        if (disks != null) {
+            return warnings.warnings(this.disks.named("disks", disks), mirror);
         }
         return warnings.warnings(
-                disks.all().stream().filter(disk -> disk.media() == Media.SSD).toList(), false);
+                this.disks.all().stream()
+                        .filter(disk -> disk.media() == Media.SSD)
+                        .toList(),
+                false);
     }
 
     @GetMapping("/disks/{id}/locate-light")

@@ -10,6 +10,7 @@ import io.hotblock.job.Job;
 import io.hotblock.job.JobContext;
 import io.hotblock.job.Jobs;
 import io.hotblock.problem.Refusal;
+import io.hotblock.upkeep.Chores;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -46,6 +47,7 @@ class Qualifications {
     private final Jobs jobs;
     private final Testing testing;
     private final TestResults results;
+    private final Chores chores;
     private final Clock clock;
     private final Map<UUID, Qualification> running = new ConcurrentHashMap<>();
 
@@ -59,6 +61,7 @@ class Qualifications {
             Jobs jobs,
             Testing testing,
             TestResults results,
+            Chores chores,
             Clock clock) {
         this.disks = disks;
         this.claims = claims;
@@ -66,6 +69,7 @@ class Qualifications {
         this.jobs = jobs;
         this.testing = testing;
         this.results = results;
+        this.chores = chores;
         this.clock = clock;
     }
 
@@ -94,7 +98,7 @@ class Qualifications {
             if (disk.use() != null
                     && disk.use().role() == DiskUse.Role.QUALIFICATION
                     && !testing.isUnderTest(disk.id())) {
-                claims.drop(disk);
+                chores.retry(disk.use(), () -> release(disk));
             }
         }
     }
@@ -161,10 +165,16 @@ class Qualifications {
             throw disk.refusal("io-error", "cannot be qualified: " + e.getMessage() + ".");
         } finally {
             running.remove(disk.id());
-            // Read twice if need be: once it is free, a disk is found even if its label was only half erased.
-            finder.locate(disk.id());
-            claims.drop(disk);
-            finder.absence(disk).ifPresent(absent -> finder.locate(disk.id()));
+            release(disk);
+        }
+    }
+
+    /** A disk that lost its label unrecorded, as at a crash, is recognised only once it is free. */
+    private void release(Disk claimed) {
+        boolean found = finder.locate(claimed.id()).isPresent();
+        claims.drop(claimed);
+        if (!found) {
+            finder.locate(claimed.id());
         }
     }
 

@@ -48,6 +48,13 @@ final class Api {
     }
 
     JsonNode call(String method, String path, Object body) throws Exception {
+        HttpResponse<String> reply = send(method, path, body);
+        JsonNode json = JSON.readTree(reply.body());
+        return reply.statusCode() == 202 ? awaitJob(json.get("id").asString()) : json;
+    }
+
+    /** Waits for no job. */
+    HttpResponse<String> send(String method, String path, Object body) throws Exception {
         var content = body == null
                 ? HttpRequest.BodyPublishers.noBody()
                 : HttpRequest.BodyPublishers.ofString(JSON.writeValueAsString(body));
@@ -59,8 +66,7 @@ final class Api {
         assertThat(reply.statusCode())
                 .as("%s %s: %s", method, path, reply.body())
                 .isBetween(200, 299);
-        JsonNode json = JSON.readTree(reply.body());
-        return reply.statusCode() == 202 ? awaitJob(json.get("id").asString()) : json;
+        return reply;
     }
 
     /** A page of the console. */
