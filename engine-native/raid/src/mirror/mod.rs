@@ -135,6 +135,10 @@ impl Mirror {
                 }
             }
         }
+        if copies.iter().any(|(_, copy)| copy.as_deref() != Some(best)) && self.intent.is_in_doubt(spot.row) {
+            // A cache may keep what is read here, and no layer above knows that a read has left something to flush.
+            self.members.flush().await?;
+        }
         Ok(Some(findings))
     }
 
