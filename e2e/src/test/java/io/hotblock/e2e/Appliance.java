@@ -86,6 +86,10 @@ final class Appliance implements AutoCloseable {
         return api;
     }
 
+    String baseUrl() {
+        return baseUrl;
+    }
+
     int nbdPort() {
         return nbdPort;
     }
