@@ -1,5 +1,6 @@
 package io.hotblock.alert;
 
+import io.hotblock.etag.Conditions;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.validation.Valid;
@@ -36,22 +37,29 @@ class ChannelRoutes {
 
     @GetMapping("/{name}")
     @Operation(summary = "Show an alert channel")
-    ChannelView getAlertChannel(@PathVariable String name, Authentication caller) {
-        return view(name, channels.require(name), caller);
+    ChannelView getAlertChannel(@PathVariable String name, Authentication caller, Conditions conditions) {
+        Channel channel = channels.require(name);
+        conditions.announce(channel);
+        return view(name, channel, caller);
     }
 
     @PutMapping("/{name}")
     @Operation(summary = "Set an alert channel")
-    ChannelView setAlertChannel(@PathVariable String name, @Valid @RequestBody Channel body, Authentication caller) {
-        channels.put(name, body);
-        return getAlertChannel(name, caller);
+    ChannelView setAlertChannel(@PathVariable String name, @Valid @RequestBody Channel body, Authentication caller, Conditions conditions) {
+        return channels.ifUnchanged(name, conditions, () -> {
+            channels.put(name, body);
+            return getAlertChannel(name, caller, conditions);
+        });
     }
 
     @DeleteMapping("/{name}")
     @ResponseStatus(HttpStatus.NO_CONTENT)
     @Operation(summary = "Delete an alert channel; what it has not sent is dropped")
-    void deleteAlertChannel(@PathVariable String name) {
-        channels.delete(name);
+    void deleteAlertChannel(@PathVariable String name, Conditions conditions) {
+        channels.ifUnchanged(name, conditions, () -> {
+            channels.delete(name);
+            return null;
+        });
     }
 
     @PostMapping("/{name}/test")

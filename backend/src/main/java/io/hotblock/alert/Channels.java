@@ -1,5 +1,6 @@
 package io.hotblock.alert;
 
+import io.hotblock.etag.Conditions;
 import io.hotblock.problem.Refusal;
 import io.hotblock.settings.Names;
 import io.hotblock.upkeep.Records;
@@ -11,6 +12,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
+import java.util.function.Supplier;
 import org.springframework.context.event.EventListener;
 import org.springframework.http.HttpStatus;
 import org.springframework.stereotype.Component;
@@ -75,6 +77,12 @@ class Channels {
         }
         save(next);
         open(name).hurry();
+    }
+
+    /** No other change comes between the check and {@code change}. The ETag covers the whole channel. */
+    synchronized <T> T ifUnchanged(String name, Conditions conditions, Supplier<T> change) {
+        conditions.require("Alert channel \"%s\"".formatted(name), channels.get(name));
+        return change.get();
     }
 
     synchronized void delete(String name) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hotblock.StorageFixture;
 import io.hotblock.TestAppliance.Reply;
+import io.hotblock.server.Ports;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -65,6 +66,9 @@ class ConditionsTest extends StorageFixture {
         race("PATCH", "/pools/tank", i -> Map.of("scrubEveryDays", 100 + i));
         race("PATCH", "/disks/" + spare, i -> Map.of("media", "ssd"));
         race("PATCH", "/users/eve", i -> Map.of("role", "support"));
+        var channel = Map.of("webhook", Map.of("url", "http://127.0.0.1:" + Ports.free() + "/"));
+        send("PUT", "/alert-channels/hook", "If-None-Match", "*", channel).ok();
+        race("PUT", "/alert-channels/hook", i -> Map.of("leastSeverity", "critical", "webhook", channel.get("webhook")));
         String read = tagOf("/shared-caches/fast");
         succeeded(send("PATCH", "/shared-caches/fast", "If-Match", read, Map.of("disks", List.of(sharedSsd, spare))));
         refused(send("PATCH", "/shared-caches/fast", "If-Match", read, Map.of("disks", List.of(sharedSsd))), FAILED);
