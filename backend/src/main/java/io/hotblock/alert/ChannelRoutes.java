@@ -45,7 +45,8 @@ class ChannelRoutes {
 
     @PutMapping("/{name}")
     @Operation(summary = "Set an alert channel")
-    ChannelView setAlertChannel(@PathVariable String name, @Valid @RequestBody Channel body, Authentication caller, Conditions conditions) {
+    ChannelView setAlertChannel(
+            @PathVariable String name, @Valid @RequestBody Channel body, Authentication caller, Conditions conditions) {
         return channels.ifUnchanged(name, conditions, () -> {
             channels.put(name, body);
             return getAlertChannel(name, caller, conditions);

@@ -68,7 +68,10 @@ class ConditionsTest extends StorageFixture {
         race("PATCH", "/users/eve", i -> Map.of("role", "support"));
         var channel = Map.of("webhook", Map.of("url", "http://127.0.0.1:" + Ports.free() + "/"));
         send("PUT", "/alert-channels/hook", "If-None-Match", "*", channel).ok();
-        race("PUT", "/alert-channels/hook", i -> Map.of("leastSeverity", "critical", "webhook", channel.get("webhook")));
+        race(
+                "PUT",
+                "/alert-channels/hook",
+                i -> Map.of("leastSeverity", "critical", "webhook", channel.get("webhook")));
         String read = tagOf("/shared-caches/fast");
         succeeded(send("PATCH", "/shared-caches/fast", "If-Match", read, Map.of("disks", List.of(sharedSsd, spare))));
         refused(send("PATCH", "/shared-caches/fast", "If-Match", read, Map.of("disks", List.of(sharedSsd))), FAILED);

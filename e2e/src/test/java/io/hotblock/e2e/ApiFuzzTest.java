@@ -13,7 +13,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** No request that schemathesis makes from the OpenAPI description gets a 5xx. schemathesis.toml says what is left out. */
 class ApiFuzzTest {
-    private static final Path SCHEMATHESIS = Path.of(System.getProperty("hotblock.root", "."), ".venv/bin/schemathesis");
+    private static final Path SCHEMATHESIS =
+            Path.of(System.getProperty("hotblock.root", "."), ".venv/bin/schemathesis");
     private static final String EXAMPLES = System.getProperty("fuzz.examples", "4");
     private static final String PHASES = System.getProperty("fuzz.phases", "fuzzing");
     private static final String SEED = System.getProperty("fuzz.seed", "1");
@@ -21,17 +22,28 @@ class ApiFuzzTest {
 
     @Test
     void noRequestIsAnsweredWithAServerError(@TempDir Path folder) throws Exception {
-        assertThat(SCHEMATHESIS).as("schemathesis, which `src/set-up test` installs").isExecutable();
+        assertThat(SCHEMATHESIS)
+                .as("schemathesis, which `src/set-up test` installs")
+                .isExecutable();
         Path noDevices = Files.createDirectory(folder.resolve("sys"));
         try (var appliance = Appliance.start(folder, Map.of("HOTBLOCK_JAVA_OPTS", "-Dhotblock.sysfs=" + noDevices))) {
             furnish(appliance);
             Files.write(
                     folder.resolve("disks.dict"),
-                    appliance.api().get("/disks").valueStream().map(disk -> disk.get("id").toString()).toList());
+                    appliance
+                            .api()
+                            .get("/disks")
+                            .valueStream()
+                            .map(disk -> disk.get("id").toString())
+                            .toList());
 
             assertThat(fuzz(appliance, folder)).contains(" generated");
-            assertThat(appliance.log()).as("a job or a request failed unexpectedly").doesNotContain(" ERROR ");
-            assertThat(appliance.api().get("/jobs")).as("some requests got as far as a job").hasSizeGreaterThan(4);
+            assertThat(appliance.log())
+                    .as("a job or a request failed unexpectedly")
+                    .doesNotContain(" ERROR ");
+            assertThat(appliance.api().get("/jobs"))
+                    .as("some requests got as far as a job")
+                    .hasSizeGreaterThan(4);
         }
     }
 
@@ -44,7 +56,10 @@ class ApiFuzzTest {
             api.exportOverIscsiToo(name);
         }
         api.setCache("cached", "database", appliance.addFileDisk("own", 48 * MIB, "ssd"));
-        api.call("POST", "/shared-caches", Map.of("name", "fast", "disks", List.of(appliance.addFileDisk("shared", 96 * MIB, "ssd"))));
+        api.call(
+                "POST",
+                "/shared-caches",
+                Map.of("name", "fast", "disks", List.of(appliance.addFileDisk("shared", 96 * MIB, "ssd"))));
         api.setCache("tenant", Map.of("sharedCache", "fast"));
         api.setCache("doomed", Map.of("sharedCache", "fast"));
         for (int number = 0; number < 8; number++) {
@@ -53,9 +68,13 @@ class ApiFuzzTest {
     }
 
     private static String fuzz(Appliance appliance, Path folder) throws Exception {
-        Path config = Files.copy(Path.of(ApiFuzzTest.class.getResource("/schemathesis.toml").toURI()), folder.resolve("schemathesis.toml"));
+        Path config = Files.copy(
+                Path.of(ApiFuzzTest.class.getResource("/schemathesis.toml").toURI()),
+                folder.resolve("schemathesis.toml"));
         // Left to fetch this itself, it would give a busy machine 10 seconds.
-        Path description = Files.writeString(folder.resolve("openapi.json"), appliance.api().get("/openapi.json").toString());
+        Path description = Files.writeString(
+                folder.resolve("openapi.json"),
+                appliance.api().get("/openapi.json").toString());
         Path report = folder.resolve("report");
         var command = new ProcessBuilder(
                         SCHEMATHESIS.toAbsolutePath().toString(),
@@ -63,20 +82,23 @@ class ApiFuzzTest {
                         "--no-color",
                         "run",
                         description.toString(),
-"--url=" + appliance.baseUrl(),
+                        "--url=" + appliance.baseUrl(),
                         "--seed=" + SEED,
                         "--max-examples=" + EXAMPLES,
                         "--phases=" + PHASES)
                 .directory(folder.toFile())
                 .redirectErrorStream(true)
                 .redirectOutput(report.toFile());
-        String token = Files.readString(appliance.dataDir().resolve("admin.token")).strip();
+        String token =
+                Files.readString(appliance.dataDir().resolve("admin.token")).strip();
         command.environment().putAll(Map.of("FUZZ_TOKEN", token, "no_proxy", "*"));
         Process process = command.start();
         try {
             boolean passed = process.waitFor(PATIENCE_MINUTES, TimeUnit.MINUTES) && process.exitValue() == 0;
             String printed = Files.readString(report);
-            assertThat(passed).withFailMessage("%s%n%s", printed, appliance.log()).isTrue();
+            assertThat(passed)
+                    .withFailMessage("%s%n%s", printed, appliance.log())
+                    .isTrue();
             return printed;
         } finally {
             process.destroyForcibly();
