@@ -41,6 +41,8 @@
     <hotblock.root>${maven.multiModuleProjectDirectory}</hotblock.root>
     <hotblock.engine.library>${hotblock.root}/engine-native/target/release/libhotblock.so</hotblock.engine.library>
     <hotblock.dist>${hotblock.root}/target/dist</hotblock.dist>
+    <!-- After a kill, 2.5.250 and 2.5.252 lose commits that reused space in the file. StoreTest shows it. -->
+    <h2.version>2.4.240</h2.version>
     <!-- The last release that runs on Java 17. -->
     <error-prone.version>2.42.0</error-prone.version>
   </properties>

@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
 import org.flywaydb.core.api.FlywayException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -35,8 +36,15 @@ class StoreTest {
     void aCommitIsInTheFileWhenItReturns(@TempDir Path snapshot) throws IOException {
         try (var store = Store.open(folder)) {
             var jdbc = JdbcClient.create(store);
+            // Space is reused at once, as it is in a store that has run for a while.
+            jdbc.sql("set retention_time 0").update();
+            jdbc.sql("create table note (n int primary key, text varchar)").update();
             jdbc.sql("create table counter as select 0 as n").update();
-            for (var n = 1; n <= 10; n++) {
+            var random = new Random(1);
+            for (var n = 1; n <= 30; n++) {
+                jdbc.sql("insert into note values (?, ?)")
+                        .params(n, "x".repeat(random.nextInt(3000)))
+                        .update();
                 jdbc.sql("update counter set n = ?").param(n).update();
                 // The copy holds what a kill at this moment would leave.
                 var copy = Files.createDirectory(snapshot.resolve("after-" + n));
