@@ -69,14 +69,6 @@ final class DiskNotes<T> {
         }
     }
 
-    synchronized void replaceAll(Map<UUID, T> all) {
-        records.write(jdbc -> {
-            jdbc.sql("delete from disk_note where kind = ?").param(kind).update();
-            all.forEach((disk, note) -> write(jdbc, disk, note));
-        });
-        notes = new ConcurrentHashMap<>(all);
-    }
-
     private void write(JdbcClient jdbc, UUID disk, T note) {
         jdbc.sql("merge into disk_note key (disk_id, kind) values (?, ?, ?)")
                 .params(disk, kind, JsonMapper.shared().writeValueAsString(note))

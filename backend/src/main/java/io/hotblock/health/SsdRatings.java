@@ -7,28 +7,25 @@ import io.hotblock.upkeep.Records;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.stream.Collectors;
 import org.springframework.context.event.EventListener;
 import org.springframework.stereotype.Component;
 
 /** The ratings that admins have stated, by disk. */
 @Component
-public class SsdRatings {
+class SsdRatings {
     private final DiskNotes<SsdRating> ratings;
 
     SsdRatings(Records records) {
         ratings = new DiskNotes<>(records, "rating", SsdRating.class);
     }
 
-    public Map<UUID, SsdRating> all() {
+    Map<UUID, SsdRating> all() {
         return ratings.all();
     }
 
-    /** Changes nothing if one is faulty. Their disks need not be registered yet. */
-    public void replaceAll(Map<UUID, SsdRating> all) {
-        ratings.replaceAll(all.entrySet().stream()
-                .collect(Collectors.toMap(
-                        Map.Entry::getKey, entry -> entry.getValue().checked())));
+    /** The disk need not be registered yet. */
+    void restore(UUID disk, SsdRating rating) {
+        ratings.put(disk, rating.checked());
     }
 
     Optional<SsdRating> of(UUID disk) {

@@ -53,6 +53,9 @@ class BackupsTest extends StorageFixture {
         }
         box.post("/users", Map.of("name", "helpdesk", "role", "support", "password", "their password"))
                 .ok();
+        List<String> ssds = List.of(ssd("left", 32 * MIB), ssd("right", 32 * MIB));
+        box.put("/disks/" + ssds.get(0) + "/rating", Map.of("terabytesWritten", 654.25))
+                .ok();
         JsonNode license = get("/license");
         JsonNode export = get("/virtual-disks/vd/export");
         JsonNode certificate = get("/tls-certificate");
@@ -63,16 +66,7 @@ class BackupsTest extends StorageFixture {
         box.delete("/virtual-disks/reused").ok();
         carve("reused", "tank", 8 * MIB).ok();
         succeeded(setCache(
-                "vd",
-                Map.of(
-                        "disks",
-                        List.of(ssd("left", 32 * MIB), ssd("right", 32 * MIB)),
-                        "mode",
-                        "write-back",
-                        "mirror",
-                        true,
-                        "writeBackBytesPerSecond",
-                        1)));
+                "vd", Map.of("disks", ssds, "mode", "write-back", "mirror", true, "writeBackBytesPerSecond", 1)));
         hostIo("vd", "write -P 7 0 1M", "flush");
         box.stop();
         FileSystemUtils.deleteRecursively(box.dataDir());
@@ -99,6 +93,7 @@ class BackupsTest extends StorageFixture {
         assertThat(box.send(box.anonymousRequest("/users").header("Authorization", "Bearer " + oldToken))
                         .ok())
                 .hasSize(2);
+        assertThat(get("/disks/" + ssds.get(0) + "/health").toString()).contains("654.25");
         assertThat(signIn("helpdesk", "their password")).isEqualTo("support");
         assertThat(signIn(
                         "admin",
