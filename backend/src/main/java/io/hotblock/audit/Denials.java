@@ -29,7 +29,7 @@ final class Denials {
 
     /** Begins a new period if one is due, and then returns how many the last left out. */
     synchronized long turnOver(Instant now) {
-        if (!now.isBefore(since) && now.isBefore(since.plus(PERIOD))) {
+        if (!now.isBefore(since) && Duration.between(since, now).compareTo(PERIOD) < 0) {
             return 0;
         }
         long count = unlisted;
