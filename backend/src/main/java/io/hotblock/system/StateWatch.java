@@ -12,7 +12,6 @@ import io.hotblock.sharedcache.SharedCache;
 import io.hotblock.sharedcache.SharedCacheHealth;
 import io.hotblock.sharedcache.SharedCacheHealth.Condition;
 import io.hotblock.sharedcache.SharedCaches;
-import io.hotblock.system.StateChanged.Subject;
 import io.hotblock.virtualdisk.VirtualDiskView;
 import io.hotblock.virtualdisk.VirtualDiskViews;
 import io.hotblock.virtualdisk.VirtualDisks;
@@ -27,10 +26,9 @@ import java.util.Objects;
 import java.util.UUID;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.stereotype.Component;
 
-/** Logs, counts and announces what stops or starts being online. */
+/** Logs and counts what stops or starts being online. */
 @Component
 class StateWatch {
     private static final Logger log = LoggerFactory.getLogger(StateWatch.class);
@@ -41,11 +39,21 @@ class StateWatch {
     private final PoolViews poolViews;
     private final VirtualDisks virtualDisks;
     private final VirtualDiskViews views;
-    private final ApplicationEventPublisher events;
     private final SharedCaches sharedCaches;
     private final SharedCacheHealth health;
 
     private volatile Map<Key, String> states = Map.of();
+
+    private enum Subject {
+        DISK,
+        POOL,
+        VIRTUAL_DISK,
+        CACHE,
+        SHARED_CACHE
+    }
+
+    /** A cache goes by its virtual disk's id and name. {@code state} is the word that the API shows. */
+    private record Sighting(Subject subject, UUID id, String name, String state, String reason) {}
 
     private record Key(Subject subject, UUID id) {}
 
@@ -55,7 +63,6 @@ class StateWatch {
             PoolViews poolViews,
             VirtualDisks virtualDisks,
             VirtualDiskViews views,
-            ApplicationEventPublisher events,
             MeterRegistry registry,
             SharedCaches sharedCaches,
             SharedCacheHealth health) {
@@ -64,7 +71,6 @@ class StateWatch {
         this.poolViews = poolViews;
         this.virtualDisks = virtualDisks;
         this.views = views;
-        this.events = events;
         this.sharedCaches = sharedCaches;
         this.health = health;
         for (Subject subject : Subject.values()) {
@@ -77,7 +83,7 @@ class StateWatch {
     /** Something that is new since the last round is judged in the next: the snapshot may predate it. */
     void compare(Snapshot snapshot) {
         Map<Key, String> next = new HashMap<>();
-        for (StateChanged now : survey(snapshot)) {
+        for (Sighting now : survey(snapshot)) {
             Key key = new Key(now.subject(), now.id());
             String before = states.get(key);
             next.put(key, before == null ? ONLINE : now.state());
@@ -88,30 +94,29 @@ class StateWatch {
                         now.name(),
                         now.state(),
                         Objects.requireNonNullElse(now.reason(), ""));
-                events.publishEvent(now);
             }
         }
         states = next;
     }
 
-    private List<StateChanged> survey(Snapshot snapshot) {
-        List<StateChanged> all = new ArrayList<>();
+    private List<Sighting> survey(Snapshot snapshot) {
+        List<Sighting> all = new ArrayList<>();
         for (Disk disk : disks.all()) {
             DiskView view = disks.view(disk, snapshot);
-            all.add(new StateChanged(Subject.DISK, view.id(), view.path(), word(view.state()), view.error()));
+            all.add(new Sighting(Subject.DISK, view.id(), view.path(), word(view.state()), view.error()));
         }
         for (Pool pool : pools.all()) {
             PoolView view = poolViews.of(pool, snapshot);
-            all.add(new StateChanged(Subject.POOL, view.id(), view.name(), word(view.state()), view.error()));
+            all.add(new Sighting(Subject.POOL, view.id(), view.name(), word(view.state()), view.error()));
         }
         for (SharedCache cache : sharedCaches.all()) {
             Condition now = health.of(cache, snapshot);
-            all.add(new StateChanged(Subject.SHARED_CACHE, cache.id(), cache.name(), word(now.state()), now.error()));
+            all.add(new Sighting(Subject.SHARED_CACHE, cache.id(), cache.name(), word(now.state()), now.error()));
         }
         for (VirtualDiskView view : views.of(virtualDisks.all(), snapshot)) {
-            all.add(new StateChanged(Subject.VIRTUAL_DISK, view.id(), view.name(), word(view.state()), view.error()));
+            all.add(new Sighting(Subject.VIRTUAL_DISK, view.id(), view.name(), word(view.state()), view.error()));
             if (view.cache() != null) {
-                all.add(new StateChanged(
+                all.add(new Sighting(
                         Subject.CACHE, view.id(), view.name(), word(view.cache().state()), null));
             }
         }
