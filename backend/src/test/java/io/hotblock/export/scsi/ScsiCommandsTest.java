@@ -6,6 +6,7 @@ import static io.hotblock.export.iscsi.RawInitiator.WRITES;
 import static io.hotblock.export.iscsi.RawInitiator.cdb16;
 import static io.hotblock.export.iscsi.RawInitiator.resultOf;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
 import io.hotblock.TestAppliance;
@@ -74,6 +75,8 @@ class ScsiCommandsTest extends ScsiFixture {
                     return early;
                 }));
 
+        // The unit hears of the opening a moment later, and a host asks again meanwhile.
+        await().until(() -> ask(host, TEST_UNIT_READY).sense != 0x020401);
         assertThat(host.read(0, 512).good()).isEqualTo(noise(512, 1));
     }
 
