@@ -26,7 +26,8 @@ class ApiFuzzTest {
                 .as("schemathesis, which `src/set-up test` installs")
                 .isExecutable();
         Path noDevices = Files.createDirectory(folder.resolve("sys"));
-        try (var appliance = Appliance.start(folder, Map.of("HOTBLOCK_JAVA_OPTS", "-Dhotblock.sysfs=" + noDevices))) {
+        String options = "-XX:TieredStopAtLevel=1 -Dhotblock.sysfs=" + noDevices;
+        try (var appliance = Appliance.start(folder, Map.of("HOTBLOCK_JAVA_OPTS", options))) {
             furnish(appliance);
             Files.write(
                     folder.resolve("disks.dict"),
