@@ -15,7 +15,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /** The REST API. Every call must succeed, and one that starts a job waits for its success. */
-final class Api {
+public final class Api {
     private static final HttpClient HTTP =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     private static final JsonMapper JSON = JsonMapper.shared();
@@ -43,18 +43,18 @@ final class Api {
         }
     }
 
-    JsonNode get(String path) throws Exception {
+    public JsonNode get(String path) throws Exception {
         return call("GET", path, null);
     }
 
-    JsonNode call(String method, String path, Object body) throws Exception {
+    public JsonNode call(String method, String path, Object body) throws Exception {
         HttpResponse<String> reply = send(method, path, body);
         JsonNode json = JSON.readTree(reply.body());
         return reply.statusCode() == 202 ? awaitJob(json.get("id").asString()) : json;
     }
 
     /** Waits for no job. */
-    HttpResponse<String> send(String method, String path, Object body) throws Exception {
+    public HttpResponse<String> send(String method, String path, Object body) throws Exception {
         var content = body == null
                 ? HttpRequest.BodyPublishers.noBody()
                 : HttpRequest.BodyPublishers.ofString(JSON.writeValueAsString(body));
@@ -70,31 +70,31 @@ final class Api {
     }
 
     /** A page of the console. */
-    String page(String path) throws Exception {
+    public String page(String path) throws Exception {
         return http.send(requestTo(baseUrl + path).build(), HttpResponse.BodyHandlers.ofString())
                 .body();
     }
 
     /** Returns the disk's id. */
-    String addDisk(Path path, String media) throws Exception {
+    public String addDisk(Path path, String media) throws Exception {
         return call("POST", "/disks", Map.of("path", path.toString(), "media", media))
                 .get("id")
                 .asString();
     }
 
     /** Makes a pool with one exported virtual disk, and returns its NBD URL. */
-    String addVirtualDisk(String name, long sizeBytes, String... disks) throws Exception {
+    public String addVirtualDisk(String name, long sizeBytes, String... disks) throws Exception {
         call("POST", "/pools", Map.of("name", name + "-pool", "raid", "raid0", "disks", disks));
         call("POST", "/virtual-disks", Map.of("name", name, "pool", name + "-pool", "sizeBytes", sizeBytes));
         return export(name);
     }
 
-    String export(String name) throws Exception {
+    public String export(String name) throws Exception {
         return exportOver(name, "nbd").get("nbdUrl").asString();
     }
 
     /** Returns the iSCSI URL. */
-    String exportOverIscsiToo(String name) throws Exception {
+    public String exportOverIscsiToo(String name) throws Exception {
         return exportOver(name, "nbd", "iscsi").get("iscsiUrl").asString();
     }
 
@@ -103,27 +103,27 @@ final class Api {
         return call("PUT", "/virtual-disks/" + name + "/export", body);
     }
 
-    void setCache(String name, String ioType, String... ssds) throws Exception {
+    public void setCache(String name, String ioType, String... ssds) throws Exception {
         setCache(name, Map.of("ioType", ioType, "disks", ssds));
     }
 
-    void setCache(String name, Map<String, Object> settings) throws Exception {
+    public void setCache(String name, Map<String, Object> settings) throws Exception {
         if (get("/license").get("state").asString().equals("none")) {
             call("POST", "/license/evaluation", null);
         }
         call("PUT", "/virtual-disks/" + name + "/ssd-cache", settings);
     }
 
-    void removeCache(String name) throws Exception {
+    public void removeCache(String name) throws Exception {
         call("DELETE", "/virtual-disks/" + name + "/ssd-cache", null);
     }
 
-    long statistic(String name, String field) throws Exception {
+    public long statistic(String name, String field) throws Exception {
         return get("/virtual-disks/" + name + "/stats").required(field).asLong();
     }
 
     /** Repeats {@code reads} until the cache has served some of them, so that a test of the cache does test it. */
-    void repeatUntilHits(String name, Step reads) throws Exception {
+    public void repeatUntilHits(String name, Step reads) throws Exception {
         long beforeBytes = statistic(name, "readHitBytes");
         Tools.waitFor("hits on " + name, () -> {
             reads.run();
@@ -131,7 +131,7 @@ final class Api {
         });
     }
 
-    interface Step {
+    public interface Step {
         void run() throws Exception;
     }
 

@@ -9,8 +9,8 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
 /** The built product as a process, with its own ports, and its folders within one that the caller removes. */
-final class Appliance implements AutoCloseable {
-    static final Path LAUNCHER = Path.of(System.getProperty("hotblock.launcher", "target/dist/bin/hotblock"));
+public final class Appliance implements AutoCloseable {
+    public static final Path LAUNCHER = Path.of(System.getProperty("hotblock.launcher", "target/dist/bin/hotblock"));
 
     private final Path dataDir;
     private final Path diskDir;
@@ -43,18 +43,18 @@ final class Appliance implements AutoCloseable {
         command.environment().putAll(environment);
     }
 
-    static Appliance start(Path folder) throws Exception {
+    public static Appliance start(Path folder) throws Exception {
         return start(folder, Map.of());
     }
 
-    static Appliance start(Path folder, Map<String, String> environment) throws Exception {
+    public static Appliance start(Path folder, Map<String, String> environment) throws Exception {
         Appliance appliance = new Appliance(folder, environment);
         appliance.start();
         return appliance;
     }
 
     /** Starts it, or starts it again on the same folders and ports, and waits until it is ready. */
-    void start() throws Exception {
+    public void start() throws Exception {
         process = command.start();
         try {
             Tools.waitFor("the appliance to start", () -> !process.isAlive() || Api.isReady(baseUrl));
@@ -70,7 +70,7 @@ final class Appliance implements AutoCloseable {
     }
 
     /** SIGTERM. */
-    void stop() throws Exception {
+    public void stop() throws Exception {
         process.destroy();
         assertThat(process.waitFor(Tools.PATIENCE_SECONDS, TimeUnit.SECONDS))
                 .withFailMessage("The appliance did not stop:%n%s", log())
@@ -78,49 +78,49 @@ final class Appliance implements AutoCloseable {
     }
 
     /** SIGKILL. */
-    void kill() {
+    public void kill() {
         process.destroyForcibly().onExit().join();
     }
 
-    Api api() {
+    public Api api() {
         return api;
     }
 
-    String baseUrl() {
+    public String baseUrl() {
         return baseUrl;
     }
 
-    int nbdPort() {
+    public int nbdPort() {
         return nbdPort;
     }
 
-    int iscsiPort() {
+    public int iscsiPort() {
         return iscsiPort;
     }
 
-    long pid() {
+    public long pid() {
         return process.pid();
     }
 
-    Path dataDir() {
+    public Path dataDir() {
         return dataDir;
     }
 
-    Path diskDir() {
+    public Path diskDir() {
         return diskDir;
     }
 
-    String log() throws IOException {
+    public String log() throws IOException {
         return Files.readString(logFile);
     }
 
     /** Registers a new sparse file as a disk, and returns its id. */
-    String addFileDisk(String name, long sizeBytes, String media) throws Exception {
+    public String addFileDisk(String name, long sizeBytes, String media) throws Exception {
         return api.addDisk(Tools.sparseFile(diskDir.resolve(name), sizeBytes), media);
     }
 
     /** Makes an exported virtual disk striped over two file disks, and returns its NBD URL. */
-    String addVirtualDisk(String name, long sizeBytes) throws Exception {
+    public String addVirtualDisk(String name, long sizeBytes) throws Exception {
         long diskBytes = sizeBytes + 32 * Tools.MIB;
         return api.addVirtualDisk(
                 name,
@@ -130,7 +130,7 @@ final class Appliance implements AutoCloseable {
     }
 
     /** As {@link #addVirtualDisk}, with a cache that populates on reads and on writes. */
-    String addCachedVirtualDisk(String name, long sizeBytes, long ssdBytes) throws Exception {
+    public String addCachedVirtualDisk(String name, long sizeBytes, long ssdBytes) throws Exception {
         String url = addVirtualDisk(name, sizeBytes);
         api.setCache(name, "file-system", addFileDisk(name + "-ssd", ssdBytes, "ssd"));
         return url;

@@ -4,15 +4,15 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 
 /** Undoes steps in reverse order. All are tried, so that a failure leaves no mount or loop device behind. */
-final class Cleanup implements AutoCloseable {
+public final class Cleanup implements AutoCloseable {
     private final Deque<AutoCloseable> steps = new ArrayDeque<>();
 
-    <T extends AutoCloseable> T add(T step) {
+    public <T extends AutoCloseable> T add(T step) {
         steps.push(step);
         return step;
     }
 
-    void later(AutoCloseable step) {
+    public void later(AutoCloseable step) {
         steps.push(step);
     }
 

@@ -13,7 +13,7 @@ import java.util.HashMap;
 import java.util.Map;
 
 /** A small NBD client with simple replies. An error reply fails the test; a lost connection is an IOException. */
-final class NbdClient implements AutoCloseable {
+public final class NbdClient implements AutoCloseable {
     private static final long IHAVEOPT = 0x49484156454f5054L;
     private static final int FIXED_NEWSTYLE_AND_NO_ZEROES = 3;
     private static final int OPT_EXPORT_NAME = 1;
@@ -35,7 +35,7 @@ final class NbdClient implements AutoCloseable {
     private final Map<Long, byte[]> awaited = new HashMap<>();
     private long nextCookie;
 
-    NbdClient(String url) throws IOException {
+    public NbdClient(String url) throws IOException {
         URI uri = URI.create(url);
         socket = new Socket(uri.getHost(), uri.getPort());
         socket.setTcpNoDelay(true);
@@ -54,50 +54,50 @@ final class NbdClient implements AutoCloseable {
         in.skipNBytes(Short.BYTES);
     }
 
-    long sizeBytes() {
+    public long sizeBytes() {
         return sizeBytes;
     }
 
-    byte[] read(long offsetBytes, int lengthBytes) throws IOException {
+    public byte[] read(long offsetBytes, int lengthBytes) throws IOException {
         byte[] data = new byte[lengthBytes];
         await(startRead(offsetBytes, data));
         return data;
     }
 
-    void write(long offsetBytes, byte[] data, boolean durably) throws IOException {
+    public void write(long offsetBytes, byte[] data, boolean durably) throws IOException {
         await(startWrite(offsetBytes, data, durably));
     }
 
-    void flush() throws IOException {
+    public void flush() throws IOException {
         await(start(FLUSH, 0, 0, 0, new byte[0]));
     }
 
-    void discard(long offsetBytes, int lengthBytes) throws IOException {
+    public void discard(long offsetBytes, int lengthBytes) throws IOException {
         await(start(TRIM, 0, offsetBytes, lengthBytes, new byte[0]));
     }
 
-    void writeZeroes(long offsetBytes, int lengthBytes) throws IOException {
+    public void writeZeroes(long offsetBytes, int lengthBytes) throws IOException {
         await(start(WRITE_ZEROES, 0, offsetBytes, lengthBytes, new byte[0]));
     }
 
     /** Returns the cookie that {@link #nextReply} gives once {@code into} is filled. */
-    long startRead(long offsetBytes, byte[] into) throws IOException {
+    public long startRead(long offsetBytes, byte[] into) throws IOException {
         return start(READ, 0, offsetBytes, into.length, into);
     }
 
-    long startWrite(long offsetBytes, byte[] data, boolean durably) throws IOException {
+    public long startWrite(long offsetBytes, byte[] data, boolean durably) throws IOException {
         long cookie = start(WRITE, durably ? FUA : 0, offsetBytes, data.length, new byte[0]);
         out.write(data);
         return cookie;
     }
 
     /** Sends the requests that were started. */
-    void send() throws IOException {
+    public void send() throws IOException {
         out.flush();
     }
 
     /** Waits for any request to end, and returns its cookie. */
-    long nextReply() throws IOException {
+    public long nextReply() throws IOException {
         send();
         int magic = in.readInt();
         int error = in.readInt();

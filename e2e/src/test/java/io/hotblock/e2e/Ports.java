@@ -8,12 +8,12 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Ports that stay a test's own across restarts: each is bound without listening, which lets only a server share it. */
-final class Ports {
+public final class Ports {
     private static final List<Socket> held = new ArrayList<>();
 
     private Ports() {}
 
-    static synchronized int reserve() throws IOException {
+    public static synchronized int reserve() throws IOException {
         var socket = new Socket();
         socket.setReuseAddress(true);
         socket.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));

@@ -14,19 +14,19 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 
 /** Other programs, files, and waiting. */
-final class Tools {
-    static final int KIB = 1 << 10;
-    static final int MIB = 1 << 20;
-    static final int PATIENCE_SECONDS = 120;
+public final class Tools {
+    public static final int KIB = 1 << 10;
+    public static final int MIB = 1 << 20;
+    public static final int PATIENCE_SECONDS = 120;
 
     private Tools() {}
 
     /** Runs a program that must succeed, and returns what it printed. */
-    static String run(Object... command) throws IOException, InterruptedException {
+    public static String run(Object... command) throws IOException, InterruptedException {
         return runWithin(PATIENCE_SECONDS, command);
     }
 
-    static String runWithin(int seconds, Object... command) throws IOException, InterruptedException {
+    public static String runWithin(int seconds, Object... command) throws IOException, InterruptedException {
         Path output = Files.createTempFile("hotblock-e2e-", ".out");
         Process process = new ProcessBuilder(words(command))
                 .redirectErrorStream(true)
@@ -46,7 +46,7 @@ final class Tools {
     }
 
     /** Starts a program that runs until {@code cleanup} closes. */
-    static Process spawn(Cleanup cleanup, Object... command) throws IOException {
+    public static Process spawn(Cleanup cleanup, Object... command) throws IOException {
         Process process = new ProcessBuilder(words(command))
                 .redirectOutput(ProcessBuilder.Redirect.DISCARD)
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
@@ -56,7 +56,7 @@ final class Tools {
     }
 
     /** Shows an NBD export as a file in a new folder, until {@code cleanup} closes. */
-    static Path mountThroughFuse(Cleanup cleanup, Path folder, String url) throws Exception {
+    public static Path mountThroughFuse(Cleanup cleanup, Path folder, String url) throws Exception {
         Path file = Files.createDirectories(folder).resolve("disk");
         Process fuse = spawn(cleanup, "nbdfuse", file, url);
         waitFor("nbdfuse", () -> Files.exists(file) || !fuse.isAlive());
@@ -68,7 +68,7 @@ final class Tools {
         return file;
     }
 
-    static void waitFor(String what, Callable<Boolean> condition) throws Exception {
+    public static void waitFor(String what, Callable<Boolean> condition) throws Exception {
         long startNanos = System.nanoTime();
         while (!condition.call()) {
             if (System.nanoTime() - startNanos > TimeUnit.SECONDS.toNanos(PATIENCE_SECONDS)) {
@@ -79,29 +79,29 @@ final class Tools {
     }
 
     /** Skips the test where the machine lacks something, and says so where Maven's summary would only count it. */
-    static void skipUnless(boolean possible, String reason) {
+    public static void skipUnless(boolean possible, String reason) {
         if (!possible) {
             System.err.println("*** SKIPPED: " + reason + " ***");
             abort(reason);
         }
     }
 
-    static void signal(String name, long pid) throws Exception {
+    public static void signal(String name, long pid) throws Exception {
         run("sh", "-c", "kill -s " + name + " " + pid);
     }
 
-    static boolean hasFuse() {
+    public static boolean hasFuse() {
         return Files.isWritable(Path.of("/dev/fuse"));
     }
 
-    static Path sparseFile(Path path, long sizeBytes) throws IOException {
+    public static Path sparseFile(Path path, long sizeBytes) throws IOException {
         try (var file = new RandomAccessFile(path.toFile(), "rw")) {
             file.setLength(sizeBytes);
         }
         return path;
     }
 
-    static byte[] noise(int lengthBytes, long seed) {
+    public static byte[] noise(int lengthBytes, long seed) {
         byte[] data = new byte[lengthBytes];
         new Random(seed).nextBytes(data);
         return data;
