@@ -1,8 +1,7 @@
 package io.hotblock.cache;
 
-import com.sun.management.OperatingSystemMXBean;
 import io.hotblock.problem.Refusal;
-import java.lang.management.ManagementFactory;
+import io.hotblock.settings.MachineMemory;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.stereotype.Component;
 
@@ -11,23 +10,18 @@ import org.springframework.stereotype.Component;
 class CacheMemory {
     private static final long MIB = 1 << 20;
 
-    /** For the service, its buffers and the operating system, which also get a twentieth of the whole. */
-    private static final long RESERVE_BYTES = 768 * MIB;
-
     private final long ceilingBytes;
 
     CacheMemory(@Value("${hotblock.cache.memory-bytes:" + Long.MAX_VALUE + "}") long ceilingBytes) {
         this.ceilingBytes = ceilingBytes;
     }
 
-    /** The JVM gives the limit of the process's cgroup where that is lower. */
     long machineBytes() {
-        return ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
+        return MachineMemory.now().totalBytes();
     }
 
     long budgetBytes() {
-        long machineBytes = machineBytes();
-        return Math.max(0, Math.min(ceilingBytes, machineBytes - machineBytes / 20 - RESERVE_BYTES));
+        return Math.max(0, Math.min(ceilingBytes, MachineMemory.now().indexBytes()));
     }
 
     static String describeShortage(long neededBytes, long availableBytes) {

@@ -1,5 +1,6 @@
 package io.hotblock.export;
 
+import io.hotblock.settings.MachineMemory;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -9,7 +10,6 @@ import org.jspecify.annotations.Nullable;
  * stalled disk leaves memory for other disks.
  */
 final class Allowance {
-    private static final long OVERALL_BYTES = 1024L << 20;
     private static final long VIRTUAL_DISK_BYTES = 256L << 20;
     private static final long HOST_BYTES = 128L << 20;
 
@@ -22,8 +22,8 @@ final class Allowance {
         this.limitBytes = limitBytes;
     }
 
-    static Allowance overall() {
-        return new Allowance(null, OVERALL_BYTES);
+    static Allowance overall(MachineMemory memory) {
+        return new Allowance(null, memory.bufferBytes());
     }
 
     Allowance forVirtualDisk() {

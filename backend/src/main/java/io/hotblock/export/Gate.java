@@ -3,6 +3,7 @@ package io.hotblock.export;
 import io.hotblock.engine.Attachment;
 import io.hotblock.export.Denial.Reason;
 import io.hotblock.problem.Refusal;
+import io.hotblock.settings.MachineMemory;
 import io.hotblock.virtualdisk.VirtualDisk;
 import io.hotblock.virtualdisk.VirtualDiskClosed;
 import io.hotblock.virtualdisk.VirtualDiskKeeper;
@@ -35,7 +36,7 @@ public class Gate {
     private final VirtualDisks virtualDisks;
     private final VirtualDiskKeeper keeper;
     private final HostHistory history;
-    private final Allowance overall = Allowance.overall();
+    private final Allowance overall = Allowance.overall(MachineMemory.now());
     private final Map<UUID, ExportRules> rulesByDisk = new HashMap<>();
     private final Set<UUID> barred = new HashSet<>();
     private final Set<Session> sessions = new LinkedHashSet<>();

@@ -2,13 +2,14 @@ package io.hotblock.export;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.hotblock.settings.MachineMemory;
 import org.junit.jupiter.api.Test;
 
 class MemoryShareTest {
     private static final int MIB = 1 << 20;
     private static final int LARGEST = 32 * MIB;
 
-    private final Allowance overall = Allowance.overall();
+    private final Allowance overall = Allowance.overall(new MachineMemory(16L << 30));
 
     @Test
     void oneHostLeavesRoomForAnother() {
