@@ -54,7 +54,8 @@ class ResetRequests implements SmartInitializingSingleton {
     }
 
     private void applyAll() {
-        try (var requests = Files.newDirectoryStream(dataDir, ASKED + "*")) {
+        try (var requests = Files.newDirectoryStream(
+                dataDir, file -> file.getFileName().toString().startsWith(ASKED))) {
             for (var request : requests) {
                 apply(request);
             }

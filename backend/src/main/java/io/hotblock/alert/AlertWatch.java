@@ -83,7 +83,7 @@ class AlertWatch {
 
     private void ask(String name, AlertSource source, Instant started) {
         try {
-            Supplier<Snapshot> snapshot = SingletonSupplier.of(placement::snapshot);
+            Supplier<Snapshot> snapshot = SingletonSupplier.of(placement::recentSnapshot);
             List<Finding> findings = source.findings().stream()
                     .map(finding -> withHardware(finding, snapshot))
                     .toList();

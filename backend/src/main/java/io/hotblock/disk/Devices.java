@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
+import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.SimpleFileVisitor;
@@ -56,7 +57,7 @@ class Devices {
             }
             requireInDiskFolder(real);
             var hardware = new Disk.Hardware(DiskKind.FILE, null, null, null);
-            List<String> place = List.of(String.valueOf(stat.get("fileKey")));
+            List<String> place = placeOfFile(stat.get("fileKey"));
             return new Device(
                     real.toString(), (long) stat.get("size"), Media.HDD, hardware, place, "", false, null, null);
         } catch (InvalidPathException e) {
@@ -76,6 +77,21 @@ class Devices {
         }
     }
 
+    /** Whether its path still leads to it, at the same size. Takes a few system calls, where {@link #at} takes dozens. */
+    boolean seemsUnchanged(Device last) {
+        Path path = Path.of(last.path());
+        try {
+            if (last.drive() != null) {
+                return sysfs.seemsUnchanged(last, Sysfs.number((long) Files.getAttribute(path, "unix:rdev")));
+            }
+            var stat = Files.readAttributes(path, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
+            return stat.size() == last.sizeBytes()
+                    && placeOfFile(stat.fileKey()).equals(last.place());
+        } catch (IOException gone) {
+            return false;
+        }
+    }
+
     /** Everything that is large enough to be a disk, each by one path. */
     List<Device> all() {
         List<Path> paths = new ArrayList<>(files());
@@ -91,6 +107,10 @@ class Devices {
 
     Optional<Path> locateLight(Bay bay) {
         return sysfs.locateLight(bay);
+    }
+
+    private static List<String> placeOfFile(Object fileKey) {
+        return List.of(String.valueOf(fileKey));
     }
 
     private void requireInDiskFolder(Path file) throws IOException {

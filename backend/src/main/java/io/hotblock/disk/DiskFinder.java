@@ -55,11 +55,12 @@ public class DiskFinder {
         this.bays = bays;
     }
 
-    /** Starts a look at the metadata of every disk, and returns at once. */
+    /** Starts a glance at the metadata of every disk, and returns at once. */
     public void watch() {
         searched.keySet().removeIf(id -> store.find(id).isEmpty());
-        for (Disk disk : store.all()) {
-            chores.start(new Watch(disk.id()), () -> noticeChange(disk.id()));
+        if (!chores.start(this, () -> store.all().forEach(this::glance))) {
+            // The last glance hangs at some disk, which must not hide the others.
+            store.all().forEach(disk -> chores.start(new Watch(disk.id()), () -> noticeChange(disk.id())));
         }
     }
 
@@ -130,6 +131,18 @@ public class DiskFinder {
         } else if (last.isOnline()) {
             // An enclosure may be found after its drives, and lets go of a dying one before the kernel does.
             device.map(Device::bay).ifPresent(bay -> bays.note(id, bay));
+        }
+    }
+
+    private void glance(Disk disk) {
+        var key = new Watch(disk.id());
+        Presence last = store.presence(disk.id());
+        if (!last.isOnline() || !devices.seemsUnchanged(last.device())) {
+            chores.hurry(key);
+            chores.start(key, () -> noticeChange(disk.id()));
+        } else if (last.device().drive() != null) {
+            // A glance misses a drive's bay and its hardware id.
+            chores.retry(key, () -> noticeChange(disk.id()));
         }
     }
 

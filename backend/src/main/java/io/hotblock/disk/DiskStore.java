@@ -21,16 +21,16 @@ class DiskStore {
     private final Records records;
     private final Map<UUID, Disk> disks = new ConcurrentHashMap<>();
     private final Map<UUID, Presence> presences = new ConcurrentHashMap<>();
+    private volatile List<Disk> byPath;
 
     DiskStore(Records records) {
         this.records = records;
         records.read("select * from disk").query(DiskStore::read).list().forEach(disk -> disks.put(disk.id(), disk));
+        sort();
     }
 
     List<Disk> all() {
-        return disks.values().stream()
-                .sorted(Comparator.comparing(Disk::path).thenComparing(Disk::id))
-                .toList();
+        return byPath;
     }
 
     Optional<Disk> find(UUID id) {
@@ -62,6 +62,7 @@ class DiskStore {
         if (!changed.isEmpty()) {
             records.write(jdbc -> changed.forEach(disk -> write(jdbc, disk)));
             changed.forEach(disk -> disks.put(disk.id(), disk));
+            sort();
         }
     }
 
@@ -74,7 +75,14 @@ class DiskStore {
         records.write(
                 jdbc -> jdbc.sql("delete from disk where id = ?").param(id).update());
         disks.remove(id);
+        sort();
         presences.remove(id);
+    }
+
+    private void sort() {
+        byPath = disks.values().stream()
+                .sorted(Comparator.comparing(Disk::path).thenComparing(Disk::id))
+                .toList();
     }
 
     private static void write(JdbcClient jdbc, Disk disk) {

@@ -4,11 +4,13 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Describes block devices from what the kernel publishes, without opening them. */
@@ -38,36 +40,35 @@ final class Sysfs {
     }
 
     Device describe(String path, String number) throws IOException {
-        Path self = root.resolve("dev/block").resolve(number).toRealPath();
+        Path self = folderOf(path, number).toRealPath();
         Optional<String> partition = read(self, "partition");
         Path whole = partition.isPresent() ? self.getParent() : self;
+        String wholeNumber = read(whole, "dev").orElse(number);
         Optional<String> wholeId = read(whole, "wwid", "device/wwid", "md/uuid", "dm/uuid");
 
-        List<String> place = new ArrayList<>(loopPlace(whole)
-                .orElse(List.of(wholeId.or(() -> read(whole, "dev")).orElse(number))));
+        List<String> place = new ArrayList<>(loopPlace(whole).orElse(List.of(wholeId.orElse(wholeNumber))));
         partition.ifPresent(index -> place.add("partition " + index));
         var hardware = new Disk.Hardware(
                 partition.isPresent() ? DiskKind.PARTITION : DiskKind.DEVICE,
                 read(whole, "device/model").orElse(null),
-                read(whole, "device/serial", "serial")
-                        .or(() ->
-                                value(UDEV_DATA.resolve("b" + read(whole, "dev").orElse(number)), "E:ID_SERIAL_SHORT="))
-                        .orElse(null),
+                serial(whole, wholeNumber).orElse(null),
                 (partition.isPresent() ? partitionUuid(self, number) : wholeId).orElse(null));
-        var drive = new Drive(
-                partition.isPresent() ? node(whole).toString() : path,
-                sizeBytes(whole),
-                read(whole, "queue/write_cache").map("write back"::equals).orElse(null));
         return new Device(
                 path,
                 sizeBytes(self),
-                read(whole, "queue/rotational").filter("0"::equals).isPresent() ? Media.SSD : Media.HDD,
+                media(whole),
                 hardware,
                 List.copyOf(place),
-                number + "/" + read(whole, "diskseq").orElse(""),
+                arrival(number, whole),
                 isHeld(self),
-                drive,
+                drive(partition.isPresent() ? node(whole).toString() : path, whole),
                 bay(whole).orElse(null));
+    }
+
+    boolean seemsUnchanged(Device last, String number) throws IOException {
+        Path self = folderOf(last.path(), number);
+        Path whole = last.hardware().kind() == DiskKind.PARTITION ? self.resolve("..") : self;
+        return arrival(number, whole).equals(last.arrival()) && sizeBytes(self) == last.sizeBytes();
     }
 
     Optional<Path> locateLight(Bay bay) {
@@ -76,6 +77,40 @@ final class Sysfs {
                 .map(enclosure -> enclosure.resolve(bay.component()).resolve("locate"))
                 .filter(Files::isRegularFile)
                 .findFirst();
+    }
+
+    /** Podman hides {@code dev/block}, and a container may give a device another name than the kernel's. */
+    private Path folderOf(String path, String number) throws IOException {
+        Path byNumber = root.resolve("dev/block").resolve(number);
+        if (Files.isDirectory(byNumber)) {
+            return byNumber;
+        }
+        Path all = root.resolve("class/block");
+        Predicate<Path> isIt = folder -> read(folder, "dev").equals(Optional.of(number));
+        return Optional.of(all.resolve(Path.of(path).getFileName()))
+                .filter(isIt)
+                .or(() -> list(all).stream().filter(isIt).findAny())
+                .orElseThrow(() -> new NoSuchFileException(byNumber.toString()));
+    }
+
+    private static Optional<String> serial(Path whole, String number) {
+        return read(whole, "device/serial", "serial")
+                .or(() -> value(UDEV_DATA.resolve("b" + number), "E:ID_SERIAL_SHORT="));
+    }
+
+    private static Media media(Path whole) {
+        return read(whole, "queue/rotational").filter("0"::equals).isPresent() ? Media.SSD : Media.HDD;
+    }
+
+    private static Drive drive(String path, Path whole) {
+        return new Drive(
+                path,
+                sizeBytes(whole),
+                read(whole, "queue/write_cache").map("write back"::equals).orElse(null));
+    }
+
+    private static String arrival(String number, Path whole) {
+        return number + "/" + read(whole, "diskseq").orElse("");
     }
 
     /** The kernel answers for {@code slot} and {@code id} from memory. A bay's other attributes ask the enclosure. */

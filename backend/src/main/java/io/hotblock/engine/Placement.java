@@ -7,13 +7,21 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Spreads pools and adopted disks over the engine's loops, and remembers which loop has each. */
 @Component
 public class Placement {
+    /** A little more than the supervisor takes between its snapshots. */
+    private static final long RECENT_NANOS = TimeUnit.MILLISECONDS.toNanos(1200);
+
     private final List<EngineLoop> loops;
     private final Map<UUID, EngineLoop> homes = new ConcurrentHashMap<>();
+    private volatile @Nullable Taken latest;
+
+    private record Taken(Snapshot snapshot, long atNanos) {}
 
     Placement(Engine engine) {
         loops = engine.loops();
@@ -40,8 +48,17 @@ public class Placement {
 
     /** What is open on all loops. Waits for no disk. */
     public Snapshot snapshot() {
-        return Snapshot.of(loops.stream()
+        long nowNanos = System.nanoTime();
+        Snapshot snapshot = Snapshot.of(loops.stream()
                 .map(loop -> loop.control(new Command.Status(), Status.class))
                 .toList());
+        latest = new Taken(snapshot, nowNanos);
+        return snapshot;
+    }
+
+    /** As {@link #snapshot}, but about a second old at most. For watchers, who will look again. */
+    public Snapshot recentSnapshot() {
+        Taken last = latest;
+        return last != null && System.nanoTime() - last.atNanos() < RECENT_NANOS ? last.snapshot() : snapshot();
     }
 }

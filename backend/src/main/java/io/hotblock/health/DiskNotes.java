@@ -60,6 +60,11 @@ final class DiskNotes<T> {
         }
     }
 
+    /** For what is not worth a write: after a restart, the note that was last stored is back. */
+    synchronized void hold(UUID disk, T note) {
+        notes.put(disk, note);
+    }
+
     synchronized void remove(UUID disk) {
         if (notes.containsKey(disk)) {
             records.write(jdbc -> jdbc.sql("delete from disk_note where disk_id = ? and kind = ?")

@@ -41,6 +41,7 @@ class HealthMeters {
 
     private final Map<String, MultiGauge> gauges = new HashMap<>();
     private volatile Map<Tags, HealthView> latest = Map.of();
+    private List<HealthView> published = List.of();
 
     HealthMeters(MeterRegistry registry) {
         FIGURES.keySet()
@@ -49,6 +50,10 @@ class HealthMeters {
     }
 
     void publish(List<HealthView> views) {
+        if (views.equals(published)) {
+            return;
+        }
+        published = views;
         latest = views.stream()
                 .collect(Collectors.toMap(
                         view -> Tags.of("disk", view.path(), "id", view.disk().toString()), view -> view));

@@ -3,6 +3,7 @@ package io.hotblock.health;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -56,6 +57,11 @@ record SmartHistory(
         return new SmartHistory(now, reading, hot, decayedAt, List.copyOf(writes));
     }
 
+    /** Whether more has changed than the time, the temperature and the running counts, which the drive will tell again. */
+    boolean hasNewsSince(@Nullable SmartHistory last) {
+        return last == null || !lasting().equals(last.lasting());
+    }
+
     /** Over the days that are kept. Less than a day says little, so until then it is the mean of the drive's life. */
     Optional<Double> writtenBytesPerDay() {
         Long written = reading.writtenBytes();
@@ -70,5 +76,23 @@ record SmartHistory(
         return Optional.ofNullable(reading.powerOnHours())
                 .filter(hours -> hours >= 24)
                 .map(hours -> written / (hours / 24.0));
+    }
+
+    private List<?> lasting() {
+        return Arrays.asList(
+                hot,
+                decayedAt,
+                writes.isEmpty() ? null : writes.get(writes.size() - 1).bytes(),
+                reading.serial(),
+                reading.firmware(),
+                reading.failures(),
+                reading.selfTestFailed(),
+                reading.reallocatedSectors(),
+                reading.pendingSectors(),
+                reading.uncorrectableErrors(),
+                reading.interfaceErrors(),
+                reading.wearPercent(),
+                reading.sparePercent(),
+                reading.writeCache());
     }
 }

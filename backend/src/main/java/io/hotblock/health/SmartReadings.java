@@ -11,6 +11,7 @@ import io.hotblock.health.Smartctl.Answer;
 import io.hotblock.upkeep.Chores;
 import io.hotblock.upkeep.Records;
 import io.hotblock.upkeep.Turns;
+import jakarta.annotation.PreDestroy;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
@@ -116,6 +117,12 @@ class SmartReadings {
         histories.remove(event.id());
     }
 
+    /** So that the support bundle of a stopped appliance, and the next start, have the last readings. */
+    @PreDestroy
+    void storeAll() {
+        histories.all().forEach(histories::keep);
+    }
+
     private boolean isDue(Disk disk, Drive drive) {
         Attempt last = attempts.get(disk.id());
         return last == null
@@ -155,7 +162,13 @@ class SmartReadings {
         if (answer.reading() != null) {
             int limit = disk.media() == Media.SSD ? SSD_LIMIT_CELSIUS : HDD_LIMIT_CELSIUS;
             SmartHistory last = histories.of(disk.id()).orElse(null);
-            histories.keep(disk.id(), SmartHistory.after(last, clock.instant(), answer.reading(), limit));
+            SmartHistory next = SmartHistory.after(last, clock.instant(), answer.reading(), limit);
+            // An idle appliance writes nothing.
+            if (next.hasNewsSince(last)) {
+                histories.keep(disk.id(), next);
+            } else {
+                histories.hold(disk.id(), next);
+            }
         }
         attempts.put(disk.id(), new Attempt(drive.path(), System.nanoTime(), answer.reason()));
     }

@@ -34,6 +34,7 @@ class Sampler implements SmartLifecycle {
     private static final int PHASE = 110;
 
     private static final long SAVE_EVERY_NANOS = TimeUnit.MINUTES.toNanos(5);
+    private static final long SAVE_WHEN_IDLE_FOR_NANOS = TimeUnit.SECONDS.toNanos(30);
 
     private final Engine engine;
     private final VirtualDisks virtualDisks;
@@ -46,7 +47,7 @@ class Sampler implements SmartLifecycle {
     private Map<UUID, Totals> totals = Map.of();
     private long sampledAtNanos;
     private long savedAtNanos;
-    private boolean hasUnsavedRequests;
+    private long busyAtNanos;
     private volatile boolean running;
 
     Sampler(Engine engine, VirtualDisks virtualDisks, Clock clock, ServeSettings settings) {
@@ -66,6 +67,7 @@ class Sampler implements SmartLifecycle {
         running = true;
         sampledAtNanos = System.nanoTime();
         savedAtNanos = sampledAtNanos;
+        busyAtNanos = sampledAtNanos;
         scheduleNext();
     }
 
@@ -101,9 +103,7 @@ class Sampler implements SmartLifecycle {
         }
         try {
             sample();
-            // An idle appliance writes nothing, so that its disks can sleep.
-            if (hasUnsavedRequests && sampledAtNanos - savedAtNanos > SAVE_EVERY_NANOS) {
-                hasUnsavedRequests = false;
+            if (isSaveDue()) {
                 savedAtNanos = sampledAtNanos;
                 file.save(histories);
             }
@@ -111,6 +111,13 @@ class Sampler implements SmartLifecycle {
             log.error("The charts miss a sample", e);
         }
         scheduleNext();
+    }
+
+    /** Only requests are worth a save, and the last of them get it soon: an idle appliance writes nothing. */
+    private boolean isSaveDue() {
+        return busyAtNanos - savedAtNanos > 0
+                && (sampledAtNanos - savedAtNanos > SAVE_EVERY_NANOS
+                        || sampledAtNanos - busyAtNanos > SAVE_WHEN_IDLE_FOR_NANOS);
     }
 
     private void sample() {
@@ -133,7 +140,9 @@ class Sampler implements SmartLifecycle {
         histories
                 .keySet()
                 .removeIf(id -> !id.equals(APPLIANCE) && virtualDisks.find(id).isEmpty());
-        hasUnsavedRequests |= !all.isIdle();
+        if (!all.isIdle()) {
+            busyAtNanos = nanos;
+        }
         totals = now;
         sampledAtNanos = nanos;
     }

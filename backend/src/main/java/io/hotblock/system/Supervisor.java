@@ -140,7 +140,7 @@ class Supervisor implements SmartLifecycle {
         }
     }
 
-    private void round() {
+    void round() {
         Snapshot snapshot = placement.snapshot();
         tend(snapshot);
         poolCare.tend(snapshot);

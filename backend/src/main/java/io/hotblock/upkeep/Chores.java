@@ -38,11 +38,13 @@ public class Chores {
         return factory;
     }
 
-    /** Does nothing while the last chore with this key runs. */
-    public synchronized void start(Object key, Runnable chore) {
-        if (!threads.isShutdown() && running.add(key)) {
+    /** Does nothing, and returns false, while the last chore with this key runs. */
+    public synchronized boolean start(Object key, Runnable chore) {
+        boolean starts = !threads.isShutdown() && running.add(key);
+        if (starts) {
             threads.execute(() -> run(key, chore));
         }
+        return starts;
     }
 
     /** As {@link #start}, but attempts that follow each other are spaced ever further apart. */

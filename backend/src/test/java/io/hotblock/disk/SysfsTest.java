@@ -60,6 +60,32 @@ class SysfsTest {
     }
 
     @Test
+    void aGlanceSeesAnotherArrivalAndAnotherSize() throws IOException {
+        device("sdx", "4000:0", Map.of("diskseq", "7"));
+        Device part = device("sdx/sdx1", "4000:1", Map.of("partition", "1", "size", "2048"));
+        var sysfs = new Sysfs(root);
+        assertThat(sysfs.seemsUnchanged(part, "4000:1")).isTrue();
+
+        Files.writeString(root.resolve("devices/sdx/diskseq"), "8");
+        assertThat(sysfs.seemsUnchanged(part, "4000:1")).isFalse();
+        Device returned = sysfs.describe(part.path(), "4000:1");
+        Files.writeString(root.resolve("devices/sdx/sdx1/size"), "0");
+        assertThat(sysfs.seemsUnchanged(returned, "4000:1")).isFalse();
+    }
+
+    @Test
+    void findsADeviceByAnyNameWhereItsNumberIsHidden() throws IOException {
+        Device disk = device("sdx", "4000:0", Map.of("size", "2048"));
+        device("sdy", "4000:16", Map.of("size", "4096"));
+        Path all = Files.createDirectories(root.resolve("class/block"));
+        Files.move(root.resolve("dev/block/4000:0"), all.resolve("sdx"));
+        Files.move(root.resolve("dev/block/4000:16"), all.resolve("sdy"));
+
+        assertThat(new Sysfs(root).describe("/dev/sdx", "4000:0")).isEqualTo(disk);
+        assertThat(new Sysfs(root).describe("/dev/sdy", "4000:0").sizeBytes()).isEqualTo(disk.sizeBytes());
+    }
+
+    @Test
     void splitsLargeDeviceNumbers() {
         assertThat(Sysfs.number(0x801)).isEqualTo("8:1");
         assertThat(Sysfs.number(0x11032c)).isEqualTo("259:300");

@@ -6,16 +6,23 @@ import static org.awaitility.Awaitility.await;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.springframework.jdbc.core.simple.JdbcClient;
 import tools.jackson.databind.JsonNode;
 
 class DiskHealthTest extends HealthFixture {
     private JsonNode read(String id, String report) throws IOException {
         Files.writeString(folder.resolve("report"), report);
         return succeeded(box.post("/disks/" + id + "/health/readings?wait=true"));
+    }
+
+    private List<String> storedReadings() {
+        return box.bean(JdbcClient.class)
+                .sql("select body from disk_note where kind = 'reading'")
+                .query(String.class)
+                .list();
     }
 
     private List<String> concerns(JsonNode health) {
@@ -39,6 +46,11 @@ class DiskHealthTest extends HealthFixture {
         assertThat(get(disk + "/health").at("/smart/writeCache").asBoolean()).isTrue();
         assertThat(get(disk + "/health").at("/endurance/driveWritesPerDay").asDouble())
                 .isEqualTo(0.512);
+        List<String> stored = storedReadings();
+        JsonNode later = read(id, Reports.of("nvme", "hours\": 2400", "hours\": 2401"));
+        assertThat(later.at("/smart/powerOnHours").asLong()).isEqualTo(2401);
+        assertThat(storedReadings()).as("no news, no write").hasSize(1).isEqualTo(stored);
+
         assertThat(box.put(disk + "/locate-light", Map.of("on", true)).code()).isEqualTo("no-locate-light");
 
         sysfs("class/enclosure/0:0:9:0/id", "0x5000");
@@ -49,8 +61,9 @@ class DiskHealthTest extends HealthFixture {
 
         JsonNode ill = read(id, Reports.of("nvme", "warning\": 0", "warning\": 6", "used\": 10", "used\": 95"));
         assertThat(ill.path("status").asString()).isEqualTo("failing");
+        assertThat(storedReadings()).isNotEqualTo(stored);
         assertThat(concerns(ill)).containsExactly("disk-failing", "disk-hot", "disk-worn");
-        await().atMost(Duration.ofMinutes(1)).untilAsserted(() -> {
+        await().untilAsserted(() -> {
             assertThat(box.get("/alerts").text()).contains("disk-failing", "disk-hot", "disk-worn", "NVME-1", "Slot 3");
             assertThat(box.get("/actuator/prometheus").text())
                     .containsPattern("hotblock_disk_wear_percent\\{.*" + id + ".*} 95");

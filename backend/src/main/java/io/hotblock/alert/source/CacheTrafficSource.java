@@ -31,7 +31,10 @@ class CacheTrafficSource implements AlertSource {
     private final VirtualDiskKeeper keeper;
     private final Alerts alerts;
     private final Clock clock;
+    private final Map<UUID, Reading> readings = new HashMap<>();
     private Map<UUID, CacheTraffic> caches = Map.of();
+
+    private record Reading(VirtualDiskStatus status, Statistics statistics) {}
 
     CacheTrafficSource(
             Placement placement, VirtualDisks virtualDisks, VirtualDiskKeeper keeper, Alerts alerts, Clock clock) {
@@ -50,7 +53,7 @@ class CacheTrafficSource implements AlertSource {
     @Override
     public List<Finding> findings() {
         List<VirtualDisk> all = virtualDisks.all();
-        Snapshot snapshot = placement.snapshot();
+        Snapshot snapshot = placement.recentSnapshot();
         List<Finding> active = alerts.activeOf(this);
         Map<UUID, CacheTraffic> next = new HashMap<>();
         List<Finding> found = new ArrayList<>();
@@ -67,20 +70,28 @@ class CacheTrafficSource implements AlertSource {
             found.addAll(virtualDisks
                     .status(disk.id(), snapshot)
                     .filter(status -> status.state() != Health.OFFLINE)
-                    .map(VirtualDiskStatus::cache)
-                    .flatMap(cache -> statistics(disk)
+                    .filter(status -> status.cache() != null)
+                    .flatMap(status -> statistics(disk, status)
                             .map(now -> traffic.observe(
-                                    cache, now.checksumErrors(), now.backingWriteBytes(), clock.instant())))
+                                    status.cache(), now.checksumErrors(), now.backingWriteBytes(), clock.instant())))
                     .orElse(own));
         }
         caches = next;
+        readings.keySet().retainAll(next.keySet());
         return found;
     }
 
-    private Optional<Statistics> statistics(VirtualDisk disk) {
+    /** The status counts the SSDs' requests. While it stands still, a clean cache has no news, and is not asked. */
+    private Optional<Statistics> statistics(VirtualDisk disk, VirtualDiskStatus status) {
+        Reading last = readings.get(disk.id());
+        if (last != null && last.status().equals(status) && status.cache().dirtyBytes() == 0) {
+            return Optional.of(last.statistics());
+        }
         try {
-            return Optional.of(
-                    keeper.requireOpen(disk).loop().control(new Command.Statistics(disk.id()), Statistics.class));
+            Statistics now =
+                    keeper.requireOpen(disk).loop().control(new Command.Statistics(disk.id()), Statistics.class);
+            readings.put(disk.id(), new Reading(status, now));
+            return Optional.of(now);
         } catch (Refusal closedMeanwhile) {
             return Optional.empty();
         }

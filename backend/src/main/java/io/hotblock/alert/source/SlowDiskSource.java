@@ -55,7 +55,7 @@ class SlowDiskSource implements AlertSource {
 
     @Override
     public List<Finding> findings() {
-        Snapshot snapshot = placement.snapshot();
+        Snapshot snapshot = placement.recentSnapshot();
         return findings(
                 disks.all().stream().map(disk -> disks.view(disk, snapshot)).toList(), snapshot, clock.instant());
     }

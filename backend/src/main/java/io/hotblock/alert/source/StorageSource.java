@@ -94,7 +94,7 @@ class StorageSource implements AlertSource {
     }
 
     private final class Round {
-        private final Snapshot snapshot = placement.snapshot();
+        private final Snapshot snapshot = placement.recentSnapshot();
         private final List<Finding> found = new ArrayList<>();
         private final Map<UUID, Instant> opening = new HashMap<>();
 
