@@ -79,6 +79,12 @@ public abstract class StorageFixture {
         return register(file(name, sizeBytes), "ssd");
     }
 
+    protected List<String> ssds(String prefix, int count, long sizeBytes) {
+        return IntStream.range(0, count)
+                .mapToObj(i -> ssd(prefix + i, sizeBytes))
+                .toList();
+    }
+
     protected Reply pool(String name, String... disks) {
         return box.post("/pools", Map.of("name", name, "raid", "raid0", "disks", List.of(disks)));
     }
@@ -118,6 +124,13 @@ public abstract class StorageFixture {
     protected static void refused(Reply reply, String code) {
         assertThat(reply.status()).as(reply.text()).isBetween(400, 499);
         assertThat(reply.code()).as(reply.text()).isEqualTo(code);
+    }
+
+    /** The request and its preview must agree. */
+    protected void refusedWith(String code, String name, Map<String, Object> request) {
+        JsonNode preview = box.post(cacheOf(name) + "/preview", request).ok();
+        assertThat(each(preview.path("refusals"), "code")).startsWith(code);
+        refused(setCache(name, request), code);
     }
 
     protected JsonNode get(String path) {

@@ -1,7 +1,7 @@
 package io.hotblock.alert;
 
-import static io.hotblock.Patiently.await;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.hotblock.StorageFixture;
 import java.io.IOException;

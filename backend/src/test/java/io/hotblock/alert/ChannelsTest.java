@@ -1,9 +1,9 @@
 package io.hotblock.alert;
 
-import static io.hotblock.Patiently.await;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.hotblock.SharedAppliance;
 import io.hotblock.TestAppliance.Reply;

@@ -1,7 +1,7 @@
 package io.hotblock.audit;
 
-import static io.hotblock.Patiently.await;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.hotblock.SharedAppliance;
 import io.hotblock.access.Client;

@@ -13,7 +13,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
@@ -27,19 +26,6 @@ class CacheRulesTest extends StorageFixture {
             request.put((String) more[i], more[i + 1]);
         }
         return request;
-    }
-
-    private List<String> ssds(String prefix, int count, long sizeBytes) {
-        return IntStream.range(0, count)
-                .mapToObj(i -> ssd(prefix + i, sizeBytes))
-                .toList();
-    }
-
-    /** The request and its preview must agree. */
-    private void refusedWith(String code, String name, Map<String, Object> request) {
-        JsonNode preview = box.post(cacheOf(name) + "/preview", request).ok();
-        assertThat(each(preview.path("refusals"), "code")).startsWith(code);
-        refused(setCache(name, request), code);
     }
 
     @BeforeEach

@@ -11,7 +11,6 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.springframework.jdbc.core.simple.JdbcClient;
@@ -51,19 +50,6 @@ class SharedCachesTest extends StorageFixture {
     /** The cap of a byte a second leaves writing back to drains. */
     private static Map<String, Object> dirtyShare(String ioType) {
         return share("ioType", ioType, "mode", "write-back", "writeBackBytesPerSecond", 1, "minShareBytes", 32 * MIB);
-    }
-
-    private List<String> ssds(String prefix, int count, long sizeBytes) {
-        return IntStream.range(0, count)
-                .mapToObj(i -> ssd(prefix + i, sizeBytes))
-                .toList();
-    }
-
-    /** The request and its preview must agree. */
-    private void refusedWith(String code, String name, Map<String, Object> request) {
-        JsonNode preview = box.post(cacheOf(name) + "/preview", request).ok();
-        assertThat(each(preview.path("refusals"), "code")).startsWith(code);
-        refused(setCache(name, request), code);
     }
 
     private void assertDirty(String name, int pattern) {

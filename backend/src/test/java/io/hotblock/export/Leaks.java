@@ -10,7 +10,6 @@ import ch.qos.logback.classic.spi.ThrowableProxyUtil;
 import ch.qos.logback.core.AppenderBase;
 import io.hotblock.TestAppliance;
 import io.micrometer.core.instrument.MeterRegistry;
-import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.slf4j.LoggerFactory;
@@ -49,9 +48,8 @@ public final class Leaks implements AutoCloseable {
     @Override
     public void close() {
         try {
-            await().atMost(Duration.ofSeconds(60))
-                    .untilAsserted(() -> GAUGES.forEach(
-                            name -> assertThat(held(name)).as(name).isZero()));
+            await().untilAsserted(() ->
+                    GAUGES.forEach(name -> assertThat(held(name)).as(name).isZero()));
         } finally {
             root.detachAppender(listener);
         }

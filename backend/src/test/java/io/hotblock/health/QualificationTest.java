@@ -12,7 +12,6 @@ import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -40,8 +39,7 @@ class QualificationTest extends HealthFixture {
     }
 
     private static ProcessHandle awaitFio() {
-        return await().atMost(Duration.ofMinutes(1))
-                .until(
+        return await().until(
                         () -> ProcessHandle.current()
                                 .children()
                                 .filter(child ->

@@ -25,6 +25,9 @@ class HistoryTest extends StorageFixture {
         startEvaluation();
         succeeded(setCache("vd", Map.of("ioType", "database", "disks", List.of(ssd("ssd", 64 * MIB)))));
         hostIo("vd", "write 3M 64k", "read 9M 64k", "read 9M 64k", "read 9M 64k");
+        Awaitility.await()
+                .until(() ->
+                        get("/virtual-disks/vd/stats").path("populatingBytes").asLong() == 0);
 
         JsonNode regions = get("/virtual-disks/vd/heat-map").path("regions");
         assertThat(regions).hasSize(64);

@@ -16,7 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.stream.IntStream;
-import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.springframework.jdbc.core.simple.JdbcClient;
@@ -32,10 +31,6 @@ class RaidPoolsTest extends StorageFixture {
     @AfterEach
     void restoreTheWait() {
         System.clearProperty(WAIT);
-    }
-
-    private static ConditionFactory patiently() {
-        return await().atMost(Duration.ofMinutes(1));
     }
 
     private List<String> hdds(String prefix, int count) {
@@ -61,7 +56,7 @@ class RaidPoolsTest extends StorageFixture {
     }
 
     private void awaitMembers(String... states) {
-        patiently().untilAsserted(() -> assertThat(members("state")).containsExactly(states));
+        await().untilAsserted(() -> assertThat(members("state")).containsExactly(states));
     }
 
     private void takeAway(String... names) throws IOException {
@@ -128,18 +123,17 @@ class RaidPoolsTest extends StorageFixture {
         restartWithout(FOR_EVER, "d1");
         assertThat(text(get(POOL), "error")).contains("waits", "d1");
         bringBack("d1");
-        patiently().until(() -> text(get("/virtual-disks/vd"), "state").equals("online"));
+        await().until(() -> text(get("/virtual-disks/vd"), "state").equals("online"));
         assertThat(get("/jobs")).isEmpty();
 
         restartWithout(1, "d1");
-        patiently().until(() -> !text(get("/virtual-disks/vd"), "state").equals("offline"));
+        await().until(() -> !text(get("/virtual-disks/vd"), "state").equals("offline"));
         assertThat(text(get(POOL), "state")).isEqualTo("degraded");
         hostIo("vd", "read -P 1 0 16M", "write -P 2 0 8M");
         refused(box.post(POOL + "/scrubs"), "offline");
         refused(replace(disks.get(0), small("other")), "invalid-request");
-        patiently()
-                .untilAsserted(() -> assertThat(box.get("/actuator/prometheus").text())
-                        .contains("hotblock_pool_members_out{pool=\"p\"} 1.0"));
+        await().untilAsserted(() -> assertThat(box.get("/actuator/prometheus").text())
+                .contains("hotblock_pool_members_out{pool=\"p\"} 1.0"));
 
         restartWithout(FOR_EVER);
         assertThat(members("state")).as("no wait for one that is out").containsExactly("online", "missing", "online");
@@ -161,7 +155,7 @@ class RaidPoolsTest extends StorageFixture {
         bringBack("spare");
         awaitMembers("online", "online", "online");
         assertThat(members("id")).containsExactly(spare, disks.get(1), disks.get(2));
-        patiently().until(() -> isFree(disks.get(0)) && get(POOL).path("spares").isEmpty());
+        await().until(() -> isFree(disks.get(0)) && get(POOL).path("spares").isEmpty());
         hostIo("vd", "read -P 2 0 8M", "read -P 1 8M 8M");
     }
 
@@ -191,11 +185,9 @@ class RaidPoolsTest extends StorageFixture {
 
         // As after kills just before the labels took in one disk, and just after they took in a spare.
         String claim = "update disk set use_role = ?, use_owner = ?, use_name = 'p' where id = ?";
-        patiently()
-                .until(() -> box.bean(Pools.class).require("p").members().stream()
-                                .allMatch(member -> member.state() == MemberState.ONLINE)
-                        && text(get("/disks/" + disks.get(0)).path("content"), "kind")
-                                .equals("free"));
+        await().until(() -> box.bean(Pools.class).require("p").members().stream()
+                        .allMatch(member -> member.state() == MemberState.ONLINE)
+                && text(get("/disks/" + disks.get(0)).path("content"), "kind").equals("free"));
         Map.of(unused, "POOL", disks.get(0), "POOL", fresh, "SPARE")
                 .forEach((disk, role) -> sql(claim, role, UUID.fromString(id), UUID.fromString(disk)));
         sql("update pool set members = ?", membersBefore);
@@ -258,6 +250,6 @@ class RaidPoolsTest extends StorageFixture {
     }
 
     private JsonNode awaitScrubAfter(JsonNode last) {
-        return patiently().until(() -> get(POOL).at("/scrub/last"), now -> !now.equals(last));
+        return await().until(() -> get(POOL).at("/scrub/last"), now -> !now.equals(last));
     }
 }
