@@ -8,7 +8,8 @@ export default defineConfig({
     outDir: 'target/console',
     // The content security policy allows no fonts in data: URLs.
     assetsInlineLimit: 0,
-    chunkSizeWarningLimit: 800,
+    // The first page needs the entry chunk whole. Split, it would load our styles before Mantine's, which they override.
+    chunkSizeWarningLimit: 950,
     reportCompressedSize: false,
   },
   server: { proxy: { '/api/': process.env.HOTBLOCK_URL ?? 'http://127.0.0.1:8080' } },
