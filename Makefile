@@ -2,7 +2,7 @@
 export PATH := $(CURDIR)/.node/bin:$(or $(CARGO_HOME),$(HOME)/.cargo)/bin:$(PATH)
 MVN := mvn --batch-mode --no-transfer-progress $(MAVEN_FLAGS)
 
-.PHONY: dist demo test guest-test package-test
+.PHONY: bench dist demo test guest-test package-test
 
 dist:
 	@src/set-up build
@@ -17,6 +17,14 @@ demo: dist
 test:
 	@src/set-up test
 	@src/run-tests
+
+# Debian keeps tgtd there.
+bench: PATH := $(PATH):/usr/sbin
+bench: dist
+	@src/set-up bench
+	cd engine-native && cargo build --quiet --release --locked --package hotblock-load
+	$(MVN) --quiet --projects e2e -Dtest=BenchCheck -Dbench.parts='$(PARTS)' -Dbench.quick='$(QUICK)' -Dbench.dir='$(DIR)' \
+		test-compile surefire:test
 
 guest-test: dist
 	@src/set-up guest

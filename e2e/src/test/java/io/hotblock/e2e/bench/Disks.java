@@ -1,0 +1,84 @@
+package io.hotblock.e2e.bench;
+
+import io.hotblock.e2e.Api;
+import io.hotblock.e2e.Appliance;
+import io.hotblock.e2e.Tools;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Makes the files, virtual disks and caches that the parts measure. */
+final class Disks {
+    /** For a cache's labels, journal and spare slots. */
+    private static final long OVERHEAD_BYTES = 32 * Tools.MIB;
+
+    private Disks() {}
+
+    static Path noiseFile(Path file, long sizeBytes) throws IOException {
+        byte[] noise = Tools.noise(Tools.MIB, 1);
+        try (var out = new FileOutputStream(file.toFile())) {
+            for (long at = 0; at < sizeBytes; at += noise.length) {
+                out.write(noise);
+            }
+            out.getFD().sync();
+        }
+        return file;
+    }
+
+    /** Makes a virtual disk of the file, and returns its NBD URL. */
+    static String adopt(Appliance appliance, String name, Path file) throws Exception {
+        Api api = appliance.api();
+        api.call(
+                "POST",
+                "/virtual-disks",
+                Map.of("name", name, "adoptDisk", api.addDisk(file, "hdd"), "exclusive", true));
+        return api.export(name);
+    }
+
+    static String ofNoise(Appliance appliance, String name, long sizeBytes) throws Exception {
+        return adopt(appliance, name, noiseFile(appliance.diskDir().resolve(name), sizeBytes));
+    }
+
+    static String sparse(Appliance appliance, String name, long sizeBytes) throws Exception {
+        return adopt(appliance, name, Tools.sparseFile(appliance.diskDir().resolve(name), sizeBytes));
+    }
+
+    /** Gives it an adaptive cache on new files, each with room for {@code roomBytes}. */
+    static void cache(Appliance appliance, String name, int ssds, long roomBytes, Map<String, Object> settings)
+            throws Exception {
+
+        List<String> ids = new ArrayList<>();
+        for (int number = 0; number < ssds; number++) {
+            long sizeBytes = roomBytes + roomBytes / 32 / Tools.MIB * Tools.MIB + OVERHEAD_BYTES;
+            ids.add(appliance.addFileDisk(name + "-ssd" + number, sizeBytes, "ssd"));
+        }
+        Map<String, Object> all = new HashMap<>(settings);
+        all.putAll(Map.of("ioType", "adaptive", "disks", ids));
+        appliance.api().setCache(name, all);
+    }
+
+    static void warm(Api api, String name) throws Exception {
+        api.call("POST", cachePath(name) + "/warm", Map.of());
+        awaitPopulating(api, name);
+    }
+
+    static void awaitPopulating(Api api, String name) throws Exception {
+        Tools.waitFor("populating to end", () -> api.statistic(name, "populatingBytes") == 0);
+    }
+
+    static void writeBack(Api api, String name) throws Exception {
+        api.call("POST", cachePath(name) + "/write-back", null);
+    }
+
+    static long predictedMemoryBytes(Api api, String name) throws Exception {
+        return api.get(cachePath(name)).required("memoryBytes").asLong();
+    }
+
+    static String cachePath(String name) {
+        return "/virtual-disks/" + name + "/ssd-cache";
+    }
+}

@@ -1,0 +1,71 @@
+package io.hotblock.e2e.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.hotblock.e2e.Api;
+import io.hotblock.e2e.Appliance;
+import io.hotblock.e2e.Cleanup;
+import io.hotblock.e2e.Tools;
+import java.util.List;
+import java.util.Map;
+
+/** The RAM that a sub-block costs: what the process gains when its full cache is enlarged and filled again. */
+final class Memory {
+    /** Java's own memory stands still: its heap is resident from the start, and only the small compiler runs. */
+    static final Map<String, String> STEADY_JAVA =
+            Map.of("HOTBLOCK_JAVA_OPTS", "-Xms256m -Xmx256m -XX:+AlwaysPreTouch -XX:TieredStopAtLevel=1");
+
+    private static final int SUB_BLOCK_BYTES = 4 * Tools.KIB;
+
+    /** Then a block of 1 MiB has about 13 sub-blocks cached, and the index is near its largest. */
+    private static final int DISK_OVER_CACHE = 20;
+
+    private record Level(long cachedBytes, long predictedBytes, long residentBytes) {}
+
+    private Memory() {}
+
+    static String measure(Run run, Cleanup cleanup) throws Exception {
+        run.closeStages();
+        // The room for read-ahead grows with a cache up to 1.6 GiB, and is no cost of a sub-block.
+        long smallBytes = run.bytes(1700);
+        long largeBytes = run.bytes(6144);
+        Appliance appliance = cleanup.add(Appliance.start(run.folder(cleanup, Place.RAM), STEADY_JAVA));
+        Contender host = NbdLoad.of("host", appliance, Disks.sparse(appliance, "vd", DISK_OVER_CACHE * largeBytes));
+        Disks.cache(appliance, "vd", 1, largeBytes, Map.of("sizeBytes", smallBytes / Tools.MIB * Tools.MIB));
+        // The advisor's sample and the pools of buffers reach their bounds meanwhile.
+        host.driver().drive(Load.random(SUB_BLOCK_BYTES, 0, 64), run.seconds(4));
+        Level small = fill(appliance, host);
+        appliance.api().call("PATCH", Disks.cachePath("vd"), Map.of("sizeBytes", largeBytes));
+        Level large = fill(appliance, host);
+
+        double subBlocks = (double) (large.cachedBytes - small.cachedBytes) / SUB_BLOCK_BYTES;
+        double measured = (large.residentBytes - small.residentBytes) / subBlocks;
+        double predicted = (large.predictedBytes - small.predictedBytes) / subBlocks;
+        assertThat(measured)
+                .as("bytes a sub-block, of which its checksum alone takes 4")
+                .isGreaterThan(4);
+        run.page().judge(Target.MEMORY, measured <= 20, "%.1f bytes: %.1f GiB a TiB", measured, measured / 4);
+        Table table = new Table("Cached", "Predicted for the index", "The whole process");
+        for (Level level : List.of(small, large)) {
+            table.row(
+                    Figures.size(level.cachedBytes),
+                    Figures.size(level.predictedBytes),
+                    Figures.size(level.residentBytes));
+        }
+        return table.row("Each further sub-block", Figures.text("%.1f B", predicted), Figures.text("%.1f B", measured))
+                .toString();
+    }
+
+    private static Level fill(Appliance appliance, Contender host) throws Exception {
+        Api api = appliance.api();
+        Tools.waitFor("the cache to fill", () -> {
+            host.driver().drive(Load.random(SUB_BLOCK_BYTES, 0, 64), 0.5);
+            return api.statistic("vd", "cachedBytes") >= 0.98 * api.statistic("vd", "capacityBytes");
+        });
+        Disks.awaitPopulating(api, "vd");
+        return new Level(
+                api.statistic("vd", "cachedBytes"),
+                Disks.predictedMemoryBytes(api, "vd"),
+                Proc.residentBytes(appliance.pid()));
+    }
+}

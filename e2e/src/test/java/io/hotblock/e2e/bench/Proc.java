@@ -1,0 +1,69 @@
+package io.hotblock.e2e.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.hotblock.e2e.Tools;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/** What the kernel knows of a process. */
+final class Proc {
+    private Proc() {}
+
+    /** Of all its threads, in the kernel too. It comes in ticks of 10 ms. */
+    static double cpuSeconds(long pid) {
+        return ProcessHandle.of(pid)
+                        .orElseThrow()
+                        .info()
+                        .totalCpuDuration()
+                        .orElseThrow()
+                        .toNanos()
+                / 1e9;
+    }
+
+    static double engineCpuSeconds(long pid) throws IOException {
+        long nanos = 0;
+        try (var threads = Files.newDirectoryStream(of(pid, "task"))) {
+            for (Path thread : threads) {
+                try {
+                    if (Files.readString(thread.resolve("comm")).startsWith("engine-loop")) {
+                        nanos += Long.parseLong(
+                                Files.readString(thread.resolve("schedstat")).split(" ", 2)[0]);
+                    }
+                } catch (NoSuchFileException ended) {
+                    // The engine's loops never end, so it was another thread.
+                }
+            }
+        }
+        assertThat(nanos).as("CPU time of the engine's loops").isPositive();
+        return nanos / 1e9;
+    }
+
+    /** Without mapped files. */
+    static long residentBytes(long pid) throws IOException {
+        return number(of(pid, "status"), "RssAnon") * Tools.KIB;
+    }
+
+    /** To any storage, directly or through the page cache. */
+    static long writtenBytes(long pid) throws IOException {
+        return number(of(pid, "io"), "write_bytes");
+    }
+
+    static long number(Path file, String name) throws IOException {
+        return Long.parseLong(field(file, name).orElseThrow().split(" ", 2)[0]);
+    }
+
+    static Optional<String> field(Path file, String name) throws IOException {
+        return Files.readAllLines(file).stream()
+                .filter(line -> line.startsWith(name))
+                .map(line -> line.split(":", 2)[1].strip())
+                .findFirst();
+    }
+
+    private static Path of(long pid, String name) {
+        return Path.of("/proc/" + pid, name);
+    }
+}

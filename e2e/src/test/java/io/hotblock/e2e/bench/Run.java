@@ -1,0 +1,91 @@
+package io.hotblock.e2e.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.hotblock.e2e.Cleanup;
+import io.hotblock.e2e.Tools;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.EnumMap;
+import java.util.Map;
+
+/** One run's settings, and what its parts share. */
+final class Run implements AutoCloseable {
+    static final Path ROOT = Path.of(System.getProperty("hotblock.root"));
+
+    /** Small and brief, to try the benchmark. Its figures mean little, so they go to a copy of the page. */
+    private final boolean isQuick = !System.getProperty("bench.quick", "").isBlank();
+
+    private final Cleanup everything = new Cleanup();
+    private final Cleanup ofStages = scope();
+    private final Map<Place, Stage> stages = new EnumMap<>(Place.class);
+    private final Path deviceFolder;
+    private final Page page;
+
+    Run() throws IOException {
+        String folder = System.getProperty("bench.dir", "");
+        deviceFolder = Files.createDirectories(ROOT.resolve(folder.isBlank() ? "target" : folder))
+                .toRealPath();
+        assertThat(Files.getFileStore(deviceFolder).type())
+                .withFailMessage("%s is in RAM. Set DIR to a folder on a real device.", deviceFolder)
+                .isNotEqualTo("tmpfs");
+        Path file = ROOT.resolve("docs/performance.md");
+        if (isQuick) {
+            Path copy = Files.createDirectories(ROOT.resolve("target/bench")).resolve(file.getFileName());
+            file = Files.copy(file, copy, StandardCopyOption.REPLACE_EXISTING);
+        }
+        page = new Page(file);
+        // An interruption must not leave gigabytes in RAM.
+        Runtime.getRuntime().addShutdownHook(new Thread(this::close));
+    }
+
+    Page page() {
+        return page;
+    }
+
+    Path root(Place place) {
+        return place == Place.RAM ? Path.of("/dev/shm") : deviceFolder;
+    }
+
+    Cleanup scope() {
+        return everything.add(new Cleanup());
+    }
+
+    Path folder(Cleanup cleanup, Place place) throws IOException {
+        Path folder = Files.createTempDirectory(root(place), "hotblock-bench-");
+        cleanup.later(() -> Tools.run("rm", "-rf", "--one-file-system", folder));
+        return folder;
+    }
+
+    /** It lasts for later parts too. */
+    Stage stage(Place place) throws Exception {
+        if (!stages.containsKey(place)) {
+            stages.put(place, new Stage(this, ofStages, place));
+        }
+        return stages.get(place);
+    }
+
+    void closeStages() {
+        stages.clear();
+        ofStages.close();
+    }
+
+    long bytes(long mebibytes) {
+        return mebibytes * Tools.MIB / (isQuick ? 8 : 1);
+    }
+
+    double seconds(double seconds) {
+        return isQuick ? seconds / 8 : seconds;
+    }
+
+    int rounds(int rounds) {
+        return isQuick ? 1 : rounds;
+    }
+
+    @Override
+    public synchronized void close() {
+        everything.close();
+    }
+}

@@ -1,0 +1,21 @@
+package io.hotblock.e2e.bench;
+
+/** The rows of the page's first table. Each is found there by the beginning of its first cell. */
+enum Target {
+    HITS_IN_RAM("4 KiB hits at depth 32"),
+    HITS_ON_DEVICE("The same on a real device"),
+    TAIL("99.9th percentile"),
+    ONE_AT_A_TIME("Latency at depth 1"),
+    WRITE_BACK("4 KiB write-back writes"),
+    MISSES("Misses and sequential streams"),
+    MEMORY("RAM, with history"),
+    GROWTH("A cache ten times larger"),
+    LIMITS("A 2.4 TB cache"),
+    IDLE("Idle");
+
+    final String beginning;
+
+    Target(String beginning) {
+        this.beginning = beginning;
+    }
+}
