@@ -2,7 +2,7 @@
 export PATH := $(CURDIR)/.node/bin:$(or $(CARGO_HOME),$(HOME)/.cargo)/bin:$(PATH)
 MVN := mvn --batch-mode --no-transfer-progress $(MAVEN_FLAGS)
 
-.PHONY: bench dist demo test guest-test package-test
+.PHONY: bench dist demo test guest-test package-test soak
 
 dist:
 	@src/set-up build
@@ -34,3 +34,11 @@ guest-test: dist
 package-test: dist
 	@src/set-up package
 	e2e/packages/with-podman $(MVN) --projects e2e -Dtest=InstallCheck,ImageCheck test-compile surefire:test
+
+SOAK_MINUTES ?= 30
+SOAK_SEED ?= 1
+
+soak: dist
+	@src/set-up soak
+	$(MVN) --quiet --projects e2e -Dtest=SoakCheck -Dsoak.minutes=$(SOAK_MINUTES) -Dsoak.seed=$(SOAK_SEED) \
+		test-compile surefire:test

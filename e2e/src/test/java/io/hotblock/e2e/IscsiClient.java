@@ -1,123 +1,206 @@
 package io.hotblock.e2e;
 
+import static io.hotblock.e2e.IscsiPdus.FINAL;
+import static io.hotblock.e2e.IscsiPdus.IMMEDIATE;
+import static io.hotblock.e2e.IscsiPdus.SEGMENT_BYTES;
+import static io.hotblock.e2e.Ledger.SECTOR_BYTES;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.DataInputStream;
+import io.hotblock.e2e.IscsiPdus.Pdu;
 import java.io.IOException;
-import java.net.Socket;
 import java.net.URI;
 import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.Map;
 
-/** As much of an initiator as it takes to abort a command at a chosen moment, which no packaged tool does. */
-final class IscsiClient implements AutoCloseable {
-    private static final int NOP_OUT = 0x00;
-    private static final int SCSI_COMMAND = 0x01;
-    private static final int TASK_MANAGEMENT = 0x02;
-    private static final int LOGIN = 0x03;
-    private static final int IMMEDIATE = 0x40;
-    /** What a reply adds to the opcode of its request. */
-    private static final int REPLY = 0x20;
-
-    private static final int HEADER_BYTES = 48;
-    private static final int SECTOR_BYTES = 512;
-    private static final int FINAL = 0x80;
+/**
+ * A small initiator that can abort a command or vanish at a chosen moment, which no packaged tool does. Its caller
+ * keeps within the target's window of 128 commands.
+ */
+public final class IscsiClient implements BlockClient {
+    private static final int READS = 0x40;
+    private static final int WRITES = 0x20;
     private static final int SIMPLE_TASK = 0x01;
 
-    private final Socket socket;
-    private final DataInputStream in;
-    private int cmdSn = 1;
-    private int expStatSn;
-    private int lastTag;
+    private static final int TEST_UNIT_READY = 0x00;
+    private static final int READ_10 = 0x28;
+    private static final int WRITE_10 = 0x2a;
+    private static final int SYNCHRONIZE_CACHE_10 = 0x35;
+    private static final int WRITE_SAME_10 = 0x41;
+    private static final int UNMAP = 0x42;
+    private static final int FUA = 0x08;
+
+    private final HostSocket socket;
+    private final IscsiPdus pdus;
+    private final Map<Integer, byte[]> buffersByTag = new HashMap<>();
 
     /** Asks to log in. A second login with the same {@code isid} replaces the session of the first. */
-    IscsiClient(String url, int isid) throws IOException {
+    public IscsiClient(String url, int isid) throws IOException {
         URI uri = URI.create(url);
-        socket = new Socket(uri.getHost(), uri.getPort());
-        socket.setSoTimeout(Tools.PATIENCE_SECONDS * 1000);
-        in = new DataInputStream(socket.getInputStream());
-        String keys = "InitiatorName=iqn.2026-01.test.hotblock:e2e\0SessionType=Normal\0TargetName=%s\0"
-                .formatted(uri.getPath().split("/", -1)[1]);
+        socket = new HostSocket(uri);
+        pdus = new IscsiPdus(socket);
+        byte[] keys = String.join(
+                        "\0",
+                        "InitiatorName=iqn.2026-01.test.hotblock:e2e",
+                        "SessionType=Normal",
+                        "TargetName=" + uri.getPath().split("/", -1)[1],
+                        "MaxRecvDataSegmentLength=" + SEGMENT_BYTES,
+                        "")
+                .getBytes(UTF_8);
         int operationalToFullFeature = 0x87;
-        send(header(IMMEDIATE | LOGIN, operationalToFullFeature).putInt(10, isid), keys.getBytes(UTF_8));
+        sendNow(
+                pdus.header(IMMEDIATE | IscsiPdus.LOGIN, operationalToFullFeature)
+                        .putInt(10, isid),
+                keys);
     }
 
-    /** Also clears the unit attention with which a session may begin, by TEST UNIT READY. */
-    void awaitLogin() throws IOException {
-        assertThat(receive(LOGIN).getShort(36)).as("the status of the login").isZero();
-        send(header(SCSI_COMMAND, FINAL | SIMPLE_TASK), new byte[0]);
-        receive(SCSI_COMMAND);
+    /** Also clears the unit attention with which a session may begin. */
+    public void awaitLogin() throws IOException {
+        assertThat(pdus.receive(IscsiPdus.LOGIN_RESPONSE).header().getShort(36))
+                .as("the status of the login")
+                .isZero();
+        start(cdb(TEST_UNIT_READY, 0, 0), 0, new byte[0]);
+        buffersByTag.remove(pdus.receive(IscsiPdus.SCSI_RESPONSE).tag());
     }
 
-    /** Sends WRITE(10) with FUA to the first sectors, and returns its tag. The data must fit in one PDU. */
+    @Override
+    public long startRead(long offsetBytes, byte[] into) throws IOException {
+        return start(cdb(READ_10, offsetBytes, into.length), READS, into);
+    }
+
+    @Override
+    public long startWrite(long offsetBytes, byte[] data, boolean durably) throws IOException {
+        return start(cdb(WRITE_10, offsetBytes, data.length).put(1, (byte) (durably ? FUA : 0)), WRITES, data);
+    }
+
+    /** Sends a durable write to the first sectors at once, and returns its tag. */
     int startWrite(byte[] data) throws IOException {
-        int writes = 0x20;
-        ByteBuffer header = header(SCSI_COMMAND, FINAL | writes | SIMPLE_TASK).putInt(20, data.length);
-        header.put(32, (byte) 0x2a).put(33, (byte) 0x08).putShort(39, (short) (data.length / SECTOR_BYTES));
-        send(header, data);
-        return lastTag;
+        startWrite(0, data, true);
+        send();
+        return pdus.lastTag();
     }
 
     void awaitWrite() throws IOException {
-        assertThat(receive(SCSI_COMMAND).getShort(2))
-                .as("the response and status of the write")
-                .isZero();
+        assertThat(nextReply()).as("the tag of the reply").isEqualTo(pdus.lastTag());
+    }
+
+    @Override
+    public long startZeroing(long offsetBytes, int lengthBytes) throws IOException {
+        return start(cdb(WRITE_SAME_10, offsetBytes, lengthBytes), WRITES, new byte[SECTOR_BYTES]);
+    }
+
+    @Override
+    public long startDiscard(long offsetBytes, int lengthBytes) throws IOException {
+        ByteBuffer oneRange = ByteBuffer.allocate(24)
+                .putShort(0, (short) 22)
+                .putShort(2, (short) 16)
+                .putLong(8, offsetBytes / SECTOR_BYTES)
+                .putInt(16, lengthBytes / SECTOR_BYTES);
+        return start(cdb(UNMAP, 0, 0).putShort(7, (short) oneRange.capacity()), WRITES, oneRange.array());
+    }
+
+    @Override
+    public long startFlush() throws IOException {
+        return start(cdb(SYNCHRONIZE_CACHE_10, 0, 0), 0, new byte[0]);
+    }
+
+    @Override
+    public void send() throws IOException {
+        socket.send();
+    }
+
+    @Override
+    public long nextReply() throws IOException {
+        Pdu pdu;
+        do {
+            pdu = pdus.receive();
+            byte[] buffer = buffersByTag.get(pdu.tag());
+            if (buffer == null) {
+                throw unexpected(pdu);
+            }
+            switch (pdu.opcode()) {
+                case IscsiPdus.READY_TO_TRANSFER -> pdus.putSolicited(pdu, buffer);
+                case IscsiPdus.DATA_IN ->
+                    pdu.data().get(0, buffer, pdu.bufferOffset(), pdu.data().capacity());
+                case IscsiPdus.SCSI_RESPONSE -> {}
+                default -> throw unexpected(pdu);
+            }
+        } while (!pdu.hasStatus());
+        boolean failed = pdu.header().getShort(2) != 0;
+        boolean hasResidue = pdu.header().getInt(44) != 0;
+        if (failed || hasResidue) {
+            throw unexpected(pdu);
+        }
+        buffersByTag.remove(pdu.tag());
+        return pdu.tag();
     }
 
     /** The tag is that of the latest command. */
     void startAbort(int tag) throws IOException {
         int abortTask = 1;
-        send(
-                header(IMMEDIATE | TASK_MANAGEMENT, FINAL | abortTask)
+        sendNow(
+                pdus.header(IMMEDIATE | IscsiPdus.TASK_MANAGEMENT, FINAL | abortTask)
                         .putInt(20, tag)
-                        .putInt(32, cmdSn - 1),
+                        .putInt(32, pdus.lastCmdSn()),
                 new byte[0]);
     }
 
     /** Returns once the target has read all that was sent, and fails if it has answered any of that. */
     void ping() throws IOException {
-        send(header(IMMEDIATE | NOP_OUT, FINAL).putInt(20, -1), new byte[0]);
-        receive(NOP_OUT);
+        sendNow(pdus.header(IMMEDIATE | IscsiPdus.NOP_OUT, FINAL).putInt(20, -1), new byte[0]);
+        pdus.receive(IscsiPdus.NOP_IN);
     }
 
     boolean hasAnswer() throws IOException {
-        return in.available() > 0;
+        return socket.in.available() > 0;
     }
 
     void awaitHangUp() throws IOException {
-        assertThat(in.read()).as("the end of the connection").isEqualTo(-1);
+        assertThat(socket.in.read()).as("the end of the connection").isEqualTo(-1);
     }
 
-    private ByteBuffer header(int opcode, int flags) {
-        return ByteBuffer.allocate(HEADER_BYTES)
-                .put(0, (byte) opcode)
-                .put(1, (byte) flags)
-                .putInt(16, ++lastTag)
-                .putInt(24, (opcode & IMMEDIATE) == 0 ? cmdSn++ : cmdSn)
-                .putInt(28, expStatSn);
+    @Override
+    public void vanish(double sentShare) throws IOException {
+        socket.resetAfter(sentShare);
     }
 
-    private void send(ByteBuffer header, byte[] data) throws IOException {
-        ByteBuffer pdu = ByteBuffer.allocate(HEADER_BYTES + padded(data.length));
-        pdu.put(header).put(data).putInt(4, data.length);
-        socket.getOutputStream().write(pdu.array());
-    }
-
-    private ByteBuffer receive(int requestOpcode) throws IOException {
-        ByteBuffer header = ByteBuffer.allocate(HEADER_BYTES);
-        in.readFully(header.array());
-        in.skipNBytes(padded(header.getInt(4)));
-        assertThat((int) header.get(0)).as("the opcode of the reply").isEqualTo(REPLY + requestOpcode);
-        expStatSn = header.getInt(24) + 1;
-        return header;
-    }
-
-    private static int padded(int lengthBytes) {
-        return (lengthBytes + 3) & ~3;
+    @Override
+    public int localPort() {
+        return socket.localPort();
     }
 
     @Override
     public void close() throws IOException {
         socket.close();
+    }
+
+    private long start(ByteBuffer cdb, int direction, byte[] buffer) throws IOException {
+        ByteBuffer header = pdus.header(IscsiPdus.SCSI_COMMAND, FINAL | direction | SIMPLE_TASK)
+                .putInt(20, buffer.length)
+                .put(32, cdb, 0, cdb.capacity());
+        pdus.put(header, buffer, 0, direction == WRITES ? Math.min(buffer.length, SEGMENT_BYTES) : 0);
+        buffersByTag.put(pdus.lastTag(), buffer);
+        return pdus.lastTag();
+    }
+
+    private void sendNow(ByteBuffer header, byte[] data) throws IOException {
+        pdus.put(header, data, 0, data.length);
+        send();
+    }
+
+    private static ByteBuffer cdb(int operation, long offsetBytes, int lengthBytes) {
+        return ByteBuffer.allocate(10)
+                .put(0, (byte) operation)
+                .putInt(2, (int) (offsetBytes / SECTOR_BYTES))
+                .putShort(7, (short) (lengthBytes / SECTOR_BYTES));
+    }
+
+    private static AssertionError unexpected(Pdu pdu) {
+        HexFormat hex = HexFormat.of();
+        byte[] sense = pdu.data().array();
+        return new AssertionError("A reply has the header %s, and its data begins %s"
+                .formatted(hex.formatHex(pdu.header().array()), hex.formatHex(sense, 0, Math.min(sense.length, 32))));
     }
 }

@@ -2,18 +2,15 @@ package io.hotblock.e2e;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.BufferedInputStream;
-import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
-import java.net.Socket;
 import java.net.URI;
 import java.util.HashMap;
 import java.util.Map;
 
-/** A small NBD client with simple replies. An error reply fails the test; a lost connection is an IOException. */
-public final class NbdClient implements AutoCloseable {
+/** A small NBD client with simple replies. */
+public final class NbdClient implements BlockClient {
     private static final long IHAVEOPT = 0x49484156454f5054L;
     private static final int FIXED_NEWSTYLE_AND_NO_ZEROES = 3;
     private static final int OPT_EXPORT_NAME = 1;
@@ -28,7 +25,7 @@ public final class NbdClient implements AutoCloseable {
     private static final int WRITE_ZEROES = 6;
     private static final int FUA = 1;
 
-    private final Socket socket;
+    private final HostSocket socket;
     private final DataInputStream in;
     private final DataOutputStream out;
     private final long sizeBytes;
@@ -37,11 +34,9 @@ public final class NbdClient implements AutoCloseable {
 
     public NbdClient(String url) throws IOException {
         URI uri = URI.create(url);
-        socket = new Socket(uri.getHost(), uri.getPort());
-        socket.setTcpNoDelay(true);
-        socket.setSoTimeout(Tools.PATIENCE_SECONDS * 1000);
-        in = new DataInputStream(new BufferedInputStream(socket.getInputStream(), 64 * Tools.KIB));
-        out = new DataOutputStream(new BufferedOutputStream(socket.getOutputStream(), 128 * Tools.KIB));
+        socket = new HostSocket(uri);
+        in = socket.in;
+        out = socket.out;
         byte[] name = uri.getPath().substring(1).getBytes(UTF_8);
         in.skipNBytes(GREETING_BYTES);
         out.writeInt(FIXED_NEWSTYLE_AND_NO_ZEROES);
@@ -49,7 +44,7 @@ public final class NbdClient implements AutoCloseable {
         out.writeInt(OPT_EXPORT_NAME);
         out.writeInt(name.length);
         out.write(name);
-        out.flush();
+        socket.send();
         sizeBytes = in.readLong();
         in.skipNBytes(Short.BYTES);
     }
@@ -69,34 +64,50 @@ public final class NbdClient implements AutoCloseable {
     }
 
     public void flush() throws IOException {
-        await(start(FLUSH, 0, 0, 0, new byte[0]));
+        await(startFlush());
     }
 
     public void discard(long offsetBytes, int lengthBytes) throws IOException {
-        await(start(TRIM, 0, offsetBytes, lengthBytes, new byte[0]));
+        await(startDiscard(offsetBytes, lengthBytes));
     }
 
     public void writeZeroes(long offsetBytes, int lengthBytes) throws IOException {
-        await(start(WRITE_ZEROES, 0, offsetBytes, lengthBytes, new byte[0]));
+        await(startZeroing(offsetBytes, lengthBytes));
     }
 
-    /** Returns the cookie that {@link #nextReply} gives once {@code into} is filled. */
+    @Override
     public long startRead(long offsetBytes, byte[] into) throws IOException {
         return start(READ, 0, offsetBytes, into.length, into);
     }
 
+    @Override
     public long startWrite(long offsetBytes, byte[] data, boolean durably) throws IOException {
         long cookie = start(WRITE, durably ? FUA : 0, offsetBytes, data.length, new byte[0]);
         out.write(data);
         return cookie;
     }
 
-    /** Sends the requests that were started. */
-    public void send() throws IOException {
-        out.flush();
+    @Override
+    public long startZeroing(long offsetBytes, int lengthBytes) throws IOException {
+        return start(WRITE_ZEROES, 0, offsetBytes, lengthBytes, new byte[0]);
     }
 
-    /** Waits for any request to end, and returns its cookie. */
+    @Override
+    public long startDiscard(long offsetBytes, int lengthBytes) throws IOException {
+        return start(TRIM, 0, offsetBytes, lengthBytes, new byte[0]);
+    }
+
+    @Override
+    public long startFlush() throws IOException {
+        return start(FLUSH, 0, 0, 0, new byte[0]);
+    }
+
+    @Override
+    public void send() throws IOException {
+        socket.send();
+    }
+
+    @Override
     public long nextReply() throws IOException {
         send();
         int magic = in.readInt();
@@ -108,6 +119,16 @@ public final class NbdClient implements AutoCloseable {
         }
         in.readFully(into);
         return cookie;
+    }
+
+    @Override
+    public void vanish(double sentShare) throws IOException {
+        socket.resetAfter(sentShare);
+    }
+
+    @Override
+    public int localPort() {
+        return socket.localPort();
     }
 
     @Override

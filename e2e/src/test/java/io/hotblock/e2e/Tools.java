@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assumptions.abort;
 
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -47,9 +48,13 @@ public final class Tools {
 
     /** Starts a program that runs until {@code cleanup} closes. */
     public static Process spawn(Cleanup cleanup, Object... command) throws IOException {
+        return spawnWithErrorsTo(Redirect.INHERIT, cleanup, command);
+    }
+
+    private static Process spawnWithErrorsTo(Redirect errors, Cleanup cleanup, Object... command) throws IOException {
         Process process = new ProcessBuilder(words(command))
-                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
-                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .redirectOutput(Redirect.DISCARD)
+                .redirectError(errors)
                 .start();
         cleanup.later(() -> process.destroyForcibly().waitFor());
         return process;
@@ -57,8 +62,12 @@ public final class Tools {
 
     /** Shows an NBD export as a file in a new folder, until {@code cleanup} closes. */
     public static Path mountThroughFuse(Cleanup cleanup, Path folder, String url) throws Exception {
+        return mountThroughFuse(cleanup, folder, url, Redirect.INHERIT);
+    }
+
+    public static Path mountThroughFuse(Cleanup cleanup, Path folder, String url, Redirect errors) throws Exception {
         Path file = Files.createDirectories(folder).resolve("disk");
-        Process fuse = spawn(cleanup, "nbdfuse", file, url);
+        Process fuse = spawnWithErrorsTo(errors, cleanup, "nbdfuse", file, url);
         waitFor("nbdfuse", () -> Files.exists(file) || !fuse.isAlive());
         assertThat(file).exists();
         cleanup.later(() -> {

@@ -1,0 +1,26 @@
+package io.hotblock.e2e.soak;
+
+/** What a soak must have gone through. */
+enum Event {
+    CACHE_CHANGED("cache changed"),
+    CACHE_REMOVED("cache removed"),
+    SHARED_SSDS_CHANGED("shared SSDs changed"),
+    SSD_FAILED("SSD failed"),
+    SSD_RETURNED("SSD returned"),
+    POOL_DISK_FAILED("pool disk failed"),
+    POOL_DISK_RETURNED("pool disk returned"),
+    HOST_VANISHED("host vanished"),
+    KILLED("service killed"),
+    STOPPED("service stopped");
+
+    private final String words;
+
+    Event(String words) {
+        this.words = words;
+    }
+
+    @Override
+    public String toString() {
+        return words;
+    }
+}
