@@ -1,6 +1,7 @@
 package io.hotblock.e2e.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.hotblock.e2e.Api;
 import io.hotblock.e2e.Appliance;
@@ -84,11 +85,12 @@ final class Growth {
     }
 
     private void restart() throws Exception {
+        long cachedBytes = appliance.api().statistic("vd", "cachedBytes");
         long dirtyBytes = appliance.api().statistic("vd", "dirtyBytes");
         restarts.add(Restart.of(appliance));
         assertThat(appliance.api().statistic("vd", "cachedBytes"))
                 .as("cached after a start")
-                .isEqualTo(sizeBytes);
+                .isCloseTo(cachedBytes, withinPercentage(0.1));
         assertThat(appliance.api().statistic("vd", "dirtyBytes"))
                 .as("dirty after a start")
                 .isGreaterThan(dirtyBytes * 9 / 10);

@@ -30,17 +30,17 @@ final class Memory {
         long smallBytes = run.bytes(1700);
         long largeBytes = run.bytes(6144);
         Appliance appliance = cleanup.add(Appliance.start(run.folder(cleanup, Place.RAM), STEADY_JAVA));
-        Contender host = NbdLoad.of("host", appliance, Disks.sparse(appliance, "vd", DISK_OVER_CACHE * largeBytes));
+        var export = new NbdLoad.Export(Disks.sparse(appliance, "vd", DISK_OVER_CACHE * largeBytes), appliance.pid());
         Disks.cache(appliance, "vd", 1, largeBytes, Map.of("sizeBytes", smallBytes / Tools.MIB * Tools.MIB));
         // The advisor's sample and the pools of buffers reach their bounds meanwhile.
-        host.driver().drive(Load.random(SUB_BLOCK_BYTES, 0, 64), run.seconds(4));
-        Level small = fill(appliance, host);
+        read(export, smallBytes, run.seconds(4));
+        Level small = fill(appliance, export, smallBytes);
         appliance.api().call("PATCH", Disks.cachePath("vd"), Map.of("sizeBytes", largeBytes));
-        Level large = fill(appliance, host);
+        Level large = fill(appliance, export, largeBytes);
 
         double subBlocks = (double) (large.cachedBytes - small.cachedBytes) / SUB_BLOCK_BYTES;
         double measured = (large.residentBytes - small.residentBytes) / subBlocks;
-        double predicted = (large.predictedBytes - small.predictedBytes) / subBlocks;
+
         assertThat(measured)
                 .as("bytes a sub-block, of which its checksum alone takes 4")
                 .isGreaterThan(4);
@@ -52,14 +52,20 @@ final class Memory {
                     Figures.size(level.predictedBytes),
                     Figures.size(level.residentBytes));
         }
-        return table.row("Each further sub-block", Figures.text("%.1f B", predicted), Figures.text("%.1f B", measured))
+        return table.row("Each further sub-block", "", Figures.text("%.1f B", measured))
                 .toString();
     }
 
-    private static Level fill(Appliance appliance, Contender host) throws Exception {
+    private static void read(NbdLoad.Export export, long cacheBytes, double seconds) throws Exception {
+        NbdLoad.of("host", List.of(export), DISK_OVER_CACHE * cacheBytes)
+                .driver()
+                .drive(Load.random(SUB_BLOCK_BYTES, 0, 64), seconds);
+    }
+
+    private static Level fill(Appliance appliance, NbdLoad.Export export, long cacheBytes) throws Exception {
         Api api = appliance.api();
         Tools.waitFor("the cache to fill", () -> {
-            host.driver().drive(Load.random(SUB_BLOCK_BYTES, 0, 64), 0.5);
+            read(export, cacheBytes, 0.5);
             return api.statistic("vd", "cachedBytes") >= 0.98 * api.statistic("vd", "capacityBytes");
         });
         Disks.awaitPopulating(api, "vd");
