@@ -32,9 +32,9 @@ final class CacheCommand {
                 Layout.column("VIRTUAL DISK", "name"),
                 Layout.column("STATE", "cache/state"),
                 Layout.column("I/O TYPE", "cache/ioType"),
-                Layout.column("MODE", "cache/activeMode"),
+                CacheColumns.MODE,
                 Layout.column("CAPACITY", "cache/capacityBytes"),
-                Layout.column("DIRTY", "cache/dirtyBytes"),
+                CacheColumns.DIRTY,
                 Layout.column("SHARED", "cache/sharedCache"),
                 Layout.column("SSDS", "cache/disks"));
     }

@@ -85,8 +85,8 @@ final class VirtualDiskCommand {
                             ? (disk.hasNonNull("rbd") ? "RBD image" : "adopted disk")
                             : disk.path("pool").asString()),
             Layout.column("CACHE", "cache/capacityBytes"),
-            Layout.column("MODE", "cache/activeMode"),
-            Layout.column("DIRTY", "cache/dirtyBytes")
+            CacheColumns.MODE,
+            CacheColumns.DIRTY
         };
     }
 

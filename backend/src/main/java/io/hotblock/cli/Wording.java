@@ -29,7 +29,7 @@ final class Wording {
                 .map(word -> ACRONYMS.contains(word) ? word.toUpperCase(Locale.ROOT) : word)
                 .collect(Collectors.joining(" "));
         String label = words.isEmpty() ? words : Character.toUpperCase(words.charAt(0)) + words.substring(1);
-        return label.replace("Iscsi", "iSCSI");
+        return label.replace("Iscsi", "iSCSI").replace("ssds", "SSDs");
     }
 
     static String duration(long seconds) {
