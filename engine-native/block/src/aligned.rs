@@ -30,20 +30,6 @@ impl Aligned {
     async fn lock(&self, sectors: Range<u64>) -> Option<RangeGuard<'_>> {
         if self.sector_bytes == SECTOR_BYTES { None } else { Some(self.writes.lock(sectors).await) }
     }
-
-    async fn write_through_copy(&self, offset: u64, from: &[u8], sectors: Range<u64>) -> Result {
-        let mut copy = Buffer::zeroed((sectors.end - sectors.start) as usize);
-        let (head, sector) = ((offset - sectors.start) as usize, self.sector_bytes as usize);
-        let last = copy.len() - sector;
-        if head > 0 {
-            self.inner.read(sectors.start, &mut copy[..sector]).await?;
-        }
-        if head + from.len() < copy.len() && (head == 0 || last > 0) {
-            self.inner.read(sectors.start + last as u64, &mut copy[last..]).await?;
-        }
-        copy[head..head + from.len()].copy_from_slice(from);
-        self.inner.write(sectors.start, &copy).await
-    }
 }
 
 impl Device for Aligned {
@@ -69,10 +55,11 @@ impl Device for Aligned {
             let sectors = align_out(&(offset..offset + from.len() as u64), self.sector_bytes);
             let _lock = self.lock(sectors.clone()).await;
             if self.fits(offset, from) {
-                self.inner.write(offset, from).await
-            } else {
-                self.write_through_copy(offset, from, sectors).await
+                return self.inner.write(offset, from).await;
             }
+            let read = async |offset, into: &mut [u8]| self.inner.read(offset, into).await;
+            let copy = Buffer::completing(offset, from, self.sector_bytes, read).await?;
+            self.inner.write(sectors.start, &copy).await
         })
     }
 

@@ -124,9 +124,9 @@ impl Cache {
         // Marks that came since the commit began need no batch of their own.
         let wanted = Some(self.marking.borrow().version);
         while let Some(batch) = self.next_batch(group, wanted) {
-            Barrier::SlotData.wait(group.flush()).await?;
+            group.flush(Barrier::SlotData).await;
             Barrier::Record.wait(self.save_record()).await?;
-            group.write_batch(&batch).await?;
+            group.write_batch(&batch).await;
             group.journal.borrow_mut().sent();
             if !group.journal.borrow().is_committed() {
                 next_turn().await;
@@ -161,7 +161,7 @@ impl Group {
         (0..2).filter(|&side| self.disk(side).is_some()).map(|side| (side, 0)).chain(spare).collect()
     }
 
-    pub async fn write_batch(&self, batch: &Batch) -> Result {
+    pub async fn write_batch(&self, batch: &Batch) {
         let writes = self.copies().into_iter().flat_map(|(side, ring)| {
             let start = self.layout.ring_offset(ring);
             batch
@@ -170,6 +170,6 @@ impl Group {
                 .map(move |(position, bytes)| self.write_at(1 << side, start + position * PAGE_BYTES, bytes))
         });
         join_all(writes).await;
-        Barrier::Journal.wait(self.flush()).await
+        self.flush(Barrier::Journal).await;
     }
 }

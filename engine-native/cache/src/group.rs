@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::rc::{Rc, Weak};
 
-use hotblock_block::{Device, Disk, Error, ErrorKind, Op, PAGE_BYTES, Result};
+use hotblock_block::{Barrier, Device, Disk, Error, ErrorKind, Op, PAGE_BYTES, Result};
 use hotblock_format::journal::Ring;
 use hotblock_format::{DirtyMap, GroupId, SsdLayout};
 use hotblock_pool::Labelled;
@@ -253,9 +253,11 @@ impl Group {
         .await;
     }
 
-    pub async fn flush(&self) -> Result {
-        self.change(BOTH_SIDES, async |disk| disk.flush().await).await;
-        Ok(())
+    /// A side that fails is put out.
+    pub async fn flush(&self, barrier: Barrier) {
+        if barrier.stands() {
+            self.change(BOTH_SIDES, async |disk| disk.flush().await).await;
+        }
     }
 
     /// Does something on each of these sides that works, and puts out those on which it fails.

@@ -204,7 +204,7 @@ impl Cache {
         // Its number may still belong to a group that is leaving, so it gets an index of its own for this.
         let mut nothing = hotblock_policy::Policy::new(self.geometry, false);
         let batch = group.journal.borrow_mut().prepare(group, &mut nothing, &self.marking.borrow().marked)?;
-        group.write_batch(&batch).await?;
+        group.write_batch(&batch).await;
         group.journal.borrow_mut().sent();
         Ok(())
     }

@@ -90,27 +90,13 @@ impl Cache {
         let absorbed = if whole == range {
             self.absorb(&whole, from).await
         } else {
-            match Box::pin(self.complete(&whole, offset, from)).await {
+            let read = async |offset, into: &mut [u8]| self.read_quietly(offset, into).await;
+            match Box::pin(Buffer::completing(offset, from, self.geometry.sub_block_bytes, read)).await {
                 Ok(completed) => self.absorb(&whole, &completed).await,
                 Err(_) => false,
             }
         };
         if absorbed { self.await_ejections().await } else { Box::pin(self.write_through(offset, from, false)).await }
-    }
-
-    /// Adds what the write leaves of its first and last sub-block.
-    async fn complete(&self, whole: &Range<u64>, offset: u64, from: &[u8]) -> Result<Buffer> {
-        let (mut data, unit) =
-            (Buffer::zeroed((whole.end - whole.start) as usize), self.geometry.sub_block_bytes as usize);
-        let (head, last) = ((offset - whole.start) as usize, data.len() - unit);
-        if head > 0 {
-            self.read_quietly(whole.start, &mut data[..unit]).await?;
-        }
-        if head + from.len() < data.len() && (head == 0 || last > 0) {
-            self.read_quietly(whole.start + last as u64, &mut data[last..]).await?;
-        }
-        data[head..][..from.len()].copy_from_slice(from);
-        Ok(data)
     }
 
     /// Makes whole sub-blocks of one block dirty. Returns false, having changed nothing, if it cannot.
