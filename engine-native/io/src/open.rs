@@ -123,7 +123,9 @@ fn patiently<T>(open: impl Fn() -> io::Result<T>) -> io::Result<T> {
 }
 
 fn look(path: &str) -> io::Result<Opened> {
-    let busy = open_alone(path, OFlags::RDONLY).is_err_and(|error| is_busy(&error));
+    // Closing would not end the lock while a child that is being started shares the descriptor.
+    let alone = open_alone(path, OFlags::RDONLY).map(|file| _ = rustix::fs::flock(file, FlockOperation::Unlock));
+    let busy = alone.is_err_and(|error| is_busy(&error));
     describe(open_direct(path, OFlags::RDONLY)?, busy)
 }
 
