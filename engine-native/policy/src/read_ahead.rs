@@ -157,6 +157,8 @@ impl<T> ReadAhead<T> {
         let others_bytes = if run.requests > 1 { self.clock - run.clock } else { 0 };
         self.clock += length;
         let share = room / 3 * length / others_bytes.max(length);
-        ((-1.0 / chance.log2()) as u64 * length).min(run.bytes).min(MOST_BYTES_AHEAD).min(share)
+        let reach = ((-1.0 / chance.log2()) as u64 * length).min(run.bytes).min(MOST_BYTES_AHEAD).min(share);
+        // Less than the next request would only split that in two.
+        if reach < length { 0 } else { reach }
     }
 }

@@ -106,6 +106,13 @@ fn a_miss_brings_its_hot_neighbours() {
 }
 
 #[test]
+fn requests_too_long_to_be_read_ahead_whole_are_not_split() {
+    let mut cache = replay(IoType::Adaptive, 8 * GIB);
+    let (stream, _) = during(&mut cache, |cache| (0..200).for_each(|step| read(cache, step * MIB, MIB)));
+    assert_eq!((stream.prefetch_hit_bytes, stream.backing_read_bytes), (0, stream.read_bytes));
+}
+
+#[test]
 fn memory_stays_as_predicted_and_within_the_budget_however_scattered_the_data() {
     for (io_type, pages_a_block) in [(IoType::Adaptive, 1), (IoType::Adaptive, 17), (IoType::Database, 6)] {
         let (geometry, mut dice, before) = (io_type.preset().unwrap(), Rng::with_seed(5), ALLOCATED.get());
