@@ -88,6 +88,7 @@ final class Growth {
         long cachedBytes = appliance.api().statistic("vd", "cachedBytes");
         long dirtyBytes = appliance.api().statistic("vd", "dirtyBytes");
         restarts.add(Restart.of(appliance));
+        // Each start writes one sub-block back, which leaves the cache if no host has read it.
         assertThat(appliance.api().statistic("vd", "cachedBytes"))
                 .as("cached after a start")
                 .isCloseTo(cachedBytes, withinPercentage(0.1));

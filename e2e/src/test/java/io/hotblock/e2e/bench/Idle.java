@@ -6,15 +6,22 @@ import io.hotblock.e2e.Appliance;
 import io.hotblock.e2e.Cleanup;
 import io.hotblock.e2e.Tools;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 
 /** An appliance that has been used, and is then left alone while the other parts run. */
 final class Idle {
     private static final double LEAST_SECONDS = 60;
 
+    /** The charts' last points are saved 30 s after the last request. */
+    private static final long SETTLING_SECONDS = 40;
+
+    private record Reading(long nanos, double cpuSeconds, long writtenBytes) {}
+
     private final Appliance appliance;
-    private final double cpuSecondsBefore;
-    private final long writtenBytesBefore;
-    private final long startNanos;
+    private final Future<Reading> first;
 
     private Idle(Run run) throws Exception {
         Cleanup cleanup = run.scope();
@@ -23,12 +30,9 @@ final class Idle {
         Disks.cache(appliance, "vd", 2, 64 * Tools.MIB, Map.of("mode", "write-back", "mirror", true));
         host.driver().drive(Load.random(4 * Tools.KIB, 30, 32), run.seconds(1));
         Disks.writeBack(appliance.api(), "vd");
-        // For the last commits of the journal and the store.
-        Thread.sleep(5000);
-        cpuSecondsBefore = Proc.cpuSeconds(appliance.pid());
-        writtenBytesBefore = Proc.writtenBytes(appliance.pid());
-        assertThat(writtenBytesBefore).as("the kernel's count of written bytes").isPositive();
-        startNanos = System.nanoTime();
+        var reading = new FutureTask<>(this::read);
+        CompletableFuture.delayedExecutor(SETTLING_SECONDS, TimeUnit.SECONDS).execute(reading);
+        first = reading;
     }
 
     /** Returns what ends the watch, or reports why it could not begin. */
@@ -44,9 +48,15 @@ final class Idle {
     }
 
     private String end(Run run) throws Exception {
-        Thread.sleep((long) (1000 * Math.max(0, run.seconds(LEAST_SECONDS) - seconds())));
-        double corePercent = 100 * (Proc.cpuSeconds(appliance.pid()) - cpuSecondsBefore) / seconds();
-        long writtenBytes = Proc.writtenBytes(appliance.pid()) - writtenBytesBefore;
+        Reading before = first.get();
+        assertThat(before.writtenBytes)
+                .as("the kernel's count of written bytes")
+                .isPositive();
+        TimeUnit.NANOSECONDS.sleep(before.nanos + (long) (1e9 * run.seconds(LEAST_SECONDS)) - System.nanoTime());
+        Reading after = read();
+        double seconds = (after.nanos - before.nanos) / 1e9;
+        double corePercent = 100 * (after.cpuSeconds - before.cpuSeconds) / seconds;
+        long writtenBytes = after.writtenBytes - before.writtenBytes;
         run.page()
                 .judge(
                         Target.IDLE,
@@ -54,10 +64,11 @@ final class Idle {
                         "%.2f%% of a core; %s written",
                         corePercent,
                         Figures.size(writtenBytes));
-        return Figures.text("The watch lasted %.0f s.", seconds());
+        return Figures.text(
+                "The watch began %d s after the last request, and lasted %.0f s.", SETTLING_SECONDS, seconds);
     }
 
-    private double seconds() {
-        return (System.nanoTime() - startNanos) / 1e9;
+    private Reading read() throws Exception {
+        return new Reading(System.nanoTime(), Proc.cpuSeconds(appliance.pid()), Proc.writtenBytes(appliance.pid()));
     }
 }

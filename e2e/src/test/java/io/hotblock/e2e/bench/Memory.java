@@ -31,7 +31,9 @@ final class Memory {
         long largeBytes = run.bytes(6144);
         Appliance appliance = cleanup.add(Appliance.start(run.folder(cleanup, Place.RAM), STEADY_JAVA));
         var export = new NbdLoad.Export(Disks.sparse(appliance, "vd", DISK_OVER_CACHE * largeBytes), appliance.pid());
-        Disks.cache(appliance, "vd", 1, largeBytes, Map.of("sizeBytes", smallBytes / Tools.MIB * Tools.MIB));
+        Disks.cache(appliance, "vd", 1, largeBytes, Map.of("sizeBytes", run.bytes(64)));
+        // Java loads what resizing needs before the first reading, not between the two.
+        appliance.api().call("PATCH", Disks.cachePath("vd"), Map.of("sizeBytes", smallBytes / Tools.MIB * Tools.MIB));
         // The advisor's sample and the pools of buffers reach their bounds meanwhile.
         read(export, smallBytes, run.seconds(4));
         Level small = fill(appliance, export, smallBytes);
