@@ -54,6 +54,11 @@
 #define HB_FLAG_FAST_ZERO 2
 
 /**
+ * Added to the result of `hb_loop_turn` when more can be done at once.
+ */
+#define HB_TURN_AGAIN (1 << 30)
+
+/**
  * One thread's engine.
  */
 typedef struct HbLoop HbLoop;
@@ -127,7 +132,8 @@ int32_t hb_loop_timer_fd(const struct HbLoop *event_loop);
 
 /**
  * Takes all the requests, does what can be done without blocking, and returns how many completions
- * it has stored. If more remains, the event descriptor fires. The caller bounds the requests in flight.
+ * it has stored. With `HB_TURN_AGAIN`, answer those and call again without waiting for a descriptor.
+ * The caller bounds the requests in flight.
  *
  * # Safety
  * The arrays hold `count` and `capacity` elements. Each buffer stays valid, and untouched by the

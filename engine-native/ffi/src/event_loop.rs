@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use hotblock_block::{Effort, ErrorKind, Stretch};
 use hotblock_engine::{Engine, LARGEST_TRANSFER_BYTES, Request, SharedCaches};
-use hotblock_io::{Driver, Linux};
+use hotblock_io::{Driver, Linux, SMALLEST_SLICE};
 
 use crate::{
     HB_COMPARE_AND_WRITE, HB_DISCARD, HB_FLAG_FAST_ZERO, HB_FLAG_FUA, HB_FLUSH, HB_MAP, HB_READ, HB_WRITE,
@@ -17,6 +17,8 @@ use crate::{
 };
 
 const CLOSE_WITHIN: Duration = Duration::from_secs(20);
+/// Reads are sent once they add up to this, while their data is still in the processor's cache.
+const SLICE_BYTES: u64 = 256 << 10;
 
 static SHARED_CACHES: LazyLock<Arc<SharedCaches>> = LazyLock::new(Arc::default);
 
@@ -27,6 +29,10 @@ thread_local! {
 struct Shared {
     engine: Engine,
     completions: RefCell<VecDeque<HbCompletion>>,
+    /// Requests whose completions have not been queued.
+    running: Cell<usize>,
+    /// What the reads among `completions` have to send.
+    read_bytes: Cell<u64>,
     replies: RefCell<HashMap<u64, Vec<u8>>>,
 }
 
@@ -66,7 +72,8 @@ impl HbLoop {
     pub(crate) fn open(io_uring: bool) -> Option<Self> {
         let driver = Rc::new(Driver::new(io_uring).ok()?);
         let engine = Engine::among(Rc::new(Linux(Rc::clone(&driver))), Arc::clone(&SHARED_CACHES));
-        let shared = Rc::new(Shared { engine, completions: RefCell::default(), replies: RefCell::default() });
+        let (completions, running, read_bytes, replies) = Default::default();
+        let shared = Rc::new(Shared { engine, completions, running, read_bytes, replies });
         (!HAS_LOOP.replace(true)).then_some(Self { driver, shared })
     }
 
@@ -78,6 +85,7 @@ impl HbLoop {
     /// The request's buffer is valid, and left alone, until its completion has been handed out.
     pub(crate) unsafe fn submit(&self, raw: HbRequest) {
         let shared = Rc::clone(&self.shared);
+        shared.running.update(|count| count + 1);
         hotblock_rt::spawn(async move {
             let mut stretch = Stretch::default();
             // SAFETY: the caller's promise; the borrow ends before the completion is queued.
@@ -92,6 +100,10 @@ impl HbLoop {
                 // SAFETY: the caller's promise, and a null buffer was refused.
                 unsafe { raw.buffer.cast::<[u64; 2]>().write_unaligned([stretch.bytes, stretch.is_hole.into()]) };
             }
+            if raw.operation == HB_READ && outcome.is_ok() {
+                shared.read_bytes.update(|bytes| bytes + raw.length_bytes);
+            }
+            shared.running.update(|count| count - 1);
             let status = outcome.map_or_else(|kind| kind as u32, |()| 0);
             shared.completions.borrow_mut().push_back(HbCompletion { tag: raw.tag, status, reply_bytes: 0 });
         });
@@ -106,18 +118,16 @@ impl HbLoop {
         });
     }
 
-    pub(crate) fn turn(&self) {
-        self.driver.turn();
-    }
-
-    pub(crate) fn complete(&self, most: usize, mut store: impl FnMut(usize, HbCompletion)) -> u32 {
-        let mut completions = self.shared.completions.borrow_mut();
+    /// Stores up to `most` completions. Returns how many, and whether the next turn is due at once.
+    pub(crate) fn turn(&self, most: usize, mut store: impl FnMut(usize, HbCompletion)) -> (usize, bool) {
+        let Shared { completions, running, read_bytes, .. } = &*self.shared;
+        let slice = SMALLEST_SLICE.max(running.get() / 2);
+        let again = self.driver.turn(|| completions.borrow().len() >= slice || read_bytes.get() >= SLICE_BYTES);
+        read_bytes.set(0);
+        let mut completions = completions.borrow_mut();
         let count = most.min(completions.len());
         completions.drain(..count).enumerate().for_each(|(position, completion)| store(position, completion));
-        if !completions.is_empty() {
-            self.driver.ask_for_turn();
-        }
-        count as u32
+        (count, again || !completions.is_empty())
     }
 
     pub(crate) fn take_reply(&self, tag: u64, into: &mut [u8]) -> u32 {
@@ -138,8 +148,9 @@ impl HbLoop {
         });
         let deadline = self.driver.now() + CLOSE_WITHIN;
         while !closed.get() && self.driver.now() < deadline {
-            self.driver.turn();
-            self.driver.wait(Duration::from_millis(100));
+            if !self.driver.turn(|| false) && !closed.get() {
+                self.driver.wait(Duration::from_millis(100));
+            }
         }
         // What is left waits for a silent disk, and dropping it would wait too.
         hotblock_rt::abandon();

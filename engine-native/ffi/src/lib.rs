@@ -34,6 +34,9 @@ pub const HB_FLAG_FUA: u16 = 1;
 /// `HB_WRITE_ZEROES` fails with status 7, changing nothing, where it would be slow.
 pub const HB_FLAG_FAST_ZERO: u16 = 2;
 
+/// Added to the result of `hb_loop_turn` when more can be done at once.
+pub const HB_TURN_AGAIN: u32 = 1 << 30;
+
 /// Offsets and lengths are multiples of 512. A read or a write is at most 32 MiB.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -87,7 +90,8 @@ pub extern "C" fn hb_loop_timer_fd(event_loop: &HbLoop) -> i32 {
 }
 
 /// Takes all the requests, does what can be done without blocking, and returns how many completions
-/// it has stored. If more remains, the event descriptor fires. The caller bounds the requests in flight.
+/// it has stored. With `HB_TURN_AGAIN`, answer those and call again without waiting for a descriptor.
+/// The caller bounds the requests in flight.
 ///
 /// # Safety
 /// The arrays hold `count` and `capacity` elements. Each buffer stays valid, and untouched by the
@@ -104,9 +108,11 @@ pub unsafe extern "C" fn hb_loop_turn(
         // SAFETY: the caller vouches for the array and for the buffers.
         unsafe { event_loop.submit(requests.add(position).read_unaligned()) };
     }
-    event_loop.turn();
-    // SAFETY: `position` stays below `capacity`, which the caller vouches for.
-    event_loop.complete(capacity as usize, |position, done| unsafe { completions.add(position).write_unaligned(done) })
+    let (stored, again) = event_loop.turn(capacity.min(HB_TURN_AGAIN - 1) as usize, |position, done| {
+        // SAFETY: `position` stays below `capacity`, which the caller vouches for.
+        unsafe { completions.add(position).write_unaligned(done) }
+    });
+    stored as u32 + if again { HB_TURN_AGAIN } else { 0 }
 }
 
 /// Starts a command, given as JSON. Call `hb_loop_turn` next; a completion with this tag ends it.

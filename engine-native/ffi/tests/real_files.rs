@@ -62,11 +62,14 @@ impl Client {
 
     fn finish(&self, mut requests: &[HbRequest]) -> HbCompletion {
         let mut completion = HbCompletion::default();
-        // SAFETY: the arrays are as long as stated, and callers keep their buffers until this returns.
-        while unsafe { hb_loop_turn(&self.event_loop, requests.as_ptr(), requests.len() as u32, &mut completion, 1) }
-            == 0
-        {
-            requests = &[];
+        loop {
+            let (batch, count) = (requests.as_ptr(), std::mem::take(&mut requests).len() as u32);
+            // SAFETY: the arrays are as long as stated, and callers keep their buffers until this returns.
+            match unsafe { hb_loop_turn(&self.event_loop, batch, count, &mut completion, 1) } {
+                0 => {}
+                HB_TURN_AGAIN => continue,
+                _ => return completion,
+            }
             let fds = [hb_loop_event_fd(&self.event_loop), hb_loop_timer_fd(&self.event_loop)];
             // SAFETY: the loop keeps both open.
             let fds = fds.map(|fd| unsafe { BorrowedFd::borrow_raw(fd) });
@@ -75,7 +78,6 @@ impl Client {
             assert_ne!(ready, Ok(0), "the loop never asked for its next turn");
             let _ = fds.map(|fd| rustix::io::read(fd, &mut [0; 8]));
         }
-        completion
     }
 
     fn command(&self, command: Value) -> Value {

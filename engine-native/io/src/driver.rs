@@ -3,31 +3,27 @@
 use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd, RawFd};
 use std::sync::{Arc, mpsc};
 use std::task::{Poll, Waker};
 use std::time::{Duration, Instant};
 
 use hotblock_librbd::WakeLoop;
-use io_uring::squeue;
 use rustix::event::{EventfdFlags, PollFd, PollFlags, eventfd, poll};
 use rustix::time::{Itimerspec, TimerfdClockId, TimerfdFlags, TimerfdTimerFlags, Timespec};
 use slab::Slab;
 
+use crate::merging::Work;
+use crate::polling::{Awaited, Polling};
 use crate::ring::Ring;
 use crate::threads::Threads;
 
 /// Background work on a fast disk could go on for ever; after this many rounds the sockets get a turn.
 const ROUNDS_A_TURN: usize = 4;
 
-/// Some disks complete their whole queue at once. Answering a quarter at a time, but at least this many, lets the
-/// host and the disk work at the same time instead of by turns.
-const SMALLEST_SLICE: usize = 8;
-
-/// Waking a sleeping core takes longer than a hit, so each completion keeps the loop polling a little longer.
-/// That bounds the cost for a request, and an idle loop pays nothing.
-const POLL_A_COMPLETION: Duration = Duration::from_micros(25);
-const LONGEST_POLL: Duration = Duration::from_micros(600);
+/// Some disks complete their whole queue at once. Answering half at a time, but at least this many, lets the
+/// host and the disk work at the same time instead of by turns. Smaller slices cost more in system calls than they gain.
+pub const SMALLEST_SLICE: usize = 16;
 
 fn timespec(time: Duration) -> Timespec {
     Timespec { tv_sec: time.as_secs() as i64, tv_nsec: time.subsec_nanos().into() }
@@ -44,7 +40,7 @@ pub struct Driver {
     calls: RefCell<Slab<Progress>>,
     timer: OwnedFd,
     timer_set_for: Cell<Option<Duration>>,
-    poll_until: Cell<Duration>,
+    polling: RefCell<Polling>,
     started: Instant,
 }
 
@@ -89,7 +85,7 @@ impl Driver {
             calls: RefCell::default(),
             timer: rustix::time::timerfd_create(TimerfdClockId::Monotonic, flags)?,
             timer_set_for: Cell::new(None),
-            poll_until: Cell::default(),
+            polling: RefCell::default(),
             // The executor's clock never runs back, even if this thread had a driver before.
             started: Instant::now() - hotblock_rt::now(),
         })
@@ -112,37 +108,40 @@ impl Driver {
         self.started.elapsed()
     }
 
-    pub fn ask_for_turn(&self) {
-        self.threads.signal();
-    }
-
     pub(crate) fn wake_from_anywhere(&self) -> WakeLoop {
         let threads = Arc::clone(&self.threads);
         Arc::new(move |waker| threads.hand_over(waker))
     }
 
-    /// Does what can be done without blocking.
-    pub fn turn(&self) {
+    /// Does what can be done without blocking, or until it is `enough`. Returns whether the next turn is due at once.
+    pub fn turn(&self, enough: impl Fn() -> bool) -> bool {
         hotblock_rt::advance_to(self.now());
         hotblock_rt::resume_deferred();
         let ring_has =
             |what: fn(&mut Ring) -> bool| self.ring.as_ref().is_some_and(|ring| what(&mut ring.borrow_mut()));
-        let mut more = true;
+        let mut has_worked = false;
         for round in 0..ROUNDS_A_TURN {
-            hotblock_rt::run_ready();
-            if round > 0 && ring_has(Ring::has_completions) {
+            has_worked |= hotblock_rt::has_work();
+            hotblock_rt::run_ready_until(&enough);
+            if (round > 0 && ring_has(Ring::has_completions)) || !self.exchange() || enough() {
                 break;
             }
-            more = self.exchange();
-            if !more {
-                break;
-            }
-        }
-        if more || self.poll_until.get() > hotblock_rt::now() || hotblock_rt::has_deferred() || ring_has(Ring::has_work)
-        {
-            self.ask_for_turn();
         }
         self.set_timer();
+        if has_worked {
+            self.polling.borrow_mut().found_work(hotblock_rt::now());
+        }
+        hotblock_rt::has_work() || ring_has(Ring::has_work) || ring_has(Ring::has_completions) || self.polls(has_worked)
+    }
+
+    fn polls(&self, has_worked: bool) -> bool {
+        let awaited = if self.calls.borrow().is_empty() { Awaited::Hosts } else { Awaited::Disks };
+        let polls = self.polling.borrow_mut().goes_on(awaited, self.now());
+        if polls && !has_worked {
+            // What it waits for may need this core.
+            std::thread::yield_now();
+        }
+        polls
     }
 
     /// For an owner without a poller of its own: blocks until a turn is due, or for `limit`.
@@ -167,11 +166,8 @@ impl Driver {
         };
         tickets.into_iter().for_each(|ticket| finish(ticket, 0));
         if let Some(ring) = &self.ring {
-            let (slice, now) = (SMALLEST_SLICE.max(self.calls.borrow().len() / 4), hotblock_rt::now());
-            ring.borrow_mut().exchange(slice, |ticket, result| {
-                self.poll_until.set((self.poll_until.get().max(now) + POLL_A_COMPLETION).min(now + LONGEST_POLL));
-                finish(ticket, result);
-            });
+            let slice = SMALLEST_SLICE.max(self.calls.borrow().len() / 2);
+            ring.borrow_mut().exchange(slice, finish);
         }
         any
     }
@@ -191,22 +187,16 @@ impl Driver {
         Call { driver: self, ticket: self.calls.borrow_mut().insert(Progress::Running(None)) }
     }
 
-    /// Runs an entry on the ring.
+    /// Has the ring do `work`.
     ///
     /// # Safety
-    /// What the entry points to outlives the future, which is not leaked.
-    pub(crate) async unsafe fn submit(&self, entry: squeue::Entry) -> io::Result<usize> {
-        let ring = self.ring.as_ref().expect("only disks that chose the ring submit to it");
-        loop {
-            let call = self.begin();
-            // SAFETY: `call` holds this future back until the completion, and the caller vouches for the rest.
-            if unsafe { ring.borrow_mut().push(&entry.clone().user_data(call.ticket as u64)) } {
-                let result = call.finish().await;
-                return usize::try_from(result).map_err(|_| io::Error::from_raw_os_error(-result));
-            }
-            self.calls.borrow_mut()[call.ticket] = Progress::Finished(0);
-            hotblock_rt::next_turn().await;
-        }
+    /// The descriptor and the work's buffer outlive the future, which is not leaked.
+    pub(crate) async unsafe fn submit(&self, fd: RawFd, work: Work) -> io::Result<usize> {
+        let (ring, call) = (self.ring.as_ref().expect("only disks that chose the ring submit to it"), self.begin());
+        // SAFETY: `call` holds this future back until the completion, and the caller vouches for the rest.
+        unsafe { ring.borrow_mut().push(call.ticket, fd, work) };
+        let result = call.finish().await;
+        usize::try_from(result).map_err(|_| io::Error::from_raw_os_error(-result))
     }
 
     /// Runs `work` on a thread. The future does not end, and cannot be dropped, before `work` has.

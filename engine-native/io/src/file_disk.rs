@@ -5,19 +5,18 @@ use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::FileExt;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use hotblock_block::{Device, Effort, Error, ErrorKind, Op, Result};
 use hotblock_rt::Semaphore;
-use io_uring::squeue::{Entry, Flags};
-use io_uring::{opcode, types};
 use rustix::fs::{FallocateFlags, FlockOperation};
 use rustix::ioctl::{Opcode, Setter};
 
 use crate::Driver;
+use crate::merging::Work;
 use crate::open::{Kind, Opened};
+use crate::transfer::Transfer;
 
 const BLKDISCARD: Opcode = rustix::ioctl::opcode::none(0x12, 119);
 
@@ -29,41 +28,6 @@ enum Route {
     /// For FUSE, where submitting would otherwise block the loop.
     RingWorkers,
     Threads,
-}
-
-/// A borrowed buffer on its way to the kernel, or to a thread that the borrower waits for.
-#[derive(Clone, Copy)]
-struct Transfer {
-    memory: *mut u8,
-    len: usize,
-    offset: u64,
-    is_write: bool,
-}
-
-// SAFETY: the buffer's borrower waits, and leaves it alone, until the thread is done with it.
-unsafe impl Send for Transfer {}
-
-impl Transfer {
-    /// # Safety
-    /// The buffer is still borrowed, and exclusively so for a read.
-    unsafe fn run(self, file: &File) -> io::Result<usize> {
-        // SAFETY: the caller's promise; a write's buffer is only read.
-        unsafe {
-            if self.is_write {
-                file.write_at(std::slice::from_raw_parts(self.memory, self.len), self.offset)
-            } else {
-                file.read_at(std::slice::from_raw_parts_mut(self.memory, self.len), self.offset)
-            }
-        }
-    }
-
-    fn entry(self, fd: types::Fd) -> Entry {
-        if self.is_write {
-            opcode::Write::new(fd, self.memory, self.len as u32).offset(self.offset).build()
-        } else {
-            opcode::Read::new(fd, self.memory, self.len as u32).offset(self.offset).build()
-        }
-    }
 }
 
 pub(crate) struct FileDisk {
@@ -110,10 +74,6 @@ impl FileDisk {
         self.file.as_ref().expect("an open disk has its file")
     }
 
-    fn fd(&self) -> types::Fd {
-        types::Fd(self.file().as_raw_fd())
-    }
-
     async fn on_thread<T: Send + 'static>(&self, work: impl FnOnce(&File) -> T + Send + 'static) -> T {
         let (_permit, file) = (self.in_flight.acquire().await, Arc::clone(self.file()));
         self.driver.blocking(move || work(&file)).await
@@ -134,9 +94,9 @@ impl FileDisk {
                 Route::Threads => Box::pin(self.on_thread(move |file| unsafe { rest.run(file) })).await,
                 Route::Ring | Route::RingWorkers => {
                     let _permit = self.in_flight.acquire().await;
-                    let flags = if self.route == Route::Ring { Flags::empty() } else { Flags::ASYNC };
+                    let work = Work::Transfer { transfer: rest, may_block: self.route == Route::RingWorkers };
                     // SAFETY: the caller's promise; `self` keeps the descriptor open.
-                    unsafe { self.driver.submit(rest.entry(self.fd()).flags(flags)) }.await
+                    unsafe { self.driver.submit(self.file().as_raw_fd(), work) }.await
                 }
             };
             match moved {
@@ -185,9 +145,8 @@ impl Device for FileDisk {
                 Route::Inline => Ok(()),
                 Route::Threads => self.on_thread(File::sync_data).await,
                 Route::Ring | Route::RingWorkers => {
-                    let entry = opcode::Fsync::new(self.fd()).flags(types::FsyncFlags::DATASYNC).build();
-                    // SAFETY: the entry points to nothing, and `self` keeps the descriptor open.
-                    unsafe { self.driver.submit(entry) }.await.map(drop)
+                    // SAFETY: there is no buffer, and `self` keeps the descriptor open.
+                    unsafe { self.driver.submit(self.file().as_raw_fd(), Work::Flush) }.await.map(drop)
                 }
             };
             flushed.map_err(|error| ErrorKind::Io.because(format_args!("a flush failed: {error}")))

@@ -2,10 +2,13 @@
 
 mod driver;
 mod file_disk;
+mod merging;
 mod open;
 mod platform;
+mod polling;
 mod ring;
 mod threads;
+mod transfer;
 
-pub use driver::Driver;
+pub use driver::{Driver, SMALLEST_SLICE};
 pub use platform::Linux;

@@ -68,6 +68,11 @@ fn take_next() -> Option<(usize, Pooled<'static, ()>)> {
 
 /// Polls tasks until all of them wait for something.
 pub fn run_ready() {
+    run_ready_until(|| false);
+}
+
+/// Like [`run_ready`], but stops after a task that has made it `enough`. The rest keep their order.
+pub fn run_ready_until(enough: impl Fn() -> bool) {
     while let Some((number, mut future)) = take_next() {
         // SAFETY: the table's functions treat the pointer as a number and touch only their own
         // thread's executor, so they may be called anywhere, any number of times.
@@ -76,6 +81,9 @@ pub fn run_ready() {
             EXECUTOR.with_borrow_mut(|executor| executor.tasks.remove(number));
         } else {
             EXECUTOR.with_borrow_mut(|executor| executor.tasks[number].future = Some(future));
+        }
+        if enough() {
+            return;
         }
     }
 }
@@ -95,9 +103,9 @@ pub async fn next_turn() {
     .await;
 }
 
-/// Whether a task waits in [`next_turn`].
-pub fn has_deferred() -> bool {
-    EXECUTOR.with_borrow(|executor| !executor.deferred.is_empty())
+/// Whether a task is ready, or waits in [`next_turn`].
+pub fn has_work() -> bool {
+    EXECUTOR.with_borrow(|executor| !executor.ready.is_empty() || !executor.deferred.is_empty())
 }
 
 /// Starts a new turn.

@@ -124,7 +124,7 @@ impl World {
             if let Some(result) = result.take() {
                 return Some(result);
             }
-            if !hotblock_rt::has_deferred() {
+            if !hotblock_rt::has_work() {
                 hotblock_rt::advance_to(
                     hotblock_rt::next_deadline().filter(|&time| time < limit).expect("the work is stuck"),
                 );

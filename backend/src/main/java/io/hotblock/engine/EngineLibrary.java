@@ -9,6 +9,7 @@ import java.nio.file.Path;
 /** The functions of {@code hotblock.h}. Pointers travel as longs, so that a call allocates nothing. */
 final class EngineLibrary {
     static final int OPEN_WITH_THREADS = 1;
+    static final int TURN_AGAIN = 1 << 30;
 
     private static final String PATH_PROPERTY = "hotblock.engine.library";
     private static final int ABI_VERSION = 1;

@@ -91,10 +91,11 @@ final class EngineQueue {
 
     /** Hands the batch to the engine in one call, and tells each finished request how it ended. */
     void turn() {
-        int count = EngineLibrary.hb_loop_turn(
+        int result = EngineLibrary.hb_loop_turn(
                 handle, batch.address(), batchCount, completions.address(), COMPLETIONS_PER_TURN);
         batchCount = 0;
-        turnWanted = false;
+        turnWanted = (result & EngineLibrary.TURN_AGAIN) != 0;
+        int count = result & ~EngineLibrary.TURN_AGAIN;
         ByteBuffer array = completions.bytes();
         for (int at = 0; at < count * COMPLETION_BYTES; at += COMPLETION_BYTES) {
             long tag = array.getLong(at);
