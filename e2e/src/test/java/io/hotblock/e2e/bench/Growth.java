@@ -49,14 +49,14 @@ final class Growth {
         });
         Disks.warm(api, "vd");
         // Java compiles its request path meanwhile.
-        host.driver().drive(HITS, run.seconds(2));
+        host.driver().drive(HITS, run.seconds(6));
     }
 
     static String measure(Run run, Cleanup cleanup) throws Exception {
         run.closeStages();
         Growth small = new Growth(run, cleanup, run.bytes(400));
         Growth large = new Growth(run, cleanup, run.bytes(4000));
-        Race race = Race.of(run, List.of(large.host, small.host), HITS, 5, 0.7);
+        Race race = Race.of(run, List.of(large.host, small.host), HITS, 9, 0.7);
         for (int round = 0; round < run.rounds(3); round++) {
             small.restart();
             large.restart();

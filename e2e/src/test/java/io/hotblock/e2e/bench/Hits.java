@@ -12,7 +12,7 @@ final class Hits {
 
     static String measure(Run run, Cleanup unused) throws Exception {
         List<Contender> contenders = run.stage(Place.RAM).contenders();
-        Race deep = Race.of(run, contenders, Load.random(4 * Tools.KIB, 0, 32), 5, 1);
+        Race deep = Race.of(run, contenders, Load.random(4 * Tools.KIB, 0, 32), 9, 1);
         Race single = Race.of(run, contenders, Load.random(4 * Tools.KIB, 0, 1), 5, 0.5);
         Race stream = Race.of(run, contenders, Load.sequential(Tools.MIB, 0, 4, 1), 5, 0.5);
 

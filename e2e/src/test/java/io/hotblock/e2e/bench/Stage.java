@@ -60,7 +60,12 @@ final class Stage {
         // Java compiles its request paths meanwhile.
         writes.driver().drive(Load.random(4 * Tools.KIB, 30, 32), run.seconds(2));
         reads.driver().drive(Load.random(4 * Tools.KIB, 0, 1), run.seconds(1));
-        reads.driver().drive(Load.random(4 * Tools.KIB, 0, 32), run.seconds(2));
+        reads.driver().drive(Load.random(4 * Tools.KIB, 0, 32), run.seconds(6));
+        Tools.waitFor("Java's compiler to rest", () -> {
+            double before = Proc.cpuSeconds(appliance.pid());
+            Thread.sleep(500);
+            return Proc.cpuSeconds(appliance.pid()) - before < 0.05;
+        });
     }
 
     /** Hotblock, then nbdkit in RAM or else the bare device, then qemu-nbd. */
