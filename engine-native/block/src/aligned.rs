@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use hotblock_rt::{RangeGuard, RangeLock};
 
-use crate::{Buffer, Device, Effort, Op, RawDisk, Result, SECTOR_BYTES, align_down, align_out, write_zeros};
+use crate::{Buffer, Device, Effort, Op, RawDisk, SECTOR_BYTES, align_down, align_out, write_zeros};
 
 pub(crate) struct Aligned {
     inner: Rc<dyn Device>,

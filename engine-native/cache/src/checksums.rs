@@ -1,6 +1,6 @@
 //! A CRC32C for each 4 KiB page of a group's slots, so that a small read checks only what it reads.
 
-use hotblock_block::PAGE_BYTES;
+use hotblock_block::{PAGE_BYTES, will_need};
 use hotblock_format::checksum;
 
 const PAGE: usize = PAGE_BYTES as usize;
@@ -11,8 +11,13 @@ const CHUNK: usize = 1 << 14;
 pub(crate) struct Checksums(Vec<Option<Box<[u32]>>>);
 
 impl Checksums {
-    fn get(&self, page: usize) -> Option<u32> {
-        Some(self.0.get(page / CHUNK)?.as_ref()?[page % CHUNK])
+    fn get(&self, page: usize) -> Option<&u32> {
+        Some(&self.0.get(page / CHUNK)?.as_ref()?[page % CHUNK])
+    }
+
+    #[inline]
+    pub fn anticipate(&self, page: usize) {
+        self.get(page).into_iter().for_each(will_need);
     }
 
     fn set(&mut self, page: usize, sum: u32) {
@@ -41,6 +46,6 @@ impl Checksums {
     }
 
     pub fn matches(&self, first_page: usize, data: &[u8]) -> bool {
-        (first_page..).zip(data.chunks(PAGE)).all(|(page, bytes)| self.get(page) == Some(checksum(bytes)))
+        (first_page..).zip(data.chunks(PAGE)).all(|(page, bytes)| self.get(page) == Some(&checksum(bytes)))
     }
 }

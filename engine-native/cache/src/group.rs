@@ -198,6 +198,7 @@ impl Group {
     #[inline]
     async fn read_side(&self, side: usize, slot: u32, within: u64, into: &mut [u8]) -> Result {
         let ssd = self.disk(side).ok_or_else(|| self.error())?;
+        self.checksums.borrow().anticipate(self.page(slot, within));
         let mut result = ssd.disk.read(self.layout.slot_offset(slot) + within, into).await;
         if result.is_ok() && !self.checksums.borrow().matches(self.page(slot, within), into) {
             self.counters.checksum_errors.add(1);

@@ -31,6 +31,13 @@ fn run_len(entries: &[Entry]) -> u16 {
 }
 
 impl Cache {
+    /// Readies the index for a request at this offset, which may be any number.
+    #[inline]
+    pub fn anticipate(&self, offset: u64) {
+        let within = offset & (self.geometry.block_bytes - 1);
+        self.policy.borrow().anticipate(self.block_number(offset), self.indexes(&(within..within + 1)).start);
+    }
+
     pub(crate) async fn read_for_host(&self, offset: u64, into: &mut [u8]) -> Result {
         let range = offset..offset + into.len() as u64;
         let counts = self.policy.borrow_mut().begin(Access::Read, &range);

@@ -113,6 +113,17 @@ impl VirtualDisk {
         self.backing.size_bytes()
     }
 
+    /// Said of each request of a batch before any is served, it lets their lookups wait for memory together.
+    #[inline]
+    pub fn anticipate(&self, offset: u64) {
+        // After a panic the index may be in any state.
+        if let Some(cache) = &*self.cache.borrow()
+            && self.stopped().is_none()
+        {
+            cache.anticipate(offset);
+        }
+    }
+
     /// With `durable`, a change is flushed before it completes. A panic takes this virtual disk offline.
     pub async fn serve(&self, request: Request<'_>, durable: bool) -> Result {
         let work = async {

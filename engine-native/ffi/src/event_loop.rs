@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use hotblock_block::{Effort, ErrorKind, Stretch};
 use hotblock_engine::{Engine, LARGEST_TRANSFER_BYTES, Request, SharedCaches};
-use hotblock_io::{Driver, Linux, SMALLEST_SLICE};
+use hotblock_io::{Driver, Linux};
 
 use crate::{
     HB_COMPARE_AND_WRITE, HB_DISCARD, HB_FLAG_FAST_ZERO, HB_FLAG_FUA, HB_FLUSH, HB_MAP, HB_READ, HB_WRITE,
@@ -17,6 +17,8 @@ use crate::{
 };
 
 const CLOSE_WITHIN: Duration = Duration::from_secs(20);
+/// Half of the requests are answered at a time, but at least this many: each send may have to wake the host.
+const SMALLEST_SLICE: usize = 32;
 /// Reads are sent once they add up to this, while their data is still in the processor's cache.
 const SLICE_BYTES: u64 = 256 << 10;
 
@@ -85,11 +87,12 @@ impl HbLoop {
     /// The request's buffer is valid, and left alone, until its completion has been handed out.
     pub(crate) unsafe fn submit(&self, raw: HbRequest) {
         let shared = Rc::clone(&self.shared);
+        let disk = shared.engine.by_handle(raw.virtual_disk).inspect(|disk| disk.anticipate(raw.offset_bytes));
         shared.running.update(|count| count + 1);
         hotblock_rt::spawn(async move {
             let mut stretch = Stretch::default();
             // SAFETY: the caller's promise; the borrow ends before the completion is queued.
-            let outcome = match (unsafe { interpret(&raw, &mut stretch) }, shared.engine.by_handle(raw.virtual_disk)) {
+            let outcome = match (unsafe { interpret(&raw, &mut stretch) }, disk) {
                 (Some(request), Some(disk)) => {
                     disk.serve(request, raw.flags & HB_FLAG_FUA != 0).await.map_err(|error| error.kind)
                 }

@@ -23,7 +23,7 @@ const ROUNDS_A_TURN: usize = 4;
 
 /// Some disks complete their whole queue at once. Answering half at a time, but at least this many, lets the
 /// host and the disk work at the same time instead of by turns. Smaller slices cost more in system calls than they gain.
-pub const SMALLEST_SLICE: usize = 16;
+const SMALLEST_SLICE: usize = 16;
 
 fn timespec(time: Duration) -> Timespec {
     Timespec { tv_sec: time.as_secs() as i64, tv_nsec: time.subsec_nanos().into() }

@@ -10,5 +10,5 @@ mod ring;
 mod threads;
 mod transfer;
 
-pub use driver::{Driver, SMALLEST_SLICE};
+pub use driver::Driver;
 pub use platform::Linux;

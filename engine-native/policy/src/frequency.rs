@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use hotblock_block::will_need;
+
 const BYTES_A_SLOT: u64 = 5;
 /// All counts halve each time that hosts have read this many times the capacity.
 const FADE_AFTER_CAPACITIES: u64 = 8;
@@ -81,6 +83,11 @@ impl Frequency {
     fn counts(&self, word: u64) -> u64 {
         let (set, tag) = self.locate(word);
         self.memory[self.ways(set)].iter().find(|way| *way & !COUNTS == tag).map_or(0, |way| way & COUNTS)
+    }
+
+    #[inline]
+    pub fn anticipate(&self, page: u64) {
+        will_need(&self.memory[self.ways(self.locate(page / A_WORD).0).start]);
     }
 
     /// Looks up sub-blocks that come in order, with one lookup for each word.

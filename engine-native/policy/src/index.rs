@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use hotblock_block::will_need;
+
 use crate::blocks::Blocks;
 use crate::shelves::{Shelves, row_len};
 use crate::{BlockId, Entry, GROUPS};
@@ -33,6 +35,16 @@ impl Index {
     pub fn entries_mut(&mut self, id: BlockId) -> &mut [Entry] {
         let block = &self.blocks[id];
         if block.len == 0 { &mut [] } else { self.shelves.get_mut(block.row, block.len.into()) }
+    }
+
+    /// Guesses that the block's entries are spread evenly.
+    #[inline]
+    pub fn anticipate(&self, id: BlockId, index: u16) {
+        let entries = self.entries(id);
+        entries
+            .get((usize::from(index) * entries.len()) >> self.sub_blocks_a_block.ilog2())
+            .into_iter()
+            .for_each(will_need);
     }
 
     /// Where the entries with these indexes stand in the block's row.

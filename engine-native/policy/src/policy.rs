@@ -194,6 +194,14 @@ impl Policy {
         })
     }
 
+    /// Has the processor fetch what a visit to this sub-block will look at. It changes nothing.
+    #[inline]
+    pub fn anticipate(&self, number: u32, index: u16) {
+        let page = u64::from(number) * u64::from(self.sub_blocks_a_block()) + u64::from(index);
+        self.adaptive.iter().for_each(|adaptive| adaptive.frequency.anticipate(page));
+        self.find(number).into_iter().for_each(|block| self.index.anticipate(block, index));
+    }
+
     /// Finds a block, or makes a place for it, without counting it.
     pub fn know(&mut self, number: u32) -> BlockId {
         self.find(number).unwrap_or_else(|| self.learn(number))
