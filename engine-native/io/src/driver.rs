@@ -131,17 +131,12 @@ impl Driver {
         if has_worked {
             self.polling.borrow_mut().found_work(hotblock_rt::now());
         }
-        hotblock_rt::has_work() || ring_has(Ring::has_work) || ring_has(Ring::has_completions) || self.polls(has_worked)
+        hotblock_rt::has_work() || ring_has(Ring::has_work) || ring_has(Ring::has_completions) || self.polls()
     }
 
-    fn polls(&self, has_worked: bool) -> bool {
+    fn polls(&self) -> bool {
         let awaited = if self.calls.borrow().is_empty() { Awaited::Hosts } else { Awaited::Disks };
-        let polls = self.polling.borrow_mut().goes_on(awaited, self.now());
-        if polls && !has_worked {
-            // What it waits for may need this core.
-            std::thread::yield_now();
-        }
-        polls
+        self.polling.borrow_mut().goes_on(awaited, self.now())
     }
 
     /// For an owner without a poller of its own: blocks until a turn is due, or for `limit`.
