@@ -48,8 +48,9 @@ class IscsiClientsTest {
     @Test
     void passesLibiscsisSuite() throws Exception {
         appliance.addCachedVirtualDisk("suite", 1024 * MIB, 96 * MIB);
-        String report =
-                run("iscsi-test-cu", "--dataloss", "--test=ALL", appliance.api().exportOverIscsiToo("suite"));
+        String url = appliance.api().exportOverIscsiToo("suite");
+        // It takes a minute even on a quiet machine.
+        String report = Tools.runWithin(5 * Tools.PATIENCE_SECONDS, "iscsi-test-cu", "--dataloss", "--test=ALL", url);
         Matcher summary = SUMMARY.matcher(report);
         assertThat(summary.find()).as(report).isTrue();
         assertThat(Integer.parseInt(summary.group(2))).as(report).isZero();
