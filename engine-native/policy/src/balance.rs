@@ -14,6 +14,8 @@ const HYSTERESIS: f64 = 2.0;
 pub struct Standing {
     pub held: u32,
     pub floor: u32,
+    /// The part of the floor that is not data, and so does not depend on the number of SSDs.
+    pub overhead: u32,
     pub ceiling: u32,
     /// What it holds beyond this is unused.
     pub needed: u32,
@@ -125,7 +127,7 @@ mod tests {
 
     fn full(held: u32, gain: f64, loss: f64) -> Standing {
         let worth = Worth { gain, loss };
-        Standing { held, floor: 10, ceiling: 320, needed: held, is_hungry: true, can_give: true, worth }
+        Standing { held, floor: 10, ceiling: 320, needed: held, is_hungry: true, can_give: true, worth, overhead: 0 }
     }
 
     #[test]
@@ -145,6 +147,7 @@ mod tests {
                 Standing {
                     held: dice.u32(..100),
                     floor,
+                    overhead: 0,
                     ceiling: floor + dice.u32(..200),
                     needed: dice.u32(..100),
                     is_hungry: dice.bool(),

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use hotblock_block::{Device, Disk, Error, ErrorKind, Platform, Result};
 use hotblock_format::label::DISK_LABEL_BYTES;
 use hotblock_format::{DiskId, Role, SharedLabel, SharedLayout, SharedRecord};
+use hotblock_policy::Standing;
 use hotblock_pool::{Found, Labelled};
 use hotblock_rt::join_all;
 
@@ -185,8 +186,13 @@ impl SharedCache {
         }
         let record = SharedRecord { name, revision: old.revision + 1, disks, ..old.clone() };
         // Fewer SSDs must each hold more of every minimum share.
-        let floors: u64 = self.books().tenants.values().map(|tenant| u64::from(tenant.floor)).sum();
-        if record.groups() < old.groups() && floors * old.groups() > u64::from(record.extents) * record.groups() {
+        let next_floor = |tenant: &Standing| {
+            let data = u64::from(tenant.floor.saturating_sub(tenant.overhead));
+            u64::from(tenant.overhead) + (data * old.groups()).div_ceil(record.groups())
+        };
+        if record.groups() < old.groups()
+            && self.books().tenants.values().map(next_floor).sum::<u64>() > record.extents.into()
+        {
             return Err(ErrorKind::NotEnoughSpace
                 .because("the minimum shares, with their journals, do not fit so few SSDs; lower them first"));
         }

@@ -105,7 +105,8 @@ impl Tenancy {
         let fair = books.record.as_ref().map_or(0, |record| record.extents) / books.standings().len() as u32;
         let standing = books.tenants.entry(self.id).or_default();
         let (floor, ceiling) = (terms.floor, fair.clamp(terms.floor, terms.ceiling));
-        *standing = Standing { floor, ceiling, is_hungry: standing.held == 0, can_give: false, ..*standing };
+        let (overhead, is_hungry) = (terms.overhead(), standing.held == 0);
+        *standing = Standing { floor, overhead, ceiling, is_hungry, can_give: false, ..*standing };
         Ok(())
     }
 
@@ -186,6 +187,7 @@ impl Tenancy {
         let standing = Standing {
             held: u32::from(works) * terms.extents_for(capacity as u32),
             floor: terms.floor,
+            overhead: terms.overhead(),
             ceiling: terms.ceiling,
             needed: terms.extents_for(needed as u32),
             is_hungry: self.was_busy.take() && can_move && used > capacity / 8 * 7,

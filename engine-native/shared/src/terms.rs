@@ -58,6 +58,11 @@ impl Terms {
         self.layout.capacity_within(u64::from(extents) * self.extent_bytes).min(self.most_capacity)
     }
 
+    /// The whole extents that labels, journal and spare slots take, however small the share.
+    pub(crate) fn overhead(&self) -> u32 {
+        (self.layout.bytes_for(0) / self.extent_bytes) as u32
+    }
+
     pub(crate) fn extents_for(&self, capacity: u32) -> u32 {
         self.layout.bytes_for(capacity).div_ceil(self.extent_bytes) as u32
     }

@@ -66,6 +66,22 @@ fn a_stale_side_is_not_trusted_and_can_rejoin_or_be_replaced() {
 }
 
 #[test]
+fn an_ssd_can_leave_if_and_only_if_the_minimum_shares_fit_the_rest() {
+    dirty_site(1, false).run(async |site| {
+        site.change_ssds(&["ssd0", "ssd1"]).await.unwrap();
+        site.change_ssds(&["ssd1"]).await.unwrap();
+        assert_all_caches(&site, "online").await;
+
+        site.change_ssds(&["ssd0", "ssd1"]).await.unwrap();
+        for tenant in TENANTS {
+            site.set_cache(tenant, settings("write-back", Some(12), Some(12))).await.unwrap();
+        }
+        assert!(site.set_ssds(&["ssd1"]).await.unwrap_err().contains("so few SSDs"));
+        site.check_everything().await;
+    });
+}
+
+#[test]
 fn dirty_data_waits_for_its_ssd_and_a_lost_cache_can_be_made_anew() {
     dirty_site(2, false).run(async |site| {
         site.tell(0, "writeBack").await.unwrap();
