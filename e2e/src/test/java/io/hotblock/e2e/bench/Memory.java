@@ -11,7 +11,7 @@ import java.util.Map;
 
 /** The RAM that a sub-block costs: what the process gains when its full cache is enlarged and filled again. */
 final class Memory {
-    /** Java's own memory stands still: its heap is resident from the start, and only the small compiler runs. */
+    /** Java's own data stands still: its heap is resident from the start, and only the small compiler runs. */
     static final Map<String, String> STEADY_JAVA =
             Map.of("HOTBLOCK_JAVA_OPTS", "-Xms256m -Xmx256m -XX:+AlwaysPreTouch -XX:TieredStopAtLevel=1");
 
@@ -47,7 +47,7 @@ final class Memory {
                 .as("bytes a sub-block, of which its checksum alone takes 4")
                 .isGreaterThan(4);
         run.page().judge(Target.MEMORY, measured <= 20, "%.1f bytes: %.1f GiB a TiB", measured, measured / 4);
-        Table table = new Table("Cached", "Predicted for the index", "The whole process");
+        Table table = new Table("Cached", "Predicted for the index", "The process, without code");
         for (Level level : List.of(small, large)) {
             table.row(
                     Figures.size(level.cachedBytes),

@@ -42,9 +42,20 @@ final class Proc {
         return nanos / 1e9;
     }
 
-    /** Without mapped files. */
+    /** Without mapped files, and without the machine code that Java's compiler adds as it goes. */
     static long residentBytes(long pid) throws IOException {
-        return number(of(pid, "status"), "RssAnon") * Tools.KIB;
+        long bytes = 0;
+        boolean isCode = false;
+        for (String line : Files.readAllLines(of(pid, "smaps"))) {
+            String[] words = line.split(" +", 3);
+            if (!words[0].endsWith(":")) {
+                // A mapping begins with its addresses and its permissions.
+                isCode = words[1].contains("x");
+            } else if (words[0].equals("Anonymous:") && !isCode) {
+                bytes += Long.parseLong(words[1]) * Tools.KIB;
+            }
+        }
+        return bytes;
     }
 
     /** To any storage, directly or through the page cache. */
