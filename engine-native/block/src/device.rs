@@ -3,7 +3,8 @@
 //! - A read returns, for each sector, what the last completed write put there, or what one in flight will.
 //! - A write is durable once it has completed and a flush that began after that has completed.
 //! - After a failed write, each of its sectors holds the old content or the new.
-//! - An [`Op`] is awaited to its end. Dropping one early waits for the kernel; leaking one is forbidden.
+//! - An [`Op`] is awaited to its end. Only [`crate::Disk`] drops those of the device beneath it, when it gives up on
+//!   that. The device then stays claimed until they have ended, so a late write lands before anyone uses it again.
 
 use std::ops::Range;
 

@@ -1,16 +1,22 @@
 //! An open disk and its health.
 //!
 //! A failed read or write is reported and the disk is tried again: it may be one bad sector. A failed
-//! flush is final, since the disk may have dropped writes that a second flush would then vouch for.
+//! flush is final, since the disk may have dropped writes that a second flush would then vouch for. So is
+//! giving up on a disk that hangs, since it may yet carry out the writes that it was given.
 
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
+use std::rc::Rc;
 
 use hotblock_rt::SharedRun;
 
 use crate::activity::Meter;
 use crate::aligned::Aligned;
-use crate::{Activity, Device, Effort, Error, ErrorKind, Op, RawDisk, Result, write_zeros};
+use crate::watchdog::{PATIENCE_TICKS, Watchdog};
+use crate::{Activity, Device, Effort, Error, ErrorKind, MIB, Op, RawDisk, Result, write_zeros};
+
+/// A healthy disk may take any time to zero or trim more than this.
+const LONGEST_TIMED_BYTES: u64 = 64 * MIB;
 
 pub struct Disk {
     path: String,
@@ -22,6 +28,7 @@ pub struct Disk {
     unflushed: Cell<bool>,
     flushes: SharedRun<Result>,
     meter: Meter,
+    watchdog: Rc<Watchdog>,
 }
 
 impl Disk {
@@ -36,6 +43,7 @@ impl Disk {
             unflushed: Cell::new(true),
             flushes: SharedRun::default(),
             meter: Meter::default(),
+            watchdog: Rc::default(),
         }
     }
 
@@ -56,16 +64,52 @@ impl Disk {
         self.meter.read()
     }
 
-    /// Whether a flush has failed.
+    /// Whether a flush has failed, or it was given up. It then fails every request, until it is opened again.
     pub fn is_broken(&self) -> bool {
-        self.broken.get()
+        self.broken.get() || self.watchdog.has_given_up()
+    }
+
+    /// From now on, a disk that hangs is given up if `is_dispensable` says so. Until then its requests wait.
+    pub fn give_up_hanging_if(&self, is_dispensable: impl Fn() -> bool + 'static) {
+        self.watchdog.set_verdict(Some(Rc::new(is_dispensable)));
+    }
+
+    /// Runs `work`, during which the disk is given up if it hangs.
+    pub async fn impatiently<T>(&self, work: impl Future<Output = T>) -> T {
+        let before = self.watchdog.set_verdict(Some(Rc::new(|| true)));
+        let outcome = work.await;
+        self.watchdog.set_verdict(before);
+        outcome
+    }
+
+    /// Fails the requests in flight, and all later ones.
+    pub fn give_up(&self, why: Error) {
+        self.error.replace(Some(why.about(&self.path)));
+        self.broken.set(true);
+        self.watchdog.give_up();
+    }
+
+    /// Whether it can be counted on to stand in for a disk that hangs.
+    pub fn is_responsive(&self) -> bool {
+        !self.is_broken() && !self.watchdog.is_suspect()
+    }
+
+    /// Whether it has kept a request waiting for too long, and still does.
+    pub fn hangs(&self) -> bool {
+        self.watchdog.hangs()
     }
 
     #[inline]
-    async fn watch(&self, bytes: usize, op: Op<'_>) -> Result {
+    async fn watch(&self, bytes: usize, op: Op<'_>, timed: bool) -> Result {
         self.refuse_if_broken()?;
         let in_flight = self.meter.begin(bytes);
-        let result = op.await;
+        let Some(result) = self.watchdog.run(op, timed).await else {
+            if !self.broken.get() {
+                self.error_count.update(|count| count + 1);
+                self.give_up(ErrorKind::Io.because(format_args!("it has not answered for {PATIENCE_TICKS} seconds")));
+            }
+            return self.refuse_if_broken();
+        };
         in_flight.end();
         // What was read while the flush failed may lack the writes that it lost.
         self.refuse_if_broken()?;
@@ -88,8 +132,8 @@ impl Disk {
         if self.broken.get() { self.error().map_or(Ok(()), Err) } else { Ok(()) }
     }
 
-    async fn change(&self, bytes: usize, op: Op<'_>) -> Result {
-        let result = self.watch(bytes, op).await;
+    async fn change(&self, bytes: usize, op: Op<'_>, timed: bool) -> Result {
+        let result = self.watch(bytes, op, timed).await;
         // The caller of a failed write may go on to read what it left, and flush that.
         self.unflushed.set(true);
         result
@@ -102,11 +146,11 @@ impl Device for Disk {
     }
 
     fn read<'a>(&'a self, offset: u64, into: &'a mut [u8]) -> Op<'a> {
-        Op::new(self.watch(into.len(), self.inner.read(offset, into)))
+        Op::new(self.watch(into.len(), self.inner.read(offset, into), true))
     }
 
     fn write<'a>(&'a self, offset: u64, from: &'a [u8]) -> Op<'a> {
-        Op::new(self.change(from.len(), self.inner.write(offset, from)))
+        Op::new(self.change(from.len(), self.inner.write(offset, from), true))
     }
 
     fn flush(&self) -> Op<'_> {
@@ -115,7 +159,7 @@ impl Device for Disk {
             if !self.unflushed.replace(false) {
                 return Ok(());
             }
-            let result = self.watch(0, self.inner.flush()).await;
+            let result = self.watch(0, self.inner.flush(), true).await;
             self.broken.set(result.is_err());
             result
         }))
@@ -123,7 +167,11 @@ impl Device for Disk {
 
     fn zero(&self, range: Range<u64>, effort: Effort) -> Op<'_> {
         Op::new(async move {
-            match self.change((range.end - range.start) as usize, self.inner.zero(range.clone(), effort)).await {
+            let bytes = range.end - range.start;
+            match self
+                .change(bytes as usize, self.inner.zero(range.clone(), effort), bytes <= LONGEST_TIMED_BYTES)
+                .await
+            {
                 Err(error) if error.kind == ErrorKind::NotSupported && effort == Effort::Full => {
                     write_zeros(self, range).await
                 }
@@ -133,6 +181,9 @@ impl Device for Disk {
     }
 
     fn trim(&self, range: Range<u64>) -> Op<'_> {
-        self.inner.trim(range)
+        Op::new(async move {
+            let timed = range.end - range.start <= LONGEST_TIMED_BYTES;
+            self.watchdog.run(self.inner.trim(range), timed).await.unwrap_or(Ok(()))
+        })
     }
 }

@@ -12,6 +12,7 @@ mod image;
 mod metered;
 mod paced;
 mod platform;
+mod watchdog;
 
 pub use activity::Activity;
 pub use barrier::Barrier;

@@ -13,7 +13,8 @@ use crate::{Catalog, DiskId, ImageRecord, SharedLabel, SsdLabel, VirtualDiskReco
 pub const SLOTS: u64 = 4;
 pub const DISK_LABEL_BYTES: u64 = SLOTS * MIB;
 pub const STATE_FILE_BYTES: u64 = SLOTS * 64 * KIB;
-pub const VERSION: u32 = 1;
+/// What is written. Each older version is this one with fewer fields, and is read too.
+pub const VERSION: u32 = 2;
 const MAGIC: [u8; 8] = *b"HOTBLOCK";
 
 /// Every version keeps this header, so that an older Hotblock can tell a newer label from a damaged one.
@@ -81,9 +82,9 @@ impl<'a> Stored<'a> {
     }
 
     pub fn decode(&self) -> Result<Label> {
-        if self.version != VERSION {
+        if !(1..=VERSION).contains(&self.version) {
             return Err(ErrorKind::UnknownFormat.because(format_args!(
-                "its label has format version {}, and this Hotblock reads version {VERSION}; upgrade Hotblock",
+                "its label has format version {}, and this Hotblock reads up to version {VERSION}; upgrade Hotblock",
                 self.version
             )));
         }

@@ -1,5 +1,6 @@
 //! Connects the executor to the kernel. Its owner polls two descriptors and calls [`Driver::turn`].
 
+use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
 use std::io;
@@ -16,6 +17,7 @@ use slab::Slab;
 use crate::merging::Work;
 use crate::polling::{Awaited, Polling};
 use crate::ring::Ring;
+use crate::staging::Staging;
 use crate::threads::Threads;
 
 /// Background work on a fast disk could go on for ever; after this many rounds the sockets get a turn.
@@ -32,6 +34,8 @@ fn timespec(time: Duration) -> Timespec {
 enum Progress {
     Running(Option<Waker>),
     Finished(i32),
+    /// Nobody waits for it any more. What it uses is kept until it ends.
+    Abandoned(Box<dyn Any>),
 }
 
 pub struct Driver {
@@ -42,35 +46,43 @@ pub struct Driver {
     timer_set_for: Cell<Option<Duration>>,
     polling: RefCell<Polling>,
     started: Instant,
+    pub(crate) staging: Staging,
 }
 
-/// A call in the kernel or on a thread. Dropping it waits for the call, which may hold a borrowed buffer.
-struct Call<'a> {
+/// A call in the kernel or on a thread, which owns what the call `uses`. It may be dropped at any time.
+struct Call<'a, T: 'static> {
     driver: &'a Driver,
     ticket: usize,
+    uses: Option<T>,
 }
 
-impl Call<'_> {
-    async fn finish(self) -> i32 {
-        poll_fn(|context| match &mut self.driver.calls.borrow_mut()[self.ticket] {
+impl<T> Call<'_, T> {
+    async fn finish(mut self) -> (i32, T) {
+        let result = poll_fn(|context| match &mut self.driver.calls.borrow_mut()[self.ticket] {
             Progress::Finished(result) => Poll::Ready(*result),
-            Progress::Running(waker) => {
-                *waker = Some(context.waker().clone());
+            running => {
+                *running = Progress::Running(Some(context.waker().clone()));
                 Poll::Pending
             }
-        })
-        .await
+        });
+        (result.await, self.uses.take().expect("a call finishes once"))
     }
 }
 
-impl Drop for Call<'_> {
+impl<T> Drop for Call<'_, T> {
     fn drop(&mut self) {
-        while matches!(self.driver.calls.borrow()[self.ticket], Progress::Running(_)) {
-            if !self.driver.exchange() {
-                std::thread::sleep(Duration::from_micros(200));
-            }
+        let mut calls = self.driver.calls.borrow_mut();
+        match calls[self.ticket] {
+            Progress::Running(_) => calls[self.ticket] = Progress::Abandoned(Box::new(self.uses.take())),
+            _ => drop(calls.remove(self.ticket)),
         }
-        self.driver.calls.borrow_mut().remove(self.ticket);
+    }
+}
+
+impl Drop for Driver {
+    fn drop(&mut self) {
+        // The kernel may still use what abandoned calls hold.
+        self.calls.take().drain().for_each(std::mem::forget);
     }
 }
 
@@ -88,6 +100,7 @@ impl Driver {
             polling: RefCell::default(),
             // The executor's clock never runs back, even if this thread had a driver before.
             started: Instant::now() - hotblock_rt::now(),
+            staging: Staging::default(),
         })
     }
 
@@ -154,8 +167,10 @@ impl Driver {
         wakers.into_iter().for_each(Waker::wake);
         let mut finish = |ticket: usize, result| {
             let before = std::mem::replace(&mut self.calls.borrow_mut()[ticket], Progress::Finished(result));
-            if let Progress::Running(Some(waker)) = before {
-                waker.wake();
+            match before {
+                Progress::Running(Some(waker)) => waker.wake(),
+                Progress::Abandoned(uses) => drop((self.calls.borrow_mut().remove(ticket), uses)),
+                _ => {}
             }
             any = true;
         };
@@ -178,26 +193,26 @@ impl Driver {
         }
     }
 
-    fn begin(&self) -> Call<'_> {
-        Call { driver: self, ticket: self.calls.borrow_mut().insert(Progress::Running(None)) }
+    fn begin<T>(&self, uses: T) -> Call<'_, T> {
+        Call { driver: self, ticket: self.calls.borrow_mut().insert(Progress::Running(None)), uses: Some(uses) }
     }
 
-    /// Has the ring do `work`.
+    /// Has the ring do `work`, and gives back what that `uses`.
     ///
     /// # Safety
-    /// The descriptor and the work's buffer outlive the future, which is not leaked.
-    pub(crate) async unsafe fn submit(&self, fd: RawFd, work: Work) -> io::Result<usize> {
-        let (ring, call) = (self.ring.as_ref().expect("only disks that chose the ring submit to it"), self.begin());
-        // SAFETY: `call` holds this future back until the completion, and the caller vouches for the rest.
+    /// The descriptor and the work's buffer are valid, and left alone, for as long as `uses` lives.
+    pub(crate) async unsafe fn submit<T: 'static>(&self, fd: RawFd, work: Work, uses: T) -> (io::Result<usize>, T) {
+        let (ring, call) = (self.ring.as_ref().expect("only disks that chose the ring submit to it"), self.begin(uses));
+        // SAFETY: `call` keeps `uses` until the completion, and the caller vouches for the rest.
         unsafe { ring.borrow_mut().push(call.ticket, fd, work) };
-        let result = call.finish().await;
-        usize::try_from(result).map_err(|_| io::Error::from_raw_os_error(-result))
+        let (result, uses) = call.finish().await;
+        (usize::try_from(result).map_err(|_| io::Error::from_raw_os_error(-result)), uses)
     }
 
-    /// Runs `work` on a thread. The future does not end, and cannot be dropped, before `work` has.
+    /// Runs `work` on a thread, to its end even if the future is dropped.
     pub(crate) async fn blocking<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> T {
         let (sender, receiver) = mpsc::sync_channel(1);
-        let call = self.begin();
+        let call = self.begin(());
         self.threads.start(call.ticket, Box::new(move || drop(sender.send(work()))));
         call.finish().await;
         receiver.try_recv().expect("a finished job has sent its result")

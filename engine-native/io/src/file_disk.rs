@@ -16,7 +16,8 @@ use rustix::ioctl::{Opcode, Setter};
 use crate::Driver;
 use crate::merging::Work;
 use crate::open::{Kind, Opened};
-use crate::transfer::Transfer;
+use crate::staging::LONGEST_BYTES;
+use crate::transfer::{Memory, Transfer};
 
 const BLKDISCARD: Opcode = rustix::ioctl::opcode::none(0x12, 119);
 
@@ -30,10 +31,16 @@ enum Route {
     Threads,
 }
 
+/// Calls in the ring share it, so the disk stays claimed until the last has ended.
+struct Descriptor {
+    /// Present until it is dropped.
+    file: Option<Arc<File>>,
+    kind: Kind,
+}
+
 pub(crate) struct FileDisk {
     driver: Rc<Driver>,
-    /// Present until the disk is dropped.
-    file: Option<Arc<File>>,
+    descriptor: Rc<Descriptor>,
     kind: Kind,
     route: Route,
     size_bytes: u64,
@@ -61,7 +68,7 @@ impl FileDisk {
         let Opened { file, kind, size_bytes, .. } = opened;
         Self {
             driver,
-            file: Some(file),
+            descriptor: Rc::new(Descriptor { file: Some(file), kind }),
             kind,
             route,
             size_bytes,
@@ -71,7 +78,7 @@ impl FileDisk {
     }
 
     fn file(&self) -> &Arc<File> {
-        self.file.as_ref().expect("an open disk has its file")
+        self.descriptor.file.as_ref().expect("an open disk has its file")
     }
 
     async fn on_thread<T: Send + 'static>(&self, work: impl FnOnce(&File) -> T + Send + 'static) -> T {
@@ -79,35 +86,47 @@ impl FileDisk {
         self.driver.blocking(move || work(&file)).await
     }
 
-    /// # Safety
-    /// As for [`Transfer::run`], for as long as the future lives.
-    async unsafe fn transfer(&self, mut rest: Transfer) -> Result {
-        let what = if rest.is_write { "a write" } else { "a read" };
-        while rest.len > 0 {
+    /// Moves the beginning of `memory`, by way of a buffer that the call owns.
+    async fn stage(&self, memory: &mut Memory<'_>, offset: u64) -> io::Result<usize> {
+        let (len, is_write) = (memory.len().min(LONGEST_BYTES), memory.is_write());
+        let (_permit, mut buffer) = (self.in_flight.acquire().await, self.driver.staging.take(len));
+        if let Memory::From(from) = memory {
+            buffer[..len].copy_from_slice(&from[..len]);
+        }
+        let (moved, buffer) = if self.route == Route::Threads {
+            let file = Arc::clone(self.file());
+            let work = move || (Memory::of(&mut buffer[..len], is_write).transfer(&file, offset), buffer);
+            Box::pin(self.driver.blocking(work)).await
+        } else {
+            let transfer = Transfer { memory: buffer.as_mut_ptr(), len, offset, is_write };
+            let work = Work::Transfer { transfer, may_block: self.route == Route::RingWorkers };
+            let uses = (buffer, Rc::clone(&self.descriptor));
+            // SAFETY: `uses` owns the buffer, whose memory does not move with it, and keeps the descriptor open.
+            let (moved, (buffer, _)) = unsafe { self.driver.submit(self.file().as_raw_fd(), work, uses) }.await;
+            (moved, buffer)
+        };
+        if let (Memory::Into(into), Ok(bytes)) = (memory, &moved) {
+            into[..*bytes].copy_from_slice(&buffer[..*bytes]);
+        }
+        self.driver.staging.give_back(buffer);
+        moved
+    }
+
+    async fn transfer(&self, mut offset: u64, mut rest: Memory<'_>) -> Result {
+        let what = if rest.is_write() { "a write" } else { "a read" };
+        while rest.len() > 0 {
             if self.has_shrunk.get() {
-                return Err(failure(what, rest.offset, &io::Error::other("the disk has shrunk since it was opened")));
+                return Err(failure(what, offset, &io::Error::other("the disk has shrunk since it was opened")));
             }
             let moved = match self.route {
-                // SAFETY: the caller's promise.
-                Route::Inline => unsafe { rest.run(self.file()) },
-                // SAFETY: the caller's promise, since this future outlasts the thread's work.
-                Route::Threads => Box::pin(self.on_thread(move |file| unsafe { rest.run(file) })).await,
-                Route::Ring | Route::RingWorkers => {
-                    let _permit = self.in_flight.acquire().await;
-                    let work = Work::Transfer { transfer: rest, may_block: self.route == Route::RingWorkers };
-                    // SAFETY: the caller's promise; `self` keeps the descriptor open.
-                    unsafe { self.driver.submit(self.file().as_raw_fd(), work) }.await
-                }
+                Route::Inline => rest.transfer(self.file(), offset),
+                _ => self.stage(&mut rest, offset).await,
             };
             match moved {
                 Ok(0) => self.has_shrunk.set(true),
-                Ok(bytes) => {
-                    rest.memory = rest.memory.wrapping_add(bytes);
-                    rest.len -= bytes;
-                    rest.offset += bytes as u64;
-                }
+                Ok(bytes) => (rest, offset) = (rest.skip(bytes), offset + bytes as u64),
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(failure(what, rest.offset, &error)),
+                Err(error) => return Err(failure(what, offset, &error)),
             }
         }
         Ok(())
@@ -126,16 +145,11 @@ impl Device for FileDisk {
     }
 
     fn read<'a>(&'a self, offset: u64, into: &'a mut [u8]) -> Op<'a> {
-        // SAFETY: the operation borrows `into` exclusively for as long as it lives.
-        Op::new(unsafe {
-            self.transfer(Transfer { memory: into.as_mut_ptr(), len: into.len(), offset, is_write: false })
-        })
+        Op::new(self.transfer(offset, Memory::Into(into)))
     }
 
     fn write<'a>(&'a self, offset: u64, from: &'a [u8]) -> Op<'a> {
-        let memory = from.as_ptr().cast_mut();
-        // SAFETY: the operation borrows `from` for as long as it lives.
-        Op::new(unsafe { self.transfer(Transfer { memory, len: from.len(), offset, is_write: true }) })
+        Op::new(self.transfer(offset, Memory::From(from)))
     }
 
     fn flush(&self) -> Op<'_> {
@@ -145,8 +159,9 @@ impl Device for FileDisk {
                 Route::Inline => Ok(()),
                 Route::Threads => self.on_thread(File::sync_data).await,
                 Route::Ring | Route::RingWorkers => {
-                    // SAFETY: there is no buffer, and `self` keeps the descriptor open.
-                    unsafe { self.driver.submit(self.file().as_raw_fd(), Work::Flush) }.await.map(drop)
+                    let uses = Rc::clone(&self.descriptor);
+                    // SAFETY: there is no buffer, and `uses` keeps the descriptor open.
+                    unsafe { self.driver.submit(self.file().as_raw_fd(), Work::Flush, uses) }.await.0.map(drop)
                 }
             };
             flushed.map_err(|error| ErrorKind::Io.because(format_args!("a flush failed: {error}")))
@@ -186,7 +201,7 @@ impl Device for FileDisk {
     }
 }
 
-impl Drop for FileDisk {
+impl Drop for Descriptor {
     fn drop(&mut self) {
         // Closing a FUSE file waits for its server, which may be the reason that the disk is being let go.
         if self.kind == Kind::FuseFile

@@ -7,6 +7,7 @@ mod open;
 mod platform;
 mod polling;
 mod ring;
+mod staging;
 mod threads;
 mod transfer;
 

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
 
-/// A borrowed buffer on its way to the kernel, or to a thread that the borrower waits for.
+/// As the ring is given it.
 #[derive(Clone, Copy)]
 pub(crate) struct Transfer {
     pub memory: *mut u8,
@@ -13,20 +13,40 @@ pub(crate) struct Transfer {
     pub is_write: bool,
 }
 
-// SAFETY: the buffer's borrower waits, and leaves it alone, until the thread is done with it.
-unsafe impl Send for Transfer {}
+/// The caller's side of one, or what is left of that.
+pub(crate) enum Memory<'a> {
+    Into(&'a mut [u8]),
+    From(&'a [u8]),
+}
 
-impl Transfer {
-    /// # Safety
-    /// The buffer is still borrowed, and exclusively so for a read.
-    pub unsafe fn run(self, file: &File) -> io::Result<usize> {
-        // SAFETY: the caller's promise; a write's buffer is only read.
-        unsafe {
-            if self.is_write {
-                file.write_at(std::slice::from_raw_parts(self.memory, self.len), self.offset)
-            } else {
-                file.read_at(std::slice::from_raw_parts_mut(self.memory, self.len), self.offset)
-            }
+impl<'a> Memory<'a> {
+    pub fn of(bytes: &'a mut [u8], is_write: bool) -> Self {
+        if is_write { Self::From(bytes) } else { Self::Into(bytes) }
+    }
+
+    pub fn is_write(&self) -> bool {
+        matches!(self, Self::From(_))
+    }
+
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Into(bytes) => bytes.len(),
+            Self::From(bytes) => bytes.len(),
+        }
+    }
+
+    pub fn skip(self, count: usize) -> Self {
+        match self {
+            Self::Into(bytes) => Self::Into(&mut bytes[count..]),
+            Self::From(bytes) => Self::From(&bytes[count..]),
+        }
+    }
+
+    /// Blocks.
+    pub fn transfer(&mut self, file: &File, offset: u64) -> io::Result<usize> {
+        match self {
+            Self::Into(bytes) => file.read_at(bytes, offset),
+            Self::From(bytes) => file.write_at(bytes, offset),
         }
     }
 }

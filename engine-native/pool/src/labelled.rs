@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use hotblock_block::{Access, Barrier, Buffer, Device, Disk, ErrorKind, MIB, Op, PAGE_BYTES, Paced, Platform, Result};
 use hotblock_format::label::{self, DISK_LABEL_BYTES, SLOTS, Stored};
-use hotblock_format::{DiskId, Label, Role, signatures};
+use hotblock_format::{DiskId, Label, Member, Role, signatures};
 use hotblock_rt::{Semaphore, join_all, try_all};
 
 /// What a disk holds.
@@ -85,6 +85,7 @@ pub struct Labelled {
     pub id: DiskId,
     pub disk: Rc<Disk>,
     store: LabelStore,
+    size_bytes: Cell<u64>,
 }
 
 impl Labelled {
@@ -97,8 +98,12 @@ impl Labelled {
         Ok(Rc::new(Disk::new(path, raw)))
     }
 
-    /// Reads what the disk holds, and writes nothing.
+    /// Reads what the disk holds, and writes nothing. Fails if it hangs.
     pub async fn examine(id: DiskId, disk: Rc<Disk>) -> Result<(Self, Found)> {
+        disk.impatiently(Self::read(id, Rc::clone(&disk))).await
+    }
+
+    async fn read(id: DiskId, disk: Rc<Disk>) -> Result<(Self, Found)> {
         let (store, label) = LabelStore::load(Rc::clone(&disk), DISK_LABEL_BYTES).await?;
         let found = match label {
             Some(label) => Found::Label(Box::new(label)),
@@ -111,14 +116,26 @@ impl Labelled {
                 signatures::describe(&head, &tail).map_or(Found::Blank, Found::Foreign)
             }
         };
-        Ok((Self { id, disk, store }, found))
+        Ok((Self { id, size_bytes: Cell::new(disk.size_bytes()), disk, store }, found))
     }
 
-    /// The role on the label, if this is the expected disk at the size that it had.
+    /// What its layout follows from: after [`Labelled::role`], the size that it had when it took that role.
+    pub fn size_bytes(&self) -> u64 {
+        self.size_bytes.get()
+    }
+
+    /// The role on the label, if this is the expected disk and has not lost any part that the role uses.
     pub fn role(&self, found: Found) -> Result<Role> {
         let (path, size) = (self.disk.path(), self.disk.size_bytes());
+        let needed_bytes = |label: &Label| match &label.role {
+            Role::Pool(catalog) => catalog.members.iter().find(|member| member.disk == self.id).map_or(0, Member::end),
+            _ => label.size_bytes,
+        };
         match found {
-            Found::Label(label) if label.disk == self.id && label.size_bytes == size => Ok(label.role),
+            Found::Label(label) if label.disk == self.id && needed_bytes(&label) <= size => {
+                self.size_bytes.set(label.size_bytes.min(size));
+                Ok(label.role)
+            }
             Found::Label(label) if label.disk == self.id => Err(ErrorKind::DiskResized.because(format_args!(
                 "{path} had {} bytes when it was labelled and has {size} now; give it its old size back",
                 label.size_bytes
@@ -161,8 +178,6 @@ impl Labelled {
     }
 
     pub fn write(&self, role: Role) -> Op<'_> {
-        Op::new(
-            async move { self.store.write(&Label { disk: self.id, size_bytes: self.disk.size_bytes(), role }).await },
-        )
+        Op::new(async move { self.store.write(&Label { disk: self.id, size_bytes: self.size_bytes(), role }).await })
     }
 }

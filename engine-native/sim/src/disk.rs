@@ -7,7 +7,8 @@
 //!   torn at sector boundaries, regardless of the others.
 //! - Reads, writes and flushes can fail. A failed write is torn. A failed flush drops or tears what
 //!   it should have saved.
-//! - Bits can rot, and a disk can stall or vanish.
+//! - Bits can rot, and a disk can stall or vanish. A write that was given up during a stall lands when that ends,
+//!   and the disk cannot be claimed before.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -63,6 +64,10 @@ impl Platter {
 struct Write {
     offset: u64,
     data: Vec<u8>,
+}
+
+fn is_given_up(write: &Rc<Write>) -> bool {
+    Rc::strong_count(write) == 1
 }
 
 /// Out of 1000 requests, how many fail.
@@ -173,7 +178,18 @@ impl SimDisk {
 
     pub fn stall(&self, stalled: bool) {
         self.stalled.set(stalled);
+        if !stalled {
+            let late: Vec<_> = self.in_flight.borrow_mut().extract_if(.., |write| is_given_up(write)).collect();
+            late.into_iter().for_each(|write| self.land(write));
+        }
         self.resumed.notify();
+    }
+
+    pub(crate) fn is_claimed(&self) -> bool {
+        if !self.stalled.get() {
+            self.stall(false);
+        }
+        self.claimed.get() || self.in_flight.borrow().iter().any(is_given_up)
     }
 
     /// The engine's process dies. The disk keeps what it was given, and some of what was on its way.

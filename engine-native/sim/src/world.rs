@@ -200,11 +200,11 @@ impl Platform for World {
                 return Ok(RawDisk { device, sector_bytes: disk.sector_bytes, busy: false });
             }
             let claims = access != Access::Look;
-            if claims && disk.claimed.get() {
+            if claims && disk.is_claimed() {
                 hotblock_rt::sleep(Duration::from_secs(4)).await;
             }
-            let (busy, sector_bytes) = (disk.claimed.get(), disk.sector_bytes);
-            if claims && disk.claimed.replace(true) {
+            let (busy, sector_bytes) = (disk.is_claimed(), disk.sector_bytes);
+            if claims && (busy || disk.claimed.replace(true)) {
                 return Err(ErrorKind::DiskInUse.because(format_args!("{path} is held")));
             }
             let handle = Rc::new(Handle { disk, claims });

@@ -52,16 +52,14 @@ fn a_newer_format_is_refused_untouched_even_with_wipe() {
 }
 
 #[test]
-fn a_resized_disk_is_an_error_until_it_is_put_right() {
+fn a_shrunken_disk_is_an_error_until_it_is_put_right() {
     let adopted = || Rig::new(&World::new(3), &[(32 * MIB, 512)], &[], None);
     for make in [rig as fn() -> _, adopted] {
         make().run(async |rig| {
             rig.host().write(0..MIB, false).await.unwrap();
             rig.stop().await;
-            for size in [31 * MIB, 33 * MIB] {
-                rig.world.disk("hdd0").resize(size);
-                assert!(rig.start().await.unwrap_err().starts_with("disk-resized"));
-            }
+            rig.world.disk("hdd0").resize(24 * MIB);
+            assert!(rig.start().await.unwrap_err().starts_with("disk-resized"));
             rig.world.disk("hdd0").resize(32 * MIB);
             rig.start().await.unwrap();
             rig.host().read_everything().await.unwrap();

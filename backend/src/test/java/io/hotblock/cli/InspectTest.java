@@ -129,7 +129,7 @@ class InspectTest extends StorageFixture {
         relabel(path("hdd"), 1, "tank", "a\\u001b[2J\\n\\u009b");
         assertThat(inspect(0, path("hdd"))).contains("a\\u001b[2J\\u000a\\u009b");
         assertThat(inspect(0, path("hdd"), "--json")).doesNotContain("\u001b", "\u009b");
-        relabel(path("hdd"), 2, "", "");
-        assertThat(inspect(1, path("hdd"))).contains("format version 2");
+        relabel(path("hdd"), 3, "", "");
+        assertThat(inspect(1, path("hdd"))).contains("format version 3");
     }
 }
