@@ -3,40 +3,37 @@ package io.hotblock.etag;
 import io.hotblock.problem.Refusal;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
-import java.security.GeneralSecurityException;
 import java.util.Arrays;
 import java.util.Collections;
-import java.util.HexFormat;
 import java.util.List;
-import javax.crypto.Mac;
-import javax.crypto.spec.SecretKeySpec;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.MethodParameter;
 import org.springframework.http.ETag;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
-import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 import org.springframework.web.bind.support.WebDataBinderFactory;
 import org.springframework.web.context.request.NativeWebRequest;
+import org.springframework.web.context.request.ServletWebRequest;
 import org.springframework.web.method.HandlerMethod;
 import org.springframework.web.method.support.HandlerMethodArgumentResolver;
 import org.springframework.web.method.support.ModelAndViewContainer;
 import org.springframework.web.servlet.HandlerInterceptor;
 import org.springframework.web.servlet.config.annotation.InterceptorRegistry;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
-import tools.jackson.databind.json.JsonMapper;
 
-/** Hands routes their {@link Conditions}, and keeps a change from ignoring a condition that it cannot check. */
+/**
+ * Has every change honour its conditions. A route that takes {@link Conditions} checks them itself, under its lock. For
+ * any other, they are checked here against its {@linkplain Subjects subject}, just before it runs.
+ */
 @Component
 class ConditionalRoutes implements WebMvcConfigurer, HandlerMethodArgumentResolver, HandlerInterceptor {
-    private static final int TAG_BYTES = 12;
+    private final ETags tags;
+    private final Subjects subjects;
 
-    private final SecretKeySpec key;
-
-    ConditionalRoutes(JdbcClient jdbc) {
-        key = new SecretKeySpec(
-                jdbc.sql("select secret from etag_key").query(byte[].class).single(), "HmacSHA256");
+    ConditionalRoutes(ETags tags, Subjects subjects) {
+        this.tags = tags;
+        this.subjects = subjects;
     }
 
     static boolean hasConditions(HandlerMethod route) {
@@ -54,19 +51,27 @@ class ConditionalRoutes implements WebMvcConfigurer, HandlerMethodArgumentResolv
     }
 
     @Override
-    public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler) {
-        boolean conditional =
-                request.getHeader(HttpHeaders.IF_MATCH) != null || request.getHeader(HttpHeaders.IF_NONE_MATCH) != null;
-        if (conditional
-                && !request.getMethod().matches("GET|HEAD|OPTIONS")
-                && handler instanceof HandlerMethod route
-                && !hasConditions(route)) {
-            throw new Refusal(
-                    HttpStatus.BAD_REQUEST,
-                    "not-supported",
-                    "This route has no ETag, so it takes neither If-Match nor If-None-Match.");
+    public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler)
+            throws Exception {
+        if (request.getMethod().matches("GET|HEAD|OPTIONS") || !(handler instanceof HandlerMethod route)) {
+            return true;
+        }
+        var web = new ServletWebRequest(request, response);
+        Conditions conditions = conditionsOf(request, response);
+        if (conditions.addressHolder()) {
+            var holder = subjects.holderOf(route).orElseThrow(ConditionalRoutes::unsupported);
+            conditions.requireOfHolder(subjects.presentTag(holder, web));
+        }
+        if (!conditions.isEmpty() && !hasConditions(route)) {
+            var subject = subjects.of(route).orElseThrow(ConditionalRoutes::unsupported);
+            conditions.requireTag("It", subjects.presentTag(subject, web));
         }
         return true;
+    }
+
+    private static Refusal unsupported() {
+        return new Refusal(
+                HttpStatus.BAD_REQUEST, "not-supported", "This route has no ETag that these conditions could apply to.");
     }
 
     @Override
@@ -80,12 +85,15 @@ class ConditionalRoutes implements WebMvcConfigurer, HandlerMethodArgumentResolv
             @Nullable ModelAndViewContainer model,
             NativeWebRequest web,
             @Nullable WebDataBinderFactory binders) {
-        var request = web.getNativeRequest(HttpServletRequest.class);
-        var response = web.getNativeResponse(HttpServletResponse.class);
+        return conditionsOf(
+                web.getNativeRequest(HttpServletRequest.class), web.getNativeResponse(HttpServletResponse.class));
+    }
+
+    private Conditions conditionsOf(HttpServletRequest request, HttpServletResponse response) {
         return new Conditions(
                 tagsIn(request, HttpHeaders.IF_MATCH),
                 tagsIn(request, HttpHeaders.IF_NONE_MATCH),
-                this::tagOf,
+                tags::of,
                 tag -> response.setHeader(HttpHeaders.ETAG, tag));
     }
 
@@ -97,15 +105,5 @@ class ConditionalRoutes implements WebMvcConfigurer, HandlerMethodArgumentResolv
             throw Refusal.invalid(header, header + " takes an ETag as it was given, with its quotes, or *.");
         }
         return tags;
-    }
-
-    private String tagOf(Object settings) {
-        try {
-            var mac = Mac.getInstance(key.getAlgorithm());
-            mac.init(key);
-            return HexFormat.of().formatHex(mac.doFinal(JsonMapper.shared().writeValueAsBytes(settings)), 0, TAG_BYTES);
-        } catch (GeneralSecurityException e) {
-            throw new IllegalStateException("Every Java has HMAC-SHA-256", e);
-        }
     }
 }

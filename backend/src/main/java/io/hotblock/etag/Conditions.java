@@ -30,7 +30,7 @@ public final class Conditions {
 
     /** Gives the reply its ETag. Read the settings with the reply's body or before it, never after. */
     public void announce(Object settings) {
-        header.accept(new ETag(tagger.apply(settings), false).formattedTag());
+        header.accept(tagger.apply(settings));
     }
 
     /**
@@ -40,26 +40,44 @@ public final class Conditions {
      * @param settings null if there is no such resource
      */
     public void require(String what, @Nullable Object settings) {
-        if (!ifMatch.isEmpty() && !matches(ifMatch, settings, true)) {
-            throw failed(what + (settings == null ? " has been removed" : " has been changed") + " since you read it");
+        requireTag(what, settings == null || isEmpty() ? null : tagger.apply(settings));
+    }
+
+    boolean isEmpty() {
+        return ifMatch.isEmpty() && ifNoneMatch.isEmpty();
+    }
+
+    /** What must not exist yet has no tag, so an If-Match beside that demand is for what is to hold it. */
+    boolean addressHolder() {
+        return !ifMatch.isEmpty() && ifNoneMatch.stream().anyMatch(ETag::isWildcard);
+    }
+
+    void requireOfHolder(@Nullable String tag) {
+        requireMatch("What this is for", tag);
+    }
+
+    void requireTag(String what, @Nullable String tag) {
+        if (!addressHolder()) {
+            requireMatch(what, tag);
         }
-        if (!ifNoneMatch.isEmpty() && matches(ifNoneMatch, settings, false)) {
+        if (matches(ifNoneMatch, tag, false)) {
             throw failed(what + " exists already");
         }
     }
 
-    private boolean matches(List<ETag> tags, @Nullable Object settings, boolean strong) {
-        if (settings == null) {
-            return false;
+    private void requireMatch(String what, @Nullable String tag) {
+        if (!ifMatch.isEmpty() && !matches(ifMatch, tag, true)) {
+            throw failed(what + (tag == null ? " has been removed" : " has been changed or replaced") + " meanwhile");
         }
-        var present = new ETag(tagger.apply(settings), false);
-        return tags.stream().anyMatch(tag -> tag.isWildcard() || tag.compare(present, strong));
+    }
+
+    private static boolean matches(List<ETag> tags, @Nullable String present, boolean strong) {
+        return present != null
+                && tags.stream().anyMatch(tag -> tag.isWildcard() || tag.compare(ETag.create(present), strong));
     }
 
     private static Refusal failed(String cause) {
-        return new Refusal(
-                HttpStatus.PRECONDITION_FAILED,
-                "precondition-failed",
-                cause + ", so nothing was done. Start again from its present settings.");
+        return new Refusal(HttpStatus.PRECONDITION_FAILED, "precondition-failed", cause + ", so nothing was done.")
+                .hint("Read it again, and send its present ETag.");
     }
 }

@@ -19,24 +19,32 @@ class ConditionsDescription implements OperationCustomizer {
         SpringDocUtils.getConfig().addRequestWrapperToIgnore(Conditions.class);
     }
 
+    private final Subjects subjects;
+
+    ConditionsDescription(Subjects subjects) {
+        this.subjects = subjects;
+    }
+
     @Override
     public Operation customize(Operation operation, HandlerMethod route) {
-        if (!ConditionalRoutes.hasConditions(route)) {
-            return operation;
-        }
+        boolean checksItself = ConditionalRoutes.hasConditions(route);
         var reply = operation.getResponses().get("200");
-        if (reply != null) {
+        if (reply != null && (checksItself || Subjects.isTagged(route))) {
             reply.addHeaderObject(
                     HttpHeaders.ETAG,
                     new Header()
                             .description("Covers the settings, and not the live figures.")
                             .schema(new StringSchema()));
         }
-        if (!route.hasMethodAnnotation(GetMapping.class)) {
+        if (!route.hasMethodAnnotation(GetMapping.class)
+                && (checksItself || subjects.of(route).isPresent())) {
             add(operation, HttpHeaders.IF_MATCH, "The ETag that was read: 412 if the settings have changed since.");
         }
-        if (route.hasMethodAnnotation(PutMapping.class)) {
-            add(operation, HttpHeaders.IF_NONE_MATCH, "With *, 412 if it exists already.");
+        if (checksItself && route.hasMethodAnnotation(PutMapping.class)) {
+            add(
+                    operation,
+                    HttpHeaders.IF_NONE_MATCH,
+                    "With *, 412 if it exists already. If-Match is then for the virtual disk that is to have it.");
         }
         return operation;
     }

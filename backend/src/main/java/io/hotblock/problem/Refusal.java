@@ -1,5 +1,6 @@
 package io.hotblock.problem;
 
+import io.hotblock.wording.Wording;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -8,6 +9,10 @@ import org.springframework.http.HttpStatus;
 /**
  * A request that Hotblock will not carry out. It reaches the caller as an RFC 9457 problem, or fails the job that
  * throws it. The code is a promise to programs; the detail is for people, and names the cause and the way out.
+ *
+ * <p>The console shows the detail as it is. So it holds no JSON and no name of a field, which belong in the {@link
+ * #hint}. Only {@link #invalid} may name a field, in quotes. Sizes and times are made readable as {@link Wording#plain}
+ * says.
  */
 public class Refusal extends RuntimeException {
     private final HttpStatus status;
@@ -15,7 +20,7 @@ public class Refusal extends RuntimeException {
     private final LinkedHashMap<String, Object> properties = new LinkedHashMap<>();
 
     public Refusal(HttpStatus status, String code, String detail) {
-        super(detail);
+        super(Wording.plain(detail));
         this.status = status;
         this.code = code;
     }
@@ -39,6 +44,11 @@ public class Refusal extends RuntimeException {
     public Refusal with(String property, Object value) {
         properties.put(property, value);
         return this;
+    }
+
+    /** The way out in the API's terms, for the author of a program. The console does not show it. */
+    public Refusal hint(String hint) {
+        return with("hint", hint);
     }
 
     /** Names the field at fault, so that a form can show the detail beside it. */

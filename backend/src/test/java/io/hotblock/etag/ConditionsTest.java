@@ -90,7 +90,7 @@ class ConditionsTest extends StorageFixture {
 
         refused(send("DELETE", EXPORT, "If-Match", "W/" + tagOf(EXPORT), Map.of()), FAILED);
         refused(send("DELETE", EXPORT, "If-Match", "", Map.of()), "invalid-request");
-        refused(send("POST", "/pools/tank/scrubs", "If-Match", "*", Map.of()), "not-supported");
+        refused(send("POST", "/support-bundles", "If-Match", "*", Map.of()), "not-supported");
         send("DELETE", EXPORT, "If-Match", "\"other\", " + tagOf(EXPORT), Map.of())
                 .ok();
 
