@@ -3,7 +3,6 @@ import type { ReactNode } from 'react';
 import { ActionButton } from '../../ui/actions';
 import { Facts } from '../../ui/Facts';
 import { Section } from '../../ui/Page';
-import { ChapBypass } from '../ChapBypass';
 import { accessText, allowText, type Export, nbdUrlOf } from '../exports';
 import { endpointOf, isLoopback } from './endpoint';
 import { iscsiWays } from './iscsi';
@@ -43,7 +42,6 @@ function Details({ exported }: { exported: Export }): ReactNode {
           NBD: nbdUrl && `${nbdUrl}${requireTls ? ', TLS required' : ''}`,
         }}
       />
-      {chap && iscsiTarget && nbdUrl && <ChapBypass />}
       <Ways ways={[...iscsiWays(exported), ...nbdWays(exported)]} />
       {isLoopback(endpointOf(iscsiUrl ?? nbdUrl ?? '')) && (
         <Text size="xs" c="dimmed">
