@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
@@ -22,7 +23,7 @@ public final class Appliance implements AutoCloseable {
     private Process process;
     private Api api;
 
-    private Appliance(Path folder, Map<String, String> environment) throws IOException {
+    private Appliance(Path folder, Map<String, String> environment, String... flags) throws IOException {
         assertThat(LAUNCHER).as("the product, which `make dist` builds").isExecutable();
         dataDir = folder.resolve("data");
         diskDir = Files.createDirectories(folder.resolve("disks"));
@@ -39,6 +40,7 @@ public final class Appliance implements AutoCloseable {
                 "--http-port=" + httpPort,
                 "--nbd-port=" + nbdPort,
                 "--iscsi-port=" + iscsiPort);
+        command.command().addAll(List.of(flags));
         command.redirectErrorStream(true).redirectOutput(ProcessBuilder.Redirect.appendTo(logFile.toFile()));
         command.environment().putAll(environment);
     }
@@ -47,8 +49,9 @@ public final class Appliance implements AutoCloseable {
         return start(folder, Map.of());
     }
 
-    public static Appliance start(Path folder, Map<String, String> environment) throws Exception {
-        Appliance appliance = new Appliance(folder, environment);
+    /** The flags are further ones for {@code serve}. */
+    public static Appliance start(Path folder, Map<String, String> environment, String... flags) throws Exception {
+        Appliance appliance = new Appliance(folder, environment, flags);
         appliance.start();
         return appliance;
     }
