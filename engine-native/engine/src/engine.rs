@@ -110,6 +110,12 @@ impl Engine {
             }
             Command::OpenVirtualDisk { id, backing, ssds } => reply(self.open_virtual_disk(id, backing, ssds)),
             Command::GrowVirtualDisk { id, size_bytes } => reply(self.grow_virtual_disk(id, size_bytes)),
+            Command::SetReservations { virtual_disk, text } => {
+                reply(async move { self.virtual_disk(virtual_disk)?.set_reservations(text).await })
+            }
+            Command::Reservations { virtual_disk } => {
+                reply(async move { Ok(self.virtual_disk(virtual_disk)?.home.record()?.reservations) })
+            }
             Command::CloseVirtualDisk { id } => reply(self.close_virtual_disk(id)),
             Command::DeleteVirtualDisk { id, pool } => reply(self.delete_virtual_disk(id, pool)),
             Command::PlanSharedCache { ssd_sizes_bytes, mirror, size_bytes } => {

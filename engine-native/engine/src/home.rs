@@ -5,12 +5,13 @@ use std::rc::Rc;
 
 use hotblock_block::{Access, Device, Disk, Error, ErrorKind, Op, Platform, Result};
 use hotblock_cache::Anchor;
-use hotblock_format::label::STATE_FILE_BYTES;
+use hotblock_format::label::{self, STATE_FILE_BYTES};
 use hotblock_format::{
     AdoptedDisk, CacheOwner, CacheRecord, DirtyMap, DiskId, LARGEST_DISK_BYTES, Label, Mode, Role, SsdLabel,
     VirtualDiskId, VirtualDiskRecord,
 };
 use hotblock_pool::{Extents, LabelStore, Labelled, Pool};
+use hotblock_rt::Semaphore;
 
 use crate::image_home::ImageHome;
 use crate::protocol::DiskRef;
@@ -27,10 +28,14 @@ pub(crate) struct Adopted {
     is_exclusive: bool,
     state: LabelStore,
     record: RefCell<VirtualDiskRecord>,
+    saving: Semaphore,
 }
 
 impl Adopted {
-    async fn save(&self, record: VirtualDiskRecord) -> Result {
+    async fn update(&self, change: impl FnOnce(&mut VirtualDiskRecord)) -> Result {
+        let _turn = self.saving.acquire().await;
+        let mut record = self.record.borrow().clone();
+        change(&mut record);
         let label = Label { disk: self.disk_id, size_bytes: record.size_bytes, role: Role::Adopted(record.clone()) };
         self.state.write(&label).await.map(|()| drop(self.record.replace(record)))
     }
@@ -59,13 +64,13 @@ impl Home {
         let file = platform.open(state_file, Access::StateFile { size_bytes: STATE_FILE_BYTES }).await?;
         let (state, label) = LabelStore::load(Rc::new(Disk::new(state_file, file)), STATE_FILE_BYTES).await?;
         let record = match label.map(|label| label.role) {
-            None => VirtualDiskRecord {
-                id,
-                name,
-                size_bytes,
-                extents: Vec::new(),
-                cache: imported.map(|label| imported_cache(label?, &at.path, size_bytes)).transpose()?,
-            },
+            None => {
+                let mut record = VirtualDiskRecord::new(id, name, size_bytes);
+                if let Some(label) = imported.transpose()? {
+                    record.cache = Some(imported_cache(label, &at.path, size_bytes)?);
+                }
+                record
+            }
             Some(Role::Adopted(record)) if record.id == id => record,
             Some(_) => {
                 return Err(ErrorKind::DamagedMetadata.because("it is another virtual disk's").about(state_file));
@@ -79,8 +84,15 @@ impl Home {
         }
         let is_exclusive =
             is_exclusive || record.cache.as_ref().is_some_and(|cache| cache.settings.mode == Mode::WriteBack);
-        let adopted = Adopted { disk_id: at.id, disk, is_exclusive, state, record: RefCell::new(record.clone()) };
-        adopted.save(record).await?;
+        let adopted = Adopted {
+            disk_id: at.id,
+            disk,
+            is_exclusive,
+            state,
+            record: RefCell::new(record),
+            saving: Semaphore::default(),
+        };
+        adopted.update(|_| ()).await?;
         Ok(Self::Adopted(Box::new(adopted)))
     }
 
@@ -132,6 +144,17 @@ impl Home {
         pool.record(*id).map(|record| extents.follow(&record))
     }
 
+    pub async fn set_reservations(&self, text: String) -> Result {
+        if label::encoded_bytes(&text) > VirtualDiskRecord::MOST_RESERVATION_BYTES {
+            return Err(ErrorKind::NotEnoughSpace.because("a virtual disk's reservations may take 48 KiB"));
+        }
+        match self {
+            Self::Pool { pool, id, .. } => pool.set_reservations(*id, text).await,
+            Self::Adopted(adopted) => adopted.update(|record| record.reservations = text).await,
+            Self::Image(image) => image.update(|record| record.reservations = text).await,
+        }
+    }
+
     /// Why the hard disks do not serve, if they do not.
     pub fn error(&self) -> Option<Error> {
         match self {
@@ -151,7 +174,7 @@ impl Home {
 }
 
 /// An SSD's copy of the record has no dirty maps, so with write-back anything may be dirty.
-fn imported_cache(SsdLabel { owner, mut cache }: SsdLabel, path: &str, size_bytes: u64) -> Result<CacheRecord> {
+fn imported_cache(SsdLabel { owner, mut cache, .. }: SsdLabel, path: &str, size_bytes: u64) -> Result<CacheRecord> {
     if owner.adopted.as_ref().is_none_or(|disk| disk.size_bytes != size_bytes) {
         let detail =
             format!("{path} is not the size of the disk that the cache of {} served; choose that disk", owner.name);
@@ -168,9 +191,9 @@ impl Anchor for Home {
     fn save(&self, cache: Option<CacheRecord>) -> Op<'_> {
         Op::new(async move {
             match self {
-                Self::Pool { pool, id, .. } => pool.update_virtual_disk(*id, |record| record.cache = cache).await,
-                Self::Adopted(adopted) => adopted.save(VirtualDiskRecord { cache, ..self.record()? }).await,
-                Self::Image(image) => image.save_cache(cache).await,
+                Self::Pool { pool, id, .. } => pool.set_cache(*id, cache).await,
+                Self::Adopted(adopted) => adopted.update(|record| record.cache = cache).await,
+                Self::Image(image) => image.update(|record| record.cache = cache).await,
             }
         })
     }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use hotblock_block::{Access, Device, Disk, Error, ErrorKind, ImageName, Platform, Result, SECTOR_BYTES, align_down};
 use hotblock_format::label::STATE_FILE_BYTES;
 use hotblock_format::{
-    CacheRecord, Custody, DiskId, ImageRecord, LARGEST_DISK_BYTES, Label, Role, VirtualDiskId, VirtualDiskRecord,
+    Custody, DiskId, ImageRecord, LARGEST_DISK_BYTES, Label, Role, VirtualDiskId, VirtualDiskRecord,
 };
 use hotblock_pool::LabelStore;
 use hotblock_rbd::{Claim, Claimant, Tenure, in_time};
@@ -33,13 +33,7 @@ impl StateFile {
         let (store, label) = LabelStore::load(Rc::new(Disk::new(path, file)), STATE_FILE_BYTES).await?;
         let record = match label.map(|label| label.role) {
             None => ImageRecord {
-                virtual_disk: VirtualDiskRecord {
-                    id,
-                    name,
-                    size_bytes: SECTOR_BYTES,
-                    extents: Vec::new(),
-                    cache: None,
-                },
+                virtual_disk: VirtualDiskRecord::new(id, name, SECTOR_BYTES),
                 custody: Custody::default(),
             },
             Some(Role::Image(record)) if record.virtual_disk.id == id => record,
@@ -109,8 +103,8 @@ impl ImageHome {
         let _ = self.state.update(|record| record.custody.cache_is_void = false).await;
     }
 
-    pub async fn save_cache(&self, cache: Option<CacheRecord>) -> Result {
-        self.state.update(|record| record.virtual_disk.cache = cache).await
+    pub async fn update(&self, change: impl FnOnce(&mut VirtualDiskRecord)) -> Result {
+        self.state.update(|record| change(&mut record.virtual_disk)).await
     }
 
     pub async fn grow(&self, size_bytes: u64) -> Result {

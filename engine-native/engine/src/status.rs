@@ -35,7 +35,8 @@ pub(crate) fn of_ssd(SsdHealth { id, error, error_count, activity }: SsdHealth) 
         Some(error) if error.kind == ErrorKind::Offline => DiskState::Stale,
         Some(_) => DiskState::Failed,
     };
-    DiskStatus { id, state, error: error.map(|error| error.to_string()), error_count, activity: activity.into() }
+    let (error_code, error) = error.map(|error| (error.kind.code(), error.to_string())).unzip();
+    DiskStatus { id, state, error, error_code, error_count, activity: activity.into() }
 }
 
 fn of_disk(id: DiskId, disk: &Disk) -> DiskStatus {

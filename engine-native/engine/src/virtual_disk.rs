@@ -254,6 +254,13 @@ impl VirtualDisk {
         self.cache.borrow().clone()
     }
 
+    /// A host waits for this, so it passes as a request does, and not behind a drain.
+    pub(crate) async fn set_reservations(&self, text: String) -> Result {
+        let _pass = self.requests.enter().await;
+        self.stopped.borrow().clone().map_or(Ok(()), Err)?;
+        self.home.set_reservations(text).await
+    }
+
     /// Swaps caches between requests, so that no write passes a cache by, and ends the old one's work.
     pub(crate) async fn replace_cache(&self, cache: Option<Rc<Cache>>) {
         let shut = self.requests.shut().await;

@@ -7,7 +7,7 @@ use hotblock_block::{KIB, MIB, Result, SECTOR_BYTES, align_down};
 use serde::{Deserialize, Serialize};
 
 use crate::label::DISK_LABEL_BYTES;
-use crate::{CacheRecord, DiskId, LARGEST_DISK_BYTES, PoolId, VirtualDiskId, all_differ, chunk_map, require};
+use crate::{Adoption, CacheRecord, DiskId, LARGEST_DISK_BYTES, PoolId, VirtualDiskId, all_differ, chunk_map, require};
 
 const LEAST_JOURNAL_BYTES: u64 = 8 * MIB;
 
@@ -106,6 +106,11 @@ pub struct VirtualDiskRecord {
     /// In the virtual disk's order; none for an adopted disk.
     pub extents: Vec<Extent>,
     pub cache: Option<CacheRecord>,
+    /// Hosts' SCSI reservations, in the service's own notation.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub reservations: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adoption: Option<Adoption>,
 }
 
 impl Member {
@@ -195,6 +200,13 @@ impl Catalog {
 }
 
 impl VirtualDiskRecord {
+    /// As a JSON string. A state file's slot has room for this beside a fingerprint and a cache.
+    pub const MOST_RESERVATION_BYTES: usize = 48 * KIB as usize;
+
+    pub fn new(id: VirtualDiskId, name: String, size_bytes: u64) -> Self {
+        Self { id, name, size_bytes, extents: Vec::new(), cache: None, reservations: String::new(), adoption: None }
+    }
+
     pub fn allotted_bytes(&self) -> u64 {
         self.extents.iter().map(|extent| extent.length_bytes).sum()
     }
@@ -202,6 +214,7 @@ impl VirtualDiskRecord {
     pub(crate) fn validate(&self) -> Result {
         let size_fits = (1..=LARGEST_DISK_BYTES).contains(&self.size_bytes);
         require(size_fits && self.size_bytes.is_multiple_of(SECTOR_BYTES), "a virtual disk of an impossible size")?;
+        self.adoption.iter().try_for_each(Adoption::validate)?;
         self.cache.as_ref().map_or(Ok(()), CacheRecord::validate)
     }
 }

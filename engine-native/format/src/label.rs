@@ -131,6 +131,11 @@ pub fn seal(version: u32, generation: u64, body: &[u8]) -> Buffer {
     slot
 }
 
+/// How much of a label's body this part takes.
+pub fn encoded_bytes(part: &(impl Serialize + ?Sized)) -> usize {
+    serde_json::to_vec(part).expect("a label is plain data").len()
+}
+
 impl Label {
     pub fn encode(&self, generation: u64) -> Buffer {
         seal(VERSION, generation, &serde_json::to_vec(self).expect("a label is plain data"))

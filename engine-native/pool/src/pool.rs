@@ -4,13 +4,18 @@ use std::cell::Ref;
 use std::rc::Rc;
 
 use hotblock_block::{Device, Effort, ErrorKind, Result, SECTOR_BYTES};
-use hotblock_format::{Catalog, LARGEST_DISK_BYTES, Role, VirtualDiskId, VirtualDiskRecord};
+use hotblock_format::{CacheRecord, Catalog, LARGEST_DISK_BYTES, Role, VirtualDiskId, VirtualDiskRecord, label};
 use hotblock_raid::Array;
 use hotblock_rt::{Semaphore, join_all, try_all};
 
 use crate::extents::{self, Extents};
 use crate::labels::Labels;
 use crate::provisioned::Provisioned;
+
+/// How much of a label's MiB the virtual disks' records may fill at the wish of an admin or a host.
+const ROOM_BYTES: usize = 768 * 1024;
+/// Their caches may go further, since they record changes that nobody asked for. The rest is the members'.
+const ROOM_FOR_CACHES_BYTES: usize = 928 * 1024;
 
 pub struct Pool {
     pub(crate) labels: Rc<Labels>,
@@ -34,26 +39,40 @@ impl Pool {
     }
 
     pub async fn create_virtual_disk(&self, id: VirtualDiskId, name: String, size_bytes: u64) -> Result {
-        self.change(async |catalog| {
+        self.change(ROOM_BYTES, async |catalog| {
             if catalog.virtual_disks.iter().any(|disk| disk.id == id || disk.name == name) {
                 return Err(ErrorKind::AlreadyExists.because(format_args!("the pool has a virtual disk {name}")));
             }
-            catalog.virtual_disks.push(VirtualDiskRecord { id, name, size_bytes: 0, extents: Vec::new(), cache: None });
+            catalog.virtual_disks.push(VirtualDiskRecord::new(id, name, 0));
             self.give_space(catalog, id, size_bytes).await
         })
         .await
     }
 
     pub async fn grow_virtual_disk(&self, id: VirtualDiskId, size_bytes: u64) -> Result {
-        self.change(async |catalog| self.give_space(catalog, id, size_bytes).await).await
+        self.change(ROOM_BYTES, async |catalog| self.give_space(catalog, id, size_bytes).await).await
     }
 
-    pub async fn update_virtual_disk(&self, id: VirtualDiskId, edit: impl FnOnce(&mut VirtualDiskRecord)) -> Result {
-        self.change(async |catalog| position(catalog, id).map(|place| edit(&mut catalog.virtual_disks[place]))).await
+    pub async fn set_cache(&self, id: VirtualDiskId, cache: Option<CacheRecord>) -> Result {
+        self.update(id, ROOM_FOR_CACHES_BYTES, |record| record.cache = cache).await
+    }
+
+    pub async fn set_reservations(&self, id: VirtualDiskId, reservations: String) -> Result {
+        self.update(id, ROOM_BYTES, |record| record.reservations = reservations).await
+    }
+
+    async fn update(&self, id: VirtualDiskId, room_bytes: usize, edit: impl FnOnce(&mut VirtualDiskRecord)) -> Result {
+        self.change(room_bytes, async |catalog| {
+            position(catalog, id).map(|place| edit(&mut catalog.virtual_disks[place]))
+        })
+        .await
     }
 
     pub async fn delete_virtual_disk(&self, id: VirtualDiskId) -> Result {
-        self.change(async |catalog| position(catalog, id).map(|place| drop(catalog.virtual_disks.remove(place)))).await
+        self.change(ROOM_BYTES, async |catalog| {
+            position(catalog, id).map(|place| drop(catalog.virtual_disks.remove(place)))
+        })
+        .await
     }
 
     /// Ends background work and flushes. Failing to is no worse than a power cut, so it is not reported.
@@ -102,13 +121,19 @@ impl Pool {
         Ok(())
     }
 
-    async fn change(&self, edit: impl AsyncFnOnce(&mut Catalog) -> Result) -> Result {
+    /// A change that outgrows its room is refused before any member sees it, so none is ejected for failing to store it.
+    async fn change(&self, room_bytes: usize, edit: impl AsyncFnOnce(&mut Catalog) -> Result) -> Result {
         let _turn = self.changing.acquire().await;
         if self.labels.in_doubt.get() {
             self.labels.publish(None).await?;
         }
         let mut catalog = self.catalog().clone();
         edit(&mut catalog).await?;
+        let bytes = label::encoded_bytes(&catalog.virtual_disks);
+        if bytes > room_bytes && bytes > label::encoded_bytes(&self.catalog().virtual_disks) {
+            return Err(ErrorKind::NotEnoughSpace
+                .because("the pool's label is full; delete a virtual disk, or clear its reservations"));
+        }
         self.labels.publish(Some(catalog.virtual_disks)).await
     }
 }

@@ -124,6 +124,11 @@ pub enum Command {
     OpenVirtualDisk { id: VirtualDiskId, backing: Backing, ssds: Vec<DiskRef> },
     /// Replies with [`super::VirtualDiskStatus`].
     GrowVirtualDisk { id: VirtualDiskId, size_bytes: u64 },
+    /// Durably stores hosts' reservations with the virtual disk's record. The engine does not read the text. It takes no
+    /// turn. More than 48 KiB, or than the pool's label has room for, is `not-enough-space`. Replies with `null`.
+    SetReservations { virtual_disk: VirtualDiskId, text: String },
+    /// Replies with that text, which is empty at first. Does no I/O.
+    Reservations { virtual_disk: VirtualDiskId },
     /// Waits for requests in flight, flushes, and retires the handle. Replies with `null`.
     CloseVirtualDisk { id: VirtualDiskId },
     /// Removes the cache, closes the virtual disk, and frees its space in `pool` (`null` for an

@@ -45,6 +45,7 @@ pub struct DiskStatus {
     pub state: DiskState,
     /// Why it is not online.
     pub error: Option<String>,
+    pub error_code: Option<&'static str>,
     /// Failed reads, writes and flushes since it was opened.
     pub error_count: u64,
     pub activity: DiskActivity,

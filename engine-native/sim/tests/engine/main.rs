@@ -11,6 +11,7 @@ mod labels;
 mod model;
 mod raid;
 mod requests;
+mod reservations;
 mod restarts;
 mod shared;
 mod warming;

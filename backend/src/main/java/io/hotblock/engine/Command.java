@@ -93,6 +93,10 @@ public sealed interface Command {
 
     record GrowVirtualDisk(UUID id, long sizeBytes) implements Command {}
 
+    record SetReservations(UUID virtualDisk, String text) implements Command {}
+
+    record Reservations(UUID virtualDisk) implements Command {}
+
     record CloseVirtualDisk(UUID id) implements Command {}
 
     record DeleteVirtualDisk(UUID id, UUID pool) implements Command {}

@@ -18,7 +18,13 @@ public final class Reply {
 
     public record Loading(UUID id, double progress) {}
 
-    public record DiskStatus(UUID id, MemberState state, String error, long errorCount, DiskActivity activity) {}
+    public record DiskStatus(
+            UUID id, MemberState state, String error, String errorCode, long errorCount, DiskActivity activity) {
+        /** It is a sparse file whose file system is full, which making room cures. */
+        public boolean lacksSpace() {
+            return "not-enough-space".equals(errorCode);
+        }
+    }
 
     /** Totals since the disk was opened, but for {@code stalledMicros}: how long it has now answered nothing. */
     public record DiskActivity(long requests, long bytes, long busyMicros, long waitedMicros, long stalledMicros) {
