@@ -20,6 +20,10 @@ public final class Reply {
 
     public record DiskStatus(
             UUID id, MemberState state, String error, String errorCode, long errorCount, DiskActivity activity) {
+        public DiskStatus(UUID id, MemberState state, String error, long errorCount, DiskActivity activity) {
+            this(id, state, error, null, errorCount, activity);
+        }
+
         /** It is a sparse file whose file system is full, which making room cures. */
         public boolean lacksSpace() {
             return "not-enough-space".equals(errorCode);
