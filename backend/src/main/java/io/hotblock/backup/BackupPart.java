@@ -13,6 +13,12 @@ public interface BackupPart<T> {
 
     T save();
 
-    /** Deletes nothing, and can be repeated. */
+    /**
+     * Throws a refusal for what no appliance could take, beyond the record's constraints. All parts are checked before
+     * the first is restored, so this must not rest on what the appliance has.
+     */
+    default void check(T saved) {}
+
+    /** Destroys no data, and can be repeated. */
     void restore(T saved, Restoration restoration);
 }

@@ -8,6 +8,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.springframework.util.FileSystemUtils;
 import tools.jackson.databind.JsonNode;
@@ -44,7 +46,7 @@ class BackupsTest extends StorageFixture {
         for (String name : List.of("vd", "reused", "plain")) {
             var export = Map.of(
                     "protocols",
-                    List.of("nbd", "iscsi"),
+                    List.of("iscsi"),
                     "allow",
                     List.of("127.0.0.0/8"),
                     "chap",
@@ -75,8 +77,13 @@ class BackupsTest extends StorageFixture {
         refused(
                 box.post("/restores", backup.replace("\"format\":1,\"version", "\"format\":2,\"version")),
                 "invalid-request");
-        var damaged = box.post("/restores", backup.replace("\"nbd\"", "\"" + SECRET + "\""));
-        assertThat(damaged.detail()).contains("parts.exports").doesNotContain(SECRET);
+        var damaged = box.post("/restores", backup.replace("\"iscsi\"", "\"" + SECRET + "\""));
+        assertThat(damaged.detail()).contains("its part on exports").doesNotContain(SECRET);
+        assertThat(text(damaged.json(), "field")).isEqualTo("parts.exports");
+        String manyFaults = "\"exports\":[" + "{},".repeat(100_000);
+        refused(box.post("/restores", backup.replace("\"exports\":[", manyFaults)), "invalid-request");
+        String manyParts = IntStream.range(0, 100).mapToObj("\"x%d\":0,"::formatted).collect(Collectors.joining());
+        refused(box.post("/restores", backup.replace("\"parts\":{", "\"parts\":{" + manyParts)), "invalid-request");
         assertThat(get("/users")).hasSize(1);
 
         JsonNode result = restore(backup.replace("\"parts\":{", "\"parts\":{\"later\":{},"));
