@@ -106,6 +106,16 @@ public final class IscsiClient implements BlockClient {
         return start(cdb(SYNCHRONIZE_CACHE_10, 0, 0), 0, new byte[0]);
     }
 
+    /** Any command that reads exactly {@code into}. */
+    public long startReading(byte[] cdb, byte[] into) throws IOException {
+        return start(ByteBuffer.wrap(cdb), READS, into);
+    }
+
+    /** Any command that takes parameters. */
+    public long startWriting(byte[] cdb, byte[] parameters) throws IOException {
+        return start(ByteBuffer.wrap(cdb), WRITES, parameters);
+    }
+
     @Override
     public void send() throws IOException {
         socket.send();
