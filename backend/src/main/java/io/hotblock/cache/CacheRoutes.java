@@ -55,8 +55,8 @@ class CacheRoutes {
 
     @GetMapping(CACHE)
     @Operation(summary = "Show a virtual disk's cache")
-    CacheView getCache(@PathVariable String name, Conditions conditions) {
-        return views.of(name, conditions);
+    CacheView getCache(@PathVariable String name) {
+        return views.of(name);
     }
 
     @PutMapping(CACHE)

@@ -4,6 +4,7 @@ import io.hotblock.cache.CacheRequest.CustomIoType;
 import io.hotblock.engine.CacheMode;
 import io.hotblock.engine.Geometry;
 import io.hotblock.engine.Health;
+import io.hotblock.etag.Tagged;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import java.util.UUID;
@@ -37,4 +38,6 @@ record CacheView(
         long capacityBytes,
         long pinnedBytes,
         long countedBytes,
-        long memoryBytes) {}
+        long memoryBytes,
+        String etag)
+        implements Tagged {}

@@ -11,7 +11,7 @@ import io.hotblock.engine.Placement;
 import io.hotblock.engine.Reply.CacheStatus;
 import io.hotblock.engine.Reply.DiskStatus;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
-import io.hotblock.etag.Conditions;
+import io.hotblock.etag.ETags;
 import io.hotblock.sharedcache.SharedCaches;
 import io.hotblock.virtualdisk.RecordedCache;
 import io.hotblock.virtualdisk.VirtualDisk;
@@ -35,6 +35,7 @@ class CacheViews {
     private final CacheBudget budget;
     private final Placement placement;
     private final SharedCaches sharedCaches;
+    private final ETags tags;
 
     CacheViews(
             VirtualDisks virtualDisks,
@@ -43,7 +44,8 @@ class CacheViews {
             Ledger ledger,
             CacheBudget budget,
             Placement placement,
-            SharedCaches sharedCaches) {
+            SharedCaches sharedCaches,
+            ETags tags) {
         this.virtualDisks = virtualDisks;
         this.keeper = keeper;
         this.disks = disks;
@@ -51,6 +53,7 @@ class CacheViews {
         this.budget = budget;
         this.placement = placement;
         this.sharedCaches = sharedCaches;
+        this.tags = tags;
     }
 
     /** What a cache's ETag covers, or null without one. A shared cache's SSDs are no setting of its tenants. */
@@ -63,16 +66,11 @@ class CacheViews {
     }
 
     CacheView of(String name) {
-        return of(name, Conditions.NONE);
-    }
-
-    CacheView of(String name, Conditions conditions) {
         VirtualDisk disk = virtualDisks.require(name);
         RecordedCache cache = disk.cache();
         if (cache == null) {
             throw CacheAdmin.noCache(disk);
         }
-        conditions.announce(settings(disk.id(), cache));
         Optional<CacheStatus> status = status(disk);
         CacheSettings settings = cache.settings();
         Optional<Share> share = Optional.ofNullable(settings.share());
@@ -107,7 +105,8 @@ class CacheViews {
                 cache.presentCapacityBytes(status),
                 status.map(known -> Extent.totalBytes(known.pins())).orElse(0L),
                 ledger.countedGbOf(cache) * CacheLimit.GB,
-                cache.memoryBytes());
+                cache.memoryBytes(),
+                tags.of(settings(disk.id(), cache)));
     }
 
     /** Empty unless the virtual disk is open and has a cache. */

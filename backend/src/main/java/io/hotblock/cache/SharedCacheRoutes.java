@@ -75,10 +75,8 @@ class SharedCacheRoutes {
 
     @GetMapping("/{name}")
     @Operation(summary = "Show a shared cache")
-    SharedCacheView getSharedCache(@PathVariable String name, Conditions conditions) {
-        SharedCacheView view = views.of(name);
-        conditions.announce(SharedCacheAdmin.settings(view.id(), view.disks()));
-        return view;
+    SharedCacheView getSharedCache(@PathVariable String name) {
+        return views.of(name);
     }
 
     @PatchMapping("/{name}")

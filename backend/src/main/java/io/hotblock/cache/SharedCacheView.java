@@ -2,6 +2,7 @@ package io.hotblock.cache;
 
 import io.hotblock.engine.CacheMode;
 import io.hotblock.engine.Health;
+import io.hotblock.etag.Tagged;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import java.util.UUID;
@@ -27,7 +28,9 @@ public record SharedCacheView(
         @Nullable String error,
         List<UUID> failedDisks,
         List<Tenant> virtualDisks,
-        List<AbsentTenant> absentVirtualDisks) {
+        List<AbsentTenant> absentVirtualDisks,
+        String etag)
+        implements Tagged {
 
     public record AbsentTenant(UUID id, String name, long heldBytes) {}
 

@@ -10,6 +10,7 @@ import io.hotblock.engine.Reply.CacheStatus;
 import io.hotblock.engine.Reply.Statistics;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
 import io.hotblock.engine.Snapshot;
+import io.hotblock.etag.ETags;
 import io.hotblock.problem.Refusal;
 import io.hotblock.sharedcache.SharedCache;
 import io.hotblock.sharedcache.SharedCacheHealth;
@@ -30,18 +31,21 @@ class SharedCacheViews {
     private final VirtualDisks virtualDisks;
     private final Ledger ledger;
     private final Placement placement;
+    private final ETags tags;
 
     SharedCacheViews(
             SharedCaches caches,
             SharedCacheHealth health,
             VirtualDisks virtualDisks,
             Ledger ledger,
-            Placement placement) {
+            Placement placement,
+            ETags tags) {
         this.caches = caches;
         this.health = health;
         this.virtualDisks = virtualDisks;
         this.ledger = ledger;
         this.placement = placement;
+        this.tags = tags;
     }
 
     List<SharedCacheView> all() {
@@ -75,7 +79,8 @@ class SharedCacheViews {
                         .flatMap(status -> status.tenants().stream())
                         .filter(tenant -> virtualDisks.find(tenant.id()).isEmpty())
                         .map(tenant -> new AbsentTenant(tenant.id(), tenant.name(), tenant.heldBytes()))
-                        .toList());
+                        .toList(),
+                tags.of(SharedCacheAdmin.settings(cache.id(), cache.disks())));
     }
 
     private Tenant tenant(VirtualDisk disk, Snapshot snapshot) {

@@ -5,6 +5,8 @@ import io.hotblock.engine.Extent;
 import io.hotblock.engine.Health;
 import io.hotblock.engine.Reply.CacheStatus;
 import io.hotblock.etag.Conditions;
+import io.hotblock.etag.ETags;
+import io.hotblock.etag.Tagged;
 import io.hotblock.job.Job;
 import io.hotblock.job.Jobs;
 import io.hotblock.problem.Refusal;
@@ -27,17 +29,25 @@ class Warming {
     private final CacheViews views;
     private final RangeLoader loader;
     private final Jobs jobs;
+    private final ETags tags;
 
-    record Pins(List<Extent> ranges, long pinnedBytes, long limitBytes) {}
+    record Pins(List<Extent> ranges, long pinnedBytes, long limitBytes, String etag) implements Tagged {}
 
     record Warmed(long warmedBytes) {}
 
-    Warming(VirtualDisks virtualDisks, VirtualDiskKeeper keeper, CacheViews views, RangeLoader loader, Jobs jobs) {
+    Warming(
+            VirtualDisks virtualDisks,
+            VirtualDiskKeeper keeper,
+            CacheViews views,
+            RangeLoader loader,
+            Jobs jobs,
+            ETags tags) {
         this.virtualDisks = virtualDisks;
         this.keeper = keeper;
         this.views = views;
         this.loader = loader;
         this.jobs = jobs;
+        this.tags = tags;
     }
 
     /** Without a length, the range ends where the virtual disk does. */
@@ -60,11 +70,8 @@ class Warming {
         }
     }
 
-    Pins pins(String name, Conditions conditions) {
-        VirtualDisk disk = virtualDisks.require(name);
-        CacheStatus cache = requireCache(disk);
-        conditions.announce(pinSettings(disk, cache));
-        return pinsOf(cache);
+    Pins pins(String name) {
+        return pinsOf(virtualDisks.require(name));
     }
 
     Job pin(String name, List<Extent> ranges, @Nullable Long bytesPerSecond, Conditions conditions) {
@@ -82,7 +89,7 @@ class Warming {
             // The job ahead, though cancelled, may have set its pins by now.
             conditions.require("The list of pins", pinSettings(disk, requireCache(disk)));
             keeper.change(disk, new Command.SetPins(disk.id(), ranges));
-            Pins pins = pinsOf(requireCache(disk));
+            Pins pins = pinsOf(disk);
             loader.load(disk, pins.ranges(), bytesPerSecond, job);
             return pins;
         });
@@ -100,8 +107,13 @@ class Warming {
         return List.of(disk.id(), cache.pins());
     }
 
-    private static Pins pinsOf(CacheStatus cache) {
-        return new Pins(cache.pins(), Extent.totalBytes(cache.pins()), cache.pinLimitBytes());
+    private Pins pinsOf(VirtualDisk disk) {
+        CacheStatus cache = requireCache(disk);
+        return new Pins(
+                cache.pins(),
+                Extent.totalBytes(cache.pins()),
+                cache.pinLimitBytes(),
+                tags.of(pinSettings(disk, cache)));
     }
 
     private static void requireWithin(VirtualDisk disk, Extent range, String field) {

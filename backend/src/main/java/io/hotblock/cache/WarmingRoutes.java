@@ -67,8 +67,8 @@ class WarmingRoutes {
 
     @GetMapping("/pins")
     @Operation(summary = "List the ranges that stay on the SSDs")
-    Warming.Pins getPins(@PathVariable String name, Conditions conditions) {
-        return warming.pins(name, conditions);
+    Warming.Pins getPins(@PathVariable String name) {
+        return warming.pins(name);
     }
 
     @PutMapping("/pins")
