@@ -12,6 +12,7 @@ import tools.jackson.databind.JsonNode;
 /**
  * A SATA drive's device statistics, which are standard and so come first, and its attributes. Makers give an
  * attribute's number different meanings and units, so those go by the names from smartmontools' drive database.
+ * Firmware gets either wrong, so a figure for wear or writes that the others contradict counts as unknown.
  */
 final class AtaTables {
     private static final long MIB = 1L << 20;
@@ -40,6 +41,14 @@ final class AtaTables {
             "Percent_Lifetime_Remain",
             "Percent_Life_Remaining",
             "Remaining_Lifetime_Perc");
+
+    /** Western Digital's indicator has a name of those, and counts up from 0. */
+    private static final int WEAR_COUNTING_UP = 230;
+
+    /** No flash wears out in fewer drive writes, or lasts for more. */
+    private static final int LEAST_DRIVE_WRITES = 50;
+
+    private static final int MOST_DRIVE_WRITES = 200_000;
 
     private static final Pattern LEADING_COUNT = Pattern.compile("(\\d{1,18})(?: .*)?");
 
@@ -76,24 +85,67 @@ final class AtaTables {
         return statistic(6, 0x18).or(() -> raw("UDMA_CRC_Error_Count", "CRC_Error_Count"));
     }
 
+    /** Healthy SandForce drives have the statistic at its maximum, so that needs an attribute at its minimum. */
     Optional<Long> wearPercent() {
+        Optional<Long> byAttributes = wearByAttributes();
         return statistic(7, 0x08)
-                .or(() -> attributes()
-                        .filter(attribute -> isKnownDrive() && LIFE_LEFT.contains(name(attribute)))
-                        .flatMap(attribute -> SmartReport.number(attribute.path("value")).stream())
-                        .filter(left -> left <= 100)
-                        .min(Long::compare)
-                        .map(left -> 100 - left));
+                .filter(percent -> percent < SmartReport.MOST_WEAR_PERCENT || byAttributes.orElse(0L) >= 99)
+                .or(() -> byAttributes.filter(percent -> countedWrites()
+                        .filter(bytes -> !mayHaveWrapped(bytes) && areTooFewFor(percent, bytes))
+                        .isEmpty()));
     }
 
+    /** Many drives keep only 32 bits of the statistic, and the whole count in an attribute. */
     Optional<Long> writtenBytes() {
-        long sectorBytes = SmartReport.number(root.path("logical_block_size")).orElse(512L);
-        return statistic(1, 0x18)
-                .flatMap(sectors -> SmartReport.times(sectors, sectorBytes))
-                .or(() -> bytes(HOST_WRITE_UNITS))
-                .or(() -> raw("Total_LBAs_Written")
-                        .filter(sectors -> isKnownDrive())
-                        .flatMap(sectors -> SmartReport.times(sectors, sectorBytes)));
+        return countedWrites()
+                .filter(bytes -> !mayHaveWrapped(bytes) || !areTooFewFor(wearPercent().orElse(0L), bytes));
+    }
+
+    private Optional<Long> wearByAttributes() {
+        return attributes()
+                .filter(attribute -> isKnownDrive()
+                        && LIFE_LEFT.contains(name(attribute))
+                        && attribute.path("id").asInt(0) != WEAR_COUNTING_UP)
+                .flatMap(attribute -> SmartReport.number(attribute.path("value")).stream())
+                .filter(left -> left <= 100)
+                .min(Long::compare)
+                .map(left -> 100 - left);
+    }
+
+    private Optional<Long> countedWrites() {
+        Optional<Long> statistic = statistic(1, 0x18).flatMap(this::sectorsInBytes);
+        // Some count 32 MiB or 1 GiB under this name. Taken as sectors, that is never as much as the drive holds.
+        Optional<Long> sectors = raw("Total_LBAs_Written", "Total_Host_Sector_Write")
+                .filter(count -> isKnownDrive())
+                .flatMap(this::sectorsInBytes)
+                .filter(bytes -> bytes >= capacityBytes());
+        return statistic
+                .filter(bytes -> bytes >= SmartReading.WRAPPING_BYTES)
+                .or(() -> Stream.of(statistic, bytes(HOST_WRITE_UNITS), sectors)
+                        .flatMap(Optional::stream)
+                        .filter(bytes -> bytes / MOST_DRIVE_WRITES <= capacityBytes())
+                        .max(Long::compare));
+    }
+
+    private boolean mayHaveWrapped(long writtenBytes) {
+        return writtenBytes < SmartReading.WRAPPING_BYTES
+                && statistic(1, 0x18).flatMap(this::sectorsInBytes).equals(Optional.of(writtenBytes))
+                && bytes(HOST_WRITE_UNITS).isEmpty();
+    }
+
+    private boolean areTooFewFor(long wearPercent, long writtenBytes) {
+        return wearPercent >= Endurance.LEAST_TELLING_WEAR
+                && writtenBytes < wearPercent / 100.0 * LEAST_DRIVE_WRITES * capacityBytes();
+    }
+
+    private Optional<Long> sectorsInBytes(long sectors) {
+        return SmartReport.times(
+                sectors, SmartReport.number(root.path("logical_block_size")).orElse(512L));
+    }
+
+    /** A small drive's, if it does not tell. */
+    private long capacityBytes() {
+        return SmartReport.number(root.at("/user_capacity/bytes")).orElse(64 * GIB);
     }
 
     Optional<Double> writeAmplification(long writtenBytes) {

@@ -45,7 +45,7 @@ final class Concerns {
                 signs.add("its count of bad sectors and uncorrectable errors has grown in the last 7 days");
             }
             if (history.reading().selfTestFailed()) {
-                signs.add("it has failed a self-test");
+                signs.add("it has failed its latest self-test");
             }
         }
         if (unreadableBytes > 0) {

@@ -29,7 +29,7 @@ public record Endurance(
         @Nullable Instant wearsOutAt) {
 
     /** Wear comes in whole percent, so below this a rating inferred from it could be out by more than a third. */
-    private static final int LEAST_TELLING_WEAR = 3;
+    static final int LEAST_TELLING_WEAR = 3;
 
     private static final double CENTURY_DAYS = 36_525;
 
@@ -41,8 +41,9 @@ public record Endurance(
         Optional<Long> tellingWear = wear.filter(percent -> percent >= LEAST_TELLING_WEAR);
 
         Optional<Double> statedBytes = Optional.ofNullable(stated).map(rating -> rating.bytes(driveBytes));
-        Optional<Double> inferredBytes = tellingWear.flatMap(
-                percent -> written.filter(bytes -> bytes > 0).map(bytes -> bytes * 100.0 / percent));
+        Optional<Double> inferredBytes =
+                tellingWear.flatMap(percent -> written.filter(bytes -> bytes >= SmartReading.WRAPPING_BYTES)
+                        .map(bytes -> bytes * 100.0 / percent));
         Optional<Double> ratedBytes = statedBytes.or(() -> inferredBytes);
 
         Optional<Double> used = Stream.of(
@@ -50,10 +51,12 @@ public record Endurance(
                         statedBytes.flatMap(rated -> written.map(bytes -> 100.0 * bytes / rated)))
                 .flatMap(Optional::stream)
                 .max(Double::compare);
-        Optional<Double> remaining = written.flatMap(bytes -> Stream.of(statedBytes, inferredBytes)
+        Optional<Double> remaining = Stream.of(
+                        statedBytes.flatMap(rated -> used.map(percent -> rated * (100 - percent) / 100)),
+                        inferredBytes.flatMap(rated -> written.map(bytes -> rated - bytes)))
                 .flatMap(Optional::stream)
                 .min(Double::compare)
-                .map(rated -> Math.max(0, rated - bytes)));
+                .map(bytes -> Math.max(0, bytes));
         Optional<Double> perDay = known.flatMap(SmartHistory::writtenBytesPerDay);
 
         Optional<Double> daysLeft = used.filter(percent -> percent >= 100)

@@ -37,6 +37,9 @@ record SmartHistory(
         if (written != null) {
             // A counter that has wrapped, or a clock that was set back.
             writes.removeIf(earlier -> earlier.bytes() > written || earlier.at().isAfter(now));
+            // A wrapped count gives way to the whole one when smartctl learns the drive. That leap is no pace.
+            writes.removeIf(
+                    earlier -> earlier.bytes() < SmartReading.WRAPPING_BYTES && written >= SmartReading.WRAPPING_BYTES);
             if (writes.isEmpty()
                     || !writes.get(writes.size() - 1).at().plus(DAY).isAfter(now)) {
                 writes.add(new Written(now, written));

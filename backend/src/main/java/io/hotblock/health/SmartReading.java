@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param protocol {@code ATA}, {@code SCSI} or {@code NVMe}
  * @param failures why it expects to fail, in phrases; empty if it does not
+ * @param selfTestFailed the latest that came to a verdict
  * @param temperatureLimitCelsius the most that its maker allows
  * @param overheated it says so itself
  * @param pendingSectors unreadable now, and waiting to be rewritten
@@ -37,6 +38,9 @@ public record SmartReading(
         @Nullable Boolean writeCache,
         @Nullable Long writtenBytes,
         @Nullable Double writeAmplification) {
+
+    /** 2^32 sectors. A count of writes below this may have wrapped, or be in other units, so it foretells nothing. */
+    static final long WRAPPING_BYTES = 1L << 41;
 
     /** Grows while the medium decays. */
     long mediumErrors() {

@@ -17,6 +17,9 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** Makes one reading of smartctl's three dialects. A status other than 0 often comes with a good report. */
 final class SmartReport {
+    /** It stands for all that is more, and on some drives for nothing at all. */
+    static final int MOST_WEAR_PERCENT = 255;
+
     private static final int NOT_PARSED_OR_NOT_OPENED = 0x03;
     private static final int DISK_FAILING = 0x08;
     private static final int SELF_TEST_ERRORS = 0x80;
@@ -105,7 +108,7 @@ final class SmartReport {
                 text("/serial_number").orElse(null),
                 text("/firmware_version").or(() -> text("/scsi_revision")).orElse(null),
                 failures(nvmeWarnings),
-                (status & SELF_TEST_ERRORS) != 0,
+                SelfTests.latestFailed(root).orElse((status & SELF_TEST_ERRORS) != 0),
                 // A drive without a sensor says 0 or 255.
                 at("/temperature/current").filter(c -> c > 0 && c < 200).orElse(null),
                 temperatureLimit().orElse(null),
@@ -120,6 +123,8 @@ final class SmartReport {
                 ata.interfaceErrors().orElse(null),
                 at(NVME + "percentage_used")
                         .or(() -> at("/scsi_percentage_used_endurance_indicator"))
+                        .filter(percent -> percent < MOST_WEAR_PERCENT
+                                || writtenBytes.orElse(0L) >= SmartReading.WRAPPING_BYTES)
                         .or(ata::wearPercent)
                         .orElse(null),
                 at(NVME + "available_spare").orElse(null),
