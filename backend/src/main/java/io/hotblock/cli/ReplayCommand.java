@@ -7,6 +7,7 @@ import io.hotblock.engine.Geometry;
 import io.hotblock.engine.PolicyReplay;
 import io.hotblock.problem.CommandFailure;
 import io.hotblock.replay.IndexMemory;
+import io.hotblock.replay.TraceOptions;
 import io.hotblock.replay.TraceReplay;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
@@ -46,8 +47,8 @@ final class ReplayCommand implements Runnable {
             names = "--trace",
             required = true,
             paramLabel = "FILE",
-            description =
-                    "CSV (time_us,op,offset,length), MSR Cambridge CSV or blkparse text, plain or compressed; - for standard input.")
+            description = "CSV (time_us,op,offset,length), an MSR Cambridge, Alibaba, Tencent or SPC trace, "
+                    + "blkparse text or an fio iolog, plain or compressed; - for standard input.")
     Path trace;
 
     @Option(
@@ -97,6 +98,26 @@ final class ReplayCommand implements Runnable {
             description = "Replays only this device of the trace, such as 8,0 or hm_1.")
     String device;
 
+    @Option(
+            names = "--device-column",
+            paramLabel = "NAME|NUMBER|none",
+            description = "The column of a CSV that names devices, if its header does not tell.")
+    String deviceColumn;
+
+    @Option(
+            names = "--offset-unit",
+            paramLabel = "BYTES",
+            converter = ByteSize.class,
+            description = "What a CSV's offsets count, such as 512 for sectors, if its header does not tell.")
+    Long offsetUnitBytes;
+
+    @Option(
+            names = "--length-unit",
+            paramLabel = "BYTES",
+            converter = ByteSize.class,
+            description = "The same for its lengths.")
+    Long lengthUnitBytes;
+
     @Option(names = "--advise", description = "Adds the advisor's predictions for other sizes and types.")
     boolean advise;
 
@@ -106,6 +127,9 @@ final class ReplayCommand implements Runnable {
     @Override
     public void run() {
         CacheSettings settings = settings();
+        if (Stream.of(offsetUnitBytes, lengthUnitBytes).anyMatch(unit -> unit != null && unit < 1)) {
+            throw misuse("--offset-unit and --length-unit must be at least 1");
+        }
         IndexMemory.check(indexBytes(settings));
         JsonNode report;
         try (var replay = new PolicyReplay(settings, advise)) {
@@ -131,7 +155,8 @@ final class ReplayCommand implements Runnable {
         boolean piped = trace.toString().equals("-");
         String name = piped ? "standard input" : trace.toString();
         try (InputStream input = piped ? watched(new FileInputStream(FileDescriptor.in), 0) : openFile()) {
-            return TraceReplay.run(name, input, device, replay);
+            return TraceReplay.run(
+                    name, input, new TraceOptions(device, deviceColumn, offsetUnitBytes, lengthUnitBytes), replay);
         } catch (IOException e) {
             throw CommandFailure.cannot("read " + name, e);
         }

@@ -3,6 +3,7 @@ package io.hotblock.cli;
 import static io.hotblock.cli.InspectionReport.size;
 
 import io.hotblock.client.TerminalText;
+import io.hotblock.replay.TraceReplay;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -28,7 +29,7 @@ final class ReplaySummary {
         List<String> devices =
                 report.required("devices").valueStream().map(JsonNode::asString).toList();
         if (devices.size() > 1) {
-            row("Devices", String.join(" ", devices) + " (kept apart, in one cache; --device chooses one)");
+            row("Devices", TraceReplay.some(devices) + " (kept apart, in one cache; --device chooses one)");
         } else if (devices.size() == 1) {
             row("Device", devices.get(0));
         }

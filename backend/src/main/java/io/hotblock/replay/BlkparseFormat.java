@@ -9,6 +9,7 @@ import java.util.regex.Pattern;
  */
 final class BlkparseFormat implements TraceFormat {
     private static final int DEVICE = 0;
+    private static final int[] NAME = {DEVICE};
     private static final int ACTION = 5;
     private static final int FLAGS = 6;
     private static final int SECTOR = 7;
@@ -61,7 +62,7 @@ final class BlkparseFormat implements TraceFormat {
         }
         long offset = bytes(SECTOR, "sector");
         long length = bytes(SECTORS, "count of sectors");
-        if (!requests.devices().select(fields, DEVICE, -1)) {
+        if (!requests.devices().select(fields, NAME)) {
             return;
         }
         if (action < countedAction) {

@@ -1,59 +1,45 @@
 package io.hotblock.replay;
 
 import io.hotblock.engine.Operation;
-import java.util.Arrays;
-import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
-import java.util.stream.IntStream;
+import java.util.function.Function;
 
-/** A table with a request in each row. Its columns go by its header, or failing that by the shape of its first row. */
+/** A table with a request in each row. */
 final class CsvFormat implements TraceFormat {
     private static final byte[] SEPARATORS = {',', ';', '\t', '|', Fields.SPACES};
-    private static final int ABSENT = -1;
-
-    private static final List<String> OPERATION = List.of("op", "type", "operation", "opcode", "iotype");
-    private static final List<String> OFFSET = List.of("offset", "offsetbytes");
-    private static final List<String> LENGTH = List.of("length", "size", "lengthbytes", "sizebytes");
-    private static final List<String> HOST = List.of("hostname", "host");
-    private static final List<String> DISK = List.of("disknumber", "disk", "diskid", "device", "deviceid");
-
-    private static final Columns OWN =
-            new Columns("CSV without a header, as time_us,op,offset,length", 4, 1, 2, 3, ABSENT, ABSENT);
-    private static final Columns MSR = new Columns("MSR Cambridge CSV", 7, 3, 4, 5, 1, 2);
-
-    private record Columns(String description, int count, int operation, int offset, int length, int host, int disk) {}
 
     private final Fields fields;
     private final byte separator;
+    private final TraceOptions options;
     private Columns columns;
+    private int[] deviceColumns;
+    private Doubts doubts;
+    private Optional<String> earlierDoubt = Optional.empty();
 
-    private CsvFormat(Fields fields, byte separator, Columns columns) {
+    private CsvFormat(Fields fields, byte separator, TraceOptions options, Columns columns) {
         this.fields = fields;
         this.separator = separator;
-        this.columns = columns;
+        this.options = options;
+        use(columns);
     }
 
     /** The format whose header is the current line. Some tools write it as a comment, but prose is no header. */
-    static Optional<TraceFormat> ofHeader(Fields fields, boolean isComment) {
-        for (byte separator : SEPARATORS) {
-            boolean isProse = isComment && separator == Fields.SPACES;
-            Optional<Columns> columns = !isProse && fields.split(separator) ? header(fields) : Optional.empty();
-            if (columns.isPresent()) {
-                return Optional.of(new CsvFormat(fields, separator, columns.get()));
-            }
-        }
-        return Optional.empty();
+    static Optional<TraceFormat> ofHeader(Fields fields, TraceOptions options, boolean isComment) {
+        return of(fields, options, Columns::ofHeader, !isComment);
     }
 
     /** The format that the current line is a row of. */
-    static Optional<TraceFormat> ofRow(Fields fields) {
+    static Optional<TraceFormat> ofRow(Fields fields, TraceOptions options) {
+        return of(fields, options, Columns::ofRow, true);
+    }
+
+    private static Optional<TraceFormat> of(
+            Fields fields, TraceOptions options, Function<Fields, Optional<Columns>> reader, boolean spacesSeparate) {
         for (byte separator : SEPARATORS) {
-            for (Columns columns : List.of(OWN, MSR)) {
-                if (fields.split(separator)
-                        && fields.filledCount() == columns.count
-                        && operation(fields, columns.operation) != null) {
-                    return Optional.of(new CsvFormat(fields, separator, columns));
+            if ((spacesSeparate || separator != Fields.SPACES) && fields.split(separator)) {
+                Optional<Columns> columns = reader.apply(fields);
+                if (columns.isPresent()) {
+                    return Optional.of(new CsvFormat(fields, separator, options, columns.get()));
                 }
             }
         }
@@ -62,7 +48,12 @@ final class CsvFormat implements TraceFormat {
 
     @Override
     public String description() {
-        return columns.description;
+        return columns.description();
+    }
+
+    @Override
+    public Optional<String> doubt() {
+        return earlierDoubt.or(doubts::gravest);
     }
 
     @Override
@@ -70,63 +61,44 @@ final class CsvFormat implements TraceFormat {
         if (!fields.split(separator)) {
             throw new BadLine("a quoted field does not end at its closing quote");
         }
-        int filled = fields.filledCount();
-        if (filled == 0) {
+        if (fields.filledCount() == 0) {
             return;
         }
-        boolean fits = filled <= columns.count && fields.count() >= columns.count;
-        Operation operation = fits ? operation(fields, columns.operation) : null;
+        Operation operation = columns.fits(fields) ? columns.operation(fields) : null;
         if (operation == null) {
             // Files that were joined have a header each.
-            columns = header(fields)
-                    .orElseThrow(() -> new BadLine(
-                            fits
-                                    ? "the operation %s is none of R, W, Read and Write"
-                                            .formatted(BadLine.quote(fields.text(columns.operation)))
-                                    : "%d fields were expected, and it has %d".formatted(columns.count, filled)));
+            use(Columns.ofHeader(fields).or(() -> columns.asTencents(fields)).orElseThrow(this::unreadable));
+            if (columns.kind() == Columns.Kind.TENCENT) {
+                read(requests);
+            }
             return;
         }
-        long offset = fields.wholeNumber(columns.offset, "offset");
-        long length = fields.wholeNumber(columns.length, "length");
-        if (requests.devices().select(fields, columns.host, columns.disk)) {
+        long offset = columns.offset().bytes(fields, "offset");
+        long length = columns.length().bytes(fields, "length");
+        doubts.watch(fields, offset, length);
+        if (requests.devices().select(fields, deviceColumns)) {
             requests.add(operation, offset, length);
         }
     }
 
-    /** Null if the field names none. */
-    private static Operation operation(Fields fields, int field) {
-        if (fields.is(field, "r") || fields.is(field, "read")) {
-            return Operation.READ;
+    private void use(Columns found) {
+        Columns next = found.with(options);
+        if (!next.equals(columns)) {
+            earlierDoubt = doubts == null ? earlierDoubt : doubt();
+            columns = next;
+            deviceColumns = next.devices().stream().mapToInt(Integer::intValue).toArray();
+            doubts = new Doubts(next);
         }
-        return fields.is(field, "w") || fields.is(field, "write") ? Operation.WRITE : null;
     }
 
-    private static Optional<Columns> header(Fields fields) {
-        List<String> names = IntStream.range(0, fields.filledCount())
-                .mapToObj(field -> fields.text(field).toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]", ""))
-                .toList();
-        if (!List.of(OPERATION, OFFSET, LENGTH).stream()
-                .allMatch(wanted -> names.stream().anyMatch(wanted::contains))) {
-            return Optional.empty();
+    private BadLine unreadable() {
+        if (!columns.fits(fields)) {
+            return new BadLine("%d fields were expected, and it has %d"
+                    .formatted(columns.names().size(), fields.filledCount()));
         }
-        return Optional.of(new Columns(
-                "CSV",
-                names.size(),
-                column(names, OPERATION),
-                column(names, OFFSET),
-                column(names, LENGTH),
-                column(names, HOST),
-                column(names, DISK)));
-    }
-
-    private static int column(List<String> names, List<String> spellings) {
-        int[] found = IntStream.range(0, names.size())
-                .filter(field -> spellings.contains(names.get(field)))
-                .toArray();
-        if (found.length > 1) {
-            throw new BadLine("the columns \"%s\" and \"%s\" mean the same; rename one"
-                    .formatted(names.get(found[0]), names.get(found[1])));
-        }
-        return Arrays.stream(found).findFirst().orElse(ABSENT);
+        return new BadLine("the operation %s is %s"
+                .formatted(
+                        BadLine.quote(fields.text(columns.operation())),
+                        columns.kind() == Columns.Kind.TENCENT ? "neither 0 nor 1" : "none of R, W, Read and Write"));
     }
 }

@@ -1,80 +1,109 @@
 package io.hotblock.replay;
 
 import io.hotblock.engine.PolicyReplay;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
-import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 
-/** The devices that a trace names. Each gets its own stretch of the one virtual disk, unless one alone is chosen. */
+/**
+ * The devices that a trace names, kept apart on the one virtual disk. The first lies at its start. The others get
+ * stretches from its end as they touch them, so that thousands fit, whatever their sizes.
+ */
 final class Devices {
-    private static final int MOST = 64;
-    private static final long STRETCH_BYTES = PolicyReplay.LARGEST_END_BYTES / MOST;
+    static final long STRETCH_BYTES = 16L << 30;
+
+    private static final int MOST = 1 << 16;
     private static final int LONGEST_NAME_BYTES = 255;
 
     /** Null for all. */
-    private final byte[] chosen;
+    private final ByteBuffer chosen;
 
-    private final List<byte[]> seen = new ArrayList<>();
-    private final byte[] name = new byte[LONGEST_NAME_BYTES + 1];
-    private int current;
-    private long largestEnd;
+    /** By name: where each of a device's stretches lies. */
+    private final Map<ByteBuffer, Map<Long, Long>> seen = new LinkedHashMap<>();
+
+    private final ByteBuffer name = ByteBuffer.allocate(LONGEST_NAME_BYTES);
+    private Map<Long, Long> first;
+    private Map<Long, Long> current;
+    private long firstEnd;
+    private long othersStart = PolicyReplay.LARGEST_END_BYTES;
 
     Devices(String chosen) {
-        this.chosen = chosen == null ? null : chosen.strip().getBytes(StandardCharsets.UTF_8);
+        this.chosen = chosen == null ? null : ByteBuffer.wrap(chosen.strip().getBytes(StandardCharsets.UTF_8));
         if (this.chosen != null) {
-            foldCase(this.chosen, this.chosen.length);
+            foldCase(this.chosen.array(), this.chosen.limit());
         }
     }
 
-    /** Takes the device's name from up to two fields (-1 for none), and tells whether its requests are wanted. */
-    boolean select(Fields fields, int first, int second) {
-        if ((first < 0 ? 0 : fields.length(first)) + (second < 0 ? 0 : fields.length(second)) > LONGEST_NAME_BYTES) {
-            throw new BadLine("the device's name is longer than %d bytes".formatted(LONGEST_NAME_BYTES));
+    /** Takes the device's name from these fields, and tells whether its requests are wanted. */
+    boolean select(Fields fields, int[] parts) {
+        int length = 0;
+        for (int part = 0; part < parts.length; part++) {
+            if (length + (part > 0 ? 1 : 0) + fields.length(parts[part]) > LONGEST_NAME_BYTES) {
+                throw new BadLine("the device's name is longer than %d bytes".formatted(LONGEST_NAME_BYTES));
+            } else if (part > 0) {
+                name.array()[length++] = '_';
+            }
+            length = fields.copy(parts[part], name.array(), length);
         }
-        int length = first < 0 ? 0 : fields.copy(first, name, 0);
-        if (first >= 0 && second >= 0) {
-            name[length++] = '_';
-        }
-        length = second < 0 ? length : fields.copy(second, name, length);
-        foldCase(name, length);
-        if (chosen != null && isNamed(chosen, length)) {
+        foldCase(name.array(), length);
+        name.limit(length);
+        if (name.equals(chosen)) {
             return true;
         }
-        int index = 0;
-        while (index < seen.size() && !isNamed(seen.get(index), length)) {
-            index++;
-        }
-        if (index == seen.size() && index < MOST) {
-            seen.add(Arrays.copyOf(name, length));
+        Map<Long, Long> device = seen.get(name);
+        if (device == null && seen.size() < MOST) {
+            device = new HashMap<>();
+            seen.put(ByteBuffer.wrap(Arrays.copyOf(name.array(), length)), device);
         }
         if (chosen != null) {
             return false;
-        } else if (index == MOST) {
+        } else if (device == null) {
             throw new BadLine("the trace has more than %d devices; choose one with --device".formatted(MOST));
         }
-        current = index;
+        first = first == null ? device : first;
+        current = device;
         return true;
     }
 
-    /** Where a request of the selected device lies on the virtual disk. */
+    /** How much of a request of the selected device lies in one piece on the virtual disk. */
+    long pieceBytes(long offset, long length) {
+        return isFirst() ? length : Math.min(length, STRETCH_BYTES - offset % STRETCH_BYTES);
+    }
+
+    /** Where such a piece lies. */
     long place(long offset, long length) {
-        if (offset > PolicyReplay.LARGEST_END_BYTES - length) {
-            throw new BadLine("the request ends beyond 4 PiB");
+        long placed = offset;
+        if (isFirst()) {
+            firstEnd = Math.max(firstEnd, offset + length);
+        } else {
+            placed = current.computeIfAbsent(offset / STRETCH_BYTES, unused -> takeStretch()) + offset % STRETCH_BYTES;
         }
-        largestEnd = Math.max(largestEnd, offset + length);
-        if (chosen == null && seen.size() > 1 && largestEnd > STRETCH_BYTES) {
-            throw new BadLine("several devices must each end within 64 TiB; choose one with --device");
+        if (firstEnd > othersStart) {
+            throw new BadLine("the devices together span more than 4 PiB; choose one with --device");
         }
-        return current * STRETCH_BYTES + offset;
+        return placed;
     }
 
     /** The names met, in that order, but for the chosen one. */
     List<String> names() {
-        return seen.stream()
-                .filter(each -> each.length > 0)
-                .map(each -> new String(each, StandardCharsets.UTF_8))
+        return seen.keySet().stream()
+                .filter(ByteBuffer::hasRemaining)
+                .map(each -> StandardCharsets.UTF_8.decode(each.duplicate()).toString())
                 .toList();
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Two devices are not one for having no stretches yet.
+    private boolean isFirst() {
+        return current == first;
+    }
+
+    private long takeStretch() {
+        othersStart -= STRETCH_BYTES;
+        return othersStart;
     }
 
     /** Host names know no case. */
@@ -84,9 +113,5 @@ final class Devices {
                 text[at] = (byte) (text[at] - 'A' + 'a');
             }
         }
-    }
-
-    private boolean isNamed(byte[] candidate, int length) {
-        return Arrays.equals(candidate, 0, candidate.length, name, 0, length);
     }
 }

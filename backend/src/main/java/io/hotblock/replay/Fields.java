@@ -81,6 +81,14 @@ final class Fields {
         return at + length(field);
     }
 
+    int hash(int field) {
+        int hash = 1;
+        for (int at = starts[field]; at < ends[field]; at++) {
+            hash = 257 * hash + bytes[at];
+        }
+        return hash;
+    }
+
     String text(int field) {
         return new String(bytes, starts[field], length(field), StandardCharsets.UTF_8);
     }

@@ -27,8 +27,14 @@ final class Requests {
         if (length > PolicyReplay.LARGEST_LENGTH_BYTES) {
             throw new BadLine("the request is 4 GiB or longer");
         }
-        if (length > 0) {
-            replay.request(operation, devices.place(offset, length), length);
+        if (length > 0 && offset > PolicyReplay.LARGEST_END_BYTES - length) {
+            throw new BadLine("the request ends beyond 4 PiB");
+        }
+        long done = 0;
+        while (done < length) {
+            long piece = devices.pieceBytes(offset + done, length - done);
+            replay.request(operation, devices.place(offset + done, piece), piece);
+            done += piece;
             count++;
         }
     }

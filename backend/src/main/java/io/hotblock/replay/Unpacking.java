@@ -8,8 +8,11 @@ import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
+import java.util.regex.Pattern;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipInputStream;
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
 import org.apache.commons.compress.archivers.zip.ZipArchiveInputStream;
 import org.apache.commons.compress.compressors.bzip2.BZip2CompressorInputStream;
 import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
@@ -25,6 +28,7 @@ import org.tukaani.xz.XZInputStream;
 /** Turns a file, compressed or not and in any encoding that a byte order mark names, into UTF-8. */
 final class Unpacking {
     private static final int MAGIC_BYTES = 12;
+    private static final int TAR_HEADER_BYTES = 512;
     private static final int BUFFER_BYTES = 1 << 16;
 
     /** Four times what {@code xz -9} needs. */
@@ -36,9 +40,14 @@ final class Unpacking {
         InputStream open() throws IOException;
     }
 
+    private interface Entries {
+        /** Moves on to the next entry, and returns its name; null at the end. A folder's ends in a slash. */
+        String next() throws IOException;
+    }
+
     static InputStream text(InputStream file) throws IOException {
         BOMInputStream marked = BOMInputStream.builder()
-                .setInputStream(unpacked(new BufferedInputStream(file, BUFFER_BYTES)))
+                .setInputStream(untarred(unpacked(new BufferedInputStream(file, BUFFER_BYTES))))
                 .setByteOrderMarks(
                         ByteOrderMark.UTF_8,
                         ByteOrderMark.UTF_16LE,
@@ -73,9 +82,28 @@ final class Unpacking {
         } else if (ZstdUtils.matches(magic, magic.length)) {
             return archive("zstd", () -> new ZstdInputStreamNoFinalizer(file));
         } else if (ZipArchiveInputStream.matches(magic, magic.length)) {
-            return archive("zip", () -> new OnlyFile(new ZipInputStream(file, StandardCharsets.ISO_8859_1)));
+            var zip = new ZipInputStream(file, StandardCharsets.ISO_8859_1);
+            return archive("zip", () -> new OnlyFile(zip, "zip", "unzip -p", () -> {
+                ZipEntry entry = zip.getNextEntry();
+                return entry == null ? null : entry.getName();
+            }));
         }
         return file;
+    }
+
+    private static InputStream untarred(InputStream unpacked) throws IOException {
+        var file = new BufferedInputStream(unpacked, BUFFER_BYTES);
+        file.mark(TAR_HEADER_BYTES);
+        byte[] header = file.readNBytes(TAR_HEADER_BYTES);
+        file.reset();
+        if (!TarArchiveInputStream.matches(header, header.length)) {
+            return file;
+        }
+        var tar = new TarArchiveInputStream(file);
+        return archive("tar", () -> new OnlyFile(tar, "tar", "tar -xOf", () -> {
+            TarArchiveEntry entry = tar.getNextEntry();
+            return entry == null ? null : entry.getName();
+        }));
     }
 
     private static InputStream archive(String kind, Opener opener) throws IOException {
@@ -111,29 +139,35 @@ final class Unpacking {
         }
     }
 
-    /** The one file in a zip archive, not counting folders and what macOS adds. */
+    /** The one file in an archive, not counting folders and what macOS adds. */
     private static final class OnlyFile extends ProxyInputStream {
-        private final ZipInputStream zip;
+        private static final Pattern NO_FILE = Pattern.compile(".*/|__MACOSX/.*|(.*/)?(\\._[^/]*|\\.DS_Store)");
 
-        OnlyFile(ZipInputStream zip) throws IOException {
-            super(zip);
-            this.zip = zip;
+        private final String kind;
+        private final String unpacker;
+        private final Entries entries;
+
+        OnlyFile(InputStream archive, String kind, String unpacker, Entries entries) throws IOException {
+            super(archive);
+            this.kind = kind;
+            this.unpacker = unpacker;
+            this.entries = entries;
             if (!nextFile()) {
-                throw new NotOneFile("the zip archive holds no file");
+                throw new NotOneFile("the %s archive holds no file".formatted(kind));
             }
         }
 
         @Override
         protected void afterRead(int count) throws IOException {
             if (count < 0 && nextFile()) {
-                throw new NotOneFile("the zip archive holds several files; pipe one in through unzip -p");
+                throw new NotOneFile(
+                        "the %s archive holds several files; pipe one in through %s".formatted(kind, unpacker));
             }
         }
 
         private boolean nextFile() throws IOException {
-            for (ZipEntry entry = zip.getNextEntry(); entry != null; entry = zip.getNextEntry()) {
-                String name = entry.getName();
-                if (!entry.isDirectory() && !name.startsWith("__MACOSX/") && !name.endsWith(".DS_Store")) {
+            for (String name = entries.next(); name != null; name = entries.next()) {
+                if (!NO_FILE.matcher(name).matches()) {
                     return true;
                 }
             }

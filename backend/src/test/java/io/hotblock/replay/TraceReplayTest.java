@@ -18,10 +18,14 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.zip.GZIPOutputStream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
+import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
 import org.apache.commons.compress.compressors.CompressorStreamFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -63,10 +67,19 @@ class TraceReplayTest {
             """;
 
     private static JsonNode replay(byte[] trace, String device) throws IOException {
+        return replayWith(trace, new TraceOptions(device, null, null, null));
+    }
+
+    private static List<Long> figures(String trace, String deviceColumn, Long offsetUnit, Long lengthUnit)
+            throws IOException {
+        return figures(replayWith(trace.getBytes(UTF_8), new TraceOptions(null, deviceColumn, offsetUnit, lengthUnit)));
+    }
+
+    private static JsonNode replayWith(byte[] trace, TraceOptions options) throws IOException {
         var everyMiss = new Geometry(1 << 20, 4096, 1, 0);
         var settings = new CacheSettings("custom", everyMiss, 1L << 20, null, null, null, null, null, null);
         try (var replay = new PolicyReplay(settings, false)) {
-            return TraceReplay.run("trace", new ByteArrayInputStream(trace), device, replay);
+            return TraceReplay.run("trace", new ByteArrayInputStream(trace), options, replay);
         }
     }
 
@@ -109,6 +122,30 @@ class TraceReplayTest {
                 2,web,0,Write,65536,8192,9
                 3,web,0,Read,8192,4096,9
                 """,
+                "time,op,lba,sectors\n1,R,16,8\n2,W,128,16\n3,R,16,8\n",
+                "Op;Offset (sectors);Size [KiB]\nR;16;4\nW;128;8\nR;16;4\n",
+                // Alibaba
+                "7,R,8192,4096,1577808000000001\n7,W,65536,8192,1577808000000002\n7,R,8192,4096,1577808000000003\n",
+                // Tencent
+                "1538323200,16,8,0,1063\n1538323200,128,16,1,1063\n1538323201,16,8,0,1063\n",
+                "Timestamp,Offset,Size,IOType,VolumeID\n0,16,8,0,1063\n0,128,16,1,1063\n1,16,8,0,1063\n",
+                // SPC
+                "0,16,4096,R,0.000000,one,two\n0, 128, 8192, w, 0.25\n0,0,0,r,0.3\n0,16,4096,r,1.5,0x12\n",
+                """
+                fio version 2 iolog
+                /dev/sdb add
+                /dev/sdb open
+                /dev/sdb read 8192 4096
+                /dev/sdb wait 500 0
+                /dev/sdb write 65536 8192
+                /dev/sdb sync 0 0
+                /dev/sdb trim 0 4096
+                /dev/sdb close
+                fio version 3 iolog
+                12 /dev/sdb open
+                30 /dev/sdb read 8192 4096
+                """,
+                "fio version 3 iolog\n1 /my disk read 8192 4096\n2 /my disk write 65536 8192\n3 /my disk read 8192 4096\n",
                 BLKPARSE
             })
     void readsTheSameRequestsHoweverTheyAreSaved(String trace) throws IOException {
@@ -132,14 +169,51 @@ class TraceReplayTest {
         assertThat(figures(trace)).containsExactly(12288L, 4096L, 0L);
         assertThat(replay(trace, null).get("devices")).map(JsonNode::asString).containsExactly("web_0", "web_1");
         assertThat(figures(replay(trace, "web_1"))).containsExactly(8192L, 4096L, 0L);
-        assertThatThrownBy(() -> replay(trace, "db_0")).hasMessageContaining("web_0 and web_1");
+        assertThatThrownBy(() -> replay(trace, "db_0")).hasMessageContaining("web_0 web_1");
 
-        String header = "device,op,offset,length\n";
-        assertRefused(header + "a,R,%d,512\nb,R,0,512\n".formatted(1L << 46), "line 3: several devices");
-        String many = header
-                + IntStream.range(0, 70).mapToObj(disk -> disk + ",R,0,512\n").collect(Collectors.joining());
-        assertRefused(many, "line 66: the trace has more than 64 devices");
-        assertThat(figures(replay(many.getBytes(UTF_8), "69"))).containsExactly(512L, 0L, 0L);
+        String header = "Volume ID,op,offset,length\n";
+        assertRefused(header + "a,R,%d,512\nb,R,0,512\n".formatted((1L << 52) - 512), "line 3: the devices together");
+        String many = header + rows(5000, disk -> disk + ",R," + (30L << 40) + ",4096");
+        assertThat(figures(many)).containsExactly(5000 * 4096L, 0L, 0L);
+        assertThat(figures(replay(many.getBytes(UTF_8), "69"))).containsExactly(4096L, 0L, 0L);
+        assertThatThrownBy(() -> replay(many.getBytes(UTF_8), "x")).hasMessageEndingWith("8 9 and 4990 more.");
+
+        long edge = Devices.STRETCH_BYTES;
+        assertThat(figures(header + "a,W,0,512\nb,R,%d,8192\nc,R,0,4096\nb,R,%d,4096\n".formatted(edge - 4096, edge)))
+                .containsExactly(16384L, 4096L, 512L);
+    }
+
+    private static String rows(int count, IntFunction<String> row) {
+        return IntStream.range(0, count).mapToObj(row).collect(Collectors.joining("\n", "", "\n"));
+    }
+
+    @Test
+    void asksBeforeItTakesSectorsForBytes() throws IOException {
+        List<Long> noHits = List.of(100 * 4096L, 0L, 0L);
+        String both = HEADER + rows(100, row -> row + ",R," + row * 8 + ",8");
+        assertRefused(both, "trace: 100 of 100 lengths are under 512");
+        assertThatThrownBy(() -> figures(both, null, null, 512L)).hasMessageContaining("--offset-unit 512");
+        assertThat(figures(both, null, 512L, 512L)).isEqualTo(noHits);
+        assertThat(figures(both, null, 1L, 1L).get(0)).isEqualTo(800);
+
+        String offsets = rows(100, row -> row + ",R," + row * 8 + ",4096");
+        assertRefused(offsets, "98 of 100 offsets are no multiple of 512");
+        assertRefused(offsets + "op,offset,length\nR,0,512\n", "98 of 100 offsets");
+        assertThat(figures(offsets, null, 512L, null)).isEqualTo(noHits);
+        assertThatThrownBy(() -> figures(BLKPARSE, null, 512L, null)).hasMessageContaining("are for CSV");
+    }
+
+    @Test
+    void asksBeforeItTakesSeveralDevicesForOne() throws IOException {
+        String requests = rows(100, row -> "t" + row % 4 + ",R," + row / 4 * 4096 + ",4096");
+        String trace = "Tenant,op,offset,length\n" + requests;
+        assertRefused(trace, "column 1, \"tenant\", has only 4 values, so it may name devices");
+        assertRefused(requests, "column 1 has only 4 values");
+        assertThat(figures(trace, "Tenant", null, null).get(1)).isZero();
+        assertThat(figures(requests, "1", null, null).get(1)).isZero();
+        assertThat(figures(trace, "none", null, null).get(1)).isEqualTo(75 * 4096L);
+        assertThat(figures("pid,op,offset,length\n" + requests).get(1)).isEqualTo(75 * 4096L);
+        assertThatThrownBy(() -> figures(trace, "lun", null, null)).hasMessageContaining("none of its 4 columns");
     }
 
     @ParameterizedTest
@@ -164,8 +238,14 @@ class TraceReplayTest {
 
     @Test
     void refusesWhatItCouldOnlyGuessAt() {
-        assertRefused("time,op,lba,sectors\n" + ROWS, "line 1: \"time,op,lba,sectors\" is not");
-        assertRefused("time op lba sectors\n" + ROWS.replace(',', ' '), "line 1:");
+        assertRefused("time,op,block,count\n" + ROWS, "line 1: \"time,op,block,count\" is not");
+        assertRefused("1,R,8192,4096,90\n", "line 1:");
+        assertRefused("4851300,1,524288,1,0\n", "line 1:");
+        assertRefused("op,offset,length\n0,0,512\n", "line 2: the operation \"0\"");
+        assertRefused("1538323200,16,8,0,1\n1538323200,16,8,2,1\n", "line 2: the operation \"2\" is neither 0 nor 1");
+        assertRefused("fio version 4 iolog\n", "only versions 2 and 3");
+        assertRefused("fio version 2 iolog\n/dev/sdb read 4096\n", "line 2: \"/dev/sdb read 4096\" is no action");
+        assertRefused("time op block count\n" + ROWS.replace(',', ' '), "line 1:");
         assertRefused("0,X,0,512\n" + ROWS, "line 1:");
         assertRefused("op,offset,size,length\nR,0,1,512\n", "mean the same");
         assertRefused("\0\1\2", "line 1: it is not text");
@@ -208,6 +288,27 @@ class TraceReplayTest {
         assertThatThrownBy(() -> figures(zip("a.csv", "b.csv"))).hasMessageContaining("several files");
         assertThatThrownBy(() -> figures(zip())).hasMessageContaining("no file");
         assertThatThrownBy(() -> figures(Arrays.copyOf(zip("a.csv"), 50))).hasMessageContaining("cut short");
+    }
+
+    @Test
+    void unpacksATarOfOneFile() throws IOException {
+        assertThat(figures(tgz("day/", "day/._01", "day/01"))).isEqualTo(FIGURES);
+        assertThatThrownBy(() -> figures(tgz("a.csv", "b.csv"))).hasMessageContaining("tar -xOf");
+    }
+
+    private static byte[] tgz(String... names) throws IOException {
+        var file = new ByteArrayOutputStream();
+        try (var tar = new TarArchiveOutputStream(new GZIPOutputStream(file))) {
+            for (String name : names) {
+                byte[] content = name.endsWith("/") ? new byte[0] : ROWS.getBytes(UTF_8);
+                var entry = new TarArchiveEntry(name);
+                entry.setSize(content.length);
+                tar.putArchiveEntry(entry);
+                tar.write(content);
+                tar.closeArchiveEntry();
+            }
+        }
+        return file.toByteArray();
     }
 
     private static byte[] zip(String... names) throws IOException {
