@@ -33,7 +33,7 @@ public final class ApiClient {
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
     private static final Duration LONGEST_PAUSE = Duration.ofMillis(500);
     private static final Duration FIRST_PAUSE = Duration.ofMillis(20);
-    private static final Set<String> WORTH_REPEATING = Set.of("request-in-progress", "stopping");
+    private static final Set<String> WORTH_REPEATING = Set.of("request-in-progress", "stopping", "too-many-requests");
 
     private final HttpClient http;
     private final URI url;

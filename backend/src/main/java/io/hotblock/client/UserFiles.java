@@ -1,9 +1,12 @@
 package io.hotblock.client;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.hotblock.problem.CommandFailure;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.charset.StandardCharsets;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
@@ -19,10 +22,15 @@ public final class UserFiles {
         if (secret.isEmpty() || secret.lines().count() > 1) {
             throw new ApiFailure(Exit.MISUSED, "%s must hold the %s, on one line.".formatted(name(file), what));
         }
+        if (secret.chars().anyMatch(Character::isISOControl)) {
+            throw new ApiFailure(
+                    Exit.MISUSED,
+                    "The %s in %s has control characters. Save it as plain UTF-8 text.".formatted(what, name(file)));
+        }
         return secret;
     }
 
-    /** UTF-8, or UTF-16 with a byte order mark. */
+    /** In UTF-8, without its byte order mark. Other bytes are refused: a secret must not change on its way. */
     public static String text(Path file, String what, int maxBytes) {
         byte[] bytes;
         try (InputStream in = isStandardInput(file) ? null : Files.newInputStream(file)) {
@@ -34,10 +42,15 @@ public final class UserFiles {
             throw new ApiFailure(
                     Exit.MISUSED, "%s is over %d KiB, too large for a %s.".formatted(name(file), maxBytes >> 10, what));
         }
-        // 0xFE and 0xFF start the marks of UTF-16, and occur nowhere in UTF-8.
-        boolean wide = bytes.length > 0 && (bytes[0] & 0xFE) == 0xFE;
-        String text = new String(bytes, wide ? StandardCharsets.UTF_16 : StandardCharsets.UTF_8);
-        return text.startsWith("\uFEFF") ? text.substring(1) : text;
+        try {
+            String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+            return text.startsWith("\uFEFF") ? text.substring(1) : text;
+        } catch (CharacterCodingException e) {
+            throw new ApiFailure(
+                    Exit.MISUSED,
+                    "The %s in %s is not UTF-8 text. Save it as UTF-8, not as Windows-1252 (\"ANSI\") or UTF-16 (\"Unicode\")."
+                            .formatted(what, name(file)));
+        }
     }
 
     public static boolean isStandardInput(Path file) {
