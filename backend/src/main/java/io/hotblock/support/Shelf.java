@@ -8,7 +8,6 @@ import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Comparator;
@@ -25,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.core.NestedExceptionUtils;
+import org.springframework.core.io.ByteArrayResource;
+import org.springframework.core.io.FileSystemResource;
+import org.springframework.core.io.Resource;
 import org.springframework.stereotype.Component;
 
 /** The newest bundles: in the data folder's support/, or in memory if that is full or hangs. */
@@ -97,14 +99,17 @@ class Shelf {
         return bundle.id();
     }
 
-    byte[] read(UUID id) throws IOException {
+    /** A saved one is not read into memory, since many may be downloaded at once. */
+    Resource archive(UUID id) {
         Kept found = find(id);
-        try {
-            return found.unsaved() != null ? found.unsaved() : Files.readAllBytes(fileOf(found.bundle()));
-        } catch (NoSuchFileException deleted) {
+        Resource zip = found.unsaved() != null
+                ? new ByteArrayResource(found.unsaved())
+                : new FileSystemResource(fileOf(found.bundle()));
+        if (!zip.exists()) {
             kept.remove(id);
             throw Refusal.notFound("support bundle", id);
         }
+        return zip;
     }
 
     void delete(UUID id) throws IOException {

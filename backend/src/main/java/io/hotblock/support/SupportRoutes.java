@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.io.Resource;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
@@ -71,12 +72,12 @@ class SupportRoutes {
             responseCode = "200",
             description = "A zip that begins with summary.txt.",
             content = @Content(mediaType = ZIP, schema = @Schema(type = "string", format = "binary")))
-    ResponseEntity<byte[]> getSupportArchive(@PathVariable UUID id) throws IOException {
+    ResponseEntity<Resource> getSupportArchive(@PathVariable UUID id) {
         String name = SupportBundle.fileName(shelf.require(id).created());
         return ResponseEntity.ok()
                 .header(HttpHeaders.CONTENT_TYPE, ZIP)
                 .header(HttpHeaders.CONTENT_DISPOSITION, "attachment; filename=\"" + name + "\"")
-                .body(shelf.read(id));
+                .body(shelf.archive(id));
     }
 
     @DeleteMapping("/{id}")

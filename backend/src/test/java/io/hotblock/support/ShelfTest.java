@@ -21,7 +21,9 @@ class ShelfTest {
 
         var restarted = new Shelf(settings);
         assertThat(restarted.all()).hasSize(Shelf.KEPT).isEqualTo(shelf.all());
-        assertThat(restarted.read(restarted.all().get(0).id())).containsExactly(6);
-        assertThat(restarted.read(restarted.all().get(4).id())).containsExactly(2);
+        assertThat(restarted.archive(restarted.all().get(0).id()).getContentAsByteArray())
+                .containsExactly(6);
+        assertThat(restarted.archive(restarted.all().get(4).id()).getContentAsByteArray())
+                .containsExactly(2);
     }
 }
