@@ -8,8 +8,8 @@ export default defineConfig({
     outDir: 'target/console',
     // The content security policy allows no fonts in data: URLs.
     assetsInlineLimit: 0,
-    // The first page needs the entry chunk whole. Split, it would load our styles before Mantine's, which they override.
-    chunkSizeWarningLimit: 950,
+    // One chunk, so that a console that has loaded needs nothing more of the service than its API.
+    chunkSizeWarningLimit: 1600,
     reportCompressedSize: false,
   },
   server: { proxy: { '/api/': process.env.HOTBLOCK_URL ?? 'http://127.0.0.1:8080' } },

@@ -1,8 +1,10 @@
 import { createBrowserRouter, type RouteObject } from 'react-router';
 import { AlertsPage } from './alerts/AlertsPage';
 import { AuditPage } from './audit/AuditPage';
+import { DashboardPage } from './dashboard/DashboardPage';
 import { DisksPage } from './disks/DisksPage';
 import { ExportsPage } from './exports/ExportsPage';
+import { DiskPage } from './health/DiskPage';
 import { ImportPage } from './imports/ImportPage';
 import { JobsPage } from './jobs/JobsPage';
 import { LicensePage } from './license/LicensePage';
@@ -16,19 +18,17 @@ import { Shell } from './shell/Shell';
 import { SupportPage } from './support/SupportPage';
 import { SystemPage } from './system/SystemPage';
 import { TokensPage } from './tokens/TokensPage';
-import { Loading } from './ui/Loaded';
 import { UsersPage } from './users/UsersPage';
+import { VirtualDiskPage } from './virtual-disks/VirtualDiskPage';
 import { VirtualDisksPage } from './virtual-disks/VirtualDisksPage';
 
-// Pages with charts load lazily: the chart library is half of the console's code.
+// No page loads lazily: its code could not be fetched during a restart, nor after an upgrade.
+// ConsolePages.java lists the paths too.
 const pages: RouteObject[] = [
   // Dashboard, virtual disks and exports
-  { index: true, lazy: async () => ({ Component: (await import('./dashboard/DashboardPage')).DashboardPage }) },
+  { index: true, Component: DashboardPage },
   { path: 'virtual-disks', Component: VirtualDisksPage },
-  {
-    path: 'virtual-disks/:name',
-    lazy: async () => ({ Component: (await import('./virtual-disks/VirtualDiskPage')).VirtualDiskPage }),
-  },
+  { path: 'virtual-disks/:name', Component: VirtualDiskPage },
   { path: 'exports', Component: ExportsPage },
 
   // Storage and administration
@@ -36,7 +36,7 @@ const pages: RouteObject[] = [
   { path: 'pools/:name', Component: PoolPage },
   { path: 'shared-caches', Component: SharedCachesPage },
   { path: 'disks', Component: DisksPage },
-  { path: 'disks/:id', lazy: async () => ({ Component: (await import('./health/DiskPage')).DiskPage }) },
+  { path: 'disks/:id', Component: DiskPage },
   { path: 'import', Component: ImportPage },
   { path: 'alerts', Component: AlertsPage },
   { path: 'audit', Component: AuditPage },
@@ -53,7 +53,6 @@ export const router = createBrowserRouter([
   {
     Component: SessionGate,
     ErrorBoundary: Crash,
-    HydrateFallback: Loading,
     // The inner boundary keeps the navigation usable when a page fails.
     children: [{ Component: Shell, children: [{ ErrorBoundary: Crash, children: pages }] }],
   },

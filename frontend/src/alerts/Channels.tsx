@@ -1,5 +1,5 @@
 import { Group, Stack, Text, Title } from '@mantine/core';
-import { useMutation, useQuery } from '@tanstack/react-query';
+import { useQuery } from '@tanstack/react-query';
 import { Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { api, unwrap } from '../api/client';
@@ -12,7 +12,8 @@ import { DestructiveDialog } from '../ui/DestructiveDialog';
 import { useDialog } from '../ui/Dialog';
 import { Loaded } from '../ui/Loaded';
 import { Notice } from '../ui/Notice';
-import { notifyDone, notifyFailure } from '../ui/notify';
+import { notifyDone, notifyFailureOf } from '../ui/notify';
+import { useAction } from '../ui/useAction';
 import { ChannelDialog } from './ChannelDialog';
 import type { Channel } from './channelForm';
 
@@ -49,10 +50,10 @@ function Delivery({ delivery }: Pick<Channel, 'delivery'>): ReactNode {
 export function Channels(): ReactNode {
   const channels = useQuery({ queryKey: ['alert-channels'], queryFn: () => unwrap(api.GET('/alert-channels')) });
   const { dialog, open } = useDialog();
-  const test = useMutation({
+  const test = useAction({
     mutationFn: (name: string) => unwrap(api.POST('/alert-channels/{name}/test', { params: { path: { name } } })),
-    onSuccess: (_, name) => notifyDone(`A test went out through ${name}.`),
-    onError: notifyFailure,
+    onSuccess: (_, name) => notifyDone(`A test went out through ${name}.`, `Channel ${name}`),
+    onError: (error, name) => notifyFailureOf(`Channel ${name}`, error),
   });
   const taken = channels.data?.map(({ name }) => name) ?? [];
 

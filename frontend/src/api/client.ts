@@ -44,9 +44,6 @@ export const api = createClient<Routes>({ baseUrl: '/api/v1', fetch: send });
 export async function unwrap<Body>(call: Promise<{ data?: Body; error?: unknown; response: Response }>): Promise<Body> {
   const { data, error, response } = await call;
   if (response.ok) return data as Body;
-  if (isProblem(error) && error.code === 'precondition-failed') {
-    throw new ApiError({ ...error, detail: `${error.detail} Close this form and open it again.` });
-  }
   if (isProblem(error)) throw new ApiError(error);
   const detail = `The request was answered with HTTP status ${response.status}.`;
   throw new ApiError({ code: 'unexpected-reply', status: response.status, title: response.statusText, detail });

@@ -12,6 +12,16 @@ export class ApiError extends Error {
   }
 }
 
+export class JobFailure extends ApiError {
+  /** Its kind and its subject. */
+  readonly job: string;
+
+  constructor(problem: Problem, job: string) {
+    super(problem);
+    this.job = job;
+  }
+}
+
 export function unreachable(): ApiError {
   const detail = 'Hotblock did not answer. If you asked for a change, check whether it was made before trying again.';
   return new ApiError({ code: 'unreachable', status: 0, title: 'Unreachable', detail });

@@ -70,7 +70,7 @@ export function AuditPage(): ReactNode {
           w={260}
           maxLength={200}
           aria-label="Search the audit log"
-          placeholder="Search"
+          placeholder="Words, or a “phrase”"
           leftSection={<Search size={15} />}
           value={typed}
           onChange={(event) => {

@@ -1,5 +1,4 @@
 import { Anchor, Text } from '@mantine/core';
-import { useMutation } from '@tanstack/react-query';
 import { HardDrive, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useNavigate } from 'react-router';
@@ -17,9 +16,10 @@ import { useDialog } from '../ui/Dialog';
 import { EmptyState } from '../ui/EmptyState';
 import { Loaded } from '../ui/Loaded';
 import { NextStep } from '../ui/NextStep';
-import { notifyDone, notifyFailure } from '../ui/notify';
+import { notifyDone } from '../ui/notify';
 import { Page } from '../ui/Page';
 import { StateCell } from '../ui/StateCell';
+import { useAction } from '../ui/useAction';
 import { virtualDiskPath } from '../virtual-disks/VirtualDiskLink';
 import { DiskDetailsDialog, UnregisterDiskDialog } from './dialogs';
 import { DiskName, diskName } from './DiskName';
@@ -89,15 +89,13 @@ export function DisksPage(): ReactNode {
   const health = useHealth();
   const navigate = useNavigate();
   const { dialog, open } = useDialog();
-  const probe = useMutation({
+  const probe = useAction({
     mutationFn: (id: string) => unwrap(api.POST('/disks/{id}/probe', { params: { path: { id } } })),
     onSuccess: (disk) => notifyDone(`${diskName(disk)} is ${disk.state}. Content: ${disk.content.description}.`),
-    onError: notifyFailure,
   });
-  const mark = useMutation({
+  const mark = useAction({
     mutationFn: ({ id, media }: { id: string; media: Media }) =>
       unwrap(api.PATCH('/disks/{id}', { params: { path: { id } }, body: { media } })),
-    onError: notifyFailure,
   });
 
   function actions(disk: Disk): Action[] {

@@ -1,10 +1,11 @@
-import { useMutation, useQuery } from '@tanstack/react-query';
+import { useQuery } from '@tanstack/react-query';
 import { Lightbulb, LightbulbOff } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { api, unwrap } from '../api/client';
 import type { Disk } from '../disks/disks';
 import { ActionButton } from '../ui/actions';
-import { notifyDone, notifyFailure } from '../ui/notify';
+import { notifyDone } from '../ui/notify';
+import { useAction } from '../ui/useAction';
 
 export function LocateButton({ disk }: { disk: Disk }): ReactNode {
   const params = { path: { id: disk.id } };
@@ -15,10 +16,9 @@ export function LocateButton({ disk }: { disk: Disk }): ReactNode {
     // Each look is a command to the enclosure.
     refetchInterval: false,
   });
-  const change = useMutation({
+  const change = useAction({
     mutationFn: (on: boolean) => unwrap(api.PUT('/disks/{id}/locate-light', { params, body: { on } })),
     onSuccess: ({ on }) => notifyDone(`The light of ${disk.bay} is ${on ? 'on' : 'off'}.`),
-    onError: notifyFailure,
   });
   const on = light.data?.on ?? false;
   return (

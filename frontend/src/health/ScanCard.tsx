@@ -1,5 +1,4 @@
 import { Group, SimpleGrid, Stack, Text } from '@mantine/core';
-import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { ReferenceLine } from 'recharts';
 import { api, unwrap } from '../api/client';
@@ -14,8 +13,8 @@ import { announceOutcome, followJob } from '../jobs/jobs';
 import { ActionButton } from '../ui/actions';
 import { type Column, DataTable } from '../ui/DataTable';
 import { Notice } from '../ui/Notice';
-import { notifyFailure } from '../ui/notify';
 import { Section } from '../ui/Page';
+import { useAction } from '../ui/useAction';
 import type { SurfaceScan } from './health';
 import { Plot, READ_COLOR } from './Plot';
 
@@ -83,11 +82,10 @@ function Findings({ scan }: { scan: SurfaceScan }): ReactNode {
 
 export function ScanCard(props: { disk: Disk; scan?: SurfaceScan | null; obstacle: string | false }): ReactNode {
   const { disk, scan, obstacle } = props;
-  const start = useMutation({
+  const start = useAction({
     mutationFn: (quick: boolean) =>
       unwrap(api.POST('/disks/{id}/surface-scans', { params: { path: { id: disk.id } }, body: { quick } })),
     onSuccess: (job) => announceOutcome(followJob(job), `The scan of ${diskName(disk)} has ended.`),
-    onError: notifyFailure,
   });
   const buttons = (
     <Group gap="xs">

@@ -1,5 +1,4 @@
 import { Stack, Text } from '@mantine/core';
-import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { api, unwrap } from '../api/client';
 import type { Disk } from '../disks/disks';
@@ -9,8 +8,8 @@ import { formatDateTime } from '../format/time';
 import { followJob } from '../jobs/jobs';
 import { ActionButton } from '../ui/actions';
 import { Facts } from '../ui/Facts';
-import { notifyFailure } from '../ui/notify';
 import { Section } from '../ui/Page';
+import { useAction } from '../ui/useAction';
 import { formatRoughly, type Health } from './health';
 
 const PROTOCOLS: Record<string, string> = { ATA: 'SATA', SCSI: 'SAS or SCSI' };
@@ -45,10 +44,9 @@ function smartFacts({ smart, readAt, endurance }: Health): Record<string, ReactN
 }
 
 export function SmartCard({ disk, health }: { disk: Disk; health: Health }): ReactNode {
-  const read = useMutation({
+  const read = useAction({
     mutationFn: () =>
       unwrap(api.POST('/disks/{id}/health/readings', { params: { path: { id: disk.id } } })).then(followJob),
-    onError: notifyFailure,
   });
   const button = (
     <ActionButton

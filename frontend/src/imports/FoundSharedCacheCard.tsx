@@ -1,22 +1,21 @@
 import { Stack, Text } from '@mantine/core';
-import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { api, unwrap } from '../api/client';
 import { followJob } from '../jobs/jobs';
 import { ActionButton } from '../ui/actions';
 import { Facts } from '../ui/Facts';
 import { Notice } from '../ui/Notice';
-import { notifyDone, notifyFailure } from '../ui/notify';
+import { notifyDone } from '../ui/notify';
 import { Section } from '../ui/Page';
+import { useAction } from '../ui/useAction';
 import { FoundDisks } from './found';
 import type { Imports } from './imports';
 
 export function FoundSharedCacheCard({ found }: { found: Imports['sharedCaches'][number] }): ReactNode {
   const { id, name, reason, virtualDisks } = found;
-  const run = useMutation({
+  const run = useAction({
     mutationFn: async () => followJob(await unwrap(api.POST('/imports', { body: { sharedCache: id } }))),
     onSuccess: () => notifyDone(`${name} is imported.`),
-    onError: notifyFailure,
   });
   const action = (
     <ActionButton loading={run.isPending} disabledReason={!found.importable && reason} onClick={() => run.mutate()}>

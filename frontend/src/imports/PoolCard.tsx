@@ -1,5 +1,4 @@
 import { Stack, Text } from '@mantine/core';
-import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { formatBytes } from '../format/size';
 import { levelLabel } from '../pools/levels';
@@ -8,8 +7,8 @@ import { type Column, DataTable } from '../ui/DataTable';
 import type { OpenDialog } from '../ui/Dialog';
 import { Facts } from '../ui/Facts';
 import { Notice } from '../ui/Notice';
-import { notifyFailure } from '../ui/notify';
 import { Section } from '../ui/Page';
+import { useAction } from '../ui/useAction';
 import { FoundCacheFacts, FoundDisks } from './found';
 import { ImportDegradedDialog } from './ImportDegradedDialog';
 import { type FoundPool, runImport } from './imports';
@@ -22,7 +21,7 @@ const COLUMNS: Column<FoundPool['virtualDisks'][number]>[] = [
 
 export function PoolCard({ pool, open }: { pool: FoundPool; open: OpenDialog }): ReactNode {
   const { name, virtualDisks, reason } = pool;
-  const run = useMutation({ mutationFn: () => runImport(name, { pool: pool.id }), onError: notifyFailure });
+  const run = useAction({ mutationFn: () => runImport(name, { pool: pool.id }) });
   const confirm = (): void => open((close) => <ImportDegradedDialog pool={pool} onClose={close} />);
   const action = (
     <ActionButton

@@ -1,6 +1,6 @@
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { api, type Schemas, unwrap } from '../api/client';
-import { ApiError } from '../api/problem';
+import { JobFailure } from '../api/problem';
 import { refreshAll } from '../api/queryClient';
 import { humanize } from '../format/text';
 import { notifyDone, notifyFailure } from '../ui/notify';
@@ -59,7 +59,8 @@ export async function followJob(started: Job, onProgress?: (job: Job) => void): 
     job = await unwrap(api.GET('/jobs/{id}', { params: { path: { id: job.id } } }));
   }
   if (job.state === 'succeeded') return job;
-  throw job.error ? new ApiError(job.error) : new JobCancelled('The job was cancelled.');
+  const title = `${jobTitle(job)}: ${job.subject}`;
+  throw job.error ? new JobFailure(job.error, title) : new JobCancelled(`${title}. The job was cancelled.`);
 }
 
 /** For a job that nobody waits for: says how it ended, on whichever page is open by then. */

@@ -1,5 +1,4 @@
 import { Group, Stack, Text } from '@mantine/core';
-import { useMutation } from '@tanstack/react-query';
 import { Upload } from 'lucide-react';
 import { type ReactNode, useRef } from 'react';
 import { api, type Schemas, unwrap } from '../api/client';
@@ -7,6 +6,7 @@ import { hasCode, messageOf } from '../api/problem';
 import { ActionButton } from '../ui/actions';
 import { Notice } from '../ui/Notice';
 import { notifyDone } from '../ui/notify';
+import { useAction } from '../ui/useAction';
 
 const MAX_FILE_BYTES = 2 ** 20;
 
@@ -29,7 +29,10 @@ async function startEvaluation(): Promise<void> {
 /** Offers the evaluation, while there is one to be had, and an upload. It may stand inside a form. */
 export function GetLicense({ license }: { license: Schemas['LicenseStatus'] }): ReactNode {
   const picker = useRef<HTMLInputElement>(null);
-  const change = useMutation({ mutationFn: (file: File | null) => (file ? install(file) : startEvaluation()) });
+  const change = useAction({
+    mutationFn: (file: File | null) => (file ? install(file) : startEvaluation()),
+    onError: null,
+  });
   const offerEvaluation = license.evaluationAvailable && license.state !== 'licensed';
   return (
     <Stack gap="sm">

@@ -1,6 +1,5 @@
 import { Group, NativeSelect, Stack, Text } from '@mantine/core';
 import { useForm } from '@mantine/form';
-import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { api, unwrap } from '../api/client';
 import { formatBytes } from '../format/size';
@@ -12,8 +11,8 @@ import type { OpenDialog } from '../ui/Dialog';
 import { Facts } from '../ui/Facts';
 import { FormDialog } from '../ui/FormDialog';
 import { Notice } from '../ui/Notice';
-import { notifyFailure } from '../ui/notify';
 import { Section } from '../ui/Page';
+import { useAction } from '../ui/useAction';
 import type { Pool } from './pools';
 
 const USUAL_DAYS = [0, 1, 7, 14, 30, 90, 180];
@@ -62,10 +61,9 @@ function ScheduleDialog({ pool, onClose }: { pool: Pool; onClose: () => void }):
 export function ScrubCard({ pool, open }: { pool: Pool; open: OpenDialog }): ReactNode {
   const { name } = pool;
   const { progress, last, nextAt } = pool.scrub;
-  const scrub = useMutation({
+  const scrub = useAction({
     mutationFn: () => unwrap(api.POST('/pools/{name}/scrubs', { params: { path: { name } } })),
     onSuccess: (job) => announceOutcome(followJob(job), `The scrub of ${name} has ended.`),
-    onError: notifyFailure,
   });
   const actions = (
     <Group gap="xs">

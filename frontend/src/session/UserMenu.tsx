@@ -3,7 +3,7 @@ import { ChevronDown, CircleUser, LockKeyhole, LogOut } from 'lucide-react';
 import { type ReactNode, useRef } from 'react';
 import { api, unwrap } from '../api/client';
 import { useDialog } from '../ui/Dialog';
-import { notifyFailure } from '../ui/notify';
+import { useAction } from '../ui/useAction';
 import { ChangePasswordDialog } from './ChangePasswordDialog';
 import { useUser } from './session';
 
@@ -17,6 +17,7 @@ export function UserMenu(): ReactNode {
   const user = useUser();
   const button = useRef<HTMLButtonElement>(null);
   const { dialog, open } = useDialog();
+  const leave = useAction({ mutationFn: signOut });
   return (
     <>
       <Menu width={210}>
@@ -45,7 +46,7 @@ export function UserMenu(): ReactNode {
           >
             Change password
           </Menu.Item>
-          <Menu.Item leftSection={<LogOut size={15} />} onClick={() => void signOut().catch(notifyFailure)}>
+          <Menu.Item leftSection={<LogOut size={15} />} onClick={() => leave.mutate()}>
             Sign out
           </Menu.Item>
         </Menu.Dropdown>

@@ -1,7 +1,7 @@
 import { AppShell, Box, Burger, Drawer, Group } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import type { ReactNode } from 'react';
-import { Outlet } from 'react-router';
+import { Outlet, useLocation } from 'react-router';
 import { ActiveJobs } from '../jobs/ActiveJobs';
 import { UserMenu } from '../session/UserMenu';
 import { Logo } from '../theme/Logo';
@@ -12,6 +12,7 @@ import { Unreachable } from './Unreachable';
 
 export function Shell(): ReactNode {
   const [drawerOpen, drawer] = useDisclosure();
+  const { pathname } = useLocation();
   return (
     <AppShell
       layout="alt"
@@ -54,7 +55,7 @@ export function Shell(): ReactNode {
         </Group>
       </AppShell.Header>
       <AppShell.Main>
-        <div id="content" tabIndex={-1} className={classes.content}>
+        <div id="content" data-page={pathname} tabIndex={-1} className={classes.content}>
           <Unreachable />
           <Outlet />
         </div>

@@ -1,5 +1,5 @@
 import { Checkbox, Group, Stack, Text } from '@mantine/core';
-import { useMutation, useQuery } from '@tanstack/react-query';
+import { useQuery } from '@tanstack/react-query';
 import { Download } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { api, type Schemas, unwrap } from '../api/client';
@@ -13,6 +13,7 @@ import { DestructiveDialog } from '../ui/DestructiveDialog';
 import { useDialog } from '../ui/Dialog';
 import { Loaded } from '../ui/Loaded';
 import { Notice } from '../ui/Notice';
+import { useAction } from '../ui/useAction';
 
 type Bundle = Schemas['SupportBundle'];
 
@@ -72,7 +73,11 @@ const COLUMNS: Column<Bundle>[] = [
 export function Bundles(): ReactNode {
   const [mask, setMask] = useState(false);
   const bundles = useQuery({ queryKey: ['support-bundles'], queryFn: () => unwrap(api.GET('/support-bundles')) });
-  const { error, isPending, mutate } = useMutation({ mutationFn: create, onSuccess: () => bundles.refetch() });
+  const { error, isPending, mutate } = useAction({
+    mutationFn: create,
+    onSuccess: () => bundles.refetch(),
+    onError: null,
+  });
   return (
     <Stack>
       <Text c="dimmed" maw={760}>

@@ -90,7 +90,7 @@ export function DataTable<Row>(props: Props<Row>): ReactNode {
             {shown.map((row) => (
               <Table.Tr key={rowKey(row)}>
                 {columns.map((column) => (
-                  <Table.Td key={column.header} className={column.align && classes.figure} {...layout(column)}>
+                  <Table.Td key={column.header} className={cellClass(column)} {...layout(column)}>
                     {column.cell(row)}
                   </Table.Td>
                 ))}
@@ -121,6 +121,11 @@ export function DataTable<Row>(props: Props<Row>): ReactNode {
       )}
     </Paper>
   );
+}
+
+function cellClass<Row>({ align, control }: Column<Row>): string | undefined {
+  if (control) return undefined;
+  return align ? classes.figure : classes.words;
 }
 
 function layout<Row>(column: Column<Row>): { ta?: 'right'; w?: number; visibleFrom?: string } {

@@ -4,6 +4,8 @@ import { type ReactNode, useEffect, useState } from 'react';
 export interface DialogProps {
   title: string;
   size?: ModalProps['size'];
+  /** It cannot be closed for now. */
+  locked?: boolean;
   onClose: () => void;
   children: ReactNode;
 }
@@ -20,7 +22,7 @@ export function useReturnFocus(): void {
 }
 
 /** Open for as long as it is rendered, so each opening starts with fresh state. */
-export function Dialog({ title, size = 480, onClose, children }: DialogProps): ReactNode {
+export function Dialog({ title, size = 480, locked, onClose, children }: DialogProps): ReactNode {
   useReturnFocus();
   return (
     <Modal
@@ -32,7 +34,8 @@ export function Dialog({ title, size = 480, onClose, children }: DialogProps): R
       radius="lg"
       returnFocus={false}
       closeOnClickOutside={false}
-      closeButtonProps={{ 'aria-label': 'Close' }}
+      closeOnEscape={!locked}
+      closeButtonProps={{ 'aria-label': 'Close', disabled: locked }}
       overlayProps={{ backgroundOpacity: 0.5 }}
       styles={{ title: { fontSize: '1.0625rem', fontWeight: 640, lineHeight: 1.3, overflowWrap: 'anywhere' } }}
     >

@@ -1,9 +1,12 @@
 import { Stack } from '@mantine/core';
 import type { UseFormReturnType } from '@mantine/form';
-import { useMutation } from '@tanstack/react-query';
-import { type ReactNode, useRef } from 'react';
-import { ApiError } from '../api/problem';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { ApiError, hasCode, messageOf } from '../api/problem';
+import { refreshAll } from '../api/queryClient';
+import { humanize } from '../format/text';
+import { isRepeat } from './clicks';
 import { Notice } from './Notice';
+import { notifyFailureOf } from './notify';
 import classes from './ui.module.css';
 
 export interface FormProps<Values> {
@@ -16,16 +19,36 @@ export interface FormProps<Values> {
 }
 
 interface Props<Values> extends FormProps<Values> {
+  /** Heads a failure that comes when the form has gone. */
+  title?: string;
+  onPending?: (pending: boolean) => void;
   onDone?: () => void;
   buttons: (pending: boolean) => ReactNode;
 }
 
-export function Form<Values extends object>(props: Props<Values>): ReactNode {
-  const { form, onSubmit, fields, onDone, buttons, children } = props;
-  const element = useRef<HTMLFormElement>(null);
-  const submission = useMutation({ mutationFn: onSubmit });
+/** The message, with `subject` in place of the API's name for the field. */
+function reworded(error: unknown, subject: (field: string) => string): string {
+  const field = error instanceof ApiError ? error.problem.field : undefined;
+  const message = field ? messageOf(error).replace(`"${field}"`, () => subject(field)) : messageOf(error);
+  return hasCode(error, 'precondition-failed') ? `${message} Close this form and open it again.` : message;
+}
 
-  function fieldOf(error: Error): string | undefined {
+const inWords = (field: string): string =>
+  `“${humanize(field.replace(/^.*\.|Bytes$/g, '').replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`))}”`;
+
+export function Form<Values extends object>(props: Props<Values>): ReactNode {
+  const { form, onSubmit, fields, title, onPending, onDone, buttons, children } = props;
+  const element = useRef<HTMLFormElement>(null);
+  const [pending, setPending] = useState(false);
+  const [failure, setFailure] = useState<string>();
+  const underWay = useRef(false);
+  const present = useRef(false);
+  useEffect(() => {
+    present.current = true;
+    return () => void (present.current = false);
+  }, []);
+
+  function fieldOf(error: unknown): string | undefined {
     // An error in "allow[2]" belongs to the field "allow".
     const named = error instanceof ApiError ? error.problem.field?.replace(/\[.*/, '') : undefined;
     if (!named) return undefined;
@@ -37,30 +60,57 @@ export function Form<Values extends object>(props: Props<Values>): ReactNode {
     if (field) element.current?.querySelector<HTMLElement>(`[data-path="${field}"]`)?.focus();
   }
 
-  function submit(values: Values): void {
-    if (submission.isPending) return;
-    submission.mutate(values, {
-      onSuccess: onDone,
-      onError: (error) => {
-        const field = fieldOf(error);
-        // Beside the field, the API's name for it is only noise.
-        if (field) form.setFieldError(field, error.message.replace(/^"[\w.]+" (?=must )/, 'This '));
-        focusField(field);
-      },
-    });
+  function showFailure(error: unknown): void {
+    if (!present.current) return notifyFailureOf(title, error);
+    const field = fieldOf(error);
+    if (!field) return setFailure(reworded(error, inWords));
+    form.setFieldError(
+      field,
+      reworded(error, () => 'This'),
+    );
+    focusField(field);
+  }
+
+  function markPending(now: boolean): void {
+    underWay.current = now;
+    setPending(now);
+    onPending?.(now);
+  }
+
+  async function submit(values: Values): Promise<void> {
+    if (underWay.current) return;
+    markPending(true);
+    setFailure(undefined);
+    try {
+      // A failure may be partial, so it refreshes the page too.
+      await onSubmit(values).finally(refreshAll);
+      if (present.current) onDone?.();
+    } catch (error) {
+      showFailure(error);
+    }
+    markPending(false);
   }
 
   return (
     <form
       ref={element}
       noValidate
-      onSubmit={(event) => form.onSubmit(submit, (errors) => focusField(Object.keys(errors)[0]))(event)}
+      aria-busy={pending}
+      onClick={(event) => {
+        if (isRepeat(event) && (event.target as Element).closest('[type=submit]')) event.preventDefault();
+      }}
+      onSubmit={(event) =>
+        form.onSubmit(
+          (values) => void submit(values),
+          (errors) => focusField(Object.keys(errors)[0]),
+        )(event)
+      }
     >
       <Stack>
         {children}
         <Stack className={classes.formFooter}>
-          {submission.error && !fieldOf(submission.error) && <Notice tone="bad">{submission.error.message}</Notice>}
-          {buttons(submission.isPending)}
+          {failure && <Notice tone="bad">{failure}</Notice>}
+          {buttons(pending)}
         </Stack>
       </Stack>
     </form>

@@ -2,6 +2,7 @@ import { Button, type ButtonProps, Menu, Text, Tooltip } from '@mantine/core';
 import { ChevronDown } from 'lucide-react';
 import { type ReactNode, useRef } from 'react';
 import { useRoleRefusal } from '../session/session';
+import { isRepeat } from './clicks';
 
 interface Gated {
   onClick: () => void;
@@ -24,7 +25,7 @@ export function ActionButton({ onClick, disabledReason, anyRole, ...props }: Gat
         {...props}
         aria-disabled={reason ? true : undefined}
         data-disabled={reason ? true : undefined}
-        onClick={reason ? undefined : onClick}
+        onClick={(event) => !reason && !isRepeat(event) && onClick()}
       />
     </Tooltip>
   );
@@ -62,8 +63,8 @@ export function ActionsMenu({ subject, actions }: { subject: string; actions: Ac
               style={reason ? { cursor: 'not-allowed' } : undefined}
               aria-disabled={reason ? true : undefined}
               closeMenuOnClick={!reason}
-              onClick={() => {
-                if (reason) return;
+              onClick={(event) => {
+                if (reason || isRepeat(event)) return;
                 // A dialog gives the focus back to whatever had it, and this item will be gone by then.
                 button.current?.focus();
                 action.onClick();

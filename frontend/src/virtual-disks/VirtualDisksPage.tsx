@@ -80,7 +80,7 @@ function cacheCell({ cache }: Row): ReactNode {
         {cache.mode === 'write-back' && <ModeTag cache={cache} />}
         {cache.state !== 'online' && <StateBadge state={cache.state} />}
       </Group>
-      <Text size="xs" c="dimmed" textWrap="nowrap">
+      <Text size="xs" c="dimmed">
         {formatBytes(cache.capacityBytes)}{' '}
         {cache.sharedCache ? `of ${cache.sharedCache}` : `on ${count(cache.disks.length, 'SSD')}`}
         {!!cache.dirtyBytes && `, ${formatBytes(cache.dirtyBytes)} dirty`}
