@@ -30,9 +30,15 @@ test('a channel is added, tested and deleted, and the audit log has that', async
   await submit(dialog, 'Save');
 
   const channel = row(page.getByRole('table', { name: 'Channels' }), 'chat');
-  await chooseAction(page, 'chat', 'Send a test');
-  await expect(channel).toContainText('status 404');
-  await button(page, 'Dismiss').click();
+  for (const tests of [1, 2, 3]) {
+    await chooseAction(page, 'chat', 'Send a test');
+    await expect.poll(() => signatures.length).toBe(tests);
+    await expect(channel).toContainText('status 404');
+  }
+  const toast = page.getByRole('alert').filter({ hasText: 'Channel chat' });
+  await expect(toast).toHaveCount(1);
+  expect((await toast.boundingBox())?.x).toBeGreaterThan(224);
+  await button(toast, 'Dismiss').click();
   await expectAccessible(page, 'alerts');
   await chooseAction(page, 'chat', 'Edit');
   await dialog.getByLabel('URL').fill(`${origin}/secret-path`);
@@ -45,10 +51,10 @@ test('a channel is added, tested and deleted, and the audit log has that', async
   server.close();
 
   await page.getByRole('link', { name: 'Audit Log' }).press('Enter');
-  await page.getByRole('searchbox').fill('alert-channels/chat');
+  await page.getByRole('searchbox').fill('chat alert-channels');
   const log = page.getByRole('table', { name: 'Audit log' });
-  await expect(log.getByRole('row')).toHaveCount(7);
-  await expect(row(log, 'delivery-failed')).toContainText('admin');
+  await expect(log.getByRole('row')).toHaveCount(9);
+  await expect(row(log, 'delivery-failed').first()).toContainText('admin');
   await expect(log).not.toContainText(/secret-path|signing-key/);
   await expectAccessible(page, 'audit');
 });

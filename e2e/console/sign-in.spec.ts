@@ -3,6 +3,7 @@ import { button, expect, expectAccessible, pollSooner, signIn, test } from './ha
 test.use({ role: null });
 
 test('signing in leads to the page asked for, and signing out ends the session', async ({ page, appliance, guard }) => {
+  guard.expectRefusals(404);
   await page.goto('/no/such/page');
   await button(page, 'Sign in').click();
   await expect(page.getByLabel('Username')).toHaveAccessibleDescription('Enter your username.');

@@ -147,6 +147,10 @@ test('an outage is announced, and then the dashboard leads to the repair of what
   await expect(notice).toBeVisible();
   await expect(row(page, 'ailing-pool')).toBeVisible();
   await expectAccessible(page, 'unreachable');
+  // A page that has not been opened yet needs nothing but its data.
+  await page.getByRole('link', { name: 'Dashboard' }).click();
+  await expect(page.getByRole('heading', { name: 'Dashboard' })).toBeVisible();
+  await page.getByRole('link', { name: 'Pools', exact: true }).first().click();
 
   rmSync(lost.path);
   await appliance.start();

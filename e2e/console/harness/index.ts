@@ -1,12 +1,14 @@
 import { test as base, expect } from '@playwright/test';
 import { Appliance, type Role, type Schemas } from './appliance';
 import { Guard } from './guard';
+import { registerLeaving, waitOutWhatIsLeaving } from './leaving';
 import { recordNotifications } from './time';
 
 export { expect };
 export * from './appliance';
 export * from './checks';
 export * from './iscsi';
+export { whileSubmitting } from './leaving';
 export * from './load';
 export * from './steps';
 export * from './storage';
@@ -25,6 +27,7 @@ interface PerWorker {
    */
   suite: string;
   appliance: Appliance;
+  selectorEngines: void;
 }
 
 export const test = base.extend<PerTest, PerWorker>({
@@ -43,6 +46,12 @@ export const test = base.extend<PerTest, PerWorker>({
       }
     },
     { scope: 'worker', timeout: 300_000 },
+  ],
+
+  selectorEngines: [
+    // eslint-disable-next-line no-empty-pattern -- As above.
+    async ({}, use) => use(await registerLeaving()),
+    { scope: 'worker', auto: true },
   ],
 
   baseURL: ({ appliance }, use) => use(appliance.url),
@@ -66,6 +75,7 @@ export const test = base.extend<PerTest, PerWorker>({
       ).toBeOK();
     }
     await recordNotifications(page);
+    await waitOutWhatIsLeaving(page);
     await use(page);
   },
 });
