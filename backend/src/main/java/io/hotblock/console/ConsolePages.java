@@ -23,13 +23,14 @@ import org.springframework.stereotype.Component;
 import org.springframework.web.HttpRequestHandler;
 import org.springframework.web.servlet.handler.AbstractHandlerMapping;
 
-/** Serves the console from {@code console/} on the classpath. A path that names no file is one of its own pages. */
+/** Serves the console from {@code console/} on the classpath. Only its files and its pages answer with 200. */
 @Component
 public class ConsolePages extends AbstractHandlerMapping {
     /** The component kit sets styles inline. */
     public static final String CONTENT_POLICY = "default-src 'self'; style-src 'self' 'unsafe-inline'; "
             + "img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
 
+    private static final String INDEX = "/index.html";
     private static final Set<String> METHODS = Set.of("GET", "HEAD");
     private static final RequestMatcher SERVICE =
             new OrRequestMatcher(pathPattern("/api/**"), pathPattern("/actuator/**"));
@@ -40,6 +41,10 @@ public class ConsolePages extends AbstractHandlerMapping {
 
     /** No part begins with a dot, so no path leaves the folder. */
     private static final Pattern FILE = Pattern.compile("(/[\\w-][\\w.-]*){1,4}");
+
+    /** Those of frontend/src/routes.tsx. A name may hold dots. */
+    private static final Pattern PAGE = Pattern.compile("/((virtual-disks|pools|disks)(/[^/]+)?|exports|shared-caches"
+            + "|import|alerts|audit|jobs|license|system|support|users|tokens)?/?");
 
     ConsolePages() {
         setOrder(HIGHEST_PRECEDENCE);
@@ -53,16 +58,29 @@ public class ConsolePages extends AbstractHandlerMapping {
     private static void serve(HttpServletRequest request, HttpServletResponse response) throws IOException {
         var path = request.getRequestURI();
         var isAsset = path.startsWith("/assets/");
-        var file = isAsset ? file(path) : file(path).or(() -> file("/index.html"));
+        var isPage = PAGE.matcher(path).matches();
+        var file = file(isPage ? INDEX : path);
+        if (file.isEmpty() && isMistypedPage(request)) {
+            // The console says so itself, with its navigation.
+            response.setStatus(HttpStatus.NOT_FOUND.value());
+            file = file(INDEX);
+        }
         if (file.isPresent()) {
             // An asset's name holds a hash of its content.
             send(file.get(), isAsset ? "public, max-age=31536000, immutable" : "no-cache", response);
         } else {
-            var detail = isAsset
-                    ? "The console has no such file. Reload the page."
-                    : "This build has no console. The API is under /api/v1.";
-            Problem.of(new Refusal(HttpStatus.NOT_FOUND, "not-found", detail)).sendAs(response);
+            var detail = isPage ? "This build has no console." : "The console has no such page or file.";
+            Problem.of(new Refusal(HttpStatus.NOT_FOUND, "not-found", detail)
+                            .hint("The API is under /api/v1, and /api/v1/openapi.json describes it."))
+                    .sendAs(response);
         }
+    }
+
+    private static boolean isMistypedPage(HttpServletRequest request) {
+        var accepted = request.getHeader(HttpHeaders.ACCEPT);
+        return accepted != null
+                && accepted.contains(MediaType.TEXT_HTML_VALUE)
+                && !request.getRequestURI().contains(".");
     }
 
     private static Optional<Resource> file(String path) {

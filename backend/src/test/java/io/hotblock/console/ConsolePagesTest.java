@@ -26,14 +26,7 @@ class ConsolePagesTest extends SharedAppliance {
 
     @Test
     void everyPageIsTheIndex() {
-        for (var path : List.of(
-                "/",
-                "/index.html",
-                "/virtual-disks/db.1",
-                "/disks/a.js?b",
-                "/api-tokens",
-                "/assets",
-                "/application.properties")) {
+        for (var path : List.of("/", "/index.html", "/virtual-disks/db.1", "/disks/a.js?b", "/tokens/")) {
             var page = open(path);
             assertThat(page.text()).as(path).contains("Stands in for the console");
             assertThat(header(page, "Content-Type")).startsWith("text/html");
@@ -44,6 +37,21 @@ class ConsolePagesTest extends SharedAppliance {
             assertThat(header(page, "Referrer-Policy")).isEqualTo("no-referrer");
         }
         assertThat(header(open("/favicon.svg"), "Content-Type")).isEqualTo("image/svg+xml");
+    }
+
+    @Test
+    void whatIsNoPageIsNotFound() {
+        for (var path : List.of("/openapi.json", "/application.properties", "/swagger-ui/index.html", "/robots.txt")) {
+            assertThat(box.send(request(path).header("Accept", "text/html")).code())
+                    .as(path)
+                    .isEqualTo("not-found");
+        }
+        for (var path : List.of("/metrics", "/v3/api-docs", "/assets", "/api-tokens")) {
+            assertThat(open(path).code()).as(path).isEqualTo("not-found");
+        }
+        var mistyped = box.send(request("/polls").header("Accept", "text/html,*/*;q=0.8"));
+        assertThat(mistyped.status()).isEqualTo(404);
+        assertThat(mistyped.text()).contains("Stands in for the console");
     }
 
     @Test
