@@ -28,11 +28,13 @@ class AuditFilter extends OncePerRequestFilter {
     private static final String SIGN_IN = "/api/v1/session";
 
     private final AuditLog log;
+    private final Naming naming;
     private final Clock clock;
     private final Denials denials = new Denials();
 
-    AuditFilter(AuditLog log, Clock clock) {
+    AuditFilter(AuditLog log, Naming naming, Clock clock) {
         this.log = log;
+        this.naming = naming;
         this.clock = clock;
     }
 
@@ -46,7 +48,7 @@ class AuditFilter extends OncePerRequestFilter {
             chain.doFilter(request, response);
             return;
         }
-        var audited = AuditedRequest.begin(request);
+        var audited = AuditedRequest.begin(request, naming);
         int status = HttpStatus.INTERNAL_SERVER_ERROR.value();
         try {
             chain.doFilter(request, response);

@@ -27,7 +27,7 @@ import tools.jackson.databind.json.JsonMapper;
 @Component
 public class AuditLog {
     static final int KEPT = 20_000;
-    static final int MAX_TEXT = 1000;
+    static final int MAX_TEXT = 2000;
 
     private static final Logger log = LoggerFactory.getLogger(AuditLog.class);
     private static final int IN_MEMORY = 1000;
@@ -55,7 +55,7 @@ public class AuditLog {
                 .query((row, unused) -> json.readValue(row.getString(1), AuditEntry.class))
                 .list()
                 .forEach(entry -> end(entry, Outcome.FAILED, "interrupted"));
-        stored(Long.MAX_VALUE, "", IN_MEMORY).forEach(entry -> recent.putIfAbsent(entry.id(), entry));
+        stored(Long.MAX_VALUE, Search.ALL, IN_MEMORY).forEach(entry -> recent.putIfAbsent(entry.id(), entry));
         forgetOldest();
     }
 
@@ -66,16 +66,15 @@ public class AuditLog {
 
     /** Newest first. */
     public List<AuditEntry> newest(int limit) {
-        return newestBefore(Long.MAX_VALUE, "", limit);
+        return newestBefore(Long.MAX_VALUE, Search.ALL, limit);
     }
 
-    List<AuditEntry> newestBefore(long id, String search, int limit) {
-        String wanted = search.toLowerCase(Locale.ROOT);
+    List<AuditEntry> newestBefore(long id, Search wanted, int limit) {
         List<AuditEntry> found = new ArrayList<>();
         long storedBefore;
         synchronized (this) {
             recent.headMap(id, false).descendingMap().values().stream()
-                    .filter(entry -> words(entry).contains(wanted))
+                    .filter(entry -> wanted.matches(words(entry)))
                     .limit(limit)
                     .forEach(found::add);
             storedBefore = recent.size() < IN_MEMORY ? 0 : Math.min(id, recent.firstKey());
@@ -142,10 +141,13 @@ public class AuditLog {
         }
     }
 
-    private List<AuditEntry> stored(long before, String wanted, int limit) {
-        return records.read("select content from audit where id < ? and locate(?, words) > 0"
+    private List<AuditEntry> stored(long before, Search wanted, int limit) {
+        return records.read("select content from audit where id < ?"
+                        + " and locate(?, words) > 0".repeat(wanted.terms().size())
                         + " order by id desc fetch first ? rows only")
-                .params(before, wanted, limit)
+                .param(before)
+                .params(wanted.terms())
+                .param(limit)
                 .query((row, unused) -> json.readValue(row.getString(1), AuditEntry.class))
                 .list();
     }

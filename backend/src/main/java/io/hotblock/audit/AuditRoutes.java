@@ -28,7 +28,7 @@ class AuditRoutes {
     @GetMapping("/api/v1/audit")
     @Operation(summary = "List who changed what, newest first; the Link header leads to the next page")
     ResponseEntity<List<AuditEntry>> listAudit(
-            @Parameter(description = "Only entries that hold this text, in any case.")
+            @Parameter(description = "Only entries that hold all of these words, in any case. Quotes make a phrase.")
                     @RequestParam(required = false)
                     @Size(max = 200)
                     @Nullable
@@ -36,7 +36,8 @@ class AuditRoutes {
             @RequestParam(defaultValue = "100") @Min(1) @Max(1000) int limit,
             @Parameter(description = "From a Link header.") @RequestParam(required = false) @Nullable Long before) {
         String wanted = search == null ? "" : search.strip();
-        List<AuditEntry> entries = log.newestBefore(before == null ? Long.MAX_VALUE : before, wanted, limit + 1);
+        List<AuditEntry> entries =
+                log.newestBefore(before == null ? Long.MAX_VALUE : before, Search.of(wanted), limit + 1);
         var reply = ResponseEntity.ok();
         if (entries.size() > limit) {
             String filter = wanted.isEmpty() ? "" : "&search=" + URLEncoder.encode(wanted, StandardCharsets.UTF_8);

@@ -1,8 +1,12 @@
 package io.hotblock.audit;
 
+import io.hotblock.audit.Names.Name;
 import io.swagger.v3.oas.annotations.Operation;
 import jakarta.servlet.http.HttpServletRequest;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.springframework.web.context.request.RequestAttributes;
 import org.springframework.web.context.request.RequestContextHolder;
@@ -14,14 +18,17 @@ public final class AuditedRequest {
     private static final String ATTRIBUTE = AuditedRequest.class.getName();
 
     private final HttpServletRequest request;
+    private final Naming naming;
+    private final Map<UUID, Optional<Name>> names = new HashMap<>();
     private @Nullable String user;
     private @Nullable String token;
     private @Nullable Object body;
     private @Nullable String code;
     private boolean hasJob;
 
-    private AuditedRequest(HttpServletRequest request) {
+    private AuditedRequest(HttpServletRequest request, Naming naming) {
         this.request = request;
+        this.naming = naming;
     }
 
     /** Says who makes a request. The user is null unless it exists: another name may be a password in the wrong field. */
@@ -32,8 +39,8 @@ public final class AuditedRequest {
         }
     }
 
-    static AuditedRequest begin(HttpServletRequest request) {
-        var audited = new AuditedRequest(request);
+    static AuditedRequest begin(HttpServletRequest request, Naming naming) {
+        var audited = new AuditedRequest(request, naming);
         request.setAttribute(ATTRIBUTE, audited);
         return audited;
     }
@@ -45,6 +52,7 @@ public final class AuditedRequest {
 
     void parsed(Object parsedBody) {
         body = parsedBody;
+        summary();
     }
 
     void answered(String problemCode) {
@@ -79,14 +87,15 @@ public final class AuditedRequest {
                 .map(operation -> operation.summary().replaceFirst("[;:].*", ""))
                 .filter(summary -> !summary.isEmpty())
                 .orElse("Ask for a change");
+        return new Deed(user, token, request.getRemoteAddr(), action, line, summary());
+    }
+
+    /** An id keeps the name that it had at the first call that met it. */
+    @Nullable
+    String summary() {
         String route = (String) request.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE);
-        return new Deed(
-                user,
-                token,
-                request.getRemoteAddr(),
-                action,
-                line,
-                RequestSummary.of(route, request.getQueryString(), body));
+        return new RequestSummary(id -> names.computeIfAbsent(id, naming::nameOf))
+                .of(route, request.getRequestURI(), request.getQueryString(), body);
     }
 
     private @Nullable HandlerMethod handler() {

@@ -13,12 +13,18 @@ import org.springframework.stereotype.Component;
 
 /** Logs each job before it runs, as the request that asked for it or else as the appliance's, and then its outcome. */
 @Component
-class JobEntries {
+class JobEntries implements Names {
     private final AuditLog log;
     private final Map<UUID, AuditEntry> running = new ConcurrentHashMap<>();
+    private final Map<UUID, Name> names = new ConcurrentHashMap<>();
 
     JobEntries(AuditLog log) {
         this.log = log;
+    }
+
+    @Override
+    public Optional<Name> nameOf(UUID id) {
+        return Optional.ofNullable(names.get(id));
     }
 
     @EventListener
@@ -28,11 +34,13 @@ class JobEntries {
         request.ifPresent(AuditedRequest::startedJob);
         Deed deed = request.map(AuditedRequest::deed)
                 .orElseGet(() -> Deed.ofAppliance("Run a job", "%s on \"%s\"".formatted(job.kind(), job.subject())));
+        names.put(job.id(), new Name("job", "%s on %s".formatted(job.kind(), job.subject())));
         running.put(job.id(), log.add(deed, Outcome.RUNNING, null, job.id()));
     }
 
     @EventListener
     void on(JobEnded event) {
+        names.remove(event.id());
         AuditEntry entry = running.remove(event.id());
         if (entry != null) {
             Outcome outcome = switch (event.state()) {

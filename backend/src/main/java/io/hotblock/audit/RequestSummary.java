@@ -1,13 +1,16 @@
 package io.hotblock.audit;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import io.hotblock.audit.Names.Name;
 import java.lang.reflect.RecordComponent;
 import java.time.temporal.Temporal;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +25,9 @@ final class RequestSummary {
     private static final String HIDDEN = "(hidden)";
     private static final int MAX_ITEMS = 16;
     private static final int MAX_VALUE = 200;
+    private static final int MAX_IDS_IN_PATH = 2;
 
+    private static final Pattern ID = Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
     private static final Pattern UNSUMMARIZED = Pattern.compile("/api/v1/(restores|license|session)(/.*)?");
     private static final Pattern FLAG = Pattern.compile("[a-zA-Z]{1,32}=(true|false)");
 
@@ -43,11 +48,21 @@ final class RequestSummary {
             "sharedCache",
             "to");
 
-    private RequestSummary() {}
+    private final Function<UUID, Optional<Name>> names;
+
+    RequestSummary(Function<UUID, Optional<Name>> names) {
+        this.names = names;
+    }
 
     /** @param route the pattern that the request matched, if any */
-    static @Nullable String of(@Nullable String route, @Nullable String query, @Nullable Object body) {
+    @Nullable
+    String of(@Nullable String route, String path, @Nullable String query, @Nullable Object body) {
         List<String> parts = new ArrayList<>();
+        ID.matcher(path)
+                .results()
+                .limit(MAX_IDS_IN_PATH)
+                .flatMap(id -> names.apply(UUID.fromString(id.group())).stream())
+                .forEach(thing -> parts.add(thing.kind() + ": " + quoted(thing.name())));
         if (body instanceof Record record
                 && route != null
                 && !UNSUMMARIZED.matcher(route).matches()) {
@@ -62,7 +77,7 @@ final class RequestSummary {
         return parts.isEmpty() ? null : String.join(", ", parts);
     }
 
-    private static List<String> fields(Record record) {
+    private List<String> fields(Record record) {
         List<String> fields = new ArrayList<>();
         for (RecordComponent component : record.getClass().getRecordComponents()) {
             var accessor = component.getAccessor();
@@ -81,7 +96,7 @@ final class RequestSummary {
         return renamed == null || renamed.value().isEmpty() ? component.getName() : renamed.value();
     }
 
-    private static String show(String field, Object value) {
+    private String show(String field, Object value) {
         if (value instanceof Record record) {
             return "{" + String.join(", ", fields(record)) + "}";
         } else if (value instanceof Collection<?> items) {
@@ -94,13 +109,18 @@ final class RequestSummary {
             return JsonMapper.shared().valueToTree(value).asString();
         } else if (value instanceof String text && HARMLESS.contains(field) && !text.contains("://")) {
             // A URL is hidden in any field: it may have been pasted there with its password.
-            return JsonMapper.shared()
-                    .writeValueAsString(text.length() > MAX_VALUE ? text.substring(0, MAX_VALUE) + "…" : text);
+            return quoted(text);
+        } else if (value instanceof UUID id) {
+            return names.apply(id)
+                    .map(thing -> "%s (%s)".formatted(quoted(thing.name()), id))
+                    .orElseGet(id::toString);
         }
-        boolean plain = value instanceof Number
-                || value instanceof Boolean
-                || value instanceof UUID
-                || value instanceof Temporal;
+        boolean plain = value instanceof Number || value instanceof Boolean || value instanceof Temporal;
         return plain ? value.toString() : HIDDEN;
+    }
+
+    private static String quoted(String text) {
+        return JsonMapper.shared()
+                .writeValueAsString(text.length() > MAX_VALUE ? text.substring(0, MAX_VALUE) + "…" : text);
     }
 }

@@ -8,9 +8,14 @@ import io.hotblock.access.Client;
 import io.hotblock.audit.AuditEntry.Outcome;
 import io.hotblock.job.Jobs;
 import io.hotblock.problem.Refusal;
+import io.hotblock.settings.ServeSettings;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.BeforeEach;
@@ -119,8 +124,42 @@ class AuditTest extends SharedAppliance {
                 .doesNotContain("\u001b", "\n");
 
         record Future(String name, String key, Map<String, String> path) {}
-        assertThat(RequestSummary.of("/api/v1/future", null, new Future("a", SECRET, Map.of(SECRET, SECRET))))
+        assertThat(new RequestSummary(id -> Optional.empty())
+                        .of("/api/v1/future", "/api/v1/future", null, new Future("a", SECRET, Map.of(SECRET, SECRET))))
                 .isEqualTo("name: \"a\", key: (hidden), path: (hidden)");
+    }
+
+    @Test
+    void whatGoesByAnIdIsFoundByItsNameEvenWhenItHasGone() throws IOException {
+        Path file = box.bean(ServeSettings.class).diskDir().resolve("bay seven");
+        try (var sparse = new RandomAccessFile(file.toFile(), "rw")) {
+            sparse.setLength(32 << 20);
+        }
+        String disk = box.post("/disks", Map.of("path", file.toString()))
+                .ok()
+                .path("id")
+                .asString();
+        next();
+        box.post("/disks/" + disk + "/surface-scans?wait=true", Map.of("quick", true))
+                .ok();
+        next();
+        box.post("/pools", Map.of("name", "lone", "raid", "raid1", "disks", List.of(disk)));
+        assertThat(next().path("summary").asString()).contains("bay seven\" (" + disk + ")");
+        box.delete("/disks/" + disk).ok();
+        next();
+        String token = box.post("/tokens", Map.of("name", "nightly"))
+                .ok()
+                .path("id")
+                .asString();
+        next();
+        box.delete("/tokens/" + token).ok();
+        next();
+
+        assertThat(box.get("/audit?search=%22bay+seven%22").ok()).hasSize(4);
+        assertThat(box.get("/audit?search=%22seven+bay%22").ok()).isEmpty();
+        assertThat(box.get("/audit?search=seven+scan+admin").ok()).hasSize(1);
+        assertThat(box.get("/audit?search=seven+DELETE").ok()).hasSize(1);
+        assertThat(box.get("/audit?search=nightly+revoke").ok()).hasSize(1);
     }
 
     @Test
@@ -168,7 +207,7 @@ class AuditTest extends SharedAppliance {
         }
         box.restart();
         assertThat(box.get("/audit?search=meanwhile").ok()).hasSize(1);
-        assertThat(said(box.get("/audit?search=cut+off").ok().path(0)))
+        assertThat(said(box.get("/audit?search=OFF+cut").ok().path(0)))
                 .isEqualTo("- | Be cut off | failed | interrupted");
         var first = box.get("/audit?search=fill&limit=1000");
         String link = first.headers().firstValue("Link").orElseThrow();
