@@ -49,8 +49,8 @@ public record Disk(
         if (blank || wipe || isLabelledFor(owner)) {
             return Optional.empty();
         }
-        return Optional.of(refusal(
-                "disk-not-blank", "holds %s. Send \"wipe\": true to overwrite it.".formatted(describe(content))));
+        String reason = "holds %s. Agree to wipe it, or choose another disk.".formatted(describe(content));
+        return Optional.of(refusal("disk-not-blank", reason).hint("Send \"wipe\": true to overwrite it."));
     }
 
     /** Hosts must not be given a part of a pool or a cache, here or from another appliance. */

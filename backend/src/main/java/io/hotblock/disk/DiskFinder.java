@@ -258,7 +258,7 @@ public class DiskFinder {
             return "Nothing is at its path.";
         }
         if (instead.probe().sizeBytes() != disk.sizeBytes()) {
-            return "What is at its path has %d bytes, not %d."
+            return "What is at its path has %d bytes, not %d bytes."
                     .formatted(instead.probe().sizeBytes(), disk.sizeBytes());
         }
         return "Another disk is at its path, holding "

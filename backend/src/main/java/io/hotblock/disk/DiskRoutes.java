@@ -58,18 +58,17 @@ class DiskRoutes {
 
     @GetMapping("/disks/{id}")
     @Operation(summary = "Show a disk")
-    DiskView getDisk(@PathVariable UUID id, Conditions conditions) {
-        return tagged(disks.require(id), conditions);
+    DiskView getDisk(@PathVariable UUID id) {
+        return view(disks.require(id));
     }
 
     @PatchMapping("/disks/{id}")
     @Operation(summary = "State a disk's media")
     DiskView changeDisk(@PathVariable UUID id, @RequestBody DiskChange change, Conditions conditions) {
-        return tagged(
+        return view(
                 change.media() == null
                         ? disks.requireUnchanged(id, conditions)
-                        : disks.setMedia(id, change.media(), conditions),
-                conditions);
+                        : disks.setMedia(id, change.media(), conditions));
     }
 
     @PostMapping("/disks/{id}/probe")
@@ -90,11 +89,6 @@ class DiskRoutes {
     @Operation(summary = "List the block devices and files that are not registered")
     List<DiskCandidate> listDiskCandidates() {
         return disks.candidates();
-    }
-
-    private DiskView tagged(Disk disk, Conditions conditions) {
-        conditions.announce(Disks.settings(disk));
-        return view(disk);
     }
 
     private DiskView view(Disk disk) {

@@ -3,6 +3,7 @@ package io.hotblock.disk;
 import io.hotblock.engine.DiskState;
 import io.hotblock.engine.MemberState;
 import io.hotblock.engine.Reply.DiskStatus;
+import io.hotblock.etag.Tagged;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.Objects;
 import java.util.UUID;
@@ -26,7 +27,9 @@ public record DiskView(
         @Nullable String bay,
         boolean simulated,
         @Nullable DiskUse usedBy,
-        DiskContent content) {
+        DiskContent content,
+        String etag)
+        implements Tagged {
 
     public record DiskContent(
             @Schema(
@@ -44,7 +47,7 @@ public record DiskView(
             String description) {}
 
     /** The engine's word counts for a disk that is there; {@code status} is null unless it is open. */
-    static DiskView of(Disk disk, Presence presence, DiskStatus status, String bay) {
+    static DiskView of(Disk disk, Presence presence, DiskStatus status, String bay, String etag) {
         DiskState state = presence.state();
         String error = presence.error();
         if (presence.isOnline() && status != null && status.state().isOut()) {
@@ -69,6 +72,7 @@ public record DiskView(
                 bay,
                 disk.simulated(),
                 disk.use(),
-                new DiskContent(disk.content().kind(), Disk.describe(disk.content())));
+                new DiskContent(disk.content().kind(), Disk.describe(disk.content())),
+                etag);
     }
 }

@@ -7,6 +7,7 @@ import io.hotblock.engine.DiskState;
 import io.hotblock.engine.Reply.Probe;
 import io.hotblock.engine.Snapshot;
 import io.hotblock.etag.Conditions;
+import io.hotblock.etag.ETags;
 import io.hotblock.problem.Refusal;
 import java.util.HashSet;
 import java.util.List;
@@ -24,6 +25,7 @@ public class Disks {
     private final Prober prober;
     private final DiskFinder finder;
     private final Bays bays;
+    private final ETags tags;
     private final ApplicationEventPublisher events;
 
     Disks(
@@ -32,12 +34,14 @@ public class Disks {
             Prober prober,
             DiskFinder finder,
             Bays bays,
+            ETags tags,
             ApplicationEventPublisher events) {
         this.store = store;
         this.devices = devices;
         this.prober = prober;
         this.finder = finder;
         this.bays = bays;
+        this.tags = tags;
         this.events = events;
     }
 
@@ -72,7 +76,8 @@ public class Disks {
 
     public DiskView view(Disk disk, Snapshot snapshot) {
         String bay = bays.of(disk.id()).map(Bay::label).orElse(null);
-        return DiskView.of(disk, store.presence(disk.id()), snapshot.disks().get(disk.id()), bay);
+        return DiskView.of(
+                disk, store.presence(disk.id()), snapshot.disks().get(disk.id()), bay, tags.of(settings(disk)));
     }
 
     /**
@@ -118,7 +123,7 @@ public class Disks {
     }
 
     /** What a disk's ETag covers. */
-    static List<?> settings(Disk disk) {
+    private static List<?> settings(Disk disk) {
         return List.of(disk.id(), disk.media());
     }
 

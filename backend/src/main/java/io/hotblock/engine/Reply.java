@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What the control commands reply with. {@code protocol/reply.rs} explains the fields. */
 public final class Reply {
@@ -79,7 +80,7 @@ public final class Reply {
 
         /** Whether it serves nothing because dirty data is out of reach. */
         public boolean isStranded() {
-            return cache != null && cache.hasLoss() && cache.state() == Health.OFFLINE;
+            return cache != null && cache.isOutOfReach();
         }
     }
 
@@ -98,7 +99,13 @@ public final class Reply {
             long pinLimitBytes,
             List<DiskStatus> disks,
             long capacityBytes,
-            long memoryBytes) {}
+            long memoryBytes) {
+
+        /** Whether it has stopped with dirty data that it cannot read. */
+        public boolean isOutOfReach() {
+            return hasLoss && state == Health.OFFLINE;
+        }
+    }
 
     public record SharedCacheStatus(
             UUID id,
@@ -174,11 +181,35 @@ public final class Reply {
             long failedRequests,
             long capacityBytes,
             long cachedBytes,
-            long dirtyBytes,
+            @Nullable Long dirtyBytes,
             long populatingBytes,
             long warmedBytes,
             Latency readLatency,
-            Latency writeLatency) {}
+            Latency writeLatency) {
+
+        /** The engine counts only what it has loaded. */
+        public Statistics withDirtyBytesUnknown() {
+            return new Statistics(
+                    readRequests,
+                    writeRequests,
+                    readBytes,
+                    readHitBytes,
+                    prefetchHitBytes,
+                    writeBytes,
+                    backingReadBytes,
+                    backingWriteBytes,
+                    ssdWriteBytes,
+                    checksumErrors,
+                    failedRequests,
+                    capacityBytes,
+                    cachedBytes,
+                    null,
+                    populatingBytes,
+                    warmedBytes,
+                    readLatency,
+                    writeLatency);
+        }
+    }
 
     public record Totals(
             UUID id,

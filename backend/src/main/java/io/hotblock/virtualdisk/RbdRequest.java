@@ -5,7 +5,7 @@ import jakarta.validation.constraints.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** An RBD image as an admin names it. */
-record RbdRequest(
+public record RbdRequest(
         // Ceph would take these characters for a list of files, or for a variable.
         @NotNull
         @Pattern(

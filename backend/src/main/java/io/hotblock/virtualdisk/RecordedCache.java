@@ -9,6 +9,7 @@ import io.hotblock.engine.Reply.DiskStatus;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** A cache as its label last described it, so that it counts while its virtual disk is offline. A share of a shared cache is recorded at the largest that it may become. */
 public record RecordedCache(
@@ -28,6 +29,14 @@ public record RecordedCache(
         return sharedCache() == null
                 ? capacityBytes
                 : status.map(CacheStatus::capacityBytes).orElse(0L);
+    }
+
+    /** Null while that is unknown: it may hold dirty data, and is not loaded. */
+    public @Nullable Long dirtyBytes(Optional<CacheStatus> status) {
+        if (status.map(CacheStatus::isOutOfReach).orElse(settings.writesBack())) {
+            return null;
+        }
+        return status.map(CacheStatus::dirtyBytes).orElse(0L);
     }
 
     public boolean hasType(String ioType, Geometry ofGeometry) {

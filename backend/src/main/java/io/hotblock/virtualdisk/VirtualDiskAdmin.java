@@ -29,7 +29,8 @@ public class VirtualDiskAdmin {
     private static final Logger log = LoggerFactory.getLogger(VirtualDiskAdmin.class);
     private static final int SECTOR_BYTES = 512;
     private static final String WAY_OUT =
-            " If it can never come online again, delete it with discardDirtyData=true, which loses the dirty data.";
+            " If it can never come online again, agree to lose the dirty data, and delete it.";
+    private static final String WAY_OUT_HINT = "Send discardDirtyData=true to lose the dirty data.";
 
     private final VirtualDisks virtualDisks;
     private final VirtualDiskKeeper keeper;
@@ -129,8 +130,8 @@ public class VirtualDiskAdmin {
     }
 
     /** What a virtual disk's ETag covers. Its cache and its export have their own. */
-    static List<?> settings(UUID id, long sizeBytes, boolean exclusive) {
-        return List.of(id, sizeBytes, exclusive);
+    static List<?> settings(VirtualDisk disk) {
+        return List.of(disk.id(), disk.sizeBytes(), disk.exclusive());
     }
 
     /** No other change comes between the check and {@code change}. */
@@ -138,8 +139,7 @@ public class VirtualDiskAdmin {
         VirtualDisk named = virtualDisks.require(name);
         return turns.call(named.id(), () -> {
             VirtualDisk disk = virtualDisks.refresh(named);
-            conditions.require(
-                    "Virtual disk \"%s\"".formatted(name), settings(disk.id(), disk.sizeBytes(), disk.exclusive()));
+            conditions.require("Virtual disk \"%s\"".formatted(name), settings(disk));
             return change.get();
         });
     }
@@ -204,8 +204,8 @@ public class VirtualDiskAdmin {
             if (discardDirtyData && isServing(disk)) {
                 throw Refusal.conflict(
                                 "virtual-disk-online",
-                                "Virtual disk \"%s\" is online, so no dirty data need be lost. Delete it without discardDirtyData."
-                                        .formatted(name))
+                                "Virtual disk \"%s\" is online, so no dirty data need be lost.".formatted(name))
+                        .hint("Delete it without discardDirtyData.")
                         .onField("discardDirtyData");
             }
             Leftover leftover;
@@ -252,26 +252,29 @@ public class VirtualDiskAdmin {
             return;
         }
         if (status == null) {
-            throw Refusal.conflict(
+            throw withWayOut(
                     Outcome.CACHE_DIRTY.code(),
                     "The cache of \"%s\" may hold data that its disk lacks, so it must be online to be deleted. %s"
-                                    .formatted(disk.name(), keeper.whyClosed(disk))
-                            + WAY_OUT);
+                            .formatted(disk.name(), keeper.whyClosed(disk)));
         }
         try {
             keeper.requireServing(disk);
         } catch (Refusal stranded) {
-            throw Refusal.conflict(stranded.code(), stranded.detail() + WAY_OUT);
+            throw withWayOut(stranded.code(), stranded.detail());
         }
         if (status.cache() != null && status.cache().dirtyBytes() > 0) {
-            throw Refusal.conflict(
-                    Outcome.CACHE_DIRTY.code(),
+            String code = Outcome.CACHE_DIRTY.code();
+            String detail =
                     "The cache of \"%s\" holds data that its disk lacks. Write that back, or remove the cache, first."
-                                    .formatted(disk.name())
-                            + (status.state() == Health.OFFLINE ? WAY_OUT : ""));
+                            .formatted(disk.name());
+            throw status.state() == Health.OFFLINE ? withWayOut(code, detail) : Refusal.conflict(code, detail);
         }
         // This also drains what hosts that have just left still had in flight.
         keeper.change(disk, new Command.RemoveCache(disk.id()));
+    }
+
+    private static Refusal withWayOut(String code, String detail) {
+        return Refusal.conflict(code, detail + WAY_OUT).hint(WAY_OUT_HINT);
     }
 
     private VirtualDisk underFreeName(String name, Supplier<VirtualDisk> creation) {

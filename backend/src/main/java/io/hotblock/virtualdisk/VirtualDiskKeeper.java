@@ -55,6 +55,7 @@ public class VirtualDiskKeeper {
     private final Map<UUID, String> whyClosed = new ConcurrentHashMap<>();
     private final Set<UUID> loading = ConcurrentHashMap.newKeySet();
     private final Set<UUID> lostLocks = ConcurrentHashMap.newKeySet();
+    private final Set<UUID> unconfirmed = ConcurrentHashMap.newKeySet();
     private final Map<UUID, List<String>> arrivalsAtOpening = new ConcurrentHashMap<>();
     private volatile boolean opensImages;
 
@@ -203,6 +204,10 @@ public class VirtualDiskKeeper {
         return lostLocks.contains(disk.id());
     }
 
+    boolean needsConfirmation(VirtualDisk disk) {
+        return unconfirmed.contains(disk.id());
+    }
+
     private void open(VirtualDisk disk, Duration patience, Claim claim) {
         Optional<Refusal> shortage = shortage(disk);
         List<DiskRef> found = shortage.isPresent() ? List.of() : ssds.gather(disk, patience);
@@ -231,6 +236,7 @@ public class VirtualDiskKeeper {
         follow(disk, status);
         whyClosed.remove(disk.id());
         lostLocks.remove(disk.id());
+        unconfirmed.remove(disk.id());
         arrivalsAtOpening.put(disk.id(), arrivals(disk));
         events.publishEvent(new VirtualDiskOpened(disk.id(), disk.name()));
     }
@@ -239,6 +245,7 @@ public class VirtualDiskKeeper {
     void retire(VirtualDisk disk) {
         whyClosed.remove(disk.id());
         lostLocks.remove(disk.id());
+        unconfirmed.remove(disk.id());
         arrivalsAtOpening.remove(disk.id());
         if (virtualDisks.detach(disk.id())) {
             events.publishEvent(new VirtualDiskClosed(disk.id(), disk.name()));
@@ -305,6 +312,11 @@ public class VirtualDiskKeeper {
             } catch (Refusal refusal) {
                 if (disk.rbd() != null && refusal.code().equals(Outcome.DISK_IN_USE.code())) {
                     lostLocks.add(disk.id());
+                }
+                if (refusal.code().equals("disk-changed")) {
+                    unconfirmed.add(disk.id());
+                } else {
+                    unconfirmed.remove(disk.id());
                 }
                 whyClosed.put(disk.id(), refusal.detail());
             }

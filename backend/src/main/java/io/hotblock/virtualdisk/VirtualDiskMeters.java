@@ -48,7 +48,7 @@ class VirtualDiskMeters {
     private static final Map<String, ToDoubleFunction<Statistics>> GAUGES = Map.of(
             "cache.capacity.bytes", Statistics::capacityBytes,
             "cache.cached.bytes", Statistics::cachedBytes,
-            "cache.dirty.bytes", Statistics::dirtyBytes,
+            "cache.dirty.bytes", now -> now.dirtyBytes() == null ? Double.NaN : now.dirtyBytes(),
             "cache.populating.bytes", Statistics::populatingBytes,
             "read.latency.p99.seconds", now -> now.readLatency().p99Micros() / MICROS_PER_SECOND,
             "write.latency.p99.seconds", now -> now.writeLatency().p99Micros() / MICROS_PER_SECOND);
@@ -71,7 +71,8 @@ class VirtualDiskMeters {
 
     Statistics statistics(String name) {
         VirtualDisk disk = virtualDisks.require(name);
-        return keeper.requireOpen(disk).loop().control(new Command.Statistics(disk.id()), Statistics.class);
+        var counted = keeper.requireOpen(disk).loop().control(new Command.Statistics(disk.id()), Statistics.class);
+        return virtualDisks.isStranded(disk.id()) ? counted.withDirtyBytesUnknown() : counted;
     }
 
     HeatMap heatMap(String name) {

@@ -6,16 +6,10 @@ import io.hotblock.engine.Reply.HeatMap;
 import io.hotblock.engine.Reply.Statistics;
 import io.hotblock.etag.Conditions;
 import io.hotblock.problem.Refusal;
-import io.hotblock.settings.Names;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.validation.Valid;
-import jakarta.validation.constraints.NotNull;
-import jakarta.validation.constraints.Pattern;
 import java.util.List;
-import java.util.Objects;
-import java.util.UUID;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.bind.annotation.DeleteMapping;
@@ -35,21 +29,10 @@ import org.springframework.web.bind.annotation.RestController;
 class VirtualDiskRoutes {
     private final VirtualDisks virtualDisks;
     private final VirtualDiskAdmin admin;
+    private final VirtualDiskCreation creation;
     private final VirtualDiskViews views;
     private final VirtualDiskMeters meters;
     private final Placement placement;
-
-    record NewVirtualDisk(
-            @NotNull @Pattern(regexp = Names.PATTERN, message = Names.MESSAGE)
-            String name,
-
-            @Nullable @Pattern(regexp = Names.PATTERN, message = Names.MESSAGE)
-            String pool,
-
-            @Nullable Long sizeBytes,
-            @Nullable UUID adoptDisk,
-            @Nullable @Valid RbdRequest rbd,
-            @Nullable Boolean exclusive) {}
 
     record LockRequest(@Nullable Boolean takeOver) {}
 
@@ -59,11 +42,13 @@ class VirtualDiskRoutes {
     VirtualDiskRoutes(
             VirtualDisks virtualDisks,
             VirtualDiskAdmin admin,
+            VirtualDiskCreation creation,
             VirtualDiskViews views,
             VirtualDiskMeters meters,
             Placement placement) {
         this.virtualDisks = virtualDisks;
         this.admin = admin;
+        this.creation = creation;
         this.views = views;
         this.meters = meters;
         this.placement = placement;
@@ -79,46 +64,20 @@ class VirtualDiskRoutes {
     @ResponseStatus(HttpStatus.CREATED)
     @Operation(summary = "Carve a virtual disk from a pool, adopt a disk, or use a Ceph RBD image")
     VirtualDiskView createVirtualDisk(@Valid @RequestBody NewVirtualDisk request) {
-        if (Stream.of(request.pool(), request.adoptDisk(), request.rbd())
-                        .filter(Objects::nonNull)
-                        .count()
-                != 1) {
-            throw Refusal.invalid("pool", "Give either \"pool\" and \"sizeBytes\", or \"adoptDisk\", or \"rbd\".");
-        }
-        boolean exclusive = Boolean.TRUE.equals(request.exclusive());
-        RbdRequest rbd = request.rbd();
-        if (rbd != null) {
-            if (request.sizeBytes() != null) {
-                throw Refusal.invalid("sizeBytes", "A virtual disk on an RBD image starts with the size of the image.");
-            }
-            return view(admin.useImage(request.name(), rbd.toImage(), exclusive, Claim.asked(rbd.takeOver())));
-        }
-        if (request.adoptDisk() != null) {
-            if (request.sizeBytes() != null) {
-                throw Refusal.invalid("sizeBytes", "An adopted virtual disk has the size of its disk.");
-            }
-            return view(admin.adopt(request.name(), request.adoptDisk(), exclusive));
-        }
-        if (request.sizeBytes() == null) {
-            throw Refusal.invalid("sizeBytes", "A virtual disk in a pool needs a size.");
-        }
-        if (exclusive) {
-            throw Refusal.invalid("exclusive", "Only an adopted disk or an RBD image is declared exclusive.");
-        }
-        return view(admin.carve(request.name(), request.pool(), request.sizeBytes()));
+        return creation.create(request);
     }
 
     @GetMapping("/{name}")
     @Operation(summary = "Show a virtual disk")
-    VirtualDiskView getVirtualDisk(@PathVariable String name, Conditions conditions) {
-        return tagged(virtualDisks.require(name), conditions);
+    VirtualDiskView getVirtualDisk(@PathVariable String name) {
+        return view(virtualDisks.require(name));
     }
 
     @PatchMapping("/{name}")
     @Operation(summary = "Grow a virtual disk, or say whether its adopted disk or RBD image is exclusive")
     VirtualDiskView changeVirtualDisk(
             @PathVariable String name, @RequestBody VirtualDiskChange change, Conditions conditions) {
-        return tagged(admin.ifUnchanged(name, conditions, () -> apply(name, change)), conditions);
+        return view(admin.ifUnchanged(name, conditions, () -> apply(name, change)));
     }
 
     private VirtualDisk apply(String name, VirtualDiskChange change) {
@@ -168,12 +127,6 @@ class VirtualDiskRoutes {
     @Operation(summary = "Show which parts of a virtual disk are hot, and which are cached")
     HeatMap getHeatMap(@PathVariable String name) {
         return meters.heatMap(name);
-    }
-
-    private VirtualDiskView tagged(VirtualDisk disk, Conditions conditions) {
-        VirtualDiskView view = view(disk);
-        conditions.announce(VirtualDiskAdmin.settings(view.id(), view.sizeBytes(), view.exclusive()));
-        return view;
     }
 
     private VirtualDiskView view(VirtualDisk disk) {

@@ -2,6 +2,7 @@ package io.hotblock.virtualdisk;
 
 import io.hotblock.engine.CacheMode;
 import io.hotblock.engine.Health;
+import io.hotblock.etag.Tagged;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import java.util.UUID;
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * A virtual disk as the API shows it. It has one of {@code pool}, {@code adoptDisk} and {@code rbd}.
  *
  * @param loadingProgress from 0 to 1 while its cache's journal loads
+ * @param needsDiskConfirmation it is offline because the disk at its path is not known to be the adopted one
  */
 @Schema(name = "VirtualDisk")
 public record VirtualDiskView(
@@ -25,11 +27,19 @@ public record VirtualDiskView(
         boolean exclusive,
         boolean simulated,
         @Nullable Double loadingProgress,
-        @Nullable CacheSummary cache) {
+        @Nullable CacheSummary cache,
+        boolean needsDiskConfirmation,
+        String etag)
+        implements Tagged {
+
+    public VirtualDiskView(UUID id, String name, long sizeBytes, Health state, String error, String pool, UUID adoptDisk, RbdSummary rbd, boolean exclusive, boolean simulated, Double loadingProgress, CacheSummary cache) {
+        this(id, name, sizeBytes, state, error, pool, adoptDisk, rbd, exclusive, simulated, loadingProgress, cache, false, "");
+    }
 
     /** With {@code lockLost} it stays offline until an admin takes the lock again. */
     public record RbdSummary(String config, String user, String pool, String image, boolean lockLost) {}
 
+    /** {@code dirtyBytes} is null while the cache cannot be read. */
     public record CacheSummary(
             String ioType,
             Health state,
@@ -39,6 +49,6 @@ public record VirtualDiskView(
             CacheMode mode,
             boolean mirror,
             CacheMode activeMode,
-            long dirtyBytes,
+            @Nullable Long dirtyBytes,
             boolean hasLoss) {}
 }

@@ -6,6 +6,7 @@ import io.hotblock.engine.Health;
 import io.hotblock.engine.Reply.CacheStatus;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
 import io.hotblock.engine.Snapshot;
+import io.hotblock.etag.ETags;
 import io.hotblock.pool.Pool;
 import io.hotblock.pool.Pools;
 import io.hotblock.sharedcache.SharedCaches;
@@ -25,14 +26,21 @@ public class VirtualDiskViews {
     private final Pools pools;
     private final Disks disks;
     private final SharedCaches sharedCaches;
+    private final ETags tags;
 
     VirtualDiskViews(
-            VirtualDisks records, VirtualDiskKeeper keeper, Pools pools, Disks disks, SharedCaches sharedCaches) {
+            VirtualDisks records,
+            VirtualDiskKeeper keeper,
+            Pools pools,
+            Disks disks,
+            SharedCaches sharedCaches,
+            ETags tags) {
         this.records = records;
         this.keeper = keeper;
         this.pools = pools;
         this.disks = disks;
         this.sharedCaches = sharedCaches;
+        this.tags = tags;
     }
 
     public List<VirtualDiskView> of(List<VirtualDisk> virtualDisks, Snapshot snapshot) {
@@ -74,7 +82,9 @@ public class VirtualDiskViews {
                 loadingProgress,
                 disk.cache() == null
                         ? null
-                        : summary(disk.cache(), Optional.ofNullable(status).map(VirtualDiskStatus::cache)));
+                        : summary(disk.cache(), Optional.ofNullable(status).map(VirtualDiskStatus::cache)),
+                keeper.needsConfirmation(disk),
+                tags.of(VirtualDiskAdmin.settings(disk)));
     }
 
     private CacheSummary summary(RecordedCache cache, Optional<CacheStatus> status) {
@@ -87,7 +97,7 @@ public class VirtualDiskViews {
                 cache.settings().mode(),
                 cache.settings().mirror(),
                 status.map(CacheStatus::activeMode).orElse(cache.settings().mode()),
-                status.map(CacheStatus::dirtyBytes).orElse(0L),
+                cache.dirtyBytes(status),
                 status.map(CacheStatus::hasLoss).orElse(false));
     }
 }

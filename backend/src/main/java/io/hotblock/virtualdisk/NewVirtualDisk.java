@@ -1,0 +1,21 @@
+package io.hotblock.virtualdisk;
+
+import io.hotblock.settings.Names;
+import jakarta.validation.Valid;
+import jakarta.validation.constraints.NotNull;
+import jakarta.validation.constraints.Pattern;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** A request for a virtual disk. It has one of {@code pool}, {@code adoptDisk} and {@code rbd}. */
+public record NewVirtualDisk(
+        @NotNull @Pattern(regexp = Names.PATTERN, message = Names.MESSAGE)
+        String name,
+
+        @Nullable @Pattern(regexp = Names.PATTERN, message = Names.MESSAGE)
+        String pool,
+
+        @Nullable Long sizeBytes,
+        @Nullable UUID adoptDisk,
+        @Nullable @Valid RbdRequest rbd,
+        @Nullable Boolean exclusive) {}
