@@ -26,7 +26,9 @@ class HealthMeters {
                             ? smart(SmartReading::temperatureCelsius).apply(view)
                             : null),
             Map.entry("temperature.limit.celsius", smart(SmartReading::temperatureLimitCelsius)),
-            Map.entry("power.on.hours", smart(SmartReading::powerOnHours)),
+            Map.entry(
+                    "power.on.seconds",
+                    smart(reading -> reading.powerOnHours() == null ? null : reading.powerOnHours() * 3600.0)),
             Map.entry("reallocated.sectors", smart(SmartReading::reallocatedSectors)),
             Map.entry("pending.sectors", smart(SmartReading::pendingSectors)),
             Map.entry("uncorrectable.errors", smart(SmartReading::uncorrectableErrors)),

@@ -3,6 +3,7 @@ package io.hotblock.health;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.hotblock.metrics.MetricLint;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -68,6 +69,7 @@ class DiskHealthTest extends HealthFixture {
             assertThat(box.get("/actuator/prometheus").text())
                     .containsPattern("hotblock_disk_wear_percent\\{.*" + id + ".*} 95");
         });
+        MetricLint.assertClean(box.get("/actuator/prometheus").text());
         JsonNode asleep = read(id, "{\"smartctl\": {\"exit_status\": 3}}");
         assertThat(asleep.path("reason").asString()).contains("asleep");
         assertThat(concerns(asleep)).containsExactly("disk-failing", "disk-worn");
