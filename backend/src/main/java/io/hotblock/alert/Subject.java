@@ -2,6 +2,7 @@ package io.hotblock.alert;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import io.swagger.v3.oas.annotations.media.Schema;
+import java.nio.charset.StandardCharsets;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +36,8 @@ public record Subject(
         LICENSE,
         @JsonProperty("certificate")
         CERTIFICATE,
+        @JsonProperty("alert-channel")
+        ALERT_CHANNEL,
         @JsonProperty("appliance")
         APPLIANCE
     }
@@ -45,5 +48,14 @@ public record Subject(
 
     public static Subject disk(UUID id, String path) {
         return of(Type.DISK, id, path);
+    }
+
+    /** A channel has only its name, so its id is made from that. */
+    static Subject channel(String name) {
+        return of(Type.ALERT_CHANNEL, UUID.nameUUIDFromBytes(name.getBytes(StandardCharsets.UTF_8)), name);
+    }
+
+    boolean isChannel(String channel) {
+        return type == Type.ALERT_CHANNEL && name.equals(channel);
     }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.hotblock.StorageFixture;
+import io.hotblock.metrics.MetricLint;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
@@ -69,11 +70,12 @@ class AlertsTest extends StorageFixture {
             assertThat(each(get("/alerts"), "id")).isEqualTo(ids);
 
             String spare = register(file("spare", 64 * MIB), "hdd");
-            box.patch("/pools/tank", Map.of("spares", List.of(spare))).ok();
+            String next = register(file("next", 128 * MIB), "hdd");
+            box.patch("/pools/tank", Map.of("spares", List.of(spare, next))).ok();
             awaitState("/pools/tank", "online");
             await().until(() -> isFree(right));
             box.delete("/disks/" + right).ok();
-            awaitActive(List.of("checksum-errors", "license-expiring"));
+            awaitActive(List.of("checksum-errors", "license-expiring", "alert-channel-failing"));
             assertThat(each(get("/audit?search=take+a+spare"), "summary"))
                     .containsExactly("%s replaces %s in pool \"tank\".".formatted(path("spare"), path("right")));
 
@@ -135,6 +137,7 @@ class AlertsTest extends StorageFixture {
                 .containsPattern("hotblock_disk_online\\{disk=\"[^\"]*/right\".*} 0")
                 .containsPattern("hotblock_disk_requests_total\\{disk=\"[^\"]*/left\".*} [1-9]")
                 .containsPattern("hotblock_read_latency_seconds_bucket\\{virtual_disk=\"vd\",le=\"\\+Inf\"} [1-9]");
+        MetricLint.assertClean(scrape);
         List<String> exposed = names(scrape.replaceAll("(?m)^#.*", ""));
         for (String file : List.of("grafana-dashboard.json", "prometheus-rules.yml")) {
             assertThat(names(Files.readString(MONITORING.resolve(file))))

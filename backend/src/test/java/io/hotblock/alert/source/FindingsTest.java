@@ -48,7 +48,8 @@ class FindingsTest {
     }
 
     private static VirtualDiskView disk(VirtualDiskView.RbdSummary rbd) {
-        return new VirtualDiskView(ID, "vd", 0, Health.OFFLINE, "Why.", null, null, rbd, false, false, null, null);
+        return new VirtualDiskView(
+                ID, "vd", 0, Health.OFFLINE, "Why.", null, null, rbd, false, false, null, null, false, "");
     }
 
     private static List<String> said(List<Finding> findings) {
