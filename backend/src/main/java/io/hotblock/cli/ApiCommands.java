@@ -21,7 +21,7 @@ final class ApiCommands {
             Map.entry("backup", BackupCommand.class),
             Map.entry("restore", RestoreCommand.class));
 
-    /** The service's messages name fields and routes; these name the flag or the command. */
+    /** The service says what to do; these name the flag or the command for it. */
     private static final Map<String, String> HINTS = Map.of(
             "disk-not-blank", "--wipe overwrites what the disk holds.",
             "license-required", "See \"hotblock license evaluate\" and \"hotblock license install\".",
@@ -43,8 +43,11 @@ final class ApiCommands {
         return hotblock;
     }
 
-    /** Follows the failure's message, and returns the exit status. */
+    /** Returns the exit status. */
     static int explain(ApiFailure failure, CommandLine command) {
+        String message = failure.getMessage();
+        boolean namesFields = failure.code().equals("invalid-request");
+        command.getErr().println("hotblock: " + (namesFields ? Flags.inPlaceOfFields(message, command) : message));
         Optional.ofNullable(HINTS.get(failure.code())).ifPresent(command.getErr()::println);
         if (failure.problem().isObject() && command.getParseResult().hasMatchedOption("--json")) {
             command.getOut().println(Shell.toJson(failure.problem()));

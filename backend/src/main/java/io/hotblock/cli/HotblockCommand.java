@@ -46,8 +46,22 @@ public final class HotblockCommand {
     static CommandLine commandLine(String firstWord) {
         return ApiCommands.addTo(new CommandLine(new HotblockCommand()), firstWord)
                 .setExpandAtFiles(false)
+                .setExecutionStrategy(HotblockCommand::run)
                 .setParameterExceptionHandler(HotblockCommand::misused)
                 .setExecutionExceptionHandler(HotblockCommand::failed);
+    }
+
+    /** Java puts U+FFFD where an argument has bytes that the locale does not know, and a name must not change so. */
+    private static int run(ParseResult parsed) {
+        if (parsed.originalArgs().stream().anyMatch(argument -> argument.indexOf('\uFFFD') >= 0)) {
+            parsed.commandSpec()
+                    .commandLine()
+                    .getErr()
+                    .println("hotblock: An argument is not text in this locale's encoding. "
+                            + "Type it in UTF-8, with LC_ALL=C.UTF-8.");
+            return CommandLine.ExitCode.USAGE;
+        }
+        return new CommandLine.RunLast().execute(parsed);
     }
 
     private static int misused(ParameterException error, String[] arguments) {
@@ -63,10 +77,11 @@ public final class HotblockCommand {
         if (!(error instanceof CommandFailure)) {
             throw error;
         }
+        if (error instanceof ApiFailure failure) {
+            return ApiCommands.explain(failure, command);
+        }
         command.getErr().println("hotblock: " + error.getMessage());
-        return error instanceof ApiFailure failure
-                ? ApiCommands.explain(failure, command)
-                : CommandLine.ExitCode.SOFTWARE;
+        return CommandLine.ExitCode.SOFTWARE;
     }
 
     static final class VersionLine implements CommandLine.IVersionProvider {

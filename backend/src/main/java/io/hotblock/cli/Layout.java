@@ -16,6 +16,7 @@ import tools.jackson.databind.node.JsonNodeFactory;
 /** Lays the API's lists and objects out as aligned lines. */
 final class Layout {
     private static final String GAP = "  ";
+    private static final String FOR_PROGRAMS = "etag";
 
     /** {@code field} says how to word the value. */
     record Column(String header, String field, Function<JsonNode, JsonNode> value) {}
@@ -62,7 +63,9 @@ final class Layout {
             String name = prefix.isEmpty() || field.isEmpty()
                     ? field
                     : prefix + Character.toUpperCase(field.charAt(0)) + field.substring(1);
-            if (value.isObject()) {
+            if (field.equals(FOR_PROGRAMS)) {
+                return;
+            } else if (value.isObject()) {
                 collect(name, value, wording, pairs, tables);
             } else if (value.path(0).isObject()) {
                 tables.addAll(List.of("", Wording.label(name) + ":"));
@@ -70,6 +73,7 @@ final class Layout {
                         value,
                         wording,
                         value.get(0).propertyNames().stream()
+                                .filter(inner -> !inner.equals(FOR_PROGRAMS))
                                 .map(inner -> innerColumn(field, inner))
                                 .toList()));
             } else if (!wording.value(field, value).equals(Wording.NOTHING)) {

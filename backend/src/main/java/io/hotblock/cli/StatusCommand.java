@@ -36,17 +36,17 @@ final class StatusCommand implements Callable<Integer> {
 
         // An alert is raised only after a while, and these are as of now.
         for (JsonNode disk : all.get("disks")) {
-            note(problems, "Disk " + disk.path("path").asString(), disk, false);
+            note(problems, "disk", "Disk", disk, false);
         }
         for (JsonNode pool : all.get("pools")) {
-            note(problems, "Pool " + pool.path("name").asString(), pool, true);
+            note(problems, "pool", "Pool", pool, true);
         }
         for (JsonNode shared : all.get("sharedCaches")) {
-            note(problems, "Shared cache " + shared.path("name").asString(), shared, false);
+            note(problems, "shared-cache", "Shared cache", shared, false);
         }
         for (JsonNode disk : all.get("virtualDisks")) {
-            note(problems, "Virtual disk " + disk.path("name").asString(), disk, true);
-            note(problems, "The cache of " + disk.path("name").asString(), disk.path("cache"), false);
+            note(problems, "virtual-disk", "Virtual disk", disk, true);
+            note(problems, "cache", "The cache of", disk, false);
         }
         List<String> severities = Stream.concat(
                         problems.valueStream(), all.get("alerts").valueStream())
@@ -59,17 +59,41 @@ final class StatusCommand implements Callable<Integer> {
         return (critical ? Exit.CRITICAL : well ? Exit.DONE : Exit.NEEDS_ATTENTION).status();
     }
 
-    private static void note(ArrayNode problems, String what, JsonNode object, boolean holdsData) {
+    /** {@code type} is as in an alert's subject, where a cache goes by its virtual disk's id. */
+    private static void note(ArrayNode problems, String type, String what, JsonNode owner, boolean holdsData) {
+        JsonNode object = type.equals("cache") ? owner.path("cache") : owner;
+        String name = owner.path(type.equals("disk") ? "path" : "name").asString();
         String state = object.path("state").asString("online");
         if (!state.equals("online")) {
+            String error = object.path("error").asString("");
             problems.addObject()
                     .put("severity", holdsData && state.equals("offline") ? "critical" : "warning")
                     .put(
                             "message",
-                            "%s is %s. %s"
-                                    .formatted(what, state, object.path("error").asString(""))
-                                    .strip());
+                            "%s %s is %s. %s"
+                                    .formatted(what, name, state, error)
+                                    .strip())
+                    .putObject("subject")
+                    .put("type", type)
+                    .set("id", owner.get("id"));
         }
+    }
+
+    /** The problems that no alert tells of yet. One that does says more, so the problem is not listed beside it. */
+    private static ArrayNode withoutAlerts(JsonNode all) {
+        ArrayNode untold = Shell.array(List.of());
+        for (JsonNode problem : all.get("problems")) {
+            if (all.get("alerts").valueStream().noneMatch(alert -> tells(alert, problem))) {
+                untold.add(problem);
+            }
+        }
+        return untold;
+    }
+
+    private static boolean tells(JsonNode alert, JsonNode problem) {
+        return alert.at("/subject/type").equals(problem.at("/subject/type"))
+                && alert.at("/subject/id").equals(problem.at("/subject/id"))
+                && alert.path("kind").asString().matches(".*-(missing|failed|degraded|offline|lock-lost)");
     }
 
     private List<String> lines(JsonNode all) {
@@ -97,7 +121,7 @@ final class StatusCommand implements Callable<Integer> {
                                 .formatted(
                                         cache.path("usedBytes").asLong() / 1_000_000_000,
                                         cache.path("limitBytes").asLong() / 1_000_000_000)))));
-        section(lines, all.get("problems"), Layout.column("SEVERITY", "severity"), Layout.column("PROBLEM", "message"));
+        section(lines, withoutAlerts(all), Layout.column("SEVERITY", "severity"), Layout.column("PROBLEM", "message"));
         if (!all.get("alerts").isEmpty()) {
             lines.add("");
             lines.addAll(AlertCommand.lines(all.get("alerts"), wording));

@@ -15,6 +15,9 @@ final class Wording {
     private static final Set<String> ACRONYMS =
             Set.of("id", "io", "nbd", "nbds", "url", "ssd", "tls", "chap", "raid", "rbd");
 
+    /** The system's limit on caches is a decimal figure, and so is what counts towards it. */
+    private static final Set<String> DECIMAL_SIZES = Set.of("systemLimitBytes", "systemUsedBytes", "countedBytes");
+
     private final UnaryOperator<String> diskPaths;
 
     Wording(UnaryOperator<String> diskPaths) {
@@ -40,7 +43,9 @@ final class Wording {
     }
 
     String value(String field, JsonNode value) {
-        if (value.isNull() || value.isMissingNode() || (value.isContainer() && value.isEmpty())) {
+        if (value.isNull() && field.equals("dirtyBytes")) {
+            return "unknown";
+        } else if (value.isNull() || value.isMissingNode() || (value.isContainer() && value.isEmpty())) {
             return NOTHING;
         } else if (value.isArray()) {
             return value.valueStream()
@@ -60,7 +65,9 @@ final class Wording {
     }
 
     private static String number(String field, JsonNode value) {
-        if (field.endsWith("Bytes")) {
+        if (DECIMAL_SIZES.contains(field)) {
+            return io.hotblock.wording.Wording.size(value.asLong());
+        } else if (field.endsWith("Bytes")) {
             return InspectionReport.size(value.asLong());
         } else if (field.endsWith("BytesPerSecond")) {
             return InspectionReport.size(value.asLong()) + "/s";

@@ -68,7 +68,8 @@ class RestCommandsTest extends StorageFixture {
         hotblock("license evaluate").prints("evaluation");
         hotblock("cache set vm --ssd @s1 --ssd @s2 --mirror --io-type database --size 32MiB")
                 .prints("database");
-        hotblock("cache preview vm --mode write-back").prints("Allowed");
+        hotblock("cache preview vm --mode write-back").prints("Allowed", "2.4 TB");
+        hotblock("cache set vm --dirty-limit-percent 200").exits(Exit.MISUSED, "hotblock: --dirty-limit-percent must");
         hotblock("cache set vm --mode write-back").prints("database, write-back");
         hostIo("vm", "write -P 7 0 64k");
         hotblock("cache set vm --remove-ssd @s1 --add-ssd @s3").prints("write-back");
@@ -151,6 +152,8 @@ class RestCommandsTest extends StorageFixture {
                 .matches("[ -~\n]+");
         hotblock("disk show @none").exits(Exit.NOT_FOUND, "disk add");
         hotblock("cache set none --ssd " + id).exits(Exit.NOT_FOUND, "no virtual disk");
+        hotblock("pool show gr\ufffdn").exits(Exit.MISUSED, "UTF-8");
+        hotblock("virtual-disk create v --pool p --adopt " + id).exits(Exit.MISUSED, "--pool", "--adopt");
         hotblock("pool show ../users").exits(Exit.MISUSED);
         hotblock("pool create p --raid raid7 " + id).exits(Exit.MISUSED, "raid");
 
@@ -164,6 +167,8 @@ class RestCommandsTest extends StorageFixture {
         hdd("spare");
         Files.delete(path("spare"));
         Awaitility.await().untilAsserted(() -> hotblock("status").exits(Exit.NEEDS_ATTENTION, "spare is missing"));
+        Awaitility.await().until(() -> !get("/alerts").isEmpty());
+        assertThat(hotblock("status").out()).containsOnlyOnce("spare is missing");
         box.stop();
         hotblock("status").exits(Exit.UNREACHABLE, "No Hotblock is running");
     }
