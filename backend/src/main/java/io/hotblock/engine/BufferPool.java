@@ -15,11 +15,18 @@ public final class BufferPool {
 
     private static final long MAX_IDLE_BYTES = 2L * LARGEST_BYTES;
 
+    /** A buffer that lies unused through so many trims is freed. */
+    static final int IDLE_TRIMS = 5;
+
+    /** Hosts wait while the loop frees. */
+    private static final int FREES_PER_TRIM = 1024;
+
     // Stacks, since the buffer that was used last is the likeliest to be in the processor's cache.
     private final List<ArrayDeque<IoBuffer>> idleBySize = Stream.generate(ArrayDeque<IoBuffer>::new)
             .limit(sizeClass(LARGEST_BYTES) + 1L)
             .toList();
     private long idleBytes;
+    private int trims;
 
     /** It has one writer, so it needs no atomic addition. */
     private final AtomicLong lentCount = new AtomicLong();
@@ -59,8 +66,20 @@ public final class BufferPool {
             }
             shrink(sameSize, roomBytes);
         }
+        buffer.idleSince = trims;
         sameSize.addLast(buffer);
         idleBytes += buffer.capacityBytes();
+    }
+
+    /** Frees what a past burst has left. Call it at a steady pace. */
+    public void trim() {
+        trims++;
+        int frees = 0;
+        for (ArrayDeque<IoBuffer> idle : idleBySize) {
+            while (!idle.isEmpty() && trims - idle.getFirst().idleSince >= IDLE_TRIMS && frees++ < FREES_PER_TRIM) {
+                freeOldest(idle);
+            }
+        }
     }
 
     void freeIdle() {
@@ -69,10 +88,14 @@ public final class BufferPool {
 
     private void shrink(ArrayDeque<IoBuffer> idle, long targetBytes) {
         while (idleBytes > targetBytes && !idle.isEmpty()) {
-            IoBuffer buffer = idle.removeFirst();
-            idleBytes -= buffer.capacityBytes();
-            buffer.free();
+            freeOldest(idle);
         }
+    }
+
+    private void freeOldest(ArrayDeque<IoBuffer> idle) {
+        IoBuffer buffer = idle.removeFirst();
+        idleBytes -= buffer.capacityBytes();
+        buffer.free();
     }
 
     private static int sizeClass(int lengthBytes) {

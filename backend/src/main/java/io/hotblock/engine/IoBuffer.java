@@ -13,12 +13,17 @@ import java.util.Objects;
 public final class IoBuffer {
     static final int ALIGNMENT_BYTES = 4096;
 
+    private static final int MADV_DONTNEED = 4;
+
     static {
         Native.register(IoBuffer.class, Platform.C_LIBRARY_NAME);
     }
 
     private final long address;
     private final ByteBuffer bytes;
+
+    /** Its pool's count of trims when it last came back. */
+    int idleSince;
 
     IoBuffer(int capacityBytes) {
         address = aligned_alloc(ALIGNMENT_BYTES, capacityBytes);
@@ -48,10 +53,14 @@ public final class IoBuffer {
     }
 
     void free() {
+        // The C library would keep the pages for as long as any neighbour of theirs is in use.
+        madvise(address, capacityBytes(), MADV_DONTNEED);
         free(address);
     }
 
     private static native void free(long address);
+
+    private static native void madvise(long address, long lengthBytes, int advice);
 
     private static native void memcpy(long to, long from, long lengthBytes);
 

@@ -37,6 +37,21 @@ class BufferPoolTest {
         second.forEach(pool::giveBack);
     }
 
+    @Test
+    void freesWhatLiesUnusedAndKeepsWhatIsUsed() {
+        IoBuffer unused = pool.take(4096);
+        IoBuffer used = pool.take(4096);
+        pool.giveBack(unused);
+        for (int i = 0; i < BufferPool.IDLE_TRIMS; i++) {
+            pool.giveBack(used);
+            pool.trim();
+            assertThat(pool.take(4096)).isSameAs(used);
+        }
+        IoBuffer next = pool.take(4096);
+        assertThat(next).isNotSameAs(unused);
+        List.of(used, next).forEach(pool::giveBack);
+    }
+
     private List<IoBuffer> takeFiveOfTheLargest() {
         return Stream.generate(() -> pool.take(BufferPool.LARGEST_BYTES))
                 .limit(5)
