@@ -37,6 +37,9 @@ final class ExportCommand {
                 Layout.column("PROTOCOL", "protocol"),
                 Layout.column("SINCE", "connectedAt"),
                 Layout.column("TLS", "encrypted"),
+                Layout.column("READ", "readBytes"),
+                Layout.column("WRITTEN", "writtenBytes"),
+                Layout.column("STALLED SINCE", "stalledSince"),
                 Layout.column("INITIATOR", "initiator"));
     }
 

@@ -7,6 +7,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** An export's settings as flags. One that is not given keeps its value. */
@@ -42,7 +43,7 @@ final class ExportFlags {
             names = "--durable-writes",
             paramLabel = "iscsi|nbd|none",
             split = ",",
-            description = "The protocols whose every write is durable.")
+            description = "The protocols whose every write is durable: all, unless you name some.")
     @Nullable
     List<String> durableWrites;
 
@@ -50,11 +51,11 @@ final class ExportFlags {
             names = "--initiator",
             paramLabel = "NAME|any",
             split = ",",
-            description = "All the iSCSI initiators that may log in.")
+            description = "All the iSCSI initiators that may log in. Not beside NBD.")
     @Nullable
     List<String> initiators;
 
-    @Option(names = "--chap-user", paramLabel = "USER", description = "What iSCSI hosts must log in as.")
+    @Option(names = "--chap-user", paramLabel = "USER", description = "What hosts must log in as. Not beside NBD.")
     @Nullable
     String chapUser;
 
@@ -85,6 +86,7 @@ final class ExportFlags {
         ObjectNode request =
                 present instanceof ObjectNode object ? object.deepCopy().retain(SETTINGS) : Shell.object();
         setList(request, "protocols", protocols, null);
+        makeAddedProtocolsDurable(present, request);
         setList(request, "allow", allow, null);
         setList(request, "durableWrites", durableWrites, "none");
         setList(request, "initiators", initiators, "any");
@@ -96,6 +98,16 @@ final class ExportFlags {
         setAccount(request, "chap", noChap, chapUser, chapSecret);
         setAccount(request, "mutualChap", noChap || noMutual, mutualUser, mutualSecret);
         return request;
+    }
+
+    /** Leaving a protocol out of durable writes is a choice that was not made for one that the export lacked. */
+    private static void makeAddedProtocolsDurable(JsonNode present, ObjectNode request) {
+        if (request.get("durableWrites") instanceof ArrayNode durable) {
+            request.path("protocols")
+                    .valueStream()
+                    .filter(protocol -> present.path("protocols").valueStream().noneMatch(protocol::equals))
+                    .forEach(durable::add);
+        }
     }
 
     /** The word {@code empty}, alone, stands for an empty list. */

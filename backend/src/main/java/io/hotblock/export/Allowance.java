@@ -1,62 +1,52 @@
 package io.hotblock.export;
 
-import io.hotblock.settings.MachineMemory;
 import java.util.concurrent.atomic.AtomicLong;
-import org.jspecify.annotations.Nullable;
 
-/**
- * Buffer memory that connections borrow: one host's on one virtual disk, within that virtual disk's, within the
- * appliance's. Each is a fraction of the next, so a host that reads no replies leaves memory for other hosts, and a
- * stalled disk leaves memory for other disks.
- */
+/** A limit on the buffer memory that some connections borrow together, from any loop. */
 final class Allowance {
-    private static final long VIRTUAL_DISK_BYTES = 256L << 20;
-    private static final long HOST_BYTES = 128L << 20;
-
-    private final @Nullable Allowance parent;
     private final long limitBytes;
+    private final boolean shared;
     private final AtomicLong lentBytes = new AtomicLong();
 
-    private Allowance(@Nullable Allowance parent, long limitBytes) {
-        this.parent = parent;
+    private volatile boolean suspended;
+
+    private Allowance(long limitBytes, boolean shared) {
         this.limitBytes = limitBytes;
+        this.shared = shared;
     }
 
-    static Allowance overall(MachineMemory memory) {
-        return new Allowance(null, memory.bufferBytes());
+    static Allowance ofOneHost(long limitBytes) {
+        return new Allowance(limitBytes, false);
     }
 
-    Allowance forVirtualDisk() {
-        return new Allowance(this, VIRTUAL_DISK_BYTES);
+    static Allowance ofAllHosts(long limitBytes) {
+        return new Allowance(limitBytes, true);
     }
 
-    Allowance forHost() {
-        return new Allowance(this, HOST_BYTES);
-    }
-
-    @Nullable
-    Allowance parent() {
-        return parent;
+    boolean isShared() {
+        return shared;
     }
 
     /** The last quarter is only for a connection's first loan. Otherwise busy ones would take back all that they free. */
     boolean tryBorrow(long bytes, boolean firstLoan) {
         long ceilingBytes = firstLoan ? limitBytes : limitBytes / 4 * 3;
-        if (lentBytes.addAndGet(bytes) <= ceilingBytes && (parent == null || parent.tryBorrow(bytes, firstLoan))) {
+        if (lentBytes.addAndGet(bytes) <= ceilingBytes && !suspended) {
             return true;
         }
-        lentBytes.addAndGet(-bytes);
+        repay(bytes);
         return false;
+    }
+
+    void repay(long bytes) {
+        lentBytes.addAndGet(-bytes);
     }
 
     long lentBytes() {
         return lentBytes.get();
     }
 
-    void repay(long bytes) {
-        lentBytes.addAndGet(-bytes);
-        if (parent != null) {
-            parent.repay(bytes);
-        }
+    /** While it is suspended it lends nothing. */
+    void suspend(boolean wanted) {
+        suspended = wanted;
     }
 }

@@ -7,13 +7,16 @@ import io.hotblock.virtualdisk.VirtualDisk;
 import io.hotblock.virtualdisk.VirtualDisks;
 import jakarta.validation.Valid;
 import jakarta.validation.constraints.NotNull;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.annotation.Order;
 import org.springframework.stereotype.Component;
 
-/** Exports, with their CHAP secrets. */
+/** Exports, with their CHAP secrets. A restore leaves no host a way in that the backup lacks. */
 @Component
 @Order(50)
 class ExportBackup implements BackupPart<ExportBackup.Saved> {
@@ -21,7 +24,10 @@ class ExportBackup implements BackupPart<ExportBackup.Saved> {
     private final ExportStore store;
     private final Gate gate;
 
-    record Saved(@NotNull List<@Valid SavedExport> exports) {}
+    /** @param durableByDefault null in backups from when only iSCSI's writes were */
+    record Saved(
+            @NotNull List<@NotNull @Valid SavedExport> exports,
+            @Nullable Boolean durableByDefault) {}
 
     record SavedExport(
             @NotNull UUID id,
@@ -48,9 +54,10 @@ class ExportBackup implements BackupPart<ExportBackup.Saved> {
 
     @Override
     public Saved save() {
-        return new Saved(virtualDisks.all().stream()
+        List<SavedExport> exports = virtualDisks.all().stream()
                 .flatMap(disk -> gate.rules(disk.id()).map(rules -> describe(disk, rules)).stream())
-                .toList());
+                .toList();
+        return new Saved(exports, true);
     }
 
     private static SavedExport describe(VirtualDisk disk, ExportRules rules) {
@@ -71,10 +78,36 @@ class ExportBackup implements BackupPart<ExportBackup.Saved> {
     }
 
     @Override
+    public void check(Saved saved) {
+        saved.exports().forEach(export -> rulesOf(export, saved));
+    }
+
+    @Override
     public void restore(Saved saved, Restoration restoration) {
+        Map<UUID, ExportRules> restored = new HashMap<>();
         for (SavedExport export : saved.exports()) {
-            restoration.attempt("export of " + export.name(), () -> store.save(find(export), export.rules()));
+            restoration.attempt("export of " + export.name(), () -> {
+                VirtualDisk disk = find(export);
+                ExportRules rules = rulesOf(export, saved);
+                store.put(disk, rules, restored.values());
+                restored.put(disk.id(), rules);
+                if (!rules.withheld().isEmpty()) {
+                    restoration.skip("a protocol of the export of " + export.name(), rules.whyWithheld() + ".");
+                }
+            });
         }
+        for (VirtualDisk disk : virtualDisks.all()) {
+            if (!restored.containsKey(disk.id()) && gate.rules(disk.id()).isPresent()) {
+                restoration.attempt("removal of the export of " + disk.name(), () -> store.delete(disk));
+            }
+        }
+    }
+
+    /** What migration 18 does to the store. */
+    private static ExportRules rulesOf(SavedExport export, Saved saved) {
+        List<Protocol> durable = export.rules().durableWrites();
+        boolean hasOldDefault = saved.durableByDefault() == null && durable != null && durable.contains(Protocol.ISCSI);
+        return (hasOldDefault ? export.rules().durableByDefault() : export.rules()).rules(Optional.empty());
     }
 
     /** A new virtual disk with an old name may hold another's data. But a disk that is adopted again has a new id. */

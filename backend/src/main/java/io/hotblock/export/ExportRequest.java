@@ -11,7 +11,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The body of {@code PUT /virtual-disks/{name}/export}. The last three fields are iSCSI's. */
-record ExportRequest(
+public record ExportRequest(
         @NotEmpty List<@NotNull Protocol> protocols,
         @NotNull @Size(max = MAX_ENTRIES) List<@NotNull String> allow,
         @Nullable Boolean readOnly,
@@ -23,8 +23,8 @@ record ExportRequest(
 
     private static final int MAX_ENTRIES = 256;
 
-    /** iSCSI hosts ride out a crash of the appliance, and nothing tells them of the unflushed writes that it lost. */
-    private static final List<Protocol> DURABLE_BY_DEFAULT = List.of(Protocol.ISCSI);
+    /** Hosts ride out a crash of the appliance, and nothing tells them of the unflushed writes that it lost. */
+    private static final List<Protocol> DURABLE_BY_DEFAULT = List.of(Protocol.values());
 
     /** The 96 bits of RFC 7143, 9.2.1. */
     private static final int MIN_SECRET_BYTES = 12;
@@ -32,7 +32,7 @@ record ExportRequest(
     /** The longest text value of a login. */
     private static final int MAX_TEXT_BYTES = 255;
 
-    record Chap(String user, @Nullable String secret) {
+    public record Chap(String user, @Nullable String secret) {
         @Override
         public String toString() {
             return "Chap[user=" + user + "]";
@@ -42,7 +42,8 @@ record ExportRequest(
     /** Secrets that are left out are taken from {@code stored}. */
     ExportRules rules(Optional<ExportRules> stored) {
         if (mutualChap != null && chap == null) {
-            throw Refusal.invalid("mutualChap", "Mutual CHAP needs one-way CHAP as well. Set \"chap\" too.");
+            throw Refusal.invalid("mutualChap", "Mutual CHAP needs one-way CHAP as well.")
+                    .hint("Send \"chap\" too.");
         }
         List<String> names = initiators == null ? List.of() : initiators;
         return new ExportRules(
@@ -56,6 +57,10 @@ record ExportRequest(
                 names.stream().map(IscsiNames::parseInitiator).distinct().toList(),
                 account("chap", chap, stored.map(ExportRules::chap)),
                 account("mutualChap", mutualChap, stored.map(ExportRules::mutualChap)));
+    }
+
+    ExportRequest durableByDefault() {
+        return new ExportRequest(protocols, allow, readOnly, requireTls, null, initiators, chap, mutualChap);
     }
 
     private static @Nullable ChapAccount account(String field, @Nullable Chap given, Optional<ChapAccount> stored) {

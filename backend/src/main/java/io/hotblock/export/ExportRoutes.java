@@ -1,6 +1,8 @@
 package io.hotblock.export;
 
 import io.hotblock.etag.Conditions;
+import io.hotblock.etag.ETags;
+import io.hotblock.etag.Tagged;
 import io.hotblock.problem.Refusal;
 import io.hotblock.settings.ServeSettings;
 import io.hotblock.virtualdisk.VirtualDisk;
@@ -9,7 +11,6 @@ import io.netty.util.NetUtil;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.validation.Valid;
-import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -31,10 +32,13 @@ class ExportRoutes {
     private final ExportStore store;
     private final Gate gate;
     private final ServeSettings settings;
+    private final ETags tags;
 
+    /** @param withheldProtocols those that an earlier release served beside CHAP or initiator names */
     record Export(
             String virtualDisk,
             List<Protocol> protocols,
+            List<Protocol> withheldProtocols,
             List<String> allow,
             boolean readOnly,
             boolean requireTls,
@@ -46,7 +50,9 @@ class ExportRoutes {
             @Nullable String nbdsUrl,
             @Nullable String iscsiUrl,
             @Nullable String iscsiTarget,
-            List<String> iscsiPortals) {}
+            List<String> iscsiPortals,
+            String etag)
+            implements Tagged {}
 
     record ChapUser(String user) {
         static @Nullable ChapUser of(@Nullable ChapAccount account) {
@@ -54,22 +60,12 @@ class ExportRoutes {
         }
     }
 
-    record HostConnection(
-            Protocol protocol,
-            String address,
-            int port,
-            boolean readOnly,
-            Instant connectedAt,
-            @Nullable String initiator,
-            String portal,
-            @Nullable String chapUser,
-            boolean encrypted) {}
-
-    ExportRoutes(VirtualDisks virtualDisks, ExportStore store, Gate gate, ServeSettings settings) {
+    ExportRoutes(VirtualDisks virtualDisks, ExportStore store, Gate gate, ServeSettings settings, ETags tags) {
         this.virtualDisks = virtualDisks;
         this.store = store;
         this.gate = gate;
         this.settings = settings;
+        this.tags = tags;
     }
 
     @GetMapping("/exports")
@@ -80,20 +76,15 @@ class ExportRoutes {
 
     @GetMapping("/virtual-disks/{name}/export")
     @Operation(summary = "Show who may use a virtual disk")
-    Export getExport(@PathVariable String name, Conditions conditions) {
-        VirtualDisk disk = virtualDisks.require(name);
-        ExportRules rules = gate.rules(disk.id()).orElseThrow(() -> Refusal.notFound("export of virtual disk", name));
-        conditions.announce(rules.settings(disk.id()));
-        return describe(disk, rules);
+    Export getExport(@PathVariable String name) {
+        return find(virtualDisks.require(name)).orElseThrow(() -> Refusal.notFound("export of virtual disk", name));
     }
 
     @PutMapping("/virtual-disks/{name}/export")
     @Operation(summary = "Export a virtual disk, or change its export, also for hosts that are connected")
     Export putExport(@PathVariable String name, @Valid @RequestBody ExportRequest request, Conditions conditions) {
         VirtualDisk disk = virtualDisks.require(name);
-        ExportRules rules = store.ifUnchanged(disk, conditions, () -> store.save(disk, request));
-        conditions.announce(rules.settings(disk.id()));
-        return describe(disk, rules);
+        return describe(disk, store.ifUnchanged(disk, conditions, () -> store.save(disk, request)));
     }
 
     @DeleteMapping("/virtual-disks/{name}/export")
@@ -107,26 +98,19 @@ class ExportRoutes {
         });
     }
 
-    @GetMapping("/virtual-disks/{name}/connections")
-    @Operation(summary = "List the hosts that are connected to a virtual disk")
-    List<HostConnection> listConnections(@PathVariable String name) {
-        return gate.connected(virtualDisks.require(name).id()).stream()
-                .map(ExportRoutes::describe)
-                .toList();
-    }
-
     private Optional<Export> find(VirtualDisk disk) {
         return gate.rules(disk.id()).map(rules -> describe(disk, rules));
     }
 
     private Export describe(VirtualDisk disk, ExportRules rules) {
         String server = NetUtil.toSocketAddressString(settings.advertiseHost(), settings.nbdPort());
-        boolean nbd = rules.protocols().contains(Protocol.NBD);
-        boolean iscsi = rules.protocols().contains(Protocol.ISCSI);
+        boolean nbd = rules.served().contains(Protocol.NBD);
+        boolean iscsi = rules.served().contains(Protocol.ISCSI);
         String target = IscsiNames.targetOf(disk);
         return new Export(
                 disk.name(),
-                rules.protocols(),
+                rules.served(),
+                rules.withheld(),
                 rules.cidrs(),
                 rules.readOnly(),
                 rules.requireTls(),
@@ -138,7 +122,8 @@ class ExportRoutes {
                 nbd ? "nbds://" + server + "/" + disk.name() : null,
                 iscsi ? "iscsi://" + iscsiPortal(settings.advertiseHost()) + "/" + target + "/0" : null,
                 iscsi ? target : null,
-                iscsi ? iscsiPortals() : List.of());
+                iscsi ? iscsiPortals() : List.of(),
+                tags.of(rules.settings(disk.id())));
     }
 
     private List<String> iscsiPortals() {
@@ -151,22 +136,5 @@ class ExportRoutes {
 
     private String iscsiPortal(String host) {
         return NetUtil.toSocketAddressString(host, settings.iscsiPort());
-    }
-
-    private static HostConnection describe(Session session) {
-        Peer peer = session.peer();
-        Optional<Initiator> initiator = Optional.ofNullable(peer.initiator());
-        return new HostConnection(
-                peer.protocol(),
-                peer.address(),
-                peer.host().getPort(),
-                session.readOnly(),
-                session.connectedAt(),
-                initiator.map(Initiator::name).orElse(null),
-                NetUtil.toSocketAddressString(
-                        NetUtil.toAddressString(peer.portal().getAddress()),
-                        peer.portal().getPort()),
-                initiator.map(Initiator::proven).map(ChapAccount::user).orElse(null),
-                peer.encrypted());
     }
 }

@@ -4,11 +4,13 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Who may use a virtual disk, and how. Initiators and CHAP bind iSCSI alone, and TLS binds NBD alone.
+ * Who may use a virtual disk, and how. Initiators and CHAP bind the whole export, and TLS binds NBD alone.
  *
+ * @param protocols those that were asked for, of which hosts get only the {@link #served}
  * @param durableWrites the protocols whose every change is durable before it is answered
  * @param initiators empty lets in every name
  */
@@ -21,6 +23,25 @@ record ExportRules(
         List<String> initiators,
         @Nullable ChapAccount chap,
         @Nullable ChapAccount mutualChap) {
+
+    List<Protocol> served() {
+        return protocols.stream().filter(this::isGuardedOver).toList();
+    }
+
+    /** Those that would let hosts around CHAP or the initiator names. Only an earlier release can have stored any. */
+    List<Protocol> withheld() {
+        return protocols.stream().filter(protocol -> !isGuardedOver(protocol)).toList();
+    }
+
+    /** A sentence without its full stop, where some are {@link #withheld}. */
+    String whyWithheld() {
+        String guards = chap == null ? "initiator names" : initiators.isEmpty() ? "CHAP" : "CHAP or initiator names";
+        return withheld().stream().map(Protocol::title).collect(Collectors.joining(" and ")) + " cannot check " + guards;
+    }
+
+    private boolean isGuardedOver(Protocol protocol) {
+        return protocol.checksCredentials() || (chap == null && initiators.isEmpty());
+    }
 
     /** Whether the host may know of the virtual disk. */
     boolean shows(Peer peer) {
@@ -43,6 +64,9 @@ record ExportRules(
     Optional<String> objection(Peer peer) {
         if (!protocols.contains(peer.protocol())) {
             return Optional.of("is not exported over this protocol");
+        }
+        if (!isGuardedOver(peer.protocol())) {
+            return Optional.of("is withheld from this protocol, as " + whyWithheld());
         }
         if (allow.stream().noneMatch(network -> network.contains(peer.host().getAddress()))) {
             return Optional.of("is not exported to this address");

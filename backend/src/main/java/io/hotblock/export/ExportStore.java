@@ -12,7 +12,9 @@ import io.hotblock.virtualdisk.VirtualDisks;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -25,7 +27,7 @@ import org.springframework.stereotype.Component;
  * store, which is why it is not the gate's.
  */
 @Component
-class ExportStore {
+public class ExportStore {
     private final Records records;
     private final VirtualDisks virtualDisks;
     private final Gate gate;
@@ -39,12 +41,27 @@ class ExportStore {
         });
     }
 
+    /** Refuses what {@link #create} would for a new virtual disk, and changes nothing. */
+    public synchronized void check(ExportRequest request) {
+        requireOneWaySecrets(requireGuarded(request.rules(Optional.empty())), exportsBut(null));
+    }
+
+    public void create(VirtualDisk disk, ExportRequest request) {
+        save(disk, request);
+    }
+
     synchronized ExportRules save(VirtualDisk disk, ExportRequest request) {
+        ExportRules rules = requireGuarded(request.rules(gate.rules(disk.id())));
+        put(disk, rules, exportsBut(disk.id()));
+        return rules;
+    }
+
+    /** @param others the exports that will stand beside it */
+    synchronized void put(VirtualDisk disk, ExportRules rules, Collection<ExportRules> others) {
         if (gate.isBarred(disk.id()) || virtualDisks.find(disk.id()).isEmpty()) {
             throw Refusal.notFound("virtual disk", disk.name());
         }
-        ExportRules rules = request.rules(gate.rules(disk.id()));
-        requireOneWaySecrets(disk, rules);
+        requireOneWaySecrets(rules, others);
         records.write(jdbc -> jdbc.sql(
                         "merge into export key (virtual_disk_id) values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
                 .params(disk.id(), names(rules.protocols()), rules.cidrs().toArray(String[]::new), rules.readOnly())
@@ -55,7 +72,6 @@ class ExportStore {
                 .param(names(rules.durableWrites()))
                 .update());
         gate.apply(disk.id(), rules);
-        return rules;
     }
 
     /** No other change comes between the check and {@code change}. */
@@ -94,16 +110,29 @@ class ExportStore {
         gate.unbar(event.id());
     }
 
+    private List<ExportRules> exportsBut(@Nullable UUID id) {
+        return virtualDisks.all().stream()
+                .filter(disk -> !disk.id().equals(id))
+                .flatMap(disk -> gate.rules(disk.id()).stream())
+                .toList();
+    }
+
+    private static ExportRules requireGuarded(ExportRules rules) {
+        if (!rules.withheld().isEmpty()) {
+            throw Refusal.invalid(
+                    "protocols",
+                    rules.whyWithheld() + ", so it would let in any allowed host. Export over iSCSI alone, or "
+                            + "without CHAP and initiator names.");
+        }
+        return rules;
+    }
+
     /** Or the appliance could be made to answer its own challenge, on any of its targets (RFC 7143, 9.2.1). */
-    private void requireOneWaySecrets(VirtualDisk disk, ExportRules rules) {
+    private static void requireOneWaySecrets(ExportRules rules, Collection<ExportRules> others) {
         if (shareSecret(rules.chap(), rules.mutualChap())) {
             throw Refusal.invalid("mutualChap.secret", "The secrets of CHAP and of mutual CHAP must differ.");
         }
-        for (VirtualDisk other : virtualDisks.all()) {
-            ExportRules theirs = gate.rules(other.id()).orElse(null);
-            if (theirs == null || other.id().equals(disk.id())) {
-                continue;
-            }
+        for (ExportRules theirs : others) {
             boolean oneWay = shareSecret(rules.chap(), theirs.mutualChap());
             if (oneWay || shareSecret(rules.mutualChap(), theirs.chap())) {
                 throw Refusal.invalid(

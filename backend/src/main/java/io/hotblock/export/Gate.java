@@ -8,7 +8,6 @@ import io.hotblock.virtualdisk.VirtualDisk;
 import io.hotblock.virtualdisk.VirtualDiskClosed;
 import io.hotblock.virtualdisk.VirtualDiskKeeper;
 import io.hotblock.virtualdisk.VirtualDisks;
-import java.net.InetAddress;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -17,7 +16,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.context.event.EventListener;
@@ -31,16 +29,18 @@ import org.springframework.stereotype.Component;
 public class Gate {
     public static final int MAX_SESSIONS_PER_VIRTUAL_DISK = 128;
 
-    private static final int OPENING_POLL_MS = 250;
+    /** A host with fewer sessions on a virtual disk may pass that limit, to twice it. So none can keep it out. */
+    public static final int FEW_SESSIONS = 8;
 
     private final VirtualDisks virtualDisks;
     private final VirtualDiskKeeper keeper;
     private final HostHistory history;
-    private final Allowance overall = Allowance.overall(MachineMemory.now());
+    private final Allowances allowances = new Allowances(MachineMemory.now());
     private final Map<UUID, ExportRules> rulesByDisk = new HashMap<>();
     private final Set<UUID> barred = new HashSet<>();
+    private final Set<UUID> served = new HashSet<>();
     private final Set<Session> sessions = new LinkedHashSet<>();
-    private final Set<Protocol> serving = new HashSet<>();
+    private final Set<Protocol> listening = new HashSet<>();
 
     Gate(VirtualDisks virtualDisks, VirtualDiskKeeper keeper, HostHistory history) {
         this.keeper = keeper;
@@ -49,15 +49,20 @@ public class Gate {
     }
 
     public synchronized void open(Protocol protocol) {
-        serving.add(protocol);
+        listening.add(protocol);
     }
 
     /** Ends the protocol's sessions, and lets no more begin. */
     public synchronized void close(Protocol protocol) {
-        serving.remove(protocol);
+        listening.remove(protocol);
         sessions.stream()
                 .filter(session -> session.peer().protocol() == protocol)
                 .forEach(session -> session.revoke("Hotblock stopped."));
+    }
+
+    /** Lets hosts into a virtual disk that has opened, once its reservations are in force. */
+    public synchronized void serve(UUID id) {
+        served.add(id);
     }
 
     /** The names of the virtual disks that this host may use. */
@@ -88,7 +93,7 @@ public class Gate {
     }
 
     public synchronized Offer offer(String name, Peer peer) throws Denial {
-        if (!serving.contains(peer.protocol())) {
+        if (!listening.contains(peer.protocol())) {
             throw new Denial(Reason.STOPPING, "Hotblock is stopping.");
         }
         Optional<VirtualDisk> named = virtualDisks.find(name);
@@ -102,14 +107,14 @@ public class Gate {
                 .orElseThrow(() -> new Denial(
                         Reason.UNKNOWN, "No virtual disk of that name is exported to " + peer.address() + "."));
         UUID id = disk.id();
-        // In this order, or an opening that ends between the two would look like a failure.
-        boolean mayWait = peer.protocol() == Protocol.ISCSI && keeper.isOpening(disk);
-        Attachment attachment = virtualDisks.attachment(id).orElse(null);
-        if (barred.contains(id) || virtualDisks.isStranded(id) || (attachment == null && !mayWait)) {
-            throw new Denial(Reason.OFFLINE, "Virtual disk " + name + " is offline.");
-        }
-        return new Offer(
-                id, name, keeper.loopOf(disk), attachment, rulesByDisk.get(id).readOnly());
+        // Not let in to be told "becoming ready": Linux gives up on that, and then takes the disk's size for 0.
+        boolean opening = keeper.isOpening(disk);
+        Attachment attachment = virtualDisks
+                .attachment(id)
+                .filter(open -> served.contains(id) && !barred.contains(id) && !virtualDisks.isStranded(id))
+                .orElseThrow(() -> new Denial(
+                        Reason.OFFLINE, "Virtual disk %s is %s.".formatted(name, opening ? "loading" : "offline")));
+        return new Offer(id, name, attachment, rulesByDisk.get(id).readOnly());
     }
 
     /** Lets a host in, in place of its older iSCSI session if it has one. The caller must {@link Session#end} it. */
@@ -117,18 +122,17 @@ public class Gate {
         Offer offer = offer(name, peer);
         List<Session> others = sessionsOf(offer.virtualDiskId());
         onPathOf(peer, offer.virtualDiskId()).forEach(old -> old.revoke("The host logged in again on the same path."));
-        if (others.size() >= MAX_SESSIONS_PER_VIRTUAL_DISK) {
+        boolean hasFew =
+                others.stream().filter(other -> other.sharesHostWith(peer)).count() < FEW_SESSIONS;
+        if (others.size() >= (hasFew ? 2 : 1) * MAX_SESSIONS_PER_VIRTUAL_DISK) {
             throw new Denial(
                     Reason.TOO_MANY_CONNECTIONS,
                     "Virtual disk %s has %d connections, which is the limit.".formatted(name, others.size()));
         }
-        MemoryShare memory = new MemoryShare(allowanceFor(peer.host().getAddress(), others));
+        MemoryShare memory = allowances.open(peer.host().getAddress(), offer.virtualDiskId());
         Session session = new Session(this, offer, peer, memory, history);
         session.obey(rulesByDisk.get(offer.virtualDiskId()));
         sessions.add(session);
-        if (offer.attachment() == null) {
-            followOpening(session);
-        }
         return session;
     }
 
@@ -155,13 +159,15 @@ public class Gate {
         history.refused(peer.protocol(), peer.host(), null, null, why);
     }
 
-    public boolean isOpen(Offer offer) {
-        return virtualDisks.attachment(offer.virtualDiskId()).isPresent();
-    }
-
     synchronized void forget(Session session) {
         session.disconnect("The connection ended during its login.");
-        sessions.remove(session);
+        if (sessions.remove(session)) {
+            allowances.close(session.peer().host().getAddress(), session.offer().virtualDiskId());
+        }
+    }
+
+    synchronized List<Session> connected() {
+        return sessions.stream().filter(Session::isConnected).toList();
     }
 
     synchronized List<Session> connected(UUID id) {
@@ -202,7 +208,7 @@ public class Gate {
     }
 
     long borrowedBytes() {
-        return overall.lentBytes();
+        return allowances.lentBytes();
     }
 
     synchronized void unbar(UUID id) {
@@ -215,20 +221,8 @@ public class Gate {
 
     @EventListener
     synchronized void on(VirtualDiskClosed event) {
+        served.remove(event.id());
         sessionsOf(event.id()).forEach(session -> session.revoke("The virtual disk was closed."));
-    }
-
-    /** Revokes a session if the opening that it waits for fails. That has many causes, and no one event. */
-    private synchronized void followOpening(Session session) {
-        UUID id = session.offer().virtualDiskId();
-        if (session.isConnected()
-                && virtualDisks.find(id).filter(keeper::isOpening).isPresent()) {
-            var unused = session.offer()
-                    .loop()
-                    .schedule(() -> followOpening(session), OPENING_POLL_MS, TimeUnit.MILLISECONDS);
-        } else if (!isOpen(session.offer()) || virtualDisks.isStranded(id)) {
-            session.revoke("The virtual disk could not be opened.");
-        }
     }
 
     private Stream<VirtualDisk> shownTo(Peer peer) {
@@ -239,7 +233,8 @@ public class Gate {
 
     private Target targetOf(VirtualDisk disk) {
         ExportRules rules = rulesByDisk.get(disk.id());
-        return new Target(IscsiNames.targetOf(disk), disk.name(), rules.chap(), rules.mutualChap());
+        return new Target(
+                IscsiNames.targetOf(disk), disk.id(), disk.name(), rules.allow(), rules.chap(), rules.mutualChap());
     }
 
     private Stream<Session> onPathOf(Peer peer, UUID id) {
@@ -252,18 +247,5 @@ public class Gate {
         return sessions.stream()
                 .filter(session -> session.offer().virtualDiskId().equals(id))
                 .toList();
-    }
-
-    /** An allowance lives as long as a session uses it, so it is found through the virtual disk's other sessions. */
-    private Allowance allowanceFor(InetAddress host, List<Session> others) {
-        for (Session other : others) {
-            if (other.peer().host().getAddress().equals(host)) {
-                return other.memory().allowance();
-            }
-        }
-        Allowance ofVirtualDisk = others.isEmpty()
-                ? overall.forVirtualDisk()
-                : others.get(0).memory().allowance().parent();
-        return ofVirtualDisk.forHost();
     }
 }

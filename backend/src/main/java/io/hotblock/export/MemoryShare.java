@@ -1,24 +1,50 @@
 package io.hotblock.export;
 
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The buffer memory that one connection holds, for requests in flight and replies not yet sent. A reserve is its own
- * whatever others do, and costs no atomic operation; the rest is borrowed. Only the connection's loop uses it.
+ * whatever others do, and costs no atomic operation; the rest is borrowed. Only the connection's loop takes and gives
+ * back, and leaves marks for the {@link MemoryWatch}.
  */
 public final class MemoryShare {
-    private static final long RESERVE_BYTES = 1L << 20;
-    private static final long LIMIT_BYTES = 64L << 20;
+    private static final int LIMIT_BYTES = 64 << 20;
 
-    private final Allowance allowance;
-    private long heldBytes;
+    /**
+     * What the watch saw at its last look.
+     *
+     * @param shortOf the allowance that has refused it a loan since the look before
+     * @param stalledLooks for how many looks in a row it has freed nothing, for want of its host
+     */
+    record Standing(
+            @Nullable Allowance shortOf,
+            @Nullable Instant waitingSince,
+            int stalledLooks,
+            @Nullable Instant stalledSince) {}
 
-    MemoryShare(Allowance allowance) {
-        this.allowance = allowance;
+    private final int reserveBytes;
+    private final List<Allowance> allowances;
+
+    /** Other threads read it only to show it. */
+    private int heldBytes;
+
+    private volatile @Nullable Allowance shortOf;
+    private volatile boolean awaitsHost;
+    private volatile boolean hasFreed = true;
+    private volatile Standing standing = new Standing(null, null, 0, null);
+
+    /** @param allowances the host's own comes first, and those that hosts share last */
+    MemoryShare(int reserveBytes, List<Allowance> allowances) {
+        this.reserveBytes = reserveBytes;
+        this.allowances = allowances;
     }
 
     public boolean tryTake(int bytes) {
-        long afterBytes = heldBytes + bytes;
-        long loanBytes = borrowed(afterBytes) - borrowed(heldBytes);
-        if (afterBytes > LIMIT_BYTES || (loanBytes > 0 && !allowance.tryBorrow(loanBytes, borrowed(heldBytes) == 0))) {
+        int afterBytes = heldBytes + bytes;
+        int loanBytes = borrowed(afterBytes) - borrowed(heldBytes);
+        if (afterBytes > LIMIT_BYTES || (loanBytes > 0 && !tryBorrow(loanBytes))) {
             return false;
         }
         heldBytes = afterBytes;
@@ -26,18 +52,78 @@ public final class MemoryShare {
     }
 
     public void giveBack(int bytes) {
-        long loanBytes = borrowed(heldBytes) - borrowed(heldBytes - bytes);
+        int loanBytes = borrowed(heldBytes) - borrowed(heldBytes - bytes);
         heldBytes -= bytes;
         if (loanBytes > 0) {
-            allowance.repay(loanBytes);
+            repay(loanBytes, allowances.size());
+        }
+        if (bytes > 0 && !hasFreed) {
+            hasFreed = true;
         }
     }
 
-    Allowance allowance() {
-        return allowance;
+    /** Tells whether the host has replies to read, or the rest of a request to send. */
+    public void awaitsHost(boolean now) {
+        if (awaitsHost != now) {
+            awaitsHost = now;
+        }
     }
 
-    private static long borrowed(long heldBytes) {
-        return Math.max(0, heldBytes - RESERVE_BYTES);
+    int heldBytes() {
+        return heldBytes;
+    }
+
+    Allowance hostAllowance() {
+        return allowances.get(0);
+    }
+
+    boolean owes(Allowance allowance) {
+        return borrowed(heldBytes) > 0 && allowances.contains(allowance);
+    }
+
+    Standing standing() {
+        return standing;
+    }
+
+    /** For the watch alone. A mark that is lost to a race is made again, or costs one look. */
+    void look(Instant now) {
+        Standing before = standing;
+        Allowance refuser = shortOf;
+        boolean stalled = awaitsHost && !hasFreed && heldBytes > 0;
+        shortOf = null;
+        hasFreed = !awaitsHost;
+        standing = new Standing(
+                refuser,
+                since(refuser != null, before.waitingSince(), now),
+                stalled ? before.stalledLooks() + 1 : 0,
+                since(stalled, before.stalledSince(), now));
+    }
+
+    private static @Nullable Instant since(boolean holds, @Nullable Instant before, Instant now) {
+        if (!holds) {
+            return null;
+        }
+        return before == null ? now : before;
+    }
+
+    private boolean tryBorrow(int bytes) {
+        for (int i = 0; i < allowances.size(); i++) {
+            if (!allowances.get(i).tryBorrow(bytes, borrowed(heldBytes) == 0)) {
+                repay(bytes, i);
+                shortOf = allowances.get(i);
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private void repay(int bytes, int allowanceCount) {
+        for (int i = 0; i < allowanceCount; i++) {
+            allowances.get(i).repay(bytes);
+        }
+    }
+
+    private int borrowed(int bytes) {
+        return Math.max(0, bytes - reserveBytes);
     }
 }

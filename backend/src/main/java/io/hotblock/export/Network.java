@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
  * @param first its lowest address
  * @param addressBits 32 or 128
  */
-record Network(BigInteger first, int addressBits, int prefixBits) {
+public record Network(BigInteger first, int addressBits, int prefixBits) {
     private static final int IPV4_BITS = 32;
     private static final BigInteger MAPPED_IPV4_PREFIX = BigInteger.valueOf(0xffff);
 
@@ -23,7 +23,7 @@ record Network(BigInteger first, int addressBits, int prefixBits) {
     private static final Pattern LEADING_ZERO = Pattern.compile("(^|:)0[0-9]+\\.|\\.0[0-9]");
 
     /** Takes a CIDR or a bare address. A host name is never looked up: whoever answered would choose who gets in. */
-    static Network parse(String text) {
+    public static Network parse(String text) {
         Matcher parts = CIDR.matcher(text.strip());
         boolean plausible =
                 parts.matches() && !LEADING_ZERO.matcher(parts.group(1)).find();
@@ -48,7 +48,21 @@ record Network(BigInteger first, int addressBits, int prefixBits) {
                 : new Network(first, addressBits, prefixBits);
     }
 
-    boolean contains(InetAddress host) {
+    /** The subnet that an address lies in. */
+    public static Network around(InetAddress member, int prefixBits) {
+        byte[] address = member.getAddress();
+        int addressBits = address.length * Byte.SIZE;
+        return new Network(
+                withoutLowBits(new BigInteger(1, address), addressBits - prefixBits), addressBits, prefixBits);
+    }
+
+    public boolean overlaps(Network other) {
+        int hostBits = addressBits - Math.min(prefixBits, other.prefixBits);
+        return addressBits == other.addressBits
+                && first.shiftRight(hostBits).equals(other.first.shiftRight(hostBits));
+    }
+
+    public boolean contains(InetAddress host) {
         byte[] address = host.getAddress();
         return address.length * Byte.SIZE == addressBits
                 && withoutLowBits(new BigInteger(1, address), addressBits - prefixBits)

@@ -14,6 +14,7 @@ public final class Session {
     private final MemoryShare memory;
     private final HostHistory history;
     private final HostEvent connect;
+    private final Traffic traffic = new Traffic();
     private final AtomicBoolean endRecorded = new AtomicBoolean();
 
     private volatile boolean readOnly;
@@ -39,6 +40,10 @@ public final class Session {
 
     public MemoryShare memory() {
         return memory;
+    }
+
+    public Traffic traffic() {
+        return traffic;
     }
 
     /** Ask before each request: it can change at any time. */
@@ -81,6 +86,10 @@ public final class Session {
 
     Peer peer() {
         return peer;
+    }
+
+    boolean sharesHostWith(Peer other) {
+        return peer.host().getAddress().equals(other.host().getAddress());
     }
 
     Instant connectedAt() {

@@ -1,5 +1,7 @@
 package io.hotblock.export;
 
+import java.util.List;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,6 +12,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record Target(
         String name,
+        UUID virtualDiskId,
         String virtualDisk,
+        List<Network> allow,
         @Nullable ChapAccount chap,
         @Nullable ChapAccount mutualChap) {}

@@ -1,6 +1,7 @@
 package io.hotblock.export;
 
 import io.hotblock.TestAppliance;
+import io.hotblock.alert.Finding;
 import io.hotblock.export.nbd.RawClient;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -85,6 +86,21 @@ public abstract class ExportFixture {
 
     protected JsonNode connections() {
         return appliance.get("/virtual-disks/" + name + "/connections").ok();
+    }
+
+    /** Lets that many seconds pass, for whoever watches the hosts' memory. */
+    protected void watchMemory(int seconds) {
+        for (int i = 0; i < seconds; i++) {
+            appliance.bean(MemoryWatch.class).look();
+        }
+    }
+
+    /** The kinds of the alerts that this test's virtual disk would have now. */
+    protected List<String> exportAlerts() {
+        return appliance.bean(ExportAlerts.class).findings().stream()
+                .filter(finding -> finding.subject().name().equals(name))
+                .map(Finding::kind)
+                .toList();
     }
 
     /** A client that has yet to read the greeting. */

@@ -12,13 +12,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hotblock.TestAppliance.Reply;
 import io.hotblock.export.nbd.RawClient;
+import io.hotblock.virtualdisk.VirtualDisks;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 class ExportRoutesTest extends ExportFixture {
     @Test
@@ -44,6 +48,9 @@ class ExportRoutesTest extends ExportFixture {
                     {"protocols": ["nbd"]}                                           | invalid-request | allow
                     {"protocols": ["nbd"], "allow": [null]}                          | invalid-request | allow
                     {"protocols": ["nbd"], "allow": ["localhost"]}                   | invalid-request | allow
+                    {"protocols": ["nbd"], "allow": [], "initiators": ["iqn.a"]}     | invalid-request | protocols
+                    {"protocols": ["iscsi", "nbd"], "allow": [], \
+                    "chap": {"user": "u", "secret": "twelve-bytes"}}                 | invalid-request | protocols
                     """)
     void aRefusedChangeLeavesTheExport(String body, String code, String field) {
         JsonNode before = appliance.get(exportPath()).ok();
@@ -73,6 +80,67 @@ class ExportRoutesTest extends ExportFixture {
         assertThat(reply.json().get("field").asString()).isEqualTo(field);
         assertThat(reply.detail()).contains(words).doesNotContain("twelve-bytes", "only-eleven");
         assertThat(appliance.get(exportPath()).ok()).isEqualTo(before);
+    }
+
+    @Test
+    void writesAreDurableOverEveryProtocolThatIsNotLeftOut() throws IOException {
+        assertThat(appliance.get(exportPath()).ok().get("durableWrites").toString())
+                .isEqualTo("[\"nbd\",\"iscsi\"]");
+        try (RawClient client = attach()) {
+            assertThat(client.write(0, noise(512, 1))).isZero();
+            Session session = appliance.bean(Gate.class).connected(diskId()).get(0);
+            assertThat(session.writesDurably()).isTrue();
+            var body = Map.of(
+                    "protocols", List.of("nbd"), "allow", List.of("127.0.0.1"), "durableWrites", List.of("iscsi"));
+            appliance.put(exportPath(), body).ok();
+            assertThat(session.writesDurably()).isFalse();
+        }
+    }
+
+    @Test
+    void anOldBackupsExportIsMadeDurableAndLosesItsUnguardedProtocol() throws IOException {
+        ObjectNode backup = (ObjectNode) appliance.post("/backups").ok();
+        ObjectNode part = backup.withObject("/parts/exports");
+        part.remove("durableByDefault");
+        for (JsonNode saved : part.get("exports")) {
+            if (saved.get("name").asString().equals(name)) {
+                ObjectNode rules = saved.withObject("/rules");
+                rules.withArrayProperty("protocols").add("iscsi");
+                rules.putArray("durableWrites").add("iscsi");
+                rules.putObject("chap").put("user", "host").put("secret", "twelve-bytes");
+            }
+        }
+        try (RawClient client = attach()) {
+            assertThat(restore(backup).at("/result/skipped").toString()).contains("NBD cannot check CHAP");
+            assertThat(client.isHungUp()).isTrue();
+        }
+        restore(appliance.post("/backups").ok());
+        JsonNode export = appliance.get(exportPath()).ok();
+        assertThat(Stream.of("protocols", "withheldProtocols", "durableWrites", "nbdUrl")
+                        .map(field -> export.get(field).toString().replace("\"", "")))
+                .containsExactly("[iscsi]", "[nbd]", "[nbd,iscsi]", "null");
+        assertKeptOut();
+        assertThat(exportAlerts()).containsExactly("export-unguarded");
+
+        export(false, "127.0.0.1");
+        assertThat(exportAlerts()).isEmpty();
+    }
+
+    @Test
+    void aRestoreClosesNewerExportsAndKeepsAChoiceOfDurableWrites() throws IOException {
+        String older = exportPath();
+        JsonNode before = appliance
+                .put(older, Map.of("protocols", List.of("nbd"), "allow", List.of(), "durableWrites", List.of("iscsi")))
+                .ok();
+        JsonNode backup = appliance.post("/backups").ok();
+        export(false, "127.0.0.1");
+        exportVirtualDisk();
+        try (RawClient client = attach()) {
+            assertThat(restore(backup).at("/result/restored").toString()).contains("removal of the export of " + name);
+            assertThat(client.isHungUp()).isTrue();
+        }
+        assertKeptOut();
+        assertThat(appliance.get(older).ok()).isEqualTo(before);
     }
 
     @Test
@@ -138,6 +206,14 @@ class ExportRoutesTest extends ExportFixture {
                 .ok();
         assertThat(appliance.get(exportPath()).code()).isEqualTo("not-found");
         assertKeptOut();
+    }
+
+    private JsonNode restore(JsonNode backup) {
+        return appliance.post("/restores?wait=true", backup.toString()).ok();
+    }
+
+    private UUID diskId() {
+        return appliance.bean(VirtualDisks.class).require(name).id();
     }
 
     private void assertKeptOut() throws IOException {

@@ -74,7 +74,7 @@ class IscsiExportTest {
                             List.of(Network.parse("10.0.0.0/8")),
                             true,
                             false,
-                            List.of(Protocol.ISCSI),
+                            List.of(Protocol.NBD, Protocol.ISCSI),
                             List.of(),
                             null,
                             null));

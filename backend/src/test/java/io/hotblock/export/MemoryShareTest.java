@@ -2,69 +2,87 @@ package io.hotblock.export;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.hotblock.export.transport.ConnectionSlots;
 import io.hotblock.settings.MachineMemory;
+import io.netty.util.NetUtil;
+import java.util.UUID;
 import org.junit.jupiter.api.Test;
 
 class MemoryShareTest {
     private static final int MIB = 1 << 20;
     private static final int LARGEST = 32 * MIB;
 
-    private final Allowance overall = Allowance.overall(new MachineMemory(16L << 30));
+    private final Allowances allowances = new Allowances(new MachineMemory(16L << 30));
+    private final UUID disk = UUID.randomUUID();
 
     @Test
-    void oneHostLeavesRoomForAnother() {
-        Allowance disk = overall.forVirtualDisk();
-        assertThat(exhaust(disk.forHost())).isEqualTo(128);
-        assertThat(new MemoryShare(disk.forHost()).tryTake(LARGEST)).isTrue();
+    void oneHostLeavesRoomForAnotherHoweverManyVirtualDisksItHas() {
+        int heldMib = 0;
+        for (int connection = 0; connection < ConnectionSlots.MAX_PER_ADDRESS; connection++) {
+            heldMib += fill(open(1, UUID.randomUUID()));
+        }
+        assertThat(allowances.lentBytes()).isBetween(191L * MIB, 192L * MIB);
+        assertThat(heldMib).isLessThanOrEqualTo(192 + Allowances.FULL_RESERVES + 28);
+        assertThat(open(2, disk).tryTake(LARGEST)).isTrue();
+    }
+
+    @Test
+    void aStalledVirtualDiskLeavesItsHostRoomForAnotherAndOtherHostsRoomOnIt() {
+        assertThat(exhaust(1, disk)).isEqualTo(128);
+        assertThat(open(1, UUID.randomUUID()).tryTake(LARGEST)).isTrue();
+        assertThat(open(2, disk).tryTake(LARGEST)).isTrue();
     }
 
     @Test
     void oneVirtualDiskLeavesRoomForAnother() {
-        assertThat(exhaustWithManyHosts(overall.forVirtualDisk())).isEqualTo(256);
-        assertThat(new MemoryShare(overall.forVirtualDisk().forHost()).tryTake(LARGEST))
-                .isTrue();
+        assertThat(exhaustWithManyHosts(0, disk)).isEqualTo(256);
+        assertThat(open(1, UUID.randomUUID()).tryTake(LARGEST)).isTrue();
     }
 
     @Test
     void theReserveRemainsWhenAllElseIsLent() {
         int lentMib = 0;
-        for (int disk = 0; disk < 10; disk++) {
-            lentMib += exhaustWithManyHosts(overall.forVirtualDisk());
+        for (int group = 0; group < 10; group++) {
+            lentMib += exhaustWithManyHosts(10 * group, UUID.randomUUID());
         }
         assertThat(lentMib).isEqualTo(1024);
-        MemoryShare late = new MemoryShare(overall.forVirtualDisk().forHost());
+        MemoryShare late = open(200, disk);
         assertThat(late.tryTake(MIB)).isTrue();
         assertThat(late.tryTake(4096)).isFalse();
+        assertThat(late.hostAllowance().lentBytes()).isZero();
     }
 
     @Test
     void busyConnectionsLeaveRoomForANewOneAndRepayAll() {
-        Allowance host = overall.forVirtualDisk().forHost();
-        MemoryShare first = new MemoryShare(host);
-        MemoryShare second = new MemoryShare(host);
-        MemoryShare third = new MemoryShare(host);
+        MemoryShare first = open(1, disk);
+        MemoryShare second = open(1, disk);
+        MemoryShare third = open(1, disk);
         assertThat(fill(first)).isEqualTo(64);
         int secondMib = fill(second);
         assertThat(third.tryTake(LARGEST)).isTrue();
         first.giveBack(64 * MIB);
         second.giveBack(secondMib * MIB);
         third.giveBack(LARGEST);
-        assertThat(exhaust(host)).isEqualTo(128);
+        assertThat(exhaust(1, disk)).isEqualTo(128);
     }
 
-    private static int exhaustWithManyHosts(Allowance disk) {
+    private MemoryShare open(int host, UUID virtualDisk) {
+        return allowances.open(NetUtil.createInetAddressFromIpAddressString("192.0.2." + host), virtualDisk);
+    }
+
+    private int exhaustWithManyHosts(int firstHost, UUID virtualDisk) {
         int lentMib = 0;
-        for (int host = 0; host < 10; host++) {
-            lentMib += exhaust(disk.forHost());
+        for (int host = firstHost; host < firstHost + 10; host++) {
+            lentMib += exhaust(host, virtualDisk);
         }
         return lentMib;
     }
 
     /** Returns the MiB that a host's connections could borrow beyond their reserves. */
-    private static int exhaust(Allowance host) {
+    private int exhaust(int host, UUID virtualDisk) {
         int lentMib = 0;
-        for (int connection = 0; connection < Gate.MAX_SESSIONS_PER_VIRTUAL_DISK; connection++) {
-            lentMib += fill(new MemoryShare(host)) - 1;
+        for (int connection = 0; connection < Allowances.FULL_RESERVES * 3 / 4; connection++) {
+            lentMib += fill(open(host, virtualDisk)) - 1;
         }
         return lentMib;
     }

@@ -1,11 +1,11 @@
 package io.hotblock.export.iscsi;
 
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.util.List;
 
 /**
  * Where a connection comes from and where it came in.
  *
- * @param targetAddresses the portals to tell this host of, as values of the key TargetAddress
+ * @param bind the data address that took it, which may be a wildcard
  */
-record Arrival(InetSocketAddress host, InetSocketAddress portal, int portalGroup, List<String> targetAddresses) {}
+record Arrival(InetSocketAddress host, InetSocketAddress portal, InetAddress bind) {}

@@ -7,19 +7,18 @@ import io.hotblock.export.Protocol;
 import io.hotblock.export.iscsi.session.FullFeature;
 import io.hotblock.export.iscsi.session.LoggedIn;
 import io.hotblock.export.scsi.LogicalUnits;
+import io.hotblock.export.scsi.ReservationStore;
 import io.hotblock.export.transport.ConnectionSlots;
 import io.hotblock.export.transport.HostServer;
 import io.hotblock.export.transport.HostSocket;
 import io.hotblock.settings.ServeSettings;
 import java.net.InetAddress;
+import java.net.SocketException;
 import org.springframework.stereotype.Component;
 
 /** Listens for iSCSI on every data address. The protocol is that of RFC 7143, to whose sections comments refer. */
 @Component
 class IscsiServer extends HostServer {
-    /** Before the virtual disks are restored, unlike NBD: a LUN can tell its hosts that it is becoming ready. */
-    private static final int PHASE = 50;
-
     private static final int MAX_SESSION_HANDLE = 0xffff;
 
     private final PortalGroups portalGroups;
@@ -33,10 +32,12 @@ class IscsiServer extends HostServer {
             Gate gate,
             ConnectionSlots slots,
             LogicalUnits logicalUnits,
-            HostHistory history) {
+            ReservationStore reservations,
+            HostHistory history)
+            throws SocketException {
         super(Protocol.ISCSI, settings.dataBinds(), settings.iscsiPort(), engine, gate, slots);
         this.logicalUnits = logicalUnits;
-        portalGroups = new PortalGroups(settings);
+        portalGroups = new PortalGroups(settings, PortalGroups.localSubnets(), reservations::portalGroupOf);
         refusals = new RefusalLog(history);
     }
 
@@ -44,14 +45,9 @@ class IscsiServer extends HostServer {
     protected void greet(HostSocket socket, InetAddress bind) {
         // No login may name a handle, as there is no second connection to add. So one that recurs does no harm.
         sessionHandle = sessionHandle % MAX_SESSION_HANDLE + 1;
-        Arrival arrival = portalGroups.arrival(socket.host(), socket.portal(), bind);
-        Login login = new Login(gate, arrival, sessionHandle, refusals);
+        Arrival arrival = new Arrival(socket.host(), socket.portal(), bind);
+        Login login = new Login(gate, portalGroups, arrival, sessionHandle, refusals);
         new LoginConnection(socket, loop, login, loggedIn -> serve(socket, loggedIn)).start();
-    }
-
-    @Override
-    public int getPhase() {
-        return PHASE;
     }
 
     private void serve(HostSocket socket, LoggedIn loggedIn) {

@@ -28,6 +28,7 @@ final class Login {
     private static final int FULL_FEATURE = 3;
 
     private final Gate gate;
+    private final PortalGroups portalGroups;
     private final Arrival arrival;
     private final int sessionHandle;
     private final RefusalLog refusals;
@@ -46,11 +47,14 @@ final class Login {
     private @Nullable Identity identity;
     private Authentication authentication;
     private Parameters parameters;
+    private Target target;
+    private int portalGroup;
 
     private @Nullable Session session;
 
-    Login(Gate gate, Arrival arrival, int sessionHandle, RefusalLog refusals) {
+    Login(Gate gate, PortalGroups portalGroups, Arrival arrival, int sessionHandle, RefusalLog refusals) {
         this.gate = gate;
+        this.portalGroups = portalGroups;
         this.arrival = arrival;
         this.sessionHandle = sessionHandle;
         this.refusals = refusals;
@@ -79,7 +83,7 @@ final class Login {
     }
 
     /** The response that ends the login, in place of any other to the latest request. */
-    Pdu refuse(LoginFailure failure) {
+    private Pdu refuse(LoginFailure failure) {
         failed = true;
         report(failure.getMessage());
         Pdu response = response(0, new byte[0]);
@@ -109,28 +113,23 @@ final class Login {
         return session;
     }
 
-    boolean awaitsVirtualDisk() {
-        return !gate.isOpen(session.offer());
-    }
-
     Discovery discovery() {
         Peer peer = peer(authentication.proven());
         return new Discovery(
-                keys -> new TextRequests(arrival).inDiscovery(keys, gate.targetsFor(peer)),
+                keys -> new TextRequests(portalGroups, arrival).inDiscovery(keys, gate.targetsFor(peer)),
                 parameters,
                 statSn,
                 latest.cmdSn());
     }
 
     LoggedIn loggedIn() {
-        String targetName = identity.targetName();
-        TextRequests answers = new TextRequests(arrival);
+        TextRequests answers = new TextRequests(portalGroups, arrival);
         return new LoggedIn(
                 session,
-                targetName,
+                target.name(),
                 identity.initiatorName(),
                 isid(first),
-                arrival.portalGroup(),
+                portalGroup,
                 connectionId(first),
                 statSn,
                 latest.cmdSn(),
@@ -140,7 +139,7 @@ final class Login {
                 parameters.firstBurstBytes(),
                 parameters.maxBurstBytes(),
                 parameters.hostSegmentBytes(),
-                request -> answers.inSession(request, targetName));
+                request -> answers.inSession(request, target));
     }
 
     private void checkHeader(Pdu request) throws LoginFailure, ProtocolException {
@@ -218,10 +217,10 @@ final class Login {
             authentication = Authentication.forDiscovery(gate.targetsFor(peer(null)));
             return "";
         }
-        Target target = gate.target(identity.targetName(), peer(null));
+        target = gate.target(identity.targetName(), peer(null));
+        portalGroup = portalGroups.tagOf(target, arrival.bind());
         authentication = Authentication.forTarget(target);
-        return Text.pair("TargetPortalGroupTag", arrival.portalGroup())
-                + Text.pair("TargetAlias", target.virtualDisk());
+        return Text.pair("TargetPortalGroupTag", portalGroup) + Text.pair("TargetAlias", target.virtualDisk());
     }
 
     /** The gate checks CHAP again under its lock. The check here only gives the right status and words. */
@@ -230,6 +229,9 @@ final class Login {
         ChapAccount needed = gate.target(identity.targetName(), peer).chap();
         if (needed != null && !needed.equals(authentication.proven())) {
             throw new LoginFailure(Status.AUTHENTICATION_FAILED, "The export's CHAP changed during the login.");
+        }
+        if (portalGroup != portalGroups.tagOf(target, arrival.bind())) {
+            throw new LoginFailure(Status.UNAVAILABLE, "The virtual disk was still loading when the login began.");
         }
         session = gate.admitToTarget(identity.targetName(), peer);
     }
@@ -242,7 +244,7 @@ final class Login {
     }
 
     private Peer peer(@Nullable ChapAccount proven) {
-        Initiator initiator = new Initiator(identity.initiatorName(), isid(first), arrival.portalGroup(), proven);
+        Initiator initiator = new Initiator(identity.initiatorName(), isid(first), portalGroup, proven);
         return Peer.iscsi(arrival.host(), arrival.portal(), initiator);
     }
 

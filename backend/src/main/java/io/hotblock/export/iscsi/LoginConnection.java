@@ -2,7 +2,6 @@ package io.hotblock.export.iscsi;
 
 import io.hotblock.engine.EngineLoop;
 import io.hotblock.engine.IoBuffer;
-import io.hotblock.export.iscsi.LoginFailure.Status;
 import io.hotblock.export.iscsi.session.LoggedIn;
 import io.hotblock.export.transport.HostSocket;
 import java.io.IOException;
@@ -24,25 +23,15 @@ final class LoginConnection implements HostSocket.User {
     /** For a whole login, and between the requests of a discovery session. */
     private static final int TIMEOUT_SECONDS = 15;
 
-    /** Some initiators fail their commands on "becoming ready", so a quick opening is waited out instead. */
-    private static final long OPENING_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(3);
-
-    private static final int POLL_MS = 20;
-
     private final HostSocket socket;
     private final EngineLoop loop;
     private final Login login;
     private final Consumer<LoggedIn> nextUser;
-    private final long startNanos = System.nanoTime();
 
     private Framing framing = new Framing(false, false);
     private ByteBuffer unsent = ByteBuffer.allocate(0);
     private @Nullable Discovery discovery;
     private Future<?> deadline;
-
-    /** Whether {@link #unsent} is the final response of a login, and not yet to be sent. */
-    private boolean holding;
-
     private boolean done;
 
     LoginConnection(HostSocket socket, EngineLoop loop, Login login, Consumer<LoggedIn> nextUser) {
@@ -68,7 +57,7 @@ final class LoginConnection implements HostSocket.User {
             if (readable && !unsent.hasRemaining()) {
                 receive(scratch);
             }
-            if (!done && !isHolding()) {
+            if (!done) {
                 send(scratch);
                 proceed();
             }
@@ -107,7 +96,6 @@ final class LoginConnection implements HostSocket.User {
         }
         if (discovery == null) {
             unsent = framing.encode(login.receive(request));
-            holding = login.session() != null;
             return;
         }
         deadline.cancel(false);
@@ -115,32 +103,6 @@ final class LoginConnection implements HostSocket.User {
         Pdu response = discovery.receive(request);
         if (response != null) {
             unsent = framing.encode(response);
-        }
-    }
-
-    private boolean isHolding() {
-        if (!holding) {
-            return false;
-        }
-        if (!login.session().isConnected()) {
-            unsent = framing.encode(login.refuse(
-                    new LoginFailure(Status.UNAVAILABLE, "Its session was revoked before the login had ended.")));
-        } else if (login.awaitsVirtualDisk() && System.nanoTime() - startNanos < OPENING_PATIENCE_NANOS) {
-            socket.want(false, false);
-            var unused = loop.schedule(this::poll, POLL_MS, TimeUnit.MILLISECONDS);
-            return true;
-        }
-        holding = false;
-        return false;
-    }
-
-    private void poll() {
-        try {
-            if (!done) {
-                ready(false);
-            }
-        } catch (IOException | RuntimeException e) {
-            socket.failed(e);
         }
     }
 

@@ -14,29 +14,30 @@ final class TextRequests {
     private static final String SEND_TARGETS = "SendTargets";
     private static final String ALL = "All";
 
+    private final PortalGroups portalGroups;
     private final Arrival arrival;
 
-    TextRequests(Arrival arrival) {
+    TextRequests(PortalGroups portalGroups, Arrival arrival) {
+        this.portalGroups = portalGroups;
         this.arrival = arrival;
     }
 
     String inDiscovery(Map<String, String> keys, List<Target> shown) {
-        List<String> names = shown.stream().map(Target::name).toList();
         return answer(keys, wanted -> switch (wanted) {
             case "" -> Text.pair(SEND_TARGETS, Text.REJECT);
-            case ALL -> describe(names);
-            default -> describe(named(wanted, names));
+            case ALL -> describe(shown);
+            default -> describe(named(wanted, shown));
         });
     }
 
     /** A normal session learns of its own target only. Text that is malformed gets an empty answer. */
-    byte[] inSession(byte[] request, String targetName) {
-        List<String> names = List.of(targetName);
+    byte[] inSession(byte[] request, Target target) {
+        List<Target> shown = List.of(target);
         try {
             return answer(Text.parse(request), wanted -> switch (wanted) {
-                        case "" -> describe(names);
+                        case "" -> describe(shown);
                         case ALL -> Text.pair(SEND_TARGETS, Text.REJECT);
-                        default -> describe(named(wanted, names));
+                        default -> describe(named(wanted, shown));
                     })
                     .getBytes(UTF_8);
         } catch (ProtocolException malformed) {
@@ -56,16 +57,18 @@ final class TextRequests {
         return answers.toString();
     }
 
-    private static List<String> named(String wanted, List<String> names) {
+    private static List<Target> named(String wanted, List<Target> targets) {
         String name = Identity.fits(wanted) ? IscsiNames.normalise(wanted) : "";
-        return names.contains(name) ? List.of(name) : List.of();
+        return targets.stream().filter(target -> target.name().equals(name)).toList();
     }
 
-    private String describe(List<String> names) {
+    private String describe(List<Target> targets) {
         StringBuilder records = new StringBuilder();
-        for (String name : names) {
-            records.append(Text.pair("TargetName", name));
-            arrival.targetAddresses().forEach(address -> records.append(Text.pair("TargetAddress", address)));
+        for (Target target : targets) {
+            records.append(Text.pair("TargetName", target.name()));
+            for (String address : portalGroups.addressesOf(target, arrival)) {
+                records.append(Text.pair("TargetAddress", address));
+            }
         }
         return records.toString();
     }

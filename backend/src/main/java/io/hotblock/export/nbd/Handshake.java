@@ -5,6 +5,7 @@ import io.hotblock.engine.IoBuffer;
 import io.hotblock.export.Gate;
 import io.hotblock.export.Peer;
 import io.hotblock.export.Session;
+import io.hotblock.export.scsi.LogicalUnits;
 import io.hotblock.export.transport.HostSocket;
 import io.hotblock.export.transport.HostTls;
 import java.io.IOException;
@@ -25,6 +26,7 @@ final class Handshake implements HostSocket.User {
     private final HostSocket socket;
     private final EngineLoop loop;
     private final HostTls tls;
+    private final LogicalUnits logicalUnits;
     private final Negotiation negotiation;
 
     /** Null once the handshake is over. */
@@ -34,10 +36,11 @@ final class Handshake implements HostSocket.User {
     private ByteBuffer unsent;
     private int receivedBytes;
 
-    Handshake(HostSocket socket, EngineLoop loop, Gate gate, HostTls tls) {
+    Handshake(HostSocket socket, EngineLoop loop, Gate gate, HostTls tls, LogicalUnits logicalUnits) {
         this.socket = socket;
         this.loop = loop;
         this.tls = tls;
+        this.logicalUnits = logicalUnits;
         negotiation = new Negotiation(gate, Peer.nbd(socket.host(), socket.portal(), false));
     }
 
@@ -120,7 +123,7 @@ final class Handshake implements HostSocket.User {
         socket.leave();
         finish();
         boolean structured = negotiation.structuredReplies();
-        session.offer().loop().execute(() -> new Transmission(socket, session, structured).start());
+        session.offer().loop().execute(() -> new Transmission(socket, session, structured, logicalUnits).start());
     }
 
     private void finish() {

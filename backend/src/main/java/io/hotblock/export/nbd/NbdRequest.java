@@ -6,6 +6,7 @@ import io.hotblock.engine.IoBuffer;
 import io.hotblock.engine.Operation;
 import io.hotblock.engine.Outcome;
 import io.hotblock.export.MemoryShare;
+import io.hotblock.export.scsi.NbdFence;
 import io.hotblock.export.transport.SendQueue;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
@@ -105,6 +106,14 @@ final class NbdRequest extends EngineRequest {
         return command == CMD_WRITE ? (int) lengthBytes : 0;
     }
 
+    Operation operation() {
+        return operation;
+    }
+
+    long lengthBytes() {
+        return lengthBytes;
+    }
+
     IoBuffer buffer() {
         return buffer;
     }
@@ -132,8 +141,8 @@ final class NbdRequest extends EngineRequest {
     }
 
     /** Returns true if it is to be answered with an error, without the engine. */
-    boolean refuse(boolean readOnly) {
-        if (error == 0 && readOnly && operation.changesData()) {
+    boolean refuse(boolean readOnly, NbdFence fence) {
+        if (error == 0 && ((readOnly && operation.changesData()) || !fence.tryPass(operation))) {
             error = EPERM;
         }
         return error != 0;

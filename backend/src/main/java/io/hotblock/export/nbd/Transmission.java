@@ -4,6 +4,8 @@ import io.hotblock.engine.BufferPool;
 import io.hotblock.engine.EngineLoop;
 import io.hotblock.engine.IoBuffer;
 import io.hotblock.export.Session;
+import io.hotblock.export.scsi.LogicalUnits;
+import io.hotblock.export.scsi.NbdFence;
 import io.hotblock.export.transport.HostSocket;
 import io.hotblock.export.transport.ReceiveBuffer;
 import io.hotblock.export.transport.SendQueue;
@@ -28,7 +30,9 @@ final class Transmission implements HostSocket.User {
     private static final Logger log = LoggerFactory.getLogger(Transmission.class);
 
     private static final int READS_PER_ROUND = 16;
-    private static final int MEMORY_RETRY_MILLIS = 10;
+
+    /** The wait for memory doubles up to this, so that hundreds of waiting connections do not keep the loop busy. */
+    private static final int LONGEST_RETRY_MILLIS = 128;
 
     private enum State {
         READING,
@@ -41,6 +45,7 @@ final class Transmission implements HostSocket.User {
 
     private final HostSocket socket;
     private final Session session;
+    private final NbdFence fence;
     private final EngineLoop loop;
     private final int virtualDisk;
     private final BufferPool buffers;
@@ -55,10 +60,12 @@ final class Transmission implements HostSocket.User {
     private State state = State.READING;
     private boolean afterBatchPending;
     private boolean retryPending;
+    private int retryMillis = 1;
 
-    Transmission(HostSocket socket, Session session, boolean structuredReplies) {
+    Transmission(HostSocket socket, Session session, boolean structuredReplies, LogicalUnits logicalUnits) {
         this.socket = socket;
         this.session = session;
+        fence = logicalUnits.fence(session);
         loop = session.offer().loop();
         virtualDisk = session.offer().attachment().handle();
         buffers = loop.buffers();
@@ -66,9 +73,9 @@ final class Transmission implements HostSocket.User {
         output = new SendQueue(buffers);
         replyHeaders = buffers.take(MAX_REQUESTS * NbdRequest.REPLY_HEADER_BYTES);
         replyHeaders.bytes().order(ByteOrder.BIG_ENDIAN);
-        Consumer<NbdRequest> answer = this::answer;
+        Consumer<NbdRequest> completed = this::completed;
         for (int i = 0; i < MAX_REQUESTS; i++) {
-            idle.add(new NbdRequest(structuredReplies, replyHeaders, i * NbdRequest.REPLY_HEADER_BYTES, answer));
+            idle.add(new NbdRequest(structuredReplies, replyHeaders, i * NbdRequest.REPLY_HEADER_BYTES, completed));
         }
     }
 
@@ -151,7 +158,7 @@ final class Transmission implements HostSocket.User {
         return arriving != null;
     }
 
-    /** The session is asked only now, as the export may have changed while the payload was arriving. */
+    /** The session and the fence are asked only now, as either may have changed while the payload was arriving. */
     private void dispatch() {
         if (!session.isConnected()) {
             hangUp();
@@ -159,12 +166,18 @@ final class Transmission implements HostSocket.User {
         }
         NbdRequest request = arriving;
         arriving = null;
-        if (request.refuse(session.readOnly())) {
+        if (request.refuse(session.readOnly(), fence)) {
             answer(request);
         } else {
             request.makeDurable(session.writesDurably());
+            session.traffic().count(request.operation(), request.lengthBytes());
             loop.submitRequest(virtualDisk, request);
         }
+    }
+
+    private void completed(NbdRequest request) {
+        fence.ended(request.operation());
+        answer(request);
     }
 
     private void answer(NbdRequest request) {
@@ -214,10 +227,14 @@ final class Transmission implements HostSocket.User {
             return;
         }
         socket.want(state == State.READING, !output.isEmpty());
+        session.memory().awaitsHost(arriving != null || !output.isEmpty());
         if (state == State.HELD_BACK && isDrained() && !retryPending) {
             // Other connections, perhaps on other loops, hold the memory: no reply of its own will wake this one.
             retryPending = true;
-            var unused = loop.schedule(this::retry, MEMORY_RETRY_MILLIS, TimeUnit.MILLISECONDS);
+            var unused = loop.schedule(this::retry, retryMillis, TimeUnit.MILLISECONDS);
+            retryMillis = Math.min(2 * retryMillis, LONGEST_RETRY_MILLIS);
+        } else if (state != State.HELD_BACK) {
+            retryMillis = 1;
         }
     }
 
@@ -248,6 +265,7 @@ final class Transmission implements HostSocket.User {
             input.free(buffers);
             output.free(buffers);
             buffers.giveBack(replyHeaders);
+            fence.leave();
             session.end();
             socket.release();
         }

@@ -12,14 +12,14 @@ final class Capacity {
 
     private Capacity() {}
 
-    static void read10(ScsiCommand command) throws Failure {
+    static void read10(ScsiCommand command) {
         command.reply(ByteBuffer.allocate(8)
                 .putInt((int) Math.min(command.capacityBlocks() - 1, TOO_LARGE))
                 .putInt(Limits.BLOCK_BYTES)
                 .array());
     }
 
-    static void read16(ScsiCommand command) throws Failure {
+    static void read16(ScsiCommand command) {
         command.reply(ByteBuffer.allocate(32)
                 .putLong(command.capacityBlocks() - 1)
                 .putInt(Limits.BLOCK_BYTES)

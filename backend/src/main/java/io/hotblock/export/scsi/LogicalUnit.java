@@ -2,6 +2,7 @@ package io.hotblock.export.scsi;
 
 import io.hotblock.engine.Attachment;
 import io.hotblock.engine.EngineLoop;
+import io.hotblock.export.Offer;
 import io.hotblock.virtualdisk.VirtualDisks;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,17 +21,19 @@ final class LogicalUnit {
     private final Runnable whenUnused;
     private final boolean pooled;
     private final List<Nexus> nexuses = new ArrayList<>();
+    private final NbdFence fence = new NbdFence(this);
 
-    private @Nullable Attachment attachment;
+    private Attachment attachment;
 
     /** Who holds the older kind of reservation, which ends with its session. */
     private @Nullable Nexus reserver;
 
     private int unsavedChanges;
 
-    LogicalUnit(UUID id, EngineLoop loop, VirtualDisks virtualDisks, ReservationStore store, Runnable whenUnused) {
-        this.id = id;
-        this.loop = loop;
+    LogicalUnit(Offer offer, VirtualDisks virtualDisks, ReservationStore store, Runnable whenUnused) {
+        id = offer.virtualDiskId();
+        loop = offer.loop();
+        attachment = offer.attachment();
         this.virtualDisks = virtualDisks;
         this.store = store;
         this.whenUnused = whenUnused;
@@ -50,16 +53,14 @@ final class LogicalUnit {
         return pooled;
     }
 
-    /** Null while the virtual disk is being opened. */
-    @Nullable
     Attachment attachment() {
         return attachment;
     }
 
     void refresh() {
         Attachment before = attachment;
-        attachment = virtualDisks.attachment(id).orElse(null);
-        if (before != null && attachment != null && before.sizeBytes() != attachment.sizeBytes()) {
+        attachment = virtualDisks.attachment(id).orElse(before);
+        if (before.sizeBytes() != attachment.sizeBytes()) {
             nexuses.forEach(nexus -> nexus.tell(Attention.CAPACITY_CHANGED));
         }
     }
@@ -69,7 +70,17 @@ final class LogicalUnit {
     }
 
     void remove(Nexus nexus) {
-        if (nexuses.remove(nexus) && nexuses.isEmpty()) {
+        if (nexuses.remove(nexus)) {
+            endIfUnused();
+        }
+    }
+
+    NbdFence fence() {
+        return fence;
+    }
+
+    void endIfUnused() {
+        if (nexuses.isEmpty() && !fence.hasConnections()) {
             whenUnused.run();
         }
     }
@@ -87,6 +98,11 @@ final class LogicalUnit {
             return reserver == nexus;
         }
         return access == Access.STATUS || reservations().admits(nexus.path(), access == Access.READ);
+    }
+
+    /** For a host that can neither register nor reserve. */
+    boolean admitsAnyone(boolean onlyToRead) {
+        return reserver == null && reservations().admitsAnyone(onlyToRead);
     }
 
     boolean isReserved() {
@@ -111,7 +127,7 @@ final class LogicalUnit {
         return unsavedChanges > 0;
     }
 
-    /** Answers on the loop, once the change is durable and announced, or has failed with nothing changed. */
+    /** Answers on the loop, once the change is durable, announced and in force, or has failed with nothing changed. */
     void changeReservations(
             ReservationStore.Change change, Consumer<Transition> whenSaved, Consumer<Failure> whenFailed) {
         unsavedChanges++;
@@ -120,7 +136,7 @@ final class LogicalUnit {
                     unsavedChanges--;
                     if (error == null) {
                         announce(transition);
-                        whenSaved.accept(transition);
+                        fence.whenTight(() -> whenSaved.accept(transition));
                     } else {
                         whenFailed.accept(
                                 error instanceof Failure refused ? refused : new Failure(Sense.INTERNAL_FAILURE));

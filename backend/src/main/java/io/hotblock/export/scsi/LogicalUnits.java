@@ -1,17 +1,19 @@
 package io.hotblock.export.scsi;
 
 import io.hotblock.export.Session;
+import io.hotblock.problem.Refusal;
 import io.hotblock.virtualdisk.VirtualDiskGrown;
 import io.hotblock.virtualdisk.VirtualDiskOpened;
 import io.hotblock.virtualdisk.VirtualDisks;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.springframework.context.event.EventListener;
 import org.springframework.stereotype.Component;
 
-/** The virtual disks that SCSI hosts are using. Each is LUN 0 of a target of its own. */
+/** The virtual disks that hosts are using. Each is LUN 0 of a target of its own. */
 @Component
 public class LogicalUnits {
     private final VirtualDisks virtualDisks;
@@ -25,21 +27,29 @@ public class LogicalUnits {
 
     /** On the virtual disk's loop. The caller must {@link Nexus#end} the nexus. */
     public Nexus connect(Session session, Ports ports, Tasks tasks) {
-        LogicalUnit unit = units.computeIfAbsent(
-                session.offer().virtualDiskId(),
-                id -> new LogicalUnit(id, session.offer().loop(), virtualDisks, store, () -> units.remove(id)));
-        // Only now that events find the unit, or one could slip between.
-        unit.refresh();
+        LogicalUnit unit = unitOf(session);
         Nexus nexus = new Nexus(unit, session, ports, tasks);
         unit.add(nexus);
+        store.settle(unit.id());
         return nexus;
     }
 
-    /** As a host's CLEAR would. It waits for the store, so not on a loop. */
+    /** On the virtual disk's loop. The caller must {@link NbdFence#leave} it. */
+    public NbdFence fence(Session session) {
+        NbdFence fence = unitOf(session).fence();
+        fence.join();
+        return fence;
+    }
+
+    /** As a host's CLEAR would. It waits for the disks, so not on a loop. */
     void clearReservations(UUID id) {
-        Transition cleared =
-                store.change(id, old -> ReservationRules.clearFor(old, null)).join();
-        onLoop(id, unit -> unit.announce(cleared));
+        try {
+            Transition cleared = store.change(id, old -> ReservationRules.clearFor(old, null))
+                    .join();
+            onLoop(id, unit -> unit.announce(cleared));
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof Refusal refusal ? refusal : e;
+        }
     }
 
     @EventListener
@@ -50,6 +60,15 @@ public class LogicalUnits {
     @EventListener
     void on(VirtualDiskGrown event) {
         onLoop(event.id(), LogicalUnit::refresh);
+    }
+
+    private LogicalUnit unitOf(Session session) {
+        LogicalUnit unit = units.computeIfAbsent(
+                session.offer().virtualDiskId(),
+                id -> new LogicalUnit(session.offer(), virtualDisks, store, () -> units.remove(id)));
+        // Only now that events find the unit, or one could slip between.
+        unit.refresh();
+        return unit;
     }
 
     private void onLoop(UUID id, Consumer<LogicalUnit> action) {

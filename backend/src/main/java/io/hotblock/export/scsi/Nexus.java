@@ -1,6 +1,7 @@
 package io.hotblock.export.scsi;
 
 import io.hotblock.export.Session;
+import io.hotblock.export.Traffic;
 import java.util.EnumSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -81,6 +82,10 @@ public final class Nexus {
 
     boolean writesDurably() {
         return session.writesDurably();
+    }
+
+    Traffic traffic() {
+        return session.traffic();
     }
 
     void tell(Attention attention) {

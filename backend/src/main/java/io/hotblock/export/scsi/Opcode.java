@@ -49,7 +49,7 @@ final class Opcode {
     private static List<Opcode> table() {
         Step noData = command -> {};
         List<Opcode> rows = new ArrayList<>();
-        add(rows, 0, STATUS, noData, UnitControl::testReady, "00 00 000000 00");
+        add(rows, 0, STATUS, noData, ScsiCommand::finish, "00 00 000000 00");
         add(rows, 0, DISCOVERY, replyOf(4, 1), UnitControl::requestSense, "03 01 0000 ff 00");
         add(rows, 0x02, DISCOVERY, replyOf(3, 2), Inquiry::execute, "12 01 ff ffff 00");
         add(rows, 0, DISCOVERY, replyOf(6, 4), Inquiry::reportLuns, "a0 00 ff 000000 ffffffff 00 00");

@@ -1,9 +1,13 @@
 package io.hotblock.export.scsi;
 
+import io.hotblock.etag.ETags;
+import io.hotblock.etag.Tagged;
 import io.hotblock.virtualdisk.VirtualDisks;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.tags.Tag;
+import java.util.Arrays;
 import java.util.List;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,31 +28,36 @@ class ReservationRoutes {
     private final VirtualDisks virtualDisks;
     private final ReservationStore store;
     private final LogicalUnits units;
+    private final ETags tags;
 
-    record ReservationStatus(@Nullable Reservation reservation, List<Registration> registrations) {}
+    record ReservationStatus(@Nullable Reservation reservation, List<Registration> registrations, String etag)
+            implements Tagged {}
 
     /** Where all registrants hold it, it has no initiator and its key is zero. */
     record Reservation(ReservationType type, @Nullable String initiator, String key) {}
 
     record Registration(String initiator, int portalGroup, String key) {}
 
-    ReservationRoutes(VirtualDisks virtualDisks, ReservationStore store, LogicalUnits units) {
+    ReservationRoutes(VirtualDisks virtualDisks, ReservationStore store, LogicalUnits units, ETags tags) {
         this.virtualDisks = virtualDisks;
         this.store = store;
         this.units = units;
+        this.tags = tags;
     }
 
     @GetMapping
     @Operation(summary = "Show a virtual disk's SCSI persistent reservation, and the hosts that are registered")
     ReservationStatus getReservations(@PathVariable String name) {
-        Reservations now = store.of(virtualDisks.require(name).id());
+        UUID id = virtualDisks.require(name).id();
+        Reservations now = store.of(id);
         String holder = now.holder() == null ? null : now.holder().initiator();
+        Reservation reservation = now.type() == null ? null : new Reservation(now.type(), holder, hex(now.holderKey()));
+        List<Registration> registrations = now.keys().entrySet().stream()
+                .map(entry -> new Registration(
+                        entry.getKey().initiator(), entry.getKey().portalGroup(), hex(entry.getValue())))
+                .toList();
         return new ReservationStatus(
-                now.type() == null ? null : new Reservation(now.type(), holder, hex(now.holderKey())),
-                now.keys().entrySet().stream()
-                        .map(entry -> new Registration(
-                                entry.getKey().initiator(), entry.getKey().portalGroup(), hex(entry.getValue())))
-                        .toList());
+                reservation, registrations, tags.of(Arrays.asList(id, reservation, registrations)));
     }
 
     @DeleteMapping

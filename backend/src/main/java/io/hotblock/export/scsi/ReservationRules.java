@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param actionKey the key to register, or the one to preempt
  */
 record ReservationRules(HostPath asker, long key, long actionKey) {
-    /** Twice the sessions that a virtual disk can have, since hosts that are away keep theirs. */
+    /** Twice the sessions that a virtual disk usually can have, since hosts that are away keep theirs. */
     static final int MAX_REGISTRATIONS = 256;
 
     private static final int ACTION_KEY_AT = 8;

@@ -1,137 +1,198 @@
 package io.hotblock.export.scsi;
 
+import io.hotblock.engine.Command;
+import io.hotblock.engine.EngineLoop;
+import io.hotblock.engine.Outcome;
+import io.hotblock.export.Gate;
+import io.hotblock.problem.Refusal;
+import io.hotblock.settings.ServeSettings;
+import io.hotblock.upkeep.Chores;
 import io.hotblock.upkeep.Records;
+import io.hotblock.upkeep.WriteBehind;
 import io.hotblock.virtualdisk.VirtualDiskDeleted;
-import io.netty.util.concurrent.DefaultThreadFactory;
+import io.hotblock.virtualdisk.VirtualDiskKeeper;
+import io.hotblock.virtualdisk.VirtualDiskOpened;
+import io.hotblock.virtualdisk.VirtualDisks;
+import io.netty.util.NetUtil;
 import jakarta.annotation.PreDestroy;
-import java.util.LinkedHashMap;
+import java.net.InetAddress;
+import java.sql.ResultSet;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.context.event.EventListener;
-import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 
 /**
- * Every virtual disk's persistent reservations. One thread makes all changes, in the order asked, and each is durable
- * before anyone sees it. Reading never blocks.
+ * Every virtual disk's {@link UnitRecord}. Its label is the authority, and is read before any host gets in. The store
+ * follows, answers while the virtual disk is closed, and is believed only over a label that says nothing.
+ *
+ * <p>Each virtual disk's changes are made in the order asked, and are durable before anyone sees them. Reading never
+ * blocks.
  */
 @Component
-class ReservationStore {
+public class ReservationStore {
     private static final Logger log = LoggerFactory.getLogger(ReservationStore.class);
 
-    private final Records records;
-    private final Map<UUID, Reservations> byDisk = new ConcurrentHashMap<>();
-    private final ExecutorService writer =
-            Executors.newSingleThreadExecutor(new DefaultThreadFactory("reservations", true));
+    private final VirtualDisks virtualDisks;
+    private final VirtualDiskKeeper keeper;
+    private final Gate gate;
+    private final WriteBehind copies;
+    private final List<String> addresses;
+    private final UnitRecord fresh;
+    private final Map<UUID, UnitRecord> byDisk = new ConcurrentHashMap<>();
+    private final Map<UUID, String> labelled = new ConcurrentHashMap<>();
+    private final Map<UUID, CompletableFuture<?>> lastSteps = new ConcurrentHashMap<>();
+
+    /** A virtual disk has one thread at most, so one that hangs holds up no other. */
+    private final ExecutorService writers = Executors.newCachedThreadPool(Chores.daemons("reservations-"));
 
     @FunctionalInterface
     interface Change {
         Transition apply(Reservations old) throws Failure;
     }
 
-    private record Head(UUID virtualDiskId, int generation, ReservationType type) {}
+    ReservationStore(
+            Records records, VirtualDisks virtualDisks, VirtualDiskKeeper keeper, Gate gate, ServeSettings settings) {
+        this.virtualDisks = virtualDisks;
+        this.keeper = keeper;
+        this.gate = gate;
+        copies = new WriteBehind("the copies of SCSI reservations", records);
+        addresses = settings.dataBinds().stream().map(NetUtil::toAddressString).toList();
+        fresh = UnitRecord.NONE.servedOn(addresses);
+        records.read("select * from scsi_unit").query((ResultSet row) -> {
+            keep(
+                    row.getObject("virtual_disk_id", UUID.class),
+                    UnitRecord.parse(row.getString("text")).servedOn(addresses));
+        });
+    }
 
-    ReservationStore(Records records) {
-        this.records = records;
-        records.read("select * from scsi_reservation")
-                .query(Head.class)
-                .list()
-                .forEach(head -> byDisk.put(head.virtualDiskId(), load(head)));
+    /** The tag under which the virtual disk's target has that data address. */
+    public int portalGroupOf(UUID id, InetAddress bind) {
+        return recordOf(id).tagOf(NetUtil.toAddressString(bind));
     }
 
     Reservations of(UUID id) {
-        return byDisk.getOrDefault(id, Reservations.NONE);
+        return recordOf(id).reservations();
     }
 
     /** Fails with the change's own {@link Failure}, or with whatever kept it from being saved. */
     CompletableFuture<Transition> change(UUID id, Change change) {
-        CompletableFuture<Transition> result = new CompletableFuture<>();
-        try {
-            writer.execute(() -> apply(id, change, result));
-        } catch (RejectedExecutionException stopping) {
-            result.completeExceptionally(stopping);
-        }
-        return result;
+        return inTurn(id, () -> {
+            Transition transition = change.apply(of(id));
+            if (!transition.next().equals(of(id))) {
+                save(id, recordOf(id).with(transition.next()));
+            }
+            return transition;
+        });
     }
 
-    /** Its rows went with the virtual disk's. */
+    /** Has the label follow what is known only here, such as the tags that a host is being told. Does not wait. */
+    void settle(UUID id) {
+        if (!isSettled(id)) {
+            var unused = inTurn(id, () -> {
+                if (!isSettled(id)) {
+                    save(id, recordOf(id));
+                }
+                return null;
+            });
+        }
+    }
+
+    @EventListener
+    void on(VirtualDiskOpened event) {
+        UUID id = event.id();
+        try {
+            inTurn(id, () -> load(id)).join();
+        } catch (RuntimeException e) {
+            log.error("No host may use {}, since its reservations cannot be read", event.name(), e);
+            return;
+        }
+        gate.serve(id);
+        if (labelled.get(id).isEmpty() && byDisk.containsKey(id)) {
+            settle(id);
+        }
+    }
+
+    /** Its row went with the virtual disk's. */
     @EventListener
     void on(VirtualDiskDeleted event) {
-        writer.execute(() -> byDisk.remove(event.id()));
+        List.of(byDisk, labelled, lastSteps).forEach(map -> map.remove(event.id()));
     }
 
     @PreDestroy
-    void close() throws InterruptedException {
-        writer.shutdown();
-        if (!writer.awaitTermination(10, TimeUnit.SECONDS)) {
-            log.warn("Stopping before all changes of reservations are saved. Their hosts were not told that they are.");
-        }
+    void close() {
+        writers.shutdown();
+        copies.close();
     }
 
-    private void apply(UUID id, Change change, CompletableFuture<Transition> result) {
+    private UnitRecord recordOf(UUID id) {
+        return byDisk.getOrDefault(id, fresh);
+    }
+
+    private boolean isSettled(UUID id) {
+        return recordOf(id).text().equals(labelled.get(id));
+    }
+
+    private String load(UUID id) {
+        String text = loopOf(id).control(new Command.Reservations(id), String.class);
+        if (!text.isEmpty()) {
+            keep(id, UnitRecord.parse(text).servedOn(addresses));
+        }
+        labelled.put(id, text);
+        return text;
+    }
+
+    private void save(UUID id, UnitRecord next) throws Failure {
         try {
-            Transition transition = change.apply(of(id));
-            if (!transition.next().equals(of(id))) {
-                records.write(jdbc -> save(jdbc, id, transition.next()));
-                byDisk.put(id, transition.next());
+            loopOf(id).control(new Command.SetReservations(id, next.text()), Void.class);
+        } catch (Refusal refusal) {
+            log.warn("The reservations of virtual disk {} could not be saved: {}", id, refusal.detail());
+            if (refusal.code().equals(Outcome.NOT_ENOUGH_SPACE.code())) {
+                throw new Failure(Sense.TOO_MANY_REGISTRATIONS);
             }
-            result.complete(transition);
-        } catch (Failure refused) {
-            result.completeExceptionally(refused);
-        } catch (RuntimeException e) {
-            log.error("The reservations of virtual disk {} could not be saved, and stay as they were", id, e);
-            result.completeExceptionally(e);
+            throw refusal;
         }
+        labelled.put(id, next.text());
+        keep(id, next);
     }
 
-    private static void save(JdbcClient jdbc, UUID id, Reservations state) {
-        jdbc.sql("delete from scsi_reservation where virtual_disk_id = ?")
-                .param(id)
-                .update();
-        jdbc.sql("insert into scsi_reservation values (?, ?, ?)")
-                .params(
-                        id,
-                        state.generation(),
-                        state.type() == null ? null : state.type().name())
-                .update();
-        int place = 0;
-        for (var entry : state.keys().entrySet()) {
-            HostPath path = entry.getKey();
-            jdbc.sql("insert into scsi_registration values (?, ?, ?, ?, ?, ?, ?)")
-                    .params(
-                            id,
-                            place++,
-                            path.initiator(),
-                            path.isid(),
-                            path.portalGroup(),
-                            entry.getValue(),
-                            path.equals(state.holder()))
-                    .update();
-        }
+    private void keep(UUID id, UnitRecord next) {
+        byDisk.put(id, next);
+        copies.put(
+                id,
+                jdbc -> jdbc.sql("merge into scsi_unit key (virtual_disk_id) "
+                                + "select id, cast(? as varchar) from virtual_disk where id = ?")
+                        .params(next.text(), id)
+                        .update());
     }
 
-    private Reservations load(Head head) {
-        record Row(String initiator, long isid, int portalGroup, long reservationKey, boolean soleHolder) {}
-        Map<HostPath, Long> keys = new LinkedHashMap<>();
-        HostPath holder = null;
-        for (Row row : records.read("select * from scsi_registration where virtual_disk_id = ? order by place")
-                .param(head.virtualDiskId())
-                .query(Row.class)
-                .list()) {
-            HostPath path = new HostPath(row.initiator(), row.isid(), row.portalGroup());
-            keys.put(path, row.reservationKey());
-            if (row.soleHolder()) {
-                holder = path;
-            }
+    private EngineLoop loopOf(UUID id) {
+        return keeper.requireOpen(virtualDisks.find(id).orElseThrow(() -> Refusal.notFound("virtual disk", id)))
+                .loop();
+    }
+
+    private <T> CompletableFuture<T> inTurn(UUID id, Callable<T> step) {
+        CompletableFuture<T> result = new CompletableFuture<>();
+        CompletableFuture<?> before = lastSteps.put(id, result);
+        var unused = (before == null ? CompletableFuture.completedFuture(null) : before)
+                .handleAsync((value, error) -> run(step, result), writers)
+                .exceptionally(result::completeExceptionally);
+        return result;
+    }
+
+    private static <T> boolean run(Callable<T> step, CompletableFuture<T> result) {
+        try {
+            return result.complete(step.call());
+        } catch (Exception e) {
+            return result.completeExceptionally(e);
         }
-        return new Reservations(head.generation(), keys, head.type(), holder);
     }
 }

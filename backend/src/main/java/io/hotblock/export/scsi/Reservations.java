@@ -24,9 +24,11 @@ record Reservations(
     }
 
     boolean admits(HostPath path, boolean onlyToRead) {
-        return type == null
-                || (onlyToRead && type.letsAnyoneRead())
-                || (type.admitsRegistrants() ? keys.containsKey(path) : path.equals(holder));
+        return admitsAnyone(onlyToRead) || (type.admitsRegistrants() ? keys.containsKey(path) : path.equals(holder));
+    }
+
+    boolean admitsAnyone(boolean onlyToRead) {
+        return type == null || (onlyToRead && type.letsAnyoneRead());
     }
 
     boolean isHeldBy(HostPath path) {

@@ -12,7 +12,7 @@ final class Reserve {
             }
             command.unit().reserve(command.nexus());
         }
-        command.finish();
+        command.unit().fence().whenTight(command::finish);
     }
 
     static void release(ScsiCommand command) throws Failure {

@@ -183,14 +183,7 @@ public final class ScsiCommand extends EngineRequest {
         }
     }
 
-    void requireReady() throws Failure {
-        if (attachment == null) {
-            throw new Failure(Sense.BECOMING_READY);
-        }
-    }
-
-    long capacityBlocks() throws Failure {
-        requireReady();
+    long capacityBlocks() {
         return attachment.sizeBytes() / Limits.BLOCK_BYTES;
     }
 
@@ -241,6 +234,7 @@ public final class ScsiCommand extends EngineRequest {
             default -> data;
         };
         makeDurable(nexus.writesDurably());
+        nexus.traffic().count(what, bytes);
         afterEngine = next;
         attachment.loop().submitRequest(attachment.handle(), this);
     }

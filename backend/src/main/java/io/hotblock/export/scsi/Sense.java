@@ -23,7 +23,6 @@ record Sense(int key, int code, int specific, int information) {
     private static final int POINTS_INTO_CDB = 0xc00000;
 
     static final Sense NONE = of(0, 0);
-    static final Sense BECOMING_READY = of(NOT_READY, 0x0401);
     static final Sense NEEDS_INTERVENTION = of(NOT_READY, 0x0403);
     static final Sense WRITE_ERROR = of(MEDIUM_ERROR, 0x0c00);
     static final Sense READ_ERROR = of(MEDIUM_ERROR, 0x1100);

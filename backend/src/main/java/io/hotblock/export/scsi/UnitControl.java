@@ -10,16 +10,11 @@ final class UnitControl {
 
     private UnitControl() {}
 
-    static void testReady(ScsiCommand command) throws Failure {
-        command.requireReady();
-        command.finish();
-    }
-
     /** A failed command's sense goes with its status, so only the unit's present state is left to report. */
     static void requestSense(ScsiCommand command) {
         Sense sense = command.unitExists() ? command.nexus().takeAttention() : Sense.NO_SUCH_UNIT;
         if (sense == null) {
-            sense = command.unit().attachment() == null ? Sense.BECOMING_READY : Sense.NONE;
+            sense = Sense.NONE;
         }
         command.reply(command.cdb().has(1, DESC) ? sense.descriptorFormat() : sense.fixedFormat());
     }
@@ -30,7 +25,6 @@ final class UnitControl {
         if (!starts) {
             command.requireAccess(Access.CONTROL);
         }
-        command.requireReady();
         if (starts || cdb.has(4, NO_FLUSH)) {
             command.finish();
         } else {

@@ -16,7 +16,6 @@ final class Unmap {
     private Unmap() {}
 
     static void execute(ScsiCommand command) throws Failure {
-        command.requireReady();
         discard(command, ranges(command).iterator());
     }
 

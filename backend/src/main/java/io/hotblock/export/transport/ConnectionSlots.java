@@ -11,6 +11,11 @@ public class ConnectionSlots {
     public static final int MAX_CONNECTIONS = 1024;
     public static final int MAX_PER_ADDRESS = MAX_CONNECTIONS / 2;
 
+    /** An address with fewer connections may take spare slots, so that a host with two addresses keeps no other out. */
+    static final int FEW = 64;
+
+    private static final int SPARE_SLOTS = 256;
+
     private final Map<InetAddress, Integer> countByHost = new HashMap<>();
     private int count;
 
@@ -18,8 +23,13 @@ public class ConnectionSlots {
         return count;
     }
 
+    synchronized boolean hasFew(InetAddress host) {
+        return countByHost.getOrDefault(host, 0) < FEW;
+    }
+
     synchronized boolean tryTake(InetAddress host) {
-        if (count >= MAX_CONNECTIONS || countByHost.getOrDefault(host, 0) >= MAX_PER_ADDRESS) {
+        if (count >= MAX_CONNECTIONS + (hasFew(host) ? SPARE_SLOTS : 0)
+                || countByHost.getOrDefault(host, 0) >= MAX_PER_ADDRESS) {
             return false;
         }
         count++;

@@ -18,6 +18,9 @@ import org.springframework.context.SmartLifecycle;
 
 /** Listens for one protocol on every data address. */
 public abstract class HostServer implements SmartLifecycle {
+    /** After the virtual disks are restored, and before they close. */
+    private static final int PHASE = 200;
+
     protected final Gate gate;
 
     /** Where handshakes run. Pools fill the loops from the first, so this one is the likeliest to be idle. */
@@ -45,7 +48,7 @@ public abstract class HostServer implements SmartLifecycle {
     @Override
     public void start() {
         gate.open(protocol);
-        String title = protocol == Protocol.NBD ? "NBD" : "iSCSI";
+        String title = protocol.title();
         boolean ipv6Only = binds.stream().anyMatch(Inet4Address.class::isInstance);
         for (InetAddress bind : binds) {
             InetSocketAddress address = new InetSocketAddress(bind, port);
@@ -68,6 +71,11 @@ public abstract class HostServer implements SmartLifecycle {
         portals.forEach(Portal::stop);
         portals.clear();
         gate.close(protocol);
+    }
+
+    @Override
+    public int getPhase() {
+        return PHASE;
     }
 
     @Override

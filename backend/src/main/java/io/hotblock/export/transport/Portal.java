@@ -30,6 +30,10 @@ public final class Portal implements EpollIoHandle {
     private static final int TCP_KEEPIDLE = 4;
     private static final int TCP_KEEPINTVL = 5;
     private static final int TCP_KEEPCNT = 6;
+    private static final int TCP_NOTSENT_LOWAT = 25;
+
+    /** Linux otherwise keeps 4 MiB for each connection that is not read, out of memory that all sockets share. */
+    private static final int UNSENT_BYTES_OF_MANY = 128 << 10;
 
     // An idle host that lost power is noticed after two minutes.
     private static final int KEEPALIVE_IDLE_SECONDS = 60;
@@ -131,11 +135,22 @@ public final class Portal implements EpollIoHandle {
             // It has gone again already.
             HostSocket.closeQuietly(socket);
         } else if (slots.tryTake(host.getAddress())) {
+            if (!slots.hasFew(host.getAddress())) {
+                limitUnsent(socket);
+            }
             greeter.accept(new HostSocket(socket, host, () -> slots.giveBack(host.getAddress())));
         } else {
             complain("Turned %s away: the limit is %d connections, and %d from one address"
                     .formatted(host, ConnectionSlots.MAX_CONNECTIONS, ConnectionSlots.MAX_PER_ADDRESS));
             HostSocket.closeQuietly(socket);
+        }
+    }
+
+    private void limitUnsent(Socket socket) {
+        try {
+            socket.setIntOpt(IPPROTO_TCP, TCP_NOTSENT_LOWAT, UNSENT_BYTES_OF_MANY);
+        } catch (IOException e) {
+            complain("Cannot limit a connection's unsent data: " + e.getMessage());
         }
     }
 

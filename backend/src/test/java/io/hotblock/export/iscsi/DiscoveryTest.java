@@ -11,6 +11,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hotblock.TestAppliance;
+import io.hotblock.export.Network;
+import io.hotblock.export.Target;
 import io.hotblock.export.iscsi.LoginClient.Response;
 import io.netty.util.NetUtil;
 import java.io.IOException;
@@ -19,6 +21,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -105,19 +109,38 @@ class DiscoveryTest extends LoginFixture {
     /** Nothing connects here: the addresses are those that RFC 5737 and RFC 3849 keep for examples. */
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-                    box         | 0.0.0.0 ::            | 0.0.0.0   | 192.0.2.1   | 192.0.2.1:P,1
-                    box         | 0.0.0.0 ::            | ::        | 2001:db8::1 | [2001:db8::1]:P,2
-                    203.0.113.9 | 0.0.0.0               | 0.0.0.0   | 192.0.2.1   | 203.0.113.9:P,1
-                    127.0.0.1   | 0.0.0.0               | 0.0.0.0   | 192.0.2.1   | 192.0.2.1:P,1
-                    box         | 127.0.0.1 192.0.2.1   | 192.0.2.1 | 192.0.2.1   | 192.0.2.1:P,2
-                    """)
-    void hostsAreToldOnlyOfAddressesThatTheyCanReach(
-            String advertised, String binds, String bind, String reached, String told, @TempDir Path folder) {
+            box         | 0.0.0.0 ::             | 0.0.0.0   | 192.0.2.1   | 0.0.0.0/0    | 192.0.2.1:P,1
+            box         | 0.0.0.0 ::             | ::        | 2001:db8::1 | ::/0         | [2001:db8::1]:P,2
+            203.0.113.9 | 0.0.0.0                | 0.0.0.0   | 192.0.2.1   | 0.0.0.0/0    | 203.0.113.9:P,1
+            127.0.0.1   | 0.0.0.0                | 0.0.0.0   | 192.0.2.1   | 0.0.0.0/0    | 192.0.2.1:P,1
+            box         | 127.0.0.1 192.0.2.1    | 192.0.2.1 | 192.0.2.1   | 0.0.0.0/0    | 192.0.2.1:P,2
+            box         | 192.0.2.1 198.51.100.1 | 192.0.2.1 | 192.0.2.1   | 192.0.2.0/24 | 192.0.2.1:P,1
+            box         | 192.0.2.1 2001:db8::1  | 192.0.2.1 | 192.0.2.1   | 0.0.0.0/0    | 192.0.2.1:P,1
+            box         | 192.0.2.1 192.0.2.2    | 192.0.2.1 | 192.0.2.1   | 203.0.113.7  | 192.0.2.1:P,1 192.0.2.2:P,2
+            box | 192.0.2.1 198.51.100.1 | 192.0.2.1 | 192.0.2.1 | 192.0.2.7 198.51.100.7 | 192.0.2.1:P,1 198.51.100.1:P,2
+            """)
+    void hostsAreToldOnlyOfAddressesThatTheyMayUse(
+            String advertised,
+            String binds,
+            String bind,
+            String reached,
+            String allow,
+            String told,
+            @TempDir Path folder) {
         var settings = settings(TestAppliance.settings(folder, null), advertised, binds.split(" ", -1));
+        var groups = new PortalGroups(
+                settings,
+                networks("127.0.0.0/8 192.0.2.0/24 198.51.100.0/24 2001:db8::/64"),
+                (id, address) -> settings.dataBinds().indexOf(address) + 1);
         var portal = new InetSocketAddress(NetUtil.createInetAddressFromIpAddressString(reached), 1);
-        Arrival arrival =
-                new PortalGroups(settings).arrival(portal, portal, NetUtil.createInetAddressFromIpAddressString(bind));
-        assertThat(arrival.targetAddresses()).containsExactly(told.replace("P", String.valueOf(settings.iscsiPort())));
+        var arrival = new Arrival(portal, portal, NetUtil.createInetAddressFromIpAddressString(bind));
+        assertThat(groups.addressesOf(new Target("", UUID.randomUUID(), "", networks(allow), null, null), arrival))
+                .containsExactly(
+                        told.replace("P", String.valueOf(settings.iscsiPort())).split(" ", -1));
+    }
+
+    private static List<Network> networks(String list) {
+        return Stream.of(list.split(" ", -1)).map(Network::parse).toList();
     }
 
     private static LoginClient discover(LoginClient client, String... keys) throws IOException {

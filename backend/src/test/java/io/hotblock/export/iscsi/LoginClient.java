@@ -98,14 +98,6 @@ final class LoginClient implements AutoCloseable {
         return call(header(0x04, flags).putInt(20, transferTag), text);
     }
 
-    /** The status of TEST UNIT READY if that is good, or else its sense key, code and qualifier. */
-    int testUnitReady(int cmdSn) throws IOException {
-        Response response = call(header(0x01, FINAL).put(0, (byte) 0x01).putInt(24, cmdSn), new byte[0]);
-        assertThat(response.opcode()).isEqualTo(0x21);
-        ByteBuffer sense = ByteBuffer.wrap(response.data());
-        return response.header().get(3) == 0 ? 0 : (sense.get(4) << 16) | sense.getShort(14);
-    }
-
     Response call(ByteBuffer header, byte[] data) throws IOException {
         send(encode(header, data));
         return receive();

@@ -9,7 +9,7 @@ import static io.hotblock.export.iscsi.LoginClient.TO_FULL_FEATURE;
 import static io.hotblock.export.iscsi.LoginClient.TO_OPERATIONAL;
 import static io.hotblock.export.iscsi.LoginClient.text;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
 import io.hotblock.export.Gate;
 import io.hotblock.export.HostHistory;
@@ -18,29 +18,21 @@ import io.hotblock.export.Peer;
 import io.hotblock.export.Session;
 import io.hotblock.export.iscsi.LoginClient.Response;
 import io.hotblock.export.iscsi.session.FullFeature;
-import io.hotblock.virtualdisk.VirtualDiskKept;
+import io.hotblock.virtualdisk.HeldOpening;
 import java.io.IOException;
-import java.io.RandomAccessFile;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.context.ApplicationListener;
-import org.springframework.context.PayloadApplicationEvent;
-import org.springframework.context.event.ApplicationEventMulticaster;
 import tools.jackson.databind.JsonNode;
 
 class LoginTest extends LoginFixture {
-    private static final int BECOMING_READY = 0x020401;
 
     @Test
     void aLoginGoesThroughItsStages() throws IOException {
@@ -227,40 +219,16 @@ class LoginTest extends LoginFixture {
         busy.end();
     }
 
-    @ParameterizedTest
-    @ValueSource(booleans = {true, false})
-    void aHostIsLetInWhileTheVirtualDiskOpensAndPutOutIfThatFails(boolean opens) throws IOException {
-        Path file = adoptFile();
-        var closed = new CompletableFuture<Void>();
-        var goOn = new CompletableFuture<Void>();
-        ApplicationListener<PayloadApplicationEvent<Object>> pause = ApplicationListener.forPayload(event -> {
-            if (event instanceof VirtualDiskKept && closed.complete(null)) {
-                goOn.join();
-            }
-        });
-        appliance.bean(ApplicationEventMulticaster.class).addApplicationListener(pause);
-        var reopening = CompletableFuture.runAsync(
-                () -> appliance.patch("/virtual-disks/" + name, Map.of("exclusive", true)),
-                task -> new Thread(task).start());
-        LoginClient client = connect();
-        int[] cmdSn = {100};
-        try {
-            closed.join();
-            logIn(client);
-            await().until(() -> client.testUnitReady(cmdSn[0]++) == BECOMING_READY);
-            if (!opens) {
-                Files.delete(file);
-            }
-        } finally {
-            goOn.complete(null);
-        }
-        reopening.join();
-        if (opens) {
-            await().until(() -> client.testUnitReady(cmdSn[0]++) == 0);
-        } else {
-            assertThat(client.isHungUp()).isTrue();
-            await().until(() -> connect().login(TO_FULL_FEATURE, introduction()).status() == 0x0301);
-        }
+    @Test
+    void aLoginIsRefusedForNowWhileTheVirtualDiskLoads() throws IOException {
+        int status = HeldOpening.during(
+                appliance,
+                name,
+                () -> assertDoesNotThrow(
+                        () -> connect().login(TO_FULL_FEATURE, introduction()).status()));
+        assertThat(status).isEqualTo(0x0301);
+        assertThat(refusals()).singleElement().asString().endsWith("is loading.");
+        logIn(connect());
     }
 
     @Test
@@ -288,21 +256,5 @@ class LoginTest extends LoginFixture {
         return logged.stream()
                 .filter(line -> line.contains("Refused") && line.contains(target))
                 .toList();
-    }
-
-    private Path adoptFile() throws IOException {
-        name += "-adopted";
-        Path path = appliance.diskDir().resolve(name);
-        try (var file = new RandomAccessFile(path.toFile(), "rw")) {
-            file.setLength(SIZE_BYTES);
-        }
-        JsonNode disk = appliance
-                .post("/disks", Map.of("path", path.toString(), "media", "hdd"))
-                .ok();
-        appliance
-                .post("/virtual-disks", Map.of("name", name, "adoptDisk", disk.get("id")))
-                .ok();
-        exportWith(Map.of());
-        return path;
     }
 }

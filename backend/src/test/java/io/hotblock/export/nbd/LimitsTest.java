@@ -9,6 +9,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.hotblock.export.ExportFixture;
 import io.hotblock.export.Gate;
+import io.hotblock.export.iscsi.RawInitiator;
 import io.hotblock.export.nbd.RawClient.SimpleReply;
 import io.hotblock.export.transport.ConnectionSlots;
 import java.io.IOException;
@@ -16,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -31,6 +33,7 @@ class LimitsTest extends ExportFixture {
             client.close();
         }
         clients.clear();
+        await().until(() -> appliance.bean(ConnectionSlots.class).taken() == 0);
     }
 
     /** The first case meets the limit on bytes, the second that on requests. */
@@ -84,6 +87,57 @@ class LimitsTest extends ExportFixture {
     }
 
     @Test
+    void aHostHasOneAllowanceOverItsVirtualDisksAndProtocols() throws IOException {
+        var body = Map.of("protocols", List.of("nbd", "iscsi"), "allow", List.of("127.0.0.0/8"));
+        for (int disk = 0; disk < 3; disk++) {
+            name = createVirtualDisk();
+            appliance.put(exportPath(), body).ok();
+            leaveWriteHalfSent("127.0.0.1");
+            leaveWriteHalfSent("127.0.0.1");
+        }
+        await().until(() -> heldBytes() == 6L * 32 * MIB);
+        String url = appliance.get(exportPath()).ok().get("iscsiUrl").asString();
+        try (var sameHost = new RawInitiator(url, "iqn.2000-01.test:a", 1).ready()) {
+            assertThat(sameHost.read(0, 32 * MIB).status).as("BUSY").isEqualTo(0x08);
+            sameHost.read(0, MIB).good();
+        }
+        assertThat(keep(connectFrom("127.0.0.2")).greet().go(name).read(0, 32 * MIB))
+                .hasSize(32 * MIB);
+
+        keep(attach()).request(READ, 0, 1, 0, 32 * MIB).send();
+        watchMemory(20);
+        await().until(() -> connections().valueStream().anyMatch(row -> row.hasNonNull("waitingSince")));
+        assertThat(connections().valueStream().filter(row -> row.hasNonNull("stalledSince")))
+                .as("a host that harms nobody else stays")
+                .hasSize(2);
+        assertThat(exportAlerts()).containsExactly("host-stalled");
+    }
+
+    @Test
+    void severalStalledHostsGiveWayToOneThatNeedsTheirMemory() throws IOException {
+        export(false, "127.0.0.0/8");
+        for (int i = 0; i < 7; i++) {
+            leaveWriteHalfSent("127.0.0." + (2 + i % 2));
+        }
+        RawClient deaf = keep(connectFrom("127.0.0.3")).greet().go(name);
+        assertThat(deaf.call(READ, 0, 0, 32 * MIB)).isZero();
+        await().until(() -> heldBytes() == 8L * 32 * MIB);
+
+        RawClient waiting = keep(attach()).request(READ, 0, 1, 0, 32 * MIB).send();
+        await().until(() -> {
+            watchMemory(20);
+            return !connections().findValuesAsString("address").contains("127.0.0.2");
+        });
+
+        assertThat(waiting.errorOf(1)).isZero();
+        assertThat(waiting.receive(32 * MIB)).hasSize(32 * MIB);
+        assertThat(connections().valueStream().filter(row -> row.get("port").asInt() == waiting.tcp().getLocalPort()))
+                .singleElement()
+                .satisfies(row -> assertThat(row.get("readBytes").asInt()).isEqualTo(32 * MIB));
+        assertThat(appliance.get("/host-sessions").text()).contains("127.0.0.1 needed the memory");
+    }
+
+    @Test
     void hostsThatVanishLeaveNothingBehind() throws IOException {
         // It keeps the host's allowance alive, so that memory which leaked would stay missing.
         RawClient staying = keep(attach());
@@ -104,25 +158,42 @@ class LimitsTest extends ExportFixture {
     }
 
     @Test
-    void connectionsToAVirtualDiskAreLimited() throws IOException {
+    void connectionsToAVirtualDiskAreLimitedAndKeepNoOtherHostOut() throws IOException {
+        export(false, "127.0.0.0/8");
         for (int i = 0; i < Gate.MAX_SESSIONS_PER_VIRTUAL_DISK; i++) {
             keep(attach());
         }
         RawClient late = keep(negotiate());
         assertThat(late.info(OPT_GO, name).optionReply().type()).isEqualTo(ERR_POLICY);
+        keep(connectFrom("127.0.0.2")).greet().go(name).disconnect();
         clients.get(0).disconnect();
         await().untilAsserted(() -> late.go(name));
     }
 
     @Test
-    void oneAddressCannotTakeEveryConnection() throws IOException {
+    void twoAddressesCannotTakeEveryConnection() throws IOException {
         for (int i = 0; i < ConnectionSlots.MAX_PER_ADDRESS; i++) {
             keep(connectFrom("127.0.0.3")).greet();
+            keep(connectFrom("127.0.0.4")).greet();
         }
         assertThat(keep(connectFrom("127.0.0.3")).isHungUp()).isTrue();
         assertThat(keep(attach()).read(0, 512)).containsOnly(0);
-        clients.get(0).close();
+        closeClients();
         await().until(() -> !keep(connectFrom("127.0.0.3")).isHungUp());
+    }
+
+    private void leaveWriteHalfSent(String from) throws IOException {
+        RawClient client = keep(connectFrom(from)).greet().go(name);
+        client.request(WRITE, 0, 1, 0, 32 * MIB).bytes(new byte[512]).send();
+    }
+
+    private long heldBytes() {
+        return appliance
+                .get("/connections")
+                .ok()
+                .valueStream()
+                .mapToLong(row -> row.get("bufferBytes").asLong())
+                .sum();
     }
 
     private RawClient keep(RawClient client) {

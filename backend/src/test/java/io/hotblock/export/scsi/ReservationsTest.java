@@ -8,22 +8,43 @@ import static io.hotblock.export.iscsi.RawInitiator.NOP_OUT;
 import static io.hotblock.export.iscsi.RawInitiator.R2T;
 import static io.hotblock.export.iscsi.RawInitiator.WRITES;
 import static io.hotblock.export.iscsi.RawInitiator.cdb16;
+import static io.hotblock.export.nbd.RawClient.EPERM;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.hotblock.TestAppliance;
+import io.hotblock.engine.EngineLoop;
+import io.hotblock.engine.Operation;
+import io.hotblock.export.Gate;
+import io.hotblock.export.Peer;
+import io.hotblock.export.Session;
 import io.hotblock.export.iscsi.RawInitiator;
 import io.hotblock.export.iscsi.RawInitiator.Pdu;
 import io.hotblock.export.iscsi.RawInitiator.Result;
+import io.hotblock.export.nbd.RawClient;
+import io.hotblock.settings.ServeSettings;
+import io.hotblock.virtualdisk.HeldOpening;
 import io.hotblock.virtualdisk.VirtualDisks;
+import io.netty.util.NetUtil;
 import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 class ReservationsTest extends ScsiFixture {
     private static final int REGISTER = 0;
@@ -34,6 +55,7 @@ class ReservationsTest extends ScsiFixture {
     private static final int REGISTER_AND_IGNORE = 6;
 
     private static final int WRITE_EXCLUSIVE = 1;
+    private static final int EXCLUSIVE_ACCESS = 3;
     private static final int REGISTRANTS_ONLY = 5;
     private static final int ALL_REGISTRANTS = 7;
 
@@ -81,7 +103,7 @@ class ReservationsTest extends ScsiFixture {
         assertThat(connect(url, "b", 2).ready().write(0, BLOCK).status)
                 .as("another session of a registered host")
                 .isEqualTo(CONFLICT);
-        assertThat(shown().toString().replace('"', '\''))
+        assertThat(((ObjectNode) shown()).without("etag").toString().replace('"', '\''))
                 .isEqualTo("{'reservation':{'type':'write-exclusive-registrants-only',"
                         + "'initiator':'iqn.2000-01.test:a','key':'0x000000000000000a'},'registrations':["
                         + "{'initiator':'iqn.2000-01.test:a','portalGroup':1,'key':'0x000000000000000a'},"
@@ -131,6 +153,93 @@ class ReservationsTest extends ScsiFixture {
     }
 
     @Test
+    void aReservationFencesNbdHostsAndTheirHalfSentWrites() throws IOException {
+        RawInitiator holder = registered("a", 1);
+        try (RawClient nbd = attach()) {
+            assertThat(nbd.write(0, BLOCK)).isZero();
+            nbd.request(RawClient.WRITE, 0, 1, 0, 512).bytes(new byte[256]).send();
+            out(holder, RESERVE, WRITE_EXCLUSIVE, 1, 0).good();
+            assertThat(nbd.bytes(new byte[256]).errorOf(1)).isEqualTo(EPERM);
+            assertThat(nbd.call(RawClient.TRIM, 0, 0, MIB)).isEqualTo(EPERM);
+            assertThat(nbd.call(RawClient.WRITE_ZEROES, 0, 0, MIB)).isEqualTo(EPERM);
+            assertThat(nbd.call(RawClient.FLUSH, 0, 0, 0)).isZero();
+            assertThat(nbd.read(0, 512)).isEqualTo(BLOCK);
+
+            out(holder, PREEMPT, EXCLUSIVE_ACCESS, 1, 1).good();
+            assertThat(nbd.call(RawClient.READ, 0, 0, 512)).isEqualTo(EPERM);
+            out(holder, REGISTER, 0, 1, 0).good();
+            assertThat(nbd.write(0, BLOCK)).isZero();
+
+            ask(holder, "16").good();
+            assertThat(nbd.write(0, BLOCK)).isEqualTo(EPERM);
+            holder.close();
+            Awaitility.await().until(() -> nbd.write(0, BLOCK) == 0);
+        }
+    }
+
+    @Test
+    void aReservationIsGrantedOnlyOnceTheEngineHasNoNbdChangeLeft() throws Exception {
+        RawInitiator host = logIn("a");
+        var address = new InetSocketAddress(InetAddress.getLoopbackAddress(), 1);
+        Session session = appliance.bean(Gate.class).admit(name, Peer.nbd(address, address, false));
+        EngineLoop loop = session.offer().loop();
+        NbdFence fence = loop.submit(() -> appliance.bean(LogicalUnits.class).fence(session))
+                .get();
+        assertThat(loop.submit(() -> fence.tryPass(Operation.WRITE)).get()).isTrue();
+
+        host.send(host.command(0, hex("16"), 0, NONE));
+        host.send(host.request(IMMEDIATE | NOP_OUT, FINAL).with(20, -1));
+        assertThat(host.receive().opcode()).isEqualTo(NOP_IN);
+        assertThat(loop.submit(() -> fence.tryPass(Operation.WRITE)).get()).isFalse();
+
+        loop.execute(() -> {
+            fence.ended(Operation.WRITE);
+            fence.leave();
+            session.end();
+        });
+        assertThat(RawInitiator.resultOf(host.receive()).status).isZero();
+    }
+
+    @Test
+    void reservationsAndTagsHoldWhenTheAddressesChangeAndTheDataFolderIsLost(@TempDir Path folder) throws IOException {
+        ServeSettings usual = TestAppliance.settings(folder, null);
+        String first;
+        String backup;
+        byte[] identifiers;
+        try (var box = TestAppliance.start(bound(usual, "data", "127.0.0.1", "127.0.0.9"))) {
+            Path path = box.diskDir().resolve("hdd");
+            try (var file = new RandomAccessFile(path.toFile(), "rw")) {
+                file.setLength(SIZE_BYTES);
+            }
+            var disk = box.post("/disks", Map.of("path", path.toString(), "media", "hdd"))
+                    .ok();
+            box.post("/pools", Map.of("name", "tank", "raid", "raid0", "disks", List.of(disk.get("id"))))
+                    .ok();
+            box.post("/virtual-disks", Map.of("name", "vd", "pool", "tank", "sizeBytes", MIB))
+                    .ok();
+            var export = Map.of("protocols", List.of("iscsi"), "allow", List.of("127.0.0.0/8"));
+            first = box.put("/virtual-disks/vd/export", export)
+                    .ok()
+                    .get("iscsiUrl")
+                    .asString();
+            backup = box.post("/backups").text();
+            RawInitiator holder = connect(first, "a", 1).ready();
+            out(holder, REGISTER, 0, 0, 1).good();
+            out(holder, RESERVE, WRITE_EXCLUSIVE, 1, 0).good();
+            identifiers = ask(holder, "12 01 83 0400").good();
+        }
+        try (var box = TestAppliance.start(bound(usual, "new-data", "127.0.0.8", "127.0.0.1"))) {
+            box.post("/restores?wait=true", backup).ok();
+            RawInitiator holder = connect(first, "a", 1).ready();
+            assertThat(ask(holder, "12 01 83 0400").good()).isEqualTo(identifiers);
+            holder.write(0, BLOCK).good();
+            RawInitiator otherPath =
+                    connect(first.replace("127.0.0.1", "127.0.0.8"), "a", 1).ready();
+            assertThat(otherPath.write(0, BLOCK).status).isEqualTo(CONFLICT);
+        }
+    }
+
+    @Test
     void aReservationOfAllRegistrantsEndsWithTheLastOfThem() throws IOException {
         RawInitiator a = registered("a", 1);
         RawInitiator b = registered("b", 2);
@@ -177,7 +286,7 @@ class ReservationsTest extends ScsiFixture {
 
         assertThat(attentions(alive)).containsExactly(0x2a03);
         alive.write(0, BLOCK).good();
-        assertThat(shown().toString()).isEqualTo("{\"reservation\":null,\"registrations\":[]}");
+        assertThat(shown().toString()).startsWith("{\"reservation\":null,\"registrations\":[]");
         assertThat(appliance.delete("/virtual-disks/absent/reservations").code())
                 .isEqualTo("not-found");
     }
@@ -186,28 +295,32 @@ class ReservationsTest extends ScsiFixture {
     void aChangeThatCannotBeSavedChangesNothing() throws IOException {
         RawInitiator host = registered("a", 1);
         byte[] before = ask(host, READ_KEYS).good();
-        appliance
-                .bean(JdbcClient.class)
-                .sql("alter table scsi_registration add check (reservation_key <> 13)")
-                .update();
 
-        assertThat(out(host, REGISTER, 0, 1, 13).sense).isEqualTo(0x044400);
-
+        var tooLong = new ReservationRules(new HostPath("x".repeat(64 << 10), 0, 1), 0, 1);
+        assertThatThrownBy(() -> appliance
+                        .bean(ReservationStore.class)
+                        .change(diskId(), tooLong::register)
+                        .join())
+                .cause()
+                .isInstanceOfSatisfying(
+                        Failure.class, failure -> assertThat(failure.sense()).isEqualTo(Sense.TOO_MANY_REGISTRATIONS));
         assertThat(ask(host, READ_KEYS).good()).isEqualTo(before);
-        assertThat(storedRegistrations(diskId())).isOne();
-        out(host, REGISTER, 0, 1, 14).good();
+        assertThat(HeldOpening.during(
+                        appliance, name, () -> appliance.delete(path()).code()))
+                .isEqualTo("offline");
+
+        assertThat(ask(logIn("a"), READ_KEYS).good()).isEqualTo(before);
     }
 
     @Test
     void reservationsGoWithTheirVirtualDisk() throws IOException {
         UUID id = diskId();
         registered("a", 1).close();
-        assertThat(storedRegistrations(id)).isOne();
-        Awaitility.await().until(() -> connections().isEmpty());
+        Awaitility.await().until(() -> storedCopies(id) == 1 && connections().isEmpty());
 
         assertThat(appliance.delete("/virtual-disks/" + name).status()).isBetween(200, 299);
 
-        assertThat(storedRegistrations(id)).isZero();
+        assertThat(storedCopies(id)).isZero();
     }
 
     @Test
@@ -229,14 +342,29 @@ class ReservationsTest extends ScsiFixture {
                 .containsEntry(first, 2L);
     }
 
+    private static ServeSettings bound(ServeSettings usual, String dataFolder, String... binds) {
+        return new ServeSettings(
+                usual.dataDir().resolveSibling(dataFolder),
+                usual.diskDir(),
+                usual.httpBind(),
+                Stream.of(binds)
+                        .map(NetUtil::createInetAddressFromIpAddressString)
+                        .toList(),
+                "127.0.0.1",
+                usual.httpPort(),
+                usual.nbdPort(),
+                usual.iscsiPort(),
+                null);
+    }
+
     private UUID diskId() {
         return appliance.bean(VirtualDisks.class).require(name).id();
     }
 
-    private int storedRegistrations(UUID id) {
+    private int storedCopies(UUID id) {
         return appliance
                 .bean(JdbcClient.class)
-                .sql("select count(*) from scsi_registration where virtual_disk_id = ?")
+                .sql("select count(*) from scsi_unit where virtual_disk_id = ?")
                 .param(id)
                 .query(Integer.class)
                 .single();

@@ -6,14 +6,11 @@ import static io.hotblock.export.iscsi.RawInitiator.WRITES;
 import static io.hotblock.export.iscsi.RawInitiator.cdb16;
 import static io.hotblock.export.iscsi.RawInitiator.resultOf;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
-import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
 import io.hotblock.TestAppliance;
 import io.hotblock.export.iscsi.RawInitiator;
 import io.hotblock.export.iscsi.RawInitiator.Pdu;
 import io.hotblock.export.iscsi.RawInitiator.Result;
-import io.hotblock.virtualdisk.HeldOpening;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
@@ -55,29 +52,6 @@ class ScsiCommandsTest extends ScsiFixture {
         assertThat(answer(b, READ_CAPACITY).getLong(0)).isEqualTo(BLOCKS + MIB / 512 - 1);
         b.write(BLOCKS, noise(512, 2)).good();
         assertThat(a.read(BLOCKS, 512).good()).isEqualTo(noise(512, 2));
-    }
-
-    @Test
-    void isBecomingReadyUntilTheVirtualDiskIsOpen() throws IOException {
-        logIn("before").write(0, noise(512, 1)).good();
-
-        RawInitiator host = HeldOpening.during(
-                appliance,
-                name,
-                () -> assertDoesNotThrow(() -> {
-                    RawInitiator early = connect(url, "early", 1);
-                    assertThat(ask(early, TEST_UNIT_READY).sense).isEqualTo(0x062900);
-                    assertThat(ask(early, TEST_UNIT_READY).sense).isEqualTo(0x020401);
-                    assertThat(early.read(0, 512).sense).isEqualTo(0x020401);
-                    assertThat(early.write(0, new byte[512]).sense).isEqualTo(0x020401);
-                    assertThat(answer(early, REQUEST_SENSE).getShort(12)).isEqualTo((short) 0x0401);
-                    ask(early, IDENTIFICATION).good();
-                    return early;
-                }));
-
-        // The unit hears of the opening a moment later, and a host asks again meanwhile.
-        await().until(() -> ask(host, TEST_UNIT_READY).sense != 0x020401);
-        assertThat(host.read(0, 512).good()).isEqualTo(noise(512, 1));
     }
 
     @Test

@@ -47,6 +47,10 @@ final class Commands {
         return running > 0 || !writer.isEmpty();
     }
 
+    boolean awaitsData() {
+        return awaitedBytes > 0;
+    }
+
     /** Takes the command's whole buffer if it need not queue for it, which spares its immediate data a copy. */
     boolean tryTakeBuffer(Task task) {
         boolean isQuick = task.neededBytes() <= task.receivedBytes || awaitedBytes < MAX_AWAITED_BYTES;

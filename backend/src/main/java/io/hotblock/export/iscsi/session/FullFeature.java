@@ -267,6 +267,7 @@ public final class FullFeature implements HostSocket.User, Tasks {
             hangUp();
         } else if (!isClosed()) {
             socket.want(state == State.READING, !afterBatchPending && !writer.isEmpty());
+            session.memory().awaitsHost(reader.isInData() || commands.awaitsData() || !writer.isEmpty());
         } else if (state == State.CLOSED && tasks.isDrained()) {
             state = State.ENDED;
             nexus.end();
