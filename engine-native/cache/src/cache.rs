@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::rc::{Rc, Weak};
 
 use hotblock_block::{Barrier, Device, Effort, Op, Platform, Result, Stretch, split_at_multiples};
-use hotblock_format::{CacheId, CacheOwner, CacheRecord, CacheSettings, Geometry, Mode};
+use hotblock_format::{CacheId, CacheOwner, CacheRecord, CacheSettings, Geometry, Mode, StateCopy};
 use hotblock_policy::{Entry, GROUPS, Policy, ReadAhead, Released, State};
 use hotblock_rt::{Pooled, RangeLock, Semaphore, Tasks, join_all, next_turn};
 use slab::Slab;
@@ -13,6 +13,7 @@ use slab::Slab;
 use crate::cleaner::Cleaning;
 use crate::commit::Commits;
 use crate::fill::{BACKGROUND_FETCHES, Fill};
+use crate::generation::Generation;
 use crate::group::Group;
 use crate::health::Loss;
 use crate::marking::Marking;
@@ -28,6 +29,17 @@ const EVICTIONS_A_TURN: usize = 64;
 pub trait Anchor {
     /// Durably replaces the record.
     fn save(&self, record: Option<CacheRecord>) -> Op<'_>;
+
+    /// What the SSDs' labels keep of it, in case it is lost.
+    fn copy(&self) -> Option<StateCopy> {
+        None
+    }
+
+    /// Whether it can fail while the hard disks work. It then hears of dirty data first, so that a write can still
+    /// pass the cache by.
+    fn is_apart(&self) -> bool {
+        false
+    }
 }
 
 /// What a virtual disk gives each of its caches.
@@ -75,6 +87,7 @@ pub struct Cache {
     pub(crate) commits: Commits,
     pub(crate) marking: RefCell<Marking>,
     pub(crate) recording: Recording,
+    pub(crate) generation: Generation,
     pub(crate) cleaning: Cleaning,
     pub(crate) pace: Pace,
     pub(crate) loss: RefCell<Option<Loss>>,
@@ -113,6 +126,7 @@ impl Cache {
             warming: Warming::default(),
             commits,
             recording: Recording::default(),
+            generation: Generation::default(),
             cleaning: Cleaning::default(),
             pace: Pace::default(),
             loss: RefCell::new(None),
@@ -183,9 +197,8 @@ impl Cache {
         self.tidy_dirty_maps(false);
         let committed = self.commit().await;
         self.unmark(true).await.and(committed)?;
-        // Only a batch that another follows can be told from a torn one if it is damaged later.
-        self.all_groups().iter().for_each(|group| group.journal.borrow_mut().want_batch(false));
-        self.commit().await
+        self.seal_journals(|_| true).await?;
+        self.raise_generation().await
     }
 
     pub(crate) fn spawn<F: Future<Output = ()> + 'static>(&self, task: impl FnOnce(Rc<Self>) -> F) {
@@ -282,7 +295,11 @@ impl Device for Cache {
     }
 
     fn write<'a>(&'a self, offset: u64, from: &'a [u8]) -> Op<'a> {
-        Op::new(self.write_for_host(offset, from))
+        Op::new(async move {
+            let result = self.write_for_host(offset, from).await;
+            self.outdate_copies();
+            result
+        })
     }
 
     fn flush(&self) -> Op<'_> {
@@ -290,7 +307,11 @@ impl Device for Cache {
     }
 
     fn zero(&self, range: Range<u64>, effort: Effort) -> Op<'_> {
-        Op::new(self.zero_through(range, effort))
+        Op::new(async move {
+            let result = self.zero_through(range, effort).await;
+            self.outdate_copies();
+            result
+        })
     }
 
     /// Dirty data may lie over a hole of the hard disks.

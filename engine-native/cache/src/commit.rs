@@ -98,6 +98,14 @@ impl Cache {
         Op::new(self.commits.runs.run(async || self.commit_now().await))
     }
 
+    /// Only a batch that another follows can be told from a torn one if it is damaged later.
+    pub(crate) async fn seal_journals(&self, picks: impl Fn(&Group) -> bool) -> Result {
+        for group in self.all_groups().iter().filter(|group| picks(group)) {
+            group.journal.borrow_mut().want_batch(false);
+        }
+        self.commit().await
+    }
+
     async fn commit_now(&self) -> Result {
         self.check_running()?;
         let groups = self.all_groups();

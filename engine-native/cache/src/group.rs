@@ -213,7 +213,7 @@ impl Group {
         let failed = self.with_side(side, ssd, |side| {
             side.error_count += u64::from(result.is_err());
             side.bad_reads_in_a_row = if result.is_ok() { 0 } else { side.bad_reads_in_a_row + 1 };
-            side.bad_reads_in_a_row >= BAD_READS_TO_FAIL
+            side.bad_reads_in_a_row >= BAD_READS_TO_FAIL || (result.is_err() && ssd.disk.is_broken())
         });
         if let (Some(true), Err(error)) = (failed, result) {
             match self

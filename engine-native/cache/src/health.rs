@@ -67,6 +67,14 @@ impl Cache {
         self.loss.borrow_mut().get_or_insert(Loss { error, groups: Vec::new() });
     }
 
+    /// For an SSD that is known to have failed, although no request of this cache may have met that yet.
+    pub fn fail_ssd(&self, id: DiskId, error: &Error) {
+        for group in self.all_groups() {
+            let side = group.ssds().iter().position(|ssd| ssd.as_ref().is_some_and(|ssd| ssd.id == id));
+            side.into_iter().for_each(|side| group.put_out(side, error.clone()));
+        }
+    }
+
     /// Whether there is anything for [`Cache::accept_loss`] to give up.
     pub fn has_loss(&self) -> bool {
         self.loss.borrow().as_ref().map_or_else(|| self.has_damaged(), |loss| !loss.groups.is_empty())

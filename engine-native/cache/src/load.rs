@@ -5,17 +5,21 @@
 //! | has a trusted side, and its journal reads | It is loaded; a missing side is ejected. | The same |
 //! | has a trusted side, but its journal is damaged | It starts empty. | The cache stops, having written nothing new. |
 //! | has no trusted side here | It is ejected. | The same stop |
+//!
+//! An older copy of an SSD is no trusted side. An SSD that is newer than the record shows that the record is old, so
+//! then none is, and one that holds dirty data stops the cache whatever the map says.
 
 use std::cell::Cell;
 use std::rc::Rc;
 
-use hotblock_block::{Barrier, Device, ErrorKind, Result};
-use hotblock_format::{CacheRecord, DiskId, GroupRecord, Role, SideRecord};
+use hotblock_block::{Barrier, ErrorKind, Result};
+use hotblock_format::{CacheRecord, DirtyMap, DiskId};
 use hotblock_pool::{Found, Labelled};
 
 use crate::group::Group;
 use crate::replay::Replay;
-use crate::{Cache, Setting, Ssd};
+use crate::trust::{Admitted, admit};
+use crate::{Cache, Setting};
 
 /// What may be believed of the SSDs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,7 +65,7 @@ impl Cache {
     pub async fn open(
         record: CacheRecord,
         setting: Setting,
-        mut found: Vec<(DiskId, Result<(Labelled, Found)>)>,
+        found: Vec<(DiskId, Result<(Labelled, Found)>)>,
         start: Start,
         progress: &Progress,
     ) -> Result<Rc<Self>> {
@@ -69,11 +73,14 @@ impl Cache {
         cache.recording.saved.replace(Some(record.clone()));
         cache.warming.pins.replace(record.pins.clone());
         cache.recording.revision.set(record.revision);
-        let mut groups = Vec::new();
-        for (number, group) in record.groups.iter().enumerate() {
-            let ssds = group.sides.map(|side| Some(cache.take_side(side?, group, &mut found)));
+        cache.generation.number.set(record.generation);
+        cache.generation.on_ssds.set(record.generation.saturating_sub(1));
+        let (mut groups, admitted) = (Vec::new(), admit(&record, found).await);
+        for (number, (group, Admitted { ssds, has_unrecorded_dirty })) in record.groups.iter().zip(admitted).enumerate()
+        {
             groups.push(cache.new_group(number, Some(group.id), group.ssd_bytes, group.capacity, ssds)?);
-            groups[number].dirty_map.set(group.dirty);
+            let everywhere = DirtyMap::full(cache.setting.backing.size_bytes());
+            groups[number].dirty_map.set(if has_unrecorded_dirty { everywhere } else { group.dirty });
             cache.policy.borrow_mut().set_capacity(number, group.capacity.into());
         }
         let is_lost = |group: &&Rc<Group>| group.is_out() && !group.dirty_map.get().is_empty();
@@ -96,29 +103,6 @@ impl Cache {
             }
         }
         Ok(cache)
-    }
-
-    fn take_side(
-        &self,
-        side: SideRecord,
-        group: &GroupRecord,
-        found: &mut Vec<(DiskId, Result<(Labelled, Found)>)>,
-    ) -> Ssd {
-        let place = found.iter().position(|(id, _)| *id == side.disk);
-        let opened =
-            place.map_or(Err(ErrorKind::DiskMissing.because("it was not found")), |place| found.swap_remove(place).1);
-        let disk = opened.and_then(|(ssd, label)| match ssd.role(label)? {
-            _ if ssd.disk.size_bytes() < group.ssd_bytes => {
-                Err(ErrorKind::DiskResized.because("it is smaller than the cache's record says").about(ssd.disk.path()))
-            }
-            Role::Cache(label) if label.cache.id == self.id && side.trusted => Ok(Rc::new(ssd)),
-            _ if !side.trusted => {
-                Err(ErrorKind::Offline.because("it has missed writes, and must rejoin empty").about(ssd.disk.path()))
-            }
-            _ => Err(ErrorKind::DiskMissing.because("it has left this cache").about(ssd.disk.path())),
-        });
-        let size_bytes = disk.as_ref().map_or(group.ssd_bytes, |ssd| ssd.disk.size_bytes());
-        Ssd { id: side.disk, size_bytes, disk }
     }
 
     /// Returns the group, or an empty one in its place.
@@ -160,6 +144,8 @@ impl Cache {
         self.tidy_dirty_maps(false);
         self.recording.changes.ask();
         self.commit().await?;
+        // After a failure it rises behind the first write.
+        self.raise_generation().await.or_else(|_| self.check_running())?;
         for group in self.all_groups() {
             group.journal.borrow_mut().inherited_marks = None;
             group.journal.borrow_mut().want_batch(false);

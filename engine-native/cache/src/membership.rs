@@ -57,6 +57,7 @@ impl Cache {
         let newcomers: Vec<_> = ssds.iter().filter(|ssd| !stays_in_place(ssd, &drafts, &side_changes)).collect();
         let reuses = newcomers.iter().any(|ssd| old_ssds.iter().any(|old| old.id == ssd.id && old.disk.is_ok()));
         let result = async {
+            let rising = self.generation.rising.acquire().await;
             if reuses {
                 take_away().await;
                 self.save_record().await?;
@@ -70,7 +71,9 @@ impl Cache {
             fresh.iter().for_each(|group| self.enlist(group));
             for (group, side, ssd) in &side_changes {
                 group.sides.borrow_mut()[*side] = ssd.clone().map(|ssd| Side::new(ssd, true));
+                group.watch_for_hangs();
             }
+            drop(rising);
             self.recording.changes.ask();
             self.save_record().await?;
             self.apply_settings();
@@ -196,7 +199,9 @@ impl Cache {
         group.capacity.set(capacity);
         group.dirty_map.set(DirtyMap::empty(self.setting.backing.size_bytes()));
         group.lately_dirty.set(group.dirty_map.get());
-        Ok(Rc::new(group))
+        let group = Rc::new(group);
+        group.watch_for_hangs();
+        Ok(group)
     }
 
     /// Writes the first page of a new group's journal.

@@ -35,12 +35,12 @@ impl Plan {
         let share = match settings.size_bytes {
             Some(bytes) if bytes < count * MIB => {
                 return Err(
-                    ErrorKind::InvalidRequest.because("sizeBytes must be at least 1 MiB for each SSD or mirrored pair")
+                    ErrorKind::InvalidRequest.because("the size must be at least 1 MiB for each SSD or mirrored pair")
                 );
             }
             Some(bytes) if bytes > largest_size_bytes => {
                 let detail =
-                    format!("spread evenly, these SSDs hold at most {largest_size_bytes} bytes; lower sizeBytes");
+                    format!("spread evenly, these SSDs hold at most {largest_size_bytes} bytes; choose a smaller size");
                 return Err(ErrorKind::DiskTooSmall.because(detail));
             }
             bytes => bytes.map(|bytes| (bytes / count / geometry.sub_block_bytes) as u32),

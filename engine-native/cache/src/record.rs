@@ -55,7 +55,7 @@ impl Cache {
         if !recording.changes.is_owed() {
             return Ok(());
         }
-        recording.changes.pay(recording.ejections.pay(self.write_record())).await
+        self.write_record().await
     }
 
     /// After a failed write the label may say either, so it is written again before a commit relies on it.
@@ -67,6 +67,7 @@ impl Cache {
         CacheRecord {
             id: self.id,
             revision: self.recording.revision.get(),
+            generation: self.generation.number.get(),
             settings: self.settings(),
             groups,
             pins: self.pins(),
@@ -74,32 +75,76 @@ impl Cache {
     }
 
     pub(crate) fn label(&self, record: CacheRecord) -> Role {
-        Role::Cache(SsdLabel { owner: self.setting.owner.clone(), cache: record.without_dirty_maps() })
+        let cache = CacheRecord { generation: self.generation.on_ssds.get(), ..record.without_dirty_maps() };
+        Role::Cache(SsdLabel { owner: self.setting.owner.clone(), cache, state: self.setting.anchor.copy() })
     }
 
-    async fn write_record(&self) -> Result {
+    /// Writes the SSDs' labels again, for when [`crate::Anchor::copy`] has changed.
+    pub async fn relabel(&self) {
+        let _turn = self.recording.saving.acquire().await;
+        if let Some(saved) = self.standing_record().filter(|_| self.check_running().is_ok()) {
+            self.label_ssds(saved).await;
+        }
+    }
+
+    /// As it was last saved, unless the cache is off the record.
+    pub(crate) fn standing_record(&self) -> Option<CacheRecord> {
+        self.recording.saved.borrow().clone().filter(|_| !self.recording.is_withdrawn.get())
+    }
+
+    /// A side that fails is put out.
+    pub(crate) async fn label_ssds(&self, record: CacheRecord) {
+        let (label, groups) = (self.label(record), self.all_groups());
+        let ssds =
+            groups.iter().flat_map(|group| (0..2).filter_map(move |side| Some((group, side, group.disk(side)?))));
+        join_all(ssds.map(async |(group, side, ssd)| {
+            let _pass = group.changing.enter().await;
+            ssd.write(label.clone()).await.unwrap_or_else(|error| group.fail(side, &ssd, &error));
+        }))
+        .await;
+    }
+
+    /// The caller has the record's turn.
+    pub(crate) async fn write_record(&self) -> Result {
+        self.recording.changes.pay(self.recording.ejections.pay(self.replace_record())).await
+    }
+
+    async fn replace_record(&self) -> Result {
         let (recording, groups) = (&self.recording, self.all_groups());
         if recording.is_withdrawn.get() {
             return Ok(());
         }
         let mut record = self.record_of(groups.iter().map(|group| group.record()).collect());
-        let is_reshaped = recording.saved.borrow().clone().map(CacheRecord::without_dirty_maps)
-            != Some(record.clone().without_dirty_maps());
+        let shape = |record: CacheRecord| CacheRecord { generation: 0, ..record.without_dirty_maps() };
+        let is_reshaped = recording.saved.borrow().clone().map(shape) != Some(shape(record.clone()));
         record.revision += u64::from(is_reshaped);
         recording.revision.set(record.revision);
         let wanted = (!groups.is_empty()).then(|| record.clone());
         self.setting.anchor.save(wanted.clone()).await?;
         recording.saved.replace(wanted);
         if is_reshaped {
-            let ssds =
-                groups.iter().flat_map(|group| (0..2).filter_map(move |side| Some((group, side, group.disk(side)?))));
-            join_all(ssds.map(async |(group, side, ssd)| {
-                let _pass = group.changing.enter().await;
-                ssd.write(self.label(record.clone())).await.unwrap_or_else(|error| group.fail(side, &ssd, &error));
-            }))
-            .await;
+            self.label_ssds(record).await;
         }
         Ok(())
+    }
+
+    /// Has the record say that the range may be dirty before it is. A failure changes nothing, so commits go on.
+    pub(crate) async fn announce_dirty(&self, group: &Group, range: &Range<u64>) -> bool {
+        let widened = || {
+            let mut map = group.dirty_map.get();
+            map.insert(range.clone()).then_some(map)
+        };
+        let _turn = if widened().is_some() { Some(Box::pin(self.recording.saving.acquire()).await) } else { None };
+        if let Some(map) = widened() {
+            let Some(mut record) = self.standing_record() else { return false };
+            record.groups.iter_mut().filter(|saved| saved.id == group.id).for_each(|saved| saved.dirty = map);
+            if self.setting.anchor.save(Some(record.clone())).await.is_err() {
+                return false;
+            }
+            self.recording.saved.replace(Some(record));
+        }
+        self.note_dirty(group, range.clone());
+        true
     }
 
     /// The next commit has the label say so before the journal does.

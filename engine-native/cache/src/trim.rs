@@ -10,8 +10,8 @@ use crate::group::{BOTH_SIDES, Group};
 
 /// A busy cache reuses what it frees well before this.
 const TRIM_AFTER: Duration = Duration::from_secs(10);
-/// Some SSDs serve nothing else during a trim, so trims are short and spaced.
-const STEP_BYTES: u64 = 256 * MIB;
+/// Some SSDs serve nothing else during a trim, so trims are short and spaced. A longer one could hang unnoticed.
+const STEP_BYTES: u64 = 64 * MIB;
 const BETWEEN_STEPS: Duration = Duration::from_millis(5);
 
 impl Cache {

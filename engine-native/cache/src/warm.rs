@@ -184,7 +184,7 @@ pub(crate) fn check_pins(pins: &[Extent], limit_bytes: u64) -> Result {
     let bytes: u64 = pins.iter().map(|pin| pin.length_bytes).sum();
     if bytes > limit_bytes {
         let detail = format!(
-            "the pinned ranges take {bytes} bytes, and this cache can pin {limit_bytes}; pin less, or make it larger"
+            "the pinned ranges take {bytes} bytes, and this cache can pin {limit_bytes} bytes; pin less, or make it larger"
         );
         return Err(ErrorKind::NotEnoughSpace.because(detail));
     }

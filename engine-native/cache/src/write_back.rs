@@ -124,6 +124,9 @@ impl Cache {
         {
             return false;
         }
+        if self.setting.anchor.is_apart() && !self.announce_dirty(group, whole).await {
+            return false;
+        }
         self.call_off_cleaning(whole);
         if !self.wait_for_slots(group, || indexes.len()).await {
             return false;

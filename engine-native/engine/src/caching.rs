@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use hotblock_block::{Device, ErrorKind, Result};
+use hotblock_block::{ErrorKind, Result};
 use hotblock_cache::{Cache, Plan, Ssd};
 use hotblock_format::{CacheId, CacheSettings, Extent, IoType, Mode, Role, VirtualDiskId};
 use hotblock_pool::Found;
@@ -165,8 +165,10 @@ impl Engine {
             match (self.claim(at).await, member) {
                 (Ok((ssd, found)), _) => {
                     ssd.check_blank(&found, wipe || disks::owner(&found) == Some(disk.id.0))?;
+                    // It holds nothing yet.
+                    ssd.disk.give_up_hanging_if(|| true);
                     let ssd = Rc::new(ssd);
-                    ssds.push(Ssd { id: at.id, size_bytes: ssd.disk.size_bytes(), disk: Ok(Rc::clone(&ssd)) });
+                    ssds.push(Ssd { id: at.id, size_bytes: ssd.size_bytes(), disk: Ok(Rc::clone(&ssd)) });
                     claimed.push((ssd, found));
                 }
                 (Err(_), Some(still_out)) => ssds.push(still_out.clone()),

@@ -17,8 +17,11 @@ pub const MOST_PINS: usize = 64;
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct CacheRecord {
     pub id: CacheId,
-    /// Rises with each change but those of dirty maps.
+    /// Rises with each change but those of dirty maps and of the generation.
     pub revision: u64,
+    /// Rises as the data changes. The copy on a current SSD has this one, or the one before.
+    #[serde(default)]
+    pub generation: u64,
     pub settings: CacheSettings,
     pub groups: Vec<GroupRecord>,
     /// Whole blocks that are never evicted, in order and apart.
@@ -53,6 +56,9 @@ pub struct SsdLabel {
     pub owner: CacheOwner,
     /// A copy without dirty maps, from which a lost state file is made again.
     pub cache: CacheRecord,
+    /// Only for an adopted disk.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub state: Option<crate::StateCopy>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -89,7 +95,7 @@ impl CacheRecord {
             |pin: &Extent| pin.length_bytes > 0 && pin.offset_bytes.max(pin.length_bytes) <= LARGEST_DISK_BYTES;
         require(self.pins.len() <= MOST_PINS && self.pins.iter().all(is_sound), "an impossible pin")?;
         require(self.pins.is_sorted_by(|a, b| a.end() <= b.offset_bytes), "pins out of order")?;
-        require(self.revision < u64::MAX / 2, "an impossible revision")?;
+        require(self.revision.max(self.generation) < u64::MAX / 2, "an impossible revision")?;
         require(self.disks().count() <= MOST_SSDS && all_differ(self.disks()), "an impossible list of SSDs")?;
         require(all_differ(self.groups.iter().map(|group| group.id)), "a group of SSDs twice")?;
         self.groups.iter().try_for_each(|group| {

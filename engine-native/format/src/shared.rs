@@ -66,11 +66,11 @@ impl SharedLayout {
         let bytes = match size_bytes {
             Some(bytes) if bytes < groups * FEWEST_BYTES_AN_SSD => {
                 return Err(ErrorKind::InvalidRequest
-                    .because("a shared cache's sizeBytes must be at least 32 MiB for each SSD or mirrored pair"));
+                    .because("a shared cache's size must be at least 32 MiB for each SSD or mirrored pair"));
             }
             Some(bytes) if bytes > largest_size_bytes => {
                 let detail =
-                    format!("spread evenly, these SSDs hold at most {largest_size_bytes} bytes; lower sizeBytes");
+                    format!("spread evenly, these SSDs hold at most {largest_size_bytes} bytes; choose a smaller size");
                 return Err(ErrorKind::DiskTooSmall.because(detail));
             }
             bytes => bytes.map_or(room, |bytes| bytes / groups),

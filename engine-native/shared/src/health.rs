@@ -2,14 +2,18 @@
 //!
 //! A failed flush may have dropped any tenant's writes, and only one tenant is told. So it fails the SSD for all, and
 //! no flush counts until those that ran beside it have succeeded too.
+//!
+//! A request that a tenant has given up fails the SSD for all as well: a write may yet land on space that has changed
+//! hands. The SSD is opened again only once nothing has it open, which that write does until it ends.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use hotblock_block::{Access, Device, Effort, Error, Op, Platform, RawDisk, Result};
+use hotblock_block::{Access, Device, Effort, Error, ErrorKind, Op, Platform, RawDisk, Result};
 
 use crate::shared_cache::lock;
 
@@ -21,6 +25,8 @@ const LOOK_AT_LEAST_EVERY: Duration = Duration::from_millis(20);
 pub(crate) struct Health {
     broken: OnceLock<Error>,
     log: Mutex<Log>,
+    /// The same for every opening of one SSD.
+    has_hung: Arc<AtomicBool>,
 }
 
 #[derive(Default)]
@@ -40,14 +46,33 @@ impl Drop for Flushing<'_> {
     }
 }
 
+/// Is dropped only with a request that has not ended.
+struct Unanswered<'a>(&'a Health);
+
+impl Drop for Unanswered<'_> {
+    fn drop(&mut self) {
+        self.0.has_hung.store(true, Ordering::Release);
+        self.0.note(&hung());
+        self.0.condemn(&hung());
+    }
+}
+
+pub(crate) fn hung() -> Error {
+    ErrorKind::Io.because("it has stopped answering")
+}
+
 impl Health {
+    pub fn new(has_hung: Arc<AtomicBool>) -> Arc<Self> {
+        Arc::new(Self { has_hung, ..Self::default() })
+    }
+
     pub async fn open(self: &Arc<Self>, platform: &dyn Platform, path: &str) -> Result<RawDisk> {
         let raw = platform.open(path, Access::Share).await.inspect_err(|error| self.note(error))?;
         Ok(RawDisk { device: Rc::new(Watched { inner: raw.device, health: Arc::clone(self) }), ..raw })
     }
 
     pub fn error(&self) -> Option<Error> {
-        self.broken.get().cloned().or_else(|| lock(&self.log).trouble.clone())
+        self.check().err().or_else(|| lock(&self.log).trouble.clone())
     }
 
     pub fn error_count(&self) -> u64 {
@@ -55,7 +80,7 @@ impl Health {
     }
 
     pub fn is_broken(&self) -> bool {
-        self.broken.get().is_some()
+        self.check().is_err()
     }
 
     pub fn note(&self, error: &Error) {
@@ -74,7 +99,21 @@ impl Health {
 
     #[inline]
     fn check(&self) -> Result {
-        self.broken.get().cloned().map_or(Ok(()), Err)
+        self.broken.get().cloned().or_else(|| self.has_hung().then(hung)).map_or(Ok(()), Err)
+    }
+
+    #[inline]
+    pub fn has_hung(&self) -> bool {
+        self.has_hung.load(Ordering::Acquire)
+    }
+
+    #[inline]
+    async fn answer(&self, request: Op<'_>) -> Result {
+        self.check()?;
+        let unanswered = Unanswered(self);
+        let result = request.await;
+        std::mem::forget(unanswered);
+        result
     }
 
     fn begin_flush(&self) -> Flushing<'_> {
@@ -105,16 +144,13 @@ impl Device for Watched {
     }
 
     fn read<'a>(&'a self, offset: u64, into: &'a mut [u8]) -> Op<'a> {
-        match self.health.check() {
-            Ok(()) => self.inner.read(offset, into),
-            refusal => Op::new(async { refusal }),
-        }
+        Op::new(self.health.answer(self.inner.read(offset, into)))
     }
 
     fn write<'a>(&'a self, offset: u64, from: &'a [u8]) -> Op<'a> {
         Op::new(async move {
             self.health.check()?;
-            self.inner.write(offset, from).await.inspect_err(|error| self.health.note(error))
+            self.health.answer(self.inner.write(offset, from)).await.inspect_err(|error| self.health.note(error))
         })
     }
 
@@ -122,7 +158,7 @@ impl Device for Watched {
         Op::new(async move {
             self.health.check()?;
             let flushing = self.health.begin_flush();
-            if let Err(error) = self.inner.flush().await {
+            if let Err(error) = self.health.answer(self.inner.flush()).await {
                 self.health.note(&error);
                 self.health.condemn(&error);
             }
@@ -133,11 +169,11 @@ impl Device for Watched {
     }
 
     fn zero(&self, range: Range<u64>, effort: Effort) -> Op<'_> {
-        self.inner.zero(range, effort)
+        Op::new(self.health.answer(self.inner.zero(range, effort)))
     }
 
     fn trim(&self, range: Range<u64>) -> Op<'_> {
-        self.inner.trim(range)
+        Op::new(self.health.answer(self.inner.trim(range)))
     }
 }
 

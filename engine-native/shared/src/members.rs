@@ -4,8 +4,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-use hotblock_block::{Device, Disk, Error, ErrorKind, Platform, Result};
+use hotblock_block::{Access, Device, Disk, Error, ErrorKind, Platform, Result};
 use hotblock_format::label::DISK_LABEL_BYTES;
 use hotblock_format::{DiskId, Role, SharedLabel, SharedLayout, SharedRecord};
 use hotblock_policy::Standing;
@@ -13,7 +14,7 @@ use hotblock_pool::{Found, Labelled};
 use hotblock_rt::join_all;
 
 use crate::SharedCache;
-use crate::health::Health;
+use crate::health::{self, Health};
 use crate::shared_cache::Member;
 
 /// An SSD, and where it is today.
@@ -65,6 +66,7 @@ impl SharedCache {
             match claim.await {
                 Ok((ssd, found)) => {
                     ssd.check_blank(&found, wanted.wipe)?;
+                    ssd.disk.give_up_hanging_if(|| true);
                     newcomers.push((place, ssd, found));
                 }
                 Err(error) if old.as_ref().is_some_and(|old| old.disks.contains(&place.id)) => {
@@ -105,6 +107,10 @@ impl SharedCache {
         self.member(ssd).is_ok()
     }
 
+    pub(crate) fn has_hung(&self, ssd: DiskId) -> bool {
+        self.books().hangs.get(&ssd).is_some_and(|has_hung| has_hung.load(Ordering::Acquire))
+    }
+
     pub(crate) fn own_label(&self, ssd: &Labelled, found: Found) -> Result<SharedLabel> {
         match ssd.role(found)? {
             Role::Shared(label) if label.cache.id == self.id => Ok(label),
@@ -114,10 +120,19 @@ impl SharedCache {
 
     /// Takes in those that carry this cache's label. Returns what is wrong with the others.
     async fn attach(&self, platform: &dyn Platform, places: &[Place], claims: &mut Claims) -> BTreeMap<DiskId, Error> {
+        let hang_of = |id: DiskId| Arc::clone(self.books().hangs.entry(id).or_default());
+        claims.retain(|id, _| !hang_of(*id).load(Ordering::Acquire));
         let read = async |place: &Place| {
+            let has_hung = hang_of(place.id);
+            if has_hung.load(Ordering::Acquire) {
+                let alone = platform.open(&place.path, Access::Claim).await;
+                alone.map_err(|error| if error.kind == ErrorKind::DiskInUse { health::hung() } else { error })?;
+                self.member(place.id).iter().for_each(|old| old.health.condemn(&health::hung()));
+                has_hung.store(false, Ordering::Release);
+            }
             let known =
                 self.member(place.id).ok().filter(|known| known.path == place.path && !known.health.is_broken());
-            let health = known.map_or_else(Arc::<Health>::default, |known| known.health);
+            let health = known.map_or_else(|| Health::new(has_hung), |known| known.health);
             let disk = Disk::new(&place.path, health.open(platform, &place.path).await?);
             let (ssd, found) = Labelled::examine(place.id, Rc::new(disk)).await?;
             let SharedLabel { cache, slices } = self.own_label(&ssd, found)?;

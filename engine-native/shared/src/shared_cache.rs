@@ -66,6 +66,8 @@ pub(crate) struct Books {
     /// All tenants' traffic so far, in multiples of the cache's size.
     pub clock: f64,
     pub is_closed: bool,
+    /// For each SSD that it has had: whether a request that was given up may still be under way.
+    pub hangs: BTreeMap<DiskId, Arc<AtomicBool>>,
 }
 
 #[derive(Clone)]

@@ -26,6 +26,17 @@ pub async fn look_into(ssd: &Labelled, record: &SharedRecord, slice: &SliceRecor
         .await
 }
 
+/// Where a slice lies on its SSD, from `from_bytes` into it, with a few neighbouring extents at a time.
+pub(crate) fn places(extents: &[u32], extent_bytes: u64, mut from_bytes: u64) -> impl Iterator<Item = Range<u64>> {
+    let runs = extents.chunk_by(|a, b| a + 1 == *b).flat_map(|run| run.chunks(8));
+    runs.filter_map(move |run| {
+        let (start, bytes) = (DISK_LABEL_BYTES + u64::from(run[0]) * extent_bytes, run.len() as u64 * extent_bytes);
+        let skipped = from_bytes.min(bytes);
+        from_bytes -= skipped;
+        (skipped < bytes).then_some(start + skipped..start + bytes)
+    })
+}
+
 impl Slice {
     pub fn new(ssd: Rc<dyn Device>, record: &SharedRecord, extents: Vec<u32>) -> Rc<Self> {
         Rc::new(Self {
@@ -39,7 +50,10 @@ impl Slice {
 
     pub async fn examine(self: &Rc<Self>, id: DiskId, path: &str, sector_bytes: u64) -> Result<(Labelled, Found)> {
         let raw = RawDisk { device: Rc::clone(self) as _, sector_bytes, busy: false };
-        Labelled::examine(id, Rc::new(Disk::new(path, raw))).await
+        let disk = Disk::new(path, raw);
+        // Until a cache counts on it.
+        disk.give_up_hanging_if(|| true);
+        Labelled::examine(id, Rc::new(disk)).await
     }
 
     pub fn backed_bytes(&self) -> u64 {

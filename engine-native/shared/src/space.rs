@@ -1,8 +1,10 @@
 //! Gives extents to tenants and takes them back, each SSD by itself. Any loop may, one at a time.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use hotblock_block::{Device, Disk, ErrorKind, Platform, Result};
+use hotblock_cache::clear_beside_others;
 use hotblock_format::label::{DISK_LABEL_BYTES, SLOTS};
 use hotblock_format::{DiskId, Label, Role, SharedLabel, SharedRecord, SliceRecord, VirtualDiskId};
 use hotblock_pool::Labelled;
@@ -10,7 +12,7 @@ use hotblock_rt::{join_all, try_all};
 
 use crate::SharedCache;
 use crate::shared_cache::Member;
-use crate::slice::Slice;
+use crate::slice::{self, Slice};
 
 impl SharedCache {
     pub(crate) fn member(&self, ssd: DiskId) -> Result<Member> {
@@ -73,14 +75,63 @@ impl SharedCache {
         .await;
     }
 
+    /// Clears a tenant's slices beyond their first `kept` extents, which it no longer reaches, and then cuts them to
+    /// that. Once `is_closing` is set it stops, and the tenant keeps the space for a later attempt.
+    pub(crate) async fn give_back(
+        &self,
+        platform: &dyn Platform,
+        tenant: VirtualDiskId,
+        kept: u32,
+        is_closing: &Cell<bool>,
+    ) {
+        let members = self.books().members.clone().into_iter().filter_map(|(id, member)| Some((id, member.ok()?)));
+        // An SSD on which this fails shows that in its health, and is cleared whole when it is released.
+        join_all(members.map(async |(id, member)| -> Result {
+            let Some(slice) = member.slice(tenant).filter(|slice| slice.extents.len() > kept as usize) else {
+                return Ok(());
+            };
+            let (ssd, extent_bytes) = (self.reach(platform, id, &member).await?, self.record()?.extent_bytes);
+            // The slice's labels stay, so it can still be opened if this is cut short.
+            let from_bytes = DISK_LABEL_BYTES.max(u64::from(kept) * extent_bytes);
+            for range in slice::places(&slice.extents, extent_bytes, from_bytes).take_while(|_| !is_closing.get()) {
+                clear_beside_others(&*ssd.disk, range).await.inspect_err(|error| member.health.note(error))?;
+            }
+            ssd.disk.flush().await
+        }))
+        .await;
+        if !is_closing.get() {
+            self.shorten(platform, tenant, |_| kept).await;
+        }
+    }
+
     /// Opens an SSD on this loop, to write its label.
     pub(crate) async fn reach(&self, platform: &dyn Platform, id: DiskId, member: &Member) -> Result<Labelled> {
-        let reached = async {
-            let disk = Disk::new(&member.path, member.health.open(platform, &member.path).await?);
-            let (ssd, found) = Labelled::examine(id, Rc::new(disk)).await?;
-            self.own_label(&ssd, found).map(|_| ssd)
-        };
-        reached.await.inspect_err(|error| member.health.note(error))
+        self.read_label(platform, id, member).await.map(|(ssd, _)| ssd).inspect_err(|error| member.health.note(error))
+    }
+
+    /// The books' entry, after making sure that no other copy of the SSD, whose extents lie elsewhere, is in its place.
+    pub(crate) async fn checked_member(&self, platform: &dyn Platform, id: DiskId) -> Result<Member> {
+        let _labelling = self.labelling().await;
+        let member = self.member(id)?;
+        // After a failed write, the label may rightly differ.
+        if member.is_sound() && self.read_label(platform, id, &member).await?.1.slices != member.slices {
+            let error = ErrorKind::DiskMissing.because("another copy of it has taken its place");
+            member.health.condemn(&error);
+            return Err(error.about(member.path));
+        }
+        Ok(member)
+    }
+
+    async fn read_label(
+        &self,
+        platform: &dyn Platform,
+        id: DiskId,
+        member: &Member,
+    ) -> Result<(Labelled, SharedLabel)> {
+        let disk = Disk::new(&member.path, member.health.open(platform, &member.path).await?);
+        disk.give_up_hanging_if(|| true);
+        let (ssd, found) = Labelled::examine(id, Rc::new(disk)).await?;
+        self.own_label(&ssd, found).map(|label| (ssd, label))
     }
 
     /// After a failure the old label or the new one stands, and the tenant uses only what both give it.

@@ -16,7 +16,7 @@ use hotblock_pool::{Found, Labelled};
 use hotblock_rt::join_all;
 
 use crate::slice::Slice;
-use crate::{SharedCache, Terms};
+use crate::{SharedCache, Terms, health};
 
 /// Past demand counts half once all tenants together have moved this many times the cache's size.
 const HALF_LIFE: f64 = 2.0;
@@ -68,7 +68,7 @@ impl Tenancy {
     /// Opens its slice of an SSD, in place of any earlier opening.
     pub async fn open_slice(&self, id: DiskId) -> Result<(Labelled, Found)> {
         self.close_slices(|other| other == id).await;
-        let (member, record) = (self.shared.member(id)?, self.shared.record()?);
+        let (member, record) = (self.shared.checked_member(&*self.platform, id).await?, self.shared.record()?);
         let own = member.slice(self.id).ok_or_else(|| {
             ErrorKind::Offline.because("it holds nothing of this virtual disk, and must rejoin").about(&member.path)
         })?;
@@ -143,6 +143,10 @@ impl Tenancy {
 
     /// Tells the others where it stands, and moves its share if the balance says so.
     pub async fn balance(&self, cache: &Cache) {
+        // An SSD that has hung can be taken back only once every tenant has let go of it, the idle ones too.
+        for id in working(cache).into_iter().filter(|id| self.shared.has_hung(*id)) {
+            cache.fail_ssd(id, &health::hung());
+        }
         let working = working(cache);
         self.close_slices(|id| !working.contains(&id)).await;
         let Some(terms) = self.report(cache) else { return };
@@ -213,10 +217,10 @@ impl Tenancy {
         self.shared.shorten(&*self.platform, self.id, |id| if stays(id) { u32::MAX } else { 0 }).await;
     }
 
-    /// Gives up all its space.
+    /// Clears all its space, and gives it up.
     pub async fn leave(&self) {
         self.close().await;
-        self.shared.shorten(&*self.platform, self.id, |_| 0).await;
+        self.shared.give_back(&*self.platform, self.id, 0, &self.is_closing).await;
     }
 
     /// Ends a wait for room.
@@ -297,7 +301,7 @@ impl Tenancy {
         let slices: Vec<_> = self.slices.borrow().values().cloned().collect();
         join_all(slices.iter().map(|slice| slice.truncate(extents))).await;
         self.shared.books().tenants.entry(self.id).or_default().held = extents;
-        self.shared.shorten(&*self.platform, self.id, |_| extents).await;
+        self.shared.give_back(&*self.platform, self.id, extents, &self.is_closing).await;
     }
 }
 
