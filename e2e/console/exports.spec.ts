@@ -27,9 +27,14 @@ test('a host logs in with the mutual CHAP that the dialog made', async ({ page, 
   await button(page, 'Export').click();
   await field('iSCSI initiators').fill(INITIATOR);
   await dialog.getByRole('radio', { name: 'Mutual' }).check();
-  await expect(dialog).toContainText('NBD is open beside CHAP');
+  await expect(dialog).toContainText('must do without NBD');
+  await checkbox(dialog, 'NBD').uncheck();
+  await field('Allowed hosts').fill('10.0.0.7/2');
+  await expect(dialog).toContainText('from 0.0.0.0 to 63.255.255.255');
+  await field('Allowed hosts').fill('127.0.0.1');
   await field('CHAP user').fill(AWKWARD_USER);
-  await field('CHAP secret').fill('short');
+  await field('CHAP secret').fill('short ');
+  await expect(dialog).toContainText('ends with a space');
   await field('Mutual CHAP user').fill('san');
   await button(dialog, 'Generate a Mutual CHAP secret').click();
 
@@ -48,12 +53,18 @@ test('a host logs in with the mutual CHAP that the dialog made', async ({ page, 
 
   // Saving with empty secrets must keep them, or the login below fails.
   const attach = page.getByRole('region', { name: 'Attach it' });
-  await expect(attach).toContainText('NBD is open beside CHAP');
   await button(attach, 'Edit export').click();
   await expect(field('CHAP secret')).toBeEmpty();
-  await checkbox(dialog, 'NBD').uncheck();
+  await checkbox(dialog, 'iSCSI').uncheck();
+  await checkbox(dialog, 'NBD').check();
+  await expect(checkbox(dialog, 'Over NBD')).toBeChecked();
   await button(dialog, 'Save').click();
-  await expect(attach).not.toContainText('NBD');
+  await expect(dialog).toContainText('Untick NBD');
+  await checkbox(dialog, 'NBD').uncheck();
+  await checkbox(dialog, 'iSCSI').check();
+  await button(dialog, 'Save').click();
+  await expect(dialog).toBeHidden();
+  await expect(attach).toContainText(INITIATOR);
 
   const { iscsiUrl, iscsiPortals } = await appliance.api<Schemas['Export']>('GET', '/virtual-disks/lun/export');
   await whileLoggedIn(iscsiUrl ?? '', INITIATOR, chap, async () => {
@@ -79,7 +90,7 @@ test('a host logs in with the mutual CHAP that the dialog made', async ({ page, 
   await attach.scrollIntoViewIfNeeded();
   await expectAccessible(page, 'attach-windows');
   await page.getByRole('link', { name: 'Exports' }).click();
-  await expect(row(page, iscsiUrl ?? '')).toContainText('Mutual CHAP');
+  await expect(row(page.getByRole('table', { name: 'Exports' }), iscsiUrl ?? '')).toContainText('Mutual CHAP');
 });
 
 test('a vanished host loses its reservation, and NBD needs the certificate', async ({ page, appliance, guard }) => {
@@ -101,7 +112,7 @@ test('a vanished host loses its reservation, and NBD needs the certificate', asy
   await appliance.api('PUT', '/virtual-disks/quorum/export', theirs);
   guard.expectRefusals(412);
   await button(dialog, 'Save').click();
-  await expect(dialog).toContainText('has been changed since you read it');
+  await expect(dialog).toContainText('has been changed or replaced meanwhile');
   await expectAccessible(page, 'export-changed-meanwhile');
   await button(dialog, 'Cancel').click();
 

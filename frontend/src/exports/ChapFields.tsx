@@ -2,8 +2,9 @@ import { Button, Group, Stack, Text, TextInput } from '@mantine/core';
 import type { UseFormReturnType } from '@mantine/form';
 import type { ReactNode } from 'react';
 import { CopyButton } from '../ui/Copy';
+import { Notice } from '../ui/Notice';
 import type { ChapField, ExportValues } from './exportForm';
-import { generateSecret, suitsWindows } from './secret';
+import { generateSecret, hasUnseenCharacters, suitsWindows } from './secret';
 
 const LABELS = { chap: 'CHAP', mutualChap: 'Mutual CHAP' };
 
@@ -47,6 +48,12 @@ export function ChapFields<Values extends ExportValues>({ form, field, stored }:
           {...secretProps}
         />
       </Group>
+      {hasUnseenCharacters(secret) && (
+        <Notice tone="warning">
+          The {label} secret begins or ends with a space, or holds a character that cannot be seen. Hosts must then have
+          that too. If it came along with pasting, delete it.
+        </Notice>
+      )}
       {secret !== '' && (
         <Text size="xs" c="dimmed">
           Copy the secret now: it is never shown again.

@@ -1,62 +1,40 @@
 import { NativeSelect, Text } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import type { ReactNode } from 'react';
-import type { Edited } from '../api/conditions';
-import { Dialog, useReturnFocus } from '../ui/Dialog';
+import type { Schemas } from '../api/client';
+import { absent, unchanged } from '../api/conditions';
 import { FormDialog } from '../ui/FormDialog';
-import { Loading } from '../ui/Loaded';
-import { Notice } from '../ui/Notice';
 import { notifyDone } from '../ui/notify';
 import { ExportFields } from './ExportFields';
 import { exportErrors, exportRequest, exportValues } from './exportForm';
-import { type Export, saveExport, useExportToEdit } from './exports';
+import { type Export, saveExport } from './exports';
 
-const WIDTH = 600;
+type VirtualDisk = Schemas['VirtualDisk'];
 
 interface Props {
-  /** The virtual disk's name, or several to choose from. */
-  subject: string | string[];
-  /** Whether that virtual disk has an export. */
-  exists?: boolean;
+  /** An export to edit, a virtual disk that has none, or several to choose from. */
+  subject: Export | VirtualDisk | VirtualDisk[];
   onClose: () => void;
 }
 
-export function ExportDialog({ subject, exists, onClose }: Props): ReactNode {
-  return exists && typeof subject === 'string' ? (
-    <ExistingExport name={subject} onClose={onClose} />
-  ) : (
-    <ExportEditor subject={subject} onClose={onClose} />
-  );
-}
-
-function ExistingExport({ name, onClose }: { name: string; onClose: () => void }): ReactNode {
-  // The editor replaces the dialog that waits for it, and so does not know what opened that.
-  useReturnFocus();
-  const { data, error } = useExportToEdit(name);
-  if (data) return <ExportEditor subject={name} edited={data} onClose={onClose} />;
-  return (
-    <Dialog title={`Edit the export of ${name}`} size={WIDTH} onClose={onClose}>
-      {error ? <Notice tone="bad">{error.message}</Notice> : <Loading />}
-    </Dialog>
-  );
-}
-
-function ExportEditor({ subject, edited, onClose }: Props & { edited?: Edited<Export> }): ReactNode {
-  const existing = edited?.value;
-  const choosing = typeof subject !== 'string';
+export function ExportDialog({ subject, onClose }: Props): ReactNode {
+  const existing = 'protocols' in subject ? subject : undefined;
+  const disks = 'protocols' in subject ? [] : [subject].flat();
+  const choosing = Array.isArray(subject);
+  const first = existing?.virtualDisk ?? disks[0]?.name ?? '';
   const form = useForm({
-    initialValues: { name: choosing ? (subject[0] ?? '') : subject, ...exportValues(existing) },
+    initialValues: { name: first, ...exportValues(existing) },
     validate: (values) => exportErrors(values, existing),
   });
-  const title = choosing ? 'Export a virtual disk' : `${existing ? 'Edit the export of' : 'Export'} ${subject}`;
   return (
     <FormDialog
-      title={title}
-      size={WIDTH}
+      title={choosing ? 'Export a virtual disk' : `${existing ? 'Edit the export of' : 'Export'} ${first}`}
+      size={600}
       form={form}
       submitLabel={existing ? 'Save' : 'Export'}
       onSubmit={async (values) => {
-        await saveExport(values.name, exportRequest(values), edited?.unchanged);
+        const header = existing ? unchanged(existing) : absent(disks.find((disk) => disk.name === values.name));
+        await saveExport(values.name, exportRequest(values), header);
         notifyDone(existing ? `The export of ${values.name} is saved.` : `${values.name} is exported.`);
       }}
       onClose={onClose}
@@ -64,7 +42,9 @@ function ExportEditor({ subject, edited, onClose }: Props & { edited?: Edited<Ex
       {existing && (
         <Text c="dimmed">A change applies at once: a connected host that is no longer allowed is disconnected.</Text>
       )}
-      {choosing && <NativeSelect label="Virtual disk" data={subject} {...form.getInputProps('name')} />}
+      {choosing && (
+        <NativeSelect label="Virtual disk" data={disks.map((disk) => disk.name)} {...form.getInputProps('name')} />
+      )}
       <ExportFields form={form} existing={existing} />
     </FormDialog>
   );

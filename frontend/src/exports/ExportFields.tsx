@@ -2,10 +2,12 @@ import { Checkbox, Group, Radio, Textarea } from '@mantine/core';
 import type { UseFormReturnType } from '@mantine/form';
 import type { ReactNode } from 'react';
 import { Notice } from '../ui/Notice';
-import { ChapBypass } from './ChapBypass';
 import { ChapFields } from './ChapFields';
-import { chapFields, type ExportValues } from './exportForm';
+import { chapFields, entries, type ExportValues, isGuarded } from './exportForm';
 import { type Export, PROTOCOL_NAMES } from './exports';
+import { networkWarning } from './networks';
+
+const MAX_WARNINGS = 3;
 
 interface Props<Values> {
   form: UseFormReturnType<Values>;
@@ -14,6 +16,10 @@ interface Props<Values> {
 
 export function ExportFields<Values extends ExportValues>({ form, existing }: Props<Values>): ReactNode {
   const { allow, protocols } = form.values;
+  const guarded = isGuarded(form.values);
+  // Once they have been used they stay, so that they do not vanish as their last letter is deleted.
+  const showsGuards = protocols.includes('iscsi') || guarded || form.isTouched('initiators');
+  const warnings = [...new Set(entries(allow))].flatMap((entry) => networkWarning(entry) ?? []);
   return (
     <>
       <Checkbox.Group label="Protocols" {...form.getInputProps('protocols')}>
@@ -33,13 +39,15 @@ export function ExportFields<Values extends ExportValues>({ form, existing }: Pr
         {...form.getInputProps('allow')}
       />
       {allow.trim() === '' && <Notice tone="warning">With an empty list, no host can connect.</Notice>}
-      {/\/0+(?!\d)/.test(allow) && (
-        <Notice tone="warning">A /0 network lets in every host that can reach the appliance.</Notice>
-      )}
+      {warnings.slice(0, MAX_WARNINGS).map((warning) => (
+        <Notice key={warning} tone="warning">
+          {warning}
+        </Notice>
+      ))}
       <Checkbox label="Read-only" {...form.getInputProps('readOnly', { type: 'checkbox' })} />
       <Checkbox.Group
         label="Make every write durable"
-        description="Writes are slower, but a host that carries on through a crash of the appliance loses none."
+        description="Without it writes are faster, but a crash of the appliance loses the latest, and hosts are never told."
         {...form.getInputProps('durableWrites')}
       >
         <Group my={6} gap="xl">
@@ -48,11 +56,18 @@ export function ExportFields<Values extends ExportValues>({ form, existing }: Pr
           ))}
         </Group>
       </Checkbox.Group>
-      {protocols.includes('iscsi') && <IscsiFields form={form} existing={existing} />}
+      {showsGuards && <IscsiFields form={form} existing={existing} />}
       {existing?.chap && chapFields(form.values).length === 0 && (
         <Notice tone="info">Saving forgets the stored CHAP secrets.</Notice>
       )}
-      {protocols.includes('nbd') && chapFields(form.values).length > 0 && <ChapBypass />}
+      {!!existing?.initiators.length && entries(form.values.initiators).length === 0 && (
+        <Notice tone="warning">Saving forgets the initiator names, and lets in any from the allowed hosts.</Notice>
+      )}
+      {guarded && (protocols.includes('nbd') || !!existing?.withheldProtocols.length) && (
+        <Notice tone="warning">
+          NBD cannot check CHAP or initiator names, so an export that has either must do without NBD.
+        </Notice>
+      )}
       {protocols.includes('nbd') && (
         <Checkbox
           label="Require TLS for NBD"
@@ -78,7 +93,7 @@ function IscsiFields<Values extends ExportValues>({ form, existing }: Props<Valu
       />
       <Radio.Group
         label="CHAP"
-        description="Hosts prove that they know a secret; with mutual CHAP the appliance does too. It guards iSCSI only, and encrypts nothing."
+        description="Hosts prove that they know a secret; with mutual CHAP the appliance does too. It encrypts nothing."
         {...form.getInputProps('authentication')}
       >
         <Group my={6} gap="xl">

@@ -20,7 +20,7 @@ export function ExportsPage(): ReactNode {
   const disks = useVirtualDisks().data;
   const { dialog, open } = useDialog();
   const exported = new Set(exports.data?.map((row) => row.virtualDisk));
-  const unexported = disks?.map((disk) => disk.name).filter((name) => !exported.has(name)) ?? [];
+  const unexported = disks?.filter((disk) => !exported.has(disk.name)) ?? [];
 
   const add = (
     <ActionButton
@@ -49,7 +49,7 @@ export function ExportsPage(): ReactNode {
     {
       header: 'Actions',
       control: true,
-      cell: (row) => <ActionsMenu subject={row.virtualDisk} actions={exportActions(row.virtualDisk, row, open)} />,
+      cell: (row) => <ActionsMenu subject={row.virtualDisk} actions={exportActions(row, open)} />,
     },
   ];
 

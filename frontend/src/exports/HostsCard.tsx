@@ -1,7 +1,8 @@
-import { Text } from '@mantine/core';
+import { Group, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { Schemas } from '../api/client';
 import { formatDateTime } from '../format/time';
+import { Tag } from '../ui/badges';
 import { type Column, DataTable } from '../ui/DataTable';
 import { Loaded } from '../ui/Loaded';
 import { Section } from '../ui/Page';
@@ -22,7 +23,16 @@ const COLUMNS: Column<Connection>[] = [
   { header: 'CHAP user', cell: ({ chapUser }) => wrapping(chapUser) },
   { header: 'Encrypted', cell: ({ encrypted }) => (encrypted ? 'Yes' : 'No') },
   { header: 'Access', cell: accessText, wideOnly: true },
-  { header: 'Since', cell: ({ connectedAt }) => formatDateTime(connectedAt) },
+  {
+    header: 'Since',
+    cell: ({ connectedAt, stalledSince, waitingSince }) => (
+      <Group gap={6}>
+        {formatDateTime(connectedAt)}
+        {stalledSince && <Tag tone="warning">Not responding</Tag>}
+        {waitingSince && !stalledSince && <Tag tone="info">Waiting for memory</Tag>}
+      </Group>
+    ),
+  },
 ];
 
 export function HostsCard({ name }: { name: string }): ReactNode {

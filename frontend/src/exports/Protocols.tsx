@@ -1,26 +1,25 @@
 import { Group, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { count } from '../format/text';
-import { Tag, type Tone } from '../ui/badges';
+import { Tag } from '../ui/badges';
 import { CopyButton } from '../ui/Copy';
 import { type Export, nbdUrlOf, PROTOCOL_NAMES } from './exports';
 
 interface Offer {
   protocol: string;
   url: string;
-  guards: { text: string; tone: Tone }[];
+  guards: string[];
 }
 
 function offersOf(exported: Export): Offer[] {
   const { iscsiUrl, initiators, chap, mutualChap, requireTls } = exported;
   const nbdUrl = nbdUrlOf(exported);
-  const guard = (applies: unknown, text: string, tone: Tone = 'good'): Offer['guards'] =>
-    applies ? [{ text, tone }] : [];
+  const guard = (applies: unknown, text: string): string[] => (applies ? [text] : []);
   const iscsi = [
     ...guard(chap, mutualChap ? 'Mutual CHAP' : 'CHAP'),
     ...guard(initiators.length, count(initiators.length, 'initiator')),
   ];
-  const nbd = [...guard(requireTls, 'TLS required'), ...guard(chap && iscsiUrl, 'Bypasses CHAP', 'warning')];
+  const nbd = guard(requireTls, 'TLS required');
   return [
     ...(iscsiUrl ? [{ protocol: PROTOCOL_NAMES.iscsi, url: iscsiUrl, guards: iscsi }] : []),
     ...(nbdUrl ? [{ protocol: PROTOCOL_NAMES.nbd, url: nbdUrl, guards: nbd }] : []),
@@ -29,7 +28,7 @@ function offersOf(exported: Export): Offer[] {
 
 /** What a search finds an export by. */
 export function protocolsText(exported: Export): string {
-  const offers = offersOf(exported).flatMap(({ url, guards }) => [url, ...guards.map(({ text }) => text)]);
+  const offers = offersOf(exported).flatMap(({ url, guards }) => [url, ...guards]);
   return [...offers, ...exported.initiators].join(' ');
 }
 
@@ -41,8 +40,8 @@ export function Protocols({ exported }: { exported: Export }): ReactNode {
         <div key={protocol}>
           <Group gap={6}>
             <Text fw={560}>{protocol}</Text>
-            {guards.map(({ text, tone }) => (
-              <Tag key={text} tone={tone}>
+            {guards.map((text) => (
+              <Tag key={text} tone="good">
                 {text}
               </Tag>
             ))}
@@ -54,6 +53,12 @@ export function Protocols({ exported }: { exported: Export }): ReactNode {
             <CopyButton text={url} what={`the ${protocol} URL of ${exported.virtualDisk}`} />
           </Group>
         </div>
+      ))}
+      {exported.withheldProtocols.map((protocol) => (
+        <Group key={protocol} gap={6}>
+          <Text fw={560}>{PROTOCOL_NAMES[protocol]}</Text>
+          <Tag tone="warning">Turned off: it cannot be guarded</Tag>
+        </Group>
       ))}
     </Stack>
   );

@@ -2,6 +2,7 @@ import { Stack, Text } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { api, type Schemas, unwrap } from '../api/client';
+import { unchanged } from '../api/conditions';
 import { humanize } from '../format/text';
 import { ActionButton } from '../ui/actions';
 import { type Column, DataTable } from '../ui/DataTable';
@@ -35,7 +36,8 @@ export function ReservationsCard({ name, overIscsi, open }: Props): ReactNode {
     queryKey: ['reservations', name],
     queryFn: () => unwrap(api.GET('/virtual-disks/{name}/reservations', { params: { path: { name } } })),
   });
-  const none = !reservations.data || isEmpty(reservations.data);
+  const shown = reservations.data;
+  const none = !shown || isEmpty(shown);
   // Reservations outlast the export under which they were made.
   if (none && !overIscsi) return null;
   const clear = (
@@ -43,7 +45,7 @@ export function ReservationsCard({ name, overIscsi, open }: Props): ReactNode {
       size="xs"
       variant="default"
       disabledReason={none && 'There is nothing to clear.'}
-      onClick={() => open((close) => <ClearDialog name={name} onClose={close} />)}
+      onClick={() => shown && open((close) => <ClearDialog name={name} shown={shown} onClose={close} />)}
     >
       Clear
     </ActionButton>
@@ -79,19 +81,21 @@ function Held({ reservation, registrations }: Reservations): ReactNode {
         <DataTable label="Registrations" rows={rows} columns={COLUMNS} rowKey={(row) => `${row.index}`} pageSize={10} />
       )}
       <Text size="xs" c="dimmed">
-        Reservations bind iSCSI hosts only. A host that uses NBD can still read and write.
+        A reservation also binds hosts that use NBD. They count as not registered.
       </Text>
     </Stack>
   );
 }
 
-function ClearDialog({ name, onClose }: { name: string; onClose: () => void }): ReactNode {
+function ClearDialog({ name, shown, onClose }: { name: string; shown: Reservations; onClose: () => void }): ReactNode {
   return (
     <DestructiveDialog
       title={`Clear the reservations of ${name}`}
       confirmLabel="Clear"
       onConfirm={async () => {
-        await unwrap(api.DELETE('/virtual-disks/{name}/reservations', { params: { path: { name } } }));
+        await unwrap(
+          api.DELETE('/virtual-disks/{name}/reservations', { params: { path: { name }, header: unchanged(shown) } }),
+        );
         notifyDone(`The reservations of ${name} are cleared.`);
       }}
       onClose={onClose}

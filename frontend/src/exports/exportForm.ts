@@ -22,6 +22,8 @@ export interface ExportValues {
 
 export type ChapField = 'chap' | 'mutualChap';
 
+const PROTOCOLS: Export['protocols'] = ['nbd', 'iscsi'];
+
 export function exportValues(existing?: Export): ExportValues {
   return {
     protocols: existing?.protocols ?? ['iscsi', 'nbd'],
@@ -32,18 +34,29 @@ export function exportValues(existing?: Export): ExportValues {
     chap: { user: existing?.chap?.user ?? '', secret: '' },
     mutualChap: { user: existing?.mutualChap?.user ?? '', secret: '' },
     requireTls: existing?.requireTls ?? false,
-    durableWrites: existing?.durableWrites ?? ['iscsi'],
+    // Nobody has chosen to leave out a protocol that the export lacks.
+    durableWrites: PROTOCOLS.filter(
+      (protocol) => !existing?.protocols.includes(protocol) || existing.durableWrites.includes(protocol),
+    ),
   };
 }
 
-export function chapFields({ protocols, authentication }: ExportValues): ChapField[] {
-  if (!protocols.includes('iscsi') || authentication === 'none') return [];
+export function chapFields({ authentication }: ExportValues): ChapField[] {
+  if (authentication === 'none') return [];
   return authentication === 'mutual' ? ['chap', 'mutualChap'] : ['chap'];
+}
+
+/** Whether CHAP or initiator names are set. They bind the whole export, and go only when they are cleared. */
+export function isGuarded(values: ExportValues): boolean {
+  return values.authentication !== 'none' || entries(values.initiators).length > 0;
 }
 
 export function exportErrors(values: ExportValues, existing?: Export): Record<string, string> {
   const errors: Record<string, string> = {};
   if (values.protocols.length === 0) errors.protocols = 'Choose at least one.';
+  if (values.protocols.includes('nbd') && isGuarded(values)) {
+    errors.protocols = 'Untick NBD, or do without CHAP and initiator names.';
+  }
   for (const field of chapFields(values)) {
     if (values[field].user.trim() === '') errors[`${field}.user`] = 'Enter a name.';
     if (values[field].secret === '' && !existing?.[field]) errors[`${field}.secret`] = 'Enter or generate a secret.';
@@ -51,15 +64,22 @@ export function exportErrors(values: ExportValues, existing?: Export): Record<st
   return errors;
 }
 
-const entries = (list: string): string[] => list.split(/[\s,;]+/).filter((entry) => entry !== '');
+export function entries(list: string): string[] {
+  return list.split(/[\s,;]+/).filter((entry) => entry !== '');
+}
 
-/** What the form has hidden is not sent. */
+/** A protocol's guards are sent even while it is unticked, so that ticking it later does not find them gone. */
 export function exportRequest(values: ExportValues): Schemas['ExportRequest'] {
-  const { protocols, readOnly, durableWrites } = values;
-  const request: Schemas['ExportRequest'] = { protocols, allow: entries(values.allow), readOnly, durableWrites };
-  if (protocols.includes('nbd')) request.requireTls = values.requireTls;
-  // The prefix comes along when a name is copied from Linux's initiatorname.iscsi.
-  if (protocols.includes('iscsi')) request.initiators = entries(values.initiators.replaceAll('InitiatorName=', ''));
+  const { protocols, readOnly, durableWrites, requireTls } = values;
+  const request: Schemas['ExportRequest'] = {
+    protocols,
+    allow: entries(values.allow),
+    readOnly,
+    durableWrites,
+    requireTls,
+    // The prefix comes along when a name is copied from Linux's initiatorname.iscsi.
+    initiators: entries(values.initiators.replaceAll('InitiatorName=', '')),
+  };
   for (const field of chapFields(values)) {
     const { user, secret } = values[field];
     request[field] = { user: user.trim(), ...(secret !== '' && { secret }) };

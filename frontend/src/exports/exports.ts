@@ -1,6 +1,6 @@
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { api, type Schemas, unwrap } from '../api/client';
-import { ABSENT, type Edited, readToEdit } from '../api/conditions';
+import type { absent, unchanged } from '../api/conditions';
 
 export type Export = Schemas['Export'];
 
@@ -18,17 +18,11 @@ export function fetchConnections(name: string): Promise<Schemas['HostConnection'
   return unwrap(api.GET('/virtual-disks/{name}/connections', { params: { path: { name } } }));
 }
 
-/** Read afresh for each form, and then left alone while the form is open. */
-export function useExportToEdit(name: string): UseQueryResult<Edited<Export>> {
-  return useQuery({
-    queryKey: ['export-to-edit', name],
-    queryFn: () => readToEdit(api.GET('/virtual-disks/{name}/export', { params: { path: { name } } })),
-    enabled: (query) => query.state.data === undefined,
-    gcTime: 0,
-  });
-}
-
-export function saveExport(name: string, body: Schemas['ExportRequest'], header = ABSENT.unchanged): Promise<Export> {
+export function saveExport(
+  name: string,
+  body: Schemas['ExportRequest'],
+  header: ReturnType<typeof absent | typeof unchanged>,
+): Promise<Export> {
   return unwrap(api.PUT('/virtual-disks/{name}/export', { params: { path: { name }, header }, body }));
 }
 

@@ -10,6 +10,10 @@ export function generateSecret(): string {
   return Array.from(bytes, (byte) => ALPHABET.charAt(byte % ALPHABET.length)).join('');
 }
 
+export function hasUnseenCharacters(secret: string): boolean {
+  return /^ | $|(?! )[\p{Z}\p{C}]/u.test(secret);
+}
+
 export function suitsWindows(secret: string): boolean {
   return /^[ -~]*$/.test(secret) && secret.length >= WINDOWS_MIN_BYTES && secret.length <= WINDOWS_MAX_BYTES;
 }

@@ -53,7 +53,14 @@ final class ExportCommand {
             // It may be the virtual disk that is missing.
             shell.api().get(VirtualDiskCommand.route(name));
         }
-        shell.show(shell.api().send("PUT", route(name), flags.over(export.json()), export));
+        JsonNode request = flags.over(export.json());
+        JsonNode saved = shell.api().send("PUT", route(name), request, export);
+        shell.show(saved);
+        List<String> networks = Shell.texts(saved.path("allow"));
+        Shell.texts(request.path("allow")).stream()
+                .filter(given -> given.contains("/") && !given.endsWith("/128") && !networks.contains(given))
+                .forEach(given -> shell.tell(
+                        "%s lets in its whole network. For one host, leave out the prefix.".formatted(given)));
     }
 
     @Command(name = "delete", description = "Stops exporting a virtual disk, and disconnects its hosts.")
