@@ -56,7 +56,9 @@ record Channel(
 
             @Size(max = 255) @Nullable String user,
 
-            @Schema(description = "Left out, the stored one stays.") @Size(max = 1024) @Nullable
+            @Schema(description = "Left out, the stored one stays with its host, port and user.")
+            @Size(max = 1024)
+            @Nullable
             String password,
 
             @NotNull @Size(max = 320) String from,
@@ -80,7 +82,7 @@ record Channel(
     record Webhook(
             @NotNull @Size(max = 2048) String url,
 
-            @Schema(description = "Signs the body. Left out, the stored one stays; empty, it goes.")
+            @Schema(description = "Signs the body. Left out, the stored one stays with its URL; empty, it goes.")
             @Size(max = 1024)
             @Nullable
             String secret) {

@@ -4,6 +4,7 @@ import io.hotblock.backup.BackupPart;
 import io.hotblock.backup.Restoration;
 import jakarta.validation.Valid;
 import jakarta.validation.constraints.NotNull;
+import jakarta.validation.constraints.Size;
 import java.util.Map;
 import org.springframework.core.annotation.Order;
 import org.springframework.stereotype.Component;
@@ -14,7 +15,8 @@ import org.springframework.stereotype.Component;
 class ChannelBackup implements BackupPart<ChannelBackup.Saved> {
     private final Channels channels;
 
-    record Saved(@NotNull Map<String, @NotNull @Valid Channel> channels) {}
+    record Saved(
+            @NotNull @Size(max = Channels.MAX_CHANNELS) Map<String, @NotNull @Valid Channel> channels) {}
 
     ChannelBackup(Channels channels) {
         this.channels = channels;
@@ -36,9 +38,14 @@ class ChannelBackup implements BackupPart<ChannelBackup.Saved> {
     }
 
     @Override
+    public void check(Saved saved) {
+        saved.channels().forEach((name, channel) -> ChannelRules.complete(name, channel, null));
+    }
+
+    @Override
     public void restore(Saved saved, Restoration restoration) {
         saved.channels()
                 .forEach((name, channel) ->
-                        restoration.attempt("alert channel " + name, () -> channels.put(name, channel)));
+                        restoration.attempt("alert channel " + name, () -> channels.restore(name, channel)));
     }
 }

@@ -1,6 +1,7 @@
 package io.hotblock.alert;
 
 import io.hotblock.etag.Conditions;
+import io.hotblock.etag.ETags;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.validation.Valid;
@@ -22,25 +23,25 @@ import org.springframework.web.bind.annotation.RestController;
 @Tag(name = "Alerts")
 class ChannelRoutes {
     private final Channels channels;
+    private final ETags tags;
 
-    ChannelRoutes(Channels channels) {
+    ChannelRoutes(Channels channels, ETags tags) {
         this.channels = channels;
+        this.tags = tags;
     }
 
     @GetMapping
     @Operation(summary = "List where alerts are sent")
     List<ChannelView> listAlertChannels(Authentication caller) {
-        return channels.all().entrySet().stream()
+        return channels.identified().entrySet().stream()
                 .map(entry -> view(entry.getKey(), entry.getValue(), caller))
                 .toList();
     }
 
     @GetMapping("/{name}")
     @Operation(summary = "Show an alert channel")
-    ChannelView getAlertChannel(@PathVariable String name, Authentication caller, Conditions conditions) {
-        Channel channel = channels.require(name);
-        conditions.announce(channel);
-        return view(name, channel, caller);
+    ChannelView getAlertChannel(@PathVariable String name, Authentication caller) {
+        return view(name, channels.require(name), caller);
     }
 
     @PutMapping("/{name}")
@@ -49,7 +50,7 @@ class ChannelRoutes {
             @PathVariable String name, @Valid @RequestBody Channel body, Authentication caller, Conditions conditions) {
         return channels.ifUnchanged(name, conditions, () -> {
             channels.put(name, body);
-            return getAlertChannel(name, caller, conditions);
+            return getAlertChannel(name, caller);
         });
     }
 
@@ -70,8 +71,8 @@ class ChannelRoutes {
         channels.test(name);
     }
 
-    private ChannelView view(String name, Channel channel, Authentication caller) {
+    private ChannelView view(String name, Channels.Identified channel, Authentication caller) {
         boolean admin = caller.getAuthorities().stream().anyMatch(role -> "ADMIN".equals(role.getAuthority()));
-        return ChannelView.of(name, channel, channels.deliveryOf(name), admin);
+        return ChannelView.of(name, channel.settings(), channels.deliveryOf(name), tags.of(channel), admin);
     }
 }

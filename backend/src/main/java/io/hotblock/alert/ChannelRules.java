@@ -4,6 +4,7 @@ import io.hotblock.alert.Channel.Email;
 import io.hotblock.alert.Channel.Security;
 import io.hotblock.alert.Channel.Webhook;
 import io.hotblock.problem.Refusal;
+import io.hotblock.settings.Names;
 import jakarta.mail.internet.AddressException;
 import jakarta.mail.internet.InternetAddress;
 import java.net.URI;
@@ -20,8 +21,10 @@ final class ChannelRules {
 
     private ChannelRules() {}
 
-    static Channel complete(Channel asked, @Nullable Channel stored) {
-        if ((asked.email() == null) == (asked.webhook() == null)) {
+    static Channel complete(String name, Channel asked, @Nullable Channel stored) {
+        if (!name.matches(Names.PATTERN)) {
+            throw Refusal.invalid("name", "\"name\" " + Names.MESSAGE + ".");
+        } else if ((asked.email() == null) == (asked.webhook() == null)) {
             throw Refusal.invalid("email", "A channel has either \"email\" or \"webhook\".");
         }
         try {
@@ -67,11 +70,13 @@ final class ChannelRules {
         } else if (given) {
             return asked.password();
         } else if (stored != null
-                && asked.host().equals(stored.host())
+                && asked.host().equalsIgnoreCase(stored.host())
+                && asked.port().equals(stored.port())
                 && asked.user().equals(stored.user())) {
             return stored.password();
         }
-        throw Refusal.invalid("email.password", "Give the password. A stored one stays only with its server and user.");
+        throw Refusal.invalid(
+                "email.password", "Give the password. A stored one stays only with its server, port and user.");
     }
 
     private static String address(String field, String text) {
@@ -88,10 +93,15 @@ final class ChannelRules {
     private static Webhook complete(Webhook asked, @Nullable Webhook stored) {
         if (!isUsable(asked.url())) {
             throw Refusal.invalid("webhook.url", "\"webhook.url\" must be an http or https URL with a host.");
-        } else if (asked.secret() == null) {
-            return new Webhook(asked.url(), stored == null ? null : stored.secret());
+        } else if (asked.secret() != null) {
+            return new Webhook(asked.url(), asked.secret().isEmpty() ? null : asked.secret());
+        } else if (stored == null || stored.secret() == null) {
+            return asked;
+        } else if (asked.url().equals(stored.url())) {
+            return stored;
         }
-        return new Webhook(asked.url(), asked.secret().isEmpty() ? null : asked.secret());
+        throw Refusal.invalid("webhook.secret", "Give the secret, or stop signing. A stored one stays only with its URL.")
+                .hint("An empty \"secret\" stops the signing.");
     }
 
     private static boolean isUsable(String url) {

@@ -1,5 +1,6 @@
 package io.hotblock.alert;
 
+import io.hotblock.etag.Tagged;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +13,9 @@ record ChannelView(
         @Nullable EmailView email,
         @Nullable WebhookView webhook,
         @Nullable String trustedCertificate,
-        Outbox.Delivery delivery) {
+        Outbox.Delivery delivery,
+        String etag)
+        implements Tagged {
 
     record EmailView(
             String host,
@@ -28,7 +31,7 @@ record ChannelView(
 
             boolean signed) {}
 
-    static ChannelView of(String name, Channel channel, Outbox.Delivery delivery, boolean forAdmin) {
+    static ChannelView of(String name, Channel channel, Outbox.Delivery delivery, String etag, boolean forAdmin) {
         Channel.Email email = channel.email();
         Channel.Webhook webhook = channel.webhook();
         return new ChannelView(
@@ -40,6 +43,7 @@ record ChannelView(
                                 email.host(), email.port(), email.security(), email.user(), email.from(), email.to()),
                 webhook == null ? null : new WebhookView(forAdmin ? webhook.url() : null, webhook.secret() != null),
                 channel.trustedCertificate(),
-                delivery);
+                delivery,
+                etag);
     }
 }

@@ -2,7 +2,6 @@ package io.hotblock.alert;
 
 import io.hotblock.etag.Conditions;
 import io.hotblock.problem.Refusal;
-import io.hotblock.settings.Names;
 import io.hotblock.upkeep.Records;
 import jakarta.annotation.PreDestroy;
 import java.time.Clock;
@@ -10,9 +9,12 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.springframework.context.event.EventListener;
 import org.springframework.http.HttpStatus;
 import org.springframework.stereotype.Component;
@@ -32,16 +34,18 @@ class Channels {
     private final Clock clock;
     private final Map<String, Outbox> outboxes = new ConcurrentHashMap<>();
     private final Semaphore tests = new Semaphore(4);
-    private volatile SortedMap<String, Channel> channels;
+    private volatile SortedMap<String, Identified> channels;
+
+    /** @param id tells it from an earlier channel of its name; null if it is older than ids */
+    record Identified(@Nullable UUID id, Channel settings) {}
 
     Channels(Records records, AlertStore store, Courier courier, Clock clock) {
         this.records = records;
         this.store = store;
         this.courier = courier;
         this.clock = clock;
-        channels = records.read("select settings from alert_channels")
-                .query((row, unused) -> JsonMapper.shared()
-                        .readValue(row.getString(1), new TypeReference<TreeMap<String, Channel>>() {}))
+        channels = records.read("select settings, ids from alert_channels")
+                .query((row, unused) -> parse(row.getString(1), row.getString(2)))
                 .optional()
                 .orElseGet(TreeMap::new);
         channels.keySet().forEach(name -> store.unsent(name).forEach(open(name)::add));
@@ -49,11 +53,15 @@ class Channels {
 
     /** By name, with their secrets. */
     SortedMap<String, Channel> all() {
+        return mapValues(channels, Identified::settings);
+    }
+
+    SortedMap<String, Identified> identified() {
         return new TreeMap<>(channels);
     }
 
-    Channel require(String name) {
-        Channel channel = channels.get(name);
+    Identified require(String name) {
+        Identified channel = channels.get(name);
         if (channel == null) {
             throw Refusal.notFound("alert channel", name);
         }
@@ -65,12 +73,19 @@ class Channels {
         return outbox == null ? new Outbox.Delivery(0, 0, null, null, null) : outbox.delivery();
     }
 
+    /** Secrets that are left out may stay. */
     synchronized void put(String name, Channel asked) {
-        if (!name.matches(Names.PATTERN)) {
-            throw Refusal.invalid("name", "\"name\" " + Names.MESSAGE + ".");
-        }
-        SortedMap<String, Channel> next = all();
-        next.put(name, ChannelRules.complete(asked, next.get(name)));
+        set(name, ChannelRules.complete(name, asked, all().get(name)));
+    }
+
+    /** A backup has all its secrets, so none stays that it lacks. */
+    synchronized void restore(String name, Channel saved) {
+        set(name, ChannelRules.complete(name, saved, null));
+    }
+
+    private void set(String name, Channel settings) {
+        SortedMap<String, Identified> next = identified();
+        next.put(name, new Identified(next.containsKey(name) ? next.get(name).id() : UUID.randomUUID(), settings));
         if (next.size() > MAX_CHANNELS) {
             throw Refusal.conflict(
                     "too-many-channels", "There can be %d alert channels. Delete one first.".formatted(MAX_CHANNELS));
@@ -87,7 +102,7 @@ class Channels {
 
     synchronized void delete(String name) {
         require(name);
-        SortedMap<String, Channel> next = all();
+        SortedMap<String, Identified> next = identified();
         next.remove(name);
         save(next);
         outboxes.remove(name).discard();
@@ -104,7 +119,8 @@ class Channels {
             outbox.sendNow(courier.testNotice());
             outbox.hurry();
         } catch (Undelivered e) {
-            throw Refusal.conflict("delivery-failed", e.getMessage());
+            throw Refusal.conflict(
+                    "delivery-failed", "The test of channel \"%s\" failed. %s".formatted(name, e.getMessage()));
         } finally {
             tests.release();
         }
@@ -112,9 +128,12 @@ class Channels {
 
     @EventListener
     void on(Notice notice) {
-        SortedMap<String, Channel> now = channels;
+        SortedMap<String, Identified> now = channels;
         outboxes.forEach((name, outbox) -> {
-            if (now.containsKey(name) && notice.worst().reaches(now.get(name).leastSeverity())) {
+            Identified channel = now.get(name);
+            if (channel != null
+                    && notice.worst().reaches(channel.settings().leastSeverity())
+                    && !notice.alert().subject().isChannel(name)) {
                 outbox.add(notice);
             }
         });
@@ -130,18 +149,33 @@ class Channels {
                 name,
                 unused -> new Outbox(
                         name,
-                        notice -> courier.deliver(require(name), notice),
+                        notice -> courier.deliver(require(name).settings(), notice),
                         notices -> store.saveUnsent(name, notices),
                         clock));
     }
 
-    private void save(SortedMap<String, Channel> next) {
+    private void save(SortedMap<String, Identified> next) {
         records.write(jdbc -> {
             jdbc.sql("delete from alert_channels").update();
-            jdbc.sql("insert into alert_channels values (?)")
-                    .param(JsonMapper.shared().writeValueAsString(next))
+            jdbc.sql("insert into alert_channels (settings, ids) values (?, ?)")
+                    .param(JsonMapper.shared().writeValueAsString(mapValues(next, Identified::settings)))
+                    .param(JsonMapper.shared().writeValueAsString(mapValues(next, Identified::id)))
                     .update();
         });
         channels = next;
+    }
+
+    private static SortedMap<String, Identified> parse(String settingsJson, String idsJson) {
+        Map<String, UUID> ids = JsonMapper.shared().readValue(idsJson, new TypeReference<>() {});
+        Map<String, Channel> settings = JsonMapper.shared().readValue(settingsJson, new TypeReference<>() {});
+        SortedMap<String, Identified> parsed = new TreeMap<>();
+        settings.forEach((name, channel) -> parsed.put(name, new Identified(ids.get(name), channel)));
+        return parsed;
+    }
+
+    private static <T> SortedMap<String, T> mapValues(Map<String, Identified> all, Function<Identified, T> part) {
+        SortedMap<String, T> parts = new TreeMap<>();
+        all.forEach((name, channel) -> parts.put(name, part.apply(channel)));
+        return parts;
     }
 }

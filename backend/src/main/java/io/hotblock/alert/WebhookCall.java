@@ -1,5 +1,6 @@
 package io.hotblock.alert;
 
+import static java.net.HttpURLConnection.HTTP_UNAUTHORIZED;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.hotblock.alert.Channel.Webhook;
@@ -46,9 +47,15 @@ final class WebhookCall {
             throw new Undelivered("Hotblock is stopping.", false);
         }
         if (status / 100 != 2) {
-            String hint = status / 100 == 3 ? " Redirects are not followed: give the final URL." : "";
-            throw new Undelivered("The server answered with status %d.%s".formatted(status, hint), false);
+            throw new Undelivered("The server answered with status %d.%s".formatted(status, advice(status)), false);
         }
+    }
+
+    private static String advice(int status) {
+        if (status / 100 == 3) {
+            return " Redirects are not followed: give the final URL.";
+        }
+        return status == HTTP_UNAUTHORIZED ? " Check the user and password, or the token, in the URL." : "";
     }
 
     private static HttpRequest request(Webhook webhook, Letter letter, Duration patience)
