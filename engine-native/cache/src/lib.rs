@@ -54,4 +54,4 @@ pub use inspect::{JournalSummary, inspect};
 pub use load::{Progress, Start};
 pub use plan::Plan;
 pub use side::Ssd;
-pub use warm::pin_limit_bytes;
+pub use warm::{check_pins, pin_limit_bytes};

@@ -9,18 +9,22 @@ use hotblock_block::{Counter, ErrorKind, MIB, Result, align_down, align_out, spl
 use hotblock_format::{CacheSettings, Extent, MOST_PINS, Mode};
 use hotblock_rt::{Signal, join_all, next_turn};
 
-use crate::Cache;
 use crate::fill::Cause;
+use crate::{Cache, Setting};
 
 /// Enough to keep a wide pool's disks reading side by side.
 const STEP_BYTES: u64 = 8 * MIB;
 /// Warming leaves the rest of the room for population to hosts.
 const MOST_POPULATING_BYTES: u64 = 24 * MIB;
+/// Counting what is loaded looks at this much before it lets hosts' requests run.
+const COUNTING_STEP_BYTES: u64 = 1024 * MIB;
 const LONGEST_GIVING_WAY: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
 pub(crate) struct Warming {
     pub pins: RefCell<Vec<Extent>>,
+    /// New pins that no warming has reached the end of. Reloading them would override its rate, or its cancellation.
+    unloaded: RefCell<Vec<Extent>>,
     /// Rises to call off the warming that is under way.
     cancellations: Cell<u64>,
 }
@@ -29,6 +33,33 @@ pub(crate) struct Warming {
 pub fn pin_limit_bytes(settings: &CacheSettings, capacity_bytes: u64) -> u64 {
     let dirty_bytes = if settings.mode == Mode::WriteBack { settings.dirty_limit(capacity_bytes) } else { 0 };
     (capacity_bytes / 10 * 9).saturating_sub(dirty_bytes)
+}
+
+impl Setting {
+    /// Widens ranges to whole blocks, and joins them.
+    pub fn checked_pins(&self, pins: &[Extent], block_bytes: u64) -> Result<Vec<Extent>> {
+        let mut ranges =
+            pins.iter().map(|pin| Ok(align_out(&self.checked(pin)?, block_bytes))).collect::<Result<Vec<_>>>()?;
+        join_ranges(&mut ranges);
+        if ranges.len() > MOST_PINS {
+            return Err(ErrorKind::InvalidRequest.because("a cache takes at most 64 pinned ranges"));
+        }
+        let size_bytes = self.backing.size_bytes();
+        Ok(ranges
+            .iter()
+            .map(|range| Extent { offset_bytes: range.start, length_bytes: range.end.min(size_bytes) - range.start })
+            .collect())
+    }
+
+    fn checked(&self, extent: &Extent) -> Result<Range<u64>> {
+        let end = extent
+            .offset_bytes
+            .checked_add(extent.length_bytes)
+            .filter(|&end| end <= self.backing.size_bytes() && extent.length_bytes > 0);
+        let refusal =
+            || ErrorKind::InvalidRequest.because("a range must not be empty, and must end within the virtual disk");
+        Ok(extent.offset_bytes..end.ok_or_else(refusal)?)
+    }
 }
 
 impl Cache {
@@ -42,30 +73,46 @@ impl Cache {
 
     /// Replaces the pins, widened to whole blocks and joined. It loads nothing: see [`Cache::warm`].
     pub async fn set_pins(&self, pins: Vec<Extent>) -> Result {
-        let size_bytes = self.setting.backing.size_bytes();
-        let mut ranges = pins
-            .iter()
-            .map(|pin| Ok(align_out(&self.checked(pin)?, self.geometry.block_bytes)))
-            .collect::<Result<Vec<_>>>()?;
-        join_ranges(&mut ranges);
-        let pins: Vec<_> = ranges
-            .iter()
-            .map(|range| Extent { offset_bytes: range.start, length_bytes: range.end.min(size_bytes) - range.start })
-            .collect();
-        if pins.len() > MOST_PINS {
-            return Err(ErrorKind::InvalidRequest.because("a cache takes at most 64 pinned ranges"));
-        }
+        let pins = self.setting.checked_pins(&pins, self.geometry.block_bytes)?;
         check_pins(&pins, self.pin_limit_bytes())?;
-        let old = self.warming.pins.replace(pins);
+        let old = self.warming.pins.replace(pins.clone());
+        let loaded: Vec<_> = old.iter().filter(|pin| !self.warming.unloaded.borrow().contains(pin)).collect();
+        let is_new =
+            |pin: &Extent| !loaded.iter().any(|it| it.offset_bytes <= pin.offset_bytes && pin.end() <= it.end());
+        let unloaded = self.warming.unloaded.replace(pins.into_iter().filter(is_new).collect());
         self.recording.changes.ask();
-        let saved = self.save_record().await.inspect_err(|_| drop(self.warming.pins.replace(old)));
+        let saved = self.save_record().await.inspect_err(|_| {
+            self.warming.pins.replace(old);
+            self.warming.unloaded.replace(unloaded);
+        });
         self.apply_pins();
         saved
     }
 
+    /// Gives a cache that has no SSDs yet the pins of its predecessor. It records and loads them when it gets some.
+    pub fn inherit_pins(&self, pins: Vec<Extent>) {
+        self.warming.pins.replace(pins);
+    }
+
+    /// How much of each pin is on the SSDs.
+    pub async fn loaded_pins(&self) -> Vec<(Extent, u64)> {
+        let (unit, block_bytes) = (self.geometry.sub_block_bytes, self.geometry.block_bytes);
+        let mut loaded = Vec::new();
+        for pin in self.pins() {
+            let mut sub_blocks = 0;
+            for step in split_at_multiples(pin.offset_bytes..pin.end(), COUNTING_STEP_BYTES) {
+                sub_blocks += self.policy.borrow().entries_in(step.start / block_bytes..step.end.div_ceil(block_bytes));
+                next_turn().await;
+            }
+            // The end of a virtual disk that is less than a sub-block is never cached, and is not missed.
+            loaded.push((pin, (sub_blocks * unit + pin.length_bytes % unit).min(pin.length_bytes)));
+        }
+        loaded
+    }
+
     /// Loads a range, or as much of its beginning as the cache holds. The statistics count its progress.
     pub async fn warm(&self, range: Extent, bytes_per_second: Option<u64>) -> Result {
-        let range = self.checked(&range)?;
+        let range = self.setting.checked(&range)?;
         let range = range.start..range.end.min(range.start + self.usage().capacity_bytes);
         // As a task of the cache's own, it is waited for at a stop.
         let outcome = Rc::new((RefCell::new(None), Signal::default()));
@@ -73,9 +120,10 @@ impl Cache {
         self.spawn(async move |cache| {
             let is_cancelled = || cache.warming.cancellations.get() != cancellations;
             let progress = cache.setting.counters.warmed_bytes.clone();
-            told.0.replace(Some(
-                cache.load_range(range, bytes_per_second.filter(|rate| *rate > 0), &progress, is_cancelled).await,
-            ));
+            let rate = bytes_per_second.filter(|rate| *rate > 0);
+            let loaded = cache.load_range(range.clone(), rate, &progress, is_cancelled).await;
+            cache.warming.unloaded.borrow_mut().retain(|pin| loaded.is_err() || !range.contains(&(pin.end() - 1)));
+            told.0.replace(Some(loaded));
             told.1.notify();
         });
         while !outcome.1.until_or_after(Duration::from_secs(1), || outcome.0.borrow().is_some()).await {
@@ -99,7 +147,7 @@ impl Cache {
         let pins = self.pins();
         if !pins.is_empty() {
             self.spawn(async move |cache| {
-                for pin in &pins {
+                for pin in pins.iter().filter(|pin| !cache.warming.unloaded.borrow().contains(pin)) {
                     // Hosts' own reads populate whatever this leaves out.
                     let _ = cache
                         .load_range(pin.offset_bytes..pin.end(), None, &Counter::default(), || cache.pins() != pins)
@@ -107,20 +155,6 @@ impl Cache {
                 }
             });
         }
-    }
-
-    fn checked(&self, extent: &Extent) -> Result<Range<u64>> {
-        let size_bytes = self.setting.backing.size_bytes();
-        let end = extent
-            .offset_bytes
-            .checked_add(extent.length_bytes)
-            .filter(|&end| end <= size_bytes && extent.length_bytes > 0);
-        let refusal = || {
-            ErrorKind::InvalidRequest.because(format_args!(
-                "a range must not be empty, and must end within the virtual disk's {size_bytes} bytes"
-            ))
-        };
-        Ok(extent.offset_bytes..end.ok_or_else(refusal)?)
     }
 
     async fn load_range(
@@ -180,11 +214,11 @@ impl Cache {
     }
 }
 
-pub(crate) fn check_pins(pins: &[Extent], limit_bytes: u64) -> Result {
+pub fn check_pins(pins: &[Extent], limit_bytes: u64) -> Result {
     let bytes: u64 = pins.iter().map(|pin| pin.length_bytes).sum();
     if bytes > limit_bytes {
         let detail = format!(
-            "the pinned ranges take {bytes} bytes, and this cache can pin {limit_bytes} bytes; pin less, or make it larger"
+            "the pinned ranges take {bytes} bytes, and this cache can pin at most {limit_bytes} bytes; pin less, or make it larger"
         );
         return Err(ErrorKind::NotEnoughSpace.because(detail));
     }

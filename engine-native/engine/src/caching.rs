@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use hotblock_block::{ErrorKind, Result};
-use hotblock_cache::{Cache, Plan, Ssd};
+use hotblock_cache::{Cache, Plan, Ssd, check_pins, pin_limit_bytes};
 use hotblock_format::{CacheId, CacheSettings, Extent, IoType, Mode, Role, VirtualDiskId};
 use hotblock_pool::Found;
 
-use crate::protocol::{CachePlan, DiskRef, IoTypeInfo, VirtualDiskStatus};
+use crate::protocol::{CachePlan, DiskRef, IoTypeInfo, LoadedPin, VirtualDiskStatus};
 use crate::{Engine, VirtualDisk, disks, status};
 
 pub(crate) fn io_types() -> Vec<IoTypeInfo> {
@@ -40,9 +40,10 @@ impl VirtualDisk {
         Ok(ssds)
     }
 
-    pub(crate) async fn make_cache(&self, settings: CacheSettings, ssds: Vec<Ssd>) -> Result {
+    pub(crate) async fn make_cache(&self, settings: CacheSettings, ssds: Vec<Ssd>, pins: Vec<Extent>) -> Result {
         let id = CacheId::from_random(self.setting.platform.random_bytes());
         let cache = Cache::new(id, settings, self.setting.clone())?;
+        cache.inherit_pins(pins);
         // It sees every write before it has anywhere to put a copy.
         self.replace_cache(Some(Rc::clone(&cache))).await;
         self.change_cache(&cache, settings, ssds).await
@@ -67,6 +68,7 @@ impl Engine {
         settings: CacheSettings,
         wanted: Vec<DiskRef>,
         wipe: bool,
+        first_pins: Vec<Extent>,
     ) -> Result<VirtualDiskStatus> {
         let _turn = self.turn(id.0).await;
         let disk = self.virtual_disk(id)?;
@@ -78,9 +80,11 @@ impl Engine {
         if settings.mode == Mode::WriteBack && !disk.setting.is_exclusive {
             return Err(ErrorKind::InvalidRequest.because("write-back needs an adopted disk to be declared exclusive"));
         }
+        let pins = disk.cache().map_or(first_pins, |cache| cache.pins());
+        let pins = disk.setting.checked_pins(&pins, settings.geometry()?.block_bytes)?;
         let outcome = match settings.share {
-            Some(share) => self.join(&disk, settings, share).await,
-            None => self.set_own_cache(&disk, settings, &wanted, wipe).await,
+            Some(share) => self.join(&disk, settings, share, pins).await,
+            None => self.set_own_cache(&disk, settings, &wanted, wipe, pins).await,
         };
         disk.tidy_tenancy().await;
         outcome.map(|()| status::of_virtual_disk(&disk))
@@ -92,15 +96,18 @@ impl Engine {
         settings: CacheSettings,
         wanted: &[DiskRef],
         wipe: bool,
+        pins: Vec<Extent>,
     ) -> Result {
         let ssds = self.gather(disk, &settings, wanted, wipe).await?;
         if let Some(cache) = disk.cache().filter(|cache| can_stay(cache, &settings)) {
             return disk.change_cache(&cache, settings, ssds).await;
         }
+        let plan = Plan::new(&settings, &ssds.iter().map(|ssd| ssd.size_bytes).collect::<Vec<_>>())?;
+        check_pins(&pins, pin_limit_bytes(&settings, plan.capacity_bytes()))?;
         let mut old = disk.take_cache_apart().await?;
         old.retain(|ssd| wanted.iter().all(|new| new.id != ssd.id));
         Cache::free(old).await;
-        disk.make_cache(settings, ssds).await
+        disk.make_cache(settings, ssds, pins).await
     }
 
     pub(crate) async fn remove_cache(&self, id: VirtualDiskId) -> Result {
@@ -136,6 +143,17 @@ impl Engine {
         let _turn = self.turn(id.0).await;
         let cache = self.cache(id)?;
         cache.set_pins(pins).await.map(|()| cache.pins())
+    }
+
+    pub(crate) async fn loaded_pins(&self, id: VirtualDiskId) -> Result<Vec<LoadedPin>> {
+        let pins = self.cache(id)?.loaded_pins().await.into_iter();
+        Ok(pins
+            .map(|(Extent { offset_bytes, length_bytes }, loaded_bytes)| LoadedPin {
+                offset_bytes,
+                length_bytes,
+                loaded_bytes,
+            })
+            .collect())
     }
 
     pub(crate) fn cache(&self, id: VirtualDiskId) -> Result<Rc<Cache>> {

@@ -135,8 +135,8 @@ impl Engine {
                     None => caching::plan(&settings, &ssd_sizes_bytes, virtual_disk_bytes),
                 }
             }),
-            Command::SetCache { virtual_disk, settings, ssds, wipe } => {
-                reply(self.set_cache(virtual_disk, settings, ssds, wipe))
+            Command::SetCache { virtual_disk, settings, ssds, wipe, pins } => {
+                reply(self.set_cache(virtual_disk, settings, ssds, wipe, pins))
             }
             Command::RemoveCache { virtual_disk } => reply(self.remove_cache(virtual_disk)),
             Command::WriteBack { virtual_disk } => reply(self.write_back(virtual_disk)),
@@ -150,6 +150,7 @@ impl Engine {
                 reply(async move { self.cache(virtual_disk).map(|cache| cache.cancel_warming()) })
             }
             Command::SetPins { virtual_disk, pins } => reply(self.set_pins(virtual_disk, pins)),
+            Command::LoadedPins { virtual_disk } => reply(self.loaded_pins(virtual_disk)),
             Command::Advise { virtual_disk, largest_bytes } => reply(self.advise(virtual_disk, largest_bytes)),
             Command::Statistics { virtual_disk } => {
                 reply(async move { Ok(self.virtual_disk(virtual_disk)?.statistics()) })

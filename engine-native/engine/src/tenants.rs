@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use hotblock_block::{ErrorKind, Result};
 use hotblock_cache::Cache;
-use hotblock_format::{CacheRecord, CacheSettings, DiskId, Share, SharedCacheId, VirtualDiskId};
+use hotblock_format::{CacheRecord, CacheSettings, DiskId, Extent, Share, SharedCacheId, VirtualDiskId};
 use hotblock_pool::{Found, Labelled};
 use hotblock_rt::{catch_panic, join_all};
 use hotblock_shared::{SharedCache, Tenancy, Terms};
@@ -71,11 +71,17 @@ impl Engine {
     }
 
     /// The caller has the virtual disk's turn, and tidies its tenancy afterwards.
-    pub(crate) async fn join(&self, disk: &Rc<VirtualDisk>, settings: CacheSettings, share: Share) -> Result {
+    pub(crate) async fn join(
+        &self,
+        disk: &Rc<VirtualDisk>,
+        settings: CacheSettings,
+        share: Share,
+        pins: Vec<Extent>,
+    ) -> Result {
         let shared = self.shared.get(share.shared_cache)?;
         let record = shared.record()?;
         let kept = disk.cache().filter(|cache| caching::can_stay(cache, &settings));
-        let terms = Terms::new(&record, record.groups(), &settings, &kept.as_ref().map_or(Vec::new(), |c| c.pins()))?;
+        let terms = Terms::new(&record, record.groups(), &settings, &pins)?;
         let present = disk.tenancy().filter(|tenancy| tenancy.shared.id == shared.id);
         let tenancy = match present.clone() {
             Some(tenancy) => tenancy,
@@ -94,7 +100,7 @@ impl Engine {
             CacheSettings { mirror: record.mirror, size_bytes: Some(terms.share_bytes(extents)), ..settings };
         match kept {
             Some(cache) => disk.change_cache(&cache, settings, ssds).await,
-            None => disk.make_cache(settings, ssds).await,
+            None => disk.make_cache(settings, ssds, pins).await,
         }
     }
 

@@ -287,6 +287,11 @@ impl Policy {
         gaps
     }
 
+    /// How many sub-blocks are cached in the blocks with these numbers.
+    pub fn entries_in(&self, numbers: Range<u64>) -> u64 {
+        numbers.filter_map(|number| self.find(number as u32)).map(|block| self.index.entries(block).len() as u64).sum()
+    }
+
     /// Releases those of the block's entries in `indexes` that `unwanted` picks.
     pub fn release(&mut self, block: BlockId, indexes: Range<u16>, mut unwanted: impl FnMut(Entry) -> bool) {
         self.update(block, indexes, |entry| (!unwanted(entry)).then_some(entry));

@@ -174,7 +174,15 @@ pub enum Command {
     /// turns write-back off. An SSD that joins a mirror is given the journal before this replies.
     /// With `settings.share` it takes the shared cache's SSDs in place of `ssds`, and waits for the minimum share.
     /// Replies with [`super::VirtualDiskStatus`].
-    SetCache { virtual_disk: VirtualDiskId, settings: CacheSettings, ssds: Vec<DiskRef>, wipe: bool },
+    SetCache {
+        virtual_disk: VirtualDiskId,
+        settings: CacheSettings,
+        ssds: Vec<DiskRef>,
+        wipe: bool,
+        /// For a virtual disk without a cache. One that has a cache keeps its pins, whatever else changes.
+        #[serde(default)]
+        pins: Vec<Extent>,
+    },
     /// Drains and removes the cache under load and releases the SSDs that still work. Replies with `null`.
     RemoveCache { virtual_disk: VirtualDiskId },
     /// Drains the cache: writes pass it by until nothing is dirty. A drain fails, and keeps the dirty data,
@@ -195,8 +203,10 @@ pub enum Command {
     CancelWarming { virtual_disk: VirtualDiskId },
     /// Replaces the pinned ranges, and replies with them widened to whole blocks and joined. Loading them is left
     /// to `warmCache`; after a start or a change of SSDs the engine does it. More than `pinLimitBytes` is refused
-    /// with `not-enough-space`, as is a `setCache` that would leave less. A change of type drops the pins.
+    /// with `not-enough-space`, as is a `setCache` that would leave less.
     SetPins { virtual_disk: VirtualDiskId, pins: Vec<Extent> },
+    /// Replies with a list of [`super::LoadedPin`]. Does no I/O.
+    LoadedPins { virtual_disk: VirtualDiskId },
     /// Replies with [`super::Advice`], after seconds of work on another thread. The caller bounds how often.
     Advise { virtual_disk: VirtualDiskId, largest_bytes: u64 },
     /// Replies with [`super::Statistics`]. Does no I/O.

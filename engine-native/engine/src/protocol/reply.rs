@@ -179,6 +179,15 @@ pub struct IoTypeInfo {
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
+pub struct LoadedPin {
+    pub offset_bytes: u64,
+    pub length_bytes: u64,
+    /// How much of it is on the SSDs.
+    pub loaded_bytes: u64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct CachePlan {
     pub geometry: Geometry,
     pub capacity_bytes: u64,

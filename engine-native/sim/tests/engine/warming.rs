@@ -78,3 +78,30 @@ fn pinned_ranges_outlast_hotter_data_writes_and_crashes_until_they_are_unpinned(
         });
     }
 }
+
+#[test]
+fn pins_follow_a_change_of_type_and_only_those_that_were_loaded_are_reloaded() {
+    rig().run(async |rig| {
+        let set = async |io_type, mib: u64| {
+            rig.set_cache(json!({"ioType": io_type, "sizeBytes": mib * MIB}), &["ssd0"]).await
+        };
+        let loaded = async || {
+            pause(2).await;
+            let pins = tell(&rig, "loadedPins").await.unwrap();
+            let mib = |pin: &Value| ["lengthBytes", "loadedBytes"].map(|field| pin[field].as_u64().unwrap() / MIB);
+            pins.as_array().unwrap().iter().map(mib).collect::<Vec<_>>()
+        };
+        write(&rig, 0..48 * MIB).await;
+        set("database", 8).await.unwrap();
+        rig.about("setPins", json!({"pins": [range(0, MIB), range(16 * MIB, 3 * MIB)]})).await.unwrap();
+        warm(&rig, range(16 * MIB, MIB), None).await.unwrap();
+        set("database", 7).await.unwrap();
+        assert_eq!(loaded().await, [[1, 0], [3, 1]]);
+
+        // In blocks of 4 MiB they take more than this cache can pin, so the old one stays.
+        assert!(set("web-service", 8).await.unwrap_err().starts_with("not-enough-space"));
+        assert_eq!(loaded().await, [[1, 0], [3, 1]]);
+        set("web-service", 9).await.unwrap();
+        assert_eq!(loaded().await, [[4, 4], [4, 4]]);
+    });
+}

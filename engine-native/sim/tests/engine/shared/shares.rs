@@ -117,6 +117,7 @@ fn pins_hold_their_share() {
         site.set_cache(0, settings(THROUGH, None, None)).await.unwrap();
         let pins = json!([{"offsetBytes": 0, "lengthBytes": 27 * MIB}]);
         site.command(0, json!({"command": "setPins", "virtualDisk": id(0), "pins": pins})).await.unwrap();
+        site.command(0, json!({"command": "warmCache", "virtualDisk": id(0), "range": pins[0]})).await.unwrap();
         assert_eq!(code(site.set_cache(0, settings(THROUGH, None, Some(20))).await), "not-enough-space");
         assert_eq!(code(site.set_cache(1, settings(THROUGH, Some(40), None)).await), "not-enough-space");
         site.set_cache(1, settings(THROUGH, Some(36), None)).await.unwrap();

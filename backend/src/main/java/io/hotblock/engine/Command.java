@@ -123,7 +123,13 @@ public sealed interface Command {
 
     record LeaveSharedCache(UUID id, UUID virtualDisk) implements Command {}
 
-    record SetCache(UUID virtualDisk, CacheSettings settings, List<DiskRef> ssds, boolean wipe) implements Command {}
+    /** {@code pins} are for a virtual disk without a cache. One that has a cache keeps its pins. */
+    record SetCache(UUID virtualDisk, CacheSettings settings, List<DiskRef> ssds, boolean wipe, List<Extent> pins)
+            implements Command {
+        public SetCache(UUID virtualDisk, CacheSettings settings, List<DiskRef> ssds, boolean wipe) {
+            this(virtualDisk, settings, ssds, wipe, List.of());
+        }
+    }
 
     record RemoveCache(UUID virtualDisk) implements Command {}
 
@@ -140,6 +146,8 @@ public sealed interface Command {
     record CancelWarming(UUID virtualDisk) implements Command {}
 
     record SetPins(UUID virtualDisk, List<Extent> pins) implements Command {}
+
+    record LoadedPins(UUID virtualDisk) implements Command {}
 
     record Advise(UUID virtualDisk, long largestBytes) implements Command {}
 

@@ -150,6 +150,9 @@ public final class Reply {
 
     public record LostRange(long offsetBytes, long lengthBytes) {}
 
+    /** {@code loadedBytes} is how much of a pinned range is on the SSDs. */
+    public record LoadedPin(long offsetBytes, long lengthBytes, long loadedBytes) {}
+
     public record IoTypeInfo(String name, int blockBytes, int subBlockBytes, int populateOnRead, int populateOnWrite) {}
 
     public record CachePlan(Geometry geometry, long capacityBytes, long largestSizeBytes, long memoryBytes) {}
