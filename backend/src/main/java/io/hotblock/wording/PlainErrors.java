@@ -1,6 +1,7 @@
 package io.hotblock.wording;
 
 import java.util.List;
+import java.util.Set;
 import org.springframework.stereotype.Component;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.databind.BeanDescription;
@@ -11,10 +12,11 @@ import tools.jackson.databind.module.SimpleModule;
 import tools.jackson.databind.ser.BeanPropertyWriter;
 import tools.jackson.databind.ser.ValueSerializerModifier;
 
-/** The {@code error} of whatever is not online comes from the engine too, and is worded like a refusal. */
+/** Why something is not online, or cannot be imported, comes from the engine too. It is worded like a refusal. */
 @Component
 class PlainErrors extends SimpleModule {
     private static final long serialVersionUID = 1L;
+    private static final Set<String> FIELDS = Set.of("error", "reason");
 
     PlainErrors() {
         setSerializerModifier(new Modifier());
@@ -27,7 +29,7 @@ class PlainErrors extends SimpleModule {
         public List<BeanPropertyWriter> changeProperties(
                 SerializationConfig config, BeanDescription.Supplier bean, List<BeanPropertyWriter> properties) {
             for (BeanPropertyWriter property : properties) {
-                if (property.getName().equals("error") && property.getType().hasRawClass(String.class)) {
+                if (FIELDS.contains(property.getName()) && property.getType().hasRawClass(String.class)) {
                     property.assignSerializer(new Plain());
                 }
             }
