@@ -2,7 +2,7 @@
 export PATH := $(CURDIR)/.node/bin:$(or $(CARGO_HOME),$(HOME)/.cargo)/bin:$(PATH)
 MVN := mvn --batch-mode --no-transfer-progress $(MAVEN_FLAGS)
 
-.PHONY: bench dist demo test guest-test package-test soak
+.PHONY: bench dist demo golden test guest-test package-test soak
 
 dist:
 	@src/set-up build
@@ -30,6 +30,18 @@ guest-test: dist
 	@src/set-up guest
 	e2e/guest/build target/guest
 	$(MVN) --projects e2e -Dtest=LinuxGuestCheck test-compile surefire:test
+
+# RELEASE is a commit or a tag.
+golden:
+	@test -n '$(RELEASE)' || { echo 'Usage: make golden RELEASE=COMMIT' >&2; exit 2; }
+	@src/set-up golden
+	rm -rf target/release
+	git clone --quiet --no-checkout . target/release
+	git -C target/release checkout --quiet --detach "$$(git rev-parse '$(RELEASE)')"
+	$(MAKE) -C target/release dist
+	$(MVN) --quiet --projects e2e -Dmdep.outputFile=target/classpath test-compile dependency:build-classpath
+	e2e/golden/write target/release/target/dist "e2e/target/test-classes:$$(cat e2e/target/classpath)" \
+		'e2e/golden/$(RELEASE).tar.xz'
 
 package-test: dist
 	@src/set-up package
