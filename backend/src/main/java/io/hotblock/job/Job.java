@@ -38,6 +38,14 @@ public record Job(
         CANCELLED
     }
 
+    Job started(Instant now) {
+        return new Job(id, kind, subject, State.RUNNING, progress, null, null, null, created, now, null);
+    }
+
+    Job ended(State how, double reached, @Nullable Object outcome, @Nullable Problem failure, Instant now) {
+        return new Job(id, kind, subject, how, reached, null, outcome, failure, created, started, now);
+    }
+
     Job withProgress(double progress, @Nullable Long secondsLeft) {
         return new Job(id, kind, subject, state, progress, secondsLeft, result, error, created, started, ended);
     }

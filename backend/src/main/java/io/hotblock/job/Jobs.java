@@ -1,5 +1,6 @@
 package io.hotblock.job;
 
+import io.hotblock.admission.Waits;
 import io.hotblock.job.Job.State;
 import io.hotblock.problem.Problem;
 import io.hotblock.problem.Refusal;
@@ -36,6 +37,7 @@ public class Jobs {
             "Hotblock stopped before this job ended. Check what it was changing, and ask again if need be."));
 
     private final JobHistory history;
+    private final Waits waits;
 
     /** In order of submission. The first of each lane is the one that runs. */
     private final Map<UUID, Task> unended = new LinkedHashMap<>();
@@ -51,8 +53,9 @@ public class Jobs {
         }
     }
 
-    Jobs(JobHistory history) {
+    Jobs(JobHistory history, Waits waits) {
         this.history = history;
+        this.waits = waits;
         history.failUnended(INTERRUPTED);
     }
 
@@ -129,10 +132,11 @@ public class Jobs {
         return withProgress(history.find(id).orElseThrow(() -> Refusal.notFound("job", id)));
     }
 
+    /** The job once it has ended. A request whose caller has left gets it sooner. */
     public Job await(UUID id) {
         var task = task(id);
         if (task != null) {
-            task.end().join();
+            waits.until(task.end());
         }
         return require(id);
     }

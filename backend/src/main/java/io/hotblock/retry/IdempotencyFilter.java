@@ -1,17 +1,15 @@
 package io.hotblock.retry;
 
 import io.hotblock.access.Credentials;
-import io.hotblock.api.BodyLimit;
+import io.hotblock.admission.Waits;
+import io.hotblock.job.Job;
+import io.hotblock.job.Jobs;
 import io.hotblock.problem.Problem;
 import io.hotblock.problem.Refusal;
 import jakarta.servlet.FilterChain;
-import jakarta.servlet.ReadListener;
 import jakarta.servlet.ServletException;
-import jakarta.servlet.ServletInputStream;
 import jakarta.servlet.http.HttpServletRequest;
-import jakarta.servlet.http.HttpServletRequestWrapper;
 import jakarta.servlet.http.HttpServletResponse;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.List;
@@ -24,6 +22,7 @@ import org.springframework.http.HttpHeaders;
 import org.springframework.stereotype.Component;
 import org.springframework.web.filter.OncePerRequestFilter;
 import org.springframework.web.util.ContentCachingResponseWrapper;
+import tools.jackson.databind.json.JsonMapper;
 
 /** Runs a change at most once for each Idempotency-Key. It comes after the access rules, which so bind a repeat too. */
 @Component
@@ -38,9 +37,13 @@ class IdempotencyFilter extends OncePerRequestFilter {
     private static final Pattern EXEMPT = Pattern.compile("/api/v1/(session|backups|.*/ssd-cache/preview)");
 
     private final IdempotencyKeys keys;
+    private final Jobs jobs;
+    private final JsonMapper json;
 
-    IdempotencyFilter(IdempotencyKeys keys) {
+    IdempotencyFilter(IdempotencyKeys keys, Jobs jobs, JsonMapper json) {
         this.keys = keys;
+        this.jobs = jobs;
+        this.json = json;
     }
 
     static boolean covers(String method, String path) {
@@ -57,14 +60,15 @@ class IdempotencyFilter extends OncePerRequestFilter {
     @Override
     protected void doFilterInternal(HttpServletRequest request, HttpServletResponse response, FilterChain chain)
             throws ServletException, IOException {
-        // One byte over the limit is enough for the route to refuse it.
-        byte[] body = request.getInputStream().readNBytes(BodyLimit.MAX_BYTES + 1);
+        // Admission has read it, and the route can read it again.
+        byte[] body = request.getInputStream().readAllBytes();
         KeySecrets key;
         Optional<KeptReply> earlier;
         try {
             key = new KeySecrets(Credentials.secret(request).orElseThrow(), keyOf(request));
             String line = request.getMethod() + " " + request.getRequestURI() + " " + request.getQueryString();
-            earlier = keys.claim(request.getUserPrincipal().getName(), key, key.fingerprint(line, body));
+            earlier = keys.claim(request.getUserPrincipal().getName(), key, key.fingerprint(line, body))
+                    .map(reply -> Waits.isAskedBy(request) ? withEndedJob(reply) : reply);
         } catch (Refusal refusal) {
             if (refusal.code().equals("request-in-progress")) {
                 response.setHeader(HttpHeaders.RETRY_AFTER, "1");
@@ -78,12 +82,23 @@ class IdempotencyFilter extends OncePerRequestFilter {
         }
         var held = new ContentCachingResponseWrapper(response);
         try {
-            chain.doFilter(new ReadAgain(request, body), held);
+            chain.doFilter(request, held);
             settle(key, held);
         } finally {
             keys.release(key);
         }
         held.copyBodyToResponse();
+    }
+
+    /** A caller that left during its wait has had its job kept as it then stood. */
+    private KeptReply withEndedJob(KeptReply reply) {
+        if (reply.status() != HttpServletResponse.SC_ACCEPTED) {
+            return reply;
+        }
+        Job job = json.readValue(reply.body(), Job.class);
+        return job.ended() != null
+                ? reply
+                : new KeptReply(reply.status(), reply.headers(), json.writeValueAsString(jobs.await(job.id())));
     }
 
     private static String keyOf(HttpServletRequest request) {
@@ -105,45 +120,6 @@ class IdempotencyFilter extends OncePerRequestFilter {
             }
         } catch (DataAccessException e) {
             log.warn("Cannot record the outcome for an Idempotency-Key: {}", e.getMessage());
-        }
-    }
-
-    private static final class ReadAgain extends HttpServletRequestWrapper {
-        private final ByteArrayInputStream body;
-
-        ReadAgain(HttpServletRequest request, byte[] body) {
-            super(request);
-            this.body = new ByteArrayInputStream(body);
-        }
-
-        @Override
-        public ServletInputStream getInputStream() {
-            return new ServletInputStream() {
-                @Override
-                public int read() {
-                    return body.read();
-                }
-
-                @Override
-                public int read(byte[] into, int offset, int length) {
-                    return body.read(into, offset, length);
-                }
-
-                @Override
-                public boolean isFinished() {
-                    return body.available() == 0;
-                }
-
-                @Override
-                public boolean isReady() {
-                    return true;
-                }
-
-                @Override
-                public void setReadListener(ReadListener listener) {
-                    throw new IllegalStateException("No route reads asynchronously");
-                }
-            };
         }
     }
 }

@@ -17,10 +17,12 @@ import tools.jackson.databind.json.JsonMapper;
 /** The reply to a request, for whoever sends that request again. */
 record KeptReply(int status, Map<String, String> headers, String body) {
     private static final int MAX_BYTES = 64 << 10;
+    private static final List<String> HEADERS =
+            List.of(HttpHeaders.CONTENT_TYPE, HttpHeaders.LOCATION, HttpHeaders.ETAG, "Revoked-Tokens");
 
     static KeptReply of(ContentCachingResponseWrapper response) {
         Map<String, String> headers = new HashMap<>();
-        for (String name : List.of(HttpHeaders.CONTENT_TYPE, HttpHeaders.LOCATION, HttpHeaders.ETAG)) {
+        for (String name : HEADERS) {
             if (response.getHeader(name) != null) {
                 headers.put(name, response.getHeader(name));
             }

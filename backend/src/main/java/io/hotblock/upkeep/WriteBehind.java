@@ -24,6 +24,10 @@ public final class WriteBehind implements AutoCloseable {
     private final Map<Object, Consumer<JdbcClient>> waiting = new LinkedHashMap<>();
     private boolean scheduled;
     private boolean failing;
+    /** These count changes: all that were put, and those that have had their first attempt. */
+    private long putCount;
+
+    private long attemptedCount;
 
     /** @param what completes "Cannot store …" */
     public WriteBehind(String what, Records records) {
@@ -36,11 +40,24 @@ public final class WriteBehind implements AutoCloseable {
     /** Replaces a waiting change with the same key. A change may run twice. When too many wait, the oldest is lost. */
     public synchronized void put(Object key, Consumer<JdbcClient> change) {
         waiting.put(key, change);
+        putCount++;
         if (waiting.size() > MAX_WAITING) {
             waiting.remove(waiting.keySet().iterator().next());
         }
         if (!scheduled) {
             schedule(0);
+        }
+    }
+
+    /** Waits until what has been put is stored, or has failed to be. While the store fails, it does not wait. */
+    public synchronized void awaitAttempt() {
+        long wanted = putCount;
+        try {
+            while (attemptedCount < wanted && !failing && !thread.isShutdown()) {
+                wait();
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
         }
     }
 
@@ -69,29 +86,37 @@ public final class WriteBehind implements AutoCloseable {
 
     private void write() {
         Map<Object, Consumer<JdbcClient>> batch;
+        long count;
         synchronized (this) {
             batch = new LinkedHashMap<>(waiting);
+            count = putCount;
             scheduled = false;
         }
-        if (batch.isEmpty()) {
-            return;
-        }
         try {
-            records.write(jdbc -> batch.values().forEach(change -> change.accept(jdbc)));
-            failing = false;
-            synchronized (this) {
-                batch.forEach(waiting::remove);
+            if (!batch.isEmpty()) {
+                records.write(jdbc -> batch.values().forEach(change -> change.accept(jdbc)));
             }
+            stored(batch, count);
         } catch (RuntimeException e) {
-            if (!failing) {
-                log.warn("Cannot store {} for now, and will keep trying: {}", what, e.toString());
-            }
-            failing = true;
-            synchronized (this) {
-                if (!scheduled) {
-                    schedule(RETRY_SECONDS);
-                }
-            }
+            failed(e);
+        }
+    }
+
+    private synchronized void stored(Map<Object, Consumer<JdbcClient>> batch, long count) {
+        batch.forEach(waiting::remove);
+        failing = false;
+        attemptedCount = count;
+        notifyAll();
+    }
+
+    private synchronized void failed(RuntimeException error) {
+        if (!failing) {
+            log.warn("Cannot store {} for now, and will keep trying: {}", what, error.toString());
+        }
+        failing = true;
+        notifyAll();
+        if (!scheduled) {
+            schedule(RETRY_SECONDS);
         }
     }
 }

@@ -118,6 +118,14 @@ class JobsTest extends SharedAppliance {
     }
 
     @Test
+    void largeResultsPushOlderJobsOut() {
+        var older = submit("g", context -> "x".repeat(JobHistory.MAX_CHARS / 2));
+        var newer = submit("g", context -> "x".repeat(JobHistory.MAX_CHARS / 2));
+        assertThat(ended(newer).get("state").asString()).isEqualTo("succeeded");
+        assertThat(box.get("/jobs/" + older.id()).status()).isEqualTo(404);
+    }
+
+    @Test
     void theQueueAndTheHistoryAreBoundedAndTheListPages() {
         var forgotten = submit("e", context -> null);
         ended(forgotten);

@@ -1,0 +1,113 @@
+package io.hotblock.admission;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.channels.SocketChannel;
+import java.util.Comparator;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
+import org.apache.tomcat.util.net.NioChannel;
+import org.apache.tomcat.util.net.NioEndpoint;
+import org.apache.tomcat.util.net.SocketEvent;
+import org.apache.tomcat.util.net.SocketProcessorBase;
+import org.apache.tomcat.util.net.SocketWrapperBase;
+
+/**
+ * The web server's connections. At the limit, a new one takes the place of one that is not being served: it is idle,
+ * or has not finished its handshake, its headers or its body. Fewer than the limit can be served, and each can have a
+ * thread, so no caller can keep another out by being slow.
+ */
+final class Connections extends NioEndpoint {
+    static final int MAX = 640;
+
+    /** Time for a new connection's request to arrive. */
+    private static final long GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
+    private final Map<SocketChannel, Connection> bySocket = new ConcurrentHashMap<>();
+    private final ThreadLocal<SocketWrapperBase<NioChannel>> ofThread = new ThreadLocal<>();
+    private final LongAdder cutCount = new LongAdder();
+    private final Throttle throttle = new Throttle();
+
+    Throttle throttle() {
+        return throttle;
+    }
+
+    /** That of the request that this thread handles, unless it has been cut. */
+    Optional<Connection> current() {
+        return Optional.ofNullable(ofThread.get().getSocket().getIOChannel())
+                .map(bySocket::get)
+                .filter(Connection::isOpen);
+    }
+
+    /** Whether this thread's caller has closed its side. What it has sent meanwhile stays to be read. */
+    boolean hasCallerLeft() {
+        try {
+            ofThread.get().isReadyForRead();
+            return false;
+        } catch (IOException closed) {
+            return true;
+        }
+    }
+
+    long openCount() {
+        return bySocket.values().stream().filter(Connection::isOpen).count();
+    }
+
+    long cutCount() {
+        return cutCount.sum();
+    }
+
+    /** Runs on the one thread that accepts. */
+    @Override
+    protected boolean setSocketOptions(SocketChannel socket) {
+        while (isFull() && isRunning()) {
+            makeRoom();
+        }
+        bySocket.put(socket, new Connection(socket, cutCount::increment));
+        return super.setSocketOptions(socket);
+    }
+
+    /** All work on a connection passes here, also its TLS handshake. */
+    @Override
+    protected SocketProcessorBase<NioChannel> createSocketProcessor(
+            SocketWrapperBase<NioChannel> socket, SocketEvent firstEvent) {
+        return new SocketProcessor(socket, firstEvent) {
+            @Override
+            protected void doRun() {
+                ofThread.set(socketWrapper);
+                throttle.enter();
+                try {
+                    super.doRun();
+                } finally {
+                    throttle.leave();
+                    ofThread.remove();
+                }
+            }
+        };
+    }
+
+    private boolean isFull() {
+        if (bySocket.size() >= MAX) {
+            bySocket.values().removeIf(connection -> !connection.isOpen());
+        }
+        return bySocket.size() >= MAX;
+    }
+
+    /** The address with the most connections loses the one that has waited longest. */
+    private void makeRoom() {
+        Map<InetAddress, Long> counts =
+                bySocket.values().stream().collect(Collectors.groupingBy(Connection::address, Collectors.counting()));
+        long nowNanos = System.nanoTime();
+        bySocket.values().stream()
+                .filter(connection -> !connection.isServed())
+                .max(Comparator.<Connection>comparingLong(connection -> counts.get(connection.address()))
+                        .thenComparingLong(connection -> nowNanos - connection.unservedSinceNanos()))
+                .filter(connection -> nowNanos - connection.unservedSinceNanos() > GRACE_NANOS)
+                .ifPresentOrElse(Connection::cut, () -> LockSupport.parkNanos(GRACE_NANOS / 10));
+    }
+}

@@ -1,0 +1,63 @@
+package io.hotblock.admission;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * Lets few of the web server's threads compute at a time, in the order of their arrival. The kernel shares the cores
+ * among runnable threads, so a hundred of these would leave an event loop a hundredth.
+ *
+ * <p>A thread that waits for something does not count. Nor does one whose turn has lasted long, since Java calls a
+ * thread runnable that hangs in a system call.
+ */
+final class Throttle {
+    private static final long TURN_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+    /** Nothing tells that a thread has begun to wait, so the first in line looks this often. */
+    private static final long LOOK_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
+
+    private final int atOnce = Math.max(2, Runtime.getRuntime().availableProcessors() / 4);
+    private final Map<Thread, Long> startNanos = new HashMap<>();
+    private final Deque<Thread> line = new ArrayDeque<>();
+
+    /** Begins a turn, in place of any that this thread has. */
+    void enter() {
+        Thread self = Thread.currentThread();
+        synchronized (this) {
+            startNanos.remove(self);
+            line.addLast(self);
+        }
+        for (long nanos = tryEnter(self); nanos > 0; nanos = tryEnter(self)) {
+            LockSupport.parkNanos(this, nanos);
+        }
+    }
+
+    synchronized void leave() {
+        startNanos.remove(Thread.currentThread());
+        LockSupport.unpark(line.peekFirst());
+    }
+
+    /** Returns how long to wait before the next try, or 0 once the turn has begun. */
+    private synchronized long tryEnter(Thread self) {
+        if (!self.equals(line.peekFirst())) {
+            return Long.MAX_VALUE;
+        }
+        long nowNanos = System.nanoTime();
+        startNanos.values().removeIf(start -> nowNanos - start > TURN_NANOS);
+        if (startNanos.keySet().stream().filter(Throttle::computes).count() >= atOnce) {
+            return LOOK_NANOS;
+        }
+        startNanos.put(line.removeFirst(), nowNanos);
+        LockSupport.unpark(line.peekFirst());
+        return 0;
+    }
+
+    /** One that is blocked on a monitor, such as this one, is about to go on. */
+    static boolean computes(Thread thread) {
+        Thread.State state = thread.getState();
+        return state == Thread.State.RUNNABLE || state == Thread.State.BLOCKED;
+    }
+}

@@ -1,0 +1,91 @@
+package io.hotblock.admission;
+
+import io.hotblock.problem.Refusal;
+import jakarta.servlet.http.HttpServletRequest;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.regex.Pattern;
+import org.springframework.http.HttpStatus;
+import org.springframework.stereotype.Component;
+
+/**
+ * Requests that wait for a job, which may take days. They are counted from their arrival, so that one too many is
+ * refused before its job starts, and they give up their place for the wait.
+ */
+@Component
+public class Waits {
+    static final int MAX = 200;
+    /**
+     * A caller that has only closed its sending side looks like one that has left, so such waits are ended only when
+     * there are more than this many.
+     */
+    static final int FEW = 16;
+
+    private static final Pattern ASKED = Pattern.compile("(^|&)wait=(?!false)");
+    private static final int LOOK_MILLIS = 500;
+
+    private final WebServer server;
+    private final Semaphore seats = new Semaphore(MAX);
+    private final ThreadLocal<Seat> ofThread = new ThreadLocal<>();
+
+    private record Seat(Connection connection, Runnable beforeWaiting) {}
+
+    Waits(WebServer server) {
+        this.server = server;
+    }
+
+    public static boolean isAskedBy(HttpServletRequest request) {
+        return request.getQueryString() != null
+                && ASKED.matcher(request.getQueryString()).find();
+    }
+
+    /** Returns at {@code end}, or once this thread's caller has left, in which case no reply can reach it. */
+    public void until(CompletableFuture<?> end) {
+        Seat seat = ofThread.get();
+        if (seat == null) {
+            end.join();
+            return;
+        }
+        seat.beforeWaiting().run();
+        while (!end.isDone() && seat.connection().isOpen()) {
+            try {
+                end.get(LOOK_MILLIS, TimeUnit.MILLISECONDS);
+            } catch (InterruptedException e) {
+                seat.connection().cut();
+            } catch (TimeoutException | ExecutionException notYet) {
+                if (count() > FEW && server.connections().hasCallerLeft()) {
+                    seat.connection().cut();
+                }
+            }
+        }
+        // All that is left is for the caller to read the reply.
+        seat.connection().setServed(false);
+        server.connections().throttle().enter();
+    }
+
+    void reserve(Connection connection, Runnable beforeWaiting) {
+        if (!seats.tryAcquire()) {
+            throw new Refusal(
+                    HttpStatus.TOO_MANY_REQUESTS,
+                    "too-many-waits",
+                    "%d requests are waiting for jobs. Nothing was done. Ask without waiting, and poll the job."
+                            .formatted(MAX));
+        }
+        ofThread.set(new Seat(connection, beforeWaiting));
+    }
+
+    /** Does nothing if this thread has reserved none. */
+    void release() {
+        if (ofThread.get() != null) {
+            ofThread.remove();
+            seats.release();
+        }
+    }
+
+    int count() {
+        return MAX - seats.availablePermits();
+    }
+}
