@@ -4,27 +4,38 @@ import io.hotblock.backup.BackupPart;
 import io.hotblock.backup.Restoration;
 import io.hotblock.problem.Refusal;
 import io.hotblock.settings.Names;
+import io.hotblock.upkeep.Records;
 import jakarta.validation.Valid;
 import jakarta.validation.constraints.NotNull;
 import jakarta.validation.constraints.Pattern;
 import jakarta.validation.constraints.Size;
 import java.time.Instant;
 import java.util.Comparator;
-import java.util.HexFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.annotation.Order;
 import org.springframework.stereotype.Component;
 
-/** Users and tokens, as hashes. A user who exists keeps the present password, so a restore locks nobody out. */
+/**
+ * Users and tokens, as hashes. A user who exists keeps the present password, so a restore locks nobody out. It gives
+ * nobody back what was taken away since: a token, a role, or being a user.
+ */
 @Component
 @Order(20)
 class AccessBackup implements BackupPart<AccessBackup.Saved> {
+    private static final int MAX_REVOKED = 1000;
+
     private final Accounts accounts;
     private final Tokens tokens;
+    private final TokenTable table;
+    private final Revocations revocations;
+    private final Records records;
 
+    /** {@code revoked} is null in a backup from the time when no revocation was recorded. */
     record Saved(
-            @NotNull List<@Valid SavedUser> users, @NotNull List<@Valid SavedToken> tokens) {}
+            @NotNull List<@Valid SavedUser> users,
+            @NotNull List<@Valid SavedToken> tokens,
+            @Nullable @Size(max = MAX_REVOKED) List<Revocations.@Valid Revoked> revoked) {}
 
     record SavedUser(
             @NotNull @Pattern(regexp = Names.PATTERN) String name,
@@ -36,11 +47,15 @@ class AccessBackup implements BackupPart<AccessBackup.Saved> {
             @NotNull @Pattern(regexp = Names.PATTERN) String owner,
             @NotNull Role role,
             @Nullable Instant expires,
-            @NotNull @Pattern(regexp = "[0-9a-f]{64}") String sha256) {}
+            @NotNull @Pattern(regexp = Secrets.SHA256_PATTERN) String sha256,
+            @Nullable @Pattern(regexp = Secrets.SHA256_PATTERN) String madeBy) {}
 
-    AccessBackup(Accounts accounts, Tokens tokens) {
+    AccessBackup(Accounts accounts, Tokens tokens, TokenTable table, Revocations revocations, Records records) {
         this.accounts = accounts;
         this.tokens = tokens;
+        this.table = table;
+        this.revocations = revocations;
+        this.records = records;
     }
 
     @Override
@@ -59,15 +74,20 @@ class AccessBackup implements BackupPart<AccessBackup.Saved> {
                 accounts.all().stream()
                         .map(user -> new SavedUser(user.name(), user.role(), user.passwordHash()))
                         .toList(),
-                tokens.all().stream()
-                        .flatMap(token -> tokens.hashOf(token.id()).stream()
-                                .map(hash -> new SavedToken(
-                                        token.name(),
-                                        token.owner(),
-                                        token.role(),
-                                        token.expires(),
-                                        HexFormat.of().formatHex(hash))))
-                        .toList());
+                table.all().stream()
+                        .map(row -> new SavedToken(
+                                row.name(), row.owner(), row.role(), row.expires(), row.sha256(), row.madeBy()))
+                        .toList(),
+                revocations.newestTokens(MAX_REVOKED));
+    }
+
+    @Override
+    public void check(Saved saved) {
+        for (SavedUser user : saved.users()) {
+            if (!Passwords.isHash(user.passwordHash())) {
+                throw Refusal.invalid("passwordHash", "The password's hash of %s is damaged.".formatted(user.name()));
+            }
+        }
     }
 
     @Override
@@ -76,25 +96,58 @@ class AccessBackup implements BackupPart<AccessBackup.Saved> {
         saved.users().stream()
                 .sorted(Comparator.comparing(SavedUser::role).reversed())
                 .forEach(user -> restoration.attempt("user " + user.name(), () -> restoreUser(user)));
+        takeOn(saved.revoked() == null ? revokedUnrecorded(saved) : saved.revoked());
         for (SavedToken token : saved.tokens()) {
-            restoration.attempt(
-                    "token \"%s\" of %s".formatted(token.name(), token.owner()),
-                    () -> tokens.revive(
-                            token.name(),
-                            accounts.require(token.owner()).name(),
-                            token.role(),
-                            token.expires(),
-                            HexFormat.of().parseHex(token.sha256())));
+            restoration.attempt("token \"%s\" of %s".formatted(token.name(), token.owner()), () -> restoreToken(token));
         }
     }
 
+    /** If one of the backup's tokens has been here since that time, so were the others, until they were revoked. */
+    private List<Revocations.Revoked> revokedUnrecorded(Saved saved) {
+        boolean wereHere = saved.tokens().stream()
+                .flatMap(token -> table.withHash(token.sha256()).stream())
+                .anyMatch(row -> !row.traced());
+        return saved.tokens().stream()
+                .filter(token -> wereHere && table.withHash(token.sha256()).isEmpty())
+                .map(token -> new Revocations.Revoked(token.owner(), token.sha256()))
+                .toList();
+    }
+
+    /** An older backup may have brought some of them back already. */
+    private void takeOn(List<Revocations.Revoked> revoked) {
+        records.write(jdbc -> revoked.forEach(revocations::addToken));
+        revoked.forEach(token -> table.withHash(token.sha256()).ifPresent(row -> tokens.revoke(row.id())));
+    }
+
     private void restoreUser(SavedUser user) {
-        if (accounts.find(user.name()).isPresent()) {
+        var present = accounts.find(user.name());
+        if (present.isPresent() && !present.get().role().covers(user.role())) {
+            throw takenAway("The backup has the role %s, and a restore raises none. Change the role yourself."
+                    .formatted(user.role().word()));
+        } else if (present.isPresent()) {
             accounts.change(user.name(), user.role(), null);
-        } else if (Passwords.isHash(user.passwordHash())) {
-            accounts.create(user.name(), user.role(), user.passwordHash());
+        } else if (revocations.hasUser(user.name())) {
+            throw takenAway("This user was deleted. Add the user again if that was a mistake.");
         } else {
-            throw Refusal.invalid("passwordHash", "The hash of the password is damaged.");
+            accounts.create(user.name(), user.role(), user.passwordHash());
         }
+    }
+
+    /** A backup lists a token after its maker. */
+    private void restoreToken(SavedToken token) {
+        if (table.withHash(token.sha256()).isPresent()) {
+            return;
+        } else if (token.madeBy() != null && revocations.hasToken(token.madeBy())) {
+            revocations.addToken(new Revocations.Revoked(token.owner(), token.sha256()));
+        }
+        if (revocations.hasToken(token.sha256())) {
+            throw takenAway("This token was revoked, and stays so.");
+        }
+        String owner = accounts.require(token.owner()).name();
+        tokens.add(token.name(), owner, token.role(), token.expires(), token.sha256(), token.madeBy());
+    }
+
+    private static Refusal takenAway(String detail) {
+        return Refusal.conflict("revoked", detail);
     }
 }

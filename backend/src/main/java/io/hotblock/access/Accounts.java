@@ -1,56 +1,66 @@
 package io.hotblock.access;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.hotblock.etag.Conditions;
 import io.hotblock.problem.Refusal;
 import io.hotblock.settings.Names;
+import io.hotblock.upkeep.Records;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Clock;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationEventPublisher;
-import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 
-/** The users. Names ignore case. Changes take turns, so that one admin always remains. */
+/**
+ * The users. Names ignore case. Changes take turns, so that one admin always remains. They are read
+ * from memory, so people can sign in while the store fails.
+ */
 @Component
 class Accounts {
     static final Pattern NAME = Pattern.compile(Names.PATTERN);
     static final int MAX_USERS = 200;
 
-    private final JdbcClient jdbc;
+    private final Records records;
+    private final Revocations revocations;
     private final Clock clock;
     private final ApplicationEventPublisher events;
+    private final Map<String, Account> byName = new ConcurrentSkipListMap<>(String.CASE_INSENSITIVE_ORDER);
 
     record PasswordChanged(String name) {}
 
     record Deleted(String name) {}
 
-    Accounts(JdbcClient jdbc, Clock clock, ApplicationEventPublisher events) {
-        this.jdbc = jdbc;
+    Accounts(Records records, Revocations revocations, Clock clock, ApplicationEventPublisher events) {
+        this.records = records;
+        this.revocations = revocations;
         this.clock = clock;
         this.events = events;
+        records.read("select * from account")
+                .query(Accounts::read)
+                .list()
+                .forEach(account -> byName.put(account.name(), account));
     }
 
     List<Account> all() {
-        return jdbc.sql("select * from account order by name")
-                .query(Accounts::read)
-                .list();
+        return List.copyOf(byName.values());
     }
 
     Optional<Account> find(String name) {
-        // The store would take a dotless i for an i, which would give a guesser more names for one account.
+        // Ignoring case takes a dotless i for an i, which would give a guesser more names for one account.
         if (!NAME.matcher(name).matches()) {
             return Optional.empty();
         }
-        return jdbc.sql("select * from account where name = ?")
-                .param(name)
-                .query(Accounts::read)
-                .optional();
+        return Optional.ofNullable(byName.get(name));
     }
 
     Account require(String name) {
@@ -70,25 +80,30 @@ class Accounts {
             throw Refusal.conflict(
                     "too-many-users", "There can be at most %d users. Delete one first.".formatted(MAX_USERS));
         }
-        jdbc.sql("insert into account (name, role, password_hash, created) values (?, ?, ?, ?)")
-                .params(name, role.word(), passwordHash, clock.instant())
-                .update();
-        return require(name);
+        return save(new Account(name, role, passwordHash, clock.instant().truncatedTo(ChronoUnit.MICROS)));
     }
 
     /** What is null stays as it is. */
-    synchronized Account change(String name, @Nullable Role role, @Nullable String passwordHash) {
+    Account change(String name, @Nullable Role role, @Nullable String passwordHash) {
+        return change(name, role, passwordHash, () -> {});
+    }
+
+    /** {@code first} runs once the change is known to be allowed. */
+    synchronized Account change(String name, @Nullable Role role, @Nullable String passwordHash, Runnable first) {
         var account = require(name);
         if (role != null && role != Role.ADMIN && isLastAdmin(account)) {
             throw lastAdmin(account).onField("role");
         }
-        jdbc.sql("update account set role = ?, password_hash = coalesce(?, password_hash) where name = ?")
-                .params((role == null ? account.role() : role).word(), passwordHash, name)
-                .update();
+        first.run();
+        var changed = save(new Account(
+                account.name(),
+                requireNonNullElse(role, account.role()),
+                requireNonNullElse(passwordHash, account.passwordHash()),
+                account.created()));
         if (passwordHash != null) {
             events.publishEvent(new PasswordChanged(account.name()));
         }
-        return require(name);
+        return changed;
     }
 
     /** No other change comes between the check and {@code change}. The ETag covers the whole account. */
@@ -97,14 +112,31 @@ class Accounts {
         return change.get();
     }
 
-    /** Its tokens go with it. */
-    synchronized void delete(String name) {
+    Account requireDeletable(String name) {
         var account = require(name);
         if (isLastAdmin(account)) {
             throw lastAdmin(account);
         }
-        jdbc.sql("delete from account where name = ?").param(name).update();
+        return account;
+    }
+
+    /** Its tokens must have been revoked. */
+    synchronized void delete(String name) {
+        var account = requireDeletable(name);
+        records.write(jdbc -> {
+            jdbc.sql("delete from account where name = ?").param(name).update();
+            revocations.addUser(name);
+        });
+        byName.remove(name);
         events.publishEvent(new Deleted(account.name()));
+    }
+
+    private Account save(Account account) {
+        records.write(jdbc -> jdbc.sql("merge into account (name, role, password_hash, created) values (?, ?, ?, ?)")
+                .params(account.name(), account.role().word(), account.passwordHash(), account.created())
+                .update());
+        byName.put(account.name(), account);
+        return account;
     }
 
     private boolean isLastAdmin(Account account) {

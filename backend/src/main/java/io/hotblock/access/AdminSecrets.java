@@ -7,7 +7,6 @@ import jakarta.annotation.PostConstruct;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.UUID;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.context.event.EventListener;
@@ -22,7 +21,6 @@ public class AdminSecrets {
     public static final String USER = "admin";
 
     private static final Logger log = LoggerFactory.getLogger(AdminSecrets.class);
-    private static final UUID TOKEN_ID = new UUID(0, 1);
 
     private final Accounts accounts;
     private final Tokens tokens;
@@ -50,13 +48,13 @@ public class AdminSecrets {
                 DurableFiles.writeSecret(passwordFile, password + "\n");
                 accounts.create(USER, Role.ADMIN, Passwords.hash(password));
             }
-            if (tokens.find(TOKEN_ID).isEmpty()) {
+            if (tokens.find(Tokens.FILE_TOKEN_ID).isEmpty()) {
                 Files.deleteIfExists(tokenFile);
             }
             var admin = accounts.find(USER);
             if (admin.isPresent() && !Files.exists(tokenFile)) {
                 var secret = Tokens.newSecret();
-                tokens.put(TOKEN_ID, "admin.token", admin.get().name(), Role.ADMIN, null, Secrets.sha256(secret));
+                tokens.replaceFileToken(admin.get().name(), secret);
                 DurableFiles.writeSecret(tokenFile, secret + "\n");
                 log.info("Wrote a new API token to {}", tokenFile);
             }
@@ -76,13 +74,12 @@ public class AdminSecrets {
     void on(Accounts.Deleted deleted) {
         if (deleted.name().equalsIgnoreCase(USER)) {
             discard(passwordFile);
-            discard(tokenFile);
         }
     }
 
     @EventListener
     void on(Tokens.Revoked revoked) {
-        if (revoked.id().equals(TOKEN_ID)) {
+        if (revoked.id().equals(Tokens.FILE_TOKEN_ID)) {
             discard(tokenFile);
         }
     }

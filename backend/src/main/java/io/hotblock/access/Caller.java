@@ -8,16 +8,22 @@ import org.jspecify.annotations.Nullable;
  * Who makes a request.
  *
  * @param role the role of this request, which for a token may be below its owner's
- * @param tokenExpires when the request's token ends; null for one that never does, and for a session
- * @param tokenName null for a session
+ * @param token null for a session
  */
-record Caller(
-        String name,
-        Role role,
-        @Nullable Instant tokenExpires,
-        @Nullable String tokenName) implements Principal {
+record Caller(String name, Role role, @Nullable Token token) implements Principal {
     @Override
     public String getName() {
         return name;
+    }
+
+    /** Null for a token that never does, and for a session. */
+    @Nullable
+    Instant tokenExpires() {
+        return token == null ? null : token.expires();
+    }
+
+    @Nullable
+    String tokenName() {
+        return token == null ? null : token.name();
     }
 }

@@ -56,11 +56,9 @@ final class CallerFilter extends OncePerRequestFilter {
     }
 
     private static void refuseAsForged(HttpServletResponse response) throws IOException {
-        var problem = Problem.of(new Refusal(
-                HttpStatus.FORBIDDEN,
-                "csrf-failed",
-                "The header %s is missing or out of date. Reload the page, or send the cookie and the csrfToken that GET /api/v1/session gives."
-                        .formatted(Credentials.CSRF_HEADER)));
+        String hint = "Send the cookie that GET /api/v1/session gives, and its csrfToken in the header %s.";
+        var problem = Problem.of(new Refusal(HttpStatus.FORBIDDEN, "csrf-failed", "This page is out of date. Reload it.")
+                .hint(hint.formatted(Credentials.CSRF_HEADER)));
         problem.sendAs(response);
     }
 }

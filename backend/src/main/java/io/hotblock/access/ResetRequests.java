@@ -29,15 +29,17 @@ class ResetRequests implements SmartInitializingSingleton {
     private static final Logger log = LoggerFactory.getLogger(ResetRequests.class);
 
     private final Accounts accounts;
+    private final Tokens tokens;
     private final AuditLog audit;
     private final Path dataDir;
     private final ScheduledExecutorService timer =
             Executors.newSingleThreadScheduledExecutor(task -> new Thread(task, "password-resets"));
     private boolean failing;
 
-    ResetRequests(Accounts accounts, AuditLog audit, ServeSettings settings) {
+    ResetRequests(Accounts accounts, Tokens tokens, AuditLog audit, ServeSettings settings) {
         this.audit = audit;
         this.accounts = accounts;
+        this.tokens = tokens;
         dataDir = settings.dataDir();
     }
 
@@ -75,7 +77,7 @@ class ResetRequests implements SmartInitializingSingleton {
             Files.move(request, request.resolveSibling(REFUSED + name), ATOMIC_MOVE);
             return;
         }
-        accounts.change(name, null, hash);
+        tokens.revokeAfterReset(accounts.change(name, null, hash).name(), null);
         Files.delete(request);
         audit.note("Reset a password", "That of \"%s\", for the command hotblock reset-password.".formatted(name));
         log.info("The password of {} was reset from the command line", name);

@@ -9,6 +9,8 @@ import java.util.HexFormat;
 
 /** Random secrets, and the fast hash that is enough for them. */
 final class Secrets {
+    static final String SHA256_PATTERN = "[0-9a-f]{64}";
+
     private static final SecureRandom RANDOM = new SecureRandom();
 
     private Secrets() {}

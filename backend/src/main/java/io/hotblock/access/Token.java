@@ -19,4 +19,7 @@ record Token(
         @Schema(description = "Null if it never does.") @Nullable
         Instant expires,
 
-        @Nullable Instant lastUsed) {}
+        @Nullable Instant lastUsed,
+
+        @Schema(description = "The token that made it, with which it ends.") @Nullable
+        UUID madeBy) {}

@@ -1,9 +1,11 @@
 package io.hotblock.access;
 
 import io.hotblock.problem.Refusal;
+import io.hotblock.wording.Wording;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.tags.Tag;
+import jakarta.servlet.http.HttpServletResponse;
 import jakarta.validation.Valid;
 import jakarta.validation.constraints.NotBlank;
 import jakarta.validation.constraints.Size;
@@ -80,7 +82,7 @@ class TokenRoutes {
                     .onField("role");
         }
         var secret = Tokens.newSecret();
-        var token = tokens.create(body.name().strip(), caller.name(), role, expiry(caller, body.expires()), secret);
+        var token = tokens.create(caller, body.name().strip(), role, expiry(caller, body.expires()), secret);
         return new CreatedToken(
                 token.id(), token.name(), token.owner(), token.role(), token.created(), token.expires(), secret);
     }
@@ -93,14 +95,14 @@ class TokenRoutes {
 
     @DeleteMapping("/{id}")
     @ResponseStatus(HttpStatus.NO_CONTENT)
-    @Operation(summary = "Revoke an API token")
-    void revokeToken(@AuthenticationPrincipal Caller caller, @PathVariable UUID id) {
+    @Operation(summary = "Revoke an API token; all that it made end too, and the header Revoked-Tokens lists them")
+    void revokeToken(@AuthenticationPrincipal Caller caller, @PathVariable UUID id, HttpServletResponse response) {
         var token = getToken(caller, id);
         var own = token.owner().equals(caller.name()) && caller.role().covers(token.role());
         if (!own && caller.role() != Role.ADMIN) {
             throw forbidden("Only an admin can revoke another user's token, or one with a role above the caller's.");
         }
-        tokens.revoke(id);
+        Tokens.announce(tokens.revoke(id), response);
     }
 
     private static boolean sees(Caller caller, Token token) {
@@ -117,7 +119,7 @@ class TokenRoutes {
         }
         if (caller.tokenExpires() != null && expires.isAfter(caller.tokenExpires())) {
             throw forbidden("A token cannot outlive the one that makes it, which expires at %s."
-                            .formatted(caller.tokenExpires()))
+                            .formatted(Wording.time(caller.tokenExpires())))
                     .onField("expires");
         }
         return expires;

@@ -1,50 +1,48 @@
 package io.hotblock.access;
 
+import io.hotblock.access.TokenTable.Row;
+import io.hotblock.audit.AuditLog;
 import io.hotblock.problem.Refusal;
-import jakarta.annotation.PreDestroy;
-import java.sql.ResultSet;
-import java.sql.SQLException;
+import jakarta.servlet.http.HttpServletResponse;
 import java.time.Clock;
-import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.springframework.context.ApplicationEventPublisher;
-import org.springframework.context.event.EventListener;
-import org.springframework.dao.DataAccessException;
-import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.http.HttpStatus;
 import org.springframework.stereotype.Component;
 
 /**
- * API tokens. The store holds only their hashes. The time of last use is kept in memory, and stored once a day and at
- * a stop, so that polling writes nothing.
+ * API tokens. Whoever has a token or a password can make more, so ending one ends all that came from it. Those all
+ * belong to one user. Changes take turns, so that no token is made by one that is being revoked.
  */
 @Component
 class Tokens {
     static final int MAX_PER_USER = 100;
+    /** That of the file admin.token. */
+    static final UUID FILE_TOKEN_ID = new UUID(0, 1);
+    /** The reply's header that lists the ids of the tokens that a request has ended. */
+    static final String ENDED_HEADER = "Revoked-Tokens";
 
-    private static final Logger log = LoggerFactory.getLogger(Tokens.class);
-    private static final Duration SAVE_USE_EVERY = Duration.ofDays(1);
-    private static final String SELECT =
-            "select t.*, a.role as owner_role from api_token t join account a on a.name = t.account ";
-
-    private final JdbcClient jdbc;
+    private final TokenTable table;
+    private final Accounts accounts;
+    private final AuditLog audit;
     private final Clock clock;
     private final ApplicationEventPublisher events;
-    private final Map<UUID, Use> uses = new ConcurrentHashMap<>();
 
     record Revoked(UUID id) {}
 
-    private record Use(Instant last, Instant saved) {}
-
-    Tokens(JdbcClient jdbc, Clock clock, ApplicationEventPublisher events) {
-        this.jdbc = jdbc;
+    Tokens(TokenTable table, Accounts accounts, AuditLog audit, Clock clock, ApplicationEventPublisher events) {
+        this.table = table;
+        this.accounts = accounts;
+        this.audit = audit;
         this.clock = clock;
         this.events = events;
     }
@@ -53,115 +51,143 @@ class Tokens {
         return "hb_" + Secrets.randomHex(32);
     }
 
+    /** Sets {@link #ENDED_HEADER}, unless there are none. */
+    static void announce(List<Row> ended, HttpServletResponse response) {
+        if (!ended.isEmpty()) {
+            response.setHeader(
+                    ENDED_HEADER, ended.stream().map(row -> row.id().toString()).collect(Collectors.joining(", ")));
+        }
+    }
+
     List<Token> all() {
-        return jdbc.sql(SELECT + "order by t.created, t.id").query(this::read).list();
+        return table.all().stream().flatMap(row -> view(row).stream()).toList();
     }
 
     Optional<Token> find(UUID id) {
-        return jdbc.sql(SELECT + "where t.id = ?").param(id).query(this::read).optional();
+        return table.withId(id).flatMap(this::view);
     }
 
     Optional<Caller> use(String secret) {
         var now = clock.instant();
-        var token = jdbc.sql(SELECT + "where secret_sha256 = ? and (expires is null or expires > ?)")
-                .params(Secrets.sha256(secret), now)
-                .query(this::read)
-                .optional();
-        token.ifPresent(used -> noteUse(used.id(), now));
-        return token.map(used -> new Caller(used.owner(), used.role(), used.expires(), used.name()));
+        var row = table.withHash(Secrets.sha256Hex(secret))
+                .filter(found -> found.expires() == null || found.expires().isAfter(now));
+        row.ifPresent(used -> table.noteUse(used, now));
+        return row.flatMap(this::view).map(token -> new Caller(token.owner(), token.role(), token));
     }
 
-    Optional<byte[]> hashOf(UUID id) {
-        return jdbc.sql("select secret_sha256 from api_token where id = ?")
-                .param(id)
-                .query((row, index) -> row.getBytes(1))
-                .optional();
+    synchronized Token create(Caller caller, String name, Role role, @Nullable Instant expires, String secret) {
+        String madeBy = caller.token() == null
+                ? null
+                : table.withId(caller.token().id()).orElseThrow(Tokens::ended).sha256();
+        return add(name, caller.name(), role, expires, Secrets.sha256Hex(secret), madeBy);
     }
 
-    /** Makes the secret with this hash work, unless it does. */
-    synchronized void revive(String name, String owner, Role role, @Nullable Instant expires, byte[] sha256) {
-        if (jdbc.sql("select id from api_token where secret_sha256 = ?")
-                .param(sha256)
-                .query()
-                .listOfRows()
-                .isEmpty()) {
-            add(name, owner, role, expires, sha256);
+    /** Makes the secret with this hash work, unless it does. {@code madeBy} is a hash too. */
+    synchronized Token add(
+            String name, String owner, Role role, @Nullable Instant expires, String sha256, @Nullable String madeBy) {
+        Row row = table.withHash(sha256).orElse(null);
+        if (row == null) {
+            if (table.ownedBy(owner).size() >= MAX_PER_USER) {
+                throw Refusal.conflict(
+                        "too-many-tokens",
+                        "A user can have at most %d tokens, expired ones included. Revoke one first."
+                                .formatted(MAX_PER_USER));
+            }
+            row = new Row(
+                    UUID.randomUUID(), name, accounts.require(owner).name(), role, sha256, now(), expires, madeBy, true);
+            table.change(List.of(), List.of(row));
         }
+        return view(row).orElseThrow(() -> Refusal.notFound("user", owner));
     }
 
-    Token create(String name, String owner, Role role, @Nullable Instant expires, String secret) {
-        return add(name, owner, role, expires, Secrets.sha256(secret));
+    /** A lost file is no revocation, so the new token stands as the maker of what the old one made. */
+    synchronized void replaceFileToken(String owner, String secret) {
+        String sha256 = Secrets.sha256Hex(secret);
+        List<Row> old = table.withId(FILE_TOKEN_ID).stream().toList();
+        List<Row> made = new ArrayList<>();
+        made.add(new Row(FILE_TOKEN_ID, "admin.token", owner, Role.ADMIN, sha256, now(), null, null, true));
+        old.forEach(row -> madeBy(row).forEach(child -> made.add(child.withMaker(sha256))));
+        table.change(old, made);
     }
 
-    private synchronized Token add(String name, String owner, Role role, @Nullable Instant expires, byte[] sha256) {
-        var owned = jdbc.sql("select count(*) from api_token where account = ?")
-                .param(owner)
-                .query(Integer.class)
-                .single();
-        if (owned >= MAX_PER_USER) {
-            throw Refusal.conflict(
-                    "too-many-tokens",
-                    "A user can have at most %d tokens, expired ones included. Revoke one first."
-                            .formatted(MAX_PER_USER));
+    /** Returns all that have ended. */
+    synchronized List<Row> revoke(UUID id) {
+        List<Row> token = table.withId(id).stream().toList();
+        return end(token, token.isEmpty() ? "" : "\"%s\" was revoked".formatted(token.get(0).name()));
+    }
+
+    /**
+     * Ends what may have come from a user's old password, and returns that. The file admin.token has not, nor has what
+     * it made. The caller's own token stays too, with its makers.
+     */
+    synchronized List<Row> revokeAfterReset(String owner, @Nullable Token callers) {
+        Set<UUID> spared = new HashSet<>(Set.of(FILE_TOKEN_ID));
+        table.withId(FILE_TOKEN_ID).ifPresent(file -> withOffspring(List.of(file))
+                .forEach(row -> spared.add(row.id())));
+        Optional<Row> link = callers == null ? Optional.empty() : table.withId(callers.id());
+        while (link.isPresent() && spared.add(link.get().id())) {
+            link = table.withHash(link.get().madeBy());
         }
-        var id = UUID.randomUUID();
-        put(id, name, owner, role, expires, sha256);
-        return find(id).orElseThrow(() -> Refusal.notFound("user", owner));
+        return end(
+                table.ownedBy(owner).stream()
+                        .filter(row -> !spared.contains(row.id()))
+                        .toList(),
+                "the password was reset");
     }
 
-    /** Makes the token with this id, in place of any that has it. */
-    void put(UUID id, String name, String owner, Role role, @Nullable Instant expires, byte[] sha256) {
-        jdbc.sql("merge into api_token (id, name, account, role, secret_sha256, created, expires, last_used)"
-                        + " values (?, ?, ?, ?, ?, ?, ?, null)")
-                .params(id, name, owner, role.word(), sha256, clock.instant(), expires)
-                .update();
+    /** No token of the user is made between the end of those that it returns and {@code deletion}. */
+    synchronized List<Row> revokeBefore(String owner, Runnable deletion) {
+        List<Row> ended = end(table.ownedBy(owner), "the user was deleted");
+        deletion.run();
+        return ended;
     }
 
-    void revoke(UUID id) {
-        jdbc.sql("delete from api_token where id = ?").param(id).update();
-        uses.remove(id);
-        events.publishEvent(new Revoked(id));
-    }
-
-    @EventListener(Accounts.Deleted.class)
-    void forgetUsesOfDeletedTokens() {
-        uses.keySet().removeIf(id -> find(id).isEmpty());
-    }
-
-    @PreDestroy
-    void saveUses() {
-        uses.forEach((id, use) -> save(id, use.last()));
-    }
-
-    private void noteUse(UUID id, Instant now) {
-        var before = uses.get(id);
-        var due = before == null || now.isAfter(before.saved().plus(SAVE_USE_EVERY));
-        uses.put(id, new Use(now, due ? now : before.saved()));
-        if (due) {
-            save(id, now);
+    private List<Row> end(List<Row> tokens, String cause) {
+        List<Row> ended = withOffspring(tokens);
+        if (!ended.isEmpty()) {
+            table.change(ended, List.of());
+            String names = ended.stream().map(row -> '"' + row.name() + '"').collect(Collectors.joining(", "));
+            audit.note(
+                    "End tokens",
+                    "%d of \"%s\", since %s: %s.".formatted(ended.size(), ended.get(0).owner(), cause, names));
+            ended.forEach(row -> events.publishEvent(new Revoked(row.id())));
         }
+        return ended;
     }
 
-    private void save(UUID id, Instant lastUsed) {
-        try {
-            jdbc.sql("update api_token set last_used = ? where id = ?")
-                    .params(lastUsed, id)
-                    .update();
-        } catch (DataAccessException e) {
-            log.warn("Cannot record when the token {} was last used", id, e);
+    private List<Row> withOffspring(List<Row> tokens) {
+        List<Row> found = new ArrayList<>(tokens);
+        for (int next = 0; next < found.size(); next++) {
+            madeBy(found.get(next)).stream().filter(row -> !found.contains(row)).forEach(found::add);
         }
+        return found;
     }
 
-    private Token read(ResultSet row, int index) throws SQLException {
-        var id = row.getObject("id", UUID.class);
-        var use = uses.get(id);
-        return new Token(
-                id,
-                row.getString("name"),
-                row.getString("account"),
-                Role.of(row.getString("role")).atMost(Role.of(row.getString("owner_role"))),
-                row.getObject("created", Instant.class),
-                row.getObject("expires", Instant.class),
-                use == null ? row.getObject("last_used", Instant.class) : use.last());
+    private List<Row> madeBy(Row maker) {
+        return table.ownedBy(maker.owner()).stream()
+                .filter(row -> maker.sha256().equals(row.madeBy()))
+                .toList();
+    }
+
+    private Optional<Token> view(Row row) {
+        return accounts.find(row.owner())
+                .map(owner -> new Token(
+                        row.id(),
+                        row.name(),
+                        row.owner(),
+                        row.role().atMost(owner.role()),
+                        row.created(),
+                        row.expires(),
+                        table.lastUsed(row),
+                        table.withHash(row.madeBy()).map(Row::id).orElse(null)));
+    }
+
+    /** As exact as the store keeps it. */
+    private Instant now() {
+        return clock.instant().truncatedTo(ChronoUnit.MICROS);
+    }
+
+    private static Refusal ended() {
+        return new Refusal(HttpStatus.UNAUTHORIZED, "unauthorized", "The token has just been revoked.");
     }
 }

@@ -1,6 +1,7 @@
 package io.hotblock.access;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.hotblock.SharedAppliance;
 import io.hotblock.TestAppliance.Reply;
@@ -38,6 +39,78 @@ class TokensTest extends SharedAppliance {
         assertThat(box.get(path).ok().get("lastUsed").isString()).isTrue();
         box.delete(path).ok();
         assertThat(client.get("/pools").status()).isEqualTo(401);
+    }
+
+    private String idOf(String name) {
+        return box.get("/tokens")
+                .ok()
+                .valueStream()
+                .filter(token -> token.get("name").asString().equals(name))
+                .findAny()
+                .orElseThrow()
+                .get("id")
+                .asString();
+    }
+
+    private String skippedIn(String backup) {
+        return box.post("/restores?wait=true", backup)
+                .ok()
+                .requiredAt("/result/skipped")
+                .toString();
+    }
+
+    @Test
+    void aRevokedTokenEndsAllThatItMadeAndNoRestoreBringsThemBack() {
+        var owner = Client.ofNewUser(box, "maker", "viewer");
+        var first = owner.newToken(Map.of("name", "first"));
+        var second = first.newToken(Map.of("name", "second"));
+        var third = second.newToken(Map.of("name", "third"));
+        var apart = owner.newToken(Map.of("name", "apart"));
+        List<String> ids = List.of(idOf("first"), idOf("second"), idOf("third"));
+        assertThat(box.get("/tokens/" + ids.get(2)).ok().get("madeBy").asString())
+                .isEqualTo(ids.get(1));
+        String backup = box.post("/backups").text();
+
+        assertThat(box.delete("/tokens/" + ids.get(0)).headers().firstValue("Revoked-Tokens"))
+                .hasValue(String.join(", ", ids));
+        assertThat(box.get("/audit?search=third").text()).contains("End tokens");
+        assertThat(skippedIn(backup)).contains("first", "second", "third", "was revoked");
+        assertThat(List.of(first.role(), second.role(), third.role(), apart.role()))
+                .containsExactly("", "", "", "viewer");
+    }
+
+    @Test
+    void aRestoreGivesNoUserBackWhatWasTakenAway() {
+        var gone = Client.ofNewUser(box, "gone", "admin").newToken(Map.of("name", "of gone"));
+        var demoted = Client.ofNewUser(box, "demoted", "admin").newToken(Map.of("name", "of demoted"));
+        String backup = box.post("/backups").text();
+        box.delete("/users/gone").ok();
+        box.patch("/users/demoted", Map.of("role", "viewer")).ok();
+
+        assertThat(skippedIn(backup)).contains("user gone", "user demoted");
+        assertThat(box.get("/users/gone").status()).isEqualTo(404);
+        assertThat(demoted.role()).isEqualTo("viewer");
+        Client.ofNewUser(box, "gone", "admin");
+        assertThat(skippedIn(backup)).contains("of gone");
+        assertThat(gone.role()).isEmpty();
+    }
+
+    @Test
+    void aResetPasswordEndsTheTokensThatCameFromIt() {
+        var owner = Client.ofNewUser(box, "forgetful", "admin");
+        var direct = owner.newToken(Map.of("name", "direct"));
+        var indirect = direct.newToken(Map.of("name", "indirect"));
+        var calling = owner.newToken(Map.of("name", "calling"));
+        box.patch("/users/forgetful", Map.of("password", Client.PASSWORD)).ok();
+        assertThat(indirect.role()).isEqualTo("admin");
+
+        calling.send("PATCH", "/users/forgetful", Map.of("password", "another one"))
+                .ok();
+        assertThat(List.of(direct.role(), indirect.role(), calling.role())).containsExactly("", "", "admin");
+
+        var fromFile = Client.withToken(box, box.token()).newToken(Map.of("name", "from the file"));
+        calling.send("PATCH", "/users/admin", Map.of("password", "another one")).ok();
+        assertThat(fromFile.role()).isEqualTo("admin");
     }
 
     @Test
@@ -115,6 +188,8 @@ class TokensTest extends SharedAppliance {
     void pollingWritesNothing() throws IOException {
         var session = Client.ofNewUser(box, "poller", "viewer");
         var store = box.dataDir().resolve("hotblock.mv.db");
+        // What earlier requests have left is stored in the background.
+        await().until(() -> Files.getLastModifiedTime(store).toMillis() < System.currentTimeMillis() - 500);
         var before = Files.readAllBytes(store);
         for (var poll = 0; poll < 5; poll++) {
             box.advanceClock(Duration.ofMinutes(30));

@@ -31,7 +31,7 @@ class UsersTest {
             assertThat(box.post("/users", user("al", "x".repeat(7))).detail()).contains("8 to 256");
             assertThat(box.post("/users", user("al", "x".repeat(257))).detail()).contains("8 to 256");
             assertThat(box.post("/users", user("al", PASSWORD)).ok().propertyNames())
-                    .containsExactly("name", "role", "created");
+                    .containsExactly("name", "role", "created", "etag");
             assertThat(box.delete("/users/admin").code()).isEqualTo("last-admin");
             assertThat(box.patch("/users/admin", Map.of("role", "support")).code())
                     .isEqualTo("last-admin");
@@ -59,12 +59,14 @@ class UsersTest {
             var passwordFile = box.dataDir().resolve("admin.password");
             var browser =
                     Client.signedIn(box, "admin", Files.readString(passwordFile).strip());
+            var token = browser.newToken(Map.of("name", "from the lost password"));
             for (var attempt = 0; attempt < 5; attempt++) {
                 new Client(box).signIn("admin", "forgotten");
             }
             var running = PasswordReset.request(box.dataDir(), "admin");
             assertThat(running.applied()).isTrue();
             assertThat(browser.role()).isEmpty();
+            assertThat(token.role()).isEmpty();
             assertThat(passwordFile).doesNotExist();
             browser.signIn("admin", running.password()).ok();
             assertThatThrownBy(() -> PasswordReset.request(box.dataDir(), "bob"))
