@@ -22,7 +22,7 @@ public class CommandFailure extends RuntimeException {
     }
 
     /** The JDK's messages for the commonest failures hold the path and nothing else. */
-    private static String reason(IOException cause) {
+    public static String reason(IOException cause) {
         if (cause instanceof AccessDeniedException) {
             return "permission denied for user " + System.getProperty("user.name");
         } else if (cause instanceof NoSuchFileException) {

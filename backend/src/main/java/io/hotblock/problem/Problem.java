@@ -25,23 +25,26 @@ public record Problem(
         String detail,
 
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String field,
+
+        @Schema(description = "The way out in the API's terms; for programmers.")
+        @JsonInclude(JsonInclude.Include.NON_NULL)
+        @Nullable
+        String hint,
         @JsonAnyGetter @JsonAnySetter @Schema(hidden = true) Map<String, Object> more) {
 
     public static Problem of(Refusal refusal) {
         var more = new LinkedHashMap<>(refusal.properties());
         var field = (String) more.remove("field");
+        var hint = (String) more.remove("hint");
         var status = refusal.status();
-        return new Problem(status.getReasonPhrase(), status.value(), refusal.code(), refusal.detail(), field, more);
+        return new Problem(
+                status.getReasonPhrase(), status.value(), refusal.code(), refusal.detail(), field, hint, more);
     }
 
     /** For a fault of Hotblock's own, whose message is not for callers. Whoever calls this logs the cause. */
     public static Problem ofFault(@Nullable Throwable cause) {
         if (StoreFailures.isOne(cause)) {
-            return of(
-                    new Refusal(
-                            HttpStatus.SERVICE_UNAVAILABLE,
-                            "store-unavailable",
-                            "The store in the data folder does not work. If its file system is full, make room. Hosts are still served."));
+            return of(StoreFailures.refusal(cause));
         }
         return of(new Refusal(
                 HttpStatus.INTERNAL_SERVER_ERROR,

@@ -80,7 +80,9 @@ class ProblemAdvice {
         if (error instanceof InvalidParameterException) {
             return reply(Problem.ofStatus(400, "The query string is not validly encoded."), HttpHeaders.EMPTY);
         }
-        if (!DisconnectedClientHelper.isClientDisconnectedException(error)) {
+        if (StoreFailures.isOne(error)) {
+            log.warn("{} {} failed: {}", request.getMethod(), request.getRequestURI(), error.toString());
+        } else if (!DisconnectedClientHelper.isClientDisconnectedException(error)) {
             log.error("{} {} failed", request.getMethod(), request.getRequestURI(), error);
         }
         return reply(Problem.ofFault(error), HttpHeaders.EMPTY);

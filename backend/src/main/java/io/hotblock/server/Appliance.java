@@ -8,6 +8,7 @@ import io.hotblock.problem.CommandFailure;
 import io.hotblock.settings.ServeSettings;
 import io.hotblock.settings.Version;
 import io.hotblock.store.DataFolder;
+import io.hotblock.store.FolderHealth;
 import io.hotblock.store.Store;
 import io.hotblock.tls.ApplianceCertificate;
 import java.io.IOException;
@@ -86,6 +87,7 @@ public final class Appliance implements AutoCloseable {
             context.getBeanFactory().registerSingleton("serviceLog", log);
             var store = Store.open(settings.dataDir());
             context.registerBean("dataSource", HikariDataSource.class, () -> store);
+            context.registerBean("folderHealth", FolderHealth.class, store::health);
             context.registerBean("serveSettings", ServeSettings.class, () -> settings);
             context.registerBean("clock", Clock.class, () -> clock);
         });

@@ -6,7 +6,9 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.concurrent.ThreadLocalRandom;
 
@@ -44,6 +46,15 @@ public final class Reserve {
             for (; missingBytes > 0; missingBytes -= STEP_BYTES) {
                 out.write(step);
             }
+        }
+    }
+
+    /** After an error, ext4 may refuse writes without calling itself read-only. This writes nothing. */
+    void requireWritable() throws IOException {
+        try {
+            FileChannel.open(file, WRITE).close();
+        } catch (NoSuchFileException none) {
+            // Then the store's next write tells.
         }
     }
 

@@ -1,8 +1,7 @@
 package io.hotblock.store;
 
-import com.zaxxer.hikari.HikariDataSource;
-import com.zaxxer.hikari.SQLExceptionOverride;
-import io.hotblock.problem.StoreFailures;
+import io.hotblock.problem.CommandFailure;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -17,29 +16,19 @@ public final class Store {
     private Store() {}
 
     /** Creates or upgrades the store as needed. The caller holds the {@link DataFolder}. */
-    public static HikariDataSource open(Path dataDir) {
+    public static StorePool open(Path dataDir) {
         new Migrations(dataDir, "db/migration").apply();
         FilePath.register(new SyncedFilePath());
-        var pool = new HikariDataSource();
-        // WRITE_DELAY=0 writes at each commit, not half a second later. Without "async:", interrupting a thread
-        // would close the file for all. The service closes the store itself, after its last user.
-        pool.setJdbcUrl(url(SyncedFilePath.SCHEME + ":async:" + dataDir.resolve(NAME))
-                + ";IFEXISTS=TRUE;WRITE_DELAY=0;LOCK_TIMEOUT=10000");
-        pool.setUsername(USER);
-        pool.setPoolName("store");
-        // Connections within the process never go stale, and H2 closes the file with the last of them.
-        pool.setMaxLifetime(0);
-        pool.setKeepaliveTime(0);
-        // After a failed write, only new connections open the file again.
-        pool.setExceptionOverride(new SQLExceptionOverride() {
-            @java.lang.Override
-            public SQLExceptionOverride.Override adjudicate(SQLException error) {
-                return StoreFailures.isOne(error)
-                        ? SQLExceptionOverride.Override.MUST_EVICT
-                        : SQLExceptionOverride.Override.CONTINUE_EVICT;
-            }
-        });
-        return pool;
+        try {
+            // WRITE_DELAY=0 writes at each commit, not half a second later. The service closes the store itself,
+            // after its last user.
+            return new StorePool(
+                    url(SyncedFilePath.SCHEME + ":" + dataDir.resolve(NAME))
+                            + ";IFEXISTS=TRUE;WRITE_DELAY=0;LOCK_TIMEOUT=10000",
+                    SyncedFilePath.callsIn(dataDir).health());
+        } catch (IOException e) {
+            throw CommandFailure.cannot("open the store in " + dataDir, e);
+        }
     }
 
     /** For a command beside the service. It changes no file, and fails while the service has the store open. */

@@ -3,6 +3,9 @@ package io.hotblock.store;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
 import org.h2.store.fs.FilePathWrapper;
 
 /**
@@ -12,6 +15,14 @@ import org.h2.store.fs.FilePathWrapper;
 public final class SyncedFilePath extends FilePathWrapper {
     static final String SCHEME = "synced";
 
+    private static final Map<Path, StoreCalls> BY_FOLDER = new ConcurrentHashMap<>();
+
+    /** One for each data folder, over all openings of its store. */
+    static StoreCalls callsIn(Path dataDir) throws IOException {
+        // H2 names a file by its real path.
+        return BY_FOLDER.computeIfAbsent(dataDir.toRealPath(), unused -> new StoreCalls(new FolderHealth(dataDir)));
+    }
+
     @Override
     public String getScheme() {
         return SCHEME;
@@ -19,8 +30,15 @@ public final class SyncedFilePath extends FilePathWrapper {
 
     @Override
     public FileChannel open(String mode) throws IOException {
-        // The name is the schemes, and then the absolute path.
-        var reserve = new Reserve(Path.of(name.substring(name.indexOf('/'))).getParent());
-        return new ReserveChannel(getBase().open(mode.equals("rw") ? "rwd" : mode), reserve);
+        // The name is the scheme, and then the absolute path.
+        Path dataDir = Path.of(name.substring(name.indexOf('/'))).getParent();
+        StoreCalls calls = callsIn(dataDir);
+        var opened = new AtomicReference<FileChannel>();
+        // H2 would settle for reading, and would stay so once the folder is writable again.
+        StoreCalls.Call<FileChannel> opening = () -> {
+            opened.set(getBase().open("rwd"));
+            return opened.get();
+        };
+        return new StoreChannel(calls.make(opening, () -> opened.get().close()), calls, new Reserve(dataDir));
     }
 }

@@ -5,52 +5,96 @@ import io.hotblock.alert.Finding;
 import io.hotblock.alert.Severity;
 import io.hotblock.alert.Subject;
 import io.hotblock.settings.ServeSettings;
+import io.hotblock.store.FolderHealth;
+import io.hotblock.store.FolderHealth.Fault;
 import io.hotblock.store.Reserve;
+import io.hotblock.upkeep.Chores;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.stereotype.Component;
 
-/** Keeps the store's reserve filled, and warns before it is needed. */
+/** Warns of a data folder that does not work or is nearly full, and keeps the store's reserve filled. */
 @Component
 class DataFolderWatch implements AlertSource {
     private static final Logger log = LoggerFactory.getLogger(DataFolderWatch.class);
     private static final long WARN_BELOW_MIB = 128;
     private static final long CRITICAL_BELOW_MIB = 16;
+    private static final Subject FOLDER = Subject.of(Subject.Type.APPLIANCE, null, "data folder");
 
     private final ServeSettings settings;
+    private final FolderHealth health;
+    private final Chores chores;
     private final Reserve reserve;
 
-    DataFolderWatch(ServeSettings settings) {
+    DataFolderWatch(ServeSettings settings, FolderHealth health, Chores chores, MeterRegistry registry) {
         this.settings = settings;
+        this.health = health;
+        this.chores = chores;
         reserve = new Reserve(settings.dataDir());
+        health.probe();
+        Gauge.builder("hotblock.data.folder.unusable", () -> health.fault().isPresent() ? 1 : 0)
+                .description("1 while the data folder hangs or takes no writes.")
+                .register(registry);
     }
 
+    /** Nothing here waits for the folder. */
     @Override
     public List<Finding> findings() {
-        try {
-            reserve.refill();
-        } catch (IOException e) {
-            log.debug("The reserve cannot be filled now: {}", e.toString());
+        health.probe();
+        Optional<Fault> fault = health.fault();
+        if (fault.isEmpty()) {
+            chores.start(reserve, this::refill);
         }
-        long freeMib = reserve.freeBytes() >> 20;
-        if (freeMib >= WARN_BELOW_MIB) {
-            return List.of();
-        }
-        boolean isFull = freeMib < CRITICAL_BELOW_MIB;
-        return List.of(new Finding(
-                "data-folder-full",
-                isFull ? Severity.CRITICAL : Severity.WARNING,
-                Subject.of(Subject.Type.APPLIANCE, null, "data folder"),
-                "The file system of the data folder %s has less than %d MiB free. Hosts are served, but changes, logs and charts may soon not be stored."
-                        .formatted(settings.dataDir(), isFull ? CRITICAL_BELOW_MIB : WARN_BELOW_MIB),
-                "Make room there. In the data folder itself, delete only logs and support bundles."));
+        return Stream.concat(fault.map(DataFolderWatch::unusable).stream(), full().stream())
+                .toList();
     }
 
     @Override
     public Duration warmUp() {
         return Duration.ZERO;
+    }
+
+    private void refill() {
+        try {
+            reserve.refill();
+        } catch (IOException e) {
+            log.debug("The reserve cannot be filled now: {}", e.toString());
+        }
+    }
+
+    private static Finding unusable(Fault fault) {
+        String remedy = switch (fault.kind()) {
+            case HUNG -> "Thaw its file system, or bring back the disk or server beneath it.";
+            case UNWRITABLE -> "Look for the cause in the kernel's log, and make it writable again.";
+            case WRITE_FAILED -> "Make room there if it is full. Otherwise look for the cause in the kernel's log.";
+        };
+        return new Finding(
+                "data-folder-unusable",
+                Severity.CRITICAL,
+                FOLDER,
+                fault.message() + " Changes are refused. A virtual disk that cannot serve has an alert of its own.",
+                remedy + " Hotblock then goes on by itself. Do not restart it before: a start needs the data folder.");
+    }
+
+    private Optional<Finding> full() {
+        long freeMib = health.freeBytes() >> 20;
+        if (freeMib >= WARN_BELOW_MIB) {
+            return Optional.empty();
+        }
+        boolean isFull = freeMib < CRITICAL_BELOW_MIB;
+        return Optional.of(new Finding(
+                "data-folder-full",
+                isFull ? Severity.CRITICAL : Severity.WARNING,
+                FOLDER,
+                "The file system of the data folder %s has less than %d MiB free. Changes, logs and charts may soon not be stored."
+                        .formatted(settings.dataDir(), isFull ? CRITICAL_BELOW_MIB : WARN_BELOW_MIB),
+                "Make room there. In the data folder itself, delete only logs and support bundles."));
     }
 }

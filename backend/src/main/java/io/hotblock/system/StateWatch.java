@@ -75,6 +75,7 @@ class StateWatch {
         this.health = health;
         for (Subject subject : Subject.values()) {
             Gauge.builder("hotblock.not.online", () -> countNotOnline(subject))
+                    .description("How many of this kind are not online.")
                     .tag("subject", word(subject))
                     .register(registry);
         }

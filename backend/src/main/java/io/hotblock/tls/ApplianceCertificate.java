@@ -1,6 +1,10 @@
 package io.hotblock.tls;
 
+import io.hotblock.problem.CommandFailure;
 import io.hotblock.settings.ServeSettings;
+import io.hotblock.store.FolderHealth;
+import io.hotblock.store.FolderHealth.Fault;
+import io.hotblock.upkeep.Chores;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Instant;
@@ -10,6 +14,8 @@ import java.util.stream.Collectors;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
+import org.springframework.boot.context.event.ApplicationReadyEvent;
+import org.springframework.context.event.EventListener;
 import org.springframework.stereotype.Component;
 
 /**
@@ -20,12 +26,14 @@ import org.springframework.stereotype.Component;
 public class ApplianceCertificate {
     private final ServeSettings settings;
     private final Clock clock;
-    private @Nullable Identity identity;
+    private final FolderHealth folder;
+    private volatile @Nullable Identity identity;
     private @Nullable SSLContext context;
 
-    ApplianceCertificate(ServeSettings settings, Clock clock) {
+    ApplianceCertificate(ServeSettings settings, Clock clock, FolderHealth folder) {
         this.settings = settings;
         this.clock = clock;
+        this.folder = folder;
         Path file = settings.tlsCertificate();
         if (file != null) {
             identity = PemFiles.read(file, Objects.requireNonNullElse(settings.tlsKey(), file));
@@ -52,12 +60,29 @@ public class ApplianceCertificate {
     }
 
     /** Empty while a self-signed certificate has not been needed. */
-    public synchronized Optional<Instant> expires() {
+    public Optional<Instant> expires() {
         return Optional.ofNullable(identity)
                 .map(known -> known.certificate().getNotAfter().toInstant());
     }
 
-    synchronized Identity identity() {
+    /** Hosts that trust it can then log in whatever becomes of the data folder. */
+    @EventListener(ApplicationReadyEvent.class)
+    void loadIfMade() {
+        if (new SelfSigned(settings).isMade()) {
+            Chores.daemons("certificate-").newThread(this::identity).start();
+        }
+    }
+
+    Identity identity() {
+        if (identity == null) {
+            folder.fault().filter(fault -> fault.kind() == Fault.Kind.HUNG).ifPresent(fault -> {
+                throw new CommandFailure(fault.message());
+            });
+        }
+        return loadOrMake();
+    }
+
+    private synchronized Identity loadOrMake() {
         if (identity == null) {
             identity = new SelfSigned(settings).loadOrMake(clock.instant());
         }

@@ -42,15 +42,30 @@ class CertificateBackup implements BackupPart<CertificateBackup.Saved> {
     }
 
     @Override
+    public void check(Saved saved) {
+        if (saved.pem() != null) {
+            identityIn(saved);
+        }
+    }
+
+    @Override
     public void restore(Saved saved, Restoration restoration) {
         if (saved.pem() != null) {
             restoration.attempt("self-signed certificate, from the next start on", () -> {
                 try {
-                    new SelfSigned(settings).replace(saved.pem());
+                    new SelfSigned(settings).replace(identityIn(saved));
                 } catch (CommandFailure e) {
                     throw Refusal.invalid("pem", e.getMessage());
                 }
             });
+        }
+    }
+
+    private static Identity identityIn(Saved saved) {
+        try {
+            return PemFiles.parse(saved.pem(), "the backup");
+        } catch (CommandFailure e) {
+            throw Refusal.invalid("pem", "Its self-signed certificate, or the key of that, cannot be read.");
         }
     }
 }

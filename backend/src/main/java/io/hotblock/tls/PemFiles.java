@@ -30,8 +30,19 @@ final class PemFiles {
 
     /** @throws CommandFailure if the files are not a key and its certificate */
     static Identity read(Path certificateFile, Path keyFile) {
-        List<X509Certificate> certificates = readCertificates(certificateFile);
-        PrivateKey key = readKey(keyFile);
+        List<X509Certificate> certificates =
+                certificatesIn(readText(certificateFile, "certificate"), certificateFile.toString());
+        PrivateKey key = keyIn(readText(keyFile, "key"), keyFile.toString());
+        return match(certificates, certificateFile.toString(), key, keyFile.toString());
+    }
+
+    /** As {@link #read}, of one text that holds both. Messages call it {@code source}. */
+    static Identity parse(String text, String source) {
+        return match(certificatesIn(text, source), source, keyIn(text, source), source);
+    }
+
+    private static Identity match(
+            List<X509Certificate> certificates, String certificateFile, PrivateKey key, String keyFile) {
         String algorithm = switch (key.getAlgorithm()) {
             case "RSA" -> "SHA256withRSA";
             case "EC" -> "SHA256withECDSA";
@@ -76,8 +87,7 @@ final class PemFiles {
         return "-----BEGIN " + label + "-----\n" + lines + "\n-----END " + label + "-----\n";
     }
 
-    private static List<X509Certificate> readCertificates(Path file) {
-        String text = readText(file, "certificate");
+    private static List<X509Certificate> certificatesIn(String text, String file) {
         try {
             return PemContent.of(text).getCertificates();
         } catch (IllegalStateException | IllegalArgumentException e) {
@@ -88,8 +98,7 @@ final class PemFiles {
         }
     }
 
-    private static PrivateKey readKey(Path file) {
-        String text = readText(file, "key");
+    private static PrivateKey keyIn(String text, String file) {
         if (text.contains("BEGIN ENCRYPTED PRIVATE KEY") || text.contains("Proc-Type: 4,ENCRYPTED")) {
             throw new CommandFailure(("The TLS key in %s is encrypted, and Hotblock starts unattended. "
                             + "Remove the passphrase with \"openssl pkey -in OLD -out NEW\".")
@@ -106,7 +115,7 @@ final class PemFiles {
         }
     }
 
-    private static CommandFailure unusable(Path keyFile) {
+    private static CommandFailure unusable(String keyFile) {
         return new CommandFailure(
                 "The TLS key in %s is damaged, or is none of RSA, ECDSA (P-256, P-384, P-521) and EdDSA."
                         .formatted(keyFile));

@@ -62,21 +62,16 @@ final class SelfSigned {
         }
     }
 
-    Optional<Identity> stored() {
-        return Files.exists(certificateFile) ? Optional.of(load()) : Optional.empty();
+    boolean isMade() {
+        return Files.exists(certificateFile);
     }
 
-    /** {@code pem} holds a key and its certificate. */
-    void replace(String pem) {
-        Path given = keyFile.resolveSibling("tls-restored.pem");
+    Optional<Identity> stored() {
+        return isMade() ? Optional.of(load()) : Optional.empty();
+    }
+
+    void replace(Identity identity) {
         try {
-            DurableFiles.writeSecret(given, pem);
-            Identity identity;
-            try {
-                identity = PemFiles.read(given, given);
-            } finally {
-                Files.delete(given);
-            }
             Files.deleteIfExists(certificateFile);
             DurableFiles.writeSecret(keyFile, PemFiles.text(identity.key()));
             DurableFiles.writeSecret(certificateFile, PemFiles.text(identity.certificate()));

@@ -106,7 +106,7 @@ class RestoringTest extends StorageFixture {
         box.stop();
         file("old", 128 * MIB);
         box.start();
-        assertThat(text(get("/virtual-disks/old"), "error")).contains("134217728 bytes");
+        assertThat(text(get("/virtual-disks/old"), "error")).contains("134 MB");
         file("old", 64 * MIB);
         awaitState("/virtual-disks/old", "online");
     }
