@@ -4,6 +4,7 @@ import io.hotblock.access.AdminSecrets;
 import io.hotblock.access.PasswordReset;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -12,7 +13,8 @@ import picocli.CommandLine.Spec;
 
 @Command(
         name = "reset-password",
-        description = "Gives a user a new, random password, and prints it. The appliance may be running or stopped.",
+        description = "Gives a user a new, random password, and prints it. Their sessions and tokens end. "
+                + "The appliance may be running or stopped.",
         showDefaultValues = true)
 final class ResetPasswordCommand implements Callable<Integer> {
     @Spec
@@ -21,8 +23,8 @@ final class ResetPasswordCommand implements Callable<Integer> {
     @Option(
             names = "--data-dir",
             paramLabel = "FOLDER",
-            defaultValue = ServeCommand.DATA_DIR,
-            description = "The appliance's data folder.")
+            description = "The appliance's data folder. By default HOTBLOCK_DATA_DIR, or /var/lib/hotblock.")
+    @Nullable
     Path dataDir;
 
     @Parameters(
@@ -34,7 +36,7 @@ final class ResetPasswordCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
-        var reset = PasswordReset.request(dataDir.toAbsolutePath().normalize(), user);
+        var reset = PasswordReset.request(ServeCommand.dataDirOf(dataDir), user);
         // Standard output holds the password alone, for scripts.
         spec.commandLine()
                 .getErr()

@@ -1,6 +1,7 @@
 package io.hotblock.cli;
 
 import io.hotblock.access.AdminSecrets;
+import io.hotblock.client.Connection;
 import io.hotblock.problem.CommandFailure;
 import io.hotblock.server.Appliance;
 import io.hotblock.server.StopSignal;
@@ -24,13 +25,12 @@ import picocli.CommandLine.Option;
         showDefaultValues = true,
         sortOptions = false)
 final class ServeCommand implements Callable<Integer> {
-    static final String DATA_DIR = "/var/lib/hotblock";
-
     @Option(
             names = "--data-dir",
             paramLabel = "FOLDER",
-            defaultValue = DATA_DIR,
-            description = "Holds the configuration and the admin's secrets; made if missing.")
+            description = "Holds the configuration and the admin's secrets; made if missing. "
+                    + "By default HOTBLOCK_DATA_DIR, or /var/lib/hotblock.")
+    @Nullable
     Path dataDir;
 
     @Option(names = "--disk-dir", paramLabel = "FOLDER", description = "Lets the files below it be used as disks.")
@@ -129,7 +129,7 @@ final class ServeCommand implements Callable<Integer> {
             throw new CommandFailure("--tls-key needs --tls-certificate.");
         }
         return new ServeSettings(
-                absolute(dataDir),
+                dataDirOf(dataDir),
                 diskDir == null ? null : absolute(diskDir),
                 httpBind.getHostAddress(),
                 dataBinds.stream().distinct().toList(),
@@ -140,6 +140,11 @@ final class ServeCommand implements Callable<Integer> {
                 licenseKey == null ? null : absolute(licenseKey),
                 tlsCertificate == null ? null : absolute(tlsCertificate),
                 tlsKey == null ? null : absolute(tlsKey));
+    }
+
+    /** The same folder as the commands that talk to the appliance take. */
+    static Path dataDirOf(@Nullable Path flag) {
+        return flag == null ? new Connection().dataDir() : absolute(flag);
     }
 
     private static Path absolute(Path path) {
