@@ -177,7 +177,7 @@ test('a large SSD is refused for the limit and for memory, and fits with the mos
 
   await dialog.getByRole('radio', { name: 'Web Service' }).check();
   await checkbox(dialog, ssd.path).check();
-  await expect(size).toHaveAccessibleDescription(/counts as 3840 GB/);
+  await expect(size).toHaveAccessibleDescription(/counts as 3.84 TB/);
   await expect(dialog.getByText('3.84 TB of 2.4 TB')).toBeVisible();
   await expect(ok).toBeDisabled();
   await expectAccessible(page, 'set-ssd-caching-limit');
@@ -186,7 +186,7 @@ test('a large SSD is refused for the limit and for memory, and fits with the mos
   await expect(ok).toBeEnabled();
 
   await dialog.getByRole('radio', { name: 'Database' }).check();
-  await expect(size).toHaveAccessibleDescription(/needs \d+ MiB of memory, and 2816 MiB is available/);
+  await expect(size).toHaveAccessibleDescription(/needs [\d.]+ GB of memory, and 2.95 GB is available/);
   await expect(ok).toBeDisabled();
   await button(dialog, 'The most allowed').click();
   await expect(dialog.getByRole('group', { name: 'RAM needed' })).toContainText('needed2.75 GiB');

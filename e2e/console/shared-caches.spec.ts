@@ -30,13 +30,18 @@ test('two SSDs are shared on the spot, joined by a second virtual disk, replaced
   await dialog.getByRole('radio', { name: 'A new shared cache' }).check();
   await checkbox(dialog, other.path).check();
   await checkbox(dialog, 'Mirror the SSDs').check();
-  await expect(dialog).toContainText('the cache of mail is removed and made again');
+  await expect(dialog).toContainText('Moving to a new shared cache empties the cache.');
+  await dialog.getByLabel('Minimum share').fill('1 GB');
+  await expect(dialog.getByLabel('Minimum share')).toHaveAccessibleDescription(/can be at most 1\d\d MB/);
+  await expect(button(dialog, 'OK')).toBeDisabled();
+  await dialog.getByLabel('Minimum share').fill('10 MB');
   await dialog.getByLabel('Name of the shared cache').fill('<b>');
   await button(dialog, 'OK').click();
   await expect(dialog.getByLabel('Name of the shared cache')).toHaveAccessibleDescription(/letters, digits/);
   expect(await cacheOf(appliance, 'mail')).toMatchObject({ disks: [own.id] });
   await dialog.getByLabel('Name of the shared cache').fill('fast');
   await submit(dialog, 'OK');
+  expect(await cacheOf(appliance, 'mail')).toMatchObject({ sharedCache: 'fast', minShareBytes: 10e6 });
 
   await page.reload();
   await chooseAction(page, 'wiki', 'Set SSD Caching');

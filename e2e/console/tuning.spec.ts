@@ -70,6 +70,19 @@ test('from a host’s requests to the advised cache, which is warmed and pinned'
   await button(job, 'Cancel').click();
   await expect(job).toBeHidden();
 
+  await button(warming, 'Pin a range').click();
+  await dialog.getByLabel('Start').fill('48 MiB');
+  await dialog.getByLabel('Length').fill('8 MiB');
+  await dialog.getByLabel('Rate').fill('10 kB/s');
+  await button(dialog, 'Pin').click();
+  await button(page.getByRole('region', { name: 'Job: Load pinned ranges' }), 'Cancel').click();
+  await expect(warming.getByRole('row').nth(1)).toContainText(/8 MiB, \d+% loaded/);
+  await button(warming, 'Load the rest').click();
+  await button(dialog, 'Load').click();
+  await expect(warming.getByRole('row').nth(1).getByRole('cell')).toHaveText(['48 MiB', '56 MiB', '8 MiB', 'Unpin']);
+  await button(warming, 'Unpin the range from 48 MiB').click();
+  await expect(warming).toContainText('Nothing is pinned.');
+
   await button(warming, 'Warm now').click();
   await dialog.getByLabel('Start').fill('1 GB');
   await button(dialog, 'Warm now').click();

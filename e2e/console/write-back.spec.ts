@@ -136,6 +136,7 @@ test('with SSDs gone, a mirror is repaired, and lost dirty data is given up', as
   const spare = await appliance.addDisk('spare', 64 * MIB, 'ssd');
   await page.goto('/virtual-disks/db');
   await expect(page.getByRole('status', { name: 'Write-through for now' })).toContainText('An SSD is out');
+  await expect(page.getByRole('status', { name: 'The data is safe' })).toContainText('right was missing');
   await button(page, 'Replace right').click();
   await checkbox(dialog, spare.path).check();
   await submit(dialog, 'OK');

@@ -1,7 +1,8 @@
 import { Group, Text } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { api, unwrap } from '../api/client';
+import { api, type Schemas, unwrap } from '../api/client';
+import { type Tagged, unchanged } from '../api/conditions';
 import { formatBinaryBytes } from '../format/size';
 import { count, formatNumber } from '../format/text';
 import { followJob } from '../jobs/jobs';
@@ -26,11 +27,17 @@ function asCsv(ranges: Range[]): string {
   return ['offsetBytes,lengthBytes', ...ranges.map((range) => `${range.offsetBytes},${range.lengthBytes}`)].join('\n');
 }
 
+async function fetchLoss(name: string): Promise<Schemas['Loss'] & Tagged> {
+  const call = api.GET('/virtual-disks/{name}/ssd-cache/loss', { params: { path: { name } } });
+  const loss = await unwrap(call);
+  // A proxy that compresses replies marks their tags as weak, and those never match.
+  return { ...loss, etag: (await call).response.headers.get('ETag')?.replace(/^W\//, '') ?? '' };
+}
+
 export function AcceptLossDialog({ name, onClose }: { name: string; onClose: () => void }): ReactNode {
-  const params = { path: { name } };
   const loss = useQuery({
     queryKey: ['cache-loss', name],
-    queryFn: () => unwrap(api.GET('/virtual-disks/{name}/ssd-cache/loss', { params })),
+    queryFn: () => fetchLoss(name),
     // What is accepted must be what was shown.
     enabled: (query) => query.state.data === undefined,
     gcTime: 0,
@@ -38,6 +45,7 @@ export function AcceptLossDialog({ name, onClose }: { name: string; onClose: () 
 
   async function accept(): Promise<void> {
     if (!loss.data) throw new Error('The ranges have not been read yet.');
+    const params = { path: { name }, header: unchanged(loss.data) };
     const body = { confirm: name };
     await followJob(await unwrap(api.POST('/virtual-disks/{name}/ssd-cache/loss/acceptance', { params, body })));
     notifyDone(`The loss is accepted. Check the file system on ${name} before using it.`);

@@ -11,13 +11,13 @@ import { SimulatedBadge, StateBadge } from '../ui/badges';
 import type { OpenDialog } from '../ui/Dialog';
 import { Facts } from '../ui/Facts';
 import { Loaded } from '../ui/Loaded';
-import { Notice } from '../ui/Notice';
 import { Section } from '../ui/Page';
 import { ioTypeLabel } from './ioTypes';
 import { ModeTag } from './ModeTag';
 import { type Cache, useCache } from './queries';
 import { SetCachingDialog } from './SetCachingDialog';
 import { SsdList } from './SsdList';
+import { SsdTrouble } from './SsdTrouble';
 import { warmth } from './warmth';
 
 interface Props {
@@ -60,9 +60,7 @@ function CacheFacts({ disk, cache, open }: Props & { cache: Cache }): ReactNode 
     open((close) => <SetCachingDialog disk={disk} replacing={id} onClose={close} />);
   return (
     <Stack>
-      {cache.error && !cache.hasLoss && (
-        <Notice tone={cache.state === 'offline' ? 'bad' : 'warning'}>{cache.error}</Notice>
-      )}
+      <SsdTrouble disk={disk} cache={cache} />
       {disk.state !== 'offline' && (
         <SimpleGrid cols={2}>
           <Meter

@@ -1,11 +1,9 @@
 import { Checkbox, List, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { Schemas } from '../api/client';
-import { disksWithIds } from '../disks/disks';
-import { formatBytes } from '../format/size';
 import { count } from '../format/text';
 import { Notice } from '../ui/Notice';
-import { type CacheForm, joinsShared, NEW_SHARED, OWN } from './cacheForm';
+import { type CacheForm, joinsShared } from './cacheForm';
 import type { Preview } from './queries';
 
 /** Each of these has a place of its own in the dialog. */
@@ -18,8 +16,17 @@ const SHOWN_ELSEWHERE = {
     'unprotected-write-back',
     'exclusive-required',
   ],
-  fields: ['minShareBytes', 'maxShareBytes', 'sequentialBypassBytes', 'dirtyLimitPercent', 'writeBackBytesPerSecond'],
+  fields: [
+    'newSharedCache',
+    'minShareBytes',
+    'maxShareBytes',
+    'sequentialBypassBytes',
+    'dirtyLimitPercent',
+    'writeBackBytesPerSecond',
+  ],
 };
+
+const HARMLESS = ['larger-than-virtual-disk', 'pins-reloaded'];
 
 interface Props {
   form: CacheForm;
@@ -37,24 +44,13 @@ export function Findings({ form, disks, preview }: Props): ReactNode {
       (joins || field !== 'sizeBytes') &&
       !(code === 'invalid-request' && field === 'disks'),
   );
-  const warnings = preview.warnings.filter(
-    ({ code }) =>
-      !SHOWN_ELSEWHERE.codes.includes(code) && (form.values.sharedCache === OWN || code !== 'larger-than-virtual-disk'),
-  );
+  const warnings = preview.warnings.filter(({ code }) => !SHOWN_ELSEWHERE.codes.includes(code));
   const toErase = disks.filter(
     ({ id }) =>
       !joins && form.values.disks.includes(id) && preview.disks.some((choice) => choice.id === id && choice.needsWipe),
   );
-  const sizes = disksWithIds(disks, form.values.disks).map((disk) => disk.sizeBytes);
-  const unequal = form.values.sharedCache === NEW_SHARED && Math.max(...sizes) > 1.01 * Math.min(...sizes);
   return (
     <>
-      {unequal && (
-        <Notice tone="warning">
-          In a shared cache each SSD counts as the smallest, {formatBytes(Math.min(...sizes))}, so it may hold less than
-          the summary says.
-        </Notice>
-      )}
       {refusals.map(({ detail }) => (
         <Notice key={detail} tone="bad">
           {detail}
@@ -79,7 +75,7 @@ export function Findings({ form, disks, preview }: Props): ReactNode {
         </Notice>
       )}
       {warnings.map(({ code, detail }) => (
-        <Notice key={detail} tone={code === 'larger-than-virtual-disk' ? 'info' : 'warning'}>
+        <Notice key={detail} tone={HARMLESS.includes(code) ? 'info' : 'warning'}>
           {detail}
         </Notice>
       ))}

@@ -6,11 +6,27 @@ import { ActionButton } from '../ui/actions';
 import type { OpenDialog } from '../ui/Dialog';
 import { Notice } from '../ui/Notice';
 import { AcceptLossDialog } from './AcceptLossDialog';
+import { useCache } from './queries';
+import { MakeRoom } from './SsdTrouble';
 
 /** Dirty data is out of reach. What loses nothing comes first, and giving it up last. */
 export function LossNotice({ disk, open }: { disk: Schemas['VirtualDisk']; open: OpenDialog }): ReactNode {
   const offline = disk.state === 'offline';
   const out = useDisks().data?.filter(({ id, state }) => disk.cache?.disks.includes(id) && state !== 'online') ?? [];
+  const { data: cache, isPending } = useCache(disk.name);
+  if (isPending) return null;
+  if (offline && cache?.fullDisks.length) {
+    return (
+      <Notice tone="bad" title="Make room under the SSDs">
+        <Stack gap="xs">
+          <Text>
+            The data is safe. Its newest writes are on the SSDs alone, so {disk.name} is offline until they work again.
+          </Text>
+          <MakeRoom ids={cache.fullDisks} />
+        </Stack>
+      </Notice>
+    );
+  }
   return (
     <Notice tone="bad" title={offline ? 'Put the SSDs back' : 'Some dirty data is damaged'}>
       <Stack gap="xs" align="flex-start">
@@ -21,10 +37,10 @@ export function LossNotice({ disk, open }: { disk: Schemas['VirtualDisk']; open:
         </Text>
         {offline && out.length > 0 && (
           <List size="sm" style={{ overflowWrap: 'anywhere' }}>
-            {out.map(({ id, path, serial, state }) => (
+            {out.map(({ id, path, serial, state, error }) => (
               <List.Item key={id}>
                 {path}
-                {serial && ` (serial ${serial})`}: {state}
+                {serial && ` (serial ${serial})`}: {state}. {error}
               </List.Item>
             ))}
           </List>

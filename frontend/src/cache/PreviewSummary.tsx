@@ -16,12 +16,12 @@ interface Props {
   /** False while it still answers earlier choices. */
   current: boolean;
   ssds: number;
-  /** On a shared cache that exists, the capacity is the most that its share could be. */
-  joins: boolean;
+  /** The capacity is then the most that its share of a shared cache could be. */
+  isShare: boolean;
 }
 
 /** What the choices so far come to. */
-export function PreviewSummary({ preview, current, ssds, joins }: Props): ReactNode {
+export function PreviewSummary({ preview, current, ssds, isShare }: Props): ReactNode {
   const { maxSsds, capacityBytes, countedBytes, systemUsedBytes, systemLimitBytes } = preview;
   const { memoryNeededBytes, memoryAvailableBytes } = preview;
   return (
@@ -40,7 +40,7 @@ export function PreviewSummary({ preview, current, ssds, joins }: Props): ReactN
         note={`${formatBinaryBytes(memoryAvailableBytes)} is available.`}
       />
       <Meter
-        label={joins ? 'Largest share' : 'Cache capacity'}
+        label={isShare ? 'Largest share' : 'Cache capacity'}
         value={capacityBytes == null ? NO_FIGURE : formatBytes(capacityBytes)}
       />
       <Meter label="Warm-up estimate" value={warmUp(preview)} note="To fill it from busy hard disks." />

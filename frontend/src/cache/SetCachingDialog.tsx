@@ -1,8 +1,8 @@
 import { Checkbox, Fieldset, Stack } from '@mantine/core';
 import { useForm } from '@mantine/form';
-import { type ReactNode, useRef, useState } from 'react';
-import type { Schemas } from '../api/client';
-import type { Edited } from '../api/conditions';
+import { type ReactNode, useState } from 'react';
+import { api, type Schemas, unwrap } from '../api/client';
+import { absent, unchanged } from '../api/conditions';
 import { useDisks, useSharedCaches } from '../api/queries';
 import { diskName } from '../disks/DiskName';
 import { isAvailable } from '../disks/disks';
@@ -16,13 +16,12 @@ import { FormDialog } from '../ui/FormDialog';
 import { Loading } from '../ui/Loaded';
 import { Notice } from '../ui/Notice';
 import { notifyDone } from '../ui/notify';
-import { makeShared, sharesItsOwnSsds, startChange } from './applyCaching';
 import classes from './cache.module.css';
 import {
   type Advised,
   type CacheValues,
   joinsShared,
-  NEW_SHARED,
+  OWN,
   requestOf,
   typingErrors,
   valuesOf,
@@ -64,9 +63,7 @@ export function SetCachingDialog(props: Props): ReactNode {
   const disks = useDisks();
   const shared = useSharedCaches();
   if (cache.data !== undefined && presets.data && disks.data && shared.data) {
-    return (
-      <CacheEditor {...props} edited={cache.data} presets={presets.data} disks={disks.data} shared={shared.data} />
-    );
+    return <CacheEditor {...props} cache={cache.data} presets={presets.data} disks={disks.data} shared={shared.data} />;
   }
   const error = cache.error ?? presets.error ?? disks.error ?? shared.error;
   return (
@@ -77,7 +74,7 @@ export function SetCachingDialog(props: Props): ReactNode {
 }
 
 interface EditorProps extends Props {
-  edited: Edited<Cache | null>;
+  cache: Cache | null;
   presets: Schemas['IoType'][];
   disks: Schemas['Disk'][];
   shared: SharedCache[];
@@ -96,16 +93,18 @@ function firstValues(
   return usable && !cache && !hasFreeSsd ? withSharing(values, usable.name, shared) : values;
 }
 
-function CacheEditor({ disk, edited, presets, disks, shared, replacing, advised, onClose }: EditorProps): ReactNode {
+function CacheEditor({ disk, cache, presets, disks, shared, replacing, advised, onClose }: EditorProps): ReactNode {
   const { name } = disk;
-  const cache = edited.value;
-  const unchanged = useRef(edited.unchanged);
   const form = useForm({
     initialValues: withAdvice(firstValues(cache, shared, disks, replacing), advised),
-    validate: (values) => typingErrors(values, shared),
+    validate: typingErrors,
   });
   const { enabled } = form.values;
-  const { preview, current, error } = usePreview(name, requestOf(form.values));
+  const request = requestOf(form.values);
+  // Declaring it exclusive, in this dialog, gives it a new ETag.
+  const [holder, setHolder] = useState(disk);
+  const [sent, setSent] = useState(false);
+  const { preview, current, error } = usePreview(name, request, sent);
   const [job, setJob] = useState<Job | null>(null);
   const mayDrain = cache?.mode === 'write-back';
   const replaced = disks.find(({ id }) => id === replacing && !form.values.disks.includes(id));
@@ -113,28 +112,30 @@ function CacheEditor({ disk, edited, presets, disks, shared, replacing, advised,
   const joins = joinsShared(form.values);
   const ssds = shared.find((it) => it.name === form.values.sharedCache)?.disks ?? form.values.disks;
 
-  async function start(values: CacheValues): Promise<Job> {
-    const started = await startChange(name, values, unchanged.current);
-    // What the form goes on to, or tries again, follows a change of its own.
-    unchanged.current = {};
-    return started;
+  function start(values: CacheValues): Promise<Job> {
+    const path = { name };
+    if (!values.enabled && cache) {
+      return unwrap(api.DELETE('/virtual-disks/{name}/ssd-cache', { params: { path, header: unchanged(cache) } }));
+    }
+    const params = { path, header: cache ? unchanged(cache) : absent(holder) };
+    return unwrap(api.PUT('/virtual-disks/{name}/ssd-cache', { params, body: requestOf(values) }));
   }
 
-  async function apply(chosen: CacheValues): Promise<void> {
-    if (!chosen.enabled && !cache) return;
-    let values = chosen;
-    if (values.enabled && values.sharedCache === NEW_SHARED) {
-      values = await makeShared(name, values, start, setJob).finally(() => setJob(null));
-      // The shared cache stays if joining it fails, so another try must not make it again.
-      form.setValues(values);
-    }
+  async function apply(values: CacheValues): Promise<void> {
+    if (!values.enabled && !cache) return;
     const done = `SSD caching is ${values.enabled ? 'on' : 'off'} for ${name}.`;
-    const ending = followJob(await start(values), setJob).finally(() => setJob(null));
-    await (mayDrain ? awaitBriefly(ending, done, `on the page of ${name}`) : ending.then(() => notifyDone(done)));
+    setSent(true);
+    try {
+      const ending = followJob(await start(values), setJob).finally(() => setJob(null));
+      await (mayDrain ? awaitBriefly(ending, done, `on the page of ${name}`) : ending.then(() => notifyDone(done)));
+    } catch (failure) {
+      setSent(false);
+      throw failure;
+    }
   }
 
   // A half-typed field is left out of the preview, whose refusals would then be about something else.
-  const refused = current && preview?.allowed === false && Object.keys(typingErrors(form.values, shared)).length === 0;
+  const refused = current && preview?.allowed === false && Object.keys(typingErrors(form.values)).length === 0;
   return (
     <FormDialog
       title={SET_CACHING}
@@ -159,6 +160,7 @@ function CacheEditor({ disk, edited, presets, disks, shared, replacing, advised,
           This removes the cache and frees{' '}
           {cache.sharedCache ? `its share of ${cache.sharedCache}` : count(cache.disks.length, 'SSD')}. No data is lost,
           but reads fall back to the speed of the hard disks, and a new cache has to warm up again.
+          {cache.pinnedBytes > 0 && ' Its pinned ranges are forgotten.'}
           {mayDrain && ' Its dirty data is written back first, which can take hours. Hosts go on working.'}
         </Notice>
       )}
@@ -168,9 +170,8 @@ function CacheEditor({ disk, edited, presets, disks, shared, replacing, advised,
       {enabled && advised && (
         <Notice tone="info">
           The advisor recommends {formatBytes(advised.cacheBytes)} with the I/O type {ioTypeLabel(advised.ioType)}.
-          {joins
-            ? ' A minimum share of that size assures it.'
-            : ' Select SSDs that hold that much, or twice as much for a mirror.'}
+          {form.values.sharedCache !== OWN && ' A minimum share of that size assures it.'}
+          {!joins && ' Select SSDs that hold that much, or twice as much for a mirror.'}
         </Notice>
       )}
       {enabled && preview?.refusals.some(({ code }) => code === 'license-required') && <LicenseOffer />}
@@ -178,8 +179,8 @@ function CacheEditor({ disk, edited, presets, disks, shared, replacing, advised,
         <Stack>
           <IoTypeField form={form} presets={presets} />
           <ModeField isRbd={!!disk.rbd} form={form} preview={enabled ? preview : undefined} />
-          {enabled && preview && <ExclusiveOffer name={name} preview={preview} />}
-          <SharingField form={form} shared={shared} />
+          {enabled && preview && <ExclusiveOffer disk={holder} preview={preview} onDeclared={setHolder} />}
+          <SharingField form={form} shared={shared} advised={advised} preview={enabled ? preview : undefined} />
           {!joins && (
             <SsdField
               form={form}
@@ -188,16 +189,17 @@ function CacheEditor({ disk, edited, presets, disks, shared, replacing, advised,
               startsOpen={replacing !== undefined || advised !== undefined}
             />
           )}
-          {sharesItsOwnSsds(cache, form.values) && (
-            <Notice tone="warning">
-              To share its SSDs, the cache of {name} is removed and made again, and starts cold.
-              {mayDrain && ' Its dirty data is written back first. Keep the console open until that has ended.'}
-            </Notice>
-          )}
           <SizeFields name={name} form={form} preview={enabled ? preview : undefined} />
           {enabled && preview && <Findings form={form} disks={disks} preview={preview} />}
         </Stack>
-        {preview && <PreviewSummary preview={preview} current={current} ssds={ssds.length} joins={joins} />}
+        {preview && (
+          <PreviewSummary
+            preview={preview}
+            current={current}
+            ssds={ssds.length}
+            isShare={joins || !!request.maxShareBytes}
+          />
+        )}
       </Fieldset>
       {enabled && error && <Notice tone="bad">{error.message}</Notice>}
     </FormDialog>

@@ -3,7 +3,8 @@ import type { ReactNode } from 'react';
 import { formatBytes } from '../format/size';
 import { count } from '../format/text';
 import type { SharedCache } from '../shared-caches/sharedCaches';
-import { type CacheForm, NEW_SHARED, OWN, withSharing } from './cacheForm';
+import { type Advised, type CacheForm, NEW_SHARED, OWN, refusalOf, withAdvisedSize, withSharing } from './cacheForm';
+import type { Preview } from './queries';
 
 const TIGHT = { description: { margin: 0 }, label: { overflowWrap: 'anywhere' } } as const;
 
@@ -13,14 +14,23 @@ function describe({ capacityBytes, disks, mirror, state, virtualDisks }: SharedC
   return `${formatBytes(capacityBytes)} on ${ssds}, used by ${count(virtualDisks.length, 'virtual disk')}.${health}`;
 }
 
+interface Props {
+  form: CacheForm;
+  shared: SharedCache[];
+  advised?: Advised;
+  preview?: Preview;
+}
+
 /** Whose SSDs the cache is on. */
-export function SharingField({ form, shared }: { form: CacheForm; shared: SharedCache[] }): ReactNode {
+export function SharingField({ form, shared, advised, preview }: Props): ReactNode {
   return (
     <Stack gap="sm">
       <Radio.Group
         label="Cache on"
         {...form.getInputProps('sharedCache')}
-        onChange={(choice: string) => form.setValues(withSharing(form.getValues(), choice, shared))}
+        onChange={(choice: string) =>
+          form.setValues(withAdvisedSize(withSharing(form.getValues(), choice, shared), advised))
+        }
       >
         <SimpleGrid cols={2} mt={2} verticalSpacing="xs">
           <Radio value={OWN} label="SSDs of its own" description="They serve no other virtual disk." styles={TIGHT} />
@@ -42,7 +52,12 @@ export function SharingField({ form, shared }: { form: CacheForm; shared: Shared
         </SimpleGrid>
       </Radio.Group>
       {form.values.sharedCache === NEW_SHARED && (
-        <TextInput label="Name of the shared cache" autoComplete="off" {...form.getInputProps('name')} />
+        <TextInput
+          label="Name of the shared cache"
+          autoComplete="off"
+          {...form.getInputProps('newSharedCache')}
+          error={form.errors.newSharedCache ?? refusalOf(preview, 'newSharedCache')}
+        />
       )}
     </Stack>
   );

@@ -1,13 +1,13 @@
 import { Button, Group, SimpleGrid } from '@mantine/core';
-import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { sizeText } from '../format/size';
 import { SizeInput } from '../ui/SizeInput';
+import { useAction } from '../ui/useAction';
 import { type CacheForm, joinsShared, OWN, refusalOf, requestOf } from './cacheForm';
 import { fetchPreview, type Preview } from './queries';
 
 export function SizeFields({ name, form, preview }: { name: string; form: CacheForm; preview?: Preview }): ReactNode {
-  const most = useMutation({
+  const most = useAction({
     mutationFn: async () => {
       const { largestSizeBytes } = await fetchPreview(name, { ...requestOf(form.values), sizeBytes: undefined });
       if (!largestSizeBytes) throw new Error('No cache fits these SSDs and the memory that is left.');
@@ -19,7 +19,7 @@ export function SizeFields({ name, form, preview }: { name: string; form: CacheF
 
   function fill(): void {
     if (form.values.disks.length === 0) form.setFieldError('disks', 'Choose the SSDs first.');
-    else if (!most.isPending) most.mutate();
+    else most.mutate();
   }
 
   const field = (key: string) => ({ ...form.getInputProps(key), error: form.errors[key] ?? refusalOf(preview, key) });

@@ -1,7 +1,7 @@
 import { Grid, Group, Stack } from '@mantine/core';
-import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useMemo } from 'react';
 import { api, type Schemas, unwrap } from '../api/client';
+import { unchanged } from '../api/conditions';
 import { useHistory, useSpan } from '../charts/activity';
 import { formatRate } from '../charts/figures';
 import { Meter } from '../charts/Meter';
@@ -14,8 +14,8 @@ import { SimulatedBadge } from '../ui/badges';
 import { Facts } from '../ui/Facts';
 import { Loaded } from '../ui/Loaded';
 import { Notice } from '../ui/Notice';
-import { notifyFailure } from '../ui/notify';
 import { Section } from '../ui/Page';
+import { useAction } from '../ui/useAction';
 import { type Cache, useCache } from './queries';
 
 type VirtualDisk = Schemas['VirtualDisk'];
@@ -23,11 +23,15 @@ type VirtualDisk = Schemas['VirtualDisk'];
 /** Only for a cache that can hold dirty data, and whose figures are known. */
 export function WriteBackCard({ disk }: { disk: VirtualDisk }): ReactNode {
   const cache = useCache(disk.name).data;
-  if (!cache || disk.state === 'offline' || (cache.mode !== 'write-back' && !cache.dirtyBytes)) return null;
-  return <DirtyData disk={disk} cache={cache} />;
+  if (cache?.dirtyBytes == null || disk.state === 'offline') return null;
+  if (cache.mode !== 'write-back' && cache.dirtyBytes === 0) return null;
+  return <DirtyData disk={disk} cache={cache} dirtyBytes={cache.dirtyBytes} />;
 }
 
 function whyWriteThrough(cache: Cache, busy: boolean): string {
+  if (cache.fullDisks.length > 0) {
+    return 'The file system under an SSD is full, so new writes go straight to the hard disks. Make room, and write-back resumes.';
+  }
   if (cache.failedDisks.length > 0) {
     return 'An SSD is out, so new writes go straight to the hard disks. Replace it, and write-back resumes.';
   }
@@ -36,16 +40,20 @@ function whyWriteThrough(cache: Cache, busy: boolean): string {
     : 'The SSDs cannot take dirty data just now, so new writes go straight to the hard disks.';
 }
 
-function DirtyData({ disk, cache }: { disk: VirtualDisk; cache: Cache }): ReactNode {
+function DirtyData({ disk, cache, dirtyBytes }: { disk: VirtualDisk; cache: Cache; dirtyBytes: number }): ReactNode {
   const { name } = disk;
-  const { dirtyBytes, dirtyLimitBytes, dirtyLimitPercent, writeBackBytesPerSecond } = cache;
+  const { dirtyLimitBytes, dirtyLimitPercent, writeBackBytesPerSecond } = cache;
   const history = useHistory(name, useSpan()[0]);
   const metric = useMemo(() => dirtyData(dirtyLimitBytes), [dirtyLimitBytes]);
   const busy = useJobsOn(name).some((job) => !isLoading(job));
-  const writeBack = useMutation({
-    mutationFn: () => unwrap(api.POST('/virtual-disks/{name}/ssd-cache/write-back', { params: { path: { name } } })),
+  const writeBack = useAction({
+    mutationFn: () =>
+      unwrap(
+        api.POST('/virtual-disks/{name}/ssd-cache/write-back', {
+          params: { path: { name }, header: unchanged(cache) },
+        }),
+      ),
     onSuccess: (job) => announceOutcome(followJob(job), `The dirty data of ${name} is written back.`),
-    onError: notifyFailure,
   });
   const actions = (
     <Group gap="xs" my={-4}>

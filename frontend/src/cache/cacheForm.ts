@@ -11,8 +11,8 @@ export interface CacheValues {
   custom: { blockBytes: string; subBlockBytes: string; populateOnRead: string; populateOnWrite: string };
   /** `OWN`, `NEW_SHARED`, or the name of a shared cache. */
   sharedCache: string;
-  /** Of the new shared cache. */
-  name: string;
+  /** Its name. */
+  newSharedCache: string;
   minShareBytes: string;
   maxShareBytes: string;
   disks: string[];
@@ -34,6 +34,7 @@ export const OWN = '(own)';
 export const NEW_SHARED = '(new)';
 
 const NAME = /^[A-Za-z0-9][\w.-]{0,62}$/;
+const UNNAMED = 'unnamed';
 const ADAPTIVE = 'adaptive';
 const DEFAULT_DIRTY_LIMIT_PERCENT = 50;
 const MAX_DIRTY_LIMIT_PERCENT = 90;
@@ -55,7 +56,7 @@ export function valuesOf(cache: Cache | null, shared: SharedCache[], replacing?:
       populateOnWrite: String(geometry.populateOnWrite),
     },
     sharedCache: cache?.sharedCache ?? OWN,
-    name: freeName(shared),
+    newSharedCache: freeName(shared),
     minShareBytes: optionalSize(cache?.minShareBytes),
     maxShareBytes: optionalSize(cache?.maxShareBytes),
     disks: own?.disks.filter((id) => id !== replacing) ?? [],
@@ -76,9 +77,16 @@ export interface Advised {
 }
 
 export function withAdvice(values: CacheValues, advised?: Advised): CacheValues {
-  return advised
-    ? { ...values, enabled: true, ioType: advised.ioType, sizeBytes: sizeText(advised.cacheBytes) }
-    : values;
+  return advised ? withAdvisedSize({ ...values, enabled: true, ioType: advised.ioType }, advised) : values;
+}
+
+/** A share has no size of its own, so there the advice becomes its minimum, and a lower maximum makes way. */
+export function withAdvisedSize(values: CacheValues, advised?: Advised): CacheValues {
+  if (!advised) return values;
+  const size = sizeText(advised.cacheBytes);
+  if (values.sharedCache === OWN) return { ...values, sizeBytes: size };
+  const isCramped = (parseSize(values.maxShareBytes).bytes ?? Infinity) < advised.cacheBytes;
+  return { ...values, sizeBytes: '', minShareBytes: size, maxShareBytes: isCramped ? size : values.maxShareBytes };
 }
 
 /** Whether the cache is to be on a shared cache that exists, which has settled its SSDs, its size and its mirror. */
@@ -105,18 +113,16 @@ function threshold(text: string): number | undefined {
   return /^\d+$/.test(text.trim()) && Number(text) <= 255 ? Number(text) : undefined;
 }
 
-/** No preview covers these, and the service would refuse them only after the old cache has been given up. */
-function newSharedErrors(values: CacheValues, shared: SharedCache[]): Record<string, string> {
-  const name = values.name.trim();
-  if (!NAME.test(name))
-    return { name: 'Use up to 63 letters, digits, dots, underscores and hyphens, starting with a letter or digit.' };
-  if (shared.some((cache) => cache.name.toLowerCase() === name.toLowerCase())) return { name: 'That name is taken.' };
-  const [min, max] = [parseSize(values.minShareBytes).bytes, parseSize(values.maxShareBytes).bytes];
-  return min && max && min > max ? { minShareBytes: 'This is more than the maximum.' } : {};
+function newName(values: CacheValues): string | undefined {
+  return NAME.exec(values.newSharedCache.trim())?.[0];
+}
+
+function boundsCross(values: CacheValues): boolean {
+  return (parseSize(values.minShareBytes).bytes ?? 0) > (parseSize(values.maxShareBytes).bytes ?? Infinity);
 }
 
 /** What cannot be sent as it is typed. Everything else is for the service to judge. */
-export function typingErrors(values: CacheValues, shared: SharedCache[]): Record<string, string> {
+export function typingErrors(values: CacheValues): Record<string, string> {
   const errors: Record<string, string> = {};
   if (!values.enabled) return errors;
   for (const field of ['populateOnRead', 'populateOnWrite'] as const) {
@@ -129,7 +135,11 @@ export function typingErrors(values: CacheValues, shared: SharedCache[]): Record
     ...(values.sharedCache === OWN ? [] : (['minShareBytes', 'maxShareBytes'] as const)),
     'sequentialBypassBytes' as const,
   ];
-  if (values.sharedCache === NEW_SHARED) Object.assign(errors, newSharedErrors(values, shared));
+  if (values.sharedCache === NEW_SHARED && !newName(values)) {
+    errors.newSharedCache =
+      'Use up to 63 letters, digits, dots, underscores and hyphens, starting with a letter or digit.';
+  }
+  if (values.sharedCache !== OWN && boundsCross(values)) errors.minShareBytes = 'This is more than the maximum.';
   for (const field of sizes) {
     const { error } = parseSize(values[field]);
     if (error && values[field].trim() !== '') errors[field] = error;
@@ -142,29 +152,32 @@ export function typingErrors(values: CacheValues, shared: SharedCache[]): Record
   return errors;
 }
 
-/**
- * A field with a typing error takes its default, so that the preview goes on while one types.
- * A shared cache that is yet to be made is judged as a cache of the virtual disk's own, whose rules are the same.
- */
+function placeOf(values: CacheValues): CacheRequest {
+  const { sharedCache, disks, mirror, wipe } = values;
+  const ssds = { disks, sizeBytes: parseSize(values.sizeBytes).bytes, mirror, wipe };
+  if (sharedCache === OWN) return ssds;
+  const bounds = {
+    minShareBytes: boundsCross(values) ? undefined : parseSize(values.minShareBytes).bytes,
+    maxShareBytes: parseSize(values.maxShareBytes).bytes,
+  };
+  return joinsShared(values)
+    ? { sharedCache, ...bounds }
+    : { newSharedCache: newName(values) ?? UNNAMED, ...ssds, ...bounds };
+}
+
+/** A field with a typing error takes its default, so that the preview goes on while one types. */
 export function requestOf(values: CacheValues): CacheRequest {
-  const { ioType, custom, disks, wipe, mode, mirror } = values;
+  const { ioType, custom, mode } = values;
   const geometry = {
     blockBytes: Number(custom.blockBytes),
     subBlockBytes: Number(custom.subBlockBytes),
     populateOnRead: threshold(custom.populateOnRead) ?? FIRST_CUSTOM.populateOnRead,
     populateOnWrite: threshold(custom.populateOnWrite) ?? FIRST_CUSTOM.populateOnWrite,
   };
-  const place = joinsShared(values)
-    ? {
-        sharedCache: values.sharedCache,
-        minShareBytes: parseSize(values.minShareBytes).bytes,
-        maxShareBytes: parseSize(values.maxShareBytes).bytes,
-      }
-    : { disks, sizeBytes: parseSize(values.sizeBytes).bytes, mirror, wipe };
   return {
     ioType,
     custom: ioType === CUSTOM ? geometry : undefined,
-    ...place,
+    ...placeOf(values),
     sequentialBypassBytes: parseSize(values.sequentialBypassBytes).bytes,
     mode,
     acceptUnprotected: isUnprotected(values) && values.acceptUnprotected,

@@ -1,7 +1,6 @@
 import { useDebouncedValue } from '@mantine/hooks';
 import { keepPreviousData, useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { api, type Schemas, unwrap } from '../api/client';
-import { ABSENT, type Edited, readToEdit } from '../api/conditions';
 import { LIVE_REFRESH_MS } from '../charts/activity';
 
 export type Cache = Schemas['Cache'];
@@ -11,14 +10,10 @@ export type Preview = Schemas['CachePreview'];
 const TYPING_PAUSE_MS = 120;
 
 /** Asks first whether there is a cache, since browsers log every 404 as an error. */
-async function readCache(name: string): Promise<Edited<Cache | null>> {
+async function fetchCache(name: string): Promise<Cache | null> {
   const options = { params: { path: { name } } };
   const disk = await unwrap(api.GET('/virtual-disks/{name}', options));
-  return disk.cache ? readToEdit(api.GET('/virtual-disks/{name}/ssd-cache', options)) : ABSENT;
-}
-
-export async function fetchCache(name: string): Promise<Cache | null> {
-  return (await readCache(name)).value;
+  return disk.cache ? unwrap(api.GET('/virtual-disks/{name}/ssd-cache', options)) : null;
 }
 
 export function useCache(name: string): UseQueryResult<Cache | null> {
@@ -26,10 +21,10 @@ export function useCache(name: string): UseQueryResult<Cache | null> {
 }
 
 /** Read afresh for each form, and then left alone while the form is open. */
-export function useCacheToEdit(name: string): UseQueryResult<Edited<Cache | null>> {
+export function useCacheToEdit(name: string): UseQueryResult<Cache | null> {
   return useQuery({
     queryKey: ['cache-to-edit', name],
-    queryFn: () => readCache(name),
+    queryFn: () => fetchCache(name),
     enabled: (query) => query.state.data === undefined,
     gcTime: 0,
   });
@@ -50,12 +45,14 @@ interface LivePreview {
   error: Error | null;
 }
 
-export function usePreview(name: string, request: CacheRequest): LivePreview {
+/** Once the request is `sent`, a preview would judge it against its own job, so the last one stays. */
+export function usePreview(name: string, request: CacheRequest, sent: boolean): LivePreview {
   const json = JSON.stringify(request);
   const [settled] = useDebouncedValue(json, TYPING_PAUSE_MS);
   const { data, error, isPlaceholderData } = useQuery({
     queryKey: ['cache-preview', name, settled],
     queryFn: () => fetchPreview(name, JSON.parse(settled) as CacheRequest),
+    enabled: !sent,
     placeholderData: keepPreviousData,
     gcTime: 0,
   });

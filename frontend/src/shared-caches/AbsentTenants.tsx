@@ -2,6 +2,7 @@ import { Anchor, Group, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { api, unwrap } from '../api/client';
+import { unchanged } from '../api/conditions';
 import { formatBytes } from '../format/size';
 import { ActionButton } from '../ui/actions';
 import { DestructiveDialog } from '../ui/DestructiveDialog';
@@ -12,7 +13,7 @@ import type { SharedCache } from './sharedCaches';
 /** Virtual disks that have space in the shared cache, but are unknown to this appliance. */
 export function AbsentTenants({ cache, open }: { cache: SharedCache; open: OpenDialog }): ReactNode {
   function confirm(id: string, tenant: string): void {
-    const params = { path: { name: cache.name, id } };
+    const params = { path: { name: cache.name, id }, header: unchanged(cache) };
     open((close) => (
       <DestructiveDialog
         title={`Give up the space of ${tenant}`}

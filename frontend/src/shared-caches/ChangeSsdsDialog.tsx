@@ -2,6 +2,7 @@ import { Text } from '@mantine/core';
 import { isNotEmpty, useForm } from '@mantine/form';
 import { type ReactNode, useState } from 'react';
 import { api, unwrap } from '../api/client';
+import { unchanged } from '../api/conditions';
 import { useDisks } from '../api/queries';
 import { DiskChoice } from '../disks/DiskChoice';
 import { diskName } from '../disks/DiskName';
@@ -36,8 +37,9 @@ export function ChangeSsdsDialog({ cache, replacing, onClose }: Props): ReactNod
   const ids = replacing ? cache.disks.flatMap((id) => (id === replacing ? chosen : id)) : chosen;
 
   async function apply(): Promise<void> {
+    const params = { path: { name }, header: unchanged(cache) };
     const body = { disks: ids, wipe: doomed.length > 0 };
-    const started = await unwrap(api.PATCH('/shared-caches/{name}', { params: { path: { name } }, body }));
+    const started = await unwrap(api.PATCH('/shared-caches/{name}', { params, body }));
     const ending = followJob(started, setJob).finally(() => setJob(null));
     await awaitBriefly(ending, `The SSDs of ${name} are changed.`, 'under Shared Caches');
   }

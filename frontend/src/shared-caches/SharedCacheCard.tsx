@@ -1,7 +1,9 @@
 import { Grid, Group, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { api, unwrap } from '../api/client';
+import { unchanged } from '../api/conditions';
 import { SsdList } from '../cache/SsdList';
+import { MakeRoom } from '../cache/SsdTrouble';
 import { formatBytes } from '../format/size';
 import { count } from '../format/text';
 import { JobsOn } from '../jobs/JobsOn';
@@ -18,12 +20,14 @@ import { ChangeSsdsDialog } from './ChangeSsdsDialog';
 import type { SharedCache } from './sharedCaches';
 import { Shares } from './Shares';
 
-function DeleteDialog({ cache: { name, disks }, onClose }: { cache: SharedCache; onClose: () => void }): ReactNode {
+function DeleteDialog({ cache, onClose }: { cache: SharedCache; onClose: () => void }): ReactNode {
+  const { name, disks } = cache;
+  const params = { path: { name }, header: unchanged(cache) };
   return (
     <DestructiveDialog
       title={`Delete shared cache ${name}`}
       confirmLabel="Delete"
-      onConfirm={() => unwrap(api.DELETE('/shared-caches/{name}', { params: { path: { name } } }))}
+      onConfirm={() => unwrap(api.DELETE('/shared-caches/{name}', { params }))}
       onClose={onClose}
     >
       <Text>
@@ -35,6 +39,10 @@ function DeleteDialog({ cache: { name, disks }, onClose }: { cache: SharedCache;
 
 export function SharedCacheCard({ cache, open }: { cache: SharedCache; open: OpenDialog }): ReactNode {
   const { name, state, error, virtualDisks } = cache;
+  const isSafe =
+    virtualDisks.length > 0 &&
+    cache.absentVirtualDisks.length === 0 &&
+    virtualDisks.every(({ dirtyBytes }) => dirtyBytes === 0);
   const change = (replacing?: string): void =>
     open((close) => <ChangeSsdsDialog cache={cache} replacing={replacing} onClose={close} />);
   const actions: Action[] = [
@@ -57,7 +65,17 @@ export function SharedCacheCard({ cache, open }: { cache: SharedCache; open: Ope
       }
     >
       <Stack>
-        {error && <Notice tone={state === 'offline' ? 'bad' : 'warning'}>{error}</Notice>}
+        {error && (
+          <Notice
+            tone={state === 'offline' && !isSafe ? 'bad' : 'warning'}
+            title={isSafe ? 'The data is safe' : undefined}
+          >
+            <Stack gap="xs">
+              {isSafe && <Text>The hard disks have all the data of its virtual disks.</Text>}
+              {cache.fullDisks.length > 0 ? <MakeRoom ids={cache.fullDisks} /> : <Text>{error}</Text>}
+            </Stack>
+          </Notice>
+        )}
         <JobsOn subject={name} only={(job) => job.kind === 'change-shared-cache'} />
         <AbsentTenants cache={cache} open={open} />
         <Grid gap="xl">

@@ -1,5 +1,4 @@
 import { Button, Group, List, Stack, Text } from '@mantine/core';
-import { useMutation } from '@tanstack/react-query';
 import { Download, Upload } from 'lucide-react';
 import { type ReactNode, useRef } from 'react';
 import { api, type Schemas, unwrap } from '../api/client';
@@ -8,8 +7,18 @@ import { ActionButton } from '../ui/actions';
 import { Dialog, useDialog } from '../ui/Dialog';
 import { Notice } from '../ui/Notice';
 import { Section } from '../ui/Page';
+import { useAction } from '../ui/useAction';
 
 const MAX_FILE_BYTES = 2 ** 20;
+
+const EFFECTS = [
+  'Exports return to what the backup has. Those made since are closed, and hosts that it does not allow are disconnected.',
+  'Its pools are imported, so stop any other appliance that uses their disks.',
+  'Its users and tokens are added, but for those that were deleted or revoked here. A role is lowered to the backup’s, never raised, and passwords stay.',
+  'Its alert channels, scrub schedules, spares and SSD ratings are set, and its self-signed certificate from the next start on.',
+  'Its serial and licence are taken on, unless this appliance has a valid licence.',
+  'Users, tokens, alert channels, spares and SSD ratings that were added since stay.',
+];
 
 interface Outcome {
   restored: string[];
@@ -43,16 +52,15 @@ function Items({ items }: { items: string[] }): ReactNode {
 }
 
 function RestoreDialog({ file, onClose }: { file: File; onClose: () => void }): ReactNode {
-  const { data, error, isPending, mutate } = useMutation({ mutationFn: () => restore(file) });
+  const { data, error, isPending, mutate } = useAction({ mutationFn: () => restore(file), onError: null });
   return (
-    <Dialog title={`Restore ${file.name}`} size={600} onClose={onClose}>
+    <Dialog title={`Restore ${file.name}`} size={600} locked={isPending} onClose={onClose}>
       <Stack>
         {!data && (
-          <Text>
-            Exports, roles and settings return to what the backup has, and hosts that it does not allow are
-            disconnected. Users and tokens that were deleted since work again. Its pools are imported, so stop any other
-            appliance that uses their disks. No data is changed.
-          </Text>
+          <>
+            <Text>The file is checked whole before anything is changed. Hosts’ data and caches stay as they are.</Text>
+            <Items items={EFFECTS} />
+          </>
         )}
         {error && <Notice tone="bad">{error.message}</Notice>}
         {!!data?.skipped.length && (
@@ -66,7 +74,7 @@ function RestoreDialog({ file, onClose }: { file: File; onClose: () => void }): 
           </Notice>
         )}
         <Group justify="flex-end" gap="xs">
-          <Button variant="default" onClick={onClose}>
+          <Button variant="default" disabled={isPending} onClick={onClose}>
             {data ? 'Done' : 'Cancel'}
           </Button>
           {!data && (
@@ -82,7 +90,7 @@ function RestoreDialog({ file, onClose }: { file: File; onClose: () => void }): 
 
 export function BackupCard(): ReactNode {
   const picker = useRef<HTMLInputElement>(null);
-  const backup = useMutation({ mutationFn: download });
+  const backup = useAction({ mutationFn: download, onError: null });
   const { dialog, open } = useDialog();
   return (
     <Section title="Configuration backup">

@@ -1,4 +1,4 @@
-import { Text, TextInput } from '@mantine/core';
+import { Text } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import type { ReactNode } from 'react';
 import { formatBytes, parseRate } from '../format/size';
@@ -7,6 +7,7 @@ import { FormDialog } from '../ui/FormDialog';
 import { SizeInput } from '../ui/SizeInput';
 import type { Range } from './pins';
 import { rangeErrors, rangeOf, WHOLE_DISK } from './rangeForm';
+import { RateInput } from './RateInput';
 
 interface Props {
   title: string;
@@ -48,14 +49,7 @@ export function LoadDialog({ diskBytes, children, tooLarge, roomBytes, onSubmit,
         {...form.getInputProps('offsetBytes')}
       />
       <SizeInput label="Length" placeholder="To the end" {...form.getInputProps('lengthBytes')} />
-      <TextInput
-        label="Rate"
-        placeholder="No limit"
-        description="The most to ask of the hard disks, such as 50 MB/s."
-        autoComplete="off"
-        maxLength={40}
-        {...form.getInputProps('bytesPerSecond')}
-      />
+      <RateInput {...form.getInputProps('bytesPerSecond')} />
       {valid && range.lengthBytes > roomBytes && tooLarge}
     </FormDialog>
   );

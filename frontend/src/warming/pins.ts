@@ -1,5 +1,6 @@
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { api, type Schemas, unwrap } from '../api/client';
+import { unchanged } from '../api/conditions';
 import type { Job } from '../jobs/jobs';
 
 export type Pins = Schemas['Pins'];
@@ -22,12 +23,8 @@ export function usePins(name: string): UseQueryResult<Pins | null> {
   });
 }
 
-/** The API replaces the whole list, so the change is made to the list as it is now, which another admin may have changed. */
-export async function changePins(
-  name: string,
-  change: (ranges: Range[]) => Range[],
-  bytesPerSecond?: number,
-): Promise<Job> {
-  const body = { ranges: change((await fetchPins(name)).ranges), bytesPerSecond };
-  return unwrap(api.PUT('/virtual-disks/{name}/ssd-cache/pins', { params: { path: { name } }, body }));
+/** Replaces the list that was shown as `pins`. */
+export function setPins(name: string, pins: Pins, ranges: Range[], bytesPerSecond?: number): Promise<Job> {
+  const params = { path: { name }, header: unchanged(pins) };
+  return unwrap(api.PUT('/virtual-disks/{name}/ssd-cache/pins', { params, body: { ranges, bytesPerSecond } }));
 }

@@ -26,7 +26,9 @@ export function rangeErrors(values: RangeValues, diskBytes: number): Partial<Ran
   if (lengthError) return { lengthBytes: lengthError };
   if (offsetBytes + lengthBytes > diskBytes)
     return { lengthBytes: 'That goes past the end. Leave it empty to stop there.' };
-  return values.bytesPerSecond.trim() !== '' && parseRate(values.bytesPerSecond).error
-    ? { bytesPerSecond: RATE_ERROR }
-    : {};
+  return rateErrors(values);
+}
+
+export function rateErrors({ bytesPerSecond }: Pick<RangeValues, 'bytesPerSecond'>): Partial<RangeValues> {
+  return bytesPerSecond.trim() !== '' && parseRate(bytesPerSecond).error ? { bytesPerSecond: RATE_ERROR } : {};
 }

@@ -6,6 +6,7 @@ import io.hotblock.etag.Conditions;
 import io.hotblock.job.Job;
 import io.hotblock.job.Jobs;
 import io.hotblock.problem.Refusal;
+import io.hotblock.sharedcache.SharedCache;
 import io.hotblock.sharedcache.SharedCaches;
 import io.hotblock.upkeep.Turns;
 import io.hotblock.virtualdisk.RecordedCache;
@@ -71,7 +72,13 @@ public class CacheAdmin {
     }
 
     Job patch(String name, CacheRequest change) {
-        return check(name, disk -> submit(SET, disk, change.over(requireExpected(disk), sharedCaches)));
+        return check(name, disk -> {
+            // There may be no name yet for the shared cache that the change builds on.
+            rules.busy(disk).ifPresent(refusal -> {
+                throw refusal;
+            });
+            return submit(SET, disk, change.over(requireExpected(disk), sharedCaches));
+        });
     }
 
     public Job remove(String name) {
@@ -81,7 +88,7 @@ public class CacheAdmin {
                     requireExpected(disk);
                     keeper.requireServing(disk);
                     Job job = jobs.submit("remove-cache", name, context -> work.remove(disk, context));
-                    ledger.reserve(disk.id(), job.id(), null);
+                    ledger.reserve(disk.id(), job.id(), null, null);
                     return job;
                 }));
     }
@@ -157,7 +164,8 @@ public class CacheAdmin {
             claims.claim("disks", request.ssds(), proposal.use());
             try {
                 Job job = jobs.submit(kind, disk.name(), context -> work.set(proposal, kind.equals(SET), context));
-                ledger.reserve(disk.id(), job.id(), proposal.outcome());
+                SharedCache newShared = proposal.makesShared() ? proposal.shared() : null;
+                ledger.reserve(disk.id(), job.id(), proposal.outcome(), newShared);
                 return job;
             } catch (RuntimeException e) {
                 work.settleSoon(disk.id());

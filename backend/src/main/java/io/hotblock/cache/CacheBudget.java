@@ -39,8 +39,10 @@ public class CacheBudget {
         this.memory = memory;
         this.virtualDisks = virtualDisks;
         Gauge.builder("hotblock.system.cache.used.bytes", () -> ledger.countedGb(null) * CacheLimit.GB)
+                .description("What all caches count towards the system's limit")
                 .register(registry);
         Gauge.builder("hotblock.system.cache.memory.bytes", () -> ledger.memoryBytes(null))
+                .description("The most memory that the indexes of all caches can take")
                 .register(registry);
     }
 

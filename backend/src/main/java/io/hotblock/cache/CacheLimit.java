@@ -31,6 +31,11 @@ final class CacheLimit {
         return cache.countedBytesPerSsd() / GB * cache.disks().size();
     }
 
+    /** A request may name any size, so this stops short of overflowing. */
+    static long bytes(long gb) {
+        return Math.min(gb, Long.MAX_VALUE / GB) * GB;
+    }
+
     /** The space that a cache has for one copy of its data, with its metadata. */
     static long usableBytes(List<Long> ssdSizesBytes, Long sizeBytes, boolean mirror) {
         return sizeBytes != null ? sizeBytes : givenBytes(ssdSizesBytes, mirror).sum() / copies(mirror);

@@ -8,8 +8,6 @@ import org.springframework.stereotype.Component;
 /** How much of the machine's memory the indexes of caches may take. */
 @Component
 class CacheMemory {
-    private static final long MIB = 1 << 20;
-
     private final long ceilingBytes;
 
     CacheMemory(@Value("${hotblock.cache.memory-bytes:" + Long.MAX_VALUE + "}") long ceilingBytes) {
@@ -25,8 +23,8 @@ class CacheMemory {
     }
 
     static String describeShortage(long neededBytes, long availableBytes) {
-        return "The cache's index needs %d MiB of memory, and %d MiB is available."
-                .formatted((neededBytes + MIB - 1) / MIB, availableBytes / MIB);
+        return "The cache's index needs %d bytes of memory, and %d bytes is available."
+                .formatted(neededBytes, availableBytes);
     }
 
     static Refusal shortage(long neededBytes, long availableBytes) {

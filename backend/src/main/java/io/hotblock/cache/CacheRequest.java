@@ -5,6 +5,7 @@ import io.hotblock.engine.CacheSettings;
 import io.hotblock.engine.CacheSettings.Share;
 import io.hotblock.engine.Geometry;
 import io.hotblock.problem.Refusal;
+import io.hotblock.settings.Names;
 import io.hotblock.sharedcache.SharedCache;
 import io.hotblock.sharedcache.SharedCaches;
 import io.hotblock.virtualdisk.RecordedCache;
@@ -12,6 +13,7 @@ import jakarta.validation.Valid;
 import jakarta.validation.constraints.Max;
 import jakarta.validation.constraints.Min;
 import jakarta.validation.constraints.NotNull;
+import jakarta.validation.constraints.Pattern;
 import jakarta.validation.constraints.Positive;
 import jakarta.validation.constraints.PositiveOrZero;
 import jakarta.validation.constraints.Size;
@@ -20,11 +22,20 @@ import java.util.Objects;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** The cache that an admin asks for. A null field takes its default, or in a PATCH stays as it is. */
+/**
+ * The cache that an admin asks for. A null field takes its default, or in a PATCH stays as it is.
+ *
+ * @param newSharedCache the name of a shared cache to make and join; {@code disks}, {@code mirror} and
+ *     {@code sizeBytes} are then that one's
+ */
 public record CacheRequest(
         @Nullable @Size(max = 64) String ioType,
         @Nullable @Size(max = 256) List<@NotNull UUID> disks,
         @Nullable @Size(max = 64) String sharedCache,
+
+        @Nullable @Pattern(regexp = Names.PATTERN, message = Names.MESSAGE)
+        String newSharedCache,
+
         @Nullable @PositiveOrZero Long minShareBytes,
         @Nullable @PositiveOrZero Long maxShareBytes,
         @Nullable @Valid CustomIoType custom,
@@ -63,7 +74,8 @@ public record CacheRequest(
 
     /** A write-through cache on the whole of these SSDs. */
     public static CacheRequest of(String ioType, List<UUID> disks) {
-        return new CacheRequest(ioType, disks, null, null, null, null, null, null, null, null, null, null, null, null);
+        return new CacheRequest(
+                ioType, disks, null, null, null, null, null, null, null, null, null, null, null, null, null);
     }
 
     /** The request that changes nothing. */
@@ -86,15 +98,17 @@ public record CacheRequest(
     /** Refuses fields that do not go together. */
     void checkFields() {
         var bounds = new Share(null, minShareBytes, maxShareBytes);
-        if (sharedCache == null) {
+        if (sharedCache != null && newSharedCache != null) {
+            throw Refusal.invalid("newSharedCache", "Give either \"sharedCache\" or \"newSharedCache\".");
+        } else if (sharedCache == null && newSharedCache == null) {
             if (bounds.minBytes() != null || bounds.maxBytes() != null) {
                 throw Refusal.invalid(
                         bounds.minBytes() != null ? "minShareBytes" : "maxShareBytes",
                         "Only a share of a shared cache has bounds. Give \"sharedCache\", or use \"sizeBytes\".");
             }
-        } else if (!ssds().isEmpty()) {
+        } else if (sharedCache != null && !ssds().isEmpty()) {
             throw Refusal.invalid("disks", "Give either \"disks\" or \"sharedCache\".");
-        } else if (sizeBytes != null) {
+        } else if (sharedCache != null && sizeBytes != null) {
             throw Refusal.invalid(
                     "sizeBytes", "A share has no fixed size. Use \"minShareBytes\" and \"maxShareBytes\".");
         } else if (bounds.mostOf(Long.MAX_VALUE) < bounds.leastBytes()) {
@@ -102,12 +116,12 @@ public record CacheRequest(
         }
     }
 
-    /** {@code shared} is the shared cache that it names, or null. */
+    /** {@code shared} is the shared cache that it names or would make, or null. */
     CacheSettings settings(SharedCache shared) {
         return new CacheSettings(
                 Objects.requireNonNullElse(ioType, ADAPTIVE),
                 custom == null ? null : custom.geometry(),
-                sizeBytes,
+                shared == null ? sizeBytes : null,
                 sequentialBypassBytes,
                 mode,
                 shared == null ? mirrors() : shared.mirror(),
@@ -118,7 +132,9 @@ public record CacheRequest(
 
     /** This request as a PATCH of {@code base}. Naming SSDs leaves a shared cache, and naming one of those leaves the SSDs. */
     CacheRequest over(RecordedCache base, SharedCaches sharedCaches) {
-        String shared = ssds().isEmpty() ? either(sharedCache, sharedCaches.nameOf(base.sharedCache())) : sharedCache;
+        String shared = ssds().isEmpty() && newSharedCache == null
+                ? either(sharedCache, sharedCaches.nameOf(base.sharedCache()))
+                : sharedCache;
         Share bounds = shared == null || base.sharedCache() == null
                 ? new Share(null, null, null)
                 : base.settings().share();
@@ -126,8 +142,9 @@ public record CacheRequest(
         String type = either(ioType, old.ioType());
         return new CacheRequest(
                 type,
-                shared == null ? either(disks, base.disks()) : disks,
+                shared == null && base.sharedCache() == null ? either(disks, base.disks()) : disks,
                 shared,
+                newSharedCache,
                 either(minShareBytes, bounds.minBytes()),
                 either(maxShareBytes, bounds.maxBytes()),
                 CUSTOM.equals(type) ? either(custom, CustomIoType.of(old.custom())) : custom,

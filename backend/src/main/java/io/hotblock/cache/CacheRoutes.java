@@ -39,12 +39,12 @@ class CacheRoutes {
     private final CacheViews views;
     private final Previews previews;
     private final IoTypes ioTypes;
-    private final Losses losses;
+    private final ShownLosses losses;
     private final Jobs jobs;
 
     record LossAcceptance(@NotNull @Size(max = 256) String confirm) {}
 
-    CacheRoutes(CacheAdmin admin, CacheViews views, Previews previews, IoTypes ioTypes, Losses losses, Jobs jobs) {
+    CacheRoutes(CacheAdmin admin, CacheViews views, Previews previews, IoTypes ioTypes, ShownLosses losses, Jobs jobs) {
         this.admin = admin;
         this.views = views;
         this.previews = previews;
@@ -98,8 +98,8 @@ class CacheRoutes {
 
     @GetMapping(CACHE + "/loss")
     @Operation(summary = "List where dirty data is out of reach")
-    Loss getLoss(@PathVariable String name) {
-        return losses.of(name);
+    ResponseEntity<Loss> getLoss(@PathVariable String name) {
+        return losses.show(name);
     }
 
     @PostMapping(CACHE + "/loss/acceptance")
@@ -108,8 +108,9 @@ class CacheRoutes {
     ResponseEntity<Job> acceptLoss(
             @PathVariable String name,
             @Valid @RequestBody LossAcceptance acceptance,
-            @RequestParam(defaultValue = "false") boolean wait) {
-        return jobs.accepted(losses.accept(name, acceptance.confirm()), wait);
+            @RequestParam(defaultValue = "false") boolean wait,
+            Conditions conditions) {
+        return jobs.accepted(losses.accept(name, acceptance.confirm(), conditions), wait);
     }
 
     @PostMapping(CACHE + "/preview")

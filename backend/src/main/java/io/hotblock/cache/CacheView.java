@@ -10,7 +10,12 @@ import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** A cache as the API shows it: what was asked for, then what came of it. */
+/**
+ * A cache as the API shows it: what was asked for, then what came of it.
+ *
+ * @param dirtyBytes null while that is unknown: it may hold dirty data, and is not loaded
+ * @param fullDisks those of the failed SSDs that are files on a full file system, so that making room cures them
+ */
 @Schema(name = "Cache")
 record CacheView(
         String ioType,
@@ -30,11 +35,12 @@ record CacheView(
         Health state,
         @Nullable String error,
         CacheMode activeMode,
-        long dirtyBytes,
+        @Nullable Long dirtyBytes,
         long dirtyLimitBytes,
         boolean hasLoss,
         List<List<UUID>> groups,
         List<UUID> failedDisks,
+        List<UUID> fullDisks,
         long capacityBytes,
         long pinnedBytes,
         long countedBytes,

@@ -97,11 +97,12 @@ class CacheViews {
                         ? "Its virtual disk is offline. " + keeper.whyClosed(disk)
                         : error(disk, status.get(), out),
                 status.map(CacheStatus::activeMode).orElse(settings.mode()),
-                status.map(CacheStatus::dirtyBytes).orElse(0L),
+                cache.dirtyBytes(status),
                 status.map(CacheStatus::dirtyLimitBytes).orElse(0L),
                 status.map(CacheStatus::hasLoss).orElse(false),
                 status.map(CacheStatus::groups).orElseGet(() -> groups(cache)),
                 out.stream().map(DiskStatus::id).toList(),
+                out.stream().filter(DiskStatus::lacksSpace).map(DiskStatus::id).toList(),
                 cache.presentCapacityBytes(status),
                 status.map(known -> Extent.totalBytes(known.pins())).orElse(0L),
                 ledger.countedGbOf(cache) * CacheLimit.GB,

@@ -10,24 +10,30 @@ import io.hotblock.disk.DiskUse;
 import io.hotblock.disk.Disks;
 import io.hotblock.engine.Command;
 import io.hotblock.engine.Command.DiskRef;
+import io.hotblock.engine.Extent;
 import io.hotblock.engine.MemberState;
 import io.hotblock.engine.Placement;
+import io.hotblock.engine.Reply.CacheStatus;
 import io.hotblock.engine.Reply.DiskStatus;
 import io.hotblock.job.JobContext;
+import io.hotblock.problem.Refusal;
 import io.hotblock.sharedcache.SharedCacheKeeper;
 import io.hotblock.upkeep.Chores;
 import io.hotblock.upkeep.Turns;
 import io.hotblock.virtualdisk.RecordedCache;
 import io.hotblock.virtualdisk.VirtualDisk;
+import io.hotblock.virtualdisk.VirtualDiskKeeper;
 import io.hotblock.virtualdisk.VirtualDiskOpened;
 import io.hotblock.virtualdisk.VirtualDisks;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.context.event.EventListener;
 import org.springframework.stereotype.Component;
@@ -35,7 +41,10 @@ import org.springframework.stereotype.Component;
 /** What cache jobs do. However one ends, the claims on SSDs are then made to agree with the cache that stands. */
 @Component
 public class CacheWork {
+    private static final Logger log = LoggerFactory.getLogger(CacheWork.class);
+
     private final VirtualDisks virtualDisks;
+    private final VirtualDiskKeeper keeper;
     private final Drains drains;
     private final Disks disks;
     private final DiskClaims claims;
@@ -47,6 +56,7 @@ public class CacheWork {
     private final Chores chores;
     private final ApplicationEventPublisher events;
     private final SharedCacheKeeper sharedCaches;
+    private final SharedCacheMaker maker;
 
     /** Virtual disks that may hold claims that they no longer need. */
     private final Set<UUID> unsettled = ConcurrentHashMap.newKeySet();
@@ -55,6 +65,7 @@ public class CacheWork {
 
     CacheWork(
             VirtualDisks virtualDisks,
+            VirtualDiskKeeper keeper,
             Drains drains,
             Disks disks,
             DiskClaims claims,
@@ -65,8 +76,10 @@ public class CacheWork {
             Turns turns,
             Chores chores,
             ApplicationEventPublisher events,
-            SharedCacheKeeper sharedCaches) {
+            SharedCacheKeeper sharedCaches,
+            SharedCacheMaker maker) {
         this.virtualDisks = virtualDisks;
+        this.keeper = keeper;
         this.drains = drains;
         this.disks = disks;
         this.claims = claims;
@@ -78,6 +91,7 @@ public class CacheWork {
         this.chores = chores;
         this.events = events;
         this.sharedCaches = sharedCaches;
+        this.maker = maker;
     }
 
     /** Frees the SSDs of jobs that never ran. Starts what is needed, and returns at once. */
@@ -96,18 +110,29 @@ public class CacheWork {
     CacheView set(Proposal proposal, boolean retriesFailed, JobContext job) {
         VirtualDisk disk = proposal.virtualDisk();
         CacheRequest request = proposal.request();
-        change(disk, job, () -> {
-            if (proposal.shared() != null && retriesFailed) {
-                sharedCaches.gather(proposal.shared().id());
+        change(disk, () -> {
+            RecordedCache before = standing(disk);
+            List<Extent> pins = views.status(disk).map(CacheStatus::pins).orElse(List.of());
+            try {
+                if (proposal.makesShared()) {
+                    moveToNewShared(proposal, pins, job);
+                } else {
+                    if (proposal.joinsShared() && retriesFailed) {
+                        sharedCaches.gather(proposal.shared().id());
+                    }
+                    List<DiskRef> ssds = refs(disk, request.ssds(), retriesFailed);
+                    drains.run(disk, new Command.SetCache(disk.id(), proposal.settings(), ssds, request.wipes()), job);
+                }
+            } catch (RuntimeException failure) {
+                undo(proposal, before, pins);
+                throw failure;
             }
-            return new Command.SetCache(
-                    disk.id(), proposal.settings(), refs(disk, request, retriesFailed), request.wipes());
         });
         return views.of(disk.name());
     }
 
     Void remove(VirtualDisk disk, JobContext job) {
-        change(disk, job, () -> new Command.RemoveCache(disk.id()));
+        change(disk, () -> drains.run(disk, new Command.RemoveCache(disk.id()), job));
         return null;
     }
 
@@ -122,12 +147,46 @@ public class CacheWork {
         settle(event.id());
     }
 
-    private void change(VirtualDisk disk, JobContext job, Supplier<Command> command) {
+    /** The old cache works until the move, unless its SSDs are needed. Once it is gone, cancelling is too late. */
+    private void moveToNewShared(Proposal proposal, List<Extent> pins, JobContext job) {
+        VirtualDisk disk = proposal.virtualDisk();
+        keeper.requireServing(disk);
+        RecordedCache old = standing(disk);
+        var join = new Command.SetCache(disk.id(), proposal.settings(), List.of(), false, pins);
+        if (old == null || Collections.disjoint(old.disks(), proposal.request().ssds())) {
+            maker.make(proposal);
+            drains.run(disk, join, job);
+        } else {
+            drains.run(disk, new Command.RemoveCache(disk.id()), job);
+            maker.make(proposal);
+            keeper.change(disk, join);
+        }
+    }
+
+    /** For what no check can foresee, such as an SSD that fails. A cache that was given up comes back cold. */
+    private void undo(Proposal proposal, RecordedCache before, List<Extent> pins) {
+        VirtualDisk disk = proposal.virtualDisk();
+        try {
+            if (proposal.makesShared()) {
+                maker.unmake(proposal);
+            }
+            if (before != null && standing(disk) == null) {
+                List<UUID> own = before.sharedCache() == null ? before.disks() : List.of();
+                claims.claim("disks", own, proposal.use());
+                keeper.change(
+                        disk, new Command.SetCache(disk.id(), before.settings(), refs(disk, own, false), false, pins));
+            }
+        } catch (Refusal refusal) {
+            log.warn("The failed change to the cache of {} cannot be undone: {}", disk.name(), refusal.detail());
+        }
+    }
+
+    private void change(VirtualDisk disk, Runnable steps) {
         try {
             turns.run(disk.id(), () -> {
                 RecordedCache before = standing(disk);
                 try {
-                    drains.run(disk, command.get(), job);
+                    steps.run();
                 } finally {
                     announce(disk, before, standing(disk));
                 }
@@ -144,10 +203,10 @@ public class CacheWork {
     }
 
     /** A member that is out is looked for again, so that the engine can take it back. */
-    private List<DiskRef> refs(VirtualDisk disk, CacheRequest request, boolean retriesFailed) {
+    private List<DiskRef> refs(VirtualDisk disk, List<UUID> ssds, boolean retriesFailed) {
         Map<UUID, DiskStatus> open = placement.snapshot().disks();
         RecordedCache cache = standing(disk);
-        return disks.named("disks", request.ssds()).stream()
+        return disks.named("disks", ssds).stream()
                 .map(ssd -> {
                     boolean member = cache != null && cache.disks().contains(ssd.id());
                     DiskStatus status = open.get(ssd.id());
@@ -155,7 +214,8 @@ public class CacheWork {
                         return ssd.ref();
                     }
                     var out = new DiskRef(ssd.id(), "", ssd.simulated());
-                    if (!retriesFailed && status != null && status.state() == MemberState.FAILED) {
+                    boolean failed = status != null && status.state() == MemberState.FAILED && !status.lacksSpace();
+                    if (failed && !retriesFailed) {
                         return out;
                     }
                     return finder.locate(ssd.id()).map(Disk::ref).orElse(out);

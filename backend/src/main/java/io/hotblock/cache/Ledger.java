@@ -39,8 +39,8 @@ class Ledger {
     /** Shared caches that are being made or changed, as they will be. */
     private final Map<UUID, SharedCache> sharedReservations = new HashMap<>();
 
-    /** The cache that a job will leave, null for a removal. */
-    private record Reservation(UUID virtualDisk, UUID job, RecordedCache cache) {}
+    /** The cache that a job will leave, null for a removal, and the shared cache that it makes for that, if any. */
+    private record Reservation(UUID virtualDisk, UUID job, RecordedCache cache, SharedCache newShared) {}
 
     Ledger(VirtualDisks virtualDisks, Disks disks, Jobs jobs, SharedCaches sharedCaches) {
         this.virtualDisks = virtualDisks;
@@ -54,8 +54,8 @@ class Ledger {
         return step.get();
     }
 
-    synchronized void reserve(UUID virtualDisk, UUID job, RecordedCache cache) {
-        reservations.add(new Reservation(virtualDisk, job, cache));
+    synchronized void reserve(UUID virtualDisk, UUID job, RecordedCache cache, SharedCache newShared) {
+        reservations.add(new Reservation(virtualDisk, job, cache, newShared));
     }
 
     synchronized void reserve(SharedCache cache) {
@@ -64,6 +64,15 @@ class Ledger {
 
     synchronized void release(UUID sharedCache) {
         sharedReservations.remove(sharedCache);
+    }
+
+    /** Whether a shared cache has this name, or is about to. */
+    synchronized boolean hasSharedCache(String name) {
+        return possibleShared().anyMatch(cache -> cache.name().equals(name));
+    }
+
+    synchronized boolean isMakingSharedCache(UUID virtualDisk) {
+        return pending(virtualDisk).anyMatch(reservation -> reservation.newShared() != null);
     }
 
     /** The virtual disks that use the shared cache, or are about to. */
@@ -116,7 +125,7 @@ class Ledger {
 
     /** A shared cache counts once, whoever uses it. {@code except} may be null. */
     synchronized long countedGb(UUID except) {
-        long sharedGb = Stream.concat(sharedCaches.all().stream(), sharedReservations.values().stream())
+        long sharedGb = possibleShared()
                 .collect(Collectors.toMap(SharedCache::id, CacheLimit::countedGb, Math::max))
                 .values()
                 .stream()
@@ -191,7 +200,14 @@ class Ledger {
     }
 
     private Stream<SharedCache> possibleShared(UUID id) {
-        return Stream.concat(sharedCaches.find(id).stream(), Stream.ofNullable(sharedReservations.get(id)));
+        return possibleShared().filter(cache -> cache.id().equals(id));
+    }
+
+    private Stream<SharedCache> possibleShared() {
+        Stream<SharedCache> ofJobs = reservations.stream()
+                .filter(reservation -> reservation.newShared() != null && !jobs.hasEnded(reservation.job()))
+                .map(Reservation::newShared);
+        return Stream.concat(Stream.concat(sharedCaches.all().stream(), sharedReservations.values().stream()), ofJobs);
     }
 
     private Stream<RecordedCache> possible(UUID virtualDisk) {

@@ -37,9 +37,9 @@ final class PinLimit {
     }
 
     static Refusal exceeded(long pinnedBytes, long limitBytes) {
-        String detail = "The pinned ranges take %d MiB in whole blocks, and such a cache can pin %d MiB: 90%% of its "
-                + "capacity, less any dirty limit. Pin less, or choose a larger cache.";
-        return Refusal.conflict("pin-limit-exceeded", detail.formatted(((pinnedBytes - 1) >> 20) + 1, limitBytes >> 20))
+        String detail = "The pinned ranges take %d bytes in whole blocks, and such a cache can pin at most %d bytes: "
+                + "90%% of its capacity, less any dirty limit. Pin less, or choose a larger cache.";
+        return Refusal.conflict("pin-limit-exceeded", detail.formatted(pinnedBytes, limitBytes))
                 .with("pinnedBytes", pinnedBytes)
                 .with("limitBytes", limitBytes);
     }

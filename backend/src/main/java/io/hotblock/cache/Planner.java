@@ -9,6 +9,8 @@ import io.hotblock.engine.Extent;
 import io.hotblock.engine.Outcome;
 import io.hotblock.engine.Placement;
 import io.hotblock.engine.Reply.CachePlan;
+import io.hotblock.engine.Reply.CacheStatus;
+import io.hotblock.engine.Reply.SharedCachePlan;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
 import io.hotblock.engine.Snapshot;
 import io.hotblock.problem.Refusal;
@@ -17,6 +19,7 @@ import io.hotblock.sharedcache.SharedCache;
 import io.hotblock.sharedcache.SharedCaches;
 import io.hotblock.virtualdisk.RecordedCache;
 import io.hotblock.virtualdisk.VirtualDisk;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -69,16 +72,27 @@ class Planner {
         try {
             ioTypes.check(settings);
             boolean pairsUp = !settings.mirror() || ssds.size() % 2 == 0;
+            boolean fitToPlan = !ssds.isEmpty() && ssds.size() <= CacheLimit.MAX_SSDS && pairsUp;
             if (shared != null) {
                 CachePlan share = planShare(virtualDisk, settings);
                 outcome = RecordedCache.planned(
                         settings, shared.disks(), ceilings.of(shared, settings, virtualDisk.sizeBytes()));
                 plan = share;
-            } else if (!ssds.isEmpty() && ssds.size() <= CacheLimit.MAX_SSDS && pairsUp) {
+            } else if (fitToPlan && request.newSharedCache() != null) {
+                String name = request.newSharedCache();
+                largestSizeBytes = planShared(name, ssds, request.mirrors(), null).capacityBytes();
+                shared = planShared(name, ssds, request.mirrors(), request.sizeBytes());
+                settings = request.settings(shared);
+                CachePlan share = planFirstShare(virtualDisk, settings, shared);
+                outcome = RecordedCache.planned(
+                        settings, shared.disks(), ceilings.of(shared, settings, virtualDisk.sizeBytes()));
+                plan = share;
+            } else if (fitToPlan) {
+                List<Long> sizes = ssds.stream().map(Disk::sizeBytes).toList();
                 CacheSettings whole = settings.withSize(null);
-                CachePlan largest = plan(virtualDisk, whole, ssds, settings.custom() == null ? "disks" : "custom");
+                CachePlan largest = plan(virtualDisk, whole, sizes, settings.custom() == null ? "disks" : "custom");
                 largestSizeBytes = largest.largestSizeBytes();
-                plan = settings.sizeBytes() == null ? largest : plan(virtualDisk, settings, ssds, "sizeBytes");
+                plan = settings.sizeBytes() == null ? largest : plan(virtualDisk, settings, sizes, "sizeBytes");
                 outcome = RecordedCache.planned(settings, request.ssds(), plan);
             }
         } catch (Refusal refusal) {
@@ -92,11 +106,34 @@ class Planner {
                 shared,
                 base,
                 broken(base),
-                pinnedBytes(virtualDisk, base),
+                pins(virtualDisk, base),
                 largestSizeBytes,
                 plan,
                 outcome,
                 flaw);
+    }
+
+    /** A shared cache that is yet to be made, with a new id. Each SSD counts as the smallest. */
+    SharedCache planShared(String name, List<Disk> ssds, boolean mirror, Long sizeBytes) {
+        List<Long> sizesBytes = ssds.stream().map(Disk::sizeBytes).toList();
+        SharedCachePlan plan;
+        try {
+            plan = placement
+                    .anyLoop()
+                    .control(new Command.PlanSharedCache(sizesBytes, mirror, sizeBytes), SharedCachePlan.class);
+        } catch (Refusal refusal) {
+            throw refusal.onField(sizeBytes == null ? "disks" : "sizeBytes");
+        }
+        long countedGb =
+                CacheLimit.countedGb(Collections.nCopies(ssds.size(), Collections.min(sizesBytes)), sizeBytes, mirror);
+        return new SharedCache(
+                UUID.randomUUID(),
+                name,
+                mirror,
+                sizeBytes,
+                plan.bytesPerSsd(),
+                countedGb / ssds.size() * CacheLimit.GB,
+                ssds.stream().map(Disk::id).toList());
     }
 
     /** The largest size up to {@code mostBytes} whose index fits in {@code memoryBytes}; 0 if none does. */
@@ -118,19 +155,22 @@ class Planner {
     }
 
     private boolean fits(Proposal proposal, long sizeBytes, long memoryBytes) {
-        CacheSettings settings = proposal.settings().withSize(sizeBytes);
+        CacheRequest request = proposal.request();
+        VirtualDisk disk = proposal.virtualDisk();
         try {
-            return plan(proposal.virtualDisk(), settings, proposal.ssds(), "sizeBytes")
-                            .memoryBytes()
-                    <= memoryBytes;
+            if (proposal.makesShared()) {
+                SharedCache shared = planShared(request.newSharedCache(), proposal.ssds(), request.mirrors(), sizeBytes);
+                return ceilings.of(shared, request.settings(shared), disk.sizeBytes()).memoryBytes() <= memoryBytes;
+            }
+            CacheSettings settings = proposal.settings().withSize(sizeBytes);
+            return plan(disk, settings, proposal.ssdSizesBytes(), "sizeBytes").memoryBytes() <= memoryBytes;
         } catch (Refusal tooSmall) {
             return false;
         }
     }
 
-    private CachePlan plan(VirtualDisk virtualDisk, CacheSettings settings, List<Disk> ssds, String suspectField) {
-        var command = new Command.PlanCache(
-                settings, ssds.stream().map(Disk::sizeBytes).toList(), virtualDisk.sizeBytes());
+    private CachePlan plan(VirtualDisk virtualDisk, CacheSettings settings, List<Long> sizesBytes, String suspectField) {
+        var command = new Command.PlanCache(settings, sizesBytes, virtualDisk.sizeBytes());
         try {
             return placement.anyLoop().control(command, CachePlan.class);
         } catch (Refusal refusal) {
@@ -153,13 +193,28 @@ class Planner {
         }
     }
 
-    /** A job that is yet to remove the cache, or to change its type, takes the pins with it. */
-    private long pinnedBytes(VirtualDisk virtualDisk, RecordedCache base) {
+    /** Alone in a shared cache, a virtual disk can have what a cache of its own would on that space. */
+    private CachePlan planFirstShare(VirtualDisk virtualDisk, CacheSettings settings, SharedCache shared) {
+        List<Long> slicesBytes = Collections.nCopies(shared.disks().size(), shared.bytesPerSsd());
+        CacheSettings own = settings.withShare(null);
+        long largestBytes = plan(virtualDisk, own, slicesBytes, "custom").largestSizeBytes();
+        if (settings.share().leastBytes() > largestBytes) {
+            throw Refusal.conflict(
+                            "not-enough-space",
+                            "A share of this shared cache can be at most %d bytes. Lower the minimum share, or give it more space."
+                                    .formatted(largestBytes))
+                    .onField("minShareBytes");
+        }
+        return plan(virtualDisk, own.withSize(settings.share().mostOf(largestBytes)), slicesBytes, "maxShareBytes");
+    }
+
+    /** A job that is yet to remove the cache takes the pins with it. */
+    private List<Extent> pins(VirtualDisk virtualDisk, RecordedCache base) {
         return Optional.ofNullable(placement.snapshot().virtualDisks().get(virtualDisk.id()))
                 .map(VirtualDiskStatus::cache)
-                .filter(cache -> base != null && base.hasType(cache.settings().ioType(), cache.geometry()))
-                .map(cache -> Extent.totalBytes(cache.pins()))
-                .orElse(0L);
+                .filter(cache -> base != null)
+                .map(CacheStatus::pins)
+                .orElse(List.of());
     }
 
     private Set<UUID> broken(RecordedCache cache) {

@@ -11,9 +11,10 @@ import io.hotblock.engine.Reply.CacheStatus;
 import io.hotblock.problem.Refusal;
 import io.hotblock.virtualdisk.RecordedCache;
 import io.hotblock.virtualdisk.VirtualDisks;
+import io.hotblock.wording.Wording;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import org.springframework.stereotype.Component;
 
@@ -21,6 +22,7 @@ import org.springframework.stereotype.Component;
 @Component
 class Previews {
     private static final long SMALLEST_SSD_BYTES = 24L << 20;
+    private static final long SMALLEST_SHARED_SSD_BYTES = 36L << 20;
 
     private final VirtualDisks virtualDisks;
     private final WarmUps warmUps;
@@ -60,7 +62,7 @@ class Previews {
                 plan.map(CachePlan::capacityBytes).orElse(null),
                 largestSizeBytes(proposal, roomGb),
                 CacheLimit.MAX_SSDS,
-                Math.min(proposal.countedGb(), Long.MAX_VALUE / CacheLimit.GB) * CacheLimit.GB,
+                CacheLimit.bytes(proposal.countedGb()),
                 (CacheLimit.LIMIT_GB - roomGb) * CacheLimit.GB,
                 CacheLimit.LIMIT_GB * CacheLimit.GB,
                 plan.map(known -> rules.neededMemoryBytes(proposal)).orElse(null),
@@ -82,8 +84,9 @@ class Previews {
 
     private DiskChoice choice(Proposal proposal, Disk disk) {
         Optional<Refusal> bar = rules.obstacle(proposal, disk).or(() -> rules.overwrite(proposal, disk, true));
-        if (bar.isEmpty() && disk.sizeBytes() < SMALLEST_SSD_BYTES) {
-            bar = Optional.of(disk.refusal("disk-too-small", "is smaller than 24 MiB."));
+        long leastBytes = proposal.makesShared() ? SMALLEST_SHARED_SSD_BYTES : SMALLEST_SSD_BYTES;
+        if (bar.isEmpty() && disk.sizeBytes() < leastBytes) {
+            bar = Optional.of(disk.refusal("disk-too-small", "must have at least %d bytes.".formatted(leastBytes)));
         }
         Optional<Refusal> reason = bar.or(() -> rules.overwrite(proposal, disk, false));
         return new DiskChoice(
@@ -111,18 +114,17 @@ class Previews {
             return warnings;
         }
         emptying(proposal).ifPresent(warnings::add);
-        if (proposal.pinnedBytes() > 0 && proposal.changesType()) {
-            warnings.add(new Finding("pins-dropped", "Changing the I/O type unpins all ranges.", "ioType"));
+        if (!proposal.pins().isEmpty() && emptying(proposal).isPresent()) {
+            String detail = "The pinned ranges stay pinned, and their %s is loaded again from the hard disks.";
+            warnings.add(new Finding("pins-reloaded", detail.formatted(Wording.size(proposal.pinnedBytes())), null));
         }
+        unequal(proposal).ifPresent(warnings::add);
         long dirtyBytes = views.status(proposal.virtualDisk())
                 .map(CacheStatus::dirtyBytes)
                 .orElse(0L);
         if (dirtyBytes > 0 && drains(proposal)) {
-            String detail = "%s MB of dirty data is written back to the hard disks first.";
-            warnings.add(new Finding(
-                    "drains-first",
-                    detail.formatted(String.format(Locale.ROOT, "%,.1f", Math.max(0.1, dirtyBytes / 1e6))),
-                    null));
+            String detail = "%s of dirty data is written back to the hard disks first.";
+            warnings.add(new Finding("drains-first", detail.formatted(Wording.size(dirtyBytes)), null));
         }
         Geometry geometry = proposal.plan().geometry();
         if (geometry.populateOnRead() == 0 && geometry.populateOnWrite() == 0) {
@@ -136,6 +138,18 @@ class Previews {
                     "sizeBytes"));
         }
         return warnings;
+    }
+
+    private static Optional<Finding> unequal(Proposal proposal) {
+        if (!proposal.makesShared() || proposal.request().sizeBytes() != null) {
+            return Optional.empty();
+        }
+        long smallestBytes = Collections.min(proposal.ssdSizesBytes());
+        String detail = "Each SSD of a shared cache gives as much as the smallest, %s. The rest stays unused.";
+        // Drives that are sold as one size differ a little.
+        return Collections.max(proposal.ssdSizesBytes()) > 1.01 * smallestBytes
+                ? Optional.of(new Finding("unequal-ssds", detail.formatted(Wording.size(smallestBytes)), "disks"))
+                : Optional.empty();
     }
 
     private List<SsdCritic.Warning> ssdWarnings(Proposal proposal) {
@@ -183,6 +197,10 @@ class Previews {
         CacheRequest request = proposal.request();
         if (proposal.changesType()) {
             return Optional.of(new Finding("cache-emptied", "Changing the I/O type empties the cache.", "ioType"));
+        }
+        if (proposal.makesShared()) {
+            return Optional.of(
+                    new Finding("cache-emptied", "Moving to a new shared cache empties the cache.", "newSharedCache"));
         }
         if (proposal.moves()) {
             return Optional.of(new Finding(

@@ -3,6 +3,7 @@ package io.hotblock.cache;
 import io.hotblock.disk.Disk;
 import io.hotblock.disk.DiskUse;
 import io.hotblock.engine.CacheSettings;
+import io.hotblock.engine.Extent;
 import io.hotblock.engine.Reply.CachePlan;
 import io.hotblock.problem.Refusal;
 import io.hotblock.sharedcache.SharedCache;
@@ -16,10 +17,10 @@ import java.util.UUID;
 /**
  * A request for a cache, with what the engine makes of it.
  *
- * @param shared the shared cache that it names, or null
+ * @param shared the shared cache that it names or would make, or null
  * @param base the cache that it would replace, or null
  * @param broken the SSDs of that cache that are not online
- * @param pinnedBytes what is pinned in that cache
+ * @param pins what is pinned in that cache, and stays so
  * @param largestSizeBytes what the SSDs can hold; 0 if that is unknown
  * @param plan null if no such cache can be laid out
  * @param outcome its record, null without a plan
@@ -33,7 +34,7 @@ record Proposal(
         SharedCache shared,
         RecordedCache base,
         Set<UUID> broken,
-        long pinnedBytes,
+        List<Extent> pins,
         long largestSizeBytes,
         CachePlan plan,
         RecordedCache outcome,
@@ -47,8 +48,27 @@ record Proposal(
         return ssds.stream().map(Disk::sizeBytes).toList();
     }
 
+    boolean makesShared() {
+        return request.newSharedCache() != null;
+    }
+
+    /** Whether it is for a shared cache that exists, and so has passed the rules for its SSDs. */
+    boolean joinsShared() {
+        return request.sharedCache() != null;
+    }
+
     long countedGb() {
-        return shared != null ? 0 : CacheLimit.countedGb(ssdSizesBytes(), request.sizeBytes(), request.mirrors());
+        if (joinsShared()) {
+            return 0;
+        }
+        return shared != null
+                ? CacheLimit.countedGb(shared)
+                : CacheLimit.countedGb(ssdSizesBytes(), request.sizeBytes(), request.mirrors());
+    }
+
+    /** In the blocks of the new cache. Only with a plan. */
+    long pinnedBytes() {
+        return PinLimit.takenBytes(pins, plan.geometry().blockBytes(), virtualDisk.sizeBytes());
     }
 
     boolean hasMember(UUID ssd) {
@@ -62,6 +82,6 @@ record Proposal(
 
     /** Whether it takes a standing cache into, out of or between shared caches. */
     boolean moves() {
-        return base != null && !Objects.equals(base.sharedCache(), settings.sharedCache());
+        return base != null && (makesShared() || !Objects.equals(base.sharedCache(), settings.sharedCache()));
     }
 }

@@ -37,13 +37,15 @@ class RangeLoader {
     private final VirtualDiskKeeper keeper;
     private final Set<UUID> loading = ConcurrentHashMap.newKeySet();
 
+    record Load(Extent range, @Nullable Long bytesPerSecond) {}
+
     RangeLoader(VirtualDiskKeeper keeper) {
         this.keeper = keeper;
     }
 
     /** Returns how many bytes it covered, those that were cached already included. */
-    long load(VirtualDisk disk, List<Extent> ranges, @Nullable Long bytesPerSecond, JobContext job) {
-        if (ranges.isEmpty()) {
+    long load(VirtualDisk disk, List<Load> loads, JobContext job) {
+        if (loads.isEmpty()) {
             return 0;
         }
         while (!loading.add(disk.id())) {
@@ -51,9 +53,10 @@ class RangeLoader {
             LockSupport.parkNanos(POLL.toNanos());
         }
         try {
-            var load = new Load(disk.id(), keeper.requireOpen(disk).loop(), ranges, job);
-            ranges.forEach(range -> load.run(new Command.WarmCache(disk.id(), range, bytesPerSecond)));
-            return load.doneBytes();
+            List<Extent> ranges = loads.stream().map(Load::range).toList();
+            var pass = new Pass(disk.id(), keeper.requireOpen(disk).loop(), ranges, job);
+            loads.forEach(load -> pass.run(new Command.WarmCache(disk.id(), load.range(), load.bytesPerSecond())));
+            return pass.doneBytes();
         } finally {
             loading.remove(disk.id());
         }
@@ -65,7 +68,7 @@ class RangeLoader {
         }
     }
 
-    private static final class Load {
+    private static final class Pass {
         private final UUID id;
         private final EngineLoop loop;
         private final JobContext job;
@@ -73,7 +76,7 @@ class RangeLoader {
         private final long totalBytes;
         private final long startNanos = System.nanoTime();
 
-        Load(UUID id, EngineLoop loop, List<Extent> ranges, JobContext job) {
+        Pass(UUID id, EngineLoop loop, List<Extent> ranges, JobContext job) {
             this.id = id;
             this.loop = loop;
             this.job = job;

@@ -38,7 +38,8 @@ class Rules {
     /** Every rule that the proposal breaks. A request is refused with the first. */
     List<Refusal> broken(Proposal proposal) {
         List<Refusal> refusals = new ArrayList<>();
-        if (proposal.shared() == null) {
+        busy(proposal.virtualDisk()).ifPresent(refusals::add);
+        if (!proposal.joinsShared()) {
             count(proposal.ssds().size()).ifPresent(refusals::add);
         }
         license(proposal).ifPresent(refusals::add);
@@ -46,6 +47,7 @@ class Rules {
             obstacle(proposal, ssd).ifPresent(refusals::add);
         }
         Stream.of(
+                        name(proposal),
                         limit(proposal),
                         protection(proposal),
                         exclusion(proposal),
@@ -63,7 +65,19 @@ class Rules {
     }
 
     Optional<Refusal> obstacle(Proposal proposal, Disk ssd) {
+        if (proposal.makesShared() && proposal.broken().contains(ssd.id()) && proposal.use().equals(ssd.use())) {
+            return Optional.of(ssd.refusal("disk-missing", "is not online, so it cannot be shared. Leave it out.")
+                    .onField("disks"));
+        }
         return claims.obstacle(ssd, proposal.use(), proposal.request().ssds()).map(refusal -> refusal.onField("disks"));
+    }
+
+    /** That job takes the virtual disk's claims on SSDs away, so no change can build on them. */
+    Optional<Refusal> busy(VirtualDisk disk) {
+        String detail = "A shared cache is being made for \"%s\". Wait for that job, or cancel it.";
+        return ledger.isMakingSharedCache(disk.id())
+                ? Optional.of(Refusal.conflict("busy", detail.formatted(disk.name())))
+                : Optional.empty();
     }
 
     Optional<Refusal> overwrite(Proposal proposal, Disk ssd, boolean wipe) {
@@ -82,7 +96,9 @@ class Rules {
 
     /** Only with a plan. */
     long neededMemoryBytes(Proposal proposal) {
-        return ledger.addedMemoryBytes(proposal.virtualDisk().id(), proposal.outcome());
+        return proposal.makesShared()
+                ? proposal.outcome().memoryBytes()
+                : ledger.addedMemoryBytes(proposal.virtualDisk().id(), proposal.outcome());
     }
 
     static Optional<Refusal> count(int count) {
@@ -94,6 +110,16 @@ class Rules {
         }
         String detail = "A cache can have at most %d SSDs, not %d.".formatted(CacheLimit.MAX_SSDS, count);
         return Optional.of(new Refusal(HttpStatus.BAD_REQUEST, "too-many-ssds", detail).onField("disks"));
+    }
+
+    private Optional<Refusal> name(Proposal proposal) {
+        return Optional.ofNullable(proposal.request().newSharedCache())
+                .filter(ledger::hasSharedCache)
+                .map(name -> nameTaken(name).onField("newSharedCache"));
+    }
+
+    static Refusal nameTaken(String name) {
+        return Refusal.conflict("already-exists", "There is already a shared cache \"" + name + "\".");
     }
 
     private Optional<Refusal> license(Proposal proposal) {
@@ -142,7 +168,7 @@ class Rules {
     private Optional<Refusal> limit(Proposal proposal) {
         long roomGb = roomGb(proposal);
         long wantedGb = proposal.countedGb();
-        if (proposal.shared() != null
+        if (proposal.joinsShared()
                 || wantedGb <= roomGb
                 || (proposal.base() != null && wantedGb <= ledger.countedGbOf(proposal.base()))) {
             return Optional.empty();
@@ -151,16 +177,17 @@ class Rules {
     }
 
     static Refusal limitExceeded(long wantedGb, long roomGb) {
-        String detail = "This cache counts as %d GB, and %d GB of the system's %d GB is left. Set a smaller size, "
-                + "use fewer SSDs, or shrink another cache.";
+        String detail = "This cache counts as %d bytes, and %d bytes of the system's %d bytes is left. "
+                + "Set a smaller size, use fewer SSDs, or shrink another cache.";
         return Refusal.conflict(
-                "cache-limit-exceeded", detail.formatted(wantedGb, Math.max(0, roomGb), CacheLimit.LIMIT_GB));
+                "cache-limit-exceeded", 
+                detail.formatted(CacheLimit.bytes(wantedGb), CacheLimit.bytes(Math.max(0, roomGb)), CacheLimit.bytes(CacheLimit.LIMIT_GB)));
     }
 
     /** Unlike the engine, which also knows what journals take, this sees the minimums of jobs that have yet to run. */
     private Optional<Refusal> minimum(Proposal proposal) {
         SharedCache shared = proposal.shared();
-        if (shared == null) {
+        if (!proposal.joinsShared()) {
             return Optional.empty();
         }
         OptionalLong capacityBytes = ledger.leastCapacityBytes(shared.id());
@@ -174,12 +201,11 @@ class Rules {
             return Optional.empty();
         }
         String detail =
-                "A minimum share of %d MiB cannot be met: shared cache \"%s\" has %d MiB, and the minimums of its "
-                        + "other virtual disks take %d MiB. Lower a minimum, or add SSDs.";
+                "A minimum share of %d bytes cannot be met: shared cache \"%s\" has %d bytes, and the minimums of its "
+                        + "other virtual disks take %d bytes. Lower a minimum, or add SSDs.";
         return Optional.of(Refusal.conflict(
                         "not-enough-space",
-                        detail.formatted(
-                                wantedBytes >> 20, shared.name(), capacityBytes.getAsLong() >> 20, othersBytes >> 20))
+                        detail.formatted(wantedBytes, shared.name(), capacityBytes.getAsLong(), othersBytes))
                 .onField("minShareBytes"));
     }
 
@@ -188,7 +214,7 @@ class Rules {
             return Optional.empty();
         }
         return Optional.of(CacheMemory.shortage(neededMemoryBytes(proposal), availableMemoryBytes(proposal))
-                .onField(proposal.shared() == null ? "sizeBytes" : "maxShareBytes"));
+                .onField(proposal.joinsShared() ? "maxShareBytes" : "sizeBytes"));
     }
 
     /** A cache that works may keep what it has, however little is available. */
@@ -201,14 +227,16 @@ class Rules {
     }
 
     private static Optional<Refusal> pins(Proposal proposal) {
-        if (proposal.plan() == null || proposal.changesType()) {
+        if (proposal.plan() == null) {
             return Optional.empty();
         }
         long limitBytes = PinLimit.bytes(proposal.settings(), proposal.plan().capacityBytes());
-        return proposal.pinnedBytes() <= limitBytes
-                ? Optional.empty()
-                : Optional.of(
-                        PinLimit.exceeded(proposal.pinnedBytes(), limitBytes).onField("sizeBytes"));
+        if (proposal.pinnedBytes() <= limitBytes) {
+            return Optional.empty();
+        }
+        boolean capped = proposal.shared() != null && proposal.settings().share().maxBytes() != null;
+        return Optional.of(
+                PinLimit.exceeded(proposal.pinnedBytes(), limitBytes).onField(capped ? "maxShareBytes" : "sizeBytes"));
     }
 
     private static Optional<Refusal> protection(Proposal proposal) {
@@ -225,20 +253,22 @@ class Rules {
             return odd;
         }
         boolean accepted = Boolean.TRUE.equals(request.acceptUnprotected());
-        if (proposal.shared() != null
+        if (proposal.joinsShared()
                 && !proposal.shared().mirror()
                 && (request.mirrors() || (proposal.settings().writesBack() && !accepted))) {
             return refuse(
                     "mirror-required",
                     "sharedCache",
-                    "Shared cache \"%s\" is no mirror, so write-back on it loses data with a single SSD. Choose a mirrored one, or send \"acceptUnprotected\" without \"mirror\"."
-                            .formatted(proposal.shared().name()));
+                    "Shared cache \"%s\" is no mirror, so write-back on it loses data with a single SSD. Choose a mirrored one, or accept that risk."
+                            .formatted(proposal.shared().name()))
+                    .map(refusal -> refusal.hint("Send \"acceptUnprotected\": true, and no \"mirror\"."));
         }
         if (proposal.settings().unprotected() && !accepted) {
             return refuse(
                     "mirror-required",
                     "mirror",
-                    "Write-back loses data with a single SSD. It needs \"mirror\" or \"acceptUnprotected\".");
+                    "Write-back loses data with a single SSD. Mirror the SSDs, or accept that risk.")
+                    .map(refusal -> refusal.hint("Send \"mirror\": true or \"acceptUnprotected\": true."));
         }
         return Optional.empty();
     }

@@ -4,9 +4,6 @@ import io.hotblock.disk.Disk;
 import io.hotblock.disk.DiskClaims;
 import io.hotblock.disk.DiskUse;
 import io.hotblock.disk.Disks;
-import io.hotblock.engine.Command;
-import io.hotblock.engine.Placement;
-import io.hotblock.engine.Reply.SharedCachePlan;
 import io.hotblock.engine.Reply.SharedCacheStatus;
 import io.hotblock.engine.Reply.Tenant;
 import io.hotblock.etag.Conditions;
@@ -19,7 +16,6 @@ import io.hotblock.sharedcache.SharedCaches;
 import io.hotblock.upkeep.Turns;
 import io.hotblock.virtualdisk.VirtualDisk;
 import io.hotblock.virtualdisk.VirtualDisks;
-import java.util.Collections;
 import java.util.List;
 import java.util.TreeSet;
 import java.util.UUID;
@@ -41,7 +37,7 @@ class SharedCacheAdmin {
     private final Disks disks;
     private final DiskClaims claims;
     private final Ledger ledger;
-    private final Placement placement;
+    private final Planner planner;
     private final Jobs jobs;
     private final Turns turns;
 
@@ -57,7 +53,7 @@ class SharedCacheAdmin {
             Disks disks,
             DiskClaims claims,
             Ledger ledger,
-            Placement placement,
+            Planner planner,
             Jobs jobs,
             Turns turns) {
         this.caches = caches;
@@ -69,21 +65,18 @@ class SharedCacheAdmin {
         this.disks = disks;
         this.claims = claims;
         this.ledger = ledger;
-        this.placement = placement;
+        this.planner = planner;
         this.jobs = jobs;
         this.turns = turns;
     }
 
     void create(String name, List<UUID> ids, boolean mirror, Long sizeBytes, boolean wipe) {
         turns.run(new SharedCacheName(name), () -> {
-            if (caches.find(name).isPresent()) {
-                throw Refusal.conflict("already-exists", "There is already a shared cache \"" + name + "\".")
-                        .onField("name");
-            }
+            rules.checkName(name);
             var use = new DiskUse(DiskUse.Role.SHARED_CACHE, UUID.randomUUID(), name);
             List<Disk> ssds = examine(ids);
             rules.checkSsds(use, null, ssds, mirror);
-            SharedCache cache = plan(use, ssds, mirror, sizeBytes);
+            SharedCache cache = planner.planShared(name, ssds, mirror, sizeBytes);
             reserve(null, cache, wipe, Conditions.NONE);
             try {
                 keeper.create(cache, wipe);
@@ -177,34 +170,14 @@ class SharedCacheAdmin {
         return disks.named("disks", ids);
     }
 
-    private SharedCache plan(DiskUse use, List<Disk> ssds, boolean mirror, Long sizeBytes) {
-        List<Long> sizesBytes = ssds.stream().map(Disk::sizeBytes).toList();
-        SharedCachePlan plan;
-        try {
-            plan = placement
-                    .anyLoop()
-                    .control(new Command.PlanSharedCache(sizesBytes, mirror, sizeBytes), SharedCachePlan.class);
-        } catch (Refusal refusal) {
-            throw refusal.onField(sizeBytes == null ? "disks" : "sizeBytes");
-        }
-        long countedGb =
-                CacheLimit.countedGb(Collections.nCopies(ssds.size(), Collections.min(sizesBytes)), sizeBytes, mirror);
-        return new SharedCache(
-                use.id(),
-                use.name(),
-                mirror,
-                sizeBytes,
-                plan.bytesPerSsd(),
-                countedGb / ssds.size() * CacheLimit.GB,
-                ssds.stream().map(Disk::id).toList());
-    }
-
     /** {@code standing} is null for a new one. */
     private void reserve(SharedCache standing, SharedCache wanted, boolean wipe, Conditions conditions) {
         ledger.atomically(() -> {
             keeper.beginChange(wanted);
             try {
-                if (standing != null) {
+                if (standing == null) {
+                    rules.checkName(wanted.name());
+                } else {
                     requireUnchanged(standing.name(), conditions);
                 }
                 rules.checkRoom(standing, wanted, wipe);

@@ -47,6 +47,12 @@ class SharedCacheRules {
         this.placement = placement;
     }
 
+    void checkName(String name) {
+        if (ledger.hasSharedCache(name)) {
+            throw Rules.nameTaken(name).onField("name");
+        }
+    }
+
     /** {@code standing} is null for a new one. A larger SSD gives no more than the one that it replaces. */
     void checkSsds(DiskUse use, SharedCache standing, List<Disk> ssds, boolean mirror) {
         refuse(Rules.count(ssds.size()));
@@ -60,7 +66,7 @@ class SharedCacheRules {
             if (standing != null && ssd.sizeBytes() < standing.bytesPerSsd()) {
                 throw ssd.refusal(
                                 "disk-too-small",
-                                "is smaller than the %d bytes that each SSD gives to this shared cache."
+                                "is too small: each SSD of this shared cache needs %d bytes."
                                         .formatted(standing.bytesPerSsd()))
                         .onField("disks");
             }
@@ -93,9 +99,9 @@ class SharedCacheRules {
             if (minimumsBytes > wanted.capacityBytes()) {
                 throw Refusal.conflict(
                                 "not-enough-space",
-                                ("The minimum shares of its virtual disks come to %d MiB, and these SSDs hold %d MiB. "
+                                ("The minimum shares of its virtual disks come to %d bytes, and these SSDs hold %d bytes. "
                                                 + "Lower the minimums first.")
-                                        .formatted(minimumsBytes >> 20, wanted.capacityBytes() >> 20))
+                                        .formatted(minimumsBytes, wanted.capacityBytes()))
                         .onField("disks");
             }
             long addedBytes = ledger.addedMemoryBytes(wanted);

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * A shared cache as the API shows it.
  *
  * @param unreservedBytes what its virtual disks' minimum shares leave of its capacity
+ * @param fullDisks those of its SSDs that are files on a full file system, so that making room cures them
  * @param absentVirtualDisks those that have space in it but are not known here, such as before their import
  */
 @Schema(name = "SharedCache")
@@ -27,6 +28,7 @@ public record SharedCacheView(
         Health state,
         @Nullable String error,
         List<UUID> failedDisks,
+        List<UUID> fullDisks,
         List<Tenant> virtualDisks,
         List<AbsentTenant> absentVirtualDisks,
         String etag)
@@ -43,5 +45,5 @@ public record SharedCacheView(
             @Nullable Long minShareBytes,
             @Nullable Long maxShareBytes,
             long cachedBytes,
-            long dirtyBytes) {}
+            @Nullable Long dirtyBytes) {}
 }

@@ -7,6 +7,7 @@ import io.hotblock.engine.Command;
 import io.hotblock.engine.Health;
 import io.hotblock.engine.Placement;
 import io.hotblock.engine.Reply.CacheStatus;
+import io.hotblock.engine.Reply.DiskStatus;
 import io.hotblock.engine.Reply.Statistics;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
 import io.hotblock.engine.Snapshot;
@@ -71,6 +72,11 @@ class SharedCacheViews {
                 condition.state(),
                 condition.error(),
                 condition.failedDisks(),
+                Stream.ofNullable(snapshot.sharedCaches().get(cache.id()))
+                        .flatMap(status -> status.disks().stream())
+                        .filter(DiskStatus::lacksSpace)
+                        .map(DiskStatus::id)
+                        .toList(),
                 virtualDisks.all().stream()
                         .filter(disk -> disk.shares(cache.id()))
                         .map(disk -> tenant(disk, snapshot))
@@ -95,7 +101,7 @@ class SharedCacheViews {
                 settings.share().minBytes(),
                 settings.share().maxBytes(),
                 cachedBytes(disk),
-                status.map(CacheStatus::dirtyBytes).orElse(0L));
+                disk.cache().dirtyBytes(status));
     }
 
     private long cachedBytes(VirtualDisk disk) {

@@ -4,6 +4,7 @@ import io.hotblock.engine.Command;
 import io.hotblock.engine.Extent;
 import io.hotblock.engine.Health;
 import io.hotblock.engine.Reply.CacheStatus;
+import io.hotblock.engine.Reply.LoadedPin;
 import io.hotblock.etag.Conditions;
 import io.hotblock.etag.ETags;
 import io.hotblock.etag.Tagged;
@@ -28,10 +29,23 @@ class Warming {
     private final VirtualDiskKeeper keeper;
     private final CacheViews views;
     private final RangeLoader loader;
+    private final PinRates rates;
     private final Jobs jobs;
     private final ETags tags;
 
-    record Pins(List<Extent> ranges, long pinnedBytes, long limitBytes, String etag) implements Tagged {}
+    /**
+     * The pinned ranges, and how much of them is on the SSDs.
+     *
+     * @param partlyLoaded those that are not wholly there
+     */
+    record Pins(
+            List<Extent> ranges,
+            long pinnedBytes,
+            long limitBytes,
+            long loadedBytes,
+            List<LoadedPin> partlyLoaded,
+            String etag)
+            implements Tagged {}
 
     record Warmed(long warmedBytes) {}
 
@@ -40,12 +54,14 @@ class Warming {
             VirtualDiskKeeper keeper,
             CacheViews views,
             RangeLoader loader,
+            PinRates rates,
             Jobs jobs,
             ETags tags) {
         this.virtualDisks = virtualDisks;
         this.keeper = keeper;
         this.views = views;
         this.loader = loader;
+        this.rates = rates;
         this.jobs = jobs;
         this.tags = tags;
     }
@@ -65,8 +81,8 @@ class Warming {
                         "already-warming",
                         "The cache of \"%s\" is being warmed. Wait for that job, or cancel it.".formatted(name));
             }
-            return jobs.submitAside(
-                    WARM, name, job -> new Warmed(loader.load(disk, List.of(range), bytesPerSecond, job)));
+            var load = new RangeLoader.Load(range, bytesPerSecond);
+            return jobs.submitAside(WARM, name, job -> new Warmed(loader.load(disk, List.of(load), job)));
         }
     }
 
@@ -77,7 +93,7 @@ class Warming {
     Job pin(String name, List<Extent> ranges, @Nullable Long bytesPerSecond, Conditions conditions) {
         VirtualDisk disk = virtualDisks.require(name);
         CacheStatus cache = requireCache(disk);
-        conditions.require("The list of pins", pinSettings(disk, cache));
+        conditions.require("The list of pins", pinSettings(disk, cache.pins()));
         for (int place = 0; place < ranges.size(); place++) {
             requireWithin(disk, ranges.get(place), "ranges[" + place + "]");
         }
@@ -85,13 +101,23 @@ class Warming {
         if (takenBytes > cache.pinLimitBytes()) {
             throw PinLimit.exceeded(takenBytes, cache.pinLimitBytes()).onField("ranges");
         }
+        boolean wasLoading = jobs.hasJobsAside(PIN, name);
         return jobs.supersede(PIN, name, job -> {
             // The job ahead, though cancelled, may have set its pins by now.
-            conditions.require("The list of pins", pinSettings(disk, requireCache(disk)));
-            keeper.change(disk, new Command.SetPins(disk.id(), ranges));
-            Pins pins = pinsOf(disk);
-            loader.load(disk, pins.ranges(), bytesPerSecond, job);
-            return pins;
+            List<Extent> before = requireCache(disk).pins();
+            conditions.require("The list of pins", pinSettings(disk, before));
+            List<Extent> after = List.of(keeper.change(disk, new Command.SetPins(disk.id(), ranges), Extent[].class));
+            if (after.equals(before)) {
+                // Repeating the list is the way to change its rate.
+                rates.forget(disk.id());
+            }
+            List<RangeLoader.Load> loads = rates.plan(disk.id(), after, bytesPerSecond);
+            // Unpinning must not take up a load that was cancelled.
+            if (wasLoading || bytesPerSecond != null || !onlyUnpins(before, after)) {
+                loader.load(disk, loads, job);
+                rates.forget(disk.id());
+            }
+            return pinsOf(disk);
         });
     }
 
@@ -103,23 +129,40 @@ class Warming {
         return views.status(disk).orElseThrow(() -> CacheAdmin.noCache(disk));
     }
 
-    private static List<?> pinSettings(VirtualDisk disk, CacheStatus cache) {
-        return List.of(disk.id(), cache.pins());
+    private static boolean onlyUnpins(List<Extent> before, List<Extent> after) {
+        return !after.equals(before)
+                && after.stream()
+                        .allMatch(pin -> before.stream()
+                                .anyMatch(old ->
+                                        old.offsetBytes() <= pin.offsetBytes() && pin.endBytes() <= old.endBytes()));
+    }
+
+    private static List<?> pinSettings(VirtualDisk disk, List<Extent> pins) {
+        return List.of(disk.id(), pins);
     }
 
     private Pins pinsOf(VirtualDisk disk) {
         CacheStatus cache = requireCache(disk);
+        List<LoadedPin> pins =
+                List.of(keeper.requireOpen(disk).loop().control(new Command.LoadedPins(disk.id()), LoadedPin[].class));
+        List<Extent> ranges = pins.stream()
+                .map(pin -> new Extent(pin.offsetBytes(), pin.lengthBytes()))
+                .toList();
         return new Pins(
-                cache.pins(),
-                Extent.totalBytes(cache.pins()),
+                ranges,
+                Extent.totalBytes(ranges),
                 cache.pinLimitBytes(),
-                tags.of(pinSettings(disk, cache)));
+                pins.stream().mapToLong(LoadedPin::loadedBytes).sum(),
+                pins.stream()
+                        .filter(pin -> pin.loadedBytes() < pin.lengthBytes())
+                        .toList(),
+                tags.of(pinSettings(disk, ranges)));
     }
 
     private static void requireWithin(VirtualDisk disk, Extent range, String field) {
         if (range.lengthBytes() <= 0 || range.lengthBytes() > disk.sizeBytes() - range.offsetBytes()) {
             throw Refusal.invalid(
-                    field, "The range must lie within the virtual disk's %d bytes.".formatted(disk.sizeBytes()));
+                    field, "The range must lie within the virtual disk, which has %d bytes.".formatted(disk.sizeBytes()));
         }
     }
 }

@@ -131,7 +131,7 @@ final class CacheCommand {
         waiting.finish(shell, shell.api().send("POST", route(name) + "/warm", request), shell::show);
     }
 
-    @Command(name = "remove", description = "Writes dirty data back, removes the cache and frees its SSDs.")
+    @Command(name = "remove", description = "Writes dirty data back, removes the cache with its pins, and frees its SSDs.")
     void remove(
             @Parameters(paramLabel = "NAME", description = NAME) String name,
             @Mixin Waiting waiting,
@@ -150,12 +150,15 @@ final class CacheCommand {
             @Mixin Consent consent,
             @Mixin Waiting waiting,
             @Mixin Shell shell) {
-        JsonNode loss = shell.api().get(route(name) + "/loss");
-        String extent = InspectionReport.size(loss.path("totalBytes").asLong());
+        Tagged loss = shell.api().getTagged(route(name) + "/loss");
+        String extent = InspectionReport.size(loss.json().path("totalBytes").asLong());
+        String cure = shell.api().get(route(name)).path("fullDisks").isEmpty()
+                ? "Putting its SSDs back"
+                : "Its SSDs are files on a full file system. Making room there";
         consent.require(
                 shell,
-                List.of("Up to %s of %s will hold older data, for good. Putting its SSDs back would lose nothing."
-                        .formatted(extent, name)),
+                List.of("Up to %s of %s will hold older data, for good. %s would lose nothing."
+                        .formatted(extent, name, cure)),
                 name);
         waiting.finish(
                 shell,
@@ -163,7 +166,8 @@ final class CacheCommand {
                         .send(
                                 "POST",
                                 route(name) + "/loss/acceptance",
-                                Shell.object().put("confirm", name)),
+                                Shell.object().put("confirm", name),
+                                loss),
                 shell::show);
     }
 

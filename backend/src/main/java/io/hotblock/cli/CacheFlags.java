@@ -49,6 +49,13 @@ final class CacheFlags {
     String shared;
 
     @Option(
+            names = "--new-shared",
+            paramLabel = "NAME",
+            description = "Makes a shared cache of the SSDs, and moves onto it. Without --ssd, of those that it has.")
+    @Nullable
+    String newShared;
+
+    @Option(
             names = "--min-share",
             paramLabel = "SIZE",
             converter = ByteSize.class,
@@ -123,6 +130,10 @@ final class CacheFlags {
         boolean namesSsds = ssds != null || add != null || remove != null;
         if (present.isMissingNode() && !namesSsds && shared == null) {
             throw Shell.misuse("A new cache needs --ssd or --shared.");
+        } else if (shared != null && newShared != null) {
+            throw Shell.misuse("Give either --shared or --new-shared.");
+        } else if (newShared != null && wasShared && ssds == null) {
+            throw Shell.misuse("A new shared cache needs --ssd.");
         } else if (shared != null && namesSsds) {
             throw Shell.misuse("Give either SSDs or --shared.");
         } else if (wasShared && namesSsds && ssds == null) {
@@ -144,6 +155,7 @@ final class CacheFlags {
         }
         Optional.ofNullable(ioType).ifPresent(value -> request.put("ioType", value));
         Optional.ofNullable(shared).ifPresent(value -> request.put("sharedCache", value));
+        Optional.ofNullable(newShared).ifPresent(value -> request.put("newSharedCache", value));
         Optional.ofNullable(mode).ifPresent(value -> request.put("mode", value));
         Optional.ofNullable(mirror).ifPresent(value -> request.put("mirror", value));
         Optional.ofNullable(dirtyLimitPercent).ifPresent(value -> request.put("dirtyLimitPercent", value));

@@ -129,7 +129,7 @@ class CacheRulesTest extends StorageFixture {
 
         System.setProperty("hotblock.cache.memory-bytes", String.valueOf(neededBytes - 1));
         box.restart();
-        assertThat(text(get(cacheOf("a")), "error")).contains("MiB of memory");
+        assertThat(text(get(cacheOf("a")), "error")).contains("B of memory");
         hostIo("a", "read -P 3 0 1M");
         JsonNode smaller = succeeded(box.patch(cacheOf("a") + "?wait=true", Map.of("sizeBytes", 16 * MIB)));
         assertThat(text(smaller, "state")).isEqualTo("online");

@@ -34,6 +34,7 @@ class WarmingTest extends StorageFixture {
         aSlowWarmingHoldsUpNothingAndCanBeCalledOff();
         warmedDataHits();
         aPinOutlivesItsLoadAndYieldsToTheNext();
+        aLoadKeepsItsRateAndItsCancellationWhileOtherPinsChange();
         pinsOutliveScansAndRestarts();
         changesRespectPins();
     }
@@ -81,6 +82,25 @@ class WarmingTest extends StorageFixture {
         assertThat(get(CACHE).path("pinnedBytes").asLong()).isEqualTo(2 * MIB);
     }
 
+    private void aLoadKeepsItsRateAndItsCancellationWhileOtherPinsChange() {
+        var slow = range(24 * MIB, 4 * MIB);
+        var other = range(36 * MIB, MIB);
+        underWay(box.put(PINS, Map.of("ranges", List.of(slow, other), "bytesPerSecond", 1000)));
+        // At full speed there would be no seconds left to wait for.
+        underWay(box.put(PINS, Map.of("ranges", List.of(slow))));
+        String job = underWay(box.put(PINS, Map.of("ranges", List.of(slow, other))));
+        await().until(() -> each(get(PINS).path("partlyLoaded"), "offsetBytes").equals(List.of("" + 24 * MIB)));
+        box.post(job + "/cancellation").ok();
+        awaitState(job, "cancelled");
+
+        JsonNode pins = succeeded(pin(List.of(slow)));
+        assertThat(pins.path("loadedBytes").asLong()).isBetween(1L, MIB);
+        assertThat(pins.at("/partlyLoaded/0/loadedBytes")).isEqualTo(pins.path("loadedBytes"));
+        pins = succeeded(pin(List.of(slow)));
+        assertThat(pins.path("loadedBytes").asLong()).isEqualTo(4 * MIB);
+        assertThat(pins.path("partlyLoaded")).isEmpty();
+    }
+
     private void pinsOutliveScansAndRestarts() {
         JsonNode pins =
                 succeeded(pin(List.of(range(44 * MIB, 4 * MIB), range(40 * MIB + 1, 5 * MIB), range(60 * MIB, 1))));
@@ -105,11 +125,16 @@ class WarmingTest extends StorageFixture {
         // The engine, too, takes a cache that is exactly large enough.
         succeeded(box.patch(CACHE + "?wait=true", Map.of("sizeBytes", 10 * MIB)));
 
-        var retyped = Map.of("disks", List.of(ssd), "sizeBytes", 9 * MIB, "ioType", "database");
+        // In its blocks of 4 MiB the pins take 12.
+        var cramped = Map.<String, Object>of("disks", List.of(ssd), "sizeBytes", 12 * MIB, "ioType", "web-service");
+        refusedWith("pin-limit-exceeded", "vd", cramped);
+        var retyped = Map.of("disks", List.of(ssd), "sizeBytes", 14 * MIB, "ioType", "web-service");
         assertThat(each(box.post(CACHE + "/preview", retyped).ok().path("warnings"), "code"))
-                .contains("pins-dropped");
+                .contains("pins-reloaded");
         assertThat(succeeded(setCache("vd", retyped)).path("pinnedBytes").asLong())
-                .isZero();
+                .isEqualTo(12 * MIB);
+        await().until(() -> get(PINS).path("loadedBytes").asLong() == 12 * MIB);
+        assertHits(40, 8);
 
         String job = underWay(box.post(WARM, Map.of("bytesPerSecond", 1000)));
         succeeded(box.delete(CACHE + "?wait=true"));

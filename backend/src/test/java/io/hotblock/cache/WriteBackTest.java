@@ -3,12 +3,15 @@ package io.hotblock.cache;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.hotblock.TestAppliance.Reply;
 import io.hotblock.disk.Disks;
 import io.hotblock.disk.Media;
 import java.io.IOException;
+import java.net.http.HttpRequest.BodyPublishers;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
@@ -152,7 +155,11 @@ class WriteBackTest extends WriteBackFixture {
         pull("stranded-ssd");
         box.start();
         for (String name : names) {
-            assertThat(box.delete("/virtual-disks/" + name).detail()).contains("discardDirtyData=true");
+            assertThat(get(cacheOf(name)).get("dirtyBytes").isNull()).isTrue();
+        }
+        onlyTheLossThatWasShownIsAccepted("stranded");
+        for (String name : names) {
+            assertThat(box.delete("/virtual-disks/" + name).text()).contains("discardDirtyData=true");
             box.delete("/virtual-disks/" + name + discard).ok();
         }
         assertThat(get("/virtual-disks")).isEmpty();
@@ -161,5 +168,15 @@ class WriteBackTest extends WriteBackFixture {
                 .allMatch(disk -> disk.path("usedBy").isNull());
         pool("reused", ssds.get(0)).ok();
         adopt("again", hdds.get(1)).ok();
+    }
+
+    /** The wrong confirmation stops a request whose condition holds. */
+    private void onlyTheLossThatWasShownIsAccepted(String name) {
+        String loss = cacheOf(name) + "/loss";
+        Function<String, Reply> accept = tag -> box.send(box.request(loss + "/acceptance")
+                .header("If-Match", tag)
+                .POST(BodyPublishers.ofString("{\"confirm\": \"no\"}")));
+        refused(accept.apply("\"another\""), "precondition-failed");
+        refused(accept.apply(box.get(loss).headers().firstValue("ETag").orElseThrow()), "invalid-request");
     }
 }

@@ -10,7 +10,7 @@ class CacheColumnsTest {
     @Test
     void anOfflineDisksDirtyDataIsUnknownNotZero() {
         var disks = new JsonMapper().readTree("""
-                [{"state": "offline", "cache": {"mode": "write-back", "activeMode": "write-through", "dirtyBytes": 0}},
+                [{"state": "offline", "cache": {"mode": "write-back", "activeMode": "write-through", "dirtyBytes": null}},
                  {"state": "degraded", "cache": {"mode": "write-back", "activeMode": "write-through", "dirtyBytes": 0}},
                  {"state": "offline"}]
                 """);
