@@ -39,6 +39,11 @@ class RatingBackup implements BackupPart<RatingBackup.Saved> {
     }
 
     @Override
+    public void check(Saved saved) {
+        saved.ratings().values().forEach(SsdRating::checked);
+    }
+
+    @Override
     public void restore(Saved saved, Restoration restoration) {
         saved.ratings()
                 .forEach((disk, rating) -> restoration.attempt(

@@ -18,7 +18,7 @@ import org.springframework.stereotype.Component;
 /** Watches the engine's disks and loops for a moment. */
 @Component
 class EngineProbes {
-    private static final long WATCH_MILLIS = 1000;
+    static final long WATCH_MILLIS = 1000;
 
     private final Engine engine;
     private final Placement placement;

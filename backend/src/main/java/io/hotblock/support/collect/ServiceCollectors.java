@@ -30,6 +30,7 @@ public class ServiceCollectors {
 
     private final ApiViews api;
     private final EngineProbes engine;
+    private final TrafficProbe traffic;
     private final Disks disks;
     private final VirtualDisks virtualDisks;
     private final HostHistory hosts;
@@ -40,6 +41,7 @@ public class ServiceCollectors {
     ServiceCollectors(
             ApiViews api,
             EngineProbes engine,
+            TrafficProbe traffic,
             Disks disks,
             VirtualDisks virtualDisks,
             HostHistory hosts,
@@ -48,6 +50,7 @@ public class ServiceCollectors {
             DataSource store) {
         this.api = api;
         this.engine = engine;
+        this.traffic = traffic;
         this.disks = disks;
         this.virtualDisks = virtualDisks;
         this.hosts = hosts;
@@ -76,6 +79,7 @@ public class ServiceCollectors {
                 new Collector("disks/tests.json", this::diskTests),
                 new Collector(Contents.ACTIVITY, engine::disks),
                 new Collector(Contents.LOOPS, engine::loops),
+                new Collector(Contents.TRAFFIC, traffic::watch),
                 ofEach(Contents.STATISTICS, "stats", Map.of(), any -> true),
                 ofEach(Contents.ADVICE, "advice", Map.of(), any -> true),
                 ofEach(Contents.CONNECTIONS, "connections", Map.of(), found -> !found.isEmpty()),

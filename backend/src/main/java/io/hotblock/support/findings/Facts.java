@@ -14,6 +14,7 @@ import tools.jackson.databind.node.MissingNode;
 /** Looks things up in the evidence, any part of which may be missing, and puts figures into words. */
 final class Facts {
     private static final List<String> UNITS = List.of("B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB");
+    private static final int MOST_LISTED = 5;
 
     private Facts() {}
 
@@ -67,6 +68,14 @@ final class Facts {
             facts.append(report.fill(", {} disk of {}", role, owner));
         }
         return facts + report.fill(", id {})", id);
+    }
+
+    /** The first few that differ, and how many more there are. */
+    static String few(Stream<String> items) {
+        List<String> all = items.distinct().toList();
+        return all.size() <= MOST_LISTED
+                ? String.join(", ", all)
+                : String.join(", ", all.subList(0, MOST_LISTED)) + ", and " + (all.size() - MOST_LISTED) + " more";
     }
 
     static String time(JsonNode instant) {

@@ -54,7 +54,11 @@ final class Report {
                 .strip();
     }
 
-    /** The gravest first. */
+    boolean hasProblem() {
+        return findings.stream().anyMatch(finding -> finding.weight() == Weight.PROBLEM);
+    }
+
+    /** The gravest first, and otherwise in the order of their finding. */
     List<String> lines() {
         return findings.stream()
                 .sorted(Comparator.comparing(Finding::weight))

@@ -8,13 +8,21 @@ import static io.hotblock.support.findings.Facts.text;
 
 import io.hotblock.support.collect.Contents;
 import io.hotblock.support.collect.Evidence;
-import java.util.stream.Stream;
+import java.util.List;
 import tools.jackson.databind.JsonNode;
 
-/** Why one virtual disk may be slow: its cache, and the way in which it writes. */
+/**
+ * Why one virtual disk may be slow: its cache, and the way in which it writes. Its figures are of the past, so while it
+ * is idle and others are not, they are only notes.
+ */
 final class SlowVirtualDisk {
     /** Less traffic than this says nothing. */
     private static final double ENOUGH_BYTES = 1 << 20;
+
+    private static final double ENOUGH_REQUESTS = 100;
+
+    /** A long write takes this much longer on a healthy hard disk. */
+    private static final double BYTES_PER_MICRO = 100;
 
     private static final double LOW_HIT_RATIO = 0.6;
     private static final double FULL = 0.9;
@@ -27,6 +35,7 @@ final class SlowVirtualDisk {
     private final JsonNode name;
     private final JsonNode cache;
     private final JsonNode hour;
+    private final Report.Weight weight;
 
     SlowVirtualDisk(Evidence evidence, Report report, JsonNode statistics) {
         this.evidence = evidence;
@@ -35,24 +44,28 @@ final class SlowVirtualDisk {
         name = statistics.path("virtualDisk");
         cache = own(Contents.CACHES);
         hour = own(Contents.LAST_HOUR);
+        boolean othersBusy = evidence.rows(Contents.TRAFFIC).stream().anyMatch(each -> number(each, "iops") > 0);
+        weight = othersBusy && number(own(Contents.TRAFFIC), "iops") == 0 ? Report.Weight.NOTE : Report.Weight.WARNING;
     }
 
     private JsonNode own(String file) {
         return Facts.find(evidence, file, "virtualDisk", name);
     }
 
-    void find() {
-        if (number(statistics, "readBytes") >= ENOUGH_BYTES) {
+    /** @param queued it is known to wait in a queue, which accounts for its latencies */
+    void find(boolean queued) {
+        if (hasEnough("read")) {
             reads();
         }
-        if (number(statistics, "writeBytes") >= ENOUGH_BYTES) {
+        if (hasEnough("write") && !queued) {
             writes();
         }
         dirtyData();
         for (String way : new String[] {"read", "write"}) {
             JsonNode latency = statistics.path(way + "Latency");
-            if (number(latency, "p99Micros") >= SLOW_TAIL_MICROS) {
-                report.warning(
+            if (!queued && hasEnough(way) && number(latency, "p99Micros") >= SLOW_TAIL_MICROS) {
+                report.add(
+                        weight,
                         "One {} in 100 on {} has taken {} or more since the start; the median is {}.",
                         way,
                         name,
@@ -69,10 +82,16 @@ final class SlowVirtualDisk {
         }
     }
 
+    private boolean hasEnough(String way) {
+        return number(statistics, way + "Bytes") >= ENOUGH_BYTES
+                && number(statistics, way + "Requests") >= ENOUGH_REQUESTS;
+    }
+
     private void reads() {
         if (cache.isMissingNode()) {
             if (evidence.gaps(Contents.CACHES).isEmpty()) {
-                report.warning("Virtual disk {} has no SSD cache, so every read goes to its disks. {}", name, advice());
+                report.add(
+                        weight, "Virtual disk {} has no SSD cache, so every read goes to its disks. {}", name, advice());
             }
             return;
         }
@@ -87,7 +106,8 @@ final class SlowVirtualDisk {
         double hitRatio =
                 lately ? hitBytes / readBytes : number(statistics, "readHitBytes") / number(statistics, "readBytes");
         if (hitRatio < LOW_HIT_RATIO) {
-            report.warning(
+            report.add(
+                    weight,
                     "Only {} of the reads of {} hit its cache {}. {}",
                     percent(hitRatio),
                     name,
@@ -130,34 +150,41 @@ final class SlowVirtualDisk {
     }
 
     private void writes() {
-        double meanMicros = number(statistics.path("writeLatency"), "totalMicros")
-                / Math.max(1, number(statistics, "writeRequests"));
-        boolean slow = meanMicros >= SLOW_WRITE_MICROS;
-        if (slow && !text(cache, "mode").equals("write-back")) {
-            report.warning(
-                    "Writes to {} take {} on average. Without write-back, each waits for the hard disks.",
-                    name,
-                    millis(meanMicros));
+        double requests = number(statistics, "writeRequests");
+        double meanMicros = number(statistics.path("writeLatency"), "totalMicros") / requests;
+        if (meanMicros < SLOW_WRITE_MICROS + number(statistics, "writeBytes") / requests / BYTES_PER_MICRO) {
+            return;
         }
-        for (JsonNode protocol : own(Contents.EXPORTS).path("durableWrites")) {
-            Stream<JsonNode> uses = Stream.concat(
-                    own(Contents.CONNECTIONS).path("connections").valueStream(),
-                    evidence.rows(Contents.SESSIONS).stream()
-                            .filter(event -> event.path("virtualDisk").equals(name)
-                                    && text(event, "kind").equals("connected")));
-            if (uses.anyMatch(use -> use.path("protocol").equals(protocol))) {
-                report.add(
-                        slow ? Report.Weight.WARNING : Report.Weight.NOTE,
-                        "The export of {} has durable writes for {}: each write waits for a flush, and takes {} on average.",
-                        name,
-                        protocol.asString(),
-                        millis(meanMicros));
-            }
-        }
+        List<String> durable = own(Contents.EXPORTS)
+                .path("durableWrites")
+                .valueStream()
+                .filter(this::isWrittenOver)
+                .map(JsonNode::asString)
+                .toList();
+        report.add(
+                weight,
+                "Writes to {} take {} on average. {} {}",
+                name,
+                millis(meanMicros),
+                text(cache, "mode").equals("write-back") ? "" : "Without write-back, each waits for the hard disks.",
+                durable.isEmpty()
+                        ? ""
+                        : "Writes over " + String.join(" and ", durable) + " are durable, so each waits for a flush.");
+    }
+
+    private boolean isWrittenOver(JsonNode protocol) {
+        return own(Contents.CONNECTIONS)
+                .path("connections")
+                .valueStream()
+                .anyMatch(each -> each.path("protocol").equals(protocol) && number(each, "writtenBytes") > 0);
     }
 
     private void dirtyData() {
         if (!text(cache, "mode").equals("write-back")) {
+            return;
+        }
+        if (cache.path("dirtyBytes").isNull()) {
+            report.warning("The cache of {} cannot be read, so how much dirty data it holds is unknown.", name);
             return;
         }
         if (!text(cache, "activeMode").equals("write-back")) {

@@ -8,10 +8,11 @@ import static io.hotblock.support.findings.Facts.text;
 
 import io.hotblock.support.collect.Contents;
 import io.hotblock.support.collect.Evidence;
+import java.util.Comparator;
 import java.util.List;
 import tools.jackson.databind.JsonNode;
 
-/** Why hosts may find their storage slow: caches, disks, work in the background, and the machine. */
+/** Why hosts may find their storage slow. Causes come first: hosts, disks, work in the background, then caches. */
 record Slowness(Evidence evidence, Report report) {
     private static final double SATURATED = 0.9;
     private static final int ENOUGH_REQUESTS = 20;
@@ -20,15 +21,20 @@ record Slowness(Evidence evidence, Report report) {
     private static final int ODD_ONE_OUT = 3;
 
     void find() {
+        var contention = new Contention(evidence, report);
+        contention.find();
+        new HeldMemory(evidence, report).find();
+        busiestFirst(evidence).forEach(this::disk);
+        evidence.rows(Contents.POOLS).forEach(this::pool);
         List<JsonNode> statistics = evidence.rows(Contents.STATISTICS);
-        statistics.forEach(each -> new SlowVirtualDisk(evidence, report, each).find());
+        for (JsonNode each : statistics) {
+            new SlowVirtualDisk(evidence, report, each).find(contention.explains(each.path("virtualDisk")));
+        }
         if (!statistics.isEmpty()
                 && statistics.stream()
                         .allMatch(each -> number(each, "readRequests") + number(each, "writeRequests") == 0)) {
             report.note("No host has done any I/O since the start. performance/history-*.json has earlier runs.");
         }
-        evidence.rows(Contents.ACTIVITY).forEach(this::disk);
-        evidence.rows(Contents.POOLS).forEach(this::pool);
         for (JsonNode job : evidence.rows(Contents.JOBS)) {
             if (evidence.json(Contents.PROCESS).isObject()
                     && text(job, "state").equals("running")
@@ -48,6 +54,16 @@ record Slowness(Evidence evidence, Report report) {
         memory();
     }
 
+    static List<JsonNode> busiestFirst(Evidence evidence) {
+        return evidence.rows(Contents.ACTIVITY).stream()
+                .sorted(Comparator.comparingDouble(load -> -number(load.path("now"), "meanInFlight")))
+                .toList();
+    }
+
+    static boolean isSaturated(JsonNode load) {
+        return number(load.path("now"), "busyShare") >= SATURATED && number(load.path("now"), "iops") > 0;
+    }
+
     /** The time that a disk takes for a request, whatever its queue. 0 if it has had too few to tell. */
     private static double serviceMicros(JsonNode load) {
         JsonNode total = load.path("sinceOpened");
@@ -60,7 +76,8 @@ record Slowness(Evidence evidence, Report report) {
         JsonNode view = Facts.find(evidence, Contents.DISKS, "id", load.path("disk"));
         String disk = Facts.disk(evidence, report, load.path("disk"));
         JsonNode now = load.path("now");
-        if (number(now, "busyShare") >= SATURATED && number(now, "iops") > 0) {
+        boolean saturated = isSaturated(load);
+        if (saturated) {
             report.warning(
                     "Disk {} is saturated: {} busy with {} requests a second ({}/s), each waiting {}.",
                     disk,
@@ -83,12 +100,12 @@ record Slowness(Evidence evidence, Report report) {
                     disk,
                     millis(micros),
                     millis(peers[peers.length / 2]));
-        } else if (micros >= slowMicros) {
+        } else if (micros >= slowMicros && !saturated) {
             report.warning("Disk {} is slow: it takes {} a request.", disk, millis(micros));
         }
         JsonNode total = load.path("sinceOpened");
         double waitMicros = number(total, "waitedMicros") / Math.max(1, number(total, "requests"));
-        if (micros > 0 && waitMicros >= 2 * slowMicros && waitMicros >= 2 * micros) {
+        if (!saturated && micros > 0 && waitMicros >= 2 * slowMicros && waitMicros >= 2 * micros) {
             report.warning(
                     "Disk {} has been a bottleneck: since it was opened, requests have queued for it, and taken {} on average.",
                     disk,

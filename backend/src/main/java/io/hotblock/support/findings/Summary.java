@@ -47,20 +47,26 @@ public final class Summary {
             Map<String, List<String>> gaps) {
         var summary = new Summary(evidence, clean);
         summary.heading(masked, noService == null);
-        summary.findings("If it is offline", report -> {
+        Report offline = summary.findings(report -> {
             if (noService != null) {
                 report.problem("The service did not make this bundle. {}", quoted(noService));
             }
             new Outages(evidence, report).find();
             new ServiceTroubles(evidence, report, noService == null).find();
         });
-        summary.findings("If it is slow", report -> {
+        Report slow = summary.findings(report -> {
             if (noService != null) {
                 report.note("Without the service there are no statistics.");
             }
             new Slowness(evidence, report).find();
         });
-        summary.findings(noService == null ? "Active alerts" : "Alerts that were active last", summary::alerts);
+        boolean slowFirst = slow.hasProblem() && !offline.hasProblem();
+        for (Report report : slowFirst ? List.of(slow, offline) : List.of(offline, slow)) {
+            summary.section(report.equals(slow) ? "If it is slow" : "If it is offline", report.lines());
+        }
+        summary.section(
+                noService == null ? "Active alerts" : "Alerts that were active last",
+                summary.findings(summary::alerts).lines());
         if (noService == null) {
             summary.section("Virtual disks, since the start", summary.virtualDisks());
         }
@@ -164,14 +170,14 @@ public final class Summary {
     }
 
     /** Evidence of a form that nobody foresaw must not cost the bundle. */
-    private void findings(String title, Consumer<Report> finder) {
+    private Report findings(Consumer<Report> finder) {
         var report = new Report(clean);
         try {
             finder.accept(report);
         } catch (RuntimeException e) {
             report.warning("These findings are incomplete: {}", quoted(e.toString()));
         }
-        section(title, report.lines());
+        return report;
     }
 
     private void section(String title, List<String> lines) {

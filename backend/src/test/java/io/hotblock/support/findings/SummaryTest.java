@@ -29,11 +29,11 @@ class SummaryTest {
             Contents.CACHES, """
                 [{"virtualDisk": "v", "state": "online", "mode": "write-back", "activeMode": "write-back", "dirtyBytes": 1, "dirtyLimitBytes": 1024}]""",
             Contents.STATISTICS, """
-                [{"virtualDisk": "v", "readRequests": 9, "readBytes": 1e7, "readHitBytes": 9e6, "writeBytes": 1e7, "capacityBytes": 1024, "cachedBytes": 1000}]""",
+                [{"virtualDisk": "v", "readRequests": 900, "writeRequests": 900, "writeLatency": {"totalMicros": 9e4}, "readBytes": 1e7, "readHitBytes": 9e6, "writeBytes": 1e7, "capacityBytes": 1024, "cachedBytes": 1000}]""",
             Contents.EXPORTS, """
-                [{"virtualDisk": "v", "allow": ["10.0.0.0/8"], "durableWrites": ["iscsi"]}]""",
+                [{"virtualDisk": "v", "allow": ["10.0.0.0/8"], "durableWrites": ["iscsi", "nbd"]}]""",
             Contents.CONNECTIONS, """
-                [{"virtualDisk": "v", "connections": [{"protocol": "nbd"}]}]""",
+                [{"virtualDisk": "v", "connections": [{"protocol": "nbd", "writtenBytes": 1e7}, {"protocol": "iscsi", "writtenBytes": 0}]}]""",
             Contents.SETTINGS, """
                 {"dataBinds": ["0.0.0.0"]}""",
             Contents.MACHINE, """
@@ -41,7 +41,10 @@ class SummaryTest {
             Contents.SYSTEM, """
                 {"ioPath": "io_uring"}""");
 
-    private static String summary(Map<String, JsonNode> files) {
+    static String summary(Map<String, JsonNode> files) {
+        files.put(Contents.LOG, Facts.quoted(""));
+        files.put(Contents.STORED, JsonMapper.shared().createObjectNode());
+        files.put(Contents.DATA_FOLDER, JsonMapper.shared().createObjectNode().put("freeBytes", 1e9));
         Map<String, Evidence.Item> items = new HashMap<>();
         files.forEach((file, content) -> items.put(file, new Evidence.Item(content, List.of())));
         return Summary.of(new Evidence(Instant.EPOCH, items), UnaryOperator.identity(), false, null, Map.of());
@@ -59,7 +62,8 @@ class SummaryTest {
             configuration/pools.json    | /0/rebuild                    | {"progress": 0.5} | Pool p is rebuilding (50%)
             configuration/pools.json    | /0/scrub/progress             | 0.25              | Pool p is being scrubbed (25%)
             configuration/system.json   | /ioPath                       | "threads"         | not io_uring
-            hosts/connections.json      | /0/connections/0/protocol     | "iscsi"           | durable writes for iscsi
+            performance/statistics.json | /0/writeLatency/totalMicros   | 9e6               | take 10.00 ms on average. Writes over nbd are durable
+            configuration/caches.json   | /0/dirtyBytes                 | null              | how much dirty data it holds is unknown
             configuration/settings.json | /dataBinds                    | ["127.0.0.1"]     | listens on loopback only
             machine/machine.json        | /memoryKib/MemAvailable       | 10                | short of memory
             machine/machine.json        | /pressurePercentLastMinute/cpu | 60               | tasks waited for it 60%
@@ -67,9 +71,6 @@ class SummaryTest {
     void aFaultGivesItsFindingAndHealthNone(String file, String pointer, String value, String finding) {
         Map<String, JsonNode> files = new HashMap<>();
         HEALTHY.forEach((name, json) -> files.put(name, JsonMapper.shared().readTree(json)));
-        files.put(Contents.LOG, Facts.quoted(""));
-        files.put(Contents.STORED, JsonMapper.shared().createObjectNode());
-        files.put(Contents.DATA_FOLDER, JsonMapper.shared().createObjectNode().put("freeBytes", 1e9));
         assertThat(summary(files)).doesNotContain("PROBLEM", "WARNING", "NOTE");
 
         JsonPointer place = JsonPointer.compile(pointer);
