@@ -3,7 +3,6 @@ package io.hotblock.cli;
 import io.hotblock.client.ApiFailure;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import picocli.CommandLine;
 
 /** The commands that use the REST API. Reading their annotations takes time, so a run loads only those it may need. */
@@ -48,7 +47,12 @@ final class ApiCommands {
         String message = failure.getMessage();
         boolean namesFields = failure.code().equals("invalid-request");
         command.getErr().println("hotblock: " + (namesFields ? Flags.inPlaceOfFields(message, command) : message));
-        Optional.ofNullable(HINTS.get(failure.code())).ifPresent(command.getErr()::println);
+        List<String> flags = Flags.namedIn(failure.problem().path("hint").asString(""), command);
+        if (HINTS.containsKey(failure.code())) {
+            command.getErr().println(HINTS.get(failure.code()));
+        } else if (!flags.isEmpty()) {
+            command.getErr().println("See " + String.join(" and ", flags) + ".");
+        }
         if (failure.problem().isObject() && command.getParseResult().hasMatchedOption("--json")) {
             command.getOut().println(Shell.toJson(failure.problem()));
         }

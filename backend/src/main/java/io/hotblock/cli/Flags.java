@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -11,8 +12,8 @@ import picocli.CommandLine;
 
 /** Puts a command's own flags where a refusal names the API's fields. */
 final class Flags {
-    /** Quoted, and perhaps with an index. */
-    private static final Pattern FIELD = Pattern.compile("\"([a-z][A-Za-z.]*)(?:\\[\\d+])?\"");
+    /** Anything in quotes, perhaps with an index, or a word in camel case. */
+    private static final Pattern FIELD = Pattern.compile("\"([^\"]*?)(?:\\[\\d+])?\"|\\b([a-z]++(?:[A-Z][a-z]++)++)\\b");
 
     /** Those that are not named after their field. The first that the command has counts. */
     private static final Map<String, List<String>> OTHER_NAMES = Map.of(
@@ -35,13 +36,29 @@ final class Flags {
                 .flatMap(argument -> argument.originalStringValues().stream())
                 .toList();
         return FIELD.matcher(message).replaceAll(field -> {
-            boolean isName = field.start() > 0 && typed.contains(field.group(1));
+            boolean isName = field.start() > 0 && typed.contains(name(field));
             return Matcher.quoteReplacement(
-                    isName ? field.group() : of(field.group(1), command).orElse(field.group()));
+                    isName ? field.group() : of(name(field), command).orElse(field.group()));
         });
     }
 
+    /** The command's flags for the fields that a hint to programs names. */
+    static List<String> namedIn(String hint, CommandLine command) {
+        return FIELD.matcher(hint)
+                .results()
+                .flatMap(field -> of(name(field), command).stream())
+                .distinct()
+                .toList();
+    }
+
+    private static String name(MatchResult field) {
+        return field.group(1) == null ? field.group(2) : field.group(1);
+    }
+
     private static Optional<String> of(String field, CommandLine command) {
+        if (!field.matches("[a-z][A-Za-z.]*")) {
+            return Optional.empty();
+        }
         String flag = "--"
                 + field.replaceFirst("^custom\\.", "")
                         .replaceAll("\\.|(?=[A-Z])", "-")

@@ -70,6 +70,9 @@ class RestCommandsTest extends StorageFixture {
                 .prints("database");
         hotblock("cache preview vm --mode write-back").prints("Allowed", "2.4 TB");
         hotblock("cache set vm --dirty-limit-percent 200").exits(Exit.MISUSED, "hotblock: --dirty-limit-percent must");
+        hotblock("cache set vm --io-type custom --block-bytes 3 --sub-block-bytes 4k --populate-on-read 1"
+                        + " --populate-on-write 1")
+                .exits(Exit.MISUSED, "--block-bytes must");
         hotblock("cache set vm --mode write-back").prints("database, write-back");
         hostIo("vm", "write -P 7 0 64k");
         hotblock("cache set vm --remove-ssd @s1 --add-ssd @s3").prints("write-back");
@@ -92,6 +95,8 @@ class RestCommandsTest extends StorageFixture {
     private void exports() throws IOException {
         hotblock("export delete vm").prints();
         hotblock("export set vm --read-only").exits(Exit.MISUSED, "--allow");
+        hotblock("export set vm --protocol iscsi --allow 127.0.0.1 --mutual-chap-user box")
+                .exits(Exit.MISUSED, "--chap-user");
         Files.writeString(folder.resolve("secret"), "\ufeffsecret-of-the-host \r\n");
         hotblock("export set vm --protocol nbd,iscsi --allow 127.0.0.1 --chap-user host --chap-secret-file @../secret")
                 .prints("nbd://", "iscsi://");

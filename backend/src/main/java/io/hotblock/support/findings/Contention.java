@@ -136,12 +136,11 @@ final class Contention {
 
     private String describe(List<Party> own, List<Party> all) {
         return report.fill(
-                "{} ({} on {}; {} requests in flight, which is {} of all; {}/s)",
+                "{} ({} on {}; {} of the requests in flight; {}/s)",
                 own.get(0).address(),
                 text(own.get(0).host(), "protocols"),
                 Facts.few(own.stream().map(party -> report.fill("{}", party.virtualDisk()))),
-                Math.round(queued(own)),
-                percent(queued(own) / queued(all)),
+                percent(Math.min(0.99, queued(own) / queued(all))),
                 size(own.stream()
                         .mapToDouble(party -> number(party.host(), "bytesPerSecond"))
                         .sum()));

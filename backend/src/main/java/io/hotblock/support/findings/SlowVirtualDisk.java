@@ -54,7 +54,8 @@ final class SlowVirtualDisk {
 
     /** @param queued it is known to wait in a queue, which accounts for its latencies */
     void find(boolean queued) {
-        if (hasEnough("read")) {
+        // A few long reads do show misses, but are not worth a note beside other disks' present traffic.
+        if (weight == Report.Weight.NOTE ? hasEnough("read") : number(statistics, "readBytes") >= ENOUGH_BYTES) {
             reads();
         }
         if (hasEnough("write") && !queued) {

@@ -67,7 +67,7 @@ class ContentionTest {
         assertThat(findings())
                 .satisfiesExactly(
                         cause -> assertThat(cause)
-                                .contains("Host 10.0.0.9 (nbd on etl, etl2; 99 requests", "keeps disk /dev/ssd")
+                                .contains("Host 10.0.0.9 (nbd on etl, etl2; 99% of the requests", "keeps disk /dev/ssd")
                                 .contains("host 10.0.0.2 on db waits 70.00 ms"),
                         disk -> assertThat(disk).contains("/dev/ssd", "is saturated"));
         assertThat(SummaryTest.summary(files))
