@@ -98,8 +98,8 @@ class RestCommandsTest extends StorageFixture {
         hotblock("export set vm --protocol iscsi --allow 127.0.0.1 --mutual-chap-user box")
                 .exits(Exit.MISUSED, "--chap-user");
         Files.writeString(folder.resolve("secret"), "\ufeffsecret-of-the-host \r\n");
-        hotblock("export set vm --protocol nbd,iscsi --allow 127.0.0.1 --chap-user host --chap-secret-file @../secret")
-                .prints("nbd://", "iscsi://");
+        hotblock("export set vm --protocol iscsi --allow 127.0.0.1 --chap-user host --chap-secret-file @../secret")
+                .prints("iscsi://");
         JsonNode export = hotblock("export set vm --read-only --also-allow 127.0.0.2 --json")
                 .prints()
                 .json();
@@ -107,7 +107,7 @@ class RestCommandsTest extends StorageFixture {
         assertThat(export.get("readOnly").asBoolean()).isTrue();
         assertThat(run("iscsi-inq", text(export, "iscsiUrl").replace("//", "//host%secret-of-the-host@")))
                 .contains("DIRECT_ACCESS");
-        hotblock("export set vm --no-read-only --no-chap").prints();
+        hotblock("export set vm --no-read-only --no-chap --protocol nbd,iscsi").prints("nbd://");
         assertThat(hotblock("export list").prints().out()).containsPattern("vm +nbd, iscsi +no +- ");
     }
 
@@ -145,6 +145,10 @@ class RestCommandsTest extends StorageFixture {
         hotblock("cache shared set fast --add-ssd @s2").prints("/s2", "web-service", "16.0 MiB");
         hotblock("cache set vm --ssd @s3").prints();
         hotblock("cache shared delete fast").prints("Deleted");
+        hotblock("cache preview vm --new-shared wide --min-share 1GB")
+                .exits(Exit.REFUSED, "Lower the minimum share", "2.4 TB");
+        hotblock("cache set vm --new-shared wide --add-ssd @s1").prints();
+        hotblock("cache shared show wide").prints("/s1", "/s3", "vm");
     }
 
     @Test
