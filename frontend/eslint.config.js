@@ -8,6 +8,10 @@ export default defineConfig({ ignores: ['target', 'src/api/schema.d.ts'] }, js.c
   extends: [typescript.configs.recommendedTypeChecked, reactHooks.configs.flat.recommended],
   languageOptions: { parserOptions: { projectService: true } },
   rules: {
+    'no-restricted-imports': [
+      'error',
+      { name: '@tanstack/react-query', importNames: ['useMutation'], message: 'useAction sends a change only once.' },
+    ],
     eqeqeq: ['error', 'always', { null: 'ignore' }],
     '@typescript-eslint/explicit-module-boundary-types': 'error',
     '@typescript-eslint/no-non-null-assertion': 'error',

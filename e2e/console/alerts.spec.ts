@@ -42,6 +42,9 @@ test('a channel is added, tested and deleted, and the audit log has that', async
   await expectAccessible(page, 'alerts');
   await chooseAction(page, 'chat', 'Edit');
   await dialog.getByLabel('URL').fill(`${origin}/secret-path`);
+  await button(dialog, 'Save').click();
+  await expect(dialog.getByLabel('Secret')).toHaveAccessibleDescription(/Enter a secret/);
+  await dialog.getByLabel('Secret').fill('signing-key');
   await submit(dialog, 'Save');
   await chooseAction(page, 'chat', 'Send a test');
   await expectNotified(page, 'A test went out through chat.');

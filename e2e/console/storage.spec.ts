@@ -97,6 +97,11 @@ test('a pool takes a disk with data only after consent', async ({ page, guard })
   await expect(dialog).toContainText('About 26.8 GB');
   await expectAccessible(page, 'pools-create');
   await dialog.getByLabel('Name').fill('tank');
+  // The dialog's rows name the pool too once the disks are read again. This holds it open that long.
+  await page.route('**/api/v1/pools', async (route) => {
+    if (route.request().method() === 'GET') await new Promise((resolve) => setTimeout(resolve, 500));
+    await route.continue();
+  });
   await button(dialog, 'Create').click();
 
   await expect(row(page, 'tank')).toContainText('RAID 0, 3 disks');

@@ -62,8 +62,9 @@ test('a disk is adopted, its refused export is put right, and it is given back',
   await dialog.getByLabel('Name').fill('legacy');
   await button(dialog, 'Create').click();
   await expect(dialog.getByLabel('Allowed hosts')).toHaveAccessibleDescription(/"<i>server" is not an IP address/);
+  await expect(appliance.api('GET', '/virtual-disks/legacy')).rejects.toThrow('not-found');
   await dialog.getByLabel('Allowed hosts').fill('10.0.0.0/8, 192.168.1.5');
-  await button(dialog, 'Finish').click();
+  await button(dialog, 'Create').click();
 
   await page.getByRole('link', { name: 'legacy' }).click();
   await expect(page.getByText(`on the adopted disk ${disk.path}`)).toBeVisible();

@@ -2,8 +2,18 @@ import { Checkbox, Group, NativeSelect, NumberInput, Radio, Textarea, TextInput 
 import { useForm, type UseFormReturnType } from '@mantine/form';
 import type { ReactNode } from 'react';
 import { api, unwrap } from '../api/client';
+import { absent, unchanged } from '../api/conditions';
 import { FormDialog } from '../ui/FormDialog';
-import { type Channel, type ChannelValues, FIELDS, requestOf, USUAL_PORTS, valuesOf } from './channelForm';
+import {
+  type Channel,
+  type ChannelValues,
+  FIELDS,
+  keepsPassword,
+  keepsSecret,
+  requestOf,
+  USUAL_PORTS,
+  valuesOf,
+} from './channelForm';
 
 const SEVERITIES = [
   { value: 'warning', label: 'All alerts' },
@@ -45,7 +55,7 @@ function EmailFields({ form, channel }: FieldsProps): ReactNode {
             type="password"
             label="Password"
             autoComplete="new-password"
-            placeholder={channel?.email?.user ? 'Unchanged' : undefined}
+            placeholder={keepsPassword(form.values, channel) ? 'Unchanged' : undefined}
             {...form.getInputProps('password')}
           />
         </Group>
@@ -69,7 +79,7 @@ function WebhookFields({ form, channel }: FieldsProps): ReactNode {
           label="Secret"
           description="The key of the HMAC-SHA256 in X-Hotblock-Signature."
           autoComplete="new-password"
-          placeholder={channel?.webhook?.signed ? 'Unchanged' : undefined}
+          placeholder={keepsSecret(form.values, channel) ? 'Unchanged' : undefined}
           {...form.getInputProps('secret')}
         />
       )}
@@ -80,7 +90,7 @@ function WebhookFields({ form, channel }: FieldsProps): ReactNode {
 interface Props {
   /** Without one, it adds a channel. */
   channel?: Channel;
-  /** Names that saving would overwrite. */
+  /** The names of the other channels. */
   taken: string[];
   onClose: () => void;
 }
@@ -103,8 +113,10 @@ export function ChannelDialog({ channel, taken, onClose }: Props): ReactNode {
       from: required('email', 'Enter an address.'),
       to: required('email', 'Enter an address.'),
       url: required('webhook', 'Enter a URL.'),
-      secret: (secret, { type, signed }) =>
-        type === 'webhook' && signed && !secret && !channel?.webhook?.signed ? 'Enter a secret.' : null,
+      secret: (secret, values) =>
+        values.type === 'webhook' && values.signed && !secret && !keepsSecret(values, channel)
+          ? 'Enter a secret.'
+          : null,
     },
   });
   const { type, security, url } = form.values;
@@ -120,7 +132,7 @@ export function ChannelDialog({ channel, taken, onClose }: Props): ReactNode {
       onSubmit={(values) =>
         unwrap(
           api.PUT('/alert-channels/{name}', {
-            params: { path: { name: values.name.trim() } },
+            params: { path: { name: values.name.trim() }, header: channel ? unchanged(channel) : absent() },
             body: requestOf(usesTls ? values : { ...values, trustedCertificate: '' }),
           }),
         )

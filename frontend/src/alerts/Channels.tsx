@@ -3,6 +3,7 @@ import { useQuery } from '@tanstack/react-query';
 import { Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { api, unwrap } from '../api/client';
+import { unchanged } from '../api/conditions';
 import { count } from '../format/text';
 import { formatDateTime } from '../format/time';
 import { type Action, ActionButton, ActionsMenu } from '../ui/actions';
@@ -51,9 +52,14 @@ export function Channels(): ReactNode {
   const channels = useQuery({ queryKey: ['alert-channels'], queryFn: () => unwrap(api.GET('/alert-channels')) });
   const { dialog, open } = useDialog();
   const test = useAction({
-    mutationFn: (name: string) => unwrap(api.POST('/alert-channels/{name}/test', { params: { path: { name } } })),
-    onSuccess: (_, name) => notifyDone(`A test went out through ${name}.`, `Channel ${name}`),
-    onError: (error, name) => notifyFailureOf(`Channel ${name}`, error),
+    mutationFn: (channel: Channel) =>
+      unwrap(
+        api.POST('/alert-channels/{name}/test', {
+          params: { path: { name: channel.name }, header: unchanged(channel) },
+        }),
+      ),
+    onSuccess: (_, { name }) => notifyDone(`A test went out through ${name}.`, `Channel ${name}`),
+    onError: (error, { name }) => notifyFailureOf(`Channel ${name}`, error),
   });
   const taken = channels.data?.map(({ name }) => name) ?? [];
 
@@ -63,7 +69,7 @@ export function Channels(): ReactNode {
       {
         label: 'Send a test',
         disabledReason: test.isPending && 'A test is under way.',
-        onClick: () => test.mutate(name),
+        onClick: () => test.mutate(channel),
       },
       { label: 'Edit', onClick: () => open((close) => <ChannelDialog channel={channel} taken={[]} onClose={close} />) },
       {
@@ -74,7 +80,9 @@ export function Channels(): ReactNode {
             <DestructiveDialog
               title={`Delete channel ${name}?`}
               confirmLabel="Delete"
-              onConfirm={() => unwrap(api.DELETE('/alert-channels/{name}', { params: { path: { name } } }))}
+              onConfirm={() =>
+                unwrap(api.DELETE('/alert-channels/{name}', { params: { path: { name }, header: unchanged(channel) } }))
+              }
               onClose={close}
             >
               <Text>Alerts will no longer go there, and those that are still waiting are dropped.</Text>
@@ -100,7 +108,11 @@ export function Channels(): ReactNode {
     {
       header: 'Last delivery',
       cell: ({ name, delivery }) =>
-        test.isPending && test.variables === name ? <Tag tone="info">Testing</Tag> : <Delivery delivery={delivery} />,
+        test.isPending && test.variables?.name === name ? (
+          <Tag tone="info">Testing</Tag>
+        ) : (
+          <Delivery delivery={delivery} />
+        ),
     },
     { header: 'Actions', control: true, cell: (row) => <ActionsMenu subject={row.name} actions={actions(row)} /> },
   ];

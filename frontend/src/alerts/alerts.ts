@@ -43,6 +43,8 @@ export function describeSubject({ type, name }: Alert['subject']): { title: stri
       return { title: `Cache of ${name}`, to: virtualDiskPath(name) };
     case 'shared-cache':
       return { title: `Shared cache ${name}`, to: SHARED_CACHES_PATH };
+    case 'alert-channel':
+      return { title: `Alert channel ${name}`, to: '/alerts' };
     case 'license':
       return { title: 'Licence', to: '/license' };
     case 'certificate':

@@ -47,6 +47,18 @@ export function valuesOf(channel?: Channel): ChannelValues {
   };
 }
 
+/** A stored password stays only with its server and its user. */
+export function keepsPassword({ host, port, security, user }: ChannelValues, channel?: Channel): boolean {
+  const stored = channel?.email;
+  const sameServer = stored?.host === host && stored.port === (port === '' ? USUAL_PORTS[security] : Number(port));
+  return sameServer && stored.user === user;
+}
+
+/** A stored secret stays only with its URL. */
+export function keepsSecret({ url }: ChannelValues, channel?: Channel): boolean {
+  return !!channel?.webhook?.signed && channel.webhook.url === url;
+}
+
 /** A secret that was not typed is left out, which keeps the stored one. */
 export function requestOf(values: ChannelValues): Schemas['AlertChannelRequest'] {
   const { leastSeverity, trustedCertificate, host, security, user, from, url } = values;

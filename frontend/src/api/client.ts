@@ -5,7 +5,24 @@ import { setReachable } from './reachability';
 import type { components, paths } from './schema';
 
 export type Schemas = components['schemas'];
-type Routes = { [Path in keyof paths as Path extends `/api/v1${infer Route}` ? Route : never]: paths[Path] };
+type Conditions = { 'If-Match': string } | { 'If-None-Match': '*' };
+
+type KeyOf<Header> = Header extends object ? keyof Header : never;
+
+/** A change that can carry a condition must, so no dialog can forget it. See conditions.ts. */
+type Guarded<Operation> = Operation extends { parameters: { header?: infer Header } }
+  ? 'If-Match' extends KeyOf<Header>
+    ? Omit<Operation, 'parameters'> & { parameters: Omit<Operation['parameters'], 'header'> & { header: Conditions } }
+    : Operation
+  : Operation;
+
+type Routes = {
+  [Path in keyof paths as Path extends `/api/v1${infer Route}` ? Route : never]: {
+    [Method in keyof paths[Path]]: Path extends `${string}/preview`
+      ? paths[Path][Method]
+      : Guarded<paths[Path][Method]>;
+  };
+};
 
 const READ_TIMEOUT_MS = 15_000;
 let csrfToken = '';

@@ -2,12 +2,17 @@ import type { components } from './schema';
 
 export type Problem = components['schemas']['Problem'];
 
+/** The engine words a cause as a clause, so that it can stand within a sentence too. */
+function asSentence(detail: string): string {
+  return detail.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()) + (/[.?!]$/.test(detail) ? '' : '.');
+}
+
 /** A refusal by the service, or a failure to reach it (code `unreachable`). */
 export class ApiError extends Error {
   readonly problem: Problem;
 
   constructor(problem: Problem) {
-    super(problem.detail);
+    super(asSentence(problem.detail));
     this.problem = problem;
   }
 }

@@ -59,7 +59,7 @@ function stepsOf({ disks, pools, virtualDisks, exports }: Inventory, open: OpenD
       title: 'Export it',
       text: 'Say which hosts may use it.',
       done: exports.length > 0,
-      action: first && button(exportActions(first.name, undefined, open)[0]),
+      action: first && button(exportActions(first, open)[0]),
     },
     {
       title: 'Give it an SSD cache',

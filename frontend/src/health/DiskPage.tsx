@@ -81,7 +81,7 @@ function Details({ disk }: { disk: Disk }): ReactNode {
       {health && (
         <SimpleGrid cols={{ base: 1, md: health.endurance ? 2 : 1 }} spacing="lg">
           <SmartCard disk={disk} health={health} />
-          {health.endurance && <EnduranceCard disk={disk} endurance={health.endurance} open={open} />}
+          {health.endurance && <EnduranceCard disk={disk} health={health} endurance={health.endurance} open={open} />}
         </SimpleGrid>
       )}
       <Loaded query={tests}>

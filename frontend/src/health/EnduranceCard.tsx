@@ -10,7 +10,7 @@ import { ActionButton } from '../ui/actions';
 import type { OpenDialog } from '../ui/Dialog';
 import { Facts } from '../ui/Facts';
 import { Section } from '../ui/Page';
-import { formatRoughly } from './health';
+import { formatRoughly, type Health } from './health';
 import { RatingDialog } from './RatingDialog';
 
 type Endurance = Schemas['Endurance'];
@@ -29,14 +29,19 @@ function wearsOut({ wearsOutAt, usedPercent, remainingBytes, writtenBytesPerDay 
   return remainingBytes != null && writtenBytesPerDay != null ? 'Never, at this pace' : <Text c="dimmed">Unknown</Text>;
 }
 
-export function EnduranceCard(props: { disk: Disk; endurance: Endurance; open: OpenDialog }): ReactNode {
-  const { disk, endurance, open } = props;
+export function EnduranceCard(props: {
+  disk: Disk;
+  health: Health;
+  endurance: Endurance;
+  open: OpenDialog;
+}): ReactNode {
+  const { disk, health, endurance, open } = props;
   const { usedPercent, driveWritesPerDay: pace, ratedDriveWritesPerDay: rated, writtenBytesPerDay } = endurance;
   const button = (
     <ActionButton
       variant="default"
       size="xs"
-      onClick={() => open((close) => <RatingDialog disk={disk} stated={endurance.stated} onClose={close} />)}
+      onClick={() => open((close) => <RatingDialog disk={disk} health={health} onClose={close} />)}
     >
       State rating
     </ActionButton>

@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { Lightbulb, LightbulbOff } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { api, unwrap } from '../api/client';
+import { unchanged } from '../api/conditions';
 import type { Disk } from '../disks/disks';
 import { ActionButton } from '../ui/actions';
 import { notifyDone } from '../ui/notify';
@@ -17,7 +18,8 @@ export function LocateButton({ disk }: { disk: Disk }): ReactNode {
     refetchInterval: false,
   });
   const change = useAction({
-    mutationFn: (on: boolean) => unwrap(api.PUT('/disks/{id}/locate-light', { params, body: { on } })),
+    mutationFn: (on: boolean) =>
+      unwrap(api.PUT('/disks/{id}/locate-light', { params: { ...params, header: unchanged(disk) }, body: { on } })),
     onSuccess: ({ on }) => notifyDone(`The light of ${disk.bay} is ${on ? 'on' : 'off'}.`),
   });
   const on = light.data?.on ?? false;

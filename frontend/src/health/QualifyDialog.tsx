@@ -1,6 +1,7 @@
 import { NativeSelect, Text } from '@mantine/core';
 import { type ReactNode, useState } from 'react';
 import { api, unwrap } from '../api/client';
+import { unchanged } from '../api/conditions';
 import { diskName } from '../disks/DiskName';
 import { describeContent, type Disk, holdsData } from '../disks/disks';
 import { formatBytes } from '../format/size';
@@ -21,7 +22,9 @@ export function QualifyDialog({ disk, onClose }: { disk: Disk; onClose: () => vo
 
   async function start(): Promise<void> {
     const body = { confirm: disk.path, wipe: holdsData(disk), roundSeconds: Number(roundSeconds) };
-    const job = await unwrap(api.POST('/disks/{id}/qualifications', { params: { path: { id: disk.id } }, body }));
+    const job = await unwrap(
+      api.POST('/disks/{id}/qualifications', { params: { path: { id: disk.id }, header: unchanged(disk) }, body }),
+    );
     announceOutcome(followJob(job), `The qualification of ${name} has ended.`);
   }
 

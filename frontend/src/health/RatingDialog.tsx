@@ -1,11 +1,13 @@
 import { NativeSelect, TextInput } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import type { ReactNode } from 'react';
-import { api, type Schemas, unwrap } from '../api/client';
+import { api, unwrap } from '../api/client';
+import { unchanged } from '../api/conditions';
 import { diskName } from '../disks/DiskName';
 import type { Disk } from '../disks/disks';
 import { FormDialog } from '../ui/FormDialog';
 import { parseFigure } from './figure';
+import type { Health } from './health';
 
 const UNITS = [
   { value: 'terabytesWritten', label: 'Terabytes written (TBW)' },
@@ -15,11 +17,12 @@ const UNITS = [
 
 interface Props {
   disk: Disk;
-  stated?: Schemas['SsdRating'] | null;
+  health: Health;
   onClose: () => void;
 }
 
-export function RatingDialog({ disk, stated, onClose }: Props): ReactNode {
+export function RatingDialog({ disk, health, onClose }: Props): ReactNode {
+  const stated = health.endurance?.stated;
   const form = useForm({
     initialValues: {
       unit: stated?.driveWritesPerDay ? 'driveWritesPerDay' : 'terabytesWritten',
@@ -34,7 +37,7 @@ export function RatingDialog({ disk, stated, onClose }: Props): ReactNode {
   });
 
   function save({ unit, amount, years }: typeof form.values): Promise<unknown> {
-    const params = { path: { id: disk.id } };
+    const params = { path: { id: disk.id }, header: unchanged(health) };
     if (unit === 'none') return unwrap(api.DELETE('/disks/{id}/rating', { params }));
     const body =
       unit === 'terabytesWritten'

@@ -2,6 +2,7 @@ import { Group, SimpleGrid, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { ReferenceLine } from 'recharts';
 import { api, unwrap } from '../api/client';
+import { unchanged } from '../api/conditions';
 import { formatLatency, formatRate } from '../charts/figures';
 import { diskName } from '../disks/DiskName';
 import type { Disk } from '../disks/disks';
@@ -84,7 +85,12 @@ export function ScanCard(props: { disk: Disk; scan?: SurfaceScan | null; obstacl
   const { disk, scan, obstacle } = props;
   const start = useAction({
     mutationFn: (quick: boolean) =>
-      unwrap(api.POST('/disks/{id}/surface-scans', { params: { path: { id: disk.id } }, body: { quick } })),
+      unwrap(
+        api.POST('/disks/{id}/surface-scans', {
+          params: { path: { id: disk.id }, header: unchanged(disk) },
+          body: { quick },
+        }),
+      ),
     onSuccess: (job) => announceOutcome(followJob(job), `The scan of ${diskName(disk)} has ended.`),
   });
   const buttons = (

@@ -1,6 +1,7 @@
 import { Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { api, unwrap } from '../api/client';
+import { unchanged } from '../api/conditions';
 import type { Disk } from '../disks/disks';
 import { formatBytes } from '../format/size';
 import { count, formatNumber } from '../format/text';
@@ -46,7 +47,9 @@ function smartFacts({ smart, readAt, endurance }: Health): Record<string, ReactN
 export function SmartCard({ disk, health }: { disk: Disk; health: Health }): ReactNode {
   const read = useAction({
     mutationFn: () =>
-      unwrap(api.POST('/disks/{id}/health/readings', { params: { path: { id: disk.id } } })).then(followJob),
+      unwrap(
+        api.POST('/disks/{id}/health/readings', { params: { path: { id: disk.id }, header: unchanged(health) } }),
+      ).then(followJob),
   });
   const button = (
     <ActionButton

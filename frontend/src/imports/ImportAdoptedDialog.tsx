@@ -1,6 +1,7 @@
 import { Checkbox, Stack, Text, TextInput } from '@mantine/core';
 import { useForm } from '@mantine/form';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
+import { hasCode } from '../api/problem';
 import { formatBytes } from '../format/size';
 import { FormDialog } from '../ui/FormDialog';
 import { Notice } from '../ui/Notice';
@@ -10,12 +11,32 @@ import { type FoundAdopted, runImport } from './imports';
 export function ImportAdoptedDialog({ found, onClose }: { found: FoundAdopted; onClose: () => void }): ReactNode {
   const { name, hasStateFile, cache } = found;
   const form = useForm({
-    initialValues: { path: found.lastPath ?? '', exclusive: cache?.mode === 'write-back', confirm: false },
+    initialValues: {
+      path: found.lastPath ?? '',
+      exclusive: cache?.mode === 'write-back',
+      confirm: false,
+      acceptChangedDisk: false,
+    },
     validate: {
       path: (path) => (path.trim() ? null : 'Enter a path.'),
       confirm: (confirm) => (confirm || hasStateFile ? null : 'Confirm this to import it.'),
     },
   });
+  const [doubted, setDoubted] = useState<string>();
+  const inDoubt = doubted === form.values.path.trim();
+
+  async function run(values: typeof form.values): Promise<void> {
+    const path = values.path.trim();
+    const body = { ...values, adopted: found.id, path, acceptChangedDisk: inDoubt && values.acceptChangedDisk };
+    await runImport(name, body).catch((error: unknown) => {
+      if (hasCode(error, 'disk-changed')) {
+        setDoubted(path);
+        form.setFieldValue('acceptChangedDisk', false);
+      }
+      throw error;
+    });
+  }
+
   return (
     <FormDialog
       title={`Import ${name}`}
@@ -23,7 +44,7 @@ export function ImportAdoptedDialog({ found, onClose }: { found: FoundAdopted; o
       form={form}
       submitLabel="Import"
       danger={!hasStateFile}
-      onSubmit={(values) => runImport(name, { ...values, adopted: found.id, path: values.path.trim() })}
+      onSubmit={run}
       onClose={onClose}
     >
       <TextInput
@@ -39,6 +60,14 @@ export function ImportAdoptedDialog({ found, onClose }: { found: FoundAdopted; o
         description="Write-back and a warm cache after restarts need this."
         {...form.getInputProps('exclusive', { type: 'checkbox' })}
       />
+      {inDoubt && (
+        <Checkbox
+          color="red"
+          label="This is the right disk all the same"
+          description="Any dirty data of the cache is written to it, which damages a wrong one."
+          {...form.getInputProps('acceptChangedDisk', { type: 'checkbox' })}
+        />
+      )}
       {!hasStateFile && (
         <Notice tone="warning" title="Its state file is gone">
           <Stack gap="xs">

@@ -1,5 +1,5 @@
 import { Text } from '@mantine/core';
-import { useQuery } from '@tanstack/react-query';
+import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { KeyRound, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { api, type Schemas, unwrap } from '../api/client';
@@ -13,12 +13,22 @@ import { DestructiveDialog } from '../ui/DestructiveDialog';
 import { useDialog } from '../ui/Dialog';
 import { EmptyState } from '../ui/EmptyState';
 import { Loaded } from '../ui/Loaded';
+import { Notice } from '../ui/Notice';
 import { Page } from '../ui/Page';
 import { CreateTokenDialog } from './CreateTokenDialog';
 
 type Token = Schemas['Token'];
 
+function descendants(token: Token, all: Token[]): Token[] {
+  return all.filter(({ madeBy }) => madeBy === token.id).flatMap((child) => [child, ...descendants(child, all)]);
+}
+
+function useTokens(): UseQueryResult<Token[]> {
+  return useQuery({ queryKey: ['tokens'], queryFn: () => unwrap(api.GET('/tokens')) });
+}
+
 function RevokeDialog({ token, onClose }: { token: Token; onClose: () => void }): ReactNode {
+  const made = descendants(token, useTokens().data ?? []);
   return (
     <DestructiveDialog
       title={`Revoke token ${token.name}`}
@@ -30,13 +40,18 @@ function RevokeDialog({ token, onClose }: { token: Token; onClose: () => void })
         Whatever uses this token loses its access at once, for good.{' '}
         {token.lastUsed ? `It was last used on ${formatDateTime(token.lastUsed)}.` : 'It has never been used.'}
       </Text>
+      {made.length > 0 && (
+        <Notice tone="warning">
+          The tokens that were made with it end too: {made.map(({ name }) => name).join(', ')}.
+        </Notice>
+      )}
     </DestructiveDialog>
   );
 }
 
 export function TokensPage(): ReactNode {
   const me = useUser();
-  const tokens = useQuery({ queryKey: ['tokens'], queryFn: () => unwrap(api.GET('/tokens')) });
+  const tokens = useTokens();
   const { dialog, open } = useDialog();
 
   function expiry({ expires }: Token): ReactNode {

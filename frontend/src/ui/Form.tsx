@@ -52,8 +52,10 @@ export function Form<Values extends object>(props: Props<Values>): ReactNode {
     // An error in "allow[2]" belongs to the field "allow".
     const named = error instanceof ApiError ? error.problem.field?.replace(/\[.*/, '') : undefined;
     if (!named) return undefined;
-    const field = fields?.[named] ?? named;
-    return form.getInputProps(field).value === undefined ? undefined : field;
+    // One in "export.allow" does too, in a form that has the fields of a request's parts side by side.
+    return [named, named.replace(/^\w+\./, '')]
+      .map((name) => fields?.[name] ?? name)
+      .find((field) => form.getInputProps(field).value !== undefined);
   }
 
   function focusField(field: string | undefined): void {

@@ -1,3 +1,4 @@
+// eslint-disable-next-line no-restricted-imports -- This is what the rule points to.
 import { useMutation, type UseMutationResult } from '@tanstack/react-query';
 import { useRef } from 'react';
 import { notifyFailure } from './notify';

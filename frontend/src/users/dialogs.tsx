@@ -2,6 +2,7 @@ import { Text, TextInput } from '@mantine/core';
 import { isNotEmpty, useForm } from '@mantine/form';
 import type { ReactNode } from 'react';
 import { api, type Schemas, unwrap } from '../api/client';
+import { unchanged } from '../api/conditions';
 import { NewPasswordInputs, NO_PASSWORD, PASSWORD_CHECKS } from '../session/NewPasswordInputs';
 import { RoleInput } from '../session/roles';
 import { type Role, useUser } from '../session/session';
@@ -15,8 +16,8 @@ interface Props {
   onClose: () => void;
 }
 
-function change(name: string, body: Schemas['UserChange']): Promise<unknown> {
-  return unwrap(api.PATCH('/users/{name}', { params: { path: { name } }, body }));
+function change(user: Schemas['User'], body: Schemas['UserChange']): Promise<unknown> {
+  return unwrap(api.PATCH('/users/{name}', { params: { path: { name: user.name }, header: unchanged(user) }, body }));
 }
 
 export function AddUserDialog({ onClose }: { onClose: () => void }): ReactNode {
@@ -49,7 +50,7 @@ export function ChangeRoleDialog({ user, onClose }: Props): ReactNode {
       title={`Change the role of ${user.name}`}
       submitLabel="Save"
       form={form}
-      onSubmit={(values) => change(user.name, values)}
+      onSubmit={(values) => change(user, values)}
       onClose={onClose}
     >
       <RoleInput {...form.getInputProps('role')} />
@@ -66,23 +67,26 @@ export function SetPasswordDialog({ user, onClose }: Props): ReactNode {
       submitLabel="Save"
       form={form}
       onSubmit={async ({ password }) => {
-        await change(user.name, { password });
+        await change(user, { password });
         notifyDone(`${user.name} has a new password.`);
       }}
       onClose={onClose}
     >
-      <Text c="dimmed">This signs {user.name} out everywhere. Their API tokens keep working.</Text>
+      <Text c="dimmed">
+        This signs {user.name} out everywhere, and revokes the API tokens that they made while signed in.
+      </Text>
       <NewPasswordInputs form={form} />
     </FormDialog>
   );
 }
 
-export function DeleteUserDialog({ user: { name }, onClose }: Props): ReactNode {
+export function DeleteUserDialog({ user, onClose }: Props): ReactNode {
+  const { name } = user;
   return (
     <DestructiveDialog
       title={`Delete user ${name}`}
       confirmLabel="Delete"
-      onConfirm={() => unwrap(api.DELETE('/users/{name}', { params: { path: { name } } }))}
+      onConfirm={() => unwrap(api.DELETE('/users/{name}', { params: { path: { name }, header: unchanged(user) } }))}
       onClose={onClose}
     >
       <Text>{name} is signed out, and all their API tokens are revoked. Scripts that use those tokens will fail.</Text>

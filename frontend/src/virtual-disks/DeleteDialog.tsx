@@ -3,6 +3,7 @@ import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { useMatch, useNavigate } from 'react-router';
 import { api, type Schemas, unwrap } from '../api/client';
+import { unchanged } from '../api/conditions';
 import { hasCode } from '../api/problem';
 import { fetchConnections } from '../exports/exports';
 import { hostsText } from '../exports/hosts';
@@ -34,7 +35,11 @@ export function DeleteDialog({ disk, exported, onClose }: Props): ReactNode {
 
   async function remove(): Promise<void> {
     setDeleting(true);
-    const params = { path: { name }, query: discardDirtyData ? { discardDirtyData } : undefined };
+    const params = {
+      path: { name },
+      header: unchanged(disk),
+      query: discardDirtyData ? { discardDirtyData } : undefined,
+    };
     await unwrap(api.DELETE('/virtual-disks/{name}', { params })).catch((error: unknown) => {
       setDeleting(false);
       if (hasCode(error, 'cache-dirty') || hasCode(error, 'dirty-data-unreachable')) setHeldBack(true);

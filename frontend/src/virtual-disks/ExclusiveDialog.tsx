@@ -2,6 +2,7 @@ import { Checkbox, Text } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import type { ReactNode } from 'react';
 import { api, type Schemas, unwrap } from '../api/client';
+import { unchanged } from '../api/conditions';
 import { FormDialog } from '../ui/FormDialog';
 import { notifyDone } from '../ui/notify';
 
@@ -13,8 +14,13 @@ export const EXCLUSIVE_PROMISE =
 const IMAGE_PROMISE =
   'Declaring it exclusive promises that only Hotblock appliances change the image, even while this one is stopped. If something else does, such as a rollback to a snapshot, hosts may read outdated data.';
 
-export function setExclusive(name: string, exclusive: boolean): Promise<unknown> {
-  return unwrap(api.PATCH('/virtual-disks/{name}', { params: { path: { name } }, body: { exclusive } }));
+export function setExclusive(disk: Schemas['VirtualDisk'], exclusive: boolean): Promise<Schemas['VirtualDisk']> {
+  return unwrap(
+    api.PATCH('/virtual-disks/{name}', {
+      params: { path: { name: disk.name }, header: unchanged(disk) },
+      body: { exclusive },
+    }),
+  );
 }
 
 export function ExclusiveDialog({ disk, onClose }: { disk: Schemas['VirtualDisk']; onClose: () => void }): ReactNode {
@@ -22,7 +28,7 @@ export function ExclusiveDialog({ disk, onClose }: { disk: Schemas['VirtualDisk'
   const form = useForm({ initialValues: { exclusive: disk.exclusive === true } });
 
   async function save({ exclusive }: { exclusive: boolean }): Promise<void> {
-    await setExclusive(name, exclusive);
+    await setExclusive(disk, exclusive);
     notifyDone(`${name} is ${exclusive ? 'exclusive' : 'not exclusive'}.`);
   }
 

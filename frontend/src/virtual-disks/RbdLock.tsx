@@ -2,6 +2,7 @@ import { Checkbox, type CheckboxProps, Stack, Text } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import type { ReactNode } from 'react';
 import { api, type Schemas, unwrap } from '../api/client';
+import { unchanged } from '../api/conditions';
 import { ActionButton } from '../ui/actions';
 import type { OpenDialog } from '../ui/Dialog';
 import { FormDialog } from '../ui/FormDialog';
@@ -23,10 +24,7 @@ export function LockLostNotice({ disk, open }: { disk: Schemas['VirtualDisk']; o
     <Notice tone="bad" title="The image’s lock is lost">
       <Stack gap="xs" align="flex-start">
         <Text>{disk.error}.</Text>
-        <ActionButton
-          variant="default"
-          onClick={() => open((close) => <TakeLockDialog name={disk.name} onClose={close} />)}
-        >
+        <ActionButton variant="default" onClick={() => open((close) => <TakeLockDialog disk={disk} onClose={close} />)}>
           Take the lock
         </ActionButton>
       </Stack>
@@ -34,11 +32,14 @@ export function LockLostNotice({ disk, open }: { disk: Schemas['VirtualDisk']; o
   );
 }
 
-function TakeLockDialog({ name, onClose }: { name: string; onClose: () => void }): ReactNode {
+function TakeLockDialog({ disk, onClose }: { disk: Schemas['VirtualDisk']; onClose: () => void }): ReactNode {
+  const { name } = disk;
   const form = useForm({ initialValues: { takeOver: false } });
 
   async function take(body: { takeOver: boolean }): Promise<void> {
-    await unwrap(api.POST('/virtual-disks/{name}/rbd-lock', { params: { path: { name } }, body }));
+    await unwrap(
+      api.POST('/virtual-disks/{name}/rbd-lock', { params: { path: { name }, header: unchanged(disk) }, body }),
+    );
     notifyDone(`${name} is served here again.`);
   }
 

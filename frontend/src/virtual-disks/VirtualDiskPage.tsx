@@ -111,7 +111,7 @@ function Details({ disk, exported }: { disk: Schemas['VirtualDisk']; exported?: 
       <ReservationsCard name={name} overIscsi={exported?.protocols.includes('iscsi') ?? false} open={open} />
       <AttachCard
         exported={exported}
-        onEdit={() => open((close) => <ExportDialog subject={name} exists={!!exported} onClose={close} />)}
+        onEdit={() => open((close) => <ExportDialog subject={exported ?? disk} onClose={close} />)}
       />
       {dialog}
     </Page>

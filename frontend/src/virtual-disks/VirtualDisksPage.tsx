@@ -83,6 +83,7 @@ function cacheCell({ cache }: Row): ReactNode {
       <Text size="xs" c="dimmed">
         {formatBytes(cache.capacityBytes)}{' '}
         {cache.sharedCache ? `of ${cache.sharedCache}` : `on ${count(cache.disks.length, 'SSD')}`}
+        {cache.dirtyBytes == null && cache.mode === 'write-back' && ', dirty data unknown'}
         {!!cache.dirtyBytes && `, ${formatBytes(cache.dirtyBytes)} dirty`}
       </Text>
     </>

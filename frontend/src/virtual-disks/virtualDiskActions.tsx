@@ -27,10 +27,10 @@ export function virtualDiskActions(disk: VirtualDisk, exported: Export | undefin
   };
   return [
     cachingAction(disk, open),
-    ...exportActions(disk.name, exported, open),
+    ...exportActions(exported ?? disk, open),
     {
       label: 'Grow',
-      disabledReason: disk.adoptDisk ? 'It has the size of its adopted disk.' : offline(disk),
+      disabledReason: offline(disk),
       onClick: () => open((close) => <GrowDialog disk={disk} onClose={close} />),
     },
     ...(disk.pool ? [] : [exclusiveUse]),
