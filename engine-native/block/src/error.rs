@@ -27,6 +27,7 @@ pub enum ErrorKind {
     CacheDirty = 19,
     Cancelled = 20,
     Miscompare = 21,
+    DiskChanged = 22,
 }
 
 impl ErrorKind {
@@ -53,6 +54,7 @@ impl ErrorKind {
             Self::CacheDirty => "cache-dirty",
             Self::Cancelled => "cancelled",
             Self::Miscompare => "miscompare",
+            Self::DiskChanged => "disk-changed",
         }
     }
 

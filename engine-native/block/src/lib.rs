@@ -24,7 +24,7 @@ pub use hint::will_need;
 pub use image::{Holder, Image, ImageName};
 pub use metered::{Counter, Metered};
 pub use paced::{Paced, SEEK, TRANSFER_BYTES_PER_SECOND};
-pub use platform::{Access, Platform, RawDisk};
+pub use platform::{Access, FileFacts, Platform, RawDisk};
 
 pub const KIB: u64 = 1 << 10;
 pub const MIB: u64 = 1 << 20;

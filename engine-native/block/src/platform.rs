@@ -27,8 +27,21 @@ pub struct RawDisk {
     pub busy: bool,
 }
 
+/// What a file system knows of a file that is a disk, or that backs a loop device.
+#[derive(Default)]
+pub struct FileFacts {
+    /// It stays through renames and restarts, and no copy has it.
+    pub identity: Option<String>,
+    /// Where the first few of its parts that are not holes begin.
+    pub data_offsets: Vec<u64>,
+}
+
 pub trait Platform {
     fn open<'a>(&'a self, path: &'a str, access: Access) -> Pooled<'a, Result<RawDisk>>;
+
+    fn file_facts<'a>(&'a self, _path: &'a str) -> Pooled<'a, FileFacts> {
+        Pooled::new(async { FileFacts::default() })
+    }
 
     /// Connects to a Ceph cluster and opens an image, without its lock. The future may be dropped.
     fn open_image(&self, name: ImageName) -> Pooled<'_, Result<Rc<dyn Image>>>;

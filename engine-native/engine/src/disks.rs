@@ -2,15 +2,22 @@
 
 use std::rc::Rc;
 
-use hotblock_block::{Access, Device, Disk, ErrorKind, Result};
+use hotblock_block::{Access, Buffer, Device, Disk, ErrorKind, KIB, PAGE_BYTES, Result, align_down};
 use hotblock_cache::JournalSummary;
 use hotblock_format::label::{self, STATE_FILE_BYTES};
-use hotblock_format::{DiskId, Label, Role};
+use hotblock_format::{DiskId, Fingerprint, Label, Role, signatures};
 use hotblock_pool::{Found, LabelStore, Labelled};
+use hotblock_rt::join_all;
 use uuid::Uuid;
 
 use crate::Engine;
-use crate::protocol::{Content, DirtyRange, DiskRef, Inspection, JournalState, Probe};
+use crate::adopted::likeness;
+use crate::protocol::{Comparison, Content, DirtyRange, DiskRef, Inspection, JournalState, Probe};
+
+/// A hard disk takes about a second over as many places.
+const MIDDLE_PARTS: u64 = 128;
+const MIDDLE_SAMPLE_BYTES: u64 = 16 * KIB;
+const MIDDLE_READS_AT_ONCE: usize = 32;
 
 fn content(label: Label) -> Content {
     let disk_id = label.disk;
@@ -44,15 +51,18 @@ pub(crate) fn owner(found: &Found) -> Option<Uuid> {
 
 impl Engine {
     pub(crate) async fn claim(&self, disk: &DiskRef) -> Result<(Labelled, Found)> {
-        Labelled::examine(disk.id, Labelled::claim(&*self.platform, &disk.path, disk.simulated).await?).await
+        let claimed = Labelled::claim(&*self.platform, &disk.path, disk.simulated).await?;
+        if disk.hosted { Ok(Labelled::of_hosts(disk.id, claimed)) } else { Labelled::examine(disk.id, claimed).await }
     }
 
     pub(crate) async fn probe(&self, path: &str) -> Result<Probe> {
         let raw = self.platform.open(path, Access::Look).await?;
         let (sector_bytes, busy) = (raw.sector_bytes as u32, raw.busy);
         let disk = Rc::new(Disk::new(path, raw));
-        let content = match Labelled::examine(DiskId(Uuid::nil()), Rc::clone(&disk)).await {
-            Ok((_, Found::Blank)) => Content::Blank,
+        let examined = Labelled::examine(DiskId(Uuid::nil()), Rc::clone(&disk)).await;
+        let has_blank_ends = matches!(examined, Ok((_, Found::Blank)));
+        let content = match examined {
+            Ok((_, Found::Blank)) => disk.impatiently(self.probe_middle(&disk)).await?,
             Ok((_, Found::Foreign(description))) => Content::Foreign { description: description.into() },
             Ok((_, Found::Label(label))) => content(*label),
             Err(error) if matches!(error.kind, ErrorKind::UnknownFormat | ErrorKind::DamagedMetadata) => {
@@ -60,7 +70,38 @@ impl Engine {
             }
             Err(error) => return Err(error),
         };
-        Ok(Probe { size_bytes: disk.size_bytes(), sector_bytes, busy, content })
+        Ok(Probe { size_bytes: disk.size_bytes(), sector_bytes, busy, has_blank_ends, content })
+    }
+
+    /// For a disk whose ends are blank.
+    async fn probe_middle(&self, disk: &Disk) -> Result<Content> {
+        let size_bytes = disk.size_bytes();
+        let spread = (1..MIDDLE_PARTS).map(|part| size_bytes / MIDDLE_PARTS * part);
+        let offsets: Vec<_> = spread.chain(self.platform.file_facts(disk.path()).await.data_offsets).collect();
+        let has_data = async |offset: &u64| {
+            let start = align_down(*offset, PAGE_BYTES).min(size_bytes);
+            let mut bytes = Buffer::zeroed(MIDDLE_SAMPLE_BYTES.min(size_bytes - start) as usize);
+            disk.read(start, &mut bytes).await.map(|()| signatures::has_data(&bytes))
+        };
+        for some in offsets.chunks(MIDDLE_READS_AT_ONCE) {
+            // A bad sector is no reason to refuse a disk.
+            if join_all(some.iter().map(has_data)).await.into_iter().flatten().any(|found| found) {
+                return Ok(Content::Foreign { description: signatures::UNKNOWN_DATA.into() });
+            }
+        }
+        let description = format!("no data at its ends or at {} places between", MIDDLE_PARTS - 1);
+        disk.error().filter(|_| disk.is_broken()).map_or(Ok(Content::Blank { description }), Err)
+    }
+
+    pub(crate) async fn compare(
+        &self,
+        path: &str,
+        hardware_id: Option<String>,
+        print: &Fingerprint,
+    ) -> Result<Comparison> {
+        let disk = Disk::new(path, self.platform.open(path, Access::Look).await?);
+        let identity = likeness::identity(&*self.platform, path, hardware_id).await;
+        disk.impatiently(likeness::compare(&disk, identity.as_deref(), print)).await
     }
 
     pub(crate) async fn inspect(&self, path: &str, with_journal: bool) -> Result<Inspection> {
@@ -119,8 +160,9 @@ impl Engine {
     }
 
     pub(crate) async fn release_disk(&self, path: &str, from: Uuid) -> Result {
-        let (mut disk, found) =
-            self.claim(&DiskRef { id: DiskId(Uuid::nil()), path: path.into(), simulated: false }).await?;
+        let (mut disk, found) = self
+            .claim(&DiskRef { id: DiskId(Uuid::nil()), path: path.into(), simulated: false, hosted: false })
+            .await?;
         match &found {
             Found::Label(label) if owner(&found) == Some(from) => {
                 disk.id = label.disk;

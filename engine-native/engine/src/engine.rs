@@ -31,8 +31,15 @@ pub struct Engine {
     pub(crate) turns: Rc<RangeLock>,
 }
 
-fn reply<'a, T: Serialize>(command: impl Future<Output = Result<T>> + 'a) -> Pooled<'a, Result<Value>> {
-    Pooled::new(async { Ok(json!(command.await?)) })
+/// A reply goes straight to text: a tree of values for a long one would hold the loop many times as long.
+fn reply<'a, T: Serialize>(command: impl Future<Output = Result<T>> + 'a) -> Pooled<'a, Result<Vec<u8>>> {
+    #[derive(Serialize)]
+    struct Success<T> {
+        ok: T,
+    }
+    Pooled::new(async {
+        serde_json::to_vec(&Success { ok: command.await? }).map_err(|error| ErrorKind::Internal.because(error))
+    })
 }
 
 pub(crate) async fn turn_in(turns: &RangeLock, object: Uuid) -> RangeGuard<'_> {
@@ -57,18 +64,22 @@ impl Engine {
         self.virtual_disks.borrow().get(&handle).cloned()
     }
 
-    /// Runs a command given as JSON, and returns the whole reply.
+    /// As [`Engine::answer`], for a caller that reads the reply itself.
     pub async fn control(&self, command: &[u8]) -> Value {
+        serde_json::from_slice(&self.answer(command).await).expect("a reply is JSON")
+    }
+
+    /// Runs a command given as JSON, and returns the whole reply.
+    pub async fn answer(&self, command: &[u8]) -> Vec<u8> {
         let outcome = match serde_json::from_slice(command) {
             Ok(command) => {
                 catch_panic(self.run(command)).await.unwrap_or_else(|panic| Err(ErrorKind::Internal.because(panic)))
             }
             Err(error) => Err(ErrorKind::InvalidRequest.because(error)),
         };
-        match outcome {
-            Ok(value) => json!({ "ok": value }),
-            Err(error) => json!({ "error": { "code": error.kind.code(), "detail": error.to_string() } }),
-        }
+        outcome.unwrap_or_else(|error| {
+            json!({ "error": { "code": error.kind.code(), "detail": error.to_string() } }).to_string().into_bytes()
+        })
     }
 
     /// Closes everything. A disk that fails here is recovered from at the next start, like a crash.
@@ -86,12 +97,15 @@ impl Engine {
         join_all(pools.into_iter().map(|id| self.close_pool(id))).await;
     }
 
-    fn run(&self, command: Command) -> Pooled<'_, Result<Value>> {
+    fn run(&self, command: Command) -> Pooled<'_, Result<Vec<u8>>> {
         match command {
             Command::Status => reply(async { Ok(self.status()) }),
             Command::IoTypes => reply(async { Ok(caching::io_types()) }),
             Command::ProbeDisk { path } => reply(async move { self.probe(&path).await }),
             Command::InspectDisk { path, journal } => reply(async move { self.inspect(&path, journal).await }),
+            Command::CompareDisk { path, hardware_id, fingerprint } => {
+                reply(async move { self.compare(&path, hardware_id, &fingerprint).await })
+            }
             Command::ReleaseDisk { path, owner } => reply(async move { self.release_disk(&path, owner).await }),
             Command::CreatePool { id, name, raid, disks, wipe, state_file } => {
                 reply(self.create_pool(id, name, raid, disks, wipe, state_file))

@@ -3,35 +3,33 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use hotblock_block::{Access, Device, Disk, Error, ErrorKind, ImageName, Platform, Result, SECTOR_BYTES, align_down};
-use hotblock_format::label::STATE_FILE_BYTES;
+use hotblock_block::{Device, Error, ErrorKind, ImageName, Platform, Result, SECTOR_BYTES, align_down};
 use hotblock_format::{
     Custody, DiskId, ImageRecord, LARGEST_DISK_BYTES, Label, Role, VirtualDiskId, VirtualDiskRecord,
 };
-use hotblock_pool::LabelStore;
 use hotblock_rbd::{Claim, Claimant, Tenure, in_time};
 use hotblock_rt::Semaphore;
 
 use crate::protocol::{ImageClaim, ImageRef};
+use crate::state_file::{Patience, StateFile};
 
 pub(crate) struct ImageHome {
     pub tenure: Rc<Tenure>,
     pub is_exclusive: bool,
     name: ImageName,
-    state: StateFile,
+    state: State,
 }
 
-struct StateFile {
-    store: LabelStore,
+struct State {
+    file: Rc<StateFile>,
     record: RefCell<ImageRecord>,
     saving: Semaphore,
 }
 
-impl StateFile {
-    async fn load(platform: &dyn Platform, path: &str, id: VirtualDiskId, name: String) -> Result<Self> {
-        let file = platform.open(path, Access::StateFile { size_bytes: STATE_FILE_BYTES }).await?;
-        let (store, label) = LabelStore::load(Rc::new(Disk::new(path, file)), STATE_FILE_BYTES).await?;
-        let record = match label.map(|label| label.role) {
+impl State {
+    async fn load(platform: &Rc<dyn Platform>, path: &str, id: VirtualDiskId, name: String) -> Result<Self> {
+        let (file, role) = StateFile::load(platform, path).await?;
+        let record = match role {
             None => ImageRecord {
                 virtual_disk: VirtualDiskRecord::new(id, name, SECTOR_BYTES),
                 custody: Custody::default(),
@@ -39,7 +37,7 @@ impl StateFile {
             Some(Role::Image(record)) if record.virtual_disk.id == id => record,
             Some(_) => return Err(ErrorKind::DamagedMetadata.because("it is another virtual disk's").about(path)),
         };
-        Ok(Self { store, record: RefCell::new(record), saving: Semaphore::default() })
+        Ok(Self { file, record: RefCell::new(record), saving: Semaphore::default() })
     }
 
     async fn update(&self, change: impl FnOnce(&mut ImageRecord)) -> Result {
@@ -48,7 +46,7 @@ impl StateFile {
         change(&mut record);
         let VirtualDiskRecord { id, size_bytes, .. } = record.virtual_disk;
         let label = Label { disk: DiskId(id.0), size_bytes, role: Role::Image(record.clone()) };
-        self.store.write(&label).await.map(|()| drop(self.record.replace(record)))
+        self.file.write(label, Patience::Long).await.map(|()| drop(self.record.replace(record)))
     }
 }
 
@@ -57,7 +55,7 @@ fn check_size(old_bytes: u64, new_bytes: u64) -> Result {
         Err(ErrorKind::InvalidRequest.because("a virtual disk has 512 bytes to 4 PiB, in whole sectors"))
     } else if new_bytes < old_bytes {
         Err(ErrorKind::DiskResized.because(format_args!(
-            "it had {old_bytes} bytes and has {new_bytes} now; give it its old size back, or make the virtual disk anew"
+            "it had {old_bytes} bytes and has {new_bytes} bytes now; give it its old size back, or make the virtual disk anew"
         )))
     } else {
         Ok(())
@@ -67,7 +65,7 @@ fn check_size(old_bytes: u64, new_bytes: u64) -> Result {
 impl ImageHome {
     /// Returns as the image's owner, with a lease. The caller ends that with [`ImageHome::close`].
     pub async fn open(platform: &Rc<dyn Platform>, id: VirtualDiskId, at: ImageRef) -> Result<Self> {
-        let state = StateFile::load(&**platform, &at.state_file, id, at.name.clone()).await?;
+        let state = State::load(platform, &at.state_file, id, at.name.clone()).await?;
         let name = ImageName { config: at.config, user: at.user, pool: at.pool, image: at.image };
         let claim = match at.claim {
             ImageClaim::Resume => Claim::Resume,

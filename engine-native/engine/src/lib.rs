@@ -1,5 +1,6 @@
 //! The pools and virtual disks of one event loop, and the commands that manage them.
 
+mod adopted;
 mod advice;
 mod caching;
 mod disks;
@@ -10,6 +11,7 @@ mod image_home;
 mod pools;
 pub mod protocol;
 mod shared_caches;
+mod state_file;
 mod status;
 mod tenants;
 mod traffic;

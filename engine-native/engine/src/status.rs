@@ -5,7 +5,6 @@ use hotblock_cache::{Cache, SsdHealth};
 use hotblock_format::{DiskId, Member, Mode};
 use hotblock_pool::{MemberHealth, Pool};
 
-use crate::home::Home;
 use crate::protocol::{
     CacheStatus, DiskState, DiskStatus, Health, Loading, PoolStatus, Status, VirtualDiskStatus, VirtualDiskSummary,
 };
@@ -83,6 +82,7 @@ pub(crate) fn of_pool(pool: &Pool) -> PoolStatus {
 
 pub(crate) fn of_virtual_disk(disk: &VirtualDisk) -> VirtualDiskStatus {
     let error = disk.stopped().or_else(|| disk.home.error());
+    let passes_by = disk.home.adopted().is_some_and(|adopted| adopted.is_behind());
     VirtualDiskStatus {
         id: disk.id,
         handle: disk.handle,
@@ -90,11 +90,11 @@ pub(crate) fn of_virtual_disk(disk: &VirtualDisk) -> VirtualDiskStatus {
         state: if error.is_none() { Health::Online } else { Health::Offline },
         error: error.map(|error| error.to_string()),
         needs_reopening: disk.stopped().is_some() || disk.home.needs_reopening(),
-        adopted_disk: match &*disk.home {
-            Home::Adopted(adopted) => Some(of_disk(adopted.disk_id, &adopted.disk)),
-            Home::Pool { .. } | Home::Image(_) => None,
-        },
-        cache: disk.cache().and_then(|cache| of_cache(&cache, disk.size_bytes())),
+        adopted_disk: disk.home.adopted().map(|adopted| of_disk(adopted.disk_id, &adopted.disk)),
+        cache: disk.cache().and_then(|cache| of_cache(&cache, disk.size_bytes())).map(|cache| CacheStatus {
+            active_mode: if passes_by { Mode::WriteThrough } else { cache.active_mode },
+            ..cache
+        }),
     }
 }
 

@@ -258,7 +258,16 @@ impl VirtualDisk {
     pub(crate) async fn set_reservations(&self, text: String) -> Result {
         let _pass = self.requests.enter().await;
         self.stopped.borrow().clone().map_or(Ok(()), Err)?;
-        self.home.set_reservations(text).await
+        self.home.set_reservations(text).await?;
+        self.copy_state().await;
+        Ok(())
+    }
+
+    /// Brings what an adopted disk's SSDs keep of its state file up to date.
+    pub(crate) async fn copy_state(&self) {
+        if let Some(cache) = self.cache().filter(|_| self.home.adopted().is_some()) {
+            cache.relabel().await;
+        }
     }
 
     /// Swaps caches between requests, so that no write passes a cache by, and ends the old one's work.
@@ -275,6 +284,10 @@ impl VirtualDisk {
     pub(crate) async fn close(&self) {
         self.stopped.borrow_mut().get_or_insert(ErrorKind::Offline.because("the virtual disk is closed"));
         let shut = self.requests.shut().await;
+        if let Some(adopted) = self.home.adopted() {
+            adopted.stop().await;
+            self.copy_state().await;
+        }
         // A failure here is no worse than a power cut: no host was told that this data is safe.
         if let Some(cache) = self.cache.take() {
             let _ = cache.close().await;
@@ -286,6 +299,9 @@ impl VirtualDisk {
         let _ = self.backing.flush().await;
         if let Some(image) = self.home.image() {
             image.close().await;
+        }
+        if let Some(adopted) = self.home.adopted() {
+            adopted.close().await;
         }
     }
 

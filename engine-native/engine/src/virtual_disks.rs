@@ -4,9 +4,9 @@ use std::rc::{Rc, Weak};
 
 use hotblock_block::{ErrorKind, Result};
 use hotblock_cache::{Cache, Progress, Start};
-use hotblock_format::{DiskId, PoolId, Role, SsdLabel, VirtualDiskId};
-use hotblock_pool::{Found, Labelled};
+use hotblock_format::{PoolId, VirtualDiskId};
 
+use crate::adopted::Adopted;
 use crate::home::Home;
 use crate::image_home::ImageHome;
 use crate::protocol::{Backing, DiskRef, VirtualDiskStatus};
@@ -42,10 +42,10 @@ impl Engine {
                 start = if image.cache_is_void() { Start::DirtyOnly } else { start };
                 Home::Image(Box::new(image))
             }
-            Backing::Adopted { disk, name, exclusive, state_file, import } => {
-                let imported = import.then(|| newest_label(id, &offered.found));
-                start = if import { Start::DirtyOnly } else { start };
-                Home::adopt(&*self.platform, id, name, &disk, exclusive, &state_file, imported).await?
+            Backing::Adopted(at) => {
+                let adopted = Box::pin(Adopted::open(&self.platform, id, at, &offered.found)).await?;
+                start = if adopted.cache_is_void() { Start::DirtyOnly } else { start };
+                Home::Adopted(Rc::new(adopted))
             }
         };
         self.last_handle.set(self.last_handle.get() + 1);
@@ -67,6 +67,18 @@ impl Engine {
         if let Some(image) = disk.home.image().filter(|_| disk.stopped().is_none()) {
             image.trust_cache().await;
         }
+        if let Some(adopted) = disk.home.adopted() {
+            if disk.stopped().is_none() {
+                adopted.trust_cache().await;
+            }
+            disk.copy_state().await;
+            let open = Rc::downgrade(&disk);
+            adopted.start(async move || {
+                if let Some(disk) = open.upgrade() {
+                    disk.copy_state().await;
+                }
+            });
+        }
         self.virtual_disks.borrow_mut().insert(disk.handle, Rc::clone(&disk));
         Ok(status::of_virtual_disk(&disk))
     }
@@ -75,6 +87,7 @@ impl Engine {
         let _turn = self.turn(id.0).await;
         let disk = self.virtual_disk(id)?;
         disk.home.grow(size_bytes).await?;
+        disk.copy_state().await;
         Ok(status::of_virtual_disk(&disk))
     }
 
@@ -133,22 +146,4 @@ impl Engine {
             disk.close().await;
         }
     }
-}
-
-/// The latest copy of the virtual disk's cache record among these SSDs.
-fn newest_label(id: VirtualDiskId, ssds: &[(DiskId, Result<(Labelled, Found)>)]) -> Result<SsdLabel> {
-    let labels = ssds.iter().filter_map(|(_, opened)| match opened {
-        Ok((_, Found::Label(label))) => match &label.role {
-            Role::Cache(label) if label.owner.virtual_disk == id => Some(label),
-            _ => None,
-        },
-        _ => None,
-    });
-    let labels: Vec<_> = labels.collect();
-    if labels.iter().any(|label| label.cache.id != labels[0].cache.id) {
-        return Err(ErrorKind::InvalidRequest
-            .because("these SSDs are from different caches of that virtual disk; leave out the older ones"));
-    }
-    let newest = labels.into_iter().max_by_key(|label| label.cache.revision);
-    newest.cloned().ok_or_else(|| ErrorKind::DiskMissing.because("none of these SSDs caches that virtual disk"))
 }

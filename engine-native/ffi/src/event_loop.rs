@@ -115,7 +115,7 @@ impl HbLoop {
     pub(crate) fn control(&self, tag: u64, command: Vec<u8>) {
         let shared = Rc::clone(&self.shared);
         hotblock_rt::spawn(async move {
-            let reply = shared.engine.control(&command).await.to_string().into_bytes();
+            let reply = shared.engine.answer(&command).await;
             shared.completions.borrow_mut().push_back(HbCompletion { tag, status: 0, reply_bytes: reply.len() as u32 });
             shared.replies.borrow_mut().insert(tag, reply);
         });

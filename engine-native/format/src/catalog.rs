@@ -211,7 +211,7 @@ impl VirtualDiskRecord {
         self.extents.iter().map(|extent| extent.length_bytes).sum()
     }
 
-    pub(crate) fn validate(&self) -> Result {
+    pub fn validate(&self) -> Result {
         let size_fits = (1..=LARGEST_DISK_BYTES).contains(&self.size_bytes);
         require(size_fits && self.size_bytes.is_multiple_of(SECTOR_BYTES), "a virtual disk of an impossible size")?;
         self.adoption.iter().try_for_each(Adoption::validate)?;

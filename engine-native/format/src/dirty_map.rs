@@ -59,6 +59,16 @@ impl DirtyMap {
         runs.map(|run| run[0] << self.shift..(run[0] + run.len() as u64) << self.shift).collect()
     }
 
+    /// The regions that both have.
+    #[must_use]
+    pub fn common(self, other: Self) -> Self {
+        let (fine, coarse) = if self.shift <= other.shift { (self, other) } else { (other, self) };
+        let mut both = Self { bits: [0; 4], ..fine };
+        let is_shared = |region: &u64| coarse.has(region >> (coarse.shift - fine.shift));
+        fine.regions().filter(is_shared).for_each(|region| both.set(region));
+        both
+    }
+
     pub(crate) fn is_valid(&self) -> bool {
         (SMALLEST_SHIFT..=44).contains(&self.shift)
     }
@@ -67,7 +77,11 @@ impl DirtyMap {
         self.bits[region as usize / 64] |= 1 << (region % 64);
     }
 
+    fn has(&self, region: u64) -> bool {
+        self.bits[region as usize / 64] >> (region % 64) & 1 == 1
+    }
+
     fn regions(self) -> impl Iterator<Item = u64> {
-        (0..REGIONS).filter(move |region| self.bits[*region as usize / 64] >> (region % 64) & 1 == 1)
+        (0..REGIONS).filter(move |&region| self.has(region))
     }
 }

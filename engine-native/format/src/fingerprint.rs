@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use hotblock_block::{PAGE_BYTES, Result};
 use serde::{Deserialize, Serialize};
+use uuid::Uuid;
 
 use crate::{LARGEST_DISK_BYTES, checksum, require};
 
@@ -33,8 +34,12 @@ pub struct Sample {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Adoption {
+    /// New with each state file that is made or imported. Only revisions of one lineage can be compared.
+    pub lineage: Uuid,
     /// Rises with each write of the state file.
     pub revision: u64,
+    /// The disk may have changed behind the cache, which has not dropped its clean entries since.
+    pub cache_is_void: bool,
     pub fingerprint: Fingerprint,
 }
 
@@ -45,6 +50,8 @@ pub struct StateCopy {
     pub size_bytes: u64,
     pub adoption: Adoption,
     pub reservations: String,
+    /// The state file could not be written, so this fingerprint is newer than the file's.
+    pub is_ahead: bool,
 }
 
 impl Sample {

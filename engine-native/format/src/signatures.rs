@@ -16,9 +16,14 @@ const SIGNATURES: &[(usize, &[u8], &str)] = &[
     (510, b"\x55\xaa", "a partition table or a FAT file system"),
 ];
 
+pub const UNKNOWN_DATA: &str = "data of an unknown kind";
+
+pub fn has_data(bytes: &[u8]) -> bool {
+    bytes.iter().fold(0, |all, byte| all | byte) != 0
+}
+
 /// Given both ends of a disk, describes its data, or returns nothing for a blank disk.
 pub fn describe(head: &[u8], tail: &[u8]) -> Option<&'static str> {
     let known = SIGNATURES.iter().find(|(at, magic, _)| head.get(*at..).is_some_and(|rest| rest.starts_with(magic)));
-    let has_data = || [head, tail].iter().any(|end| end.iter().fold(0, |all, byte| all | byte) != 0);
-    known.map(|(_, _, name)| *name).or_else(|| has_data().then_some("data of an unknown kind"))
+    known.map(|(_, _, name)| *name).or_else(|| (has_data(head) || has_data(tail)).then_some(UNKNOWN_DATA))
 }

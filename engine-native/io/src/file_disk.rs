@@ -1,8 +1,9 @@
 //! An open block device or file as a [`Device`].
 
 use std::cell::Cell;
+use std::fmt::Display;
 use std::fs::File;
-use std::io;
+use std::io::{self, Seek, SeekFrom};
 use std::ops::Range;
 use std::os::fd::AsRawFd;
 use std::rc::Rc;
@@ -11,9 +12,11 @@ use std::sync::Arc;
 use hotblock_block::{Device, Effort, Error, ErrorKind, Op, Result};
 use hotblock_rt::Semaphore;
 use rustix::fs::{FallocateFlags, FlockOperation};
+use rustix::io::Errno;
 use rustix::ioctl::{Opcode, Setter};
 
 use crate::Driver;
+use crate::failure::{self, Retries};
 use crate::merging::Work;
 use crate::open::{Kind, Opened};
 use crate::staging::LONGEST_BYTES;
@@ -44,34 +47,29 @@ pub(crate) struct FileDisk {
     kind: Kind,
     route: Route,
     size_bytes: u64,
+    punches_quickly: bool,
     in_flight: Semaphore,
     /// Final: a write would lengthen a file again, and leave holes that read as zeros.
     has_shrunk: Cell<bool>,
-}
-
-fn failure(what: &str, offset: u64, error: &io::Error) -> Error {
-    let kind = match error.kind() {
-        io::ErrorKind::StorageFull => ErrorKind::NotEnoughSpace,
-        _ => ErrorKind::Io,
-    };
-    kind.because(format_args!("{what} at byte {offset} failed: {error}"))
 }
 
 impl FileDisk {
     pub fn new(driver: Rc<Driver>, opened: Opened) -> Self {
         let (route, depth) = match opened.kind {
             Kind::RamFile => (Route::Inline, 16),
+            Kind::StateFile => (Route::Threads, 4),
             _ if !driver.has_ring() => (Route::Threads, 32),
             Kind::FuseFile => (Route::RingWorkers, 16),
             Kind::BlockDevice | Kind::File => (Route::Ring, 256),
         };
-        let Opened { file, kind, size_bytes, .. } = opened;
+        let Opened { file, kind, size_bytes, punches_quickly, .. } = opened;
         Self {
             driver,
             descriptor: Rc::new(Descriptor { file: Some(file), kind }),
             kind,
             route,
             size_bytes,
+            punches_quickly,
             in_flight: Semaphore::new(depth),
             has_shrunk: Cell::new(false),
         }
@@ -113,30 +111,57 @@ impl FileDisk {
     }
 
     async fn transfer(&self, mut offset: u64, mut rest: Memory<'_>) -> Result {
-        let what = if rest.is_write() { "a write" } else { "a read" };
+        let (what, mut retries) = (if rest.is_write() { "a write" } else { "a read" }, Retries::default());
         while rest.len() > 0 {
-            if self.has_shrunk.get() {
-                return Err(failure(what, offset, &io::Error::other("the disk has shrunk since it was opened")));
-            }
             let moved = match self.route {
+                _ if self.has_shrunk.get() => Err(shrunk()),
                 Route::Inline => rest.transfer(self.file(), offset),
                 _ => self.stage(&mut rest, offset).await,
             };
             match moved {
                 Ok(0) => self.has_shrunk.set(true),
                 Ok(bytes) => (rest, offset) = (rest.skip(bytes), offset + bytes as u64),
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(failure(what, offset, &error)),
+                Err(error) if retries.allow(&error).await => {}
+                Err(error) => return Err(Box::pin(self.explain(format!("{what} at byte {offset}"), error)).await),
             }
         }
         Ok(())
     }
 
-    /// On a block device too this zeroes without writing, or is refused.
-    async fn punch_hole(&self, range: Range<u64>) -> rustix::io::Result<()> {
-        let flags = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
-        self.on_thread(move |file| rustix::fs::fallocate(file, flags, range.start, range.end - range.start)).await
+    async fn explain(&self, what: impl Display, error: io::Error) -> Error {
+        let has_no_size = self.kind == Kind::BlockDevice
+            && self.on_thread(|mut file| file.seek(SeekFrom::End(0)).is_ok_and(|bytes| bytes == 0)).await;
+        failure::explain(what, &error, has_no_size)
     }
+
+    /// On a block device too this zeroes, or is refused.
+    async fn punch_hole(&self, range: Range<u64>) -> io::Result<()> {
+        let (flags, mut retries) = (FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE, Retries::default());
+        let punch = move |file: &File| rustix::fs::fallocate(file, flags, range.start, range.end - range.start);
+        loop {
+            match self.on_thread(punch).await.map_err(io::Error::from) {
+                Err(error) if retries.allow(&error).await => {}
+                punched => return punched,
+            }
+        }
+    }
+
+    async fn sync(&self) -> io::Result<()> {
+        match self.route {
+            _ if self.has_shrunk.get() => Err(shrunk()),
+            Route::Inline => Ok(()),
+            Route::Threads => self.on_thread(File::sync_data).await,
+            Route::Ring | Route::RingWorkers => {
+                let uses = Rc::clone(&self.descriptor);
+                // SAFETY: there is no buffer, and `uses` keeps the descriptor open.
+                unsafe { self.driver.submit(self.file().as_raw_fd(), Work::Flush, uses) }.await.0.map(drop)
+            }
+        }
+    }
+}
+
+fn shrunk() -> io::Error {
+    io::Error::other("the disk has shrunk since it was opened")
 }
 
 impl Device for FileDisk {
@@ -154,31 +179,29 @@ impl Device for FileDisk {
 
     fn flush(&self) -> Op<'_> {
         Op::new(async {
-            let flushed = match self.route {
-                _ if self.has_shrunk.get() => Err(io::Error::other("the disk has shrunk since it was opened")),
-                Route::Inline => Ok(()),
-                Route::Threads => self.on_thread(File::sync_data).await,
-                Route::Ring | Route::RingWorkers => {
-                    let uses = Rc::clone(&self.descriptor);
-                    // SAFETY: there is no buffer, and `uses` keeps the descriptor open.
-                    unsafe { self.driver.submit(self.file().as_raw_fd(), Work::Flush, uses) }.await.0.map(drop)
+            let mut retries = Retries::default();
+            loop {
+                match self.sync().await {
+                    Ok(()) => return Ok(()),
+                    Err(error) if retries.allow(&error).await => {}
+                    Err(error) => return Err(Box::pin(self.explain("a flush", error)).await),
                 }
-            };
-            flushed.map_err(|error| ErrorKind::Io.because(format_args!("a flush failed: {error}")))
+            }
         })
     }
 
-    fn zero(&self, range: Range<u64>, _: Effort) -> Op<'_> {
+    fn zero(&self, range: Range<u64>, effort: Effort) -> Op<'_> {
         Op::new(async move {
+            let refusal = || Err(ErrorKind::NotSupported.because("the disk has no quick way to zero"));
             // nbdfuse, for one, turns a hole into a trim, which need not read as zeros.
-            let punched = match self.kind {
-                Kind::FuseFile => Err(rustix::io::Errno::OPNOTSUPP),
-                _ => self.punch_hole(range.clone()).await,
-            };
-            punched.map_err(|error| match error {
-                rustix::io::Errno::OPNOTSUPP => ErrorKind::NotSupported.because("the disk has no quick way to zero"),
-                _ => failure("zeroing", range.start, &error.into()),
-            })
+            if self.kind == Kind::FuseFile || (effort == Effort::Cheap && !self.punches_quickly) {
+                return refusal();
+            }
+            match self.punch_hole(range.clone()).await {
+                Ok(()) => Ok(()),
+                Err(error) if Errno::from_io_error(&error) == Some(Errno::OPNOTSUPP) => refusal(),
+                Err(error) => Err(self.explain(format!("zeroing at byte {}", range.start), error).await),
+            }
         })
     }
 
@@ -193,6 +216,7 @@ impl Device for FileDisk {
                         rustix::ioctl::ioctl(file, Setter::<BLKDISCARD, _>::new(span))
                     })
                     .await
+                    .map_err(io::Error::from)
                 }
                 _ => self.punch_hole(range).await,
             };
@@ -203,11 +227,14 @@ impl Device for FileDisk {
 
 impl Drop for Descriptor {
     fn drop(&mut self) {
-        // Closing a FUSE file waits for its server, which may be the reason that the disk is being let go.
-        if self.kind == Kind::FuseFile
+        // Closing waits for a FUSE file's server, or for a frozen data folder, which may be why it is being let go.
+        if matches!(self.kind, Kind::FuseFile | Kind::StateFile)
             && let Some(file) = self.file.take().and_then(Arc::into_inner)
         {
-            let _ = rustix::fs::flock(&file, FlockOperation::Unlock);
+            // On NFS this would wait too.
+            if self.kind == Kind::FuseFile {
+                let _ = rustix::fs::flock(&file, FlockOperation::Unlock);
+            }
             let _ = std::thread::Builder::new().spawn(move || drop(file));
         }
     }

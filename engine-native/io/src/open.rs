@@ -12,6 +12,8 @@ use hotblock_block::{Access, ErrorKind, PAGE_BYTES, Result, SECTOR_BYTES};
 use rustix::fs::{AtFlags, FallocateFlags, FlockOperation, Mode, OFlags, StatxFlags};
 use rustix::io::Errno;
 
+use crate::sysfs::Sysfs;
+
 /// The kernel lets go of a killed process's disks a little after the process has gone, and udev
 /// looks at a disk whenever it is closed.
 const WAIT_FOR_HOLDER: Duration = Duration::from_secs(4);
@@ -24,6 +26,8 @@ pub(crate) enum Kind {
     File,
     RamFile,
     FuseFile,
+    /// In the data folder, which may freeze, and must not take the loop with it.
+    StateFile,
 }
 
 pub(crate) struct Opened {
@@ -32,6 +36,7 @@ pub(crate) struct Opened {
     pub size_bytes: u64,
     pub sector_bytes: u64,
     pub busy: bool,
+    pub punches_quickly: bool,
 }
 
 pub(crate) fn open(path: &str, access: Access) -> Result<Opened> {
@@ -40,7 +45,8 @@ pub(crate) fn open(path: &str, access: Access) -> Result<Opened> {
         Access::Claim => claim(path).and_then(|file| describe(file, false)),
         Access::Share => patiently(|| share(path)).and_then(|file| describe(file, false)),
         Access::StateFile { size_bytes } => {
-            make_state_file(Path::new(path), size_bytes).and_then(|()| describe(claim(path)?, false))
+            let opened = make_state_file(Path::new(path), size_bytes).and_then(|()| describe(claim(path)?, false));
+            opened.map(|opened| Opened { kind: Kind::StateFile, ..opened })
         }
     };
     opened.map_err(|error| match error.kind() {
@@ -153,13 +159,14 @@ fn describe(file: impl Into<Arc<File>>, busy: bool) -> io::Result<Opened> {
     let sector_bytes = match kind {
         Kind::BlockDevice => rustix::fs::ioctl_blksszget(&file)?.into(),
         Kind::RamFile | Kind::FuseFile => SECTOR_BYTES,
-        Kind::File => direct_alignment(&file).unwrap_or(PAGE_BYTES),
+        Kind::File | Kind::StateFile => direct_alignment(&file).unwrap_or(PAGE_BYTES),
     };
     if ![512, 1024, 2048, 4096].contains(&sector_bytes) {
         let reason = format!("its sectors have {sector_bytes} bytes; format it with 512 or 4096");
         return Err(io::Error::new(io::ErrorKind::Unsupported, reason));
     }
-    Ok(Opened { size_bytes: (&*file).seek(SeekFrom::End(0))?, file, kind, sector_bytes, busy })
+    let punches_quickly = kind != Kind::BlockDevice || Sysfs::of(file.metadata()?.rdev()).punches_quickly();
+    Ok(Opened { size_bytes: (&*file).seek(SeekFrom::End(0))?, file, kind, sector_bytes, busy, punches_quickly })
 }
 
 /// Linux tells from 6.1 on.

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 use std::time::Duration;
 
-use hotblock_block::{Access, Image, ImageName, Platform, RawDisk, Result};
+use hotblock_block::{Access, FileFacts, Image, ImageName, Platform, RawDisk, Result};
 use hotblock_rt::Pooled;
 use rustix::rand::{GetRandomFlags, getrandom};
 use rustix::time::{ClockId, clock_gettime};
@@ -22,6 +22,11 @@ impl Platform for Linux {
             let (sector_bytes, busy) = (opened.sector_bytes, opened.busy);
             Ok(RawDisk { device: Rc::new(FileDisk::new(Rc::clone(&self.0), opened)), sector_bytes, busy })
         })
+    }
+
+    fn file_facts<'a>(&'a self, path: &'a str) -> Pooled<'a, FileFacts> {
+        let path = path.to_owned();
+        Pooled::new(self.0.blocking(move || crate::file_facts::of(&path)))
     }
 
     fn open_image(&self, name: ImageName) -> Pooled<'_, Result<Rc<dyn Image>>> {

@@ -6,7 +6,24 @@ use std::rc::Rc;
 use hotblock_block::{Access, Barrier, Buffer, Device, Disk, ErrorKind, MIB, Op, PAGE_BYTES, Paced, Platform, Result};
 use hotblock_format::label::{self, DISK_LABEL_BYTES, SLOTS, Stored};
 use hotblock_format::{DiskId, Label, Member, Role, signatures};
-use hotblock_rt::{Semaphore, join_all, try_all};
+use hotblock_rt::{Semaphore, join_all, next_turn, try_all};
+
+/// Coding a label of this size takes about a tenth of a millisecond.
+const LONG_LABEL_BYTES: usize = 32 * 1024;
+
+/// A pool's members all have their labels coded at once, so long ones go one to a turn of the loop.
+async fn in_turn<T>(label_bytes: usize, code: impl FnOnce() -> T) -> T {
+    thread_local! {
+        static CODING: Rc<Semaphore> = Rc::default();
+    }
+    if label_bytes < LONG_LABEL_BYTES {
+        return code();
+    }
+    let coding = CODING.with(Rc::clone);
+    let _turn = coding.acquire().await;
+    next_turn().await;
+    code()
+}
 
 /// What a disk holds.
 #[derive(Debug)]
@@ -24,19 +41,20 @@ pub struct LabelStore {
     generation: Cell<u64>,
     /// A killed process may have left that one in the disk's own cache, and the next overwrites the one before it.
     is_durable: Cell<bool>,
+    /// The length of that one.
+    label_bytes: Cell<usize>,
     writing: Semaphore,
 }
 
 impl LabelStore {
+    fn blank(disk: Rc<Disk>, area_bytes: u64) -> Self {
+        let (generation, is_durable, label_bytes, writing) = Default::default();
+        Self { disk, slot_bytes: area_bytes / SLOTS, generation, is_durable, label_bytes, writing }
+    }
+
     /// Fails if neither slot of a pair can be read, since that pair might hold the newest label.
     pub async fn load(disk: Rc<Disk>, area_bytes: u64) -> Result<(Self, Option<Label>)> {
-        let store = Self {
-            disk,
-            slot_bytes: area_bytes / SLOTS,
-            generation: Cell::new(0),
-            is_durable: Cell::new(false),
-            writing: Semaphore::default(),
-        };
+        let store = Self::blank(disk, area_bytes);
         if store.disk.size_bytes() < area_bytes {
             return Ok((store, None));
         }
@@ -44,10 +62,14 @@ impl LabelStore {
         if let Some(error) = (0..2).find_map(|slot| slots[slot].as_ref().err().filter(|_| slots[slot + 2].is_err())) {
             return Err(error.clone());
         }
-        let intact = slots.iter().flatten().filter_map(|slot| Stored::check(slot));
-        let newest = intact.max_by_key(|stored| stored.generation);
-        store.generation.set(newest.as_ref().map_or(0, |stored| stored.generation));
-        let label = newest.map(|stored| stored.decode()).transpose().map_err(|error| error.about(store.disk.path()))?;
+        store.label_bytes.set(slots.iter().flatten().map(|slot| slot.len()).max().unwrap_or(0));
+        let decode = || {
+            let intact = slots.iter().flatten().filter_map(|slot| Stored::check(slot));
+            let newest = intact.max_by_key(|stored| stored.generation);
+            store.generation.set(newest.as_ref().map_or(0, |stored| stored.generation));
+            newest.map(|stored| stored.decode()).transpose()
+        };
+        let label = in_turn(store.label_bytes.get(), decode).await.map_err(|error| error.about(store.disk.path()))?;
         Ok((store, label))
     }
 
@@ -65,7 +87,8 @@ impl LabelStore {
     pub async fn write(&self, label: &Label) -> Result {
         let _turn = self.writing.acquire().await;
         let generation = self.generation.get() + 1;
-        let bytes = label.encode(generation);
+        let bytes = in_turn(self.label_bytes.get(), || label.encode(generation)).await;
+        self.label_bytes.set(bytes.len());
         if bytes.len() as u64 > self.slot_bytes {
             return Err(ErrorKind::NotEnoughSpace.because("the pool's label is full; delete a virtual disk first"));
         }
@@ -103,6 +126,12 @@ impl Labelled {
         disk.impatiently(Self::read(id, Rc::clone(&disk))).await
     }
 
+    /// For a disk that hosts have had, where anything that looks like a label is their data.
+    pub fn of_hosts(id: DiskId, disk: Rc<Disk>) -> (Self, Found) {
+        let store = LabelStore::blank(Rc::clone(&disk), DISK_LABEL_BYTES);
+        (Self { id, size_bytes: Cell::new(disk.size_bytes()), disk, store }, Found::Foreign("data that hosts wrote"))
+    }
+
     async fn read(id: DiskId, disk: Rc<Disk>) -> Result<(Self, Found)> {
         let (store, label) = LabelStore::load(Rc::clone(&disk), DISK_LABEL_BYTES).await?;
         let found = match label {
@@ -137,7 +166,7 @@ impl Labelled {
                 Ok(label.role)
             }
             Found::Label(label) if label.disk == self.id => Err(ErrorKind::DiskResized.because(format_args!(
-                "{path} had {} bytes when it was labelled and has {size} now; give it its old size back",
+                "{path} had {} bytes when it was labelled and has {size} bytes now; give it its old size back",
                 label.size_bytes
             ))),
             _ => {

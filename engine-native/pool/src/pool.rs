@@ -101,7 +101,7 @@ impl Pool {
         let place = position(catalog, id)?;
         let disk = &catalog.virtual_disks[place];
         if !(1..=LARGEST_DISK_BYTES).contains(&size_bytes) || !size_bytes.is_multiple_of(SECTOR_BYTES) {
-            return Err(ErrorKind::InvalidRequest.because("sizeBytes must be a multiple of 512, up to 4 PiB"));
+            return Err(ErrorKind::InvalidRequest.because("the size must be a multiple of 512 bytes, up to 4 PiB"));
         }
         if size_bytes < disk.size_bytes {
             return Err(ErrorKind::InvalidRequest.because("a virtual disk can grow, but not shrink"));

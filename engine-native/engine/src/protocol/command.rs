@@ -5,7 +5,7 @@
 //! change the same pool or virtual disk take turns. The caller chooses the ids of disks, pools and
 //! virtual disks, so that it can record its intent first and clean up after a crash.
 
-use hotblock_format::{CacheSettings, DiskId, Extent, PoolId, RaidLevel, SharedCacheId, VirtualDiskId};
+use hotblock_format::{CacheSettings, DiskId, Extent, Fingerprint, PoolId, RaidLevel, SharedCacheId, VirtualDiskId};
 use serde::Deserialize;
 
 /// A disk, and where it is today.
@@ -17,6 +17,9 @@ pub struct DiskRef {
     /// Slows it to a hard disk's pace, for the demo.
     #[serde(default)]
     pub simulated: bool,
+    /// Hosts have had it, so what looks like a label on it is their data.
+    #[serde(default)]
+    pub hosted: bool,
 }
 
 /// A Ceph RBD image. Opening it takes its lock, or fails with `disk-in-use`.
@@ -52,19 +55,28 @@ pub enum ImageClaim {
 pub enum Backing {
     Pool(PoolId),
     Rbd(ImageRef),
-    Adopted {
-        disk: DiskRef,
-        name: String,
-        /// The admin's word that nothing else ever writes to the disk.
-        exclusive: bool,
-        /// Stands in for the label that an adopted disk does not get. The engine makes it at the
-        /// first opening, in a folder that exists; the caller deletes it after `deleteVirtualDisk`.
-        state_file: String,
-        /// The state file was lost: take the cache from the labels of `ssds`, with its dirty data and no
-        /// clean entries. The caller has had the admin confirm that this is the disk which they cached.
-        #[serde(default)]
-        import: bool,
-    },
+    Adopted(AdoptedRef),
+}
+
+/// A disk that is served in place. Opening fails with `disk-changed` if it is not the one that its state file describes.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct AdoptedRef {
+    pub disk: DiskRef,
+    /// Such as a WWN. The engine knows files by itself.
+    pub hardware_id: Option<String>,
+    pub name: String,
+    /// The admin's word that nothing else ever writes to the disk.
+    pub exclusive: bool,
+    /// Stands in for the label that an adopted disk does not get. The engine makes it at the
+    /// first opening, in a folder that exists; the caller deletes it after `deleteVirtualDisk`.
+    pub state_file: String,
+    /// The state file was lost: take the cache from the labels of `ssds`, with its dirty data and no clean entries.
+    #[serde(default)]
+    pub import: bool,
+    /// The admin's word that this is the disk, whatever it holds.
+    #[serde(default)]
+    pub confirmed: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -79,6 +91,9 @@ pub enum Command {
     /// Reads a disk's or a state file's whole label and, with `journal`, a cache SSD's journal, without
     /// claiming or changing it. Replies with [`super::Inspection`].
     InspectDisk { path: String, journal: bool },
+    /// Tells whether a disk is an adopted one, without claiming or changing it. `inspectDisk` has the fingerprint, in a
+    /// state file or on an SSD. Replies with [`super::Comparison`].
+    CompareDisk { path: String, hardware_id: Option<String>, fingerprint: Fingerprint },
     /// Takes a disk that is not open out of `owner`, the pool or the virtual disk that its label
     /// names, so that it counts as blank. Any other disk is left alone. Replies with `null`.
     ReleaseDisk { path: String, owner: uuid::Uuid },

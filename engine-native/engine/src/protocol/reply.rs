@@ -153,7 +153,7 @@ pub struct CacheStatus {
     pub state: Health,
     /// Why it has stopped, or cannot write back.
     pub error: Option<String>,
-    /// Write-through during a drain, and while a mirror lacks a side, whatever the settings say.
+    /// Write-through during a drain, and while a mirror lacks a side or a state file cannot be written.
     pub active_mode: Mode,
     /// Dirty data is out of reach: see `lostRanges`.
     pub has_loss: bool,
@@ -203,14 +203,15 @@ pub struct Probe {
     pub sector_bytes: u32,
     /// Mounted, held by the kernel, or open exclusively in any process, this one included.
     pub busy: bool,
+    pub has_blank_ends: bool,
     pub content: Content,
 }
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "kind", rename_all = "kebab-case", rename_all_fields = "camelCase")]
 pub enum Content {
-    /// Zeros at both ends.
-    Blank,
+    /// Zeros wherever it was read. `description` says where that was.
+    Blank { description: String },
     /// Somebody else's data, such as "an ext2, ext3 or ext4 file system".
     Foreign { description: String },
     /// A Hotblock label that this version cannot read. Not even `wipe` overwrites it.

@@ -121,6 +121,10 @@ fn huge_disks_and_caches_are_ready_after_little_io() {
 #[test]
 fn an_adopted_disk_gets_no_label_and_a_change_from_outside_is_never_hidden() {
     Rig::new(&World::new(3), &[(8 * MIB, 512)], &[(24 * MIB, 512)], None).run(async |rig| {
+        rig.stop().await;
+        rig.world.disk("hdd0").poke(2 * MIB, &vec![7; 6 * MIB as usize]);
+        rig.world.remove_disk("state");
+        rig.start().await.unwrap();
         rig.set_cache(json!({"ioType": "database"}), &["ssd0"]).await.unwrap();
         for _ in 0..3 {
             rig.host().read(0..MIB).await.unwrap();

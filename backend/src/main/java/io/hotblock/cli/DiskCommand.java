@@ -46,12 +46,16 @@ final class DiskCommand {
                     List<String> paths,
             @Option(names = "--media", paramLabel = "hdd|ssd", description = "Else it is detected.") @Nullable
                     String media,
+            @Option(names = "--ignore-label", description = "A host wrote the Hotblock label on it, which is only data.")
+                    boolean ignoreLabel,
             @Mixin Shell shell) {
         ArrayNode added = JsonNodeFactory.instance.arrayNode();
         try {
             for (String path : paths) {
-                var request =
-                        Shell.object().put("path", shell.disks().absolute(path)).put("media", media);
+                var request = Shell.object()
+                        .put("path", shell.disks().absolute(path))
+                        .put("media", media)
+                        .put("ignoreLabel", ignoreLabel);
                 added.add(shell.api().send("POST", "/disks", request));
             }
         } catch (ApiFailure e) {
@@ -103,6 +107,6 @@ final class DiskCommand {
         return disk.hasNonNull("usedBy")
                 ? disk.at("/usedBy/role").asString() + " "
                         + disk.at("/usedBy/name").asString()
-                : "unused, " + disk.at("/content/kind").asString();
+                : "unused, " + disk.at("/content/kind").asString().replace("blank", "no data found");
     }
 }

@@ -174,6 +174,24 @@ final class VirtualDiskCommand {
         shell.show(shell.api().send("PATCH", route(name), Shell.object().put("exclusive", exclusive)));
     }
 
+    @Command(name = "confirm-disk", description = "Serves an adopted disk that is not recognised, as it is now.")
+    void confirmDisk(
+            @Parameters(paramLabel = "NAME", description = NAME) String name,
+            @Option(names = "--path", paramLabel = "PATH", description = "Where it is, if not at its last path.")
+                    @Nullable
+                    String path,
+            @Mixin Consent consent,
+            @Mixin Shell shell) {
+        Tagged disk = shell.api().getTagged(route(name));
+        String absolute = path == null ? null : shell.disks().absolute(path);
+        String consequence = "This serves %s as %s, and writes any dirty data to it. If it is the wrong disk, that "
+                + "damages it.";
+        consent.require(
+                shell, List.of(consequence.formatted(path == null ? "the disk at its path" : absolute, name)), name);
+        ObjectNode request = Shell.object().put("path", absolute);
+        shell.show(shell.api().send("POST", route(name) + "/disk-confirmation", request, disk));
+    }
+
     @Command(name = "delete", description = "Deletes a virtual disk, with its cache and its export.")
     void delete(
             @Parameters(paramLabel = "NAME", description = NAME) String name,

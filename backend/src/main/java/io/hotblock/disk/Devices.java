@@ -30,8 +30,6 @@ class Devices {
     private static final long SMALLEST_CANDIDATE_BYTES = 24L << 20;
     private static final int MAX_DEPTH = 4;
     private static final int MAX_FILES = 4096;
-    private static final int S_IFMT = 0xf000;
-    private static final int S_IFBLK = 0x6000;
 
     private final ServeSettings settings;
     private final Sysfs sysfs;
@@ -49,7 +47,7 @@ class Devices {
             }
             Path real = Path.of(path).toRealPath();
             Map<String, Object> stat = Files.readAttributes(real, "unix:mode,rdev,size,fileKey,isRegularFile");
-            if (((int) stat.get("mode") & S_IFMT) == S_IFBLK) {
+            if (Sysfs.isBlockDevice((int) stat.get("mode"))) {
                 return sysfs.describe(real.toString(), Sysfs.number((long) stat.get("rdev")));
             }
             if (!(boolean) stat.get("isRegularFile")) {
@@ -58,8 +56,8 @@ class Devices {
             requireInDiskFolder(real);
             var hardware = new Disk.Hardware(DiskKind.FILE, null, null, null);
             List<String> place = placeOfFile(stat.get("fileKey"));
-            return new Device(
-                    real.toString(), (long) stat.get("size"), Media.HDD, hardware, place, "", false, null, null);
+            long sizeBytes = (long) stat.get("size");
+            return new Device(real.toString(), sizeBytes, Media.HDD, hardware, place, List.of(), "", null, null, null);
         } catch (InvalidPathException e) {
             throw Refusal.invalid("path", "That is not a path: " + e.getReason() + ".");
         } catch (NoSuchFileException e) {

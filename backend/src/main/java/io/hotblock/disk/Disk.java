@@ -4,6 +4,7 @@ import io.hotblock.engine.Command.DiskRef;
 import io.hotblock.engine.Reply.Content;
 import io.hotblock.engine.Reply.Probe;
 import io.hotblock.problem.Refusal;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 
@@ -25,11 +26,27 @@ public record Disk(
         Content content,
         DiskUse use) {
 
+    /** Stands for whatever looks like a label on a disk that hosts have had, for as long as that is there. */
+    static final Content HOSTS_DATA = new Content(Content.FOREIGN, "data that hosts wrote", null, null, null);
+
+    /** Stands while its ends stay blank. */
+    static final Content ERASED = new Content(
+            Content.BLANK, "no data at its ends, and between them what a qualification run left", null, null, null);
+
     /** The {@code id} is a WWN, an md UUID or a partition UUID. All but {@code kind} may be null. */
     public record Hardware(DiskKind kind, String model, String serial, String id) {}
 
     public DiskRef ref() {
-        return new DiskRef(id, path, simulated);
+        return new DiskRef(id, path, simulated, content.equals(HOSTS_DATA));
+    }
+
+    boolean isAdopted() {
+        return use != null && use.role() == DiskUse.Role.ADOPTED;
+    }
+
+    /** Whether a label on it would be the work of hosts. */
+    boolean isHosted() {
+        return isAdopted() || content.equals(HOSTS_DATA);
     }
 
     /** Whether its label says that it is part of this pool, or of this virtual disk's cache. */
@@ -58,7 +75,9 @@ public record Disk(
         if (content.owner() == null && !Content.UNKNOWN_FORMAT.equals(content.kind())) {
             return Optional.empty();
         }
-        return Optional.of(refusal("disk-in-use", "holds %s, so it cannot be adopted.".formatted(describe(content))));
+        String reason = "holds %s, so it cannot be adopted. If a host wrote that, unregister the disk, and register it "
+                + "with its label ignored.";
+        return Optional.of(refusal("disk-in-use", reason.formatted(describe(content))));
     }
 
     /** A 409 that names this disk; {@code reason} completes "The disk …". */
@@ -67,12 +86,12 @@ public record Disk(
     }
 
     boolean hasOwnLabel() {
-        return id.equals(content.diskId());
+        return !isAdopted() && id.equals(content.diskId());
     }
 
     static String describe(Content content) {
         return switch (content.kind()) {
-            case Content.BLANK -> "nothing";
+            case Content.BLANK -> Objects.requireNonNullElse(content.description(), "no data at its ends");
             case Content.FREE -> "the label of an unused disk";
             case Content.POOL_MEMBER -> "part of the Hotblock pool \"" + content.ownerName() + "\"";
             case Content.CACHE_MEMBER -> "part of the Hotblock cache of \"" + content.ownerName() + "\"";
@@ -81,9 +100,9 @@ public record Disk(
         };
     }
 
-    /** A disk in use keeps the size that its owner knows it by. */
+    /** A labelled disk in use keeps the size that its owner knows it by. */
     Disk foundAt(Device device, Probe probe) {
-        long size = use == null ? probe.sizeBytes() : sizeBytes;
+        long size = use == null || isAdopted() ? probe.sizeBytes() : sizeBytes;
         return new Disk(
                 id,
                 device.path(),
@@ -92,8 +111,17 @@ public record Disk(
                 probe.sectorBytes(),
                 device.hardware(),
                 simulated,
-                probe.content(),
+                contentOf(probe),
                 use);
+    }
+
+    private Content contentOf(Probe probe) {
+        Content found = probe.content();
+        boolean wasLabelledSince = use != null && !isAdopted() && id.equals(found.diskId());
+        if (found.isLabel() && isHosted() && !wasLabelledSince) {
+            return HOSTS_DATA;
+        }
+        return content.equals(ERASED) && probe.hasBlankEnds() && !isAdopted() ? ERASED : found;
     }
 
     Disk withMedia(Media newMedia) {

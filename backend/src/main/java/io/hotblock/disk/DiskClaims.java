@@ -2,7 +2,6 @@ package io.hotblock.disk;
 
 import io.hotblock.engine.Command;
 import io.hotblock.engine.Placement;
-import io.hotblock.engine.Reply.Content;
 import io.hotblock.problem.Refusal;
 import java.util.Collection;
 import java.util.List;
@@ -16,8 +15,6 @@ import org.springframework.stereotype.Component;
 @Component
 public class DiskClaims {
     private static final Logger log = LoggerFactory.getLogger(DiskClaims.class);
-
-    static final String HELD = "is mounted, or held by the kernel or another program. Release it there first.";
 
     private final DiskStore store;
     private final Disks disks;
@@ -74,7 +71,8 @@ public class DiskClaims {
             if (!other.id().equals(disk.id())
                     && (other.use() != null || others.contains(other.id()))
                     && near.isOnline()
-                    && near.device().overlaps(presence.device())) {
+                    && (near.device().overlaps(presence.device())
+                            || near.device().contains(presence.device()))) {
                 String role =
                         other.use() == null ? "is listed too" : other.use().describe();
                 return Optional.of(disk.refusal("disk-in-use", "overlaps " + other.path() + ", which " + role + "."));
@@ -139,7 +137,7 @@ public class DiskClaims {
         store.atomically(() -> {
             store.find(claimed.id())
                     .filter(disk -> claimed.use().equals(disk.use()))
-                    .map(disk -> disk.withContent(new Content(Content.BLANK, null, null, null, null)))
+                    .map(disk -> disk.withContent(Disk.ERASED))
                     .ifPresent(disk -> store.save(List.of(disk)));
             return null;
         });
@@ -147,7 +145,9 @@ public class DiskClaims {
 
     /** Whether it was mounted or held when it was last read. */
     public Optional<Refusal> held(Disk disk) {
-        return store.presence(disk.id()).busy() ? Optional.of(disk.refusal("disk-in-use", HELD)) : Optional.empty();
+        return Optional.of(store.presence(disk.id()))
+                .filter(Presence::busy)
+                .map(presence -> disk.refusal("disk-in-use", DiskFinder.held(presence.device())));
     }
 
     /** Takes the owner's label off a disk that the engine has closed. One that is away keeps it, and needs a wipe. */
@@ -168,9 +168,15 @@ public class DiskClaims {
         store.atomically(() -> {
             store.find(claimed.id())
                     .filter(disk -> claimed.use().equals(disk.use()))
+                    .map(disk -> isUnread(disk) ? disk.withContent(Disk.HOSTS_DATA) : disk)
                     .ifPresent(disk -> store.save(List.of(disk.withUse(null))));
             return null;
         });
+    }
+
+    /** An adopted disk that is given back while it is away may hold anything. */
+    private boolean isUnread(Disk disk) {
+        return disk.isAdopted() && !store.presence(disk.id()).isOnline();
     }
 
     /** Frees every disk of a pool or a virtual disk that is gone. */

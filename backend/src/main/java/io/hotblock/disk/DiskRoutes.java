@@ -32,7 +32,8 @@ class DiskRoutes {
 
     record NewDisk(
             @NotBlank @Size(max = 4096) String path,
-            @Nullable Media media) {}
+            @Nullable Media media,
+            @Nullable Boolean ignoreLabel) {}
 
     record DiskChange(@Nullable Media media) {}
 
@@ -53,7 +54,8 @@ class DiskRoutes {
     @ResponseStatus(HttpStatus.CREATED)
     @Operation(summary = "Register a disk, writing nothing to it")
     DiskView registerDisk(@Valid @RequestBody NewDisk request) {
-        return view(disks.register(request.path().strip(), request.media(), false));
+        boolean ignoreLabel = Boolean.TRUE.equals(request.ignoreLabel());
+        return view(disks.register(request.path().strip(), request.media(), false, ignoreLabel));
     }
 
     @GetMapping("/disks/{id}")

@@ -2,6 +2,7 @@ package io.hotblock.disk;
 
 import io.hotblock.engine.DiskState;
 import io.hotblock.engine.MemberState;
+import io.hotblock.engine.Reply.Content;
 import io.hotblock.engine.Reply.DiskStatus;
 import io.hotblock.etag.Tagged;
 import io.swagger.v3.oas.annotations.media.Schema;
@@ -44,10 +45,23 @@ public record DiskView(
                     })
             String kind,
 
-            String description) {}
+            String description,
+            boolean importable) {
+
+        /** An unused disk with the label of something that this appliance has was replaced, or has left it. */
+        static DiskContent of(Disk disk, boolean ownerIsHere) {
+            Content content = disk.content();
+            boolean isStray = disk.use() == null && content.owner() != null;
+            String description = Disk.describe(content);
+            return new DiskContent(
+                    content.kind(),
+                    isStray && ownerIsHere ? "an outdated label, as a former " + description : description,
+                    isStray && !ownerIsHere);
+        }
+    }
 
     /** The engine's word counts for a disk that is there; {@code status} is null unless it is open. */
-    static DiskView of(Disk disk, Presence presence, DiskStatus status, String bay, String etag) {
+    static DiskView of(Disk disk, Presence presence, DiskStatus status, String bay, DiskContent content, String etag) {
         DiskState state = presence.state();
         String error = presence.error();
         if (presence.isOnline() && status != null && status.state().isOut()) {
@@ -72,7 +86,7 @@ public record DiskView(
                 bay,
                 disk.simulated(),
                 disk.use(),
-                new DiskContent(disk.content().kind(), Disk.describe(disk.content())),
+                content,
                 etag);
     }
 }

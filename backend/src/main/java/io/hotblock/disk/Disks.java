@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.stereotype.Component;
 
@@ -22,7 +23,7 @@ import org.springframework.stereotype.Component;
 public class Disks {
     private final DiskStore store;
     private final Devices devices;
-    private final Prober prober;
+    private final ObjectProvider<DiskOwners> owners;
     private final DiskFinder finder;
     private final Bays bays;
     private final ETags tags;
@@ -31,14 +32,14 @@ public class Disks {
     Disks(
             DiskStore store,
             Devices devices,
-            Prober prober,
+            ObjectProvider<DiskOwners> owners,
             DiskFinder finder,
             Bays bays,
             ETags tags,
             ApplicationEventPublisher events) {
         this.store = store;
         this.devices = devices;
-        this.prober = prober;
+        this.owners = owners;
         this.finder = finder;
         this.bays = bays;
         this.tags = tags;
@@ -76,8 +77,16 @@ public class Disks {
 
     public DiskView view(Disk disk, Snapshot snapshot) {
         String bay = bays.of(disk.id()).map(Bay::label).orElse(null);
+        UUID owner = disk.content().owner();
+        var content = DiskView.DiskContent.of(
+                disk, owner != null && owners.getObject().exists(owner));
         return DiskView.of(
-                disk, store.presence(disk.id()), snapshot.disks().get(disk.id()), bay, tags.of(settings(disk)));
+                disk,
+                store.presence(disk.id()),
+                snapshot.disks().get(disk.id()),
+                bay,
+                content,
+                tags.of(settings(disk)));
     }
 
     /**
@@ -87,19 +96,25 @@ public class Disks {
      * @param simulated whether the engine slows it to a real disk's pace
      */
     public Disk register(String path, Media media, boolean simulated) {
+        return register(path, media, simulated, false);
+    }
+
+    /** With {@code ignoreLabel}, a label on it is taken for what a host wrote. */
+    Disk register(String path, Media media, boolean simulated, boolean ignoreLabel) {
         Device device = devices.require(path);
         // What was last seen at this device, or with its label, may have left since.
         store.occupant(device).ifPresent(known -> finder.noticeChange(known.id()));
         requireUnregistered(device, null);
-        Probe probe = prober.probe(device);
+        Probe read = finder.read(device, null);
+        find(read.content().diskId()).ifPresent(known -> finder.noticeChange(known.id()));
+        Probe probe = ignoreLabel && read.content().isLabel() ? withoutLabel(read) : read;
         UUID label = probe.content().diskId();
-        find(label).ifPresent(known -> finder.noticeChange(known.id()));
 
         Disk disk = store.atomically(() -> {
             requireUnregistered(device, label);
             Disk known = find(label).orElse(null);
             if (known == null && probe.busy()) {
-                throw Refusal.conflict("disk-in-use", "The disk " + device.path() + " " + DiskClaims.HELD)
+                throw Refusal.conflict("disk-in-use", "The disk " + device.path() + " " + DiskFinder.held(device))
                         .onField("path");
             }
             Disk found = known != null
@@ -120,6 +135,16 @@ public class Disks {
         bays.note(disk.id(), device.bay());
         events.publishEvent(new DiskRegistered(disk.id(), disk.path()));
         return disk;
+    }
+
+    private Probe withoutLabel(Probe probe) {
+        find(probe.content().diskId())
+                .filter(known -> known.use() != null && !store.presence(known.id()).isOnline())
+                .ifPresent(known -> {
+                    String reason = known.use().describe() + ", and is missing. This may be it, as it has its label.";
+                    throw known.refusal("disk-in-use", reason).onField("path");
+                });
+        return DiskFinder.asHostsData(probe);
     }
 
     /** What a disk's ETag covers. */
@@ -179,9 +204,11 @@ public class Disks {
         }
         Optional<Disk> twin = find(label).filter(disk -> store.presence(label).isOnline());
         if (twin.isPresent()) {
+            String reason = "is already registered, and " + device.path() + " has the same label.";
             throw twin.get()
-                    .refusal("already-exists", "is already registered, and " + device.path() + " has the same label.")
-                    .onField("path");
+                    .refusal("already-exists", reason)
+                    .onField("ignoreLabel")
+                    .hint("If a host wrote that label, send \"ignoreLabel\": true.");
         }
     }
 }

@@ -1,7 +1,9 @@
 package io.hotblock.disk;
 
 import io.hotblock.engine.Command;
+import io.hotblock.engine.Comparison;
 import io.hotblock.engine.Inspection;
+import io.hotblock.engine.Label;
 import io.hotblock.engine.Placement;
 import io.hotblock.engine.Reply.Probe;
 import io.hotblock.problem.Refusal;
@@ -40,6 +42,16 @@ public class Prober {
 
     Probe probe(Device device) {
         return read(device, () -> placement.anyLoop().control(new Command.ProbeDisk(device.path()), Probe.class));
+    }
+
+    /** Compares the disk at a request's path with an adopted disk's fingerprint. */
+    public Comparison compare(String path, Label.Adoption adoption) {
+        return compare(devices.require(path), adoption);
+    }
+
+    Comparison compare(Device device, Label.Adoption adoption) {
+        var command = new Command.CompareDisk(device.path(), device.hardware().id(), adoption.fingerprint());
+        return read(device, () -> placement.anyLoop().control(command, Comparison.class));
     }
 
     /** Reads the label of a disk, or of a state file, which is no device and takes no turn. */

@@ -37,16 +37,23 @@ public class SpareDisks {
         this.records = records;
     }
 
-    /** Those that are registered and unused, and those that are neither registered nor mounted. */
+    /** Those that are registered and unused, and those that are neither registered nor mounted, but no data of hosts. */
     public List<Spare> all() {
         List<Spare> spares = new ArrayList<>();
         store.all().stream()
                 .filter(disk -> disk.use() == null && store.presence(disk.id()).isOnline())
+                .filter(disk -> !disk.isHosted() && !isData(disk.path(), disk))
                 .forEach(disk -> spares.add(new Spare(disk.path(), disk.sizeBytes(), true)));
         disks.candidates().stream()
-                .filter(candidate -> !candidate.held())
+                .filter(candidate -> !candidate.held() && !isData(candidate.path(), null))
                 .forEach(candidate -> spares.add(new Spare(candidate.path(), candidate.sizeBytes(), false)));
         return spares;
+    }
+
+    private boolean isData(String path, Disk registered) {
+        return devices.at(path)
+                .filter(device -> finder.isData(device, registered))
+                .isPresent();
     }
 
     /** The SSDs of shared caches, which may hold the caches of virtual disks that are not known here. */
@@ -68,6 +75,20 @@ public class SpareDisks {
         return store.occupant(devices.require(path))
                 .flatMap(known -> finder.locate(known.id()))
                 .orElseGet(() -> disks.register(path, null, false));
+    }
+
+    /** As {@link #at}, for a disk that is known to have been adopted: a label on it is a host's. */
+    public Disk formerlyAdoptedAt(String path) {
+        Disk known = store.occupant(devices.require(path))
+                .flatMap(occupant -> finder.locate(occupant.id()))
+                .orElse(null);
+        if (known != null && (known.use() != null || !known.content().isLabel())) {
+            return known;
+        }
+        if (known != null) {
+            disks.unregister(known.id(), Conditions.NONE);
+        }
+        return disks.register(path, null, false, true);
     }
 
     /** Registers the disk under its label's id, provided that it still has the label that was read. */

@@ -1,14 +1,15 @@
 package io.hotblock.disk;
 
+import io.hotblock.problem.Refusal;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -17,6 +18,9 @@ import java.util.stream.Stream;
 final class Sysfs {
     /** Sysfs counts in these, whatever the device's own sector size. */
     private static final int SECTOR_BYTES = 512;
+
+    private static final int S_IFMT = 0xf000;
+    private static final int S_IFBLK = 0x6000;
 
     private static final Path MOUNTS = Path.of("/proc/self/mountinfo");
     private static final Path UDEV_DATA = Path.of("/run/udev/data");
@@ -32,6 +36,10 @@ final class Sysfs {
         return list(root.resolve("class/block")).stream().map(Sysfs::node).toList();
     }
 
+    static boolean isBlockDevice(int mode) {
+        return (mode & S_IFMT) == S_IFBLK;
+    }
+
     /** Splits a {@code dev_t} as glibc's {@code major} and {@code minor} do. */
     static String number(long rdev) {
         long major = ((rdev >>> 8) & 0xfff) | ((rdev >>> 32) & 0xfffff000L);
@@ -44,23 +52,25 @@ final class Sysfs {
         Optional<String> partition = read(self, "partition");
         Path whole = partition.isPresent() ? self.getParent() : self;
         String wholeNumber = read(whole, "dev").orElse(number);
-        Optional<String> wholeId = read(whole, "wwid", "device/wwid", "md/uuid", "dm/uuid");
-
-        List<String> place = new ArrayList<>(loopPlace(whole).orElse(List.of(wholeId.orElse(wholeNumber))));
-        partition.ifPresent(index -> place.add("partition " + index));
+        if (read(whole, "queue/zoned").equals(Optional.of("host-managed"))) {
+            String cause = " is a host-managed zoned drive (SMR or ZNS), which takes writes only in order.";
+            throw Refusal.conflict("zoned-disk", path + cause + " Hotblock needs a drive that can be written anywhere.")
+                    .onField("path");
+        }
         var hardware = new Disk.Hardware(
                 partition.isPresent() ? DiskKind.PARTITION : DiskKind.DEVICE,
                 read(whole, "device/model").orElse(null),
                 serial(whole, wholeNumber).orElse(null),
-                (partition.isPresent() ? partitionUuid(self, number) : wholeId).orElse(null));
+                (partition.isPresent() ? partitionUuid(self, number) : wholeId(whole)).orElse(null));
         return new Device(
                 path,
                 sizeBytes(self),
                 media(whole),
                 hardware,
-                List.copyOf(place),
+                place(self),
+                beneath(whole).toList(),
                 arrival(number, whole),
-                isHeld(self),
+                holder(self).orElse(null),
                 drive(partition.isPresent() ? node(whole).toString() : path, whole),
                 bay(whole).orElse(null));
     }
@@ -146,16 +156,40 @@ final class Sysfs {
         return read(device, "size").map(Long::parseLong).orElse(0L) * SECTOR_BYTES;
     }
 
-    private static Optional<List<String>> loopPlace(Path whole) {
+    private static Optional<String> wholeId(Path whole) {
+        return read(whole, "wwid", "device/wwid", "md/uuid", "dm/uuid");
+    }
+
+    private static Path whole(Path device) {
+        return read(device, "partition").isPresent() ? device.resolve("..") : device;
+    }
+
+    private List<String> place(Path device) {
+        Path whole = whole(device);
+        String id = wholeId(whole).or(() -> read(whole, "dev")).orElse(whole.toString());
+        List<String> place = new ArrayList<>(loopPlace(whole).orElse(List.of(id)));
+        read(device, "partition").ifPresent(index -> place.add("partition " + index));
+        return List.copyOf(place);
+    }
+
+    private Stream<List<String>> beneath(Path whole) {
+        return list(whole.resolve("slaves")).stream()
+                .flatMap(part -> Stream.concat(Stream.of(place(part)), beneath(whole(part))));
+    }
+
+    private Optional<List<String>> loopPlace(Path whole) {
         try {
             Optional<String> file = read(whole, "loop/backing_file");
             if (file.isEmpty()) {
                 return Optional.empty();
             }
-            String key = String.valueOf(Files.readAttributes(Path.of(file.get()), BasicFileAttributes.class)
-                    .fileKey());
-            String offset = read(whole, "loop/offset").orElse("0");
-            return Optional.of(offset.equals("0") ? List.of(key) : List.of(key, "offset " + offset));
+            Map<String, Object> stat = Files.readAttributes(Path.of(file.get()), "unix:mode,rdev,fileKey");
+            List<String> place = new ArrayList<>(
+                    isBlockDevice((int) stat.get("mode"))
+                            ? place(folderOf(file.get(), number((long) stat.get("rdev"))))
+                            : List.of(String.valueOf(stat.get("fileKey"))));
+            read(whole, "loop/offset").filter(offset -> !offset.equals("0")).ifPresent(at -> place.add("offset " + at));
+            return Optional.of(place);
         } catch (IOException | InvalidPathException e) {
             // The file is deleted or out of sight, so no other path leads to it.
             return Optional.empty();
@@ -168,14 +202,37 @@ final class Sysfs {
                 .or(() -> value(UDEV_DATA.resolve("b" + number), "E:ID_PART_ENTRY_UUID="));
     }
 
-    private static boolean isHeld(Path device) {
-        Optional<String> number = read(device, "dev");
-        return !list(device.resolve("holders")).isEmpty()
-                || lines(MOUNTS).map(mount -> mount.split(" ", 4)[2]).anyMatch(number.orElse("")::equals)
-                || list(device).stream()
+    private static Optional<String> holder(Path device) {
+        String number = read(device, "dev").orElse("");
+        return list(device.resolve("holders")).stream()
+                .map(holder -> "is held by " + describeHolder(holder))
+                .findFirst()
+                .or(() -> lines(MOUNTS)
+                        .map(mount -> mount.split(" ", 6))
+                        .filter(mount -> mount[2].equals(number))
+                        .map(mount -> "is mounted at " + mount[4])
+                        .findFirst())
+                .or(() -> list(device).stream()
                         .filter(child ->
                                 Files.isRegularFile(child.resolve("partition")) && !Files.isSymbolicLink(child))
-                        .anyMatch(Sysfs::isHeld);
+                        .flatMap(part ->
+                                holder(part).map(held -> "has a partition, %s, that %s".formatted(node(part), held))
+                                        .stream())
+                        .findFirst());
+    }
+
+    private static String describeHolder(Path holder) {
+        Optional<String> name = read(holder, "dm/name");
+        if (name.isEmpty()) {
+            return (Files.isDirectory(holder.resolve("md")) ? "the md array " : "the device ") + node(holder);
+        }
+        String kind = switch (read(holder, "dm/uuid").orElse("").split("-", 2)[0]) {
+            case "LVM" -> "LVM volume";
+            case "mpath" -> "multipath device";
+            case "CRYPT" -> "encrypted volume";
+            default -> "device";
+        };
+        return "the %s /dev/mapper/%s".formatted(kind, name.get());
     }
 
     /** The first of these attributes that the device has. */

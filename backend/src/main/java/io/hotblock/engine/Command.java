@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.List;
 import java.util.UUID;
+import tools.jackson.databind.JsonNode;
 
 /** The engine's control commands. {@code protocol/command.rs} says what each one does. */
 public sealed interface Command {
@@ -18,7 +19,12 @@ public sealed interface Command {
     record DiskRef(
             UUID id,
             String path,
-            @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean simulated) {}
+            @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean simulated,
+            @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean hosted) {
+        public DiskRef(UUID id, String path, boolean simulated) {
+            this(id, path, simulated, false);
+        }
+    }
 
     /** Exactly one of the three is set. */
     @JsonInclude(JsonInclude.Include.NON_NULL)
@@ -54,10 +60,12 @@ public sealed interface Command {
 
     record Adopted(
             DiskRef disk,
+            String hardwareId,
             String name,
             boolean exclusive,
             String stateFile,
-            @JsonProperty("import") boolean imports) {}
+            @JsonProperty("import") boolean imports,
+            boolean confirmed) {}
 
     record Status() implements Command {}
 
@@ -66,6 +74,8 @@ public sealed interface Command {
     record ProbeDisk(String path) implements Command {}
 
     record InspectDisk(String path, boolean journal) implements Command {}
+
+    record CompareDisk(String path, String hardwareId, JsonNode fingerprint) implements Command {}
 
     record ReleaseDisk(String path, UUID owner) implements Command {}
 

@@ -48,12 +48,17 @@ public record Label(UUID disk, long sizeBytes, Role role) {
     /** What a pool's state file holds. */
     public record Witness(UUID pool, long leastRevision) {}
 
-    public record VirtualDisk(UUID id, String name, long sizeBytes, Cache cache) {}
+    public record VirtualDisk(UUID id, String name, long sizeBytes, Cache cache, Adoption adoption) {}
+
+    /** Only the engine reads the fingerprint. */
+    public record Adoption(long revision, JsonNode fingerprint) {}
+
+    public record StateCopy(long sizeBytes, Adoption adoption) {}
 
     public record Image(VirtualDisk virtualDisk) {}
 
-    /** Its copy of the cache has no dirty maps. */
-    public record Ssd(Owner owner, Cache cache) {}
+    /** Its copy of the cache has no dirty maps. Only an adopted disk's has a {@code state}. */
+    public record Ssd(Owner owner, Cache cache, StateCopy state) {}
 
     public record SharedSsd(SharedCache cache, List<Slice> slices) {}
 

@@ -26,7 +26,8 @@ public enum Outcome {
     DIRTY_DATA_UNREACHABLE(18, HttpStatus.CONFLICT),
     CACHE_DIRTY(19, HttpStatus.CONFLICT),
     CANCELLED(20, HttpStatus.CONFLICT),
-    MISCOMPARE(21, HttpStatus.CONFLICT);
+    MISCOMPARE(21, HttpStatus.CONFLICT),
+    DISK_CHANGED(22, HttpStatus.CONFLICT);
 
     private static final Outcome[] ALL = values();
 

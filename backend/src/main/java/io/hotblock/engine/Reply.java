@@ -157,7 +157,7 @@ public final class Reply {
 
     public record CachePlan(Geometry geometry, long capacityBytes, long largestSizeBytes, long memoryBytes) {}
 
-    public record Probe(long sizeBytes, int sectorBytes, boolean busy, Content content) {}
+    public record Probe(long sizeBytes, int sectorBytes, boolean busy, boolean hasBlankEnds, Content content) {}
 
     /** What is on a disk. Which of the other fields are set depends on {@code kind}. */
     public record Content(String kind, String description, UUID diskId, UUID owner, String ownerName) {
@@ -168,6 +168,10 @@ public final class Reply {
         public static final String POOL_MEMBER = "pool-member";
         public static final String CACHE_MEMBER = "cache-member";
         public static final String SHARED_MEMBER = "shared-member";
+
+        public boolean isLabel() {
+            return diskId != null || UNKNOWN_FORMAT.equals(kind);
+        }
     }
 
     public record Statistics(

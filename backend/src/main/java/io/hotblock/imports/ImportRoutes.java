@@ -36,7 +36,8 @@ class ImportRoutes {
             @Nullable UUID sharedCache,
             @Nullable @Size(max = 4096) String path,
             @Nullable Boolean exclusive,
-            @Nullable Boolean confirm) {}
+            @Nullable Boolean confirm,
+            @Nullable Boolean acceptChangedDisk) {}
 
     ImportRoutes(Survey survey, Importer importer, Jobs jobs, SharedCacheImports sharedCaches) {
         this.survey = survey;
@@ -88,6 +89,10 @@ class ImportRoutes {
             throw Refusal.invalid("path", "An adopted disk has no label to be found by. Give its path.");
         }
         return importer.importAdopted(
-                request.adopted(), request.path().strip(), exclusive, Boolean.TRUE.equals(request.confirm()));
+                request.adopted(),
+                request.path().strip(),
+                exclusive,
+                Boolean.TRUE.equals(request.confirm()),
+                Boolean.TRUE.equals(request.acceptChangedDisk()));
     }
 }

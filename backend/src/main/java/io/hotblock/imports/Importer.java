@@ -2,9 +2,11 @@ package io.hotblock.imports;
 
 import io.hotblock.disk.Disk;
 import io.hotblock.disk.DiskUse;
+import io.hotblock.disk.Prober;
 import io.hotblock.disk.SpareDisks;
 import io.hotblock.disk.SpareDisks.Absent;
 import io.hotblock.engine.Label;
+import io.hotblock.engine.Outcome;
 import io.hotblock.job.Job;
 import io.hotblock.job.JobContext;
 import io.hotblock.job.Jobs;
@@ -28,10 +30,12 @@ import org.springframework.stereotype.Component;
 @Component
 class Importer {
     private static final String JOB_KIND = "import";
+    private static final String CONFIRM_HINT = "Send \"confirm\": true.";
     private static final long POLL_MILLIS = 50;
 
     private final Survey survey;
     private final SpareDisks spareDisks;
+    private final Prober prober;
     private final ImportedPools pools;
     private final ImportedVirtualDisks virtualDisks;
     private final Turns turns;
@@ -44,6 +48,7 @@ class Importer {
     Importer(
             Survey survey,
             SpareDisks spareDisks,
+            Prober prober,
             ImportedPools pools,
             ImportedVirtualDisks virtualDisks,
             Turns turns,
@@ -51,6 +56,7 @@ class Importer {
             SharedCacheImports sharedCaches) {
         this.survey = survey;
         this.spareDisks = spareDisks;
+        this.prober = prober;
         this.pools = pools;
         this.virtualDisks = virtualDisks;
         this.turns = turns;
@@ -67,10 +73,18 @@ class Importer {
         });
     }
 
-    Job importAdopted(UUID id, String path, boolean exclusive, boolean confirmed) {
-        return jobs.submit(JOB_KIND, requireAdopted(id, path, confirmed).label().name(), job -> {
-            Found.Adopted adopted = requireAdopted(id, path, confirmed);
-            VirtualDisk disk = turns.call(id, () -> takeIn(adopted, path, exclusive));
+    Job importAdopted(UUID id, String path, boolean exclusive, boolean confirmed, boolean acceptsChanges) {
+        String name =
+                requireAdopted(id, path, confirmed, acceptsChanges).label().name();
+        return jobs.submit(JOB_KIND, name, job -> {
+            Found.Adopted adopted = requireAdopted(id, path, confirmed, acceptsChanges);
+            VirtualDisk disk = turns.call(id, () -> {
+                VirtualDisk taken = takeIn(adopted, path, exclusive);
+                if (acceptsChanges) {
+                    virtualDisks.openConfirmed(taken);
+                }
+                return taken;
+            });
             return new Imported(null, open(List.of(disk), job));
         });
     }
@@ -88,17 +102,18 @@ class Importer {
                             "confirmation-required",
                             ("Pool \"%s\" lacks %d of its %d disks, so Hotblock cannot prove that those found hold its "
                                             + "newest data. The others will be overwritten if they return. Connect "
-                                            + "them or, if you are sure, send \"confirm\": true.")
+                                            + "them or, if you are sure, confirm the import.")
                                     .formatted(
                                             pool.catalog().name(),
                                             pool.absent().size(),
                                             pool.catalog().members().size()))
+                    .hint(CONFIRM_HINT)
                     .onField("confirm");
         }
         return pool;
     }
 
-    private Found.Adopted requireAdopted(UUID id, String path, boolean confirmed) {
+    private Found.Adopted requireAdopted(UUID id, String path, boolean confirmed, boolean acceptsChanges) {
         Found.Adopted adopted = survey.take().adopted().stream()
                 .filter(found -> found.label().id().equals(id))
                 .findAny()
@@ -109,21 +124,31 @@ class Importer {
         }
         Label.VirtualDisk label = adopted.label();
         long sizeBytes = spareDisks.sizeBytesAt(path);
-        if (sizeBytes - sizeBytes % 512 != label.sizeBytes()) {
+        if (sizeBytes < label.sizeBytes()) {
             throw Refusal.conflict(
                             "disk-resized",
-                            "%s has %d bytes, and the disk of \"%s\" had %d. Choose that disk."
+                            "%s has %d bytes, and the disk of \"%s\" had %d bytes. Choose that disk."
                                     .formatted(path, sizeBytes, label.name(), label.sizeBytes()))
+                    .onField("path");
+        }
+        if (!acceptsChanges
+                && label.adoption() != null
+                && !prober.compare(path, label.adoption()).isPlausible()) {
+            throw Refusal.conflict(
+                            Outcome.DISK_CHANGED.code(),
+                            "%s is not the disk that \"%s\" was last served from, or is an older copy. Choose that disk."
+                                    .formatted(path, label.name()))
+                    .hint("If it is the right disk all the same, send \"acceptChangedDisk\": true.")
                     .onField("path");
         }
         if (!adopted.hasStateFile() && !confirmed) {
             throw Refusal.conflict(
                             "confirmation-required",
-                            ("The state file of \"%s\" is lost, so Hotblock cannot prove that %s is the disk that was "
-                                            + "cached, that it is unchanged, or that a lone side of a mirror is the "
-                                            + "newest. Any dirty data in the cache will be written to it. If you are "
-                                            + "sure, send \"confirm\": true.")
+                            ("The state file of \"%s\" is lost, so Hotblock cannot prove that nothing has changed %s "
+                                            + "since, or that a lone side of a mirror is the newest. Any dirty data in "
+                                            + "the cache will be written to it. If you are sure, confirm the import.")
                                     .formatted(label.name(), path))
+                    .hint(CONFIRM_HINT)
                     .onField("confirm");
         }
         return adopted;
@@ -160,7 +185,9 @@ class Importer {
 
     private VirtualDisk takeIn(Found.Adopted adopted, String path, boolean exclusive) {
         Label.VirtualDisk label = adopted.label();
-        Disk backing = spareDisks.at(path);
+        boolean isKnown =
+                label.adoption() != null && prober.compare(path, label.adoption()).isRecognised();
+        Disk backing = isKnown ? spareDisks.formerlyAdoptedAt(path) : spareDisks.at(path);
         backing.refusalToAdopt().ifPresent(refusal -> {
             throw refusal.onField("path");
         });

@@ -1,6 +1,7 @@
 package io.hotblock.imports;
 
 import io.hotblock.disk.Prober;
+import io.hotblock.engine.Comparison;
 import io.hotblock.engine.Inspection;
 import io.hotblock.engine.Label;
 import io.hotblock.problem.Refusal;
@@ -10,6 +11,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
@@ -34,6 +36,15 @@ class LabelReader {
     record Reading(String path, Label label, boolean busy, String error, List<Label.Ssd> tenants) {
         Reading(String path, Label label, boolean busy, String error) {
             this(path, label, busy, error, List.of());
+        }
+
+        /** What a state file, or an SSD's copy of one, says of an adopted disk. Null for any other label. */
+        Label.Adoption adoption() {
+            Label.Role role = label.role();
+            if (role.cache() != null && role.cache().state() != null) {
+                return role.cache().state().adoption();
+            }
+            return role.adopted() == null ? null : role.adopted().adoption();
         }
 
         /** A shared SSD as each of its virtual disks sees it. Whether it is held matters only to its shared cache. */
@@ -63,6 +74,15 @@ class LabelReader {
         Map<String, Reading> readings = new HashMap<>();
         pending.forEach((path, reading) -> readings.put(path, reading.join()));
         return readings;
+    }
+
+    /** Empty if there is no fingerprint to compare with, or the disk cannot be read. */
+    Optional<Comparison> compare(String path, Label.Adoption adoption) {
+        try {
+            return Optional.ofNullable(adoption).map(known -> prober.compare(path, known));
+        } catch (Refusal unreadable) {
+            return Optional.empty();
+        }
     }
 
     private Reading inspect(String path) {

@@ -2,6 +2,7 @@ package io.hotblock.imports;
 
 import io.hotblock.disk.SpareDisks;
 import io.hotblock.disk.SpareDisks.Spare;
+import io.hotblock.engine.Comparison;
 import io.hotblock.engine.Label;
 import io.hotblock.imports.LabelReader.Reading;
 import io.hotblock.pool.Pools;
@@ -13,6 +14,7 @@ import io.hotblock.virtualdisk.ImportedVirtualDisks;
 import io.hotblock.virtualdisk.VirtualDisks;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -23,6 +25,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
@@ -64,7 +67,7 @@ class Survey {
         Map<UUID, List<Reading>> byOwner = new HashMap<>();
         Set<UUID> poolIds = new HashSet<>();
         Set<UUID> adoptedIds = new HashSet<>(stateFiles.keySet());
-        List<Reading> labelled = labelled(spares, readings);
+        List<Reading> labelled = withoutHostsData(labelled(spares, readings), readings.values());
         Stream<Reading> slices = Stream.concat(
                         labelled.stream(), sharedPaths.stream().map(readings::get))
                 .flatMap(Reading::slices);
@@ -130,6 +133,29 @@ class Survey {
                 .sorted()
                 .toList();
         return new Found.Shared(cache, tenants, pathsOf(parts), trouble(parts).orElse(null));
+    }
+
+    /** A state file or an SSD knows its adopted disk, so what looks like a label on that is a host's data. */
+    private List<Reading> withoutHostsData(List<Reading> labelled, Collection<Reading> all) {
+        List<Reading> witnesses = all.stream()
+                .filter(reading -> reading.label() != null)
+                .flatMap(reading -> Stream.concat(Stream.of(reading), reading.slices()))
+                .filter(reading -> reading.adoption() != null)
+                .toList();
+        return labelled.stream()
+                .filter(disk -> witnesses.stream()
+                        .noneMatch(witness ->
+                                !witness.path().equals(disk.path()) && isAdopted(disk, witness.adoption(), labelled)))
+                .toList();
+    }
+
+    /** By its data alone, a disk cannot be told from a host's exact image of it. Then the admin chooses. */
+    private boolean isAdopted(Reading disk, Label.Adoption adoption, List<Reading> labelled) {
+        Predicate<Reading> isRecognised = other -> reader.compare(other.path(), adoption)
+                .filter(Comparison::isRecognised)
+                .isPresent();
+        return isRecognised.test(disk)
+                && labelled.stream().filter(other -> !other.equals(disk)).noneMatch(isRecognised);
     }
 
     /** Of two disks with one label, the admin chooses one by registering it. */
@@ -213,9 +239,15 @@ class Survey {
             label = stated;
         } else if (newest != null) {
             label = new Label.VirtualDisk(
-                    id, newest.owner().name(), newest.owner().adopted().sizeBytes(), newest.cache());
+                    id,
+                    newest.owner().name(),
+                    newest.state() == null
+                            ? newest.owner().adopted().sizeBytes()
+                            : newest.state().sizeBytes(),
+                    newest.cache(),
+                    newest.state() == null ? null : newest.state().adoption());
         } else if (flaw != null) {
-            label = new Label.VirtualDisk(id, id.toString(), 0, null);
+            label = new Label.VirtualDisk(id, id.toString(), 0, null, null);
         } else {
             return Optional.empty();
         }

@@ -74,6 +74,11 @@ public class ImportedVirtualDisks {
         keeper.requireOpen(disk);
     }
 
+    /** As {@link #open}, on the admin's word that it has the right disk. The caller has its turn. */
+    public void openConfirmed(VirtualDisk disk) {
+        keeper.confirm(disk, null);
+    }
+
     private RecordedCache cache(Label.VirtualDisk label) {
         Label.Cache cache = label.cache();
         if (cache == null) {

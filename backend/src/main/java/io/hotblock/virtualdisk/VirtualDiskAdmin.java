@@ -129,6 +129,24 @@ public class VirtualDiskAdmin {
         });
     }
 
+    VirtualDisk confirmDisk(String name, String path) {
+        VirtualDisk named = virtualDisks.require(name);
+        if (named.adoptedDiskId() == null) {
+            throw Refusal.invalid("name", "Virtual disk \"%s\" is not on an adopted disk.".formatted(name));
+        }
+        return turns.call(named.id(), () -> {
+            VirtualDisk disk = virtualDisks.refresh(named);
+            if (isServing(disk)) {
+                throw Refusal.conflict(
+                        "virtual-disk-online",
+                        "Virtual disk \"%s\" is online, so its disk needs no confirming.".formatted(name));
+            }
+            keeper.confirm(disk, path);
+            log.warn("{} is served from {} on an admin's word", name, disks.nameOf(disk.adoptedDiskId()));
+            return virtualDisks.refresh(disk);
+        });
+    }
+
     /** What a virtual disk's ETag covers. Its cache and its export have their own. */
     static List<?> settings(VirtualDisk disk) {
         return List.of(disk.id(), disk.sizeBytes(), disk.exclusive());
@@ -151,8 +169,10 @@ public class VirtualDiskAdmin {
             if (sizeBytes == disk.sizeBytes()) {
                 return disk;
             }
-            if (disk.adoptedDiskId() != null) {
-                throw Refusal.invalid("sizeBytes", "An adopted virtual disk has the size of its disk.");
+            long roomBytes = disks.find(disk.adoptedDiskId()).map(Disk::sizeBytes).orElse(Long.MAX_VALUE);
+            if (sizeBytes > roomBytes) {
+                throw Refusal.invalid(
+                        "sizeBytes", "An adopted virtual disk can have at most its disk's " + roomBytes + " bytes.");
             }
             if (sizeBytes < disk.sizeBytes()) {
                 throw Refusal.invalid(

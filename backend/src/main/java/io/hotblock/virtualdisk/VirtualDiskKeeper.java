@@ -185,7 +185,18 @@ public class VirtualDiskKeeper {
 
     /** Opens it and stores its record. The caller has its turn. */
     void open(VirtualDisk disk) {
-        open(disk, DiskFinder.SSD_PATIENCE, Claim.RESUME);
+        open(disk, DiskFinder.SSD_PATIENCE, Claim.RESUME, false);
+    }
+
+    /** As {@link #open}, for an admin who says that the adopted disk is at {@code path}, whatever that holds. */
+    void confirm(VirtualDisk disk, String path) {
+        Disk adopted = claims.of(disk.id(), DiskUse.Role.ADOPTED).get(0);
+        if (virtualDisks.attachment(disk.id()).isPresent()) {
+            retire(disk);
+            close(disk);
+        }
+        finder.vouchFor(adopted, Objects.requireNonNullElse(path, adopted.path()));
+        open(disk, DiskFinder.SSD_PATIENCE, Claim.RESUME, true);
     }
 
     /** As {@link #open}, for an admin who asks for an RBD image's lock. Does nothing while it has that. */
@@ -197,7 +208,7 @@ public class VirtualDiskKeeper {
             retire(disk);
             close(disk);
         }
-        open(disk, DiskFinder.SSD_PATIENCE, claim);
+        open(disk, DiskFinder.SSD_PATIENCE, claim, false);
     }
 
     boolean hasLostLock(VirtualDisk disk) {
@@ -208,10 +219,10 @@ public class VirtualDiskKeeper {
         return unconfirmed.contains(disk.id());
     }
 
-    private void open(VirtualDisk disk, Duration patience, Claim claim) {
+    private void open(VirtualDisk disk, Duration patience, Claim claim, boolean confirmed) {
         Optional<Refusal> shortage = shortage(disk);
         List<DiskRef> found = shortage.isPresent() ? List.of() : ssds.gather(disk, patience);
-        var command = new Command.OpenVirtualDisk(disk.id(), backing(disk, found, claim), found);
+        var command = new Command.OpenVirtualDisk(disk.id(), backing(disk, found, claim, confirmed), found);
         loading.add(disk.id());
         try {
             finishOpening(disk, loopOf(disk).control(command, VirtualDiskStatus.class), shortage);
@@ -233,6 +244,9 @@ public class VirtualDiskKeeper {
         if (status.state() != Health.OFFLINE) {
             stateFiles.endImport(disk.id());
         }
+        claims.of(disk.id(), DiskUse.Role.ADOPTED).stream()
+                .filter(finder::isInDoubt)
+                .forEach(adopted -> finder.vouchFor(adopted, adopted.path()));
         follow(disk, status);
         whyClosed.remove(disk.id());
         lostLocks.remove(disk.id());
@@ -308,12 +322,12 @@ public class VirtualDiskKeeper {
         }
         if (virtualDisks.attachment(disk.id()).isEmpty() && canOpen(disk)) {
             try {
-                open(disk, patience, Claim.RESUME);
+                open(disk, patience, Claim.RESUME, false);
             } catch (Refusal refusal) {
                 if (disk.rbd() != null && refusal.code().equals(Outcome.DISK_IN_USE.code())) {
                     lostLocks.add(disk.id());
                 }
-                if (refusal.code().equals("disk-changed")) {
+                if (refusal.code().equals(Outcome.DISK_CHANGED.code())) {
                     unconfirmed.add(disk.id());
                 } else {
                     unconfirmed.remove(disk.id());
@@ -331,7 +345,7 @@ public class VirtualDiskKeeper {
         }
     }
 
-    private Backing backing(VirtualDisk disk, List<DiskRef> found, Claim claim) {
+    private Backing backing(VirtualDisk disk, List<DiskRef> found, Claim claim, boolean confirmed) {
         RbdImage at = disk.rbd();
         if (at != null) {
             String stateFile = stateFiles.pathOfImage(disk.id()).toString();
@@ -352,9 +366,12 @@ public class VirtualDiskKeeper {
             return new Backing(disk.poolId(), null);
         }
         Disk adopted = claims.of(disk.id(), DiskUse.Role.ADOPTED).get(0);
-        finder.absence(adopted).ifPresent(refusal -> {
-            throw refusal;
-        });
+        finder.absence(adopted)
+                .filter(absent -> !finder.isInDoubt(adopted))
+                .or(() -> finder.hold(adopted))
+                .ifPresent(refusal -> {
+                    throw refusal;
+                });
         String stateFile = stateFiles.pathOf(disk.id()).toString();
         boolean isImporting = stateFiles.isImporting(disk.id());
         // Without its state file it would open uncached, and serve what is older than the dirty data.
@@ -369,7 +386,11 @@ public class VirtualDiskKeeper {
                     "Its state file " + stateFile + " is lost, and it takes all of its SSDs to rebuild that.");
         }
         imports |= isImporting;
-        return new Backing(null, new Command.Adopted(adopted.ref(), disk.name(), disk.exclusive(), stateFile, imports));
+        String hardwareId = finder.hardwareIdAt(adopted.path());
+        return new Backing(
+                null,
+                new Command.Adopted(
+                        adopted.ref(), hardwareId, disk.name(), disk.exclusive(), stateFile, imports, confirmed));
     }
 
     /** Why its cache cannot be loaded, if that is so. */

@@ -9,6 +9,7 @@ import io.hotblock.problem.Refusal;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.validation.Valid;
+import jakarta.validation.constraints.Size;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
@@ -35,6 +36,8 @@ class VirtualDiskRoutes {
     private final Placement placement;
 
     record LockRequest(@Nullable Boolean takeOver) {}
+
+    record DiskConfirmation(@Nullable @Size(max = 4096) String path) {}
 
     record VirtualDiskChange(
             @Nullable Long sizeBytes, @Nullable Boolean exclusive) {}
@@ -86,7 +89,7 @@ class VirtualDiskRoutes {
         if (disk.poolId() != null && Boolean.TRUE.equals(change.exclusive())) {
             throw Refusal.invalid("exclusive", "Only an adopted disk or an RBD image is declared exclusive.");
         }
-        if (disk.rbd() != null && change.sizeBytes() != null && change.exclusive() != null) {
+        if (disk.poolId() == null && change.sizeBytes() != null && change.exclusive() != null) {
             throw Refusal.invalid("exclusive", "Change \"sizeBytes\" and \"exclusive\" one at a time.");
         }
         if (change.sizeBytes() != null) {
@@ -102,6 +105,18 @@ class VirtualDiskRoutes {
     @Operation(summary = "Take the lock of a virtual disk's RBD image again, after it was lost")
     VirtualDiskView takeRbdLock(@PathVariable String name, @RequestBody(required = false) LockRequest request) {
         return view(admin.takeLock(name, Claim.asked(request == null ? null : request.takeOver())));
+    }
+
+    @PostMapping("/{name}/disk-confirmation")
+    @Operation(summary = "Serve an adopted disk that is not recognised, as it is now, and write any dirty data to it")
+    VirtualDiskView confirmAdoptedDisk(
+            @PathVariable String name,
+            @Valid @RequestBody(required = false) DiskConfirmation request,
+            Conditions conditions) {
+        String path = request == null || request.path() == null
+                ? null
+                : request.path().strip();
+        return view(admin.ifUnchanged(name, conditions, () -> admin.confirmDisk(name, path)));
     }
 
     @DeleteMapping("/{name}")

@@ -32,10 +32,6 @@ public record VirtualDiskView(
         String etag)
         implements Tagged {
 
-    public VirtualDiskView(UUID id, String name, long sizeBytes, Health state, String error, String pool, UUID adoptDisk, RbdSummary rbd, boolean exclusive, boolean simulated, Double loadingProgress, CacheSummary cache) {
-        this(id, name, sizeBytes, state, error, pool, adoptDisk, rbd, exclusive, simulated, loadingProgress, cache, false, "");
-    }
-
     /** With {@code lockLost} it stays offline until an admin takes the lock again. */
     public record RbdSummary(String config, String user, String pool, String image, boolean lockLost) {}
 

@@ -1,6 +1,7 @@
 package io.hotblock.disk;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -55,8 +56,32 @@ class SysfsTest {
     @Test
     void aDiskIsHeldThroughItsPartition() throws IOException {
         assertThat(device("sdx", "4000:0", Map.of()).held()).isFalse();
-        device("sdx/sdx1", "4000:1", Map.of("partition", "1", "holders/md0", ""));
-        assertThat(new Sysfs(root).describe("/dev/sdx", "4000:0").held()).isTrue();
+        device(
+                "sdx/sdx1",
+                "4000:1",
+                Map.of("partition", "1", "holders/dm-3/dm/name", "vg-home", "holders/dm-3/dm/uuid", "LVM-abc"));
+        assertThat(new Sysfs(root).describe("/dev/sdx", "4000:0").holder())
+                .isEqualTo("has a partition, /dev/sdx1, that is held by the LVM volume /dev/mapper/vg-home");
+    }
+
+    @Test
+    void aLogicalVolumeLiesWithinItsDisk() throws IOException {
+        Device disk = device("sdx", "4000:0", Map.of("device/wwid", "naa.5"));
+        Device other = device("sdy", "4000:16", Map.of());
+        device("sdx/sdx1", "4000:1", Map.of("partition", "1"));
+        Path slaves = Files.createDirectories(root.resolve("devices/dm-0/slaves"));
+        Files.createSymbolicLink(slaves.resolve("sdx1"), root.resolve("devices/sdx/sdx1"));
+        Device volume = device("dm-0", "4001:0", Map.of("dm/uuid", "LVM-abc"));
+        assertThat(disk.contains(volume)).isTrue();
+        assertThat(other.contains(volume) || volume.contains(disk)).isFalse();
+    }
+
+    @Test
+    void refusesADriveThatMustBeWrittenInOrder() throws IOException {
+        assertThat(device("sdx", "4000:0", Map.of("queue/zoned", "host-aware")).path())
+                .isEqualTo("/dev/sdx");
+        assertThatThrownBy(() -> device("sdy", "4000:16", Map.of("queue/zoned", "host-managed")))
+                .hasMessageContaining("host-managed zoned drive");
     }
 
     @Test

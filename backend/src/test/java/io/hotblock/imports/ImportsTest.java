@@ -131,7 +131,10 @@ class ImportsTest extends StorageFixture {
         String lostPath = path("lost-hdd").toString();
         assertThat(each(found, "lastPath")).containsExactly(keptPath, lostPath);
         assertThat(each(found, "hasStateFile")).containsExactly("true", "false");
-        refused(adopt("plain", register(path("lost-hdd"), "hdd")), "import-required");
+        String renamed = register(Files.move(path("lost-hdd"), path("renamed")), "hdd");
+        refused(adopt("plain", renamed), "import-required");
+        box.delete("/disks/" + renamed).ok();
+        Files.move(path("renamed"), path("lost-hdd"));
 
         refused(importing(Map.of("adopted", kept)), "invalid-request");
         refused(importing(Map.of("adopted", kept, "path", file("small", MIB).toString())), "disk-resized");
@@ -139,7 +142,8 @@ class ImportsTest extends StorageFixture {
         assertDirtyDataIsThere("kept");
 
         refused(importing(Map.of("adopted", lost, "path", lostPath)), "confirmation-required");
-        Reply taken = importing(Map.of("adopted", lost, "path", keptPath, "confirm", true));
+        refused(importing(Map.of("adopted", lost, "path", keptPath, "confirm", true)), "disk-changed");
+        Reply taken = importing(Map.of("adopted", lost, "path", keptPath, "confirm", true, "acceptChangedDisk", true));
         assertThat(taken.ok().at("/error/code").asString()).isEqualTo("disk-in-use");
 
         // With a blank state file locked, the import is recorded but cannot open: as after a kill at that point.

@@ -54,7 +54,8 @@ final class DiskStates {
             case POOL -> "Replace it in the pool, and then unregister it.";
             case SPARE -> "Give the pool another spare, and unregister this one.";
             case CACHE, SHARED_CACHE -> "Select another SSD for the cache in its place, and then unregister it.";
-            case ADOPTED -> "Delete the virtual disk, and restore its data to a new one from a backup.";
+            case ADOPTED ->
+                "Confirm a copy of it as the virtual disk's disk, or delete that and restore its data from a backup.";
             case QUALIFICATION -> "Cancel the run, and unregister it.";
         };
     }

@@ -1,0 +1,36 @@
+package io.hotblock.virtualdisk;
+
+import io.hotblock.disk.DiskOwners;
+import io.hotblock.pool.Pools;
+import io.hotblock.sharedcache.SharedCaches;
+import java.nio.file.Path;
+import java.util.UUID;
+import org.springframework.stereotype.Component;
+
+@Component
+class KnownOwners implements DiskOwners {
+    private final Pools pools;
+    private final VirtualDisks virtualDisks;
+    private final SharedCaches sharedCaches;
+    private final StateFiles stateFiles;
+
+    KnownOwners(Pools pools, VirtualDisks virtualDisks, SharedCaches sharedCaches, StateFiles stateFiles) {
+        this.pools = pools;
+        this.virtualDisks = virtualDisks;
+        this.sharedCaches = sharedCaches;
+        this.stateFiles = stateFiles;
+    }
+
+    @Override
+    public boolean exists(UUID owner) {
+        return pools.find(owner).isPresent()
+                || virtualDisks.find(owner).isPresent()
+                || virtualDisks.isLeftover(owner)
+                || sharedCaches.find(owner).isPresent();
+    }
+
+    @Override
+    public Path stateFileOf(UUID adoptedVirtualDisk) {
+        return stateFiles.pathOf(adoptedVirtualDisk);
+    }
+}
