@@ -1,6 +1,7 @@
 //! One binary, since each would link the whole engine.
 
 mod adaptive;
+mod adopted;
 mod caching;
 mod ceph;
 mod crashes;

@@ -37,6 +37,7 @@ class PackagesTest {
         assertThat(home.resolve("lib/hotblock.jsa")).doesNotExist();
         assertNamesOnlyPackedPrograms(root, home.resolve("systemd/hotblock.service"));
         assertNamesOnlyPackedPrograms(root, home.resolve("systemd/90-hotblock.rules"));
+        assertNamesOnlyPackedPrograms(root, home.resolve("systemd/64-adopted-by-hotblock.rules"));
     }
 
     @Test
@@ -54,6 +55,7 @@ class PackagesTest {
         assertThat(root.resolve("var")).as("dpkg must not own the data folder").doesNotExist();
         assertNamesOnlyPackedPrograms(root, root.resolve("usr/lib/systemd/system/hotblock.service"));
         assertNamesOnlyPackedPrograms(root, root.resolve("usr/lib/udev/rules.d/90-hotblock.rules"));
+        assertNamesOnlyPackedPrograms(root, root.resolve("usr/lib/udev/rules.d/64-adopted-by-hotblock.rules"));
     }
 
     private static void assertNamesOnlyPackedPrograms(Path root, Path file) throws Exception {
