@@ -34,10 +34,7 @@ detach() {
 }
 
 attach_iscsi() {
-    echo "InitiatorName=${INITIATOR:?}" >/etc/iscsi/initiatorname.iscsi
-    # In the foreground it logs to the console.
-    iscsid --foreground &
-    await iscsid grep -q ISCSIADM /proc/net/unix
+    start_iscsid
     iscsiadm -m discovery -t sendtargets -p $APPLIANCE -o nonpersistent | grep -F "${TARGET:?}"
     # Discovery names the appliance's own address, which the guest knows by another.
     iscsi_node -o new

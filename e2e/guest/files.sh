@@ -1,6 +1,20 @@
 # shellcheck shell=dash
 # The file system on each client's disk. Its checksums are kept in the guest's memory, out of the appliance's reach.
 
+start_files() {
+    /sbin/mke2fs -q -t ext4 "/dev/$(device_of "$1")"
+    mount_files "$1"
+    start_writer "$1"
+}
+
+finish_files() {
+    stop_writer "$1"
+    has_files "$1" 1
+    # Trimming the free space must spare the files.
+    fstrim "/mnt/$1"
+    verify_files "$1"
+}
+
 mount_files() {
     mkdir -p "/mnt/$1"
     mount -t ext4 -o errors=remount-ro "/dev/$(device_of "$1")" "/mnt/$1"

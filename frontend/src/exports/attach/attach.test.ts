@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import manual from '../../../../docs/attaching-hosts.md?raw';
 import type { Export } from '../exports';
 import { endpointOf } from './endpoint';
 import { iscsiWays } from './iscsi';
@@ -16,7 +17,9 @@ const OPEN: Export = {
   chap: null,
   mutualChap: null,
   requireTls: false,
-  durableWrites: ['iscsi'],
+  durableWrites: ['iscsi', 'nbd'],
+  withheldProtocols: [],
+  etag: '"1"',
   nbdUrl: 'nbd://10.0.0.2:10809/vm1',
   nbdsUrl: 'nbds://10.0.0.2:10809/vm1',
   iscsiUrl: `iscsi://10.0.0.2:3260/${TARGET}/0`,
@@ -56,6 +59,7 @@ test('an endpoint is read from a portal or a URL', () => {
 
 test('only ways that the export lets in are offered', () => {
   const iscsi = ['Linux iSCSI', 'Proxmox', 'Windows', 'ESXi'];
+  expect(waysOf({ iscsiTarget: null, nbdUrl: null, nbdsUrl: null })).toEqual({});
   expect(Object.keys(waysOf({ nbdUrl: null, nbdsUrl: null }))).toEqual(iscsi);
   expect(Object.keys(waysOf({ requireTls: true }))).toEqual([...iscsi, 'NBD over TLS']);
   expect(Object.keys(waysOf({ iscsiTarget: null, requireTls: true }))).toEqual(['NBD over TLS']);
@@ -88,6 +92,12 @@ test('Linux gets a record for each portal, and then the names as single words', 
     `${node} -o update -n node.startup -v automatic`,
     `${node} --login`,
   ]);
+});
+
+test("Linux gets the manual's steps for multipath, which the guest test runs", () => {
+  const [, written] = /### Linux, with multipath.*?```sh\n(.*?)\n```/s.exec(manual) ?? [];
+  const ways = waysOf({ iscsiTarget: 'TARGET', iscsiPortals: ['192.168.10.2:3260', '192.168.20.2:3260'] });
+  expect(ways['Linux iSCSI']?.join('\n')).toBe(written);
 });
 
 test('Proxmox gets a storage ID that it accepts, and no name as a format for printf', () => {

@@ -42,6 +42,32 @@ function chapSettings({ chap, mutualChap }: Target): [name: string, value: strin
   return Object.entries(settings).map(([name, value]) => [`node.session.auth.${name}`, value]);
 }
 
+/** By default Linux uses one path at a time, and fails writes as soon as none is left, as in a restart. */
+function setUpMultipath(text: string): Step {
+  const settings = ['vendor HOTBLOCK', 'product .*', 'path_grouping_policy multibus', 'no_path_retry queue'];
+  const lines = ['devices {', 'device {', ...settings, '}', '}'].map((line) => `'${line}'`).join(' ');
+  return step(
+    text,
+    'mkdir -p /etc/multipath/conf.d',
+    `printf '%s\\n' ${lines} > /etc/multipath/conf.d/hotblock.conf`,
+    'multipathd reconfigure',
+  );
+}
+
+/** With Debian's `find_multipaths strict`, a disk gets no multipath device until it is named. */
+function claimPaths({ iscsiTarget, iscsiPortals }: Target, text: string): Step {
+  const paths = iscsiPortals
+    .map(endpointOf)
+    .map(({ host, port }) => shellQuote(`/dev/disk/by-path/ip-${host}:${port}-iscsi-${iscsiTarget}-lun-0`));
+  return step(
+    text,
+    ...paths.map((path) => `udevadm wait --timeout=60 ${path}`),
+    `multipath -a "$(realpath ${paths[0]})"`,
+    'multipath',
+    'multipath -ll',
+  );
+}
+
 function linux(target: Target): Way {
   const { iscsiTarget, iscsiPortals, initiators, chap } = target;
   const node = `iscsiadm -m node -T ${shellQuote(iscsiTarget)}`;
@@ -49,7 +75,7 @@ function linux(target: Target): Way {
   return {
     name: 'Linux iSCSI',
     tested: 'Partly tested',
-    evidence: 'Under Debian 12, with CHAP, ext4 and restarts of the appliance; not with multipath, or at boot.',
+    evidence: 'Under Debian 12, with CHAP, multipath, ext4 and restarts of the appliance; not at boot.',
     steps: applicable(
       step(
         'As root, install the initiator. This is for Debian and Ubuntu.',
@@ -57,6 +83,7 @@ function linux(target: Target): Way {
       ),
       initiators.length > 0 && step(SHOW_NAME, OPEN_ISCSI_NAME),
       chap && askSecrets(target),
+      multipath && setUpMultipath('Have all paths used, and writes wait while none is left.'),
       // Not by discovery, which would reset the CHAP settings of the appliance's other targets on this host.
       step(
         'Log in, now and at every boot.',
@@ -66,7 +93,7 @@ function linux(target: Target): Way {
         `${node} --login`,
       ),
       multipath
-        ? step('Find the disk. Use its device in /dev/mapper, never one of its paths.', 'multipath -ll')
+        ? claimPaths(target, 'Join the paths. Use the device in /dev/mapper, never one of its paths.')
         : step('Find the disk.', `ls -l /dev/disk/by-path/*${shellQuote(`-iscsi-${iscsiTarget}-lun-0`)}`),
     ),
   };
@@ -94,12 +121,13 @@ function proxmox(target: Target): Way {
           "On every node, make CHAP the initiator's default. Proxmox will use it for all iSCSI storage of the node.",
           ...chapSettings(target).map(([name, value]) => `printf '${name} = %s\\n' ${value} >> /etc/iscsi/iscsid.conf`),
         ),
+      multipath && setUpMultipath('On every node, have all paths used, and writes wait while none is left.'),
       step(
         'On one node, add the storage and list its disk. Give that to a VM, or make it the base of shared LVM storage.',
         `pvesm add iscsi ${storage} --portal ${shellQuote(iscsiPortals[0] ?? '')} --target ${shellQuote(iscsiTarget)}`,
         `pvesm list ${storage}`,
       ),
-      multipath && step('On every node, before you use the disk, check that it has all its paths.', 'multipath -ll'),
+      multipath && claimPaths(target, 'On every node, before you use the disk, join its paths.'),
     ),
   };
 }

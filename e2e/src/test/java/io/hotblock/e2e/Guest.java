@@ -6,16 +6,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 
-/** The Linux that {@code e2e/guest/build} made, in QEMU. It can reach two ports of loopback, and nothing else. */
+/** The Linux that {@code e2e/guest/build} made, in QEMU. It can reach only the ports that are forwarded to it. */
 final class Guest implements AutoCloseable {
     private static final Path FOLDER = Path.of(System.getProperty("hotblock.guest", "target/guest"));
     private static final String PREFIX = "guest: ";
-    private static final int LIFE_MINUTES = 15;
+    private static final int LIFE_MINUTES = 30;
+    private static final String MACHINE = "qemu-system-x86_64 -accel tcg -m 1536 -nodefaults -no-reboot -display none"
+            + " -serial stdio -kernel kernel -initrd initrd";
 
     /**
      * QEMU accepts a connection before it knows whether the appliance is there. If that closes at once, Debian 12's
@@ -26,35 +30,21 @@ final class Guest implements AutoCloseable {
     private final Process qemu;
     private final BufferedReader console;
 
-    /** The settings become the environment of the guest's {@code init}. */
-    Guest(int nbdPort, int iscsiPort, Map<String, String> settings) throws IOException {
+    /**
+     * @param settings the environment of the guest's {@code init}
+     * @param hardware options of QEMU
+     */
+    Guest(Map<String, String> settings, List<String> hardware) throws IOException {
         assertThat(FOLDER.resolve("initrd"))
                 .as("the guest, which `make guest-test` builds")
                 .exists();
         String environment = settings.entrySet().stream()
                 .map(setting -> setting.getKey() + "=" + setting.getValue())
                 .collect(Collectors.joining(" "));
-        qemu = new ProcessBuilder(
-                        "qemu-system-x86_64",
-                        "-accel",
-                        "tcg",
-                        "-m",
-                        "768",
-                        "-nodefaults",
-                        "-no-reboot",
-                        "-display",
-                        "none",
-                        "-serial",
-                        "stdio",
-                        "-kernel",
-                        "kernel",
-                        "-initrd",
-                        "initrd",
-                        "-append",
-                        "console=ttyS0 loglevel=1 panic=-1 " + environment,
-                        "-nic",
-                        "user,model=virtio-net-pci,restrict=on," + forward(10809, nbdPort, "exit") + ","
-                                + forward(3260, iscsiPort, STAY_SILENT))
+        List<String> command = new ArrayList<>(List.of(MACHINE.split(" ", -1)));
+        command.addAll(List.of("-append", "console=ttyS0 loglevel=1 panic=-1 " + environment));
+        command.addAll(hardware);
+        qemu = new ProcessBuilder(command)
                 .directory(FOLDER.toFile())
                 .redirectErrorStream(true)
                 .start();
@@ -62,18 +52,33 @@ final class Guest implements AutoCloseable {
         CompletableFuture.delayedExecutor(LIFE_MINUTES, TimeUnit.MINUTES).execute(qemu::destroyForcibly);
     }
 
-    /** A forward to "tcp:" would carry one connection only. QEMU sends the guest a command's errors too. */
-    private static String forward(int guestPort, int port, String whenRefused) {
-        return "guestfwd=tcp:10.0.2.100:%d-cmd:sh -c 'image/bin/busybox nc 127.0.0.1 %d 2>/dev/null || %s'"
-                .formatted(guestPort, port, whenRefused);
+    /** The value of a {@code -nic}, for a network that exists only within QEMU. */
+    static String network(String... options) {
+        return "user,model=virtio-net-pci,restrict=on," + String.join(",", options);
     }
 
-    /** Shows the guest's console until it says this. */
-    void await(String words) throws IOException {
+    /** The guest finds the appliance's NBD port at this address. */
+    static String nbdAt(String guestAddress, int port) {
+        return forward(guestAddress + ":10809", "127.0.0.1", port, "exit");
+    }
+
+    static String iscsiAt(String guestAddress, String address, int port) {
+        return forward(guestAddress + ":3260", address, port, STAY_SILENT);
+    }
+
+    /** A forward to "tcp:" would carry one connection only. QEMU sends the guest a command's errors too. */
+    private static String forward(String from, String address, int port, String whenRefused) {
+        return "guestfwd=tcp:%s-cmd:sh -c 'image/bin/busybox nc %s %d 2>/dev/null || %s'"
+                .formatted(from, address, port, whenRefused);
+    }
+
+    /** Shows the guest's console until it says this, and returns the rest of that line. */
+    String await(String words) throws IOException {
         for (String line = console.readLine(); line != null; line = console.readLine()) {
             System.out.println("| " + line);
-            if (line.contains(PREFIX + words)) {
-                return;
+            int at = line.indexOf(PREFIX + words);
+            if (at >= 0) {
+                return line.substring(at + PREFIX.length() + words.length()).strip();
             }
         }
         throw new AssertionError("The guest ended before it said \"" + words + "\". Its console is above.");

@@ -8,7 +8,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The host's half of {@code e2e/guest/init}. Its name keeps it out of `make test`; `make guest-test` runs it. */
+/** Linux in QEMU as the appliance's host. Its name keeps it out of `make test`; `make guest-test` runs it. */
 class LinuxGuestCheck {
     private static final String INITIATOR = "iqn.2026-01.test.hotblock:guest";
     private static final Map<String, String> CHAP = Map.of("user", "guest", "secret", "secret-of-guest");
@@ -20,13 +20,6 @@ class LinuxGuestCheck {
             for (String client : List.of("iscsi", "qemu-nbd", "nbd-client")) {
                 appliance.addCachedVirtualDisk(client, 1024 * MIB, 64 * MIB);
             }
-            var ridesOutCrashes =
-                    Map.of("protocols", List.of("nbd"), "allow", List.of("127.0.0.1"), "durableWrites", List.of("nbd"));
-            appliance.api().call("PUT", "/virtual-disks/qemu-nbd/export", ridesOutCrashes);
-            // A host that carries on after a kill would not learn that its unflushed writes were lost.
-            var durable =
-                    Map.of("protocols", List.of("nbd"), "allow", List.of("127.0.0.1"), "durableWrites", List.of("nbd"));
-            appliance.api().call("PUT", "/virtual-disks/qemu-nbd/export", durable);
             var export = Map.of(
                     "protocols", List.of("iscsi"),
                     "allow", List.of("127.0.0.1"),
@@ -39,25 +32,64 @@ class LinuxGuestCheck {
                     .get("iscsiTarget")
                     .asString();
             var settings = Map.of(
+                    "SCENARIO", "restarts",
                     "INITIATOR", INITIATOR,
                     "TARGET", target,
                     "CHAP_USER", CHAP.get("user"),
                     "CHAP_SECRET", CHAP.get("secret"),
                     "MUTUAL_USER", MUTUAL_CHAP.get("user"),
                     "MUTUAL_SECRET", MUTUAL_CHAP.get("secret"));
-            try (Guest guest = new Guest(appliance.nbdPort(), appliance.iscsiPort(), settings)) {
-                for (Api.Step end : List.<Api.Step>of(appliance::stop, appliance::kill)) {
-                    guest.await("end the appliance");
-                    end.run();
-                    guest.proceed();
-                    guest.await("start the appliance");
-                    appliance.start();
-                    guest.proceed();
-                }
+            String network = Guest.network(
+                    Guest.nbdAt("10.0.2.100", appliance.nbdPort()),
+                    Guest.iscsiAt("10.0.2.100", "127.0.0.1", appliance.iscsiPort()));
+            try (Guest guest = new Guest(settings, List.of("-nic", network))) {
+                restart(guest, appliance, appliance::stop);
+                restart(guest, appliance, appliance::kill);
                 guest.await("passed");
             } finally {
                 System.out.println(appliance.log());
             }
         }
+    }
+
+    @Test
+    void theManualsMultipathStepsOutliveEachPathAndAKill(@TempDir Path folder) throws Exception {
+        try (Appliance appliance =
+                Appliance.start(folder, Map.of(), "--data-bind=127.0.0.1", "--data-bind=127.0.0.2")) {
+            appliance.addCachedVirtualDisk("vm1", 1024 * MIB, 64 * MIB);
+            var export = Map.of("protocols", List.of("iscsi"), "allow", List.of("127.0.0.0/8"));
+            String target = appliance
+                    .api()
+                    .call("PUT", "/virtual-disks/vm1/export", export)
+                    .get("iscsiTarget")
+                    .asString();
+            var settings = Map.of("SCENARIO", "multipath", "INITIATOR", INITIATOR, "TARGET", target);
+            var hardware = List.of(
+                    "-nic", path("192.168.10", "127.0.0.1", appliance),
+                    "-nic", path("192.168.20", "127.0.0.2", appliance));
+            try (Guest guest = new Guest(settings, hardware)) {
+                restart(guest, appliance, appliance::kill);
+                guest.await("passed");
+            } finally {
+                System.out.println(appliance.log());
+            }
+        }
+    }
+
+    /** A network on which the appliance has the address that the manual gives it. */
+    private static String path(String network, String address, Appliance appliance) {
+        return Guest.network(
+                "net=" + network + ".0/24",
+                "host=" + network + ".1",
+                Guest.iscsiAt(network + ".2", address, appliance.iscsiPort()));
+    }
+
+    private static void restart(Guest guest, Appliance appliance, Api.Step end) throws Exception {
+        guest.await("end the appliance");
+        end.run();
+        guest.proceed();
+        guest.await("start the appliance");
+        appliance.start();
+        guest.proceed();
     }
 }
