@@ -1,10 +1,9 @@
 import { Button, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { api, type Schemas, unwrap } from '../api/client';
-import { unchanged } from '../api/conditions';
+import type { Schemas } from '../api/client';
 import { Notice } from '../ui/Notice';
 import { useAction } from '../ui/useAction';
-import { EXCLUSIVE_PROMISE } from '../virtual-disks/ExclusiveDialog';
+import { EXCLUSIVE_PROMISE, setExclusive } from '../virtual-disks/ExclusiveDialog';
 import type { Preview } from './queries';
 
 interface Props {
@@ -15,9 +14,8 @@ interface Props {
 
 /** Shown only while write-back is refused because others may use the adopted disk. */
 export function ExclusiveOffer({ disk, preview, onDeclared }: Props): ReactNode {
-  const params = { path: { name: disk.name }, header: unchanged(disk) };
   const declaration = useAction({
-    mutationFn: () => unwrap(api.PATCH('/virtual-disks/{name}', { params, body: { exclusive: true } })),
+    mutationFn: () => setExclusive(disk, true),
     onSuccess: onDeclared,
     onError: null,
   });

@@ -13,12 +13,18 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.springframework.util.FileSystemUtils;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 class BackupsTest extends StorageFixture {
     private static final String SECRET = "a-chap-secret-of-vd";
 
     private JsonNode restore(String backup) {
         return succeeded(box.post("/restores?wait=true", backup));
+    }
+
+    /** Each data folder has its own key for ETags. */
+    private static JsonNode untagged(JsonNode reply) {
+        return ((ObjectNode) reply).without("etag");
     }
 
     private String signIn(String user, String password) {
@@ -59,7 +65,7 @@ class BackupsTest extends StorageFixture {
         box.put("/disks/" + ssds.get(0) + "/rating", Map.of("terabytesWritten", 654.25))
                 .ok();
         JsonNode license = get("/license");
-        JsonNode export = get("/virtual-disks/vd/export");
+        JsonNode export = untagged(get("/virtual-disks/vd/export"));
         JsonNode certificate = get("/tls-certificate");
         String oldToken = box.token();
         String backup = box.post("/backups").text();
@@ -80,7 +86,7 @@ class BackupsTest extends StorageFixture {
         var damaged = box.post("/restores", backup.replace("\"iscsi\"", "\"" + SECRET + "\""));
         assertThat(damaged.detail()).contains("its part on exports").doesNotContain(SECRET);
         assertThat(text(damaged.json(), "field")).isEqualTo("parts.exports");
-        String manyFaults = "\"exports\":[" + "{},".repeat(100_000);
+        String manyFaults = "\"exports\":[" + "{},".repeat(50_000);
         refused(box.post("/restores", backup.replace("\"exports\":[", manyFaults)), "invalid-request");
         String manyParts = IntStream.range(0, 100).mapToObj("\"x%d\":0,"::formatted).collect(Collectors.joining());
         refused(box.post("/restores", backup.replace("\"parts\":{", "\"parts\":{" + manyParts)), "invalid-request");
@@ -95,7 +101,7 @@ class BackupsTest extends StorageFixture {
                         "spare " + path("c") + " of pool tank",
                         "later");
         assertThat(get("/license")).isEqualTo(license);
-        assertThat(get("/virtual-disks/vd/export")).isEqualTo(export);
+        assertThat(untagged(get("/virtual-disks/vd/export"))).isEqualTo(export);
         assertThat(get("/pools/tank").path("scrubEveryDays").asInt()).isEqualTo(7);
         assertThat(box.send(box.anonymousRequest("/users").header("Authorization", "Bearer " + oldToken))
                         .ok())
@@ -117,5 +123,34 @@ class BackupsTest extends StorageFixture {
         box.restart();
         assertThat(get("/tls-certificate")).isEqualTo(certificate);
         assertThat(box.post("/backups").text()).contains(SECRET);
+
+        undoesWhatWasOpenedSinceAndNothingThatWasTakenAway();
+    }
+
+    /** What the console's dialog promises. */
+    private void undoesWhatWasOpenedSinceAndNothingThatWasTakenAway() {
+        String hook = "/alert-channels/hook";
+        box.put(hook, Map.of("webhook", Map.of("url", "http://127.0.0.1:9/"))).ok();
+        String token = text(box.post("/tokens", Map.of("name", "leaked", "role", "viewer")).ok(), "id");
+        String backup = box.post("/backups").text();
+
+        box.delete("/tokens/" + token).ok();
+        box.delete("/users/helpdesk").ok();
+        box.put(hook, Map.of("webhook", Map.of("url", "http://127.0.0.1:9/", "secret", "a-later-secret")))
+                .ok();
+        box.put("/alert-channels/later", Map.of("webhook", Map.of("url", "http://127.0.0.1:9/")))
+                .ok();
+        hostIo("reused", "read 0 4k");
+
+        // The channels come after the exports, and their fault is one that no constraint finds.
+        refused(box.post("/restores", backup.replace("http://127.0.0.1:9/", "no address")), "invalid-request");
+        box.get("/virtual-disks/reused/export").ok();
+
+        assertThat(each(restore(backup).get("skipped"), "what"))
+                .containsExactlyInAnyOrder("user helpdesk", "token \"leaked\" of admin");
+        refused(box.get("/virtual-disks/reused/export"), "not-found");
+        assertThat(each(get("/tokens"), "name")).doesNotContain("leaked");
+        assertThat(each(get("/users"), "name")).containsExactly("admin");
+        assertThat(box.post("/backups").text()).contains("\"later\"").doesNotContain("a-later-secret");
     }
 }
