@@ -48,7 +48,12 @@ final class JavaProcess {
     static String threadDump() {
         var threads = ManagementFactory.getThreadMXBean();
         var dump = new StringBuilder();
-        for (ThreadInfo thread : threads.dumpAllThreads(false, false)) {
+        // One at a time, since Java stops all threads, hosts' too, while it reads stacks.
+        for (long id : threads.getAllThreadIds()) {
+            ThreadInfo thread = threads.getThreadInfo(id, Integer.MAX_VALUE);
+            if (thread == null) {
+                continue;
+            }
             dump.append("\"%s\" %s, %d ms of CPU"
                     .formatted(
                             thread.getThreadName(),
