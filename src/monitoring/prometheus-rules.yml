@@ -18,15 +18,6 @@ groups:
           summary: "{{ $labels.instance }} has {{ $value }} of {{ $labels.kind }}"
           description: The console's Alerts page names the object and the remedy.
 
-      - alert: HotblockAlertChannelFailing
-        expr: hotblock_alert_channel_failing == 1
-        for: 15m
-        labels:
-          severity: warning
-        annotations:
-          summary: "{{ $labels.instance }} cannot send alerts through {{ $labels.channel }}"
-          description: The console's Alerts page has the error. Mend the channel, and send a test.
-
       - alert: HotblockRequestsFailing
         expr: increase(hotblock_failed_requests_total[5m]) > 0
         labels:
