@@ -25,17 +25,17 @@ final class Devices {
     /** By name: where each of a device's stretches lies. */
     private final Map<ByteBuffer, Map<Long, Long>> seen = new LinkedHashMap<>();
 
-    private final ByteBuffer name = ByteBuffer.allocate(LONGEST_NAME_BYTES);
+    private final byte[] nameBytes = new byte[LONGEST_NAME_BYTES];
+    private final ByteBuffer name = ByteBuffer.wrap(nameBytes);
     private Map<Long, Long> first;
     private Map<Long, Long> current;
     private long firstEnd;
     private long othersStart = PolicyReplay.LARGEST_END_BYTES;
 
     Devices(String chosen) {
-        this.chosen = chosen == null ? null : ByteBuffer.wrap(chosen.strip().getBytes(StandardCharsets.UTF_8));
-        if (this.chosen != null) {
-            foldCase(this.chosen.array(), this.chosen.limit());
-        }
+        byte[] bytes = chosen == null ? new byte[0] : chosen.strip().getBytes(StandardCharsets.UTF_8);
+        foldCase(bytes, bytes.length);
+        this.chosen = chosen == null ? null : ByteBuffer.wrap(bytes);
     }
 
     /** Takes the device's name from these fields, and tells whether its requests are wanted. */
@@ -45,11 +45,11 @@ final class Devices {
             if (length + (part > 0 ? 1 : 0) + fields.length(parts[part]) > LONGEST_NAME_BYTES) {
                 throw new BadLine("the device's name is longer than %d bytes".formatted(LONGEST_NAME_BYTES));
             } else if (part > 0) {
-                name.array()[length++] = '_';
+                nameBytes[length++] = '_';
             }
-            length = fields.copy(parts[part], name.array(), length);
+            length = fields.copy(parts[part], nameBytes, length);
         }
-        foldCase(name.array(), length);
+        foldCase(nameBytes, length);
         name.limit(length);
         if (name.equals(chosen)) {
             return true;
@@ -57,7 +57,7 @@ final class Devices {
         Map<Long, Long> device = seen.get(name);
         if (device == null && seen.size() < MOST) {
             device = new HashMap<>();
-            seen.put(ByteBuffer.wrap(Arrays.copyOf(name.array(), length)), device);
+            seen.put(ByteBuffer.wrap(Arrays.copyOf(nameBytes, length)), device);
         }
         if (chosen != null) {
             return false;
