@@ -6,7 +6,11 @@ import java.net.SocketTimeoutException;
 import java.net.UnknownHostException;
 import java.net.http.HttpTimeoutException;
 import java.nio.channels.UnresolvedAddressException;
+import java.security.cert.CertPathBuilderException;
+import java.security.cert.CertPathValidatorException;
 import java.security.cert.CertificateException;
+import java.security.cert.CertificateExpiredException;
+import java.security.cert.CertificateNotYetValidException;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
@@ -32,8 +36,12 @@ final class Undelivered extends Exception {
             message = "The server did not answer in time.";
         } else if (has(error, ConnectException.class) || has(error, NoRouteToHostException.class)) {
             message = "The server refused the connection, or cannot be reached.";
+        } else if (has(error, CertificateExpiredException.class) || has(error, CertificateNotYetValidException.class)) {
+            message = "The server's certificate has expired or is not valid yet, by this appliance's clock.";
+        } else if (has(error, CertPathBuilderException.class) || has(error, CertPathValidatorException.class)) {
+            message = "The server's certificate is not trusted. Give the channel that of the authority behind it.";
         } else if (has(error, CertificateException.class)) {
-            message = "The server's certificate is not trusted, has expired, or is for another name.";
+            message = "The server's certificate is for another name or purpose. Use a name that it lists.";
         } else if (has(error, SSLException.class)) {
             message = "TLS with the server failed. Check that this port uses it.";
         }

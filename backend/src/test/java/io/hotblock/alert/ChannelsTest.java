@@ -1,5 +1,6 @@
 package io.hotblock.alert;
 
+import static io.hotblock.alert.MailServer.PASSWORD;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -13,7 +14,6 @@ import jakarta.mail.Session;
 import jakarta.mail.internet.MimeMessage;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.time.Duration;
@@ -25,7 +25,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.UUID;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import javax.crypto.Mac;
@@ -33,19 +32,16 @@ import javax.crypto.spec.SecretKeySpec;
 import javax.net.ssl.SSLContext;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import org.subethamail.smtp.auth.EasyAuthenticationHandlerFactory;
-import org.subethamail.smtp.auth.LoginFailedException;
-import org.subethamail.smtp.helper.SimpleMessageListener;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.subethamail.smtp.server.SMTPServer;
 
 class ChannelsTest extends SharedAppliance {
     private static final String CHANNEL = "/alert-channels/ops";
-    private static final String PASSWORD = "smtp-pässword";
     private static final Subject DISK =
             new Subject(Subject.Type.DISK, UUID.randomUUID(), "/disks/é\r\nBcc: x", "Acme 8T", "Z1234", "7");
 
-    private final List<byte[]> mails = new CopyOnWriteArrayList<>();
-    private final List<SMTPServer> servers = new ArrayList<>();
+    private final List<MailServer> servers = new ArrayList<>();
 
     @AfterEach
     void tidyUp() {
@@ -53,9 +49,8 @@ class ChannelsTest extends SharedAppliance {
                 .ok()
                 .forEach(channel ->
                         box.delete("/alert-channels/" + channel.path("name").asString()));
-        servers.forEach(SMTPServer::stop);
+        servers.forEach(MailServer::close);
         servers.clear();
-        mails.clear();
     }
 
     /** Its certificate is for 127.0.0.1. */
@@ -63,30 +58,24 @@ class ChannelsTest extends SharedAppliance {
         return box.bean(ApplianceCertificate.class);
     }
 
-    private int mailServer(UnaryOperator<SMTPServer.Builder> setUp) {
-        SMTPServer server = setUp.apply(SMTPServer.port(0)
-                        .bindAddress(InetAddress.getLoopbackAddress())
-                        .hostName("localhost")
-                        .authenticationHandlerFactory(new EasyAuthenticationHandlerFactory((user, password, unused) -> {
-                            if (!user.equals("box") || !password.equals(PASSWORD)) {
-                                throw new LoginFailedException();
-                            }
-                        }))
-                        .simpleMessageListener(new SimpleMessageListener() {
-                            @Override
-                            public boolean accept(String from, String to) {
-                                return to.startsWith("ops@");
-                            }
-
-                            @Override
-                            public void deliver(String from, String to, InputStream data) throws IOException {
-                                mails.add(data.readAllBytes());
-                            }
-                        }))
-                .build();
-        server.start();
+    private MailServer mailServer(UnaryOperator<SMTPServer.Builder> setUp) {
+        var server = new MailServer(setUp);
         servers.add(server);
-        return server.getPortAllocated();
+        return server;
+    }
+
+    private MailServer mailServer(String security, SSLContext identity) {
+        return mailServer(server -> security.equals("tls")
+                ? server.requireAuth().serverSocketFactory(identity)
+                : server.requireAuth().requireTLS().startTlsSocketFactory(identity));
+    }
+
+    /** Servers that a channel which trusts this authority must not believe, by what it then says. */
+    private static Map<String, SSLContext> impostors(Authority trusted) throws Exception {
+        return Map.of(
+                "is not trusted", new Authority().server("127.0.0.1", Instant.now()),
+                "for another name", trusted.server("127.0.0.2", Instant.now()),
+                "has expired", trusted.server("127.0.0.1", Instant.now().minus(Duration.ofDays(365))));
     }
 
     private static Map<String, Object> email(int port, Object... changes) {
@@ -96,7 +85,7 @@ class ChannelsTest extends SharedAppliance {
                 "port",
                 port,
                 "user",
-                "box",
+                MailServer.USER,
                 "password",
                 PASSWORD,
                 "from",
@@ -113,6 +102,11 @@ class ChannelsTest extends SharedAppliance {
         return box.put(
                 CHANNEL,
                 Map.of("email", email, "trustedCertificate", certificate().pem()));
+    }
+
+    private void put(String type, Object settings, Authority trusted) throws Exception {
+        box.put(CHANNEL, Map.of(type, settings, "trustedCertificate", trusted.pem()))
+                .ok();
     }
 
     private Reply test() {
@@ -132,9 +126,9 @@ class ChannelsTest extends SharedAppliance {
 
     @Test
     void mailGoesOverStartTlsWithItsStoredPassword() throws Exception {
-        int port = mailServer(server -> server.requireTLS()
-                .requireAuth()
-                .startTlsSocketFactory(certificate().serverContext()));
+        MailServer server = mailServer("starttls", certificate().serverContext());
+        int port = server.port();
+        List<byte[]> mails = server.mails;
         assertThat(put(email(port)).text()).contains("starttls").doesNotContain("ssword");
         put(email(port, "password", null)).ok();
 
@@ -148,8 +142,6 @@ class ChannelsTest extends SharedAppliance {
                 .contains("It is hot.", "Remedy: Cool it.", "Model: Acme 8T", "Serial: Z1234", "Bay: 7");
         assertThat(new String(mails.get(1), UTF_8)).contains("CLEARED");
 
-        put(email(port, "password", "wrong")).ok();
-        assertThat(test().detail()).contains("refused the user or the password");
         box.put(CHANNEL, Map.of("email", email(port))).ok();
         assertThat(test().detail()).contains("certificate is not trusted");
         assertThat(box.get(CHANNEL).ok().at("/delivery/lastError").asString()).contains("not trusted");
@@ -157,21 +149,104 @@ class ChannelsTest extends SharedAppliance {
         assertThat(test().detail()).contains("reached only [ops@example.com]", "nobody@example.com");
     }
 
-    @Test
-    void mailGoesOverTlsOrInTheClearButNeverFallsBack() {
-        put(email(mailServer(server -> server.serverSocketFactory(certificate().serverContext())), "security", "tls"))
-                .ok();
+    @ParameterizedTest
+    @ValueSource(strings = {"starttls", "tls"})
+    void aPasswordGoesOnlyToAServerThatProvesItself(String security) throws Exception {
+        var authority = new Authority();
+        MailServer genuine = mailServer(security, authority.server("127.0.0.1", Instant.now()));
+        put("email", email(genuine.port(), "security", security, "password", "wrong"), authority);
+        assertThat(test().detail()).contains("channel \"ops\"", "refused the user or the password");
+        assertThat(genuine.mails).isEmpty();
+        put("email", email(genuine.port(), "security", security), authority);
         assertThat(test().status()).isEqualTo(204);
+        assertThat(genuine.mails).hasSize(1);
 
-        int plain = mailServer(server -> server);
+        for (var impostor : impostors(authority).entrySet()) {
+            MailServer server = mailServer(security, impostor.getValue());
+            put("email", email(server.port(), "security", security), authority);
+            assertThat(test().detail()).contains(impostor.getKey());
+            assertThat(server.passwordsHeard).isEmpty();
+        }
+    }
+
+    @Test
+    void aWebhookGoesOverHttpsOnlyToAServerThatProvesItself() throws Exception {
+        var authority = new Authority();
+        try (var genuine = Receiver.overTls(authority.server("127.0.0.1", Instant.now()))) {
+            var webhook = Map.of("url", genuine.url("/").replace("//", "//who:p%40ss@"));
+            box.put(CHANNEL, Map.of("webhook", webhook)).ok();
+            assertThat(test().detail()).contains("is not trusted");
+            put("webhook", webhook, authority);
+            report(Severity.CRITICAL);
+            report();
+            await().untilAsserted(
+                            () -> assertThat(genuine.heard()).containsExactly("raised disk-hot", "cleared disk-hot"));
+            await().until(() -> box.get(CHANNEL).ok().at("/delivery/waiting").asInt() == 0);
+            assertThat(genuine.calls.get(0).headers().getFirst("Authorization")).isEqualTo("Basic d2hvOnBAc3M=");
+            genuine.status = 401;
+            assertThat(test().detail()).contains("401", "user and password");
+        }
+        for (var impostor : impostors(authority).entrySet()) {
+            try (var receiver = Receiver.overTls(impostor.getValue())) {
+                put("webhook", Map.of("url", receiver.url("/")), authority);
+                assertThat(test().detail()).contains(impostor.getKey());
+                assertThat(receiver.calls).isEmpty();
+            }
+        }
+    }
+
+    @Test
+    void aSecretStaysOnlyWithItsAddressAndNotBeyondARestoreThatLacksIt() throws Exception {
+        try (var receiver = new Receiver()) {
+            var first = Map.of("webhook", Map.of("url", receiver.url("/first")));
+            box.put(CHANNEL, first).ok();
+            String backup = box.post("/backups").text();
+            for (String path : List.of("/first", "/second")) {
+                box.put(CHANNEL, Map.of("webhook", Map.of("url", receiver.url(path), "secret", "later")))
+                        .ok();
+                assertThat(box.put(CHANNEL, Map.of("webhook", Map.of("url", receiver.url("/third"))))
+                                .json()
+                                .path("field")
+                                .asString())
+                        .isEqualTo("webhook.secret");
+                box.post("/restores?wait=true", backup).ok();
+                assertThat(test().status()).isEqualTo(204);
+            }
+            assertThat(box.post("/restores?wait=true", backup.replace("http:", "ftp:"))
+                            .code())
+                    .isEqualTo("invalid-request");
+            assertThat(receiver.calls).hasSize(2).allSatisfy(call -> {
+                assertThat(call.path()).isEqualTo("/first");
+                assertThat(call.headers().getFirst("X-Hotblock-Signature")).isNull();
+            });
+        }
+        put(email(mailServer(server -> server).port())).ok();
+        Reply elsewhere = put(email(mailServer(server -> server).port(), "password", null));
+        assertThat(elsewhere.json().path("field").asString()).isEqualTo("email.password");
+    }
+
+    @Test
+    void aLaterChannelOfTheSameNameAndSettingsHasAnotherTag() {
+        var email = email(mailServer(server -> server).port());
+        String tag = put(email).ok().get("etag").asString();
+        assertThat(put(email).ok().get("etag").asString()).isEqualTo(tag);
+        box.delete(CHANNEL).ok();
+        assertThat(put(email).ok().get("etag").asString()).isNotEqualTo(tag);
+    }
+
+    @Test
+    void mailGoesInTheClearOnlyWhenAskedTo() {
+        MailServer server = mailServer(builder -> builder);
+        int plain = server.port();
         put(email(plain)).ok();
         assertThat(test().detail()).contains("STARTTLS");
         put(email(plain, "security", "tls")).ok();
         assertThat(test().code()).isEqualTo("delivery-failed");
-        assertThat(mails).hasSize(1);
+        assertThat(server.mails).isEmpty();
+        assertThat(server.passwordsHeard).isEmpty();
         put(email(plain, "security", "none", "user", null, "password", null)).ok();
         assertThat(test().status()).isEqualTo(204);
-        assertThat(mails).hasSize(2);
+        assertThat(server.mails).hasSize(1);
         assertThat(box.get(CHANNEL).ok().at("/delivery/lastError").isNull()).isTrue();
     }
 
@@ -241,7 +316,7 @@ class ChannelsTest extends SharedAppliance {
             box.advanceClock(Duration.ofSeconds(5));
         }
         assertThat(news).containsExactly(0, 0, 0, many.size(), 0, 0, 0, many.size());
-        assertThat(alerts.all()).hasSize(Alerts.CLEARED_KEPT);
+        assertThat(alerts.all()).filteredOn(alert -> alert.clearedAt() != null).hasSize(Alerts.CLEARED_KEPT);
     }
 
     @Test
@@ -261,7 +336,7 @@ class ChannelsTest extends SharedAppliance {
 
     @Test
     void badSettingsAreRefusedAndChangeNothing() {
-        int port = mailServer(server -> server);
+        int port = mailServer(server -> server).port();
         String before = put(email(port)).text();
         Map.of(
                         "email.host", email(port, "host", "127.0.0.1:25"),
