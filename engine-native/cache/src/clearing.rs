@@ -6,14 +6,15 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use hotblock_block::{Buffer, Device, Effort, ErrorKind, MIB, PAGE_BYTES, Result, split_at_multiples};
+use hotblock_block::{Buffer, Device, Effort, ErrorKind, GIB, MIB, PAGE_BYTES, Result, align_down, split_at_multiples};
 use hotblock_format::Role;
 use hotblock_format::label::{self, DISK_LABEL_BYTES, SLOTS};
 use hotblock_pool::Labelled;
 use hotblock_rt::next_turn;
 
 /// A disk is expected to answer for this much in time, and other loops' requests get in between.
-const PIECE_BYTES: u64 = 32 * MIB;
+const PIECE_BYTES: u64 = 64 * MIB;
+const LONGEST_ZEROING_BYTES: u64 = GIB;
 const STEP: Duration = Duration::from_secs(1);
 
 /// Clears an SSD from an offset on, for about a second. Returns where to go on, or nothing once it is clear and free.
@@ -26,13 +27,19 @@ pub async fn clear_step(ssd: &Labelled, from_bytes: u64) -> Result<Option<u64>> 
     if label::stored_bytes(&first_page, DISK_LABEL_BYTES / SLOTS).is_none() {
         return Err(ErrorKind::DiskNotBlank.because("another program has written to it").about(disk.path()));
     }
-    for piece in split_at_multiples(from_bytes.max(DISK_LABEL_BYTES)..disk.size_bytes(), PIECE_BYTES) {
-        if !zero_cheaply(disk, &piece).await? {
-            disk.trim(piece.clone()).await?;
-            overwrite_the_rest(disk, piece.clone()).await?;
+    let mut start = align_down(from_bytes, MIB).max(DISK_LABEL_BYTES);
+    while start < disk.size_bytes() {
+        if hotblock_rt::now() >= ends_at && start > from_bytes {
+            return disk.flush().await.map(|()| Some(start));
         }
-        if hotblock_rt::now() >= ends_at {
-            return disk.flush().await.map(|()| Some(piece.end));
+        let [long, short] =
+            [LONGEST_ZEROING_BYTES, PIECE_BYTES].map(|bytes| start..disk.size_bytes().min(start + bytes));
+        if zero_cheaply(disk, &long).await? {
+            start = long.end;
+        } else {
+            start = short.end;
+            disk.trim(short.clone()).await?;
+            overwrite_the_rest(disk, short).await?;
         }
     }
     disk.flush().await?;

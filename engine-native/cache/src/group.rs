@@ -128,9 +128,10 @@ impl Group {
         self.sides.borrow().iter().flatten().all(Side::is_trusted)
     }
 
-    /// Why a side is out.
+    /// Why a side is out. A lack of space comes first, since that can be cured.
     pub fn error(&self) -> Error {
-        let found = self.ssds().into_iter().flatten().find_map(|ssd| ssd.disk.err());
+        let errors = self.ssds().into_iter().flatten().filter_map(|ssd| ssd.disk.err());
+        let found = errors.min_by_key(|error| error.kind != ErrorKind::NotEnoughSpace);
         found.unwrap_or_else(|| ErrorKind::Io.because("its SSD has left the cache"))
     }
 

@@ -145,9 +145,13 @@ impl Cache {
     }
 
     pub(crate) fn stop_for(&self, group: &Group, cause: &Error) {
-        let error = ErrorKind::DirtyDataUnreachable.because(format_args!(
-            "the cache holds data that is not on the hard disks, and cannot be read ({cause}); put its SSDs back, or accept the loss"
-        ));
+        let error = ErrorKind::DirtyDataUnreachable.because(if cause.kind == ErrorKind::NotEnoughSpace {
+            format!("the file system that holds the cache's SSDs is full ({cause}); the data is safe, so make room there")
+        } else {
+            format!(
+                "the cache holds data that is not on the hard disks, and cannot be read ({cause}); put its SSDs back, or accept the loss"
+            )
+        });
         self.loss.borrow_mut().get_or_insert(Loss { error, groups: Vec::new() }).groups.push(group.id);
         self.wake_cleaner();
     }

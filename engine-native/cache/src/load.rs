@@ -144,8 +144,10 @@ impl Cache {
         self.tidy_dirty_maps(false);
         self.recording.changes.ask();
         self.commit().await?;
-        // After a failure it rises behind the first write.
-        self.raise_generation().await.or_else(|_| self.check_running())?;
+        // Twice, since a copy may be from a rise that was cut short. After a failure it rises behind the first write.
+        for _ in 0..2 {
+            self.raise_generation().await.or_else(|_| self.check_running())?;
+        }
         for group in self.all_groups() {
             group.journal.borrow_mut().inherited_marks = None;
             group.journal.borrow_mut().want_batch(false);

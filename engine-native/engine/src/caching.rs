@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use hotblock_block::{ErrorKind, Result};
-use hotblock_cache::{Cache, Plan, Ssd, check_pins, pin_limit_bytes};
-use hotblock_format::{CacheId, CacheSettings, Extent, IoType, Mode, Role, VirtualDiskId};
+use hotblock_cache::{Cache, Plan, Ssd, check_pins, clear_step, pin_limit_bytes};
+use hotblock_format::{CacheId, CacheSettings, Extent, IoType, Label, Mode, Role, VirtualDiskId};
 use hotblock_pool::Found;
+use uuid::Uuid;
 
 use crate::protocol::{CachePlan, DiskRef, IoTypeInfo, LoadedPin, VirtualDiskStatus};
 use crate::{Engine, VirtualDisk, disks, status};
@@ -116,6 +117,19 @@ impl Engine {
         Cache::free(disk.take_cache_apart().await?).await;
         disk.tidy_tenancy().await;
         Ok(())
+    }
+
+    pub(crate) async fn clear_ssd(&self, at: &DiskRef, owner: Uuid, from_bytes: u64) -> Result<Option<u64>> {
+        let (ssd, found) = self.claim(at).await?;
+        let is_released = |label: &Label| match label.role {
+            Role::Free => true,
+            Role::Cache(_) | Role::Shared(_) => disks::owner(&found) == Some(owner),
+            _ => false,
+        };
+        if !matches!(&found, Found::Label(label) if label.disk == at.id && is_released(label)) {
+            return Err(ErrorKind::DiskNotBlank.because("it has been put to another use").about(&at.path));
+        }
+        clear_step(&ssd, from_bytes).await
     }
 
     pub(crate) async fn write_back(&self, id: VirtualDiskId) -> Result {

@@ -143,6 +143,7 @@ impl Engine {
     async fn let_go(&self, id: VirtualDiskId) {
         if let Ok(disk) = self.virtual_disk(id) {
             self.virtual_disks.borrow_mut().remove(&disk.handle);
+            disk.cache().inspect(|cache| cache.begin_closing());
             disk.close().await;
         }
     }

@@ -64,6 +64,13 @@ impl SharedCache {
             let claim =
                 async { Labelled::examine(place.id, Labelled::claim(platform, &place.path, false).await?).await };
             match claim.await {
+                // It could not be read a moment ago. Not even `wipe` takes the tenants' slices off it.
+                Ok((_, Found::Label(label)))
+                    if matches!((&label.role, &old), (Role::Shared(own), Some(old))
+                        if label.disk == place.id && own.cache.id == old.id && own.cache.is_cut_like(old)) =>
+                {
+                    return Err(failures[&place.id].clone());
+                }
                 Ok((ssd, found)) => {
                     ssd.check_blank(&found, wanted.wipe)?;
                     ssd.disk.give_up_hanging_if(|| true);
@@ -217,8 +224,12 @@ impl SharedCache {
     /// Puts the record on every SSD that works, and lets go of those that have left it and hold nothing.
     async fn publish(&self, platform: &dyn Platform, record: SharedRecord) -> Result {
         let members = self.books().members.clone();
+        let open: Vec<_> = self.books().tenants.keys().copied().collect();
         let stays = |id: &DiskId| {
-            let is_used = |member: &Member| !member.slices.is_empty() && member.is_sound();
+            // An open tenant moves off a failing SSD, or keeps it in its own record. Any other cannot speak for itself.
+            let is_used = |member: &Member| {
+                member.slices.iter().any(|slice| member.is_sound() || !open.contains(&slice.virtual_disk))
+            };
             record.disks.contains(id) || members[id].as_ref().is_ok_and(is_used)
         };
         let (staying, gone): (Vec<_>, Vec<_>) = members.keys().copied().partition(stays);

@@ -74,7 +74,7 @@ pub(crate) struct Books {
 pub(crate) struct Member {
     pub path: String,
     pub health: Arc<Health>,
-    /// As in the last label that was read, or written with success.
+    /// As in the last label that was read, or written with success, but for those that have been given up since.
     pub slices: Vec<SliceRecord>,
 }
 

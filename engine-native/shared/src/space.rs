@@ -70,6 +70,10 @@ impl SharedCache {
             }
             slice.extents.truncate(length);
             member.slices.retain(|slice| !slice.extents.is_empty());
+            if length == 0 {
+                // Whatever its label goes on saying, the SSD is no longer kept for this tenant's sake.
+                self.books().members.insert(id, Ok(member.clone()));
+            }
             self.relabel(&self.reach(platform, id, &member).await?, self.record()?, member).await
         }))
         .await;

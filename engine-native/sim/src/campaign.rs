@@ -1,22 +1,24 @@
 //! One appliance through many crashes: under load, while its cache changes, and again while it recovers.
-//! After each, every sector that was ever written is checked against the promise.
+//! After each, every sector that was ever written is checked against the promise. In half of the campaigns every write
+//! is durable, as over an export with its defaults.
 
 use std::cell::Cell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use hotblock_block::{KIB, MIB};
+use hotblock_block::{KIB, MIB, SECTOR_BYTES};
 use hotblock_format::SsdLayout;
 use hotblock_rt::{Pooled, join_all};
 use serde_json::{Value, json};
 
 use crate::disk::Faults;
+use crate::old_copies::OldCopies;
 use crate::suspects::Suspects;
 use crate::{Rig, Workload, World};
 
 const SSD_BYTES: u64 = 24 * MIB;
 
-/// What goes wrong besides the power. None of it may cost flushed data.
+/// What goes wrong besides the power. None of it but [`Trouble::Losses`] may cost flushed data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trouble {
     None,
@@ -27,6 +29,14 @@ pub enum Trouble {
     Rot,
     /// A pool's members fail, get bad sectors and go with the power, as many as its level allows, and are rebuilt.
     Members,
+    /// Any SSD answers nothing for up to a minute, and then carries out what it was given.
+    Hangs,
+    /// Copies of the SSDs are taken under load and after crashes. Once the appliance has started since, any of them
+    /// take their SSDs' places for a start, which serves the right data or nothing.
+    OldCopies,
+    /// More than a mirror covers: slots rot on all SSDs, and any of them are gone for good. A read fails rather than
+    /// return wrong data, and accepting the loss changes only the ranges that it names.
+    Losses,
 }
 
 pub struct Campaign {
@@ -34,12 +44,15 @@ pub struct Campaign {
     workload: Workload,
     trouble: Trouble,
     suspects: Suspects,
+    old_copies: OldCopies,
     /// The settings that the admin keeps to, mostly.
     usual: Value,
     pub crashes: Cell<u64>,
     /// How many starts found dirty data, and how many clean entries.
     pub dirty_starts: Cell<u64>,
     pub warm_starts: Cell<u64>,
+    /// How often an SSD hung for too long, an old copy was noticed, or a loss accepted.
+    pub mishaps: Cell<u64>,
 }
 
 impl Campaign {
@@ -47,12 +60,20 @@ impl Campaign {
         let world = World::new(seed);
         let trouble =
             world.pick(&[Trouble::None, Trouble::None, Trouble::Ssds, Trouble::Ssds, Trouble::HardDisks, Trouble::Rot]);
+        Self::in_world(&world, trouble)
+    }
+
+    pub fn with_trouble(seed: u64, trouble: Trouble) -> Rc<Self> {
+        Self::in_world(&World::new(seed), trouble)
+    }
+
+    fn in_world(world: &Rc<World>, trouble: Trouble) -> Rc<Self> {
         let disks = |count, bytes| -> Vec<_> { (0..count).map(|_| (bytes, world.pick(&[512, 4096]))).collect() };
         let ssds = disks(if trouble == Trouble::Rot { 2 } else { world.pick(&[1, 2, 2, 3, 4]) }, SSD_BYTES);
         let rig = if world.one_in(3) {
-            Rig::new(&world, &disks(1, 4 * MIB + 4 * KIB), &ssds, None)
+            Rig::new(world, &disks(1, 4 * MIB + 4 * KIB), &ssds, None)
         } else {
-            Rig::new(&world, &disks(1 + world.below(2), 28 * MIB), &ssds, Some(8 * MIB + world.below(200) * 512))
+            Rig::new(world, &disks(1 + world.below(2), 28 * MIB), &ssds, Some(8 * MIB + world.below(200) * 512))
         };
         rig.exclusive.set(!rig.adopted || !world.one_in(6));
         world.disk("hdd0").zeroes_cheaply.set(world.one_in(2));
@@ -81,20 +102,23 @@ impl Campaign {
             hosts: world.pick(&[1, 2, 6]),
             spread_bytes: world.pick(&[8 * KIB, 16 * KIB, 48 * KIB]),
             longest_bytes: world.pick(&[8 * KIB, 32 * KIB]),
-            faulty: matches!(trouble, Trouble::Ssds | Trouble::HardDisks),
+            faulty: matches!(trouble, Trouble::Ssds | Trouble::HardDisks | Trouble::Hangs | Trouble::Losses),
             ..Workload::random(&rig)
         };
         let usual = random_type(&world);
-        let (crashes, dirty_starts, warm_starts) = Default::default();
+        rig.durable_writes.set(world.one_in(2));
+        let (old_copies, crashes, dirty_starts, warm_starts, mishaps) = Default::default();
         Rc::new(Self {
             rig,
             workload,
             trouble,
             suspects: Suspects::new(allowed_losses),
+            old_copies,
             usual,
             crashes,
             dirty_starts,
             warm_starts,
+            mishaps,
         })
     }
 
@@ -109,6 +133,9 @@ impl Campaign {
                 world.cut_after(1 + world.below(24));
                 self.attempt(async |this| drop(this.rig.start().await));
                 self.crash();
+            }
+            if self.trouble == Trouble::OldCopies {
+                self.mishaps.update(|count| count + u64::from(self.old_copies.try_some(&self.rig)));
             }
             while self.attempt(async |this| this.recover().await) != Some(true) {
                 self.heal();
@@ -128,6 +155,15 @@ impl Campaign {
         self.crashes.update(|crashes| crashes + 1);
         if self.trouble == Trouble::Ssds && world.one_in(8) {
             world.disk(&world.pick(&self.rig.ssds)).present.set(false);
+        }
+        self.rig.ssds.iter().for_each(|path| world.disk(path).stall(false));
+        if self.trouble == Trouble::OldCopies && world.one_in(4) {
+            self.old_copies.take(&self.rig);
+        }
+        if self.trouble == Trouble::Losses && world.one_in(4) {
+            for path in self.rig.ssds.iter().filter(|_| !world.one_in(3)) {
+                world.add_disk(path, SSD_BYTES, 512);
+            }
         }
         if self.trouble == Trouble::Members {
             self.suspects.after_crash(&self.rig);
@@ -158,6 +194,7 @@ impl Campaign {
             if self.trouble == Trouble::Members {
                 self.suspects.after_start(rig).await;
             }
+            self.old_copies.note_start();
             let (dirty, cached) = (rig.statistic("dirtyBytes").await, rig.statistic("cachedBytes").await);
             self.dirty_starts.update(|starts| starts + u64::from(dirty > 0));
             self.warm_starts.update(|starts| starts + u64::from(cached > dirty));
@@ -169,7 +206,25 @@ impl Campaign {
             }
             Ok(())
         };
-        checked.await.inspect_err(|error| assert!(self.is_troubled(), "lost data: {error}")).is_ok()
+        let Err(error) = checked.await else { return true };
+        assert!(self.is_troubled() || self.accept_loss().await, "lost data: {error}");
+        false
+    }
+
+    /// Returns whether there was one, and may be.
+    async fn accept_loss(&self) -> bool {
+        let rig = &self.rig;
+        if self.trouble != Trouble::Losses || rig.status().await["cache"]["hasLoss"] != true {
+            return false;
+        }
+        let ranges = rig.about("acceptLoss", json!({})).await.expect("a loss can be accepted");
+        for range in ranges.as_array().expect("a list") {
+            let [first, count] =
+                ["offsetBytes", "lengthBytes"].map(|field| range[field].as_u64().unwrap() / SECTOR_BYTES);
+            rig.model.borrow_mut().give_up(first..first + count);
+        }
+        self.mishaps.update(|count| count + 1);
+        true
     }
 
     async fn work(&self) {
@@ -215,7 +270,10 @@ impl Campaign {
             (2..5, Trouble::Members) => self.suspects.harm(rig, faults),
             (9..12, Trouble::Members) => self.suspects.mend(rig).await,
             (12..15, Trouble::Members) => self.suspects.scrub(rig).await,
-            (2..8, Trouble::Rot) => self.rot().await,
+            (2..8, Trouble::Rot) => self.rot(&rig.ssds[..1], |layout| layout.ring_offset(0)).await,
+            (2..8, Trouble::Losses) => self.rot(&rig.ssds, |layout| layout.slot_offset(0)).await,
+            (2..16, Trouble::Hangs) => self.hang(),
+            (2..16, Trouble::OldCopies) => self.old_copies.take(rig),
             (5..7, _) => self.heal(),
             (8, _) => {
                 let range = self.workload.range(rig);
@@ -226,15 +284,31 @@ impl Campaign {
         }
     }
 
-    async fn rot(&self) {
+    /// The SSD comes back by itself, so that commands meet the hang too.
+    fn hang(&self) {
+        let (rig, world) = (&self.rig, &self.rig.world);
+        let (ssd, seconds) = (world.disk(&world.pick(&rig.ssds)), world.pick(&[5, 16, 17, 20, 60]));
+        self.mishaps.update(|count| count + u64::from(seconds > 17));
+        ssd.stall(true);
+        hotblock_rt::spawn(async move {
+            hotblock_rt::sleep(Duration::from_secs(seconds)).await;
+            ssd.stall(false);
+        });
+    }
+
+    async fn rot(&self, ssds: &[String], from: impl Fn(&SsdLayout) -> u64) {
         let (world, cache) = (&self.rig.world, self.rig.status().await["cache"].take());
         let Some(sub_block_bytes) = cache["geometry"]["subBlockBytes"].as_u64().filter(|_| cache["state"] == "online")
         else {
             return;
         };
-        let (ssd, layout) = (world.disk("ssd0"), SsdLayout::new(SSD_BYTES, sub_block_bytes).expect("a valid layout"));
-        let pages = ssd.written_pages(layout.ring_offset(0)..u64::MAX);
-        pages.iter().filter(|_| world.one_in(20)).for_each(|page| ssd.rot(page + world.below(4096)));
+        let layout = SsdLayout::new(SSD_BYTES, sub_block_bytes).expect("a valid layout");
+        // The same pages on each, or both sides of a mirror would seldom lose the same data.
+        let mut pages = world.disk(&ssds[0]).written_pages(from(&layout)..u64::MAX);
+        pages.retain(|_| world.one_in(20));
+        for ssd in ssds.iter().map(|path| world.disk(path)) {
+            pages.iter().for_each(|page| ssd.rot(page + world.below(4096)));
+        }
     }
 
     async fn change_cache(&self, repairs: bool) {

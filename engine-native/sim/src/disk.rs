@@ -2,13 +2,15 @@
 //!
 //! - Requests take random times, take effect at any moment within them, and so pass each other.
 //! - A misaligned or out-of-range request is a bug in the engine, and panics.
-//! - Space that was never written, or was trimmed, holds garbage; only a new disk's ends are blank.
+//! - Space that was never written, or was trimmed, holds garbage; only a new disk's ends are blank. On a disk whose
+//!   discards clear, it holds zeros.
 //! - At a power cut each write that no flush covered, and each one in flight, is kept, dropped or
 //!   torn at sector boundaries, regardless of the others.
 //! - Reads, writes and flushes can fail. A failed write is torn. A failed flush drops or tears what
 //!   it should have saved.
 //! - Bits can rot, and a disk can stall or vanish. A write that was given up during a stall lands when that ends,
 //!   and the disk cannot be claimed before.
+//! - A disk can be copied at any moment, and the copy put in its place while nothing has it open.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -28,11 +30,15 @@ const GARBAGE: u8 = 0xa5;
 struct Platter {
     pages: BTreeMap<u64, Rc<[u8; PAGE as usize]>>,
     size_bytes: u64,
+    unused: u8,
 }
+
+/// What a disk held at one moment.
+pub struct DiskCopy(Platter);
 
 impl Platter {
     fn untouched(&self, offset: u64) -> u8 {
-        if offset < 4 * MIB || offset + MIB >= self.size_bytes { 0 } else { GARBAGE }
+        if offset < 4 * MIB || offset + MIB >= self.size_bytes { 0 } else { self.unused }
     }
 
     fn read(&self, offset: u64, into: &mut [u8]) {
@@ -98,6 +104,9 @@ pub struct SimDisk {
     /// Reads that touch this range fail, until all of it is written at once.
     pub unreadable: RefCell<Range<u64>>,
     pub zeroes_cheaply: Cell<bool>,
+    pub ignores_discards: Cell<bool>,
+    /// As a sparse file on a full file system: writes fail where nothing was written before.
+    pub lacks_space: Cell<bool>,
     pub present: Cell<bool>,
     pub totals: Cell<Totals>,
     pub(crate) claimed: Cell<bool>,
@@ -114,13 +123,15 @@ pub struct SimDisk {
 
 impl SimDisk {
     pub(crate) fn new(size_bytes: u64, sector_bytes: u64, fate: Rc<Fate>) -> Self {
-        let platter = Platter { pages: BTreeMap::new(), size_bytes };
+        let platter = Platter { pages: BTreeMap::new(), size_bytes, unused: GARBAGE };
         Self {
             sector_bytes,
             latency: Cell::new(Duration::from_micros(200)),
             faults: Cell::default(),
             unreadable: RefCell::default(),
             zeroes_cheaply: Cell::new(false),
+            ignores_discards: Cell::new(false),
+            lacks_space: Cell::new(false),
             present: Cell::new(true),
             totals: Cell::default(),
             claimed: Cell::new(false),
@@ -168,6 +179,22 @@ impl SimDisk {
 
     pub fn resize(&self, size_bytes: u64) {
         [&self.visible, &self.durable].iter().for_each(|platter| platter.borrow_mut().size_bytes = size_bytes);
+    }
+
+    /// For a new disk.
+    pub fn clear_by_discards(&self) {
+        [&self.visible, &self.durable].iter().for_each(|platter| platter.borrow_mut().unused = 0);
+    }
+
+    pub fn take_copy(&self) -> DiskCopy {
+        DiskCopy(self.visible.borrow().clone())
+    }
+
+    /// Returns what it held before.
+    pub fn swap_for(&self, copy: &DiskCopy) -> DiskCopy {
+        self.unflushed.take();
+        self.durable.replace(copy.0.clone());
+        DiskCopy(self.visible.replace(copy.0.clone()))
     }
 
     pub fn heal(&self) {
@@ -306,6 +333,10 @@ impl Device for SimDisk {
             self.count(|totals| {
                 (totals.writes, totals.write_bytes) = (totals.writes + 1, totals.write_bytes + from.len() as u64)
             });
+            let is_hole = |page| !self.visible.borrow().pages.contains_key(&page);
+            if self.lacks_space.get() && (offset / PAGE..(offset + from.len() as u64).div_ceil(PAGE)).any(is_hole) {
+                return Err(ErrorKind::NotEnoughSpace.because("no space is left"));
+            }
             self.store(offset, from.to_vec()).await
         })
     }
@@ -339,7 +370,9 @@ impl Device for SimDisk {
             assert!(range.end <= self.size_bytes(), "a trim past the disk's end");
             self.count(|totals| totals.trimmed_bytes += range.end - range.start);
             self.delay().await;
-            [&self.visible, &self.durable].iter().for_each(|platter| platter.borrow_mut().scramble(range.clone()));
+            for platter in [&self.visible, &self.durable].iter().filter(|_| !self.ignores_discards.get()) {
+                platter.borrow_mut().scramble(range.clone());
+            }
             Ok(())
         })
     }

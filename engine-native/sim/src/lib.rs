@@ -5,6 +5,7 @@ mod campaign;
 pub mod ceph;
 pub mod disk;
 pub mod model;
+mod old_copies;
 mod rig;
 mod suspects;
 mod workload;

@@ -6,6 +6,7 @@
 //! - A read that meets no write settles which value stands, so two copies can never disagree unseen.
 //! - After a crash a sector holds a value that was not superseded before the last completed flush
 //!   began, nor by a completed FUA write.
+//! - A sector whose loss was accepted may hold any value that it ever had. The next read settles which.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -55,6 +56,7 @@ pub struct Model {
     clock: u64,
     reads: BTreeSet<u64>,
     flushed: u64,
+    given_up: BTreeSet<u64>,
 }
 
 impl Model {
@@ -118,6 +120,9 @@ impl Model {
                 );
                 continue;
             };
+            if let (true, Some(version)) = (self.given_up.remove(&sector), version) {
+                *values = vec![Value::settled(version)];
+            }
             let allowed = values.iter().any(|value| Some(value.version) == version && value.superseded > began);
             assert!(
                 allowed,
@@ -138,6 +143,10 @@ impl Model {
             values.retain(|value| value.superseded > self.flushed && !value.buried);
             values.iter_mut().for_each(|value| *value = Value::settled(value.version));
         }
+    }
+
+    pub fn give_up(&mut self, sectors: Range<u64>) {
+        self.given_up.extend(self.sectors.range(sectors).map(|(sector, _)| sector));
     }
 
     /// Runs of the sectors that have ever been written.

@@ -23,6 +23,8 @@ pub struct Rig {
     /// Whether the first hard disk is adopted, instead of all being pooled.
     pub adopted: bool,
     pub exclusive: Cell<bool>,
+    /// As an export by default: each write that a workload has acknowledged must outlast a crash.
+    pub durable_writes: Cell<bool>,
     /// Whether starts take the cache from its SSDs, for want of a state file.
     pub imports: Cell<bool>,
     /// The pool's state file.
@@ -63,6 +65,7 @@ impl Rig {
             ssds: add("ssd", ssds, 200),
             adopted: size_bytes.is_none(),
             exclusive: Cell::new(false),
+            durable_writes: Cell::new(false),
             imports: Cell::new(false),
             witness: (raid != "raid0").then_some("witness"),
             engine: RefCell::new(None),

@@ -71,12 +71,13 @@ impl Workload {
             // Long enough, now and then, for whatever the engine does when idle.
             hotblock_rt::sleep(Duration::from_millis(world.pick(&[5, 600, 1500, 12_000]))).await;
         }
+        let is_durable = || rig.durable_writes.get() || world.one_in(self.flush_odds);
         let result = match world.below(180) {
             _ if world.one_in(self.flush_odds) => host.flush().await,
             0..12 => self.read_on(rig, range).await,
             12..98 => host.read(range).await.map(drop),
-            98..168 => host.write(range, world.one_in(self.flush_odds)).await,
-            168..174 => host.zero(range, world.one_in(self.flush_odds)).await,
+            98..168 => host.write(range, is_durable()).await,
+            168..174 => host.zero(range, is_durable()).await,
             _ => host.discard(range).await,
         };
         assert!(self.faulty || result.is_ok(), "a request failed: {result:?}");

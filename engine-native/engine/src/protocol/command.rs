@@ -97,6 +97,10 @@ pub enum Command {
     /// Takes a disk that is not open out of `owner`, the pool or the virtual disk that its label
     /// names, so that it counts as blank. Any other disk is left alone. Replies with `null`.
     ReleaseDisk { path: String, owner: uuid::Uuid },
+    /// Takes hosts' data off an SSD that is free, or still has the label of `owner`, for about a second. Replies with
+    /// `{nextBytes}`: the next call's `fromBytes`, or `null` once it is clear and free. An SSD that has been put to
+    /// another use is refused with `disk-not-blank`.
+    ClearSsd { disk: DiskRef, owner: uuid::Uuid, from_bytes: u64 },
 
     /// Labels the disks and opens the pool. On failure it releases what it had labelled.
     /// Replies with [`super::PoolStatus`].

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use hotblock_block::{Barrier, KIB, MIB};
-use hotblock_sim::{Campaign, Rig, Workload, World, seeds};
+use hotblock_sim::{Campaign, Rig, Trouble, Workload, World, seeds};
 use serde_json::{Value, json};
 
 const CRASHES_A_SEED: u64 = 100;
@@ -31,6 +31,23 @@ fn random_crashes_with_lost_disks_keep_the_promise_at_every_raid_level() {
     for seed in seeds(32) {
         let outcome = catch_unwind(|| Campaign::on_raid(seed).run(CRASHES_A_SEED));
         outcome.unwrap_or_else(|_| panic!("HOTBLOCK_SEEDS={seed} replays this"));
+    }
+}
+
+#[test]
+fn hung_ssds_old_copies_and_losses_never_bring_wrong_data() {
+    for trouble in [Trouble::Hangs, Trouble::OldCopies, Trouble::Losses] {
+        let mishaps = seeds(6).map(|seed| {
+            let outcome = catch_unwind(|| {
+                let campaign = Campaign::with_trouble(seed, trouble);
+                campaign.run(CRASHES_A_SEED);
+                campaign.mishaps.get()
+            });
+            outcome.unwrap_or_else(|_| panic!("HOTBLOCK_SEEDS={seed} replays this, with {trouble:?}"))
+        });
+        let mishaps: u64 = mishaps.sum();
+        println!("{trouble:?}: {mishaps} mishaps");
+        assert!(mishaps > 10 || seeds(6).count() < 6, "{trouble:?} was hardly tried");
     }
 }
 

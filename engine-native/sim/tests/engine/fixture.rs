@@ -66,3 +66,11 @@ pub async fn check_with_and_without_cache(rig: &Rig) {
     tell(rig, "removeCache").await.unwrap();
     rig.host().read_everything().await.unwrap();
 }
+
+/// Hosts give up on a request after 30.
+pub async fn within_20_seconds<T>(work: impl Future<Output = T>) -> T {
+    let began = hotblock_rt::now();
+    let outcome = work.await;
+    assert!(hotblock_rt::now() - began < Duration::from_secs(20), "it took {:?}", hotblock_rt::now() - began);
+    outcome
+}

@@ -15,5 +15,6 @@ mod requests;
 mod reservations;
 mod restarts;
 mod shared;
+mod ssds;
 mod warming;
 mod write_back;

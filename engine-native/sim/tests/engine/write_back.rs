@@ -73,7 +73,8 @@ fn writing_back_is_merged_waits_for_idle_time_and_leaves_hot_blocks_for_last() {
         assert_eq!(rig.statistic("dirtyBytes").await, MIB, "the block that is being rewritten waits");
         pause(8).await;
         assert_eq!((rig.statistic("dirtyBytes").await, rig.statistic("backingWriteBytes").await), (0, 18 * MIB));
-        assert!(rig.world.disk("hdd0").totals.get().writes - writes < 12, "two runs, and labels");
+        let labels_at_most = 2 * (4 * 8 + 5);
+        assert!(rig.world.disk("hdd0").totals.get().writes - writes < 2 + labels_at_most, "two runs, of 256 writes");
 
         for step in 0..200 {
             rig.host().write(step * 16 * KIB..step * 16 * KIB + 8 * KIB, false).await.unwrap();

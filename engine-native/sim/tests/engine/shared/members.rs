@@ -14,7 +14,7 @@ use crate::fixture::pause;
 use crate::fuzz::mangle_label;
 
 /// Each tenant has 1 MiB of dirty data.
-fn dirty_site(seed: u64, mirror: bool) -> Rc<Site> {
+pub fn dirty_site(seed: u64, mirror: bool) -> Rc<Site> {
     let site = Site::new(seed, 72 * MIB, mirror);
     site.run(async |site| {
         for tenant in TENANTS {

@@ -2,5 +2,6 @@
 
 mod crashes;
 mod members;
+mod mishaps;
 mod shares;
 mod site;

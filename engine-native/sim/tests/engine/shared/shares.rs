@@ -70,6 +70,8 @@ fn shrinking_writes_back_only_what_lies_beyond_the_new_end() {
         let mut slow = settings("write-back", Some(64), None);
         (slow["dirtyLimitPercent"], slow["writeBackBytesPerSecond"]) = (90.into(), (4 * MIB).into());
         site.set_cache(0, slow.clone()).await.unwrap();
+        // The first trims keep the lowest slots for a moment.
+        pause(1).await;
         site.write(0, 100 * MIB..102 * MIB).await;
         site.command(
             0,
@@ -83,7 +85,8 @@ fn shrinking_writes_back_only_what_lies_beyond_the_new_end() {
         slow["share"] = settings("write-back", None, Some(16))["share"].take();
         site.set_cache(0, slow).await.unwrap();
         assert_eq!(site.share(0).await, 16 * MIB);
-        assert!((2 * MIB..3 * MIB).contains(&site.statistic(0, "dirtyBytes").await));
+        let dirty = site.statistic(0, "dirtyBytes").await;
+        assert!((2 * MIB..3 * MIB).contains(&dirty), "{dirty} bytes are dirty");
         site.set_cache(1, settings("write-back", Some(48), None)).await.unwrap();
         site.write(1, 0..48 * MIB).await;
         site.check_everything().await;

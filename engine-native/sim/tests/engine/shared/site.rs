@@ -53,7 +53,9 @@ impl Site {
         let world = World::new(seed);
         let (imports, loops, models, handles) = Default::default();
         let site = Rc::new(Self { world: Rc::clone(&world), mirror, imports, loops, models, handles });
-        SSDS.iter().for_each(|path| drop(world.add_disk(path, ssd_bytes, 4096)));
+        // On the others, space that changes hands is overwritten, which takes time.
+        let ssds = SSDS.map(|path| world.add_disk(path, ssd_bytes, 4096));
+        ssds.iter().filter(|_| seed % 8 != 2).for_each(|ssd| ssd.clear_by_discards());
         for tenant in TENANTS {
             let bytes = DISK_BYTES + if tenant == ADOPTED { 0 } else { 32 * MIB };
             world.add_disk(&format!("hdd{tenant}"), bytes, 512).latency.set(Duration::from_millis(2));

@@ -3,6 +3,7 @@ package io.hotblock.cache;
 import io.hotblock.engine.Command;
 import io.hotblock.engine.Health;
 import io.hotblock.engine.Reply.CacheStatus;
+import io.hotblock.engine.Reply.DiskStatus;
 import io.hotblock.engine.Reply.LostRange;
 import io.hotblock.job.Job;
 import io.hotblock.job.Jobs;
@@ -81,6 +82,13 @@ class Losses {
             throw Refusal.conflict(
                     "no-loss",
                     "All data of \"%s\" is within reach, so there is no loss to accept.".formatted(disk.name()));
+        }
+        if (cache.state() == Health.OFFLINE && cache.disks().stream().anyMatch(DiskStatus::lacksSpace)) {
+            throw Refusal.conflict(
+                    "no-loss",
+                    ("The data of \"%s\" is safe: the file system that holds its SSDs is only full. Make room there, "
+                                    + "and it comes online by itself.")
+                            .formatted(disk.name()));
         }
         return cache;
     }

@@ -25,7 +25,7 @@ import org.springframework.stereotype.Component;
 
 /**
  * Has SSDs that were away taken back into their caches. One that failed with errors is left to the admin, or it would
- * fail and rejoin over and over.
+ * fail and rejoin over and over, unless it only lacked space and has that now.
  */
 @Component
 public class Rejoining {
@@ -103,7 +103,8 @@ public class Rejoining {
             return behind(status.cache(), snapshot.sharedCaches().get(shared));
         }
         return status.cache().disks().stream()
-                .filter(ssd -> ssd.state() == MemberState.STALE || ssd.state() == MemberState.MISSING)
+                .filter(ssd ->
+                        ssd.state() == MemberState.STALE || ssd.state() == MemberState.MISSING || hasRoomNow(ssd))
                 .map(DiskStatus::id)
                 .filter(id -> disks.find(id)
                         .filter(ssd -> finder.absence(ssd).isEmpty()
@@ -112,13 +113,17 @@ public class Rejoining {
                 .toList();
     }
 
+    private boolean hasRoomNow(DiskStatus ssd) {
+        return ssd.lacksSpace() && disks.find(ssd.id()).filter(finder::hasRoom).isPresent();
+    }
+
     /** The SSDs on which a cache differs from its shared cache: those that it lacks, and those that it should leave. */
     private List<UUID> behind(CacheStatus cache, SharedCacheStatus shared) {
         if (shared == null || shared.state() == Health.OFFLINE || sharedCaches.isChanging(shared.id())) {
             return List.of();
         }
-        Map<UUID, MemberState> used =
-                cache.disks().stream().collect(Collectors.toMap(DiskStatus::id, DiskStatus::state));
+        Map<UUID, MemberState> used = cache.disks().stream()
+                .collect(Collectors.toMap(DiskStatus::id, ssd -> hasRoomNow(ssd) ? MemberState.STALE : ssd.state()));
         List<UUID> offered = shared.disks().stream().map(DiskStatus::id).toList();
         Stream<UUID> lacking = offered.stream()
                 .filter(id -> shared.stateOf(id) == MemberState.ONLINE)

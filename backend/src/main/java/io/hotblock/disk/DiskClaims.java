@@ -20,12 +20,14 @@ public class DiskClaims {
     private final Disks disks;
     private final DiskFinder finder;
     private final Placement placement;
+    private final SsdClearing clearing;
 
-    DiskClaims(DiskStore store, Disks disks, DiskFinder finder, Placement placement) {
+    DiskClaims(DiskStore store, Disks disks, DiskFinder finder, Placement placement, SsdClearing clearing) {
         this.store = store;
         this.disks = disks;
         this.finder = finder;
         this.placement = placement;
+        this.clearing = clearing;
     }
 
     /** The disks that {@code owner} has claimed in this role. */
@@ -61,6 +63,9 @@ public class DiskClaims {
         }
         if (disk.use() != null) {
             return Optional.of(disk.refusal("disk-in-use", disk.use().describe() + "."));
+        }
+        if (use.role() == DiskUse.Role.ADOPTED && clearing.of(disk).isPresent()) {
+            return Optional.of(disk.refusal("disk-in-use", "still holds data of the cache that it has left."));
         }
         Presence presence = store.presence(disk.id());
         if (!presence.isOnline()) {
@@ -122,6 +127,7 @@ public class DiskClaims {
 
     /** Notes that the engine has labelled these claimed disks: from now on only that label identifies them. */
     public void labelled(Collection<UUID> ids) {
+        ids.forEach(clearing::forget);
         store.atomically(() -> {
             store.save(ids.stream()
                     .flatMap(id -> store.find(id).stream())
@@ -150,7 +156,10 @@ public class DiskClaims {
                 .map(presence -> disk.refusal("disk-in-use", DiskFinder.held(presence.device())));
     }
 
-    /** Takes the owner's label off a disk that the engine has closed. One that is away keeps it, and needs a wipe. */
+    /**
+     * Takes the owner's label off a disk that the engine has closed, and hosts' data off an SSD. An SSD that is away is
+     * seen to when it is back; any other disk keeps its label then, and needs a wipe.
+     */
     public void unlabel(Disk claimed) {
         UUID owner = claimed.use().id();
         finder.locate(claimed.id()).filter(disk -> disk.isLabelledFor(owner)).ifPresent(disk -> {
@@ -161,6 +170,9 @@ public class DiskClaims {
             }
             finder.locate(disk.id());
         });
+        if (claimed.use().needsSsd()) {
+            clearing.begin(claimed);
+        }
     }
 
     /** Ends a claim, unless it has already passed to another. */

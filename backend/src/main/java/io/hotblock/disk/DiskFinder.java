@@ -7,6 +7,7 @@ import io.hotblock.engine.Reply.Probe;
 import io.hotblock.problem.Refusal;
 import io.hotblock.upkeep.Chores;
 import io.hotblock.upkeep.Turns;
+import java.io.File;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -33,6 +34,7 @@ public class DiskFinder {
 
     private static final Logger log = LoggerFactory.getLogger(DiskFinder.class);
     private static final Duration POLL = Duration.ofMillis(200);
+    private static final long LEAST_ROOM_BYTES = 4 << 20;
 
     private final DiskStore store;
     private final Devices devices;
@@ -202,6 +204,11 @@ public class DiskFinder {
         return hosted.isAdopted()
                 ? adopted.mayHold(hosted, device)
                 : device.isNested() || hosted.path().equals(device.path());
+    }
+
+    /** Whether the file system under a sparse file has room for it to grow again. */
+    public boolean hasRoom(Disk disk) {
+        return new File(disk.path()).getUsableSpace() >= LEAST_ROOM_BYTES;
     }
 
     /** Its state as last found, after a fresh look at its metadata. It is read only if that has changed. */

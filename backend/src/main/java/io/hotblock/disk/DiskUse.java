@@ -21,7 +21,7 @@ public record DiskUse(Role role, UUID id, String name) {
         QUALIFICATION
     }
 
-    boolean needsSsd() {
+    public boolean needsSsd() {
         return role == Role.CACHE || role == Role.SHARED_CACHE;
     }
 

@@ -1,5 +1,6 @@
 package io.hotblock.disk;
 
+import io.hotblock.disk.SsdClearing.Clearing;
 import io.hotblock.engine.DiskState;
 import io.hotblock.engine.MemberState;
 import io.hotblock.engine.Reply.Content;
@@ -10,7 +11,11 @@ import java.util.Objects;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** A disk as the API shows it. */
+/**
+ * A disk as the API shows it.
+ *
+ * @param clearing set while an SSD that has left a cache still holds hosts' data
+ */
 @Schema(name = "Disk")
 public record DiskView(
         UUID id,
@@ -29,6 +34,7 @@ public record DiskView(
         boolean simulated,
         @Nullable DiskUse usedBy,
         DiskContent content,
+        @Nullable Clearing clearing,
         String etag)
         implements Tagged {
 
@@ -61,7 +67,14 @@ public record DiskView(
     }
 
     /** The engine's word counts for a disk that is there; {@code status} is null unless it is open. */
-    static DiskView of(Disk disk, Presence presence, DiskStatus status, String bay, DiskContent content, String etag) {
+    static DiskView of(
+            Disk disk,
+            Presence presence,
+            DiskStatus status,
+            String bay,
+            DiskContent content,
+            Clearing clearing,
+            String etag) {
         DiskState state = presence.state();
         String error = presence.error();
         if (presence.isOnline() && status != null && status.state().isOut()) {
@@ -87,6 +100,7 @@ public record DiskView(
                 disk.simulated(),
                 disk.use(),
                 content,
+                clearing,
                 etag);
     }
 }

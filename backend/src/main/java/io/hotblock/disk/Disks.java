@@ -26,6 +26,7 @@ public class Disks {
     private final ObjectProvider<DiskOwners> owners;
     private final DiskFinder finder;
     private final Bays bays;
+    private final SsdClearing clearing;
     private final ETags tags;
     private final ApplicationEventPublisher events;
 
@@ -35,6 +36,7 @@ public class Disks {
             ObjectProvider<DiskOwners> owners,
             DiskFinder finder,
             Bays bays,
+            SsdClearing clearing,
             ETags tags,
             ApplicationEventPublisher events) {
         this.store = store;
@@ -42,6 +44,7 @@ public class Disks {
         this.owners = owners;
         this.finder = finder;
         this.bays = bays;
+        this.clearing = clearing;
         this.tags = tags;
         this.events = events;
     }
@@ -86,6 +89,7 @@ public class Disks {
                 snapshot.disks().get(disk.id()),
                 bay,
                 content,
+                clearing.of(disk).orElse(null),
                 tags.of(settings(disk)));
     }
 
@@ -178,6 +182,9 @@ public class Disks {
             Disk disk = requireUnchanged(id, conditions);
             if (disk.use() != null) {
                 throw disk.refusal("disk-in-use", disk.use().describe() + ". Only an unused disk can be removed.");
+            }
+            if (clearing.of(disk).filter(work -> work.error() == null).isPresent()) {
+                throw disk.refusal("busy", "is being cleared of its cache's data. Remove it when that has ended.");
             }
             store.delete(id);
             return disk;

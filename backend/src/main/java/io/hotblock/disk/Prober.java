@@ -61,7 +61,8 @@ public class Prober {
         return devices.at(path).map(device -> read(device, inspection)).orElseGet(inspection);
     }
 
-    private <T> T read(Device device, Supplier<T> reading) {
+    /** Runs anything else that opens the device for a moment. It must not return null. */
+    <T> T read(Device device, Supplier<T> reading) {
         long deadlineNanos = System.nanoTime() + TimeUnit.SECONDS.toNanos(PATIENCE_SECONDS);
         takeTurn(device, deadlineNanos);
         T found;

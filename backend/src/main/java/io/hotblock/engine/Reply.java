@@ -19,6 +19,9 @@ public final class Reply {
 
     public record Loading(UUID id, double progress) {}
 
+    /** {@code nextBytes} is null once the SSD is clear. */
+    public record Cleared(Long nextBytes) {}
+
     public record DiskStatus(
             UUID id, MemberState state, String error, String errorCode, long errorCount, DiskActivity activity) {
         public DiskStatus(UUID id, MemberState state, String error, long errorCount, DiskActivity activity) {

@@ -4,6 +4,7 @@ import io.hotblock.disk.DiskView;
 import io.hotblock.disk.Disks;
 import io.hotblock.engine.DiskState;
 import io.hotblock.engine.Health;
+import io.hotblock.engine.Reply.DiskStatus;
 import io.hotblock.engine.Reply.SharedCacheStatus;
 import io.hotblock.engine.Snapshot;
 import java.util.List;
@@ -17,7 +18,7 @@ public class SharedCacheHealth {
     private final Disks disks;
 
     /** The error is null while it is online. */
-    public record Condition(Health state, String error, List<UUID> failedDisks) {}
+    public record Condition(Health state, String error, List<UUID> failedDisks, boolean lacksSpace) {}
 
     SharedCacheHealth(SharedCacheKeeper keeper, Disks disks) {
         this.keeper = keeper;
@@ -27,7 +28,7 @@ public class SharedCacheHealth {
     public Condition of(SharedCache cache, Snapshot snapshot) {
         SharedCacheStatus status = snapshot.sharedCaches().get(cache.id());
         if (status == null) {
-            return new Condition(Health.OFFLINE, keeper.whyClosed(cache.id()), List.of());
+            return new Condition(Health.OFFLINE, keeper.whyClosed(cache.id()), List.of(), false);
         }
         List<DiskView> out = cache.disks().stream()
                 .flatMap(id -> disks.find(id).stream())
@@ -38,7 +39,8 @@ public class SharedCacheHealth {
             return new Condition(
                     status.state(),
                     status.state() == Health.ONLINE ? null : "Its SSDs are being taken back.",
-                    List.of());
+                    List.of(),
+                    false);
         }
         DiskView first = out.get(0);
         return new Condition(
@@ -50,6 +52,7 @@ public class SharedCacheHealth {
                                 first.path(),
                                 first.state() == DiskState.MISSING ? "is missing" : "is out",
                                 first.error()),
-                out.stream().map(DiskView::id).toList());
+                out.stream().map(DiskView::id).toList(),
+                status.disks().stream().anyMatch(DiskStatus::lacksSpace));
     }
 }

@@ -43,6 +43,7 @@ public class SharedCacheKeeper {
     private final Turns turns;
     private final Chores chores;
     private final ApplicationEventPublisher events;
+    private final DirtyCopies dirtyCopies;
 
     private final Map<UUID, String> whyClosed = new ConcurrentHashMap<>();
 
@@ -56,7 +57,8 @@ public class SharedCacheKeeper {
             Placement placement,
             Turns turns,
             Chores chores,
-            ApplicationEventPublisher events) {
+            ApplicationEventPublisher events,
+            DirtyCopies dirtyCopies) {
         this.caches = caches;
         this.claims = claims;
         this.finder = finder;
@@ -64,6 +66,7 @@ public class SharedCacheKeeper {
         this.turns = turns;
         this.chores = chores;
         this.events = events;
+        this.dirtyCopies = dirtyCopies;
     }
 
     /** Starts what is needed, and returns at once. */
@@ -95,7 +98,7 @@ public class SharedCacheKeeper {
 
     /** Opens it if need be, tries the SSDs that are out again, and returns those that are there. */
     public List<DiskRef> gather(UUID id) {
-        if (status(id).filter(SharedCacheStatus::isWhole).isEmpty()) {
+        if (status(id).filter(status -> status.isWhole() && !anyLeftBehind(status)).isEmpty()) {
             turns.run(id, () -> caches.find(id).ifPresent(this::open));
         }
         return present(id);
@@ -289,9 +292,15 @@ public class SharedCacheKeeper {
             return ssd.ref();
         }
         var out = new DiskRef(ssd.id(), "", ssd.simulated());
-        return state == MemberState.FAILED && !retriesFailed
+        return state == MemberState.FAILED && !retriesFailed && !lacksSpace(status, ssd)
                 ? out
                 : finder.locate(ssd.id()).map(Disk::ref).orElse(out);
+    }
+
+    /** Whether an SSD that failed and was taken out is still claimed, for the dirty data that it may hold. */
+    private boolean anyLeftBehind(SharedCacheStatus status) {
+        return claimed(status.id()).stream()
+                .anyMatch(ssd -> status.stateOf(ssd.id()) == null && dirtyCopies.mayLieOn(ssd.id()));
     }
 
     /** One that failed with errors is left to the admin, or it would fail and rejoin over and over. */
@@ -300,15 +309,20 @@ public class SharedCacheKeeper {
             MemberState state = status.stateOf(ssd.id());
             boolean away = state == MemberState.MISSING
                     || state == MemberState.STALE
-                    || (state == null && !status.hasLabels());
+                    || (state == null && !status.hasLabels())
+                    || (lacksSpace(status, ssd) && finder.hasRoom(ssd));
             return away && finder.absence(ssd).isEmpty() && ssd.isLabelledFor(status.id());
         });
+    }
+
+    private static boolean lacksSpace(SharedCacheStatus status, Disk ssd) {
+        return status.disks().stream().anyMatch(member -> member.id().equals(ssd.id()) && member.lacksSpace());
     }
 
     /** With no label to be read, the record alone says which SSDs are part of it. */
     private List<Disk> surplus(SharedCache cache, SharedCacheStatus status) {
         return claimed(cache.id()).stream()
-                .filter(ssd -> !cache.disks().contains(ssd.id()))
+                .filter(ssd -> !cache.disks().contains(ssd.id()) && !dirtyCopies.mayLieOn(ssd.id()))
                 .filter(ssd -> status.hasLabels() ? status.stateOf(ssd.id()) == null : !ssd.isLabelledFor(cache.id()))
                 .toList();
     }

@@ -2,6 +2,7 @@ package io.hotblock.virtualdisk;
 
 import io.hotblock.disk.DiskClaims;
 import io.hotblock.disk.DiskUse;
+import io.hotblock.disk.SsdClearing;
 import io.hotblock.engine.Command;
 import io.hotblock.engine.Placement;
 import io.hotblock.pool.Pools;
@@ -28,6 +29,7 @@ public class Leftovers {
     private final Turns turns;
     private final Chores chores;
     private final SharedCacheKeeper sharedCaches;
+    private final SsdClearing clearing;
 
     Leftovers(
             VirtualDisks virtualDisks,
@@ -37,7 +39,8 @@ public class Leftovers {
             Placement placement,
             Turns turns,
             Chores chores,
-            SharedCacheKeeper sharedCaches) {
+            SharedCacheKeeper sharedCaches,
+            SsdClearing clearing) {
         this.virtualDisks = virtualDisks;
         this.stateFiles = stateFiles;
         this.pools = pools;
@@ -46,10 +49,12 @@ public class Leftovers {
         this.turns = turns;
         this.chores = chores;
         this.sharedCaches = sharedCaches;
+        this.clearing = clearing;
     }
 
     /** Starts what is needed, and returns at once. */
     public void tend() {
+        clearing.tend();
         virtualDisks.leftovers().forEach(this::schedule);
         for (DiskUse use : claims.uses()) {
             if ((use.role() == DiskUse.Role.CACHE || use.role() == DiskUse.Role.ADOPTED)

@@ -4,10 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.hotblock.export.nbd.RawClient;
+import java.io.BufferedInputStream;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.springframework.jdbc.core.simple.JdbcClient;
@@ -99,13 +104,119 @@ class SsdFailuresTest extends WriteBackFixture {
     }
 
     @Test
+    void anOlderCopyOfAnSsdKeepsHostsOutUntilTheCurrentOneIsBack() throws IOException {
+        succeeded(setCache("vd", writeBack(first)));
+        writeDirty(1);
+        Path copy = Files.copy(path("first"), folder.resolve("copy"));
+        writeDirty(2);
+        box.stop();
+        pull("first");
+        Files.move(copy, path("first"));
+        box.start();
+        assertThat(text(get(DISK), "state")).isEqualTo("offline");
+        assertThat(text(awaitAlert("virtual-disk-offline"), "message")).contains("older copy of this SSD");
+
+        Files.delete(path("first"));
+        putBack("first");
+        awaitState(DISK, "online");
+        hostIo("vd", "read -P 2 0 4M");
+    }
+
+    @Test
+    void aReleasedSsdIsClearedAtOnceOrWhenItIsBack() throws IOException {
+        String second = ssd("second", 32 * MIB);
+        succeeded(setCache("vd", writeBack(first, second)));
+        writeDirty(0x5a);
+        restartWithout("second");
+        assertThat(holds("first", 0x5a)).isTrue();
+        succeeded(box.delete(CACHE + "?wait=true"));
+        assertThat(holds("first", 0x5a)).isFalse();
+        assertThat(get("/disks/" + first).hasNonNull("clearing")).isFalse();
+        assertThat(text(awaitAlert("ssd-not-cleared"), "message")).contains("second", "is missing");
+
+        box.stop();
+        putBack("second");
+        assertThat(holds("second", 0x5a)).isTrue();
+        box.start();
+        await().until(() -> !get("/disks/" + second).hasNonNull("clearing"));
+        assertThat(holds("second", 0x5a)).isFalse();
+        assertThat(text(get("/disks/" + second).path("content"), "kind")).isEqualTo("free");
+        hostIo("vd", "read -P 0x5a 0 4M");
+    }
+
+    @Test
+    void aSharedSsdStaysClaimedWhileAnOfflineVirtualDiskCountsOnIt() throws IOException {
+        String second = ssd("second", 128 * MIB);
+        String shared = "/shared-caches/fast";
+        box.post("/shared-caches", Map.of("name", "fast", "disks", List.of(first))).ok();
+        Map<String, Object> share = writeBack(first);
+        share.remove("disks");
+        share.put("sharedCache", "fast");
+        succeeded(setCache("vd", share));
+        writeDirty(2);
+        Path hardDisk = get("/disks")
+                .valueStream()
+                .filter(disk -> text(disk, "media").equals("hdd"))
+                .map(disk -> Path.of(text(disk, "path")))
+                .findAny()
+                .orElseThrow();
+        box.stop();
+        Files.move(hardDisk, folder.resolve("hard-disk-away"));
+        System.setProperty("hotblock.pool.wait-seconds", "0");
+        try {
+            box.start();
+        } finally {
+            System.clearProperty("hotblock.pool.wait-seconds");
+        }
+        succeeded(box.patch(shared + "?wait=true", Map.of("disks", List.of(second))));
+
+        // Now no label that can be read knows of the first SSD.
+        box.stop();
+        pull("first");
+        Files.move(folder.resolve("hard-disk-away"), hardDisk);
+        box.start();
+        awaitAlert("virtual-disk-offline");
+        refused(box.delete("/disks/" + first), "disk-in-use");
+
+        putBack("first");
+        awaitState(DISK, "online");
+        hostIo("vd", "read -P 2 0 4M");
+        await().until(() -> isFree(first));
+        assertThat(holds("first", 2)).isFalse();
+    }
+
+    private JsonNode awaitAlert(String kind) {
+        return await().until(
+                        () -> get("/alerts")
+                                .valueStream()
+                                .filter(alert -> text(alert, "kind").equals(kind))
+                                .findAny(),
+                        Optional::isPresent)
+                .orElseThrow();
+    }
+
+    /** Whether a page of the file is full of that byte. */
+    private boolean holds(String name, int pattern) throws IOException {
+        byte[] wanted = new byte[4096];
+        Arrays.fill(wanted, (byte) pattern);
+        try (var file = new BufferedInputStream(Files.newInputStream(path(name)), 1 << 20)) {
+            for (byte[] page = file.readNBytes(4096); page.length > 0; page = file.readNBytes(4096)) {
+                if (Arrays.equals(page, wanted)) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    @Test
     void neitherLessMemoryNorLostClaimsCostDirtyData() {
         long memoryBytes =
                 succeeded(setCache("vd", writeBack(first))).path("memoryBytes").asLong();
         writeDirty(2);
         System.setProperty("hotblock.cache.memory-bytes", Long.toString(memoryBytes - 4096));
         box.restart();
-        assertThat(text(get(DISK), "error")).contains("MiB is available", "safe on its SSDs");
+        assertThat(text(get(DISK), "error")).contains("B is available", "safe on its SSDs");
         assertThat(get(CACHE).path("hasLoss").asBoolean()).isFalse();
         refused(box.post(ACCEPTANCE, Map.of("confirm", "vd")), "offline");
 

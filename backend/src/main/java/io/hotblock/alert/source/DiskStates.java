@@ -30,6 +30,19 @@ final class DiskStates {
                         replacing(use))));
     }
 
+    static Optional<Finding> ofClearing(DiskView disk) {
+        return Optional.ofNullable(disk.clearing())
+                .filter(clearing -> clearing.error() != null)
+                .map(clearing -> new Finding(
+                        "ssd-not-cleared",
+                        Severity.WARNING,
+                        Subject.disk(disk.id(), disk.path()),
+                        Sentences.join(
+                                "The SSD %s has left its cache, but still holds hosts' data.".formatted(disk.path()),
+                                clearing.error()),
+                        "It is cleared as soon as it works. If it never will, destroy it, and unregister it."));
+    }
+
     /** Begins a sentence. */
     static String name(DiskView disk) {
         DiskUse use = disk.usedBy();

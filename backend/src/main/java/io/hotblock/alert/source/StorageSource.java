@@ -3,9 +3,11 @@ package io.hotblock.alert.source;
 import io.hotblock.alert.AlertSource;
 import io.hotblock.alert.Alerts;
 import io.hotblock.alert.Finding;
+import io.hotblock.disk.DiskView;
 import io.hotblock.disk.Disks;
 import io.hotblock.engine.Health;
 import io.hotblock.engine.Placement;
+import io.hotblock.engine.Reply.DiskStatus;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
 import io.hotblock.engine.Snapshot;
 import io.hotblock.pool.Pool;
@@ -84,8 +86,7 @@ class StorageSource implements AlertSource {
     @Override
     public List<Finding> findings() {
         var round = new Round();
-        disks.all()
-                .forEach(disk -> DiskStates.of(disks.view(disk, round.snapshot)).ifPresent(round.found::add));
+        disks.all().forEach(disk -> round.add(disks.view(disk, round.snapshot)));
         pools.all().forEach(round::add);
         sharedCaches.all().forEach(round::add);
         views.of(virtualDisks.all(), round.snapshot).forEach(round::add);
@@ -97,6 +98,15 @@ class StorageSource implements AlertSource {
         private final Snapshot snapshot = placement.recentSnapshot();
         private final List<Finding> found = new ArrayList<>();
         private final Map<UUID, Instant> opening = new HashMap<>();
+
+        void add(DiskView disk) {
+            DiskStatus status = snapshot.disks().get(disk.id());
+            // Nothing is wrong with such an SSD, and the alert of its cache says what is.
+            if (status == null || !status.lacksSpace() || disk.usedBy() == null || !disk.usedBy().needsSsd()) {
+                DiskStates.of(disk).ifPresent(found::add);
+            }
+            DiskStates.ofClearing(disk).ifPresent(found::add);
+        }
 
         void add(Pool pool) {
             if (snapshot.pools().containsKey(pool.id()) || !excuse(pool.id(), !pools.hasFailed(pool.id()))) {
@@ -122,7 +132,11 @@ class StorageSource implements AlertSource {
             } else if (!excuse(
                     disk.id(),
                     virtualDisks.find(disk.id()).filter(keeper::isOpening).isPresent())) {
-                found.add(VirtualDiskStates.offline(disk));
+                found.add(virtualDisks
+                        .status(disk.id(), snapshot)
+                        .filter(VirtualDiskStatus::isStranded)
+                        .map(status -> VirtualDiskStates.stranded(disk, status.cache()))
+                        .orElseGet(() -> VirtualDiskStates.offline(disk)));
             }
         }
 

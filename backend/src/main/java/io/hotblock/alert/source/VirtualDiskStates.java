@@ -20,7 +20,30 @@ import java.util.stream.Collectors;
 final class VirtualDiskStates {
     private static final String MEND_SSDS = "Put a missing SSD back, and select another in place of a failed one.";
 
+    private static final String MAKE_ROOM = "Make room in that file system. The cache then recovers by itself.";
+    private static final String OLDER_COPY = "Put the current disk back in place of the older copy.";
+    private static final String DATA_IS_SAFE = "No data is lost.";
+
     private VirtualDiskStates() {}
+
+    /** For a virtual disk whose cache has stopped, since it cannot reach its dirty data. */
+    static Finding stranded(VirtualDiskView disk, CacheStatus cache) {
+        String cause = "its dirty data is on SSDs that are out of reach.";
+        String remedy = "Put them back. If they are gone for good, accept the loss of the dirty data.";
+        if (cache.disks().stream().anyMatch(DiskStatus::lacksSpace)) {
+            cause = "the file system that holds its SSDs is full. Its data is safe.";
+            remedy = MAKE_ROOM;
+        } else if (cache.disks().stream().anyMatch(VirtualDiskStates::isOutOfStep)) {
+            cause = "its cache and its hard disks are from different times. " + Sentences.join(outOfStep(cache));
+            remedy = OLDER_COPY + " If that is gone for good, accept the loss of the dirty data.";
+        }
+        return new Finding(
+                "virtual-disk-offline",
+                Severity.CRITICAL,
+                Subject.of(Subject.Type.VIRTUAL_DISK, disk.id(), disk.name()),
+                "Virtual disk \"%s\" is offline: %s".formatted(disk.name(), cause),
+                remedy);
+    }
 
     static Finding offline(VirtualDiskView disk) {
         Subject subject = Subject.of(Subject.Type.VIRTUAL_DISK, disk.id(), disk.name());
@@ -34,10 +57,8 @@ final class VirtualDiskStates {
                     "Make sure that no other client uses the image, and then take its lock again.");
         }
         String remedy = "Mend its pool or its disk. It then opens by itself.";
-        if (disk.cache() != null && disk.cache().hasLoss()) {
-            message = "Virtual disk \"%s\" is offline: its dirty data is on SSDs that are out of reach."
-                    .formatted(disk.name());
-            remedy = "Put them back. If they are gone for good, accept the loss of the dirty data.";
+        if (disk.needsDiskConfirmation()) {
+            remedy = "Put the right disk back. If the disk that is there is the right one, confirm it.";
         } else if (disk.rbd() != null) {
             remedy = "Check that the Ceph cluster can be reached and has the image. It then opens by itself.";
         }
@@ -62,6 +83,7 @@ final class VirtualDiskStates {
         if (offline || !out.isEmpty()) {
             boolean lostMirror =
                     cache.settings().writesBack() && cache.settings().mirror() && !offline;
+            boolean lacksSpace = out.stream().anyMatch(DiskStatus::lacksSpace);
             String names = out.stream().map(ssd -> diskNames.apply(ssd.id())).collect(Collectors.joining(", "));
             found.add(new Finding(
                     "cache-degraded",
@@ -70,15 +92,42 @@ final class VirtualDiskStates {
                     Sentences.join(
                             "The cache of \"%s\" is %s.".formatted(disk.name(), offline ? "offline" : "degraded"),
                             out.isEmpty() ? cache.error() : "It lacks %s.".formatted(names),
+                            lacksSpace ? "The file system that holds its SSDs is full." : outOfStep(cache),
+                            cache.hasLoss() ? null : DATA_IS_SAFE,
                             lostMirror
                                     ? "It runs write-through until it is repaired."
                                     : "The virtual disk serves on, with fewer hits.",
                             lostMirror && cache.dirtyBytes() > 0
                                     ? "Dirty data has only one copy until it is written back."
                                     : null),
-                    out.isEmpty() ? "If it stays so, remove the cache and set it again." : MEND_SSDS));
+                    remedyFor(out)));
         }
         return found;
+    }
+
+    private static String remedyFor(List<DiskStatus> out) {
+        if (out.isEmpty()) {
+            return "If it stays so, remove the cache and set it again.";
+        }
+        if (out.stream().anyMatch(DiskStatus::lacksSpace)) {
+            return MAKE_ROOM;
+        }
+        return out.stream().anyMatch(VirtualDiskStates::isOutOfStep)
+                ? "Make sure that the right disks are in place. Setting the cache again then takes the SSD back, empty."
+                : MEND_SSDS;
+    }
+
+    /** The SSD, or the record that the hard disks have of it, is an older copy. */
+    private static boolean isOutOfStep(DiskStatus ssd) {
+        return "damaged-metadata".equals(ssd.errorCode());
+    }
+
+    private static String outOfStep(CacheStatus cache) {
+        return cache.disks().stream()
+                .filter(VirtualDiskStates::isOutOfStep)
+                .map(DiskStatus::error)
+                .findFirst()
+                .orElse(null);
     }
 
     static Optional<Finding> ofShared(SharedCache cache, Condition now) {
@@ -93,6 +142,6 @@ final class VirtualDiskStates {
                 Sentences.join(
                         "Shared cache \"%s\" is %s.".formatted(cache.name(), offline ? "offline" : "degraded"),
                         now.error()),
-                MEND_SSDS));
+                now.lacksSpace() ? MAKE_ROOM : MEND_SSDS));
     }
 }

@@ -95,6 +95,18 @@ class FindingsTest {
     }
 
     @Test
+    void aFullFileSystemUnderSsdsCallsForRoomAndNotForALoss() {
+        var full = new DiskStatus(UUID.randomUUID(), MemberState.FAILED, "ENOSPC", "not-enough-space", 1, null);
+        Finding stranded = VirtualDiskStates.stranded(disk(null), mirror(1, null, null, full, full));
+        assertThat(stranded.message()).contains("is full", "data is safe");
+        assertThat(stranded.remedy()).contains("Make room").doesNotContain("loss");
+        Finding degraded = VirtualDiskStates.ofCache(disk(null), mirror(0, null, null, GOOD, full), UUID::toString)
+                .get(0);
+        assertThat(degraded.message()).contains("is full", "No data is lost");
+        assertThat(degraded.remedy()).contains("Make room");
+    }
+
+    @Test
     void aLostLockIsToldFromOtherOutages() {
         assertThat(VirtualDiskStates.offline(disk(null)).kind()).isEqualTo("virtual-disk-offline");
         assertThat(VirtualDiskStates.offline(disk(new VirtualDiskView.RbdSummary("", "", "", "", true)))

@@ -1,0 +1,5 @@
+//! What befalls a cache's own SSDs, short of failing.
+
+mod clearing;
+mod copies;
+mod hangs;
