@@ -7,7 +7,11 @@ import io.hotblock.engine.Label;
 import io.hotblock.problem.Refusal;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.stereotype.Component;
 
@@ -24,6 +28,9 @@ class AdoptedDisks {
     private final Devices devices;
     private final Prober prober;
     private final ObjectProvider<DiskOwners> owners;
+
+    /** Where each that was sought had been, since another may turn out to be there. */
+    private final Map<UUID, String> formerPaths = new ConcurrentHashMap<>();
 
     /** From the weakest on. */
     private enum Evidence {
@@ -85,15 +92,20 @@ class AdoptedDisks {
 
     /** Which of the devices at other paths it has moved to, if that is beyond doubt. */
     Optional<Device> follow(Disk disk, Label.Adoption adoption, List<Device> others) {
+        formerPaths.keySet().removeIf(id -> store.find(id).isEmpty());
+        formerPaths.put(disk.id(), disk.path());
         List<Match> matches = others.stream()
                 .flatMap(device -> match(disk, adoption, device).stream())
                 .filter(match -> match.found().isRecognised() || isItsSuccessor(disk, match))
                 .toList();
-        Optional<Device> itself = matches.stream()
-                .filter(match -> match.found().isSameHardware())
-                .map(Match::device)
-                .findFirst();
-        return itself.or(() -> matches.size() == 1 ? Optional.of(matches.get(0).device()) : Optional.empty());
+        return only(matches.stream().filter(match -> match.found().isSameHardware()))
+                .or(() -> only(matches.stream().filter(match -> hasChangedPlaces(disk, match.device()))))
+                .or(() -> only(matches.stream()));
+    }
+
+    private static Optional<Device> only(Stream<Match> matches) {
+        List<Match> all = matches.toList();
+        return all.size() == 1 ? Optional.of(all.get(0).device()) : Optional.empty();
     }
 
     /** Whether the device could be this adopted disk, or lie within it. Reads only that device. */
@@ -110,11 +122,13 @@ class AdoptedDisks {
     private boolean isItsSuccessor(Disk disk, Match match) {
         return match.found().hasSameData()
                 && match.found().hardware() == Hardware.OTHER
-                && (match.device().sizeBytes() > disk.sizeBytes()
-                        || rivals(disk).stream()
-                                .anyMatch(other ->
-                                        other.path().equals(match.device().path())
-                                                || disk.path().equals(other.path())));
+                && (match.device().sizeBytes() > disk.sizeBytes() || hasChangedPlaces(disk, match.device()));
+    }
+
+    private boolean hasChangedPlaces(Disk disk, Device device) {
+        return rivals(disk).stream()
+                .anyMatch(other ->
+                        device.path().equals(other.path()) || device.path().equals(formerPaths.get(other.id())));
     }
 
     private List<Disk> rivals(Disk disk) {
