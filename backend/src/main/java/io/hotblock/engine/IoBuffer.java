@@ -11,9 +11,7 @@ import java.util.Objects;
  * last user left in it, and may go back to any loop's pool.
  */
 public final class IoBuffer {
-    static final int ALIGNMENT_BYTES = 4096;
-
-    private static final int MADV_DONTNEED = 4;
+    static final int ALIGNMENT_BYTES = Pages.PAGE_BYTES;
 
     static {
         Native.register(IoBuffer.class, Platform.C_LIBRARY_NAME);
@@ -26,10 +24,7 @@ public final class IoBuffer {
     int idleSince;
 
     IoBuffer(int capacityBytes) {
-        address = aligned_alloc(ALIGNMENT_BYTES, capacityBytes);
-        if (address == 0) {
-            throw new IllegalStateException("No memory is left for " + capacityBytes + " bytes of I/O");
-        }
+        address = Pages.allocate(capacityBytes);
         bytes = new Pointer(address).getByteBuffer(0, capacityBytes);
     }
 
@@ -53,16 +48,8 @@ public final class IoBuffer {
     }
 
     void free() {
-        // The C library would keep the pages for as long as any neighbour of theirs is in use.
-        madvise(address, capacityBytes(), MADV_DONTNEED);
-        free(address);
+        Pages.release(address, capacityBytes());
     }
 
-    private static native void free(long address);
-
-    private static native void madvise(long address, long lengthBytes, int advice);
-
     private static native void memcpy(long to, long from, long lengthBytes);
-
-    private static native long aligned_alloc(long alignmentBytes, long sizeBytes);
 }

@@ -41,6 +41,7 @@ class BufferPoolTest {
     void freesWhatLiesUnusedAndKeepsWhatIsUsed() {
         IoBuffer unused = pool.take(4096);
         IoBuffer used = pool.take(4096);
+        unused.bytes().put(0, (byte) 1);
         pool.giveBack(unused);
         for (int i = 0; i < BufferPool.IDLE_TRIMS; i++) {
             pool.giveBack(used);
@@ -49,6 +50,7 @@ class BufferPoolTest {
         }
         IoBuffer next = pool.take(4096);
         assertThat(next).isNotSameAs(unused);
+        assertThat(next.bytes().get(0)).as("a page that the system had back").isZero();
         List.of(used, next).forEach(pool::giveBack);
     }
 
