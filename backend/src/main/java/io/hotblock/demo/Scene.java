@@ -7,6 +7,7 @@ import io.hotblock.server.Appliance;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -76,19 +77,20 @@ final class Scene {
 
     private void addWorkloadDisk(String name, String pool) throws IOException, InterruptedException {
         addVirtualDisk(name, pool, Workload.DISK_BYTES);
+        // The demo's data ends with it, so its start need not wait for flushes.
+        export(name, Map.of("durableWrites", List.of()));
         Workload.fill(appliance.settings().nbdPort(), name);
-        export(name, true);
+        export(name, Map.of("readOnly", true));
     }
 
     private void addVirtualDisk(String name, String pool, long sizeBytes) {
         api.send("POST", "/virtual-disks", Map.of("name", name, "pool", pool, "sizeBytes", sizeBytes));
-        export(name, false);
+        export(name, Map.of());
     }
 
-    private void export(String name, boolean readOnly) {
-        api.send(
-                "PUT",
-                "/virtual-disks/" + name + "/export",
-                Map.of("protocols", List.of("nbd"), "allow", List.of(Demo.HOST), "readOnly", readOnly));
+    private void export(String name, Map<String, ?> settings) {
+        Map<String, Object> request = new HashMap<>(settings);
+        request.putAll(Map.of("protocols", List.of("nbd"), "allow", List.of(Demo.HOST)));
+        api.send("PUT", "/virtual-disks/" + name + "/export", request);
     }
 }
