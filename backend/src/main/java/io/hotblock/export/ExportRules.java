@@ -36,7 +36,8 @@ record ExportRules(
     /** A sentence without its full stop, where some are {@link #withheld}. */
     String whyWithheld() {
         String guards = chap == null ? "initiator names" : initiators.isEmpty() ? "CHAP" : "CHAP or initiator names";
-        return withheld().stream().map(Protocol::title).collect(Collectors.joining(" and ")) + " cannot check " + guards;
+        String names = withheld().stream().map(Protocol::title).collect(Collectors.joining(" and "));
+        return names + " cannot check " + guards;
     }
 
     private boolean isGuardedOver(Protocol protocol) {

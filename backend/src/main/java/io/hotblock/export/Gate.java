@@ -107,7 +107,7 @@ public class Gate {
                 .orElseThrow(() -> new Denial(
                         Reason.UNKNOWN, "No virtual disk of that name is exported to " + peer.address() + "."));
         UUID id = disk.id();
-        // Not let in to be told "becoming ready": Linux gives up on that, and then takes the disk's size for 0.
+        // SCSI could say "becoming ready" instead, but Linux gives up on that, and then takes the size for 0.
         boolean opening = keeper.isOpening(disk);
         Attachment attachment = virtualDisks
                 .attachment(id)

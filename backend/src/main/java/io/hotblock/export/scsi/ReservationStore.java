@@ -191,7 +191,10 @@ public class ReservationStore {
     private static <T> boolean run(Callable<T> step, CompletableFuture<T> result) {
         try {
             return result.complete(step.call());
+        } catch (Failure | Refusal refused) {
+            return result.completeExceptionally(refused);
         } catch (Exception e) {
+            log.error("Reservations could not be read or changed", e);
             return result.completeExceptionally(e);
         }
     }
