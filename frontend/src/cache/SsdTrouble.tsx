@@ -37,7 +37,7 @@ export function SsdTrouble({ disk, cache }: { disk: Schemas['VirtualDisk']; cach
             ? 'The hard disks have all of it, and hosts go on working. Reads are slower until the cache is whole again.'
             : 'What the hard disks lack is on the SSDs that still work, and is being written back. Hosts go on working.'}
         </Text>
-        {cache.fullDisks.length > 0 ? <MakeRoom ids={cache.fullDisks} /> : <Text>{cache.error}</Text>}
+        {cache.fullDisks.length > 0 ? <MakeRoom ids={cache.fullDisks} /> : <Text c="dimmed">{cache.error}</Text>}
       </Stack>
     </Notice>
   );
