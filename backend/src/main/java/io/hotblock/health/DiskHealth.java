@@ -5,6 +5,7 @@ import io.hotblock.disk.Disks;
 import io.hotblock.disk.Drive;
 import io.hotblock.disk.Drives;
 import io.hotblock.disk.Media;
+import io.hotblock.etag.ETags;
 import io.hotblock.health.HealthView.Concern;
 import io.hotblock.health.HealthView.Status;
 import java.time.Clock;
@@ -21,15 +22,23 @@ public class DiskHealth {
     private final SmartReadings readings;
     private final SsdRatings ratings;
     private final TestResults results;
+    private final ETags tags;
     private final Clock clock;
 
     DiskHealth(
-            Disks disks, Drives drives, SmartReadings readings, SsdRatings ratings, TestResults results, Clock clock) {
+            Disks disks,
+            Drives drives,
+            SmartReadings readings,
+            SsdRatings ratings,
+            TestResults results,
+            ETags tags,
+            Clock clock) {
         this.disks = disks;
         this.drives = drives;
         this.readings = readings;
         this.ratings = ratings;
         this.results = results;
+        this.tags = tags;
         this.clock = clock;
     }
 
@@ -42,9 +51,8 @@ public class DiskHealth {
         SmartHistory history = readings.history(disk.id()).orElse(null);
         String reason = readings.whyNotCurrent(disk).orElse(null);
         long driveBytes = drives.of(disk).map(Drive::sizeBytes).orElse(disk.sizeBytes());
-        Endurance endurance = disk.media() == Media.SSD
-                ? Endurance.of(Math.max(1, driveBytes), ratings.of(disk.id()).orElse(null), history)
-                : null;
+        SsdRating rating = ratings.of(disk.id()).orElse(null);
+        Endurance endurance = disk.media() == Media.SSD ? Endurance.of(Math.max(1, driveBytes), rating, history) : null;
 
         List<Concern> concerns = new ArrayList<>();
         if (history != null) {
@@ -68,7 +76,8 @@ public class DiskHealth {
                 history == null ? null : history.readAt(),
                 history == null ? null : history.reading(),
                 endurance,
-                concerns);
+                concerns,
+                tags.of(SsdRatings.settings(disk.id(), rating)));
     }
 
     private static Status status(List<Concern> concerns, boolean current) {

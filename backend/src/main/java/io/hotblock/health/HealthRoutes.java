@@ -4,6 +4,7 @@ import io.hotblock.cache.SsdCritic;
 import io.hotblock.disk.Disk;
 import io.hotblock.disk.Disks;
 import io.hotblock.disk.Media;
+import io.hotblock.etag.Conditions;
 import io.hotblock.job.Job;
 import io.hotblock.job.Jobs;
 import io.swagger.v3.oas.annotations.Operation;
@@ -83,16 +84,17 @@ class HealthRoutes {
 
     @PutMapping("/disks/{id}/rating")
     @Operation(summary = "State an SSD's endurance")
-    HealthView stateSsdRating(@PathVariable UUID id, @RequestBody SsdRating rating) {
-        ratings.state(disks.require(id), rating);
+    HealthView stateSsdRating(@PathVariable UUID id, @RequestBody SsdRating rating, Conditions conditions) {
+        Disk disk = disks.require(id);
+        ratings.ifUnchanged(id, conditions, () -> ratings.state(disk, rating));
         return getDiskHealth(id);
     }
 
     @DeleteMapping("/disks/{id}/rating")
     @ResponseStatus(HttpStatus.NO_CONTENT)
     @Operation(summary = "Withdraw an SSD's stated endurance")
-    void withdrawSsdRating(@PathVariable UUID id) {
-        ratings.withdraw(disks.require(id).id());
+    void withdrawSsdRating(@PathVariable UUID id, Conditions conditions) {
+        ratings.ifUnchanged(disks.require(id).id(), conditions, () -> ratings.withdraw(id));
     }
 
     @GetMapping("/ssd-warnings")

@@ -1,6 +1,7 @@
 package io.hotblock.health;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import io.hotblock.etag.Tagged;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.time.Instant;
 import java.util.List;
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param reason why there is no reading, or no newer one
  * @param smart the last reading that there was, at {@code readAt}
  * @param endurance null for a hard disk
+ * @param etag covers the stated rating
  */
 @Schema(name = "DiskHealth")
 public record HealthView(
@@ -23,7 +25,9 @@ public record HealthView(
         @Nullable Instant readAt,
         @Nullable SmartReading smart,
         @Nullable Endurance endurance,
-        List<Concern> concerns) {
+        List<Concern> concerns,
+        String etag)
+        implements Tagged {
 
     public enum Status {
         @JsonProperty("good")

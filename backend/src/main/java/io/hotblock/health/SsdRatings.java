@@ -3,10 +3,14 @@ package io.hotblock.health;
 import io.hotblock.disk.Disk;
 import io.hotblock.disk.DiskEvents.DiskUnregistered;
 import io.hotblock.disk.Media;
+import io.hotblock.etag.Conditions;
 import io.hotblock.upkeep.Records;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 import org.springframework.context.event.EventListener;
 import org.springframework.stereotype.Component;
 
@@ -30,6 +34,16 @@ class SsdRatings {
 
     Optional<SsdRating> of(UUID disk) {
         return ratings.of(disk);
+    }
+
+    /** What the ETag of a disk's health covers. */
+    static List<?> settings(UUID disk, @Nullable SsdRating rating) {
+        return Arrays.asList(disk, rating);
+    }
+
+    synchronized void ifUnchanged(UUID disk, Conditions conditions, Runnable change) {
+        conditions.require("The rating", settings(disk, of(disk).orElse(null)));
+        change.run();
     }
 
     void state(Disk disk, SsdRating rating) {

@@ -26,7 +26,7 @@ class EnduranceTest {
 
     private static HealthView view(SsdRating rating, SmartHistory history) {
         return new HealthView(
-                UUID.randomUUID(), "/ssd", null, null, null, null, Endurance.of(TB, rating, history), List.of());
+                UUID.randomUUID(), "/ssd", null, null, null, null, Endurance.of(TB, rating, history), List.of(), "");
     }
 
     @Test
