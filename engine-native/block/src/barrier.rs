@@ -40,6 +40,10 @@ pub enum Barrier {
     LogReuse,
     /// What was rebuilt is durable before the labels count on it.
     Rebuilt,
+    /// The labels list a lost range before zeros take its place.
+    Damage,
+    /// New data is durable before its range leaves that list.
+    Healed,
 }
 
 #[cfg(feature = "omit-barriers")]

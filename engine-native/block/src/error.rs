@@ -28,6 +28,7 @@ pub enum ErrorKind {
     Cancelled = 20,
     Miscompare = 21,
     DiskChanged = 22,
+    OlderCopy = 23,
 }
 
 impl ErrorKind {
@@ -52,6 +53,7 @@ impl ErrorKind {
             Self::Internal => "internal-error",
             Self::DirtyDataUnreachable => "dirty-data-unreachable",
             Self::CacheDirty => "cache-dirty",
+            Self::OlderCopy => "older-copy",
             Self::Cancelled => "cancelled",
             Self::Miscompare => "miscompare",
             Self::DiskChanged => "disk-changed",

@@ -1,5 +1,7 @@
 //! Dirty sub-blocks that no side could give.
 
+use std::ops::Range;
+
 use std::time::Duration;
 
 use hotblock_block::Result;
@@ -44,6 +46,15 @@ impl Cache {
             self.forget(range, |entry| entry.is_dirty() && Some(entry.place()) == slot).await;
         }
         self.cleaning.trouble.take();
+        self.commit().await
+    }
+
+    /// The hard disks have corrected this range, so a clean copy of it may be wrong.
+    pub async fn drop_clean(&self, range: Range<u64>) -> Result {
+        {
+            let _turn = self.disk_writes.lock(self.range_to_lock(&range)).await;
+            self.forget(range, |entry| !entry.is_dirty()).await;
+        }
         self.commit().await
     }
 

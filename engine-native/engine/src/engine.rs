@@ -113,10 +113,13 @@ impl Engine {
             Command::CreatePool { id, name, raid, disks, wipe, state_file } => {
                 reply(self.create_pool(id, name, raid, disks, wipe, state_file))
             }
-            Command::OpenPool { id, disks, state_file } => reply(self.open_pool(id, disks, state_file)),
+            Command::OpenPool { id, disks, state_file, accept_older } => {
+                reply(self.open_pool(id, disks, state_file, accept_older))
+            }
             Command::CheckPool { id } => reply(self.check_pool(id)),
             Command::ReplacePoolDisk { pool, old, new, wipe } => reply(self.replace_pool_disk(pool, old, new, wipe)),
             Command::ScrubPool { id, from_progress } => reply(self.scrub_pool(id, from_progress.unwrap_or(0.0))),
+            Command::DistrustPoolDisk { pool, disk } => reply(self.distrust_pool_disk(pool, disk)),
             Command::CancelScrub { id } => {
                 reply(async move { self.pool(id)?.require_array().map(|array| array.cancel_scrub()) })
             }

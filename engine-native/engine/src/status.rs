@@ -3,10 +3,11 @@
 use hotblock_block::{Disk, ErrorKind};
 use hotblock_cache::{Cache, SsdHealth};
 use hotblock_format::{DiskId, Member, Mode};
-use hotblock_pool::{MemberHealth, Pool};
+use hotblock_pool::{DamagedRange, MemberHealth, Pool};
 
 use crate::protocol::{
-    CacheStatus, DiskState, DiskStatus, Health, Loading, PoolStatus, Status, VirtualDiskStatus, VirtualDiskSummary,
+    CacheStatus, Damage, DiskState, DiskStatus, Health, Loading, MOST_LISTED, PoolStatus, Replacement, Status,
+    VirtualDiskStatus, VirtualDiskSummary,
 };
 use crate::{Engine, VirtualDisk};
 
@@ -57,7 +58,18 @@ pub(crate) fn of_pool(pool: &Pool) -> PoolStatus {
         () if any(&[DiskState::Failed, DiskState::Missing, DiskState::Stale]) => Health::Degraded,
         () => Health::Online,
     };
-    let summaries = catalog.virtual_disks.iter();
+    let (summaries, damage) = (catalog.virtual_disks.iter(), pool.damage());
+    let damaged_bytes = |is_lost| {
+        damage.iter().filter(|it| it.suspects.is_empty() == is_lost).map(|it| it.range.end - it.range.start).sum()
+    };
+    let (mut replacements, mut away) = (Vec::new(), Vec::new());
+    for seat in array.map(|array| array.members.seats()).iter().flat_map(|seats| seats.iter()) {
+        let of = |old, new, error| Replacement { old, new, error };
+        replacements.extend(seat.predecessor.map(|old| of(old, seat.id, None)));
+        replacements.extend(seat.successor.as_ref().map(|successor| of(seat.id, successor.id, None)));
+        replacements.extend(seat.lost_successor.as_ref().map(|(new, why)| of(seat.id, *new, Some(why.to_string()))));
+        away.extend(seat.is_away.then_some(seat.id));
+    }
     PoolStatus {
         id: catalog.id,
         name: catalog.name.clone(),
@@ -74,6 +86,20 @@ pub(crate) fn of_pool(pool: &Pool) -> PoolStatus {
         rebuild_error: array.and_then(|array| array.rebuild_error()).map(|error| error.to_string()),
         scrub_progress: array.and_then(|array| array.scrub_progress()),
         repaired_bytes: array.map_or(0, |array| array.members.repaired_bytes.get()),
+        replacements,
+        away,
+        lost_bytes: damaged_bytes(true),
+        undecided_bytes: damaged_bytes(false),
+        damage: damage
+            .into_iter()
+            .take(MOST_LISTED)
+            .map(|DamagedRange { virtual_disk, range, suspects }| Damage {
+                virtual_disk,
+                offset_bytes: range.start,
+                length_bytes: range.end - range.start,
+                suspects,
+            })
+            .collect(),
         virtual_disks: summaries
             .map(|disk| VirtualDiskSummary { id: disk.id, name: disk.name.clone(), size_bytes: disk.size_bytes })
             .collect(),

@@ -7,7 +7,9 @@ use hotblock_block::{KIB, MIB, Result, SECTOR_BYTES, align_down};
 use serde::{Deserialize, Serialize};
 
 use crate::label::DISK_LABEL_BYTES;
-use crate::{Adoption, CacheRecord, DiskId, LARGEST_DISK_BYTES, PoolId, VirtualDiskId, all_differ, chunk_map, require};
+use crate::{
+    Adoption, CacheRecord, DiskId, LARGEST_DISK_BYTES, PoolId, Ranges, VirtualDiskId, all_differ, chunk_map, require,
+};
 
 const LEAST_JOURNAL_BYTES: u64 = 8 * MIB;
 
@@ -24,6 +26,10 @@ pub enum RaidLevel {
 }
 
 impl RaidLevel {
+    pub fn has_parity(self) -> bool {
+        matches!(self, Self::Raid5 | Self::Raid6)
+    }
+
     /// How many of that many disks hold data that the others do not. Nothing if the level cannot use that many.
     pub fn data_disks(self, disks: usize) -> Option<usize> {
         let (fewest, data) = match self {
@@ -45,6 +51,8 @@ pub enum MemberState {
     Current,
     /// It has missed writes. Nothing on it is read again.
     Out,
+    /// It has left, but has missed no write, if its label has at least this revision.
+    Away(u64),
     /// It is current for this many bytes of its data.
     Rebuilding(u64),
 }
@@ -73,10 +81,41 @@ pub struct Catalog {
     pub name: String,
     /// Rises with each change. Among the members' copies, the highest holds.
     pub revision: u64,
+    /// Every member that counts has had this one. So a disk with a lower revision is an older copy.
+    #[serde(default)]
+    pub least_revision: u64,
+    /// Whether it was closed with nothing left to recover.
+    #[serde(default)]
+    pub is_closed: bool,
     pub raid: RaidLevel,
     pub strip_bytes: u64,
     pub members: Vec<Member>,
     pub virtual_disks: Vec<VirtualDiskRecord>,
+    #[serde(default)]
+    pub damage: Damage,
+    /// The pages of the chunk map, in whole sections, that were never written. None of their chunks was either.
+    #[serde(default)]
+    pub blank_map_pages: Ranges,
+}
+
+/// By offsets in the volume. Reads of these ranges fail until they are written.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Damage {
+    /// No disk could read it.
+    pub lost: Ranges,
+    /// The disks disagree on it, and each still has its own version.
+    pub undecided: Ranges,
+    /// No repair has ever changed data, so what a cache remembers is what the disks hold. Version 1 did not keep track.
+    pub is_as_written: bool,
+}
+
+/// The disk that a working member is being copied to. It has the same layout, and the pool's label.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct SuccessorRecord {
+    pub disk: DiskId,
+    pub copied_bytes: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -88,6 +127,8 @@ pub struct Member {
     pub data_bytes: u64,
     #[serde(default, skip_serializing_if = "MemberState::is_current")]
     pub state: MemberState,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub successor: Option<SuccessorRecord>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -115,11 +156,18 @@ pub struct VirtualDiskRecord {
 
 impl Member {
     /// Lays out a disk of at least [`crate::SMALLEST_DISK_BYTES`], within 16 MiB plus 1% of overhead.
-    pub fn lay_out(disk: DiskId, disk_bytes: u64) -> Self {
+    /// Drives that are sold as one size differ a little, so one that may be replaced leaves its end unused.
+    pub fn lay_out(disk: DiskId, disk_bytes: u64, raid: RaidLevel) -> Self {
+        let slack_bytes = if raid == RaidLevel::Raid0 { 0 } else { 2 * MIB + disk_bytes / 1000 };
         let journal_bytes = LEAST_JOURNAL_BYTES + align_down(disk_bytes / 200, MIB).min(1024 * MIB);
         let data_offset_bytes = DISK_LABEL_BYTES + journal_bytes;
-        let data_bytes = align_down(disk_bytes - data_offset_bytes, MIB);
-        Self { disk, data_offset_bytes, data_bytes, state: MemberState::Current }
+        let data_bytes = align_down(disk_bytes - data_offset_bytes - slack_bytes, MIB);
+        Self { disk, data_offset_bytes, data_bytes, state: MemberState::Current, successor: None }
+    }
+
+    /// Its own disk, and its successor's.
+    pub fn disks(&self) -> impl Iterator<Item = DiskId> {
+        std::iter::once(self.disk).chain(self.successor.map(|successor| successor.disk))
     }
 
     pub fn end(&self) -> u64 {
@@ -149,6 +197,11 @@ impl Catalog {
         self.volume_bytes() - chunk_map::area_bytes(self.volume_bytes())
     }
 
+    /// The member whose place a disk has, or is about to take.
+    pub fn member_with(&self, disk: DiskId) -> Option<&Member> {
+        self.members.iter().find(|member| member.disks().any(|own| own == disk))
+    }
+
     /// The extents in use, by address.
     pub fn used_extents(&self) -> Vec<Extent> {
         let mut used: Vec<_> = self.virtual_disks.iter().flat_map(|disk| &disk.extents).copied().collect();
@@ -159,9 +212,14 @@ impl Catalog {
     /// With redundancy, all members are laid out alike, and a strip is a chunk.
     fn suits(&self, member: &Member) -> bool {
         if self.raid == RaidLevel::Raid0 {
-            return member.state.is_current();
+            return member.state.is_current() && member.successor.is_none();
         }
-        let rebuilt = if let MemberState::Rebuilding(bytes) = member.state { bytes } else { 0 };
+        let rebuilt = match (member.state, member.successor) {
+            (MemberState::Rebuilding(bytes), None) => bytes,
+            (MemberState::Current, Some(successor)) => successor.copied_bytes,
+            (_, Some(_)) => return false,
+            (_, None) => 0,
+        };
         (member.data_offset_bytes, member.data_bytes) == (self.members[0].data_offset_bytes, self.members[0].data_bytes)
             && member.data_offset_bytes >= DISK_LABEL_BYTES + LEAST_JOURNAL_BYTES
             && self.strip_bytes == chunk_map::CHUNK_BYTES
@@ -172,9 +230,9 @@ impl Catalog {
     pub(crate) fn validate(&self) -> Result {
         let whole_units = |bytes: u64| bytes <= LARGEST_DISK_BYTES && bytes.is_multiple_of(Self::UNIT_BYTES);
         require(self.raid.data_disks(self.members.len()).is_some(), "an impossible number of disks")?;
-        require(all_differ(self.members.iter().map(|member| member.disk)), "a disk twice")?;
+        require(all_differ(self.members.iter().flat_map(Member::disks)), "a disk twice")?;
         require(self.strip_bytes.is_power_of_two() && (4 * KIB..=MIB).contains(&self.strip_bytes), "a bad strip")?;
-        require(self.revision < u64::MAX / 2, "an impossible revision")?;
+        require(self.revision < u64::MAX / 4 && self.least_revision <= self.revision, "an impossible revision")?;
         for member in &self.members {
             require(
                 whole_units(member.data_offset_bytes) && member.data_offset_bytes >= DISK_LABEL_BYTES,
@@ -184,6 +242,9 @@ impl Catalog {
             require(self.suits(member), "a disk that does not suit its RAID level")?;
         }
         require(self.volume_bytes() <= LARGEST_DISK_BYTES, "an impossible size")?;
+        self.damage.lost.validate(self.volume_bytes(), SECTOR_BYTES)?;
+        self.damage.undecided.validate(self.volume_bytes(), SECTOR_BYTES)?;
+        self.blank_map_pages.validate(chunk_map::room_pages(self.volume_bytes()), chunk_map::PAGES_A_CHUNK)?;
         require(all_differ(self.virtual_disks.iter().map(|disk| disk.id)), "a virtual disk twice")?;
         let mut end = 0;
         for extent in self.used_extents() {

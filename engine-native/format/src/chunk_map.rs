@@ -12,6 +12,8 @@ use crate::{PoolId, checksum};
 pub const CHUNK_BYTES: u64 = 256 * KIB;
 pub const WORDS_A_PAGE: usize = 507;
 pub const CHUNKS_A_PAGE: u64 = WORDS_A_PAGE as u64 * 64;
+/// How many of the map's own pages fill a chunk of the volume.
+pub const PAGES_A_CHUNK: u64 = CHUNK_BYTES / PAGE_BYTES;
 const VERSION: u32 = 1;
 
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout)]
@@ -36,6 +38,16 @@ pub fn pages(volume_bytes: u64) -> u64 {
 /// The room for both copies.
 pub fn area_bytes(volume_bytes: u64) -> u64 {
     (2 * pages(volume_bytes) * PAGE_BYTES).next_multiple_of(MIB)
+}
+
+/// The room for one copy, in pages.
+pub fn room_pages(volume_bytes: u64) -> u64 {
+    area_bytes(volume_bytes) / 2 / PAGE_BYTES
+}
+
+/// The map is first written a section at a time, when a chunk in it is. There are at most 1,024.
+pub fn section_pages(volume_bytes: u64) -> u64 {
+    room_pages(volume_bytes).div_ceil(1024).next_multiple_of(4 * PAGES_A_CHUNK)
 }
 
 pub fn page_offset(volume_bytes: u64, copy: u64, number: u64) -> u64 {

@@ -96,7 +96,7 @@ impl<'a> Stored<'a> {
             Role::Shared(shared) => shared.validate(label.size_bytes)?,
             Role::Pool(catalog) => {
                 catalog.validate()?;
-                let member = catalog.members.iter().find(|member| member.disk == label.disk);
+                let member = catalog.member_with(label.disk);
                 let end = member.map(|member| member.end());
                 require(end.is_some_and(|end| end <= label.size_bytes), "no place for its own disk")?;
             }

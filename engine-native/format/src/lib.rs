@@ -14,19 +14,23 @@ pub mod journal;
 pub mod label;
 mod marks;
 pub mod raid_log;
+mod ranges;
 mod settings;
 mod shared;
 pub mod signatures;
 mod ssd_layout;
 
 pub use cache::{AdoptedDisk, CacheOwner, CacheRecord, GroupRecord, MOST_PINS, MOST_SSDS, SideRecord, SsdLabel};
-pub use catalog::{Catalog, Extent, Member, MemberState, RaidLevel, VirtualDiskRecord, Witness};
+pub use catalog::{
+    Catalog, Damage, Extent, Member, MemberState, RaidLevel, SuccessorRecord, VirtualDiskRecord, Witness,
+};
 pub use dirty_map::DirtyMap;
 pub use fingerprint::{Adoption, Fingerprint, Sample, StateCopy};
 pub use ids::{CacheId, DiskId, GroupId, PoolId, SharedCacheId, VirtualDiskId};
 pub use image::{Custody, ImageRecord, Stamp};
 pub use label::{Label, Role};
 pub use marks::Marks;
+pub use ranges::Ranges;
 pub use settings::{CacheSettings, Geometry, IoType, Mode, Share};
 pub use shared::{MOST_TENANTS, SharedLabel, SharedLayout, SharedRecord, SliceRecord};
 pub use ssd_layout::SsdLayout;

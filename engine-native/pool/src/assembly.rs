@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use hotblock_block::{Device, Error, ErrorKind, Result};
 use hotblock_format::{
-    Catalog, DiskId, LARGEST_DISK_BYTES, Member, MemberState, PoolId, RaidLevel, Role, SMALLEST_DISK_BYTES,
+    Catalog, Damage, DiskId, LARGEST_DISK_BYTES, Member, MemberState, PoolId, RaidLevel, Role, SMALLEST_DISK_BYTES,
+    chunk_map,
 };
 use hotblock_raid::{Array, Members};
 use hotblock_rt::Semaphore;
@@ -21,7 +22,7 @@ impl Pool {
         raid: RaidLevel,
         disks: Vec<(Labelled, Found)>,
         wipe: bool,
-        witness: WitnessFile,
+        witness: Rc<WitnessFile>,
     ) -> Result<Self> {
         if raid.data_disks(disks.len()).is_none() {
             return Err(ErrorKind::InvalidRequest.because(match raid {
@@ -40,17 +41,23 @@ impl Pool {
         }
         let smallest =
             disks.iter().map(|(member, _)| member.disk.size_bytes()).min().filter(|_| raid != RaidLevel::Raid0);
-        let lay_out = |member: &Labelled| Member::lay_out(member.id, smallest.unwrap_or(member.disk.size_bytes()));
+        let lay_out =
+            |member: &Labelled| Member::lay_out(member.id, smallest.unwrap_or(member.disk.size_bytes()), raid);
         let (members, strip_bytes) = (disks.iter().map(|(member, _)| lay_out(member)).collect(), Catalog::STRIP_BYTES);
-        let catalog = Catalog {
+        let mut catalog = Catalog {
             id,
             name,
             revision: witness.least_revision(),
+            least_revision: 0,
+            is_closed: false,
             raid,
             strip_bytes,
             members,
             virtual_disks: Vec::new(),
+            damage: Damage { is_as_written: true, ..Damage::default() },
+            blank_map_pages: Default::default(),
         };
+        catalog.blank_map_pages.insert(0..chunk_map::room_pages(catalog.volume_bytes()));
         if catalog.volume_bytes() > LARGEST_DISK_BYTES {
             return Err(ErrorKind::InvalidRequest.because("a pool holds at most 4 PiB"));
         }
@@ -59,77 +66,74 @@ impl Pool {
             member.wipe(found).await?;
             member.write(Role::Free).await?;
         }
-        let disks: Vec<_> = disks.into_iter().map(|(member, _)| Ok(Rc::new(member))).collect();
-        let pool = Self::assemble(catalog, disks, witness, true).await?;
-        if let Err(error) = pool.labels.publish(None).await {
+        let disks: Disks = disks.into_iter().map(|(member, _)| (member.id, Ok(Rc::new(member)))).collect();
+        let labels = label(catalog, &disks, witness);
+        labels.is_made.set(false);
+        let pool = Self::assemble(labels, true).await?;
+        pool.labels.is_made.set(true);
+        if let Err(error) = pool.labels.renew().await {
             pool.release().await;
             return Err(error);
         }
         Ok(pool)
     }
 
-    /// Ejects the members that are not among the `disks`, if it can do without them. Otherwise it changes no label.
+    /// Ejects the members that are not among the `disks`, or are older copies, if it can do without them. Otherwise it
+    /// changes no label. If it `accepts_older` disks, the newest that are there count as current.
     pub async fn open(
         id: PoolId,
         disks: Vec<(DiskId, Result<(Labelled, Found)>)>,
-        witness: WitnessFile,
+        witness: Rc<WitnessFile>,
+        accepts_older: bool,
     ) -> Result<Self> {
-        let mut found: Vec<_> =
-            disks.into_iter().map(|(disk, opened)| (disk, with_catalog(id, opened, &witness))).collect();
-        let catalogs = || found.iter().filter_map(|(_, opened)| Some(&opened.as_ref().ok()?.1));
-        let Some(mut catalog) = catalogs().max_by_key(|catalog| catalog.revision).cloned() else {
+        let found: Vec<_> = disks.into_iter().map(|(disk, opened)| (disk, with_catalog(id, opened))).collect();
+        let readable = found.iter().filter_map(|(_, opened)| opened.as_ref().ok());
+        let Some((newest, catalog)) = readable.max_by_key(|(_, catalog)| catalog.revision) else {
             let none = ErrorKind::DiskMissing.because("none of the pool's disks was found");
-            return Err(found.into_iter().find_map(|(_, opened)| opened.err()).map_or(none, as_missing));
+            return Err(found.into_iter().find_map(|(_, opened)| opened.err()).unwrap_or(none));
         };
-        let listed =
-            |disk: DiskId| catalog.members.iter().any(|member| member.disk == disk && member.state != MemberState::Out);
-        let agreed =
-            found.iter().all(|(disk, opened)| !listed(*disk) || opened.as_ref().is_ok_and(|(_, own)| *own == catalog));
-        let take = |wanted: &Member| {
-            let missing = || {
-                ErrorKind::DiskMissing
-                    .because(format_args!("disk {} of the pool {} is missing; put it back", wanted.disk, catalog.name))
-            };
-            let place = found.iter().position(|(disk, _)| *disk == wanted.disk).ok_or_else(missing)?;
-            let (disk, _) = found.swap_remove(place).1?;
-            let fits = disk.disk.size_bytes() >= wanted.end();
-            if wanted.state == MemberState::Out || !fits { Err(stale(&disk)) } else { Ok(Rc::new(disk)) }
+        let mut catalog = catalog.clone();
+        let is_behind = catalog.revision < witness.least_revision();
+        if is_behind && !accepts_older {
+            return Err(older_copy(newest));
+        }
+        // Only the witness can tell that the disks which are not here know nothing newer.
+        catalog.is_closed &= !is_behind && witness.least_revision() > 0;
+        if accepts_older && catalog.raid == RaidLevel::Raid0 {
+            catalog.least_revision = 0;
+        }
+        let judge = |(disk, own): (Labelled, Catalog)| match () {
+            () if counts(&catalog, disk.id, &own) => Ok(Rc::new(disk)),
+            () if catalog.raid == RaidLevel::Raid0 => Err(older_copy(&disk)),
+            () => Err(stale(&disk)),
         };
-        let disks: Vec<_> = catalog.members.iter().map(take).collect();
-        let absent = disks.iter().zip(&catalog.members).filter(|(_, member)| member.state != MemberState::Out);
-        let absent: Vec<_> = absent.filter_map(|(disk, _)| disk.as_ref().err()).collect();
+        let mut disks: Disks = found.into_iter().map(|(id, opened)| (id, opened.and_then(judge))).collect();
+        let counted =
+            catalog.members.iter().filter(|member| !matches!(member.state, MemberState::Out | MemberState::Away(_)));
+        let absent: Vec<_> = counted.filter_map(|member| find(&catalog, &disks, member.disk).err()).collect();
         // Neither is a fault of the disk's, so neither is a reason to give it up.
         if let Some(error) =
             absent.iter().find(|error| matches!(error.kind, ErrorKind::UnknownFormat | ErrorKind::DiskInUse))
         {
-            return Err((*error).clone());
+            return Err(error.clone());
         }
         let can_serve = members_of(&catalog, &disks).map_or(absent.is_empty(), |members| members.spare_failures() >= 0);
         if !can_serve {
             let damaged = ErrorKind::DamagedMetadata.because("the label counts on too few disks");
-            return Err(absent.first().map_or(damaged, |error| as_missing((*error).clone())));
+            return Err(absent.into_iter().next().map_or(damaged, as_missing));
         }
-        if !absent.is_empty() {
+        if !absent.is_empty() || accepts_older {
             catalog.revision = witness.reserve_beyond(catalog.revision).await?;
         }
-        let pool = Self::assemble(catalog, disks, witness, false).await?;
-        if !agreed && let Err(error) = pool.labels.publish(None).await {
-            pool.close().await;
-            return Err(error);
-        }
-        Ok(pool)
+        disks.sort_by_key(|(id, _)| catalog.members.iter().position(|member| member.disk == *id));
+        let labels = label(catalog, &disks, witness);
+        drop(disks);
+        labels.renew().await?;
+        Self::assemble(labels, false).await
     }
 
-    async fn assemble(
-        catalog: Catalog,
-        disks: Vec<Result<Rc<Labelled>>>,
-        witness: WitnessFile,
-        is_new: bool,
-    ) -> Result<Self> {
-        let (id, members) = (catalog.id, members_of(&catalog, &disks).map(Rc::new));
-        let labels = Labels::new(catalog, disks.into_iter().map(Result::ok).collect(), members.clone(), witness);
-        labels.is_made.set(!is_new);
-        let array = match members {
+    async fn assemble(labels: Rc<Labels>, is_new: bool) -> Result<Self> {
+        let array = match labels.members.clone() {
             Some(members) => Some(Array::open(members, is_new).await?),
             None => None,
         };
@@ -142,39 +146,70 @@ impl Pool {
             }
         };
         let space = if is_new {
-            Provisioned::create(id, volume, array.is_some()).await
+            Provisioned::create(Rc::clone(&labels), volume).await
         } else {
-            Provisioned::open(id, volume).await
+            Provisioned::open(Rc::clone(&labels), volume).await
         };
         match (&array, &space) {
             (Some(array), Ok(space)) => array.start(Rc::downgrade(space) as _),
             (Some(array), Err(_)) => array.stop().await,
             (None, _) => {}
         }
-        labels.is_made.set(true);
         Ok(Self { labels, array, space: space?, changing: Semaphore::default() })
     }
 }
 
-fn members_of(catalog: &Catalog, disks: &[Result<Rc<Labelled>>]) -> Option<Members> {
-    let disks = disks.iter().map(|disk| disk.clone().map(|disk| Rc::clone(&disk.disk))).collect();
-    (catalog.raid != RaidLevel::Raid0).then(|| Members::new(catalog, disks))
+/// Each disk that was offered, or why it does not count.
+type Disks = Vec<(DiskId, Result<Rc<Labelled>>)>;
+
+fn find(catalog: &Catalog, disks: &Disks, wanted: DiskId) -> Result<Rc<Labelled>> {
+    let missing = || format!("disk {wanted} of the pool {} is missing; put it back", catalog.name);
+    disks
+        .iter()
+        .find(|(id, _)| *id == wanted)
+        .map_or_else(|| Err(ErrorKind::DiskMissing.because(missing())), |found| found.1.clone())
 }
 
-fn with_catalog(pool: PoolId, opened: Result<(Labelled, Found)>, witness: &WitnessFile) -> Result<(Labelled, Catalog)> {
+fn members_of(catalog: &Catalog, disks: &Disks) -> Option<Rc<Members>> {
+    let find = |id| find(catalog, disks, id).map(|disk| Rc::clone(&disk.disk));
+    (catalog.raid != RaidLevel::Raid0).then(|| Members::new(catalog, find))
+}
+
+fn label(catalog: Catalog, disks: &Disks, witness: Rc<WitnessFile>) -> Rc<Labels> {
+    let members = members_of(&catalog, disks);
+    Labels::new(catalog, disks.iter().filter_map(|(_, disk)| disk.clone().ok()).collect(), members, witness)
+}
+
+fn with_catalog(pool: PoolId, opened: Result<(Labelled, Found)>) -> Result<(Labelled, Catalog)> {
     let (disk, found) = opened?;
     match disk.role(found)? {
-        Role::Pool(catalog) if catalog.id == pool && catalog.revision >= witness.least_revision() => {
-            Ok((disk, catalog))
-        }
-        Role::Pool(catalog) if catalog.id == pool => Err(stale(&disk)),
+        Role::Pool(catalog) if catalog.id == pool => Ok((disk, catalog)),
         _ => Err(ErrorKind::DiskMissing.because("it has left this pool").about(disk.disk.path())),
+    }
+}
+
+/// Whether a disk whose label has the catalog `own` holds all that the `newest` catalog expects of it.
+pub(crate) fn counts(newest: &Catalog, disk: DiskId, own: &Catalog) -> bool {
+    let went_on_alone = || {
+        let is_given_up = |member: &Member| own.member_with(member.disk).is_some_and(|it| it.state == MemberState::Out);
+        newest.members.iter().filter(|member| member.state.is_current()).all(is_given_up)
+    };
+    match newest.member_with(disk).map(|member| member.state) {
+        None | Some(MemberState::Out) => false,
+        Some(MemberState::Away(revision)) => own.revision >= revision && !went_on_alone(),
+        Some(MemberState::Current | MemberState::Rebuilding(_)) => own.revision >= newest.least_revision,
     }
 }
 
 fn stale(disk: &Labelled) -> Error {
     ErrorKind::Offline
-        .because("it has missed writes to its pool, so it counts only once it is rebuilt")
+        .because("it has missed writes to its pool, or is an older copy, so it counts only once it is rebuilt")
+        .about(disk.disk.path())
+}
+
+fn older_copy(disk: &Labelled) -> Error {
+    ErrorKind::OlderCopy
+        .because("it has missed writes to its pool, or is an older copy; put the current disks back")
         .about(disk.disk.path())
 }
 

@@ -86,7 +86,7 @@ pub(crate) fn allocate(catalog: &Catalog, bytes: u64) -> Result<Vec<Extent>> {
         starts.zip(ends).map(|(start, end)| Extent { offset_bytes: start, length_bytes: end - start }).collect();
     let free: u64 = gaps.iter().map(|gap| gap.length_bytes).sum();
     if free < bytes {
-        let detail = format!("the pool {} has {free} bytes free, and this needs {bytes}", catalog.name);
+        let detail = format!("the pool {} has {free} bytes free, and this needs {bytes} bytes", catalog.name);
         return Err(ErrorKind::NotEnoughSpace.because(detail));
     }
     gaps.sort_by_key(|gap| bytes.saturating_sub(gap.length_bytes));

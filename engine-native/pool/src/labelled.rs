@@ -157,7 +157,7 @@ impl Labelled {
     pub fn role(&self, found: Found) -> Result<Role> {
         let (path, size) = (self.disk.path(), self.disk.size_bytes());
         let needed_bytes = |label: &Label| match &label.role {
-            Role::Pool(catalog) => catalog.members.iter().find(|member| member.disk == self.id).map_or(0, Member::end),
+            Role::Pool(catalog) => catalog.member_with(self.id).map_or(0, Member::end),
             _ => label.size_bytes,
         };
         match found {

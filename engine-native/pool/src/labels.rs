@@ -1,81 +1,165 @@
 //! A pool's catalog, and its copies on the members. A change takes effect only once every member that counts has it.
+//!
+//! The catalog's revision is also the members' generation. It rises when the pool opens and closes, and soon after any
+//! write. Each label, and the witness, say which revision every member has had, so an older copy of one gives itself away.
 
 use std::cell::{Cell, RefCell};
-use std::rc::{Rc, Weak};
+use std::rc::Rc;
+use std::time::Duration;
 
 use hotblock_block::{Op, Result};
-use hotblock_format::{Catalog, MemberState, Role, VirtualDiskRecord};
+use hotblock_format::{Catalog, DiskId, MemberState, Role};
 use hotblock_raid::{Members, Recorder};
-use hotblock_rt::{Semaphore, join_all};
+use hotblock_rt::{Pooled, Semaphore, Tasks, join_all};
 
 use crate::{Labelled, WitnessFile};
 
+/// While hosts write, this costs each member two small writes and a flush.
+const RENEW_EVERY: Duration = Duration::from_secs(5);
+
 pub(crate) struct Labels {
     pub catalog: RefCell<Catalog>,
-    /// In the catalog's order. Nothing for one that is out.
-    pub disks: RefCell<Vec<Option<Rc<Labelled>>>>,
     /// Nothing for RAID 0, which cannot do without any disk.
     pub members: Option<Rc<Members>>,
     /// A failed change may have left some labels ahead of the catalog.
     pub in_doubt: Cell<bool>,
     /// No label names the pool before its volume is ready.
     pub is_made: Cell<bool>,
-    /// A disk that is about to take an empty seat.
-    pub joining: RefCell<Weak<Labelled>>,
+    pub witness: Rc<WitnessFile>,
+    /// Those that the pool holds on to.
+    disks: RefCell<Vec<Rc<Labelled>>>,
+    /// A disk that is about to take a seat.
+    joining: Cell<Option<DiskId>>,
     writing: Semaphore,
-    witness: WitnessFile,
     witnessed_ejections: Cell<u64>,
+    is_written: Cell<bool>,
+    is_renewing: Cell<bool>,
+}
+
+/// Keeps a disk that is not in the catalog yet.
+pub(crate) struct Joining<'a>(&'a Labels);
+
+impl Drop for Joining<'_> {
+    fn drop(&mut self) {
+        self.0.joining.take();
+        self.0.let_go();
+    }
 }
 
 impl Labels {
     pub fn new(
         catalog: Catalog,
-        disks: Vec<Option<Rc<Labelled>>>,
+        disks: Vec<Rc<Labelled>>,
         members: Option<Rc<Members>>,
-        witness: WitnessFile,
+        witness: Rc<WitnessFile>,
     ) -> Rc<Self> {
         let labels = Rc::new(Self {
-            catalog: RefCell::new(catalog),
-            disks: RefCell::new(disks),
+            catalog: RefCell::new(Catalog { is_closed: false, ..catalog }),
             members,
             in_doubt: Cell::new(false),
             is_made: Cell::new(true),
-            joining: RefCell::default(),
-            writing: Semaphore::default(),
             witness,
+            disks: RefCell::new(disks),
+            joining: Cell::new(None),
+            writing: Semaphore::default(),
             witnessed_ejections: Cell::new(0),
+            is_written: Cell::new(false),
+            is_renewing: Cell::new(false),
         });
         labels.members.iter().for_each(|members| members.set_recorder(Rc::downgrade(&labels) as _));
         labels
     }
 
+    /// The disks that are written to, each with its seat.
     pub fn present(&self) -> Vec<(usize, Rc<Labelled>)> {
-        self.disks.borrow().iter().enumerate().filter_map(|(seat, disk)| Some((seat, disk.clone()?))).collect()
+        let disks = self.disks.borrow();
+        let Some(members) = &self.members else { return disks.iter().cloned().enumerate().collect() };
+        let seats = members.seats();
+        let seat_of =
+            |own: &Labelled| seats.iter().position(|seat| seat.disks().any(|disk| Rc::ptr_eq(disk, &own.disk)));
+        disks.iter().filter_map(|disk| Some((seat_of(disk)?, Rc::clone(disk)))).collect()
     }
 
-    /// Stores the members' states, and these virtual disks if any are given.
-    pub async fn publish(&self, virtual_disks: Option<Vec<VirtualDiskRecord>>) -> Result {
+    pub fn admit(&self, disk: Rc<Labelled>) -> Joining<'_> {
+        self.joining.set(Some(disk.id));
+        self.disks.borrow_mut().push(disk);
+        Joining(self)
+    }
+
+    /// Stores the members' states.
+    pub async fn publish(&self) -> Result {
         let _turn = self.writing.acquire().await;
-        let is_change = virtual_disks.is_some();
-        let result = self.write(virtual_disks).await;
-        self.in_doubt.set(result.is_err());
-        if result.is_err() && is_change {
+        self.write(None).await.inspect_err(|_| self.in_doubt.set(true))
+    }
+
+    /// Stores that too, with a change of what the pool holds.
+    pub async fn change(&self, edit: impl FnOnce(&mut Catalog)) -> Result {
+        let _turn = self.writing.acquire().await;
+        let mut catalog = self.catalog.borrow().clone();
+        edit(&mut catalog);
+        let result = self.write(Some(catalog)).await;
+        if result.is_err() {
             // Those that can be written take the change back now; the others before the next change.
             self.in_doubt.set(self.write(None).await.is_err());
         }
         result
     }
 
-    async fn write(&self, virtual_disks: Option<Vec<VirtualDiskRecord>>) -> Result {
-        let mut catalog = self.catalog.borrow().clone();
-        catalog.virtual_disks = virtual_disks.unwrap_or(catalog.virtual_disks);
+    /// Makes every label that exists now an older copy. The second round tells each member that all had the first.
+    pub async fn renew(&self) -> Result {
+        self.publish().await?;
+        self.publish().await?;
+        self.witness.catch_up().await;
+        Ok(())
+    }
+
+    /// Has the labels renewed soon.
+    pub fn note_write(self: &Rc<Self>, tasks: &Rc<Tasks>) {
+        self.is_written.set(true);
+        if self.is_renewing.replace(true) {
+            return;
+        }
+        let (this, own_tasks) = (Rc::clone(self), Rc::clone(tasks));
+        tasks.spawn(async move {
+            // A failure shows in the pool's status, and the next write tries again.
+            let _ = this.renew_while_written(&own_tasks).await;
+            this.is_renewing.set(false);
+        });
+    }
+
+    async fn renew_while_written(&self, tasks: &Tasks) -> Result {
+        let publish =
+            || self.members.as_ref().map_or_else(|| Op::new(self.publish()), |members| Op::new(members.record()));
+        while self.is_written.take() && tasks.pause(RENEW_EVERY).await {
+            if let Some(members) = &self.members {
+                members.flush().await?;
+            }
+            publish().await?;
+            if !self.is_written.get() {
+                publish().await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn write(&self, changed: Option<Catalog>) -> Result {
+        let is_change = changed.is_some();
+        let mut catalog = changed.unwrap_or_else(|| self.catalog.borrow().clone());
+        if !self.is_made.get() {
+            self.catalog.replace(catalog);
+            let failed =
+                self.members.iter().find_map(|members| members.seats().iter().find_map(|seat| seat.disk.clone().err()));
+            return failed.map_or(Ok(()), Err);
+        }
         let ejections = || self.members.as_ref().map_or(0, |members| members.ejections());
         let recorded = loop {
             let before = ejections();
-            self.follow_members(&mut catalog);
+            self.members.iter().for_each(|members| members.describe(&mut catalog));
+            self.let_go();
             catalog.revision += 1;
             self.catalog.borrow_mut().revision = catalog.revision;
-            let disks = self.present();
+            let mut disks = self.present();
+            disks.retain(|(_, disk)| catalog.member_with(disk.id).is_some());
             let results = join_all(disks.iter().map(|(_, disk)| disk.write(Role::Pool(catalog.clone())))).await;
             for ((seat, disk), result) in disks.iter().zip(results) {
                 result.or_else(|error| match &self.members {
@@ -87,35 +171,45 @@ impl Labels {
                 break before;
             }
         };
-        if self.witnessed_ejections.replace(recorded) < recorded {
-            // A failing data folder must not stop the hosts. The labels alone still tell, unless they are all away.
-            let _ = self.witness.require(catalog.revision).await;
-        }
+        catalog.least_revision = catalog.revision;
+        // A disk that is away is good enough on its own, until its catalog is out of date.
+        let away = catalog.members.iter().filter_map(|member| match member.state {
+            MemberState::Away(revision) => Some(revision),
+            _ => None,
+        });
+        let (oldest, revision) = (away.min(), catalog.revision);
         self.catalog.replace(catalog);
+        self.in_doubt.set(false);
+        self.witness.require(oldest.filter(|_| !is_change).unwrap_or(revision));
+        if self.witnessed_ejections.replace(recorded) < recorded || (is_change && oldest.is_some()) {
+            self.witness.catch_up().await;
+        }
         Ok(())
     }
 
-    /// Also lets go of the disks that are out, and takes up one that has joined.
-    fn follow_members(&self, catalog: &mut Catalog) {
-        let states = self.members.iter().flat_map(|members| members.states());
-        for ((member, disk), (id, state)) in catalog.members.iter_mut().zip(&mut *self.disks.borrow_mut()).zip(states) {
-            (member.disk, member.state) = (id, state);
-            *disk = disk.take().or_else(|| self.joining.borrow().upgrade()).filter(|_| state != MemberState::Out);
-        }
+    /// Closes the disks that are out.
+    fn let_go(&self) {
+        let (Some(members), present) = (&self.members, self.present()) else { return };
+        self.disks.borrow_mut().retain(|disk| {
+            present.iter().any(|(_, kept)| Rc::ptr_eq(kept, disk))
+                || self.joining.get() == Some(disk.id)
+                || members.seats().iter().any(|seat| seat.predecessor == Some(disk.id))
+        });
     }
 }
 
 impl Recorder for Labels {
     fn record(&self) -> Op<'_> {
-        Op::new(async {
-            if !self.is_made.get() {
-                let failed = self
-                    .members
-                    .iter()
-                    .find_map(|members| members.seats().iter().find_map(|seat| seat.disk.clone().err()));
-                return failed.map_or(Ok(()), Err);
+        Op::new(self.publish())
+    }
+
+    fn release(&self, id: DiskId) -> Pooled<'_, ()> {
+        let released = self.disks.borrow_mut().extract_if(.., |disk| disk.id == id).next();
+        Pooled::new(async move {
+            if let Some(disk) = released {
+                // One that fails keeps its label, and will need wiping.
+                let _ = disk.write(Role::Free).await;
             }
-            self.publish(None).await
         })
     }
 }

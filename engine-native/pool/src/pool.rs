@@ -13,9 +13,10 @@ use crate::labels::Labels;
 use crate::provisioned::Provisioned;
 
 /// How much of a label's MiB the virtual disks' records may fill at the wish of an admin or a host.
-const ROOM_BYTES: usize = 768 * 1024;
-/// Their caches may go further, since they record changes that nobody asked for. The rest is the members'.
-const ROOM_FOR_CACHES_BYTES: usize = 928 * 1024;
+const ROOM_BYTES: usize = 640 * 1024;
+/// Their caches may go further, since they record changes that nobody asked for. The rest is for
+/// the members and the list of damage.
+const ROOM_FOR_CACHES_BYTES: usize = 768 * 1024;
 
 pub struct Pool {
     pub(crate) labels: Rc<Labels>,
@@ -78,16 +79,24 @@ impl Pool {
     /// Ends background work and flushes. Failing to is no worse than a power cut, so it is not reported.
     pub async fn close(&self) {
         self.stop().await;
-        let _ = self.space.flush().await;
-        if let Some(array) = &self.array {
-            let _ = array.close().await;
-        }
+        let closed = async {
+            self.space.flush().await?;
+            if let Some(array) = &self.array {
+                array.close().await?;
+                array.members.flush().await?;
+                self.labels.catalog.borrow_mut().is_closed = array.members.is_at_rest();
+            }
+            self.labels.renew().await
+        };
+        let _ = closed.await;
+        self.labels.witness.catch_up().await;
     }
 
     /// Frees the disks. One that fails keeps its label, and will need wiping.
     pub async fn release(&self) {
         self.stop().await;
         join_all(self.labels.present().iter().map(|(_, member)| member.write(Role::Free))).await;
+        self.labels.witness.catch_up().await;
     }
 
     async fn stop(&self) {
@@ -125,7 +134,7 @@ impl Pool {
     async fn change(&self, room_bytes: usize, edit: impl AsyncFnOnce(&mut Catalog) -> Result) -> Result {
         let _turn = self.changing.acquire().await;
         if self.labels.in_doubt.get() {
-            self.labels.publish(None).await?;
+            self.labels.publish().await?;
         }
         let mut catalog = self.catalog().clone();
         edit(&mut catalog).await?;
@@ -134,7 +143,7 @@ impl Pool {
             return Err(ErrorKind::NotEnoughSpace
                 .because("the pool's label is full; delete a virtual disk, or clear its reservations"));
         }
-        self.labels.publish(Some(catalog.virtual_disks)).await
+        self.labels.change(|stored| stored.virtual_disks = catalog.virtual_disks).await
     }
 }
 

@@ -12,7 +12,7 @@ use std::rc::{Rc, Weak};
 use std::time::Duration;
 
 use hotblock_block::{
-    Barrier, Buffer, Device, Effort, ErrorKind, MIB, Op, PAGE_BYTES, Prior, Result, Stretch, align_down, align_out,
+    Barrier, Buffer, Device, Effort, ErrorKind, GIB, Op, PAGE_BYTES, Prior, Result, Stretch, align_down, align_out,
     split_at_multiples,
 };
 use hotblock_format::PoolId;
@@ -20,13 +20,20 @@ use hotblock_format::chunk_map::{self, CHUNK_BYTES, CHUNKS_A_PAGE, WORDS_A_PAGE}
 use hotblock_raid::Usage;
 use hotblock_rt::{RangeLock, SharedRun, Tasks, next_turn, overlap, try_all};
 
+use crate::labels::Labels;
+use crate::sections::Sections;
+
 const PAGE: usize = PAGE_BYTES as usize;
 const PAGES_A_BATCH: usize = 256;
+/// Bounds the time that zeroing keeps the loop.
+const ZEROED_A_TURN: u64 = 1024 * GIB;
 /// A host that seldom flushes still keeps its writes if the service is killed.
 const SAVE_AFTER: Duration = Duration::from_millis(500);
 
 pub(crate) struct Provisioned {
     volume: Rc<dyn Device>,
+    labels: Rc<Labels>,
+    sections: Sections,
     pool: PoolId,
     data_offset: u64,
     written: RefCell<Vec<u64>>,
@@ -44,8 +51,11 @@ pub(crate) struct Provisioned {
 }
 
 impl Provisioned {
-    fn new(pool: PoolId, volume: Rc<dyn Device>) -> Rc<Self> {
+    fn new(labels: Rc<Labels>, volume: Rc<dyn Device>) -> Rc<Self> {
+        let pool = labels.catalog.borrow().id;
         Rc::new_cyclic(|this| Self {
+            sections: Sections::new(Rc::clone(&labels), Rc::clone(&volume)),
+            labels,
             pool,
             data_offset: chunk_map::area_bytes(volume.size_bytes()),
             written: RefCell::new(vec![0; chunk_map::pages(volume.size_bytes()) as usize * WORDS_A_PAGE]),
@@ -62,22 +72,17 @@ impl Provisioned {
         })
     }
 
-    /// Copies and parity must agree over all of the map's room, not only over its pages.
-    pub async fn create(pool: PoolId, volume: Rc<dyn Device>, is_redundant: bool) -> Result<Rc<Self>> {
-        let (map, zeros) = (Self::new(pool, volume), Buffer::zeroed(4 * MIB as usize));
-        for piece in split_at_multiples(0..if is_redundant { map.data_offset } else { 0 }, 4 * MIB) {
-            map.volume.write_over(piece.start, &zeros[..(piece.end - piece.start) as usize], Prior::Undefined).await?;
-        }
-        map.unsaved_pages.borrow_mut().extend(0..chunk_map::pages(map.volume.size_bytes()));
-        map.flush().await?;
-        Ok(map)
+    /// A small pool's map is a single section, so its hosts never wait for one.
+    pub async fn create(labels: Rc<Labels>, volume: Rc<dyn Device>) -> Result<Rc<Self>> {
+        let map = Self::new(labels, volume);
+        map.sections.prepare(0).await.map(|()| map)
     }
 
-    pub async fn open(pool: PoolId, volume: Rc<dyn Device>) -> Result<Rc<Self>> {
-        let map = Self::new(pool, volume);
+    pub async fn open(labels: Rc<Labels>, volume: Rc<dyn Device>) -> Result<Rc<Self>> {
+        let map = Self::new(labels, volume);
         // For each copy, the pages in which it is damaged or behind.
         let mut repairs = [Vec::new(), Vec::new()];
-        for batch in split_at_multiples(0..chunk_map::pages(map.volume.size_bytes()), PAGES_A_BATCH as u64) {
+        for batch in map.sections.stored().iter().flat_map(|run| split_at_multiples(run, PAGES_A_BATCH as u64)) {
             let (first, second) = (map.read_pages(0, batch.clone()).await, map.read_pages(1, batch.clone()).await);
             for (number, copies) in batch.zip(first.chunks(PAGE).zip(second.chunks(PAGE))) {
                 if let Some(copy) = map.load_page(number, [copies.0, copies.1])? {
@@ -152,6 +157,9 @@ impl Provisioned {
         let saved = async {
             Barrier::PoolData.wait(self.volume.flush()).await?;
             if !runs.is_empty() {
+                for &page in &pages {
+                    self.sections.prepare(page).await?;
+                }
                 self.write_pages(0, &runs).await?;
                 self.write_pages(1, &runs).await?;
             }
@@ -239,13 +247,14 @@ impl Provisioned {
 /// The ranges are the volume's, in whole chunks.
 impl Usage for Provisioned {
     fn first_written(&self, range: Range<u64>) -> Option<u64> {
-        let Some(start) = range.start.checked_sub(self.data_offset) else { return Some(range.start) };
-        let (words, chunks) =
-            (self.written.borrow(), start / CHUNK_BYTES..(range.end - self.data_offset) / CHUNK_BYTES);
-        split_at_multiples(chunks, 64).find_map(|bits| {
-            let chunk =
-                bits.start + u64::from((words[(bits.start / 64) as usize] >> (bits.start % 64)).trailing_zeros());
-            (chunk < bits.end).then_some(self.data_offset + chunk * CHUNK_BYTES)
+        let [start, end] = [range.start, range.end].map(|at| at.saturating_sub(self.data_offset) / CHUNK_BYTES);
+        self.sections.first_written(&range, false).or_else(|| {
+            let words = self.written.borrow();
+            split_at_multiples(start..end, 64).find_map(|bits| {
+                let chunk =
+                    bits.start + u64::from((words[(bits.start / 64) as usize] >> (bits.start % 64)).trailing_zeros());
+                (chunk < bits.end).then_some(self.data_offset + chunk * CHUNK_BYTES)
+            })
         })
     }
 
@@ -260,7 +269,17 @@ impl Usage for Provisioned {
             .map(|chunks| self.data_offset + chunks.start..self.data_offset + chunks.end);
         let first_changing =
             changing.filter(|chunks| overlap(chunks, &range)).map(|chunks| chunks.start.max(range.start));
-        first_changing.chain(self.first_written(range.clone())).min()
+        first_changing.chain(self.sections.first_written(&range, true)).chain(self.first_written(range.clone())).min()
+    }
+
+    fn restore_soon(&self, range: Range<u64>) {
+        let room = chunk_map::room_pages(self.volume.size_bytes());
+        let pages =
+            (range.start / PAGE_BYTES..range.end.min(self.data_offset).div_ceil(PAGE_BYTES)).map(|page| page % room);
+        for page in pages.filter(|&page| page < chunk_map::pages(self.volume.size_bytes())) {
+            self.unsaved_pages.borrow_mut().insert(page);
+            self.save_soon();
+        }
     }
 }
 
@@ -284,6 +303,7 @@ impl Device for Provisioned {
     }
 
     fn write_over<'a>(&'a self, offset: u64, from: &'a [u8], prior: Prior<'a>) -> Op<'a> {
+        self.labels.note_write(&self.tasks);
         if self.runs(offset..offset + from.len() as u64).all(|(_, written)| written) {
             self.volume.write_over(self.data_offset + offset, from, prior)
         } else {
@@ -310,9 +330,15 @@ impl Device for Provisioned {
             let _lock = self.changing.lock(align_out(&range, CHUNK_BYTES)).await;
             let first = range.start.next_multiple_of(CHUNK_BYTES).min(range.end);
             let last = align_down(range.end, CHUNK_BYTES).max(first);
+            self.labels.note_write(&self.tasks);
             self.zero_within_chunk(range.start..first).await?;
             self.zero_within_chunk(last..range.end).await?;
-            self.mark(&(first..last), false);
+            for part in split_at_multiples(first..last, ZEROED_A_TURN) {
+                self.mark(&part, false);
+                if part.end < last {
+                    next_turn().await;
+                }
+            }
             Ok(())
         })
     }

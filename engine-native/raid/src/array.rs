@@ -1,13 +1,13 @@
 //! A volume with redundancy, and the background work that keeps it so.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::rc::{Rc, Weak};
 use std::time::Duration;
 
 use hotblock_block::{Device, Disk, Effort, Error, ErrorKind, Op, Prior, Result, write_zeros};
-use hotblock_format::{DiskId, RaidLevel};
-use hotblock_rt::{Tasks, next_turn, now};
+use hotblock_format::DiskId;
+use hotblock_rt::{RangeGuard, Tasks, next_turn, now};
 
 use crate::Members;
 use crate::level::{Level, Usage};
@@ -30,9 +30,6 @@ pub struct Array {
     pub(crate) is_mending: Cell<bool>,
     pub(crate) trouble: RefCell<Option<Error>>,
     pub(crate) scrubbing: Scrubbing,
-    /// After silent damage, what a cache remembers may not be what the disks hold.
-    pub(crate) trusts_priors: Cell<bool>,
-    usage: OnceCell<Weak<dyn Usage>>,
     idle_from: Cell<Duration>,
 }
 
@@ -40,9 +37,9 @@ impl Array {
     /// Recovers from a crash, unless it `is_new`.
     pub async fn open(members: Rc<Members>, is_new: bool) -> Result<Rc<Self>> {
         let tasks = Rc::<Tasks>::default();
-        let level: Rc<dyn Level> = match members.level {
-            RaidLevel::Raid5 | RaidLevel::Raid6 => Rc::new(Parity::open(Rc::clone(&members), is_new).await?),
-            _ => Rc::new(Mirror::open(Rc::clone(&members), Rc::clone(&tasks), is_new).await?),
+        let level: Rc<dyn Level> = match members.level.has_parity() {
+            true => Rc::new(Parity::open(Rc::clone(&members), is_new).await?),
+            false => Rc::new(Mirror::open(Rc::clone(&members), Rc::clone(&tasks), is_new).await?),
         };
         Ok(Rc::new(Self {
             members,
@@ -51,22 +48,21 @@ impl Array {
             is_mending: Cell::new(false),
             trouble: RefCell::new(None),
             scrubbing: Scrubbing::default(),
-            trusts_priors: Cell::new(true),
-            usage: OnceCell::new(),
             idle_from: Cell::default(),
         }))
     }
 
     /// Takes up whatever was left to rebuild or resynchronise.
     pub fn start(self: &Rc<Self>, usage: Weak<dyn Usage>) {
-        self.usage.get_or_init(|| usage);
+        self.members.damage.set_usage(usage);
         self.mend();
     }
 
-    /// Gives an empty seat a disk. The caller records it, and then calls [`Array::mend`].
-    pub async fn seat(&self, seat: usize, id: DiskId, disk: Rc<Disk>) -> Result {
+    /// Gives an empty seat a disk, which `is_unchanged` if it is the one that went away, with the label that it had.
+    /// The caller records it, and then calls [`Array::mend`].
+    pub async fn seat(&self, seat: usize, id: DiskId, disk: Rc<Disk>, is_unchanged: bool) -> Result {
         self.members.await_ejections().await?;
-        self.level.seat(seat, id, disk).await
+        self.level.seat(seat, id, disk, is_unchanged).await
     }
 
     /// Why it must be closed and opened again, if so.
@@ -86,8 +82,17 @@ impl Array {
         self.level.close().await
     }
 
-    pub(crate) fn usage(&self) -> Result<Rc<dyn Usage>> {
-        self.usage.get().and_then(Weak::upgrade).ok_or_else(|| ErrorKind::Offline.because("the pool is closed"))
+    /// Locks the next of these rows to rebuild or copy. Returns them, and those of them that hold anything.
+    pub(crate) async fn lock_next_step(
+        &self,
+        rows: Range<u64>,
+    ) -> Result<(Range<u64>, Option<RangeGuard<'_>>, Vec<u64>)> {
+        let (usage, row_bytes) = (self.members.damage.usage()?, self.members.row_bytes());
+        let step = self.next_step(rows, |range| usage.first_needed(range));
+        let lock = if step.is_empty() { None } else { Some(self.level.lock_rows(step.clone()).await) };
+        // A first write that comes after this waits for the lock, and then finds the seats holding their rows.
+        let needed = step.clone().filter(|row| usage.first_needed(row * row_bytes..(row + 1) * row_bytes).is_some());
+        Ok((step, lock, needed.collect()))
     }
 
     /// The next rows to work on, from the first that `find` points to. If they are none, that many can be passed over.
@@ -125,9 +130,17 @@ impl Device for Array {
 
     fn read<'a>(&'a self, offset: u64, into: &'a mut [u8]) -> Op<'a> {
         Op::new(async move {
-            self.for_host(|| self.level.read(offset, into)).await?;
-            // The write that halted it may have left a row half changed.
-            self.members.check_running()
+            let (range, damage) = (offset..offset + into.len() as u64, &self.members.damage);
+            loop {
+                let additions = damage.additions();
+                damage.check_readable(&range)?;
+                self.for_host(|| self.level.read(offset, into)).await?;
+                // Otherwise it may have read the zeros in the place of something that was lost meanwhile.
+                if damage.additions() == additions {
+                    // The write that halted it may have left a row half changed.
+                    return self.members.check_running();
+                }
+            }
         })
     }
 
@@ -136,12 +149,16 @@ impl Device for Array {
     }
 
     fn write_over<'a>(&'a self, offset: u64, from: &'a [u8], prior: Prior<'a>) -> Op<'a> {
-        let prior = if matches!(prior, Prior::Known(_)) && !self.trusts_priors.get() { Prior::Unknown } else { prior };
-        self.for_host(|| self.level.write(offset, from, prior))
+        self.for_host(|| {
+            Op::new(async move {
+                let _change = self.members.begin_change().await?;
+                self.level.write(offset, from, prior).await
+            })
+        })
     }
 
     fn has_parity(&self) -> bool {
-        matches!(self.members.level, RaidLevel::Raid5 | RaidLevel::Raid6)
+        self.members.level.has_parity()
     }
 
     fn flush(&self) -> Op<'_> {

@@ -1,4 +1,4 @@
-//! Rebuilds disks, and makes a mirror's sides agree after a crash. Rows that hold nothing are passed over.
+//! Rebuilds and copies disks, and makes a mirror's sides agree after a crash. Rows that hold nothing are passed over.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -39,12 +39,13 @@ impl Array {
 
     /// Of the disk that is furthest behind, from 0 to 1.
     pub fn rebuild_progress(&self) -> Option<f64> {
-        self.laggards().map(|laggards| laggards.rows.start as f64 / self.members.rows() as f64)
+        let row = self.laggards().map(|laggards| laggards.rows.start).or_else(|| Some(self.next_copy()?.2))?;
+        Some(row as f64 / self.members.rows() as f64)
     }
 
     /// Why a rebuild does not get on, if it does not.
     pub fn rebuild_error(&self) -> Option<Error> {
-        self.trouble.borrow().clone().filter(|_| self.laggards().is_some())
+        self.trouble.borrow().clone().filter(|_| self.rebuild_progress().is_some())
     }
 
     async fn mend_all(&self) -> Result {
@@ -52,27 +53,32 @@ impl Array {
         while !self.tasks.stopping() {
             self.members.check_running()?;
             let began = now();
-            if let Some(laggards) = self.laggards() {
-                let is_done = self.rebuild_step(laggards).await?;
-                if is_done || now() - recorded_at >= RECORD_EVERY {
-                    self.record_progress().await?;
-                    recorded_at = now();
-                }
-                self.trouble.take();
-                self.rest(began).await;
+            let is_done = if let Some(laggards) = self.laggards() {
+                self.rebuild_step(laggards).await?
             } else if let Some(rows) = self.level.rows_in_doubt() {
                 self.resynchronise(rows).await?;
+                continue;
+            } else if let Some((seat, successor, row)) = self.next_copy() {
+                self.members.end_recovery();
+                self.copy_step(seat, &successor, row).await?
             } else {
+                self.members.end_recovery();
                 return Ok(());
+            };
+            if is_done || now() - recorded_at >= RECORD_EVERY {
+                self.record_progress().await?;
+                recorded_at = now();
             }
+            self.trouble.take();
+            self.rest(began).await;
         }
-        if self.laggards().is_some() { self.record_progress().await } else { Ok(()) }
+        if self.rebuild_progress().is_some() { self.record_progress().await } else { Ok(()) }
     }
 
     fn rebuilding(&self) -> Vec<(usize, Rc<Disk>, u64)> {
         let seats = self.members.seats();
         let each = seats.iter().enumerate();
-        each.filter_map(|(place, seat)| Some((place, seat.disk.clone().ok()?, seat.rebuilt?.0))).collect()
+        each.filter_map(|(place, seat)| Some((place, seat.disk.clone().ok()?, seat.rebuilt?.bytes))).collect()
     }
 
     fn laggards(&self) -> Option<Laggards> {
@@ -87,31 +93,39 @@ impl Array {
 
     /// Returns whether those seats now hold every row.
     async fn rebuild_step(&self, Laggards { seats, rows }: Laggards) -> Result<bool> {
-        let (usage, row_bytes) = (self.usage()?, self.members.row_bytes());
-        let step = self.next_step(rows, |range| usage.first_needed(range));
-        let _lock = if step.is_empty() { None } else { Some(self.level.lock_rows(step.clone()).await) };
+        let (step, _lock, needed) = self.lock_next_step(rows).await?;
         let places: Vec<_> = seats.iter().map(|(seat, _)| *seat).collect();
-        // A first write that comes after this waits for the lock, and then finds the seats holding their rows.
-        let needed = step.clone().filter(|row| usage.first_needed(row * row_bytes..(row + 1) * row_bytes).is_some());
-        try_all(needed.map(|row| self.level.rebuild_row(row, &places))).await?;
+        try_all(needed.into_iter().map(|row| self.level.rebuild_row(row, &places))).await?;
         for (seat, disk) in &seats {
-            self.members.update_rebuilt(*seat, disk, |(_, durable)| Some((step.end * STRIP_BYTES, durable)));
+            if let Some(rebuilt) = self.members.seat_mut(*seat).progress_of(disk) {
+                rebuilt.bytes = step.end * STRIP_BYTES;
+            }
         }
         Ok(step.end == self.members.rows())
     }
 
     async fn record_progress(&self) -> Result {
-        let reached = self.rebuilding();
+        let copying = self.next_copy().map(|(seat, disk, row)| (seat, disk, row * STRIP_BYTES));
+        let reached: Vec<_> = self.rebuilding().into_iter().chain(copying).collect();
         Barrier::Rebuilt.wait(self.members.flush()).await?;
-        for (seat, disk, durable) in reached {
-            let is_whole = durable == self.members.layout.data_bytes;
-            self.members.update_rebuilt(seat, &disk, |(bytes, _)| (!is_whole).then_some((bytes, durable)));
+        for (place, disk, bytes) in reached {
+            let is_copied = {
+                let seat = &mut *self.members.seat_mut(place);
+                let Some(progress) = seat.progress_of(&disk) else { continue };
+                progress.durable_bytes = bytes;
+                let is_whole = bytes == self.members.layout.data_bytes;
+                seat.rebuilt = seat.rebuilt.filter(|_| !is_whole);
+                is_whole && !seat.has(&disk)
+            };
+            if is_copied {
+                self.hand_over(place).await?;
+            }
         }
         self.members.record().await
     }
 
     async fn resynchronise(&self, rows: Range<u64>) -> Result {
-        let (usage, mut next) = (self.usage()?, rows.start);
+        let (usage, mut next) = (self.members.damage.usage()?, rows.start);
         let is_needed = |range| usage.first_needed(range).is_some();
         while next < rows.end {
             if self.tasks.stopping() {
@@ -119,7 +133,7 @@ impl Array {
             }
             let (began, step) = (now(), self.next_step(next..rows.end, |range| usage.first_needed(range)));
             let lock = self.level.lock_rows(step.clone()).await;
-            let checked = join_all(step.clone().map(|row| self.level.check_row(row, &is_needed))).await;
+            let checked = join_all(step.clone().map(|row| self.level.check_row(row, &is_needed, None))).await;
             checked.into_iter().try_for_each(|findings| findings.map(drop))?;
             drop(lock);
             next = step.end;

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use hotblock_block::{ErrorKind, Result};
+use hotblock_format::Ranges;
 use hotblock_rt::{Signal, join_all, now};
 
 use crate::{Array, Findings, Seat};
@@ -42,7 +43,7 @@ impl Array {
                 ErrorKind::Offline.because("a scrub needs all of the pool's disks; replace or rebuild them first")
             );
         }
-        let (usage, rows, _running) = (self.usage()?, self.members.rows(), Running(&self.scrubbing));
+        let (usage, rows, _running) = (self.members.damage.usage()?, self.members.rows(), Running(&self.scrubbing));
         let (mut next, mut total) = ((from.clamp(0.0, 1.0) * rows as f64) as u64, Findings::default());
         let is_written = |range| usage.first_written(range).is_some();
         self.scrubbing.is_cancelled.set(false);
@@ -54,15 +55,32 @@ impl Array {
             }
             let (began, step) = (now(), self.next_step(next..rows, |range| usage.first_written(range)));
             let lock = self.level.lock_rows(step.clone()).await;
-            for findings in join_all(step.clone().map(|row| self.level.check_row(row, &is_written))).await {
+            for findings in join_all(step.clone().map(|row| self.level.check_row(row, &is_written, None))).await {
                 total += findings?;
             }
-            self.trusts_priors.update(|trusts| trusts && total.mismatched_bytes == 0);
             drop(lock);
             next = step.end;
             self.rest(began).await;
         }
         self.members.flush().await.map(|()| total)
+    }
+
+    /// Rewrites what is undecided on one member from the others.
+    pub async fn distrust(&self, seat: usize) -> Result<Findings> {
+        let (row_bytes, undecided) = (self.members.row_bytes(), self.members.damage().undecided.clone());
+        let rows: Ranges =
+            undecided.iter().map(|range| range.start / row_bytes..range.end.div_ceil(row_bytes)).collect();
+        let mut total = Findings::default();
+        for row in rows.iter().flatten() {
+            if self.tasks.stopping() {
+                return Err(ErrorKind::Cancelled.because("the pool was closed"));
+            }
+            let (began, lock) = (now(), self.level.lock_rows(row..row + 1).await);
+            total += self.level.check_row(row, &|strip| undecided.overlaps(&strip), Some(seat)).await?;
+            drop(lock);
+            self.rest(began).await;
+        }
+        Ok(total)
     }
 
     pub fn cancel_scrub(&self) {

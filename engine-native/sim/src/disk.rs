@@ -219,6 +219,10 @@ impl SimDisk {
         self.claimed.get() || self.in_flight.borrow().iter().any(is_given_up)
     }
 
+    pub(crate) fn is_stalled(&self) -> bool {
+        self.stalled.get()
+    }
+
     /// The engine's process dies. The disk keeps what it was given, and some of what was on its way.
     pub(crate) fn lose_owner(&self) {
         self.in_flight.take().iter().for_each(|write| self.land_torn(write));

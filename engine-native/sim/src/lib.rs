@@ -6,12 +6,14 @@ pub mod ceph;
 pub mod disk;
 pub mod model;
 mod old_copies;
+mod repairs;
 mod rig;
 mod suspects;
 mod workload;
 mod world;
 
 pub use campaign::{Campaign, Trouble};
+pub use repairs::Repairs;
 pub use rig::{Host, Rig};
 pub use workload::Workload;
 pub use world::World;

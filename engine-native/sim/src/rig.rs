@@ -67,7 +67,7 @@ impl Rig {
             exclusive: Cell::new(false),
             durable_writes: Cell::new(false),
             imports: Cell::new(false),
-            witness: (raid != "raid0").then_some("witness"),
+            witness: Some("witness"),
             engine: RefCell::new(None),
             handle: Cell::new(0),
         });

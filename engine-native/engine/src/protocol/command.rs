@@ -117,15 +117,25 @@ pub enum Command {
     ///
     /// Members that are not among them are ejected for good, if the pool can do without them. The `stateFile`, which
     /// the engine makes in a folder that exists, lets it know a stale disk that turns up without the newer ones.
-    OpenPool { id: PoolId, disks: Vec<DiskRef>, state_file: Option<String> },
+    /// It then fails with `older-copy`, unless the admin has said to `acceptOlder` ones.
+    OpenPool {
+        id: PoolId,
+        disks: Vec<DiskRef>,
+        state_file: Option<String>,
+        #[serde(default)]
+        accept_older: bool,
+    },
     /// Reads a page of each member, so that `status` is true of an idle pool. Replies with `null`.
     CheckPool { id: PoolId },
-    /// Gives the place of `old`, which is ejected if need be, to `new`, which may be the same disk. Replies with
-    /// [`super::PoolStatus`] once the labels say so. The rebuild goes on by itself, also after a restart.
+    /// Gives the place of `old` to `new`: by a copy if `old` works, or else by a rebuild. Naming one disk as both puts it
+    /// back, or calls its copy off. Replies with [`super::PoolStatus`] once the labels say so. The work goes on by
+    /// itself, also after a restart.
     ReplacePoolDisk { pool: PoolId, old: DiskId, new: DiskRef, wipe: bool },
     /// Reads all that was written, and mends what it can. It takes no turn, and fails with `cancelled` if the pool is
     /// closed or loses a disk. Replies with [`super::ScrubReport`].
     ScrubPool { id: PoolId, from_progress: Option<f64> },
+    /// Rewrites what is undecided on this disk from the others. Replies with [`super::ScrubReport`].
+    DistrustPoolDisk { pool: PoolId, disk: DiskId },
     /// Replies with `null`.
     CancelScrub { id: PoolId },
     /// Closes the pool's virtual disks, flushes, and lets go of its disks. Replies with `null`.

@@ -3,11 +3,13 @@
 mod advice;
 mod command;
 mod comparison;
+mod pool;
 mod reply;
 mod shared;
 
 pub use advice::*;
 pub use command::*;
 pub use comparison::*;
+pub use pool::*;
 pub use reply::*;
 pub use shared::*;

@@ -105,18 +105,13 @@ pub struct PoolStatus {
     pub scrub_progress: Option<f64>,
     /// Unreadable, and rewritten, since it was opened.
     pub repaired_bytes: u64,
-}
-
-#[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct ScrubReport {
-    pub checked_bytes: u64,
-    /// Unreadable, and rewritten from the other disks.
-    pub repaired_bytes: u64,
-    /// Readable but in disagreement, and made to agree.
-    pub mismatched_bytes: u64,
-    /// Unreadable on too many disks.
+    pub replacements: Vec<super::Replacement>,
+    /// The members that are out but have missed no write. They count again as soon as they are back.
+    pub away: Vec<DiskId>,
+    /// The first [`super::MOST_LISTED`] ranges, and the size of all of them.
+    pub damage: Vec<super::Damage>,
     pub lost_bytes: u64,
+    pub undecided_bytes: u64,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -170,10 +170,11 @@ impl Intent {
             let (generation, saved) = (self.generation.get(), self.state.borrow().marked);
             let page = intent::encode(self.members.pool, generation, &saved.0);
             let store = |seat| {
-                Op::new(self.members.change(seat, async |disk| {
-                    disk.write(intent::page_offset(generation), &page).await?;
-                    disk.flush().await
-                }))
+                let page = &page;
+                Op::new(async move {
+                    self.members.write(seat, intent::page_offset(generation), page).await?;
+                    self.members.flush_seat(seat).await
+                })
             };
             try_all(self.members.present().into_iter().map(store)).await?;
             let state = &mut *self.state.borrow_mut();

@@ -1,12 +1,13 @@
 //! RAID 1 and 10: strips go round the groups, and every side of a group has the same.
 
 mod intent;
+mod reconcile;
 
 use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use hotblock_block::{Buffer, Disk, ErrorKind, Op, PAGE_BYTES, Prior, Result, split_at_multiples};
+use hotblock_block::{Buffer, Disk, Op, Prior, Result, split_at_multiples};
 use hotblock_format::DiskId;
 use hotblock_rt::{Pooled, RangeGuard, RangeLock, Tasks, join_all, try_all};
 
@@ -68,8 +69,7 @@ impl Mirror {
                 return Ok(());
             }
         }
-        let _lock = self.locks.lock(offset..offset + into.len() as u64).await;
-        Box::pin(self.reconcile_all(offset, into)).await
+        Box::pin(self.read_reconciled(offset, into)).await
     }
 
     async fn write_strip(&self, offset: u64, from: &[u8]) -> Result {
@@ -77,69 +77,8 @@ impl Mirror {
         let _writing = self.intent.begin_write(spot.row).await?;
         let at = self.members.offset(spot.row, spot.column);
         try_all(self.holders(&spot).map(|seat| self.members.write(seat, at, from))).await?;
-        self.members.await_ejections().await
-    }
-
-    async fn reconcile_all(&self, offset: u64, into: &mut [u8]) -> Result {
-        if self.reconcile(offset, into).await?.lost_bytes == 0 {
-            return Ok(());
-        }
-        Err(ErrorKind::Io.because(format_args!("no disk of the mirror can read the pool's bytes at {offset}")))
-    }
-
-    /// Reads a locked part of a strip from every side, and gives them all what most of them hold, or else the first.
-    async fn reconcile(&self, offset: u64, into: &mut [u8]) -> Result<Findings> {
-        let mut findings = Findings { checked_bytes: into.len() as u64, ..Findings::default() };
-        if let Some(found) = self.reconcile_once(offset, into).await? {
-            findings += found;
-            return Ok(findings);
-        }
-        // The sides' bad sectors may lie apart.
-        for page in split_at_multiples(offset..offset + into.len() as u64, PAGE_BYTES) {
-            let part = &mut into[(page.start - offset) as usize..(page.end - offset) as usize];
-            let lost = Findings { lost_bytes: part.len() as u64, ..Findings::default() };
-            findings += self.reconcile_once(page.start, part).await?.unwrap_or(lost);
-        }
-        Ok(findings)
-    }
-
-    /// Nothing if no side can read all of it.
-    async fn reconcile_once(&self, offset: u64, into: &mut [u8]) -> Result<Option<Findings>> {
-        self.members.check_running()?;
-        let (spot, bytes) = (self.locate(offset), into.len());
-        let copies = join_all(self.holders(&spot).map(async |seat| {
-            let mut copy = Buffer::zeroed(bytes);
-            (seat, self.members.read(seat, spot.row, spot.column, &mut copy).await.ok().map(|()| copy))
-        }))
-        .await;
-        let readable = || copies.iter().filter_map(|(_, copy)| copy.as_deref());
-        let Some(best) = readable().rev().max_by_key(|copy| readable().filter(|other| other == copy).count()) else {
-            return Ok(None);
-        };
-        into.copy_from_slice(best);
-        let mut findings = Findings::default();
-        for (seat, copy) in copies.iter().filter(|(_, copy)| copy.as_deref() != Some(best)) {
-            if copy.is_none() && !self.intent.is_in_doubt(spot.row) {
-                self.members.repair(*seat, spot.row, spot.column, best).await;
-            } else {
-                self.members.write(*seat, self.members.offset(spot.row, spot.column), best).await?;
-            }
-            match copy {
-                None => findings.repaired_bytes += bytes as u64,
-                // There a difference is what a crash leaves, and no fault.
-                Some(_) if self.intent.is_in_doubt(spot.row) => {}
-                Some(copy) => {
-                    let pages = copy.chunks(PAGE_BYTES as usize).zip(best.chunks(PAGE_BYTES as usize));
-                    findings.mismatched_bytes +=
-                        pages.filter(|(a, b)| a != b).map(|(a, _)| a.len() as u64).sum::<u64>();
-                }
-            }
-        }
-        if copies.iter().any(|(_, copy)| copy.as_deref() != Some(best)) && self.intent.is_in_doubt(spot.row) {
-            // A cache may keep what is read here, and no layer above knows that a read has left something to flush.
-            self.members.flush().await?;
-        }
-        Ok(Some(findings))
+        self.members.await_ejections().await?;
+        self.members.heal(offset..offset + from.len() as u64).await
     }
 
     fn strips_of(&self, row: u64) -> impl Iterator<Item = Range<u64>> {
@@ -176,17 +115,23 @@ impl Level for Mirror {
                     return Ok(());
                 }
                 let (mut data, at) = (Buffer::zeroed(STRIP_BYTES as usize), self.members.offset(row, 0));
-                self.reconcile_all(strip.start, &mut data).await?;
+                self.reconcile(strip.start, &mut data, None).await?;
                 try_all(sides.into_iter().map(|seat| self.members.write(seat, at, &data))).await
             })
         })))
     }
 
-    fn check_row<'a>(&'a self, row: u64, wanted: &'a dyn Fn(Range<u64>) -> bool) -> Pooled<'a, Result<Findings>> {
+    fn check_row<'a>(
+        &'a self,
+        row: u64,
+        wanted: &'a dyn Fn(Range<u64>) -> bool,
+        distrusted: Option<usize>,
+    ) -> Pooled<'a, Result<Findings>> {
         Pooled::new(async move {
             let strips = self.strips_of(row).filter(|strip| wanted(strip.clone()));
-            let check =
-                async |strip: Range<u64>| self.reconcile(strip.start, &mut Buffer::zeroed(STRIP_BYTES as usize)).await;
+            let check = async |strip: Range<u64>| {
+                self.reconcile(strip.start, &mut Buffer::zeroed(STRIP_BYTES as usize), distrusted).await
+            };
             let mut total = Findings::default();
             for findings in join_all(strips.map(check)).await {
                 total += findings?;
@@ -203,9 +148,14 @@ impl Level for Mirror {
         self.intent.end_doubt(rows.start);
     }
 
-    fn seat(&self, seat: usize, id: DiskId, disk: Rc<Disk>) -> Op<'_> {
-        self.members.put(seat, id, disk);
+    fn seat(&self, seat: usize, id: DiskId, disk: Rc<Disk>, is_unchanged: bool) -> Op<'_> {
+        self.members.put(seat, id, disk, is_unchanged);
         Op::new(self.intent.save())
+    }
+
+    fn name_successor(&self, seat: usize, id: DiskId, disk: Rc<Disk>) -> Op<'_> {
+        self.members.name_successor(seat, id, disk);
+        Op::new(async move { self.intent.save().await.map(|()| self.members.confirm_successor(seat)) })
     }
 
     fn close(&self) -> Op<'_> {

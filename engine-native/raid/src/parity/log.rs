@@ -109,13 +109,7 @@ impl Log {
         }
         by_seat.retain(|seat, _| self.members.disk(*seat).is_some());
         let header = Header { members: by_seat.keys().copied().collect(), ..self.next_header() };
-        let append = |(&seat, blocks)| {
-            Op::new(self.members.change(seat, {
-                let header = &header;
-                async move |disk| self.append(seat, disk, header, Vec::as_slice(blocks)).await
-            }))
-        };
-        try_all(by_seat.iter().map(append)).await?;
+        try_all(by_seat.iter().map(|(&seat, blocks)| Op::new(self.append(seat, None, &header, blocks)))).await?;
         self.members.await_ejections().await?;
         self.committed.set(header.batch);
         self.unapplied.borrow_mut().insert(header.batch, transactions.len());
@@ -143,26 +137,27 @@ impl Log {
         Header { batch: self.last_batch.get(), committed: self.committed.get(), ..Header::default() }
     }
 
-    async fn append(&self, seat: usize, disk: &Disk, header: &Header, blocks: &[&Block]) -> Result {
+    /// To the seat's disks, or to one that is `joining` it.
+    async fn append(&self, seat: usize, joining: Option<&Disk>, header: &Header, blocks: &[&Block]) -> Result {
         let extents =
             blocks.iter().map(|block| Extent { offset_bytes: block.offset, length_bytes: block.bytes.len() as u64 });
         let (mut header, mut tail) = (Header { blocks: extents.collect(), ..header.clone() }, self.tails[seat].get());
         let end = raid_log::start_of(&self.members.layout, tail.half + 1).offset;
         if blocks.is_empty() || tail.place.offset + PAGE_BYTES + header.payload_bytes() > end {
             // A disk that is yet to be seated has nothing to settle.
-            if self.members.disk(seat).is_some() {
-                // A halt is no fault of this disk's, and the caller will learn of it.
-                let Ok(()) = self.await_applied().await else { return Ok(()) };
-                Barrier::LogReuse.wait(disk.flush()).await?;
+            if joining.is_none() {
+                self.await_applied().await?;
+                Barrier::LogReuse.wait(self.members.flush_seat(seat)).await?;
             }
             let half = 1 - tail.half;
             tail = Tail { half, place: raid_log::start_of(&self.members.layout, half), settled: header.batch - 1 };
         }
         header.settled = tail.settled;
         let (record, next) = header.encode(self.members.pool, tail.place, blocks.iter().map(|block| &*block.bytes));
-        disk.write(tail.place.offset, &record).await?;
+        let at = tail.place.offset;
+        joining.map_or_else(|| self.members.write(seat, at, &record), |disk| disk.write(at, &record)).await?;
         let settled = self.unapplied.borrow().keys().next().unwrap_or(&header.batch) - 1;
-        Barrier::ParityLog.wait(disk.flush()).await?;
+        Barrier::ParityLog.wait(joining.map_or_else(|| self.members.flush_seat(seat), Disk::flush)).await?;
         self.tails[seat].set(Tail { half: tail.half, place: next, settled });
         Ok(())
     }
@@ -178,18 +173,29 @@ impl Log {
         // No member may call a batch committed, and forget it, while another could still lose its part.
         Barrier::LogReuse.wait(self.members.flush()).await?;
         let header = &self.next_header();
-        let retire =
-            |seat| Op::new(self.members.change(seat, async move |disk| self.append(seat, disk, header, &[]).await));
-        try_all(self.members.present().into_iter().map(retire)).await?;
+        try_all(self.members.present().into_iter().map(|seat| Op::new(self.append(seat, None, header, &[])))).await?;
         self.members.await_ejections().await
     }
 
     /// Whatever log the disk has from an earlier life is gone before it joins.
-    pub async fn seat(&self, seat: usize, id: DiskId, disk: Rc<Disk>) -> Result {
+    pub async fn seat(&self, seat: usize, id: DiskId, disk: Rc<Disk>, is_unchanged: bool) -> Result {
         let _turn = self.turn.acquire().await;
         for _half in 0..2 {
-            self.append(seat, &disk, &self.next_header(), &[]).await?;
+            self.append(seat, Some(&disk), &self.next_header(), &[]).await?;
         }
-        self.members.check_running().map(|()| self.members.put(seat, id, disk))
+        self.members.check_running().map(|()| self.members.put(seat, id, disk, is_unchanged))
+    }
+
+    /// The seat's disk starts both halves anew with it, so that their logs are the same from then on.
+    pub async fn name_successor(&self, seat: usize, id: DiskId, disk: Rc<Disk>) -> Result {
+        let _turn = self.turn.acquire().await;
+        self.await_applied().await?;
+        self.members.flush().await?;
+        self.members.name_successor(seat, id, disk);
+        for _half in 0..2 {
+            self.append(seat, None, &self.next_header(), &[]).await?;
+        }
+        self.members.confirm_successor(seat);
+        self.members.await_ejections().await
     }
 }

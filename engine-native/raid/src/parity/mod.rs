@@ -4,12 +4,14 @@
 //! - Data and parity reach the log before either is written in place, so a crash leaves no row half changed.
 //! - A row's parity means nothing until its first write, which computes it from all the data.
 
+mod check;
 mod code;
 mod galois;
 mod gather;
 mod log;
 mod recovery;
 mod salvage;
+mod undecided;
 mod update;
 
 use std::ops::Range;
@@ -130,15 +132,24 @@ impl Level for Parity {
         })
     }
 
-    fn check_row<'a>(&'a self, row: u64, wanted: &'a dyn Fn(Range<u64>) -> bool) -> Pooled<'a, Result<Findings>> {
+    fn check_row<'a>(
+        &'a self,
+        row: u64,
+        wanted: &'a dyn Fn(Range<u64>) -> bool,
+        distrusted: Option<usize>,
+    ) -> Pooled<'a, Result<Findings>> {
         Pooled::new(async move {
             let is_wanted = wanted(row * self.members.row_bytes()..(row + 1) * self.members.row_bytes());
-            if is_wanted { self.check(row).await } else { Ok(Findings::default()) }
+            if is_wanted { self.check(row, &(0..STRIP_BYTES), distrusted).await } else { Ok(Findings::default()) }
         })
     }
 
-    fn seat(&self, seat: usize, id: DiskId, disk: Rc<Disk>) -> Op<'_> {
-        Op::new(self.log.seat(seat, id, disk))
+    fn seat(&self, seat: usize, id: DiskId, disk: Rc<Disk>, is_unchanged: bool) -> Op<'_> {
+        Op::new(self.log.seat(seat, id, disk, is_unchanged))
+    }
+
+    fn name_successor(&self, seat: usize, id: DiskId, disk: Rc<Disk>) -> Op<'_> {
+        Op::new(self.log.name_successor(seat, id, disk))
     }
 
     fn close(&self) -> Op<'_> {

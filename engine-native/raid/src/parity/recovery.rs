@@ -30,19 +30,27 @@ pub(super) async fn open(members: Rc<Members>, is_new: bool) -> Result<Log> {
         members.flush().await?;
         let read = halves.iter_mut().enumerate().map(|(seat, half)| {
             let members = &members;
-            Op::new(members.change(seat, async move |disk| read_log(members, disk).await.map(|found| *half = found)))
+            Op::new(async move {
+                // A successor may take the seat of a disk that fails here.
+                while let Some(disk) = members.disk(seat) {
+                    match read_log(members, &disk).await {
+                        Ok(found) => {
+                            *half = found;
+                            break;
+                        }
+                        Err(error) => members.fail(seat, &disk, error)?,
+                    }
+                }
+                Ok(())
+            })
         });
         try_all(read).await?;
     }
     let committed = last_committed(&members, &halves);
-    eject_damaged(&members, &halves, committed).await?;
+    eject_damaged(&members, &halves, committed)?;
     // What is replayed without a member must never meet that member again.
     members.await_ejections().await?;
-    let replays = halves.iter().enumerate().map(|(seat, half)| {
-        let start = members.layout.data_offset_bytes;
-        Op::new(members.change(seat, async move |disk| replay(disk, start, half, committed).await))
-    });
-    try_all(replays).await?;
+    try_all(halves.iter().enumerate().map(|(seat, half)| Op::new(replay(&members, seat, half, committed)))).await?;
     let tails = halves.iter().map(|half| Tail { half: half.number, ..Tail::default() }).collect();
     let log = Log::new(members, tails, halves.iter().map(Half::last_batch).max().unwrap_or(0), committed);
     for _half in 0..1 + u8::from(is_new) {
@@ -63,25 +71,28 @@ fn last_committed(members: &Members, halves: &[Half]) -> u64 {
 }
 
 /// A log that ends before a committed batch of its member's has rotted, and its member may lack that batch.
-async fn eject_damaged(members: &Members, halves: &[Half], committed: u64) -> Result {
+fn eject_damaged(members: &Members, halves: &[Half], committed: u64) -> Result {
     let headers = halves.iter().flat_map(|half| &half.records).map(|(header, _)| header);
     for header in headers.filter(|header| header.batch <= committed) {
         for &seat in
             header.members.iter().filter(|&&seat| halves.get(seat).is_some_and(|half| half.last_batch() < header.batch))
         {
-            let damaged = ErrorKind::DamagedMetadata.because("its log of data and parity is damaged");
-            members.change(seat, async |disk| Err(damaged.about(disk.path()))).await?;
+            while let Some(disk) = members.disk(seat) {
+                let damaged = ErrorKind::DamagedMetadata.because("its log of data and parity is damaged");
+                members.fail(seat, &disk, damaged.about(disk.path()))?;
+            }
         }
     }
     Ok(())
 }
 
-async fn replay(disk: &Disk, data_offset: u64, half: &Half, committed: u64) -> Result {
+async fn replay(members: &Members, seat: usize, half: &Half, committed: u64) -> Result {
     for (header, payload) in half.records.iter().filter(|(header, _)| header.batch <= committed) {
         let Some(mut rest) = payload.as_deref() else { continue };
         let blocks = header.blocks.iter();
         try_all(blocks.filter_map(|block| {
-            Some(disk.write(data_offset + block.offset_bytes, rest.split_off(..block.length_bytes as usize)?))
+            let at = members.layout.data_offset_bytes + block.offset_bytes;
+            Some(members.write(seat, at, rest.split_off(..block.length_bytes as usize)?))
         }))
         .await?;
     }

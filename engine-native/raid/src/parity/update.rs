@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use hotblock_block::{Buffer, PAGE_BYTES, Prior, Result, align_out, split_at_multiples};
+use hotblock_format::Ranges;
 use hotblock_rt::join_all;
 
 use super::galois::add_times;
@@ -70,7 +71,15 @@ impl Parity {
             Prior::Known(old) if old.len() as u64 == update.columns.end - update.columns.start => Some(old),
             _ => None,
         };
-        let width = self.members.data_disks;
+        let first = row * self.members.row_bytes();
+        let written = changes.iter().map(|(at, bytes)| first + at..first + at + bytes.len() as u64);
+        if !self.undecided_strips(row, &update.columns).is_empty() {
+            return Box::pin(self.update_undecided(&update, &written.collect(), known)).await;
+        }
+        // A cache may remember what a repair has replaced, or what zeros stand in for.
+        let is_true =
+            self.members.damage().is_as_written && !written.clone().any(|it| self.members.damage.overlaps(&it));
+        let (known, width) = (known.filter(|_| is_true), self.members.data_disks);
         let uncovered = |strip: &usize| !update.strips.get(strip).is_some_and(|pieces| pieces.cover(&update.columns));
         let (others, parities) = ((0..width).filter(uncovered).collect::<Vec<_>>(), self.held_parities(row));
         let reads_to_adjust = parities.len() + if known.is_some() { 0 } else { update.strips.len() };
@@ -80,8 +89,32 @@ impl Parity {
         let adjusted = if adjusts { self.adjust(&update, &parities, known).await.ok() } else { None };
         let outcome = match adjusted {
             Some(outcome) => outcome,
-            None => self.recompute(&update, &others).await?,
+            None => {
+                let data = self.read_others(&update, &others).await?;
+                self.recompute(&update, data, matches!(prior, Prior::Undefined))
+            }
         };
+        self.store(row, outcome).await?;
+        for range in written {
+            self.members.heal(range).await?;
+        }
+        Ok(())
+    }
+
+    async fn update_undecided(&self, update: &Update<'_>, written: &Ranges, known: Option<&[u8]>) -> Result {
+        let data = self.salvage(update.row, &update.columns).await?;
+        let known = update.strips.keys().next().copied().zip(known);
+        let mut evidence = self.evidence(update.row, &update.columns, &data, written, known).await;
+        let mut outcome = self.recompute(update, data, true);
+        for (strip, _, sum) in outcome.iter_mut().filter(|(strip, ..)| *strip >= self.members.data_disks) {
+            add_times(sum, &evidence.differences[*strip - self.members.data_disks], 1);
+        }
+        self.store(update.row, outcome).await?;
+        written.iter().for_each(|range| evidence.decided.insert(range));
+        self.members.strike_off(written, &evidence.decided).await
+    }
+
+    async fn store(&self, row: u64, outcome: Outcome) -> Result {
         let blocks = outcome.into_iter().filter(|(strip, ..)| self.holds(row, *strip)).map(|(strip, column, bytes)| {
             Block { seat: self.seat_of(row, strip), offset: row * STRIP_BYTES + column, bytes }
         });
@@ -118,9 +151,9 @@ impl Parity {
         Ok(outcome)
     }
 
-    /// Computes the parity anew, having read the `others`, which the update does not cover.
-    async fn recompute(&self, update: &Update<'_>, others: &[usize]) -> Result<Outcome> {
-        let Update { row, strips, columns } = update;
+    /// The row's data, of which only the `others` need be true: the strips that the update does not cover.
+    async fn read_others(&self, update: &Update<'_>, others: &[usize]) -> Result<Vec<Buffer>> {
+        let Update { row, columns, .. } = update;
         let read = async |strip| match others.contains(&strip) {
             true => self.read_columns(*row, strip, columns).await.ok(),
             false => Some(Buffer::zeroed((columns.end - columns.start) as usize)),
@@ -128,20 +161,24 @@ impl Parity {
         let all_there = others.iter().all(|&strip| self.holds(*row, strip));
         let read: Option<Vec<_>> =
             if all_there { join_all((0..self.members.data_disks).map(read)).await.into_iter().collect() } else { None };
-        let mut data = match read {
-            Some(data) => data,
-            None => self.salvage(*row, columns).await?,
-        };
+        match read {
+            Some(data) => Ok(data),
+            None => self.salvage(*row, columns).await,
+        }
+    }
+
+    /// Computes the parity anew. If the row `may_be_new`, a copy has passed it over, and a successor gets all that the
+    /// parity rests on.
+    fn recompute(&self, update: &Update<'_>, mut data: Vec<Buffer>, may_be_new: bool) -> Outcome {
+        let Update { row, strips, columns } = update;
         strips.iter().for_each(|(strip, pieces)| pieces.lay_over(columns.start, &mut data[*strip]));
         let sums = self.parities().map(|parity| (data.len() + parity, columns.start, code::encode(parity, &data)));
-        let changed = strips.iter().map(|(strip, pieces)| {
-            let Range { start, end } = pieces.columns();
-            (
-                *strip,
-                start,
-                Buffer::copy_of(&data[*strip][(start - columns.start) as usize..(end - columns.start) as usize]),
-            )
+        let changed = (0..data.len()).filter_map(|strip| {
+            let is_copied = may_be_new && self.members.successor(self.seat_of(*row, strip)).is_some();
+            let Range { start, end } = if is_copied { columns.clone() } else { strips.get(&strip)?.columns() };
+            let span = (start - columns.start) as usize..(end - columns.start) as usize;
+            Some((strip, start, Buffer::copy_of(&data[strip][span])))
         });
-        Ok(changed.chain(sums).collect())
+        changed.chain(sums).collect()
     }
 }

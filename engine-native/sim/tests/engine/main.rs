@@ -11,6 +11,7 @@ mod fuzz;
 mod labels;
 mod model;
 mod raid;
+mod repairs;
 mod requests;
 mod reservations;
 mod restarts;

@@ -14,34 +14,34 @@ use serde_json::{Value, json};
 use crate::fixture::{missed, pause, settings, tell, with, write};
 
 /// Each level, with a number of disks and the losses that it allows.
-const LEVELS: [(&str, usize, usize); 4] = [("raid1", 2, 1), ("raid10", 4, 1), ("raid5", 4, 1), ("raid6", 5, 2)];
+pub const LEVELS: [(&str, usize, usize); 4] = [("raid1", 2, 1), ("raid10", 4, 1), ("raid5", 4, 1), ("raid6", 5, 2)];
 
-fn rig(raid: &'static str, disks: usize, seed: u64) -> Rc<Rig> {
+pub fn rig(raid: &'static str, disks: usize, seed: u64) -> Rc<Rig> {
     Rig::with_raid(&World::new(seed), raid, &vec![(40 * MIB, 512); disks], &[(32 * MIB, 4096); 2], Some(24 * MIB))
 }
 
-async fn fill(rig: &Rig, range: Range<u64>) {
+pub async fn fill(rig: &Rig, range: Range<u64>) {
     for piece in split_at_multiples(range, MIB) {
         rig.host().write(piece, true).await.unwrap();
     }
 }
 
-async fn await_rebuild(rig: &Rig) {
+pub async fn await_rebuild(rig: &Rig) {
     while rig.pool_status().await["state"] == "rebuilding" {
         pause(1).await;
     }
 }
 
-async fn scrub(rig: &Rig) -> Value {
+pub async fn scrub(rig: &Rig) -> Value {
     rig.ok(json!({"command": "scrubPool", "id": Rig::POOL})).await
 }
 
-fn total(rig: &Rig, field: fn(Totals) -> u64) -> u64 {
+pub fn total(rig: &Rig, field: fn(Totals) -> u64) -> u64 {
     rig.hdds.iter().map(|path| field(rig.world.disk(path).totals.get())).sum()
 }
 
 /// The disks and offsets where the sector is stored, in place.
-async fn places_of(rig: &Rig, offset: u64) -> Vec<(String, u64)> {
+pub async fn places_of(rig: &Rig, offset: u64) -> Vec<(String, u64)> {
     let sector = rig.host().read(offset..offset + 512).await.unwrap();
     let on =
         |path: &String| rig.world.disk(path).find(&sector).into_iter().map(|at| (path.clone(), at)).collect::<Vec<_>>();
@@ -104,7 +104,7 @@ fn the_stale_half_of_a_mirror_is_refused_even_alone() {
         first.present.set(true);
         second.present.set(false);
         let (writes, refusal) = (first.totals.get().writes, rig.start().await.unwrap_err());
-        assert!(refusal.starts_with("disk-missing") && refusal.contains("missed writes"), "{refusal}");
+        assert!(refusal.starts_with("older-copy") && refusal.contains("missed writes"), "{refusal}");
         second.present.set(true);
         rig.start().await.unwrap();
         assert_eq!(rig.pool_status().await["disks"][0]["state"], "stale");
@@ -112,8 +112,6 @@ fn the_stale_half_of_a_mirror_is_refused_even_alone() {
         assert_eq!(first.totals.get().writes, writes);
         assert!(rig.replace("hdd1", "ssd0").await.unwrap_err().starts_with("disk-too-small"));
         assert!(rig.replace("hdd1", "hdd0").await.unwrap_err().starts_with("disk-in-use"));
-        rig.world.add_disk("new", 40 * MIB, 512);
-        assert!(rig.replace("hdd1", "new").await.unwrap_err().contains("cannot do without"));
     });
 }
 

@@ -102,7 +102,7 @@ final class PoolCommand {
         shell.show(shell.api().send("PATCH", route(name), change, pool));
     }
 
-    @Command(name = "replace", description = "Replaces a disk of a pool, and rebuilds the new one.")
+    @Command(name = "replace", description = "Replaces a disk of a pool. One that works is copied, and then released.")
     void replace(
             @Parameters(index = "0", paramLabel = "NAME", description = NAME) String name,
             @Parameters(index = "1", paramLabel = "OLD", description = DiskCommand.DISK) String old,
@@ -123,19 +123,55 @@ final class PoolCommand {
         waiting.finish(
                 shell,
                 shell.api().send("POST", route(name) + "/replacements", request),
-                result -> shell.done(result, "%s is rebuilt, and has replaced %s.".formatted(replacement, old)));
+                result -> shell.done(result, replaced(name, old, replacement, result)));
     }
 
-    @Command(name = "scrub", description = "Reads all of a pool, and repairs it. Exits with 10 if data is lost.")
+    private static String replaced(String pool, String old, String replacement, JsonNode result) {
+        String done = old.equals(replacement)
+                ? "%s is in service.".formatted(old)
+                : "%s is rebuilt, and has replaced %s.".formatted(replacement, old);
+        return result.path("lostBytes").asLong(0) == 0
+                ? done
+                : "%s Some data is lost; `hotblock pool show %s` lists it.".formatted(done, pool);
+    }
+
+    @Command(name = "distrust", description = "Where a pool's disks disagree, rewrites one from the others.")
+    int distrust(
+            @Parameters(index = "0", paramLabel = "NAME", description = NAME) String name,
+            @Parameters(index = "1", paramLabel = "DISK", description = DiskCommand.DISK) String disk,
+            @Mixin Consent consent,
+            @Mixin Waiting waiting,
+            @Mixin Shell shell) {
+        var request = Shell.object().put("distrust", shell.disks().id(disk));
+        String warning = "The version that %s has of the undecided data will be overwritten, even if it is right.";
+        consent.require(shell, List.of(warning.formatted(disk)), name);
+        return report(shell, waiting.follow(shell, shell.api().send("POST", route(name) + "/verdicts", request)));
+    }
+
+    @Command(name = "accept-older-copies", description = "Opens a pool whose disks are older copies.")
+    void acceptOlderCopies(
+            @Parameters(paramLabel = "NAME", description = NAME) String name,
+            @Mixin Consent consent,
+            @Mixin Shell shell) {
+        consent.require(shell, List.of("All that hosts wrote since those copies were made will be given up."), name);
+        shell.show(shell.api().send("POST", route(name) + "/accept-older-copies", null));
+    }
+
+    @Command(name = "scrub", description = "Reads all of a pool, and repairs it. Exits with 10 if data was wrong or is lost.")
     int scrub(
             @Parameters(paramLabel = "NAME", description = NAME) String name,
             @Mixin Waiting waiting,
             @Mixin Shell shell) {
-        Optional<JsonNode> result = waiting.follow(shell, shell.api().send("POST", route(name) + "/scrubs", null));
+        return report(shell, waiting.follow(shell, shell.api().send("POST", route(name) + "/scrubs", null)), "mismatchedBytes");
+    }
+
+    /** Data that is lost or undecided needs attention, and so does any in the {@code further} figures. */
+    private static int report(Shell shell, Optional<JsonNode> result, String... further) {
         result.ifPresent(shell::show);
-        boolean lost =
-                result.filter(scrub -> scrub.path("lostBytes").asLong(0) > 0).isPresent();
-        return (lost ? Exit.NEEDS_ATTENTION : Exit.DONE).status();
+        boolean isTroubled = Stream.concat(Stream.of("lostBytes", "undecidedBytes"), Stream.of(further))
+                .anyMatch(figure ->
+                        result.filter(it -> it.path(figure).asLong(0) > 0).isPresent());
+        return (isTroubled ? Exit.NEEDS_ATTENTION : Exit.DONE).status();
     }
 
     @Command(name = "delete", description = "Deletes a pool that has no virtual disks.")

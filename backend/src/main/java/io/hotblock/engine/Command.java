@@ -84,7 +84,7 @@ public sealed interface Command {
     record CreatePool(UUID id, String name, String raid, List<DiskRef> disks, boolean wipe, String stateFile)
             implements Command {}
 
-    record OpenPool(UUID id, List<DiskRef> disks, String stateFile) implements Command {}
+    record OpenPool(UUID id, List<DiskRef> disks, String stateFile, boolean acceptOlder) implements Command {}
 
     record CheckPool(UUID id) implements Command {}
 
@@ -92,6 +92,8 @@ public sealed interface Command {
             UUID pool, UUID old, @JsonProperty("new") DiskRef replacement, boolean wipe) implements Command {}
 
     record ScrubPool(UUID id, double fromProgress) implements Command {}
+
+    record DistrustPoolDisk(UUID pool, UUID disk) implements Command {}
 
     record CancelScrub(UUID id) implements Command {}
 

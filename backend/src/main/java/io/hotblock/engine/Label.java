@@ -30,7 +30,7 @@ public record Label(UUID disk, long sizeBytes, Role role) {
     public record Catalog(
             UUID id, String name, long revision, String raid, List<Member> members, List<VirtualDisk> virtualDisks) {}
 
-    /** {@code state} is absent for a current member, else {@code "out"} or {@code {"rebuilding": BYTES}}. */
+    /** {@code state} is absent for a current member, else {@code "out"}, {@code {"away": REVISION}} or {@code {"rebuilding": BYTES}}. */
     public record Member(UUID disk, long dataBytes, JsonNode state) {
         public boolean isCurrent() {
             return state == null || state.isNull();

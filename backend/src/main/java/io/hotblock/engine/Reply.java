@@ -1,5 +1,6 @@
 package io.hotblock.engine;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
@@ -60,14 +61,46 @@ public final class Reply {
             String rebuildError,
             Double scrubProgress,
             long repairedBytes,
+            List<Replacement> replacements,
+            List<UUID> away,
+            List<Damage> damage,
+            long lostBytes,
+            long undecidedBytes,
             List<DiskStatus> disks,
             List<VirtualDiskSummary> virtualDisks) {
         public Optional<DiskStatus> member(UUID disk) {
             return disks.stream().filter(member -> member.id().equals(disk)).findAny();
         }
+
+        /** The copies that are under way. */
+        public List<Replacement> copies() {
+            return replacements.stream().filter(copy -> copy.error() == null).toList();
+        }
+
+        public Optional<String> nameOf(UUID virtualDisk) {
+            return virtualDisks.stream()
+                    .filter(disk -> disk.id().equals(virtualDisk))
+                    .map(VirtualDiskSummary::name)
+                    .findAny();
+        }
     }
 
-    public record Scrubbed(long checkedBytes, long repairedBytes, long mismatchedBytes, long lostBytes) {}
+    /** With an {@code error}, the successor has dropped out. */
+    public record Replacement(
+            UUID old, @JsonProperty("new") UUID successor, String error) {}
+
+    /** Without suspects it is lost. */
+    public record Damage(UUID virtualDisk, long offsetBytes, long lengthBytes, List<UUID> suspects) {}
+
+    public record Correction(UUID disk, UUID virtualDisk, long offsetBytes, long lengthBytes) {}
+
+    public record Scrubbed(
+            long checkedBytes,
+            long repairedBytes,
+            long mismatchedBytes,
+            long lostBytes,
+            long undecidedBytes,
+            List<Correction> corrected) {}
 
     public record VirtualDiskSummary(UUID id, String name, long sizeBytes) {}
 

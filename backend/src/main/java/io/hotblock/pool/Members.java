@@ -10,7 +10,9 @@ import io.hotblock.engine.MemberState;
 import io.hotblock.engine.Placement;
 import io.hotblock.engine.Reply.DiskStatus;
 import io.hotblock.engine.Reply.PoolStatus;
+import io.hotblock.engine.Reply.Replacement;
 import io.hotblock.pool.PoolEvents.MemberChanged;
+import io.hotblock.problem.Refusal;
 import io.hotblock.upkeep.Chores;
 import java.util.List;
 import java.util.Optional;
@@ -19,6 +21,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 import org.springframework.context.ApplicationEventPublisher;
+import org.springframework.http.HttpStatus;
 import org.springframework.stereotype.Component;
 
 /** Makes a pool's record and its claims follow its labels, whatever step a crash or a failure interrupted. */
@@ -64,10 +67,22 @@ class Members {
         };
     }
 
+    static Refusal notAMember(Pool pool, String diskName) {
+        return new Refusal(
+                HttpStatus.NOT_FOUND,
+                "not-found",
+                "The disk %s is not a member of pool \"%s\".".formatted(diskName, pool.name()));
+    }
+
+    private static boolean isListed(Disk disk, PoolStatus status) {
+        return status.member(disk.id()).isPresent()
+                || status.copies().stream().anyMatch(copy -> copy.successor().equals(disk.id()));
+    }
+
     /** Never blocks. */
     boolean areRecorded(Pool pool, PoolStatus status) {
         return pools.disksOf(pool.id()).stream()
-                        .allMatch(disk -> status.member(disk.id()).isPresent())
+                        .allMatch(disk -> isListed(disk, status))
                 && status.disks().stream()
                         .allMatch(disk -> pool.member(disk.id())
                                 .filter(member -> agree(member, disk))
@@ -93,13 +108,17 @@ class Members {
                         .orElseGet(() -> new Pool.Member(disk.id(), stateOf(disk))))
                 .toList();
         members.forEach(member -> claims.claimListed(member.id(), pool.use(DiskUse.Role.POOL)));
+        List<UUID> successors =
+                status.copies().stream().map(Replacement::successor).toList();
+        successors.forEach(disk -> claims.claimListed(disk, pool.use(DiskUse.Role.POOL)));
+        claims.labelled(successors);
         claims.labelled(members.stream()
                 .filter(member -> !member.state().isOut())
                 .map(Pool.Member::id)
                 .toList());
         pools.update(pool.id(), now -> now.withLayout(status.capacityBytes(), status.memberBytes(), members));
         for (Disk disk : pools.disksOf(pool.id())) {
-            if (status.member(disk.id()).isEmpty()) {
+            if (!isListed(disk, status)) {
                 // Nothing is written to a replaced disk, which may hang.
                 claims.drop(disk);
                 chores.start(new Reread(disk.id()), () -> finder.locate(disk.id()));

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What is recorded of a pool. Its disks and its spares are those that it has claimed.
@@ -26,8 +27,14 @@ public record Pool(
         List<Member> members,
         Map<UUID, Content> givenUp,
         ScrubPlan scrub) {
+    /** {@code replacement} is the disk that it is being copied to. Only a view has that. */
     @Schema(name = "PoolMember")
-    public record Member(UUID id, MemberState state) {}
+    public record Member(
+            UUID id, MemberState state, @Nullable UUID replacement) {
+        public Member(UUID id, MemberState state) {
+            this(id, state, null);
+        }
+    }
 
     static Pool planned(UUID id, String name, String raid, ScrubPlan scrub) {
         return new Pool(id, name, raid, 0, 0, List.of(), Map.of(), scrub);

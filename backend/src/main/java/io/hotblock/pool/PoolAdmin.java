@@ -30,6 +30,9 @@ import org.springframework.stereotype.Component;
  */
 @Component
 public class PoolAdmin {
+    /** Every pool that can have spares leaves at least this much of its disks unused. */
+    private static final long SLACK_BYTES = 2 << 20;
+
     private final Pools pools;
     private final PoolKeeper keeper;
     private final Spares spares;
@@ -104,18 +107,36 @@ public class PoolAdmin {
     }
 
     /** What a pool's ETag covers. */
-    static List<?> settings(UUID id, List<UUID> spares, int scrubEveryDays) {
-        return List.of(id, new TreeSet<>(spares), scrubEveryDays);
+    static List<?> settings(Pool pool, List<UUID> spares) {
+        List<UUID> members = pool.members().stream().map(Pool.Member::id).toList();
+        return List.of(pool.id(), members, new TreeSet<>(spares), pool.scrub().everyDays());
     }
 
     /** No other change comes between the check and {@code change}. */
     <T> T ifUnchanged(String name, Conditions conditions, Supplier<T> change) {
         UUID id = pools.require(name).id();
         return turns.call(id, () -> {
-            int everyDays = pools.require(id, name).scrub().everyDays();
             List<UUID> spareIds = pools.sparesOf(id).stream().map(Disk::id).toList();
-            conditions.require("Pool \"%s\"".formatted(name), settings(id, spareIds, everyDays));
+            conditions.require("Pool \"%s\"".formatted(name), settings(pools.require(id, name), spareIds));
             return change.get();
+        });
+    }
+
+    /** Opens the pool from the newest of the disks that are there, and gives up the writes that they have missed. */
+    Pool acceptOlderCopies(String name) {
+        UUID id = pools.require(name).id();
+        return turns.call(id, () -> {
+            Pool pool = pools.require(id, name);
+            if (!pools.hasOlderCopies(id)) {
+                throw Refusal.conflict(
+                        "nothing-to-accept",
+                        "Pool \"%s\" is not offline because of older copies of its disks.".formatted(name));
+            }
+            keeper.openFromOlderCopies(pool);
+            if (!pools.isOpen(id)) {
+                throw pools.offline(pool);
+            }
+            return pools.require(id, name);
         });
     }
 
@@ -139,10 +160,10 @@ public class PoolAdmin {
                 });
             }
             // The engine tells the exact least size only once it has labelled the disks.
+            List<UUID> spareIds = Objects.requireNonNullElse(settings.spares(), List.of());
             long smallestBytes =
                     claimed.stream().mapToLong(Disk::sizeBytes).min().orElseThrow();
-            Map<UUID, Content> givenUp = spares.name(
-                    pool, Objects.requireNonNullElse(settings.spares(), List.of()), smallestBytes, settings.wipe());
+            Map<UUID, Content> givenUp = spares.name(pool, spareIds, smallestBytes - SLACK_BYTES, settings.wipe());
             keeper.create(pool.withGivenUp(givenUp), claimed, settings.wipe());
         } catch (RuntimeException e) {
             keeper.discard(pool.id());

@@ -8,6 +8,7 @@ import io.hotblock.disk.Disks;
 import io.hotblock.engine.Command;
 import io.hotblock.engine.Health;
 import io.hotblock.engine.MemberState;
+import io.hotblock.engine.Outcome;
 import io.hotblock.engine.Placement;
 import io.hotblock.engine.Reply.PoolStatus;
 import io.hotblock.engine.Snapshot;
@@ -168,21 +169,27 @@ public class PoolKeeper {
             return;
         }
         if (open) {
-            pools.markClosed(pool.id(), "It is being reopened after a disk failure.");
+            pools.markClosed(pool.id(), "It is being reopened after a disk failure.", false);
             close(pool.id());
             events.publishEvent(new PoolClosed(pool.id(), pool.name()));
         }
-        open(pool, found);
+        open(pool, found, false);
     }
 
-    private void open(Pool pool, List<Disk> found) {
+    void openFromOlderCopies(Pool pool) {
+        log.warn("Pool {} is opened from older copies of its disks, at an admin's word.", pool.name());
+        open(pool, locate(pool), true);
+    }
+
+    private void open(Pool pool, List<Disk> found, boolean acceptOlder) {
         var command = new Command.OpenPool(
                 pool.id(),
                 found.stream()
                         .filter(disk -> disk.isLabelledFor(pool.id()))
                         .map(Disk::ref)
                         .toList(),
-                stateFiles.pathOf(pool.id()));
+                stateFiles.pathOf(pool.id()),
+                acceptOlder);
         PoolStatus status;
         try {
             status = placement.loopOf(pool.id()).control(command, PoolStatus.class);
@@ -192,7 +199,10 @@ public class PoolKeeper {
                     .map(Refusal::detail)
                     .collect(Collectors.joining(" "));
             // The engine may know of more, such as that the disks that are there are stale.
-            pools.markClosed(pool.id(), (absences + " " + refusal.detail()).strip());
+            pools.markClosed(
+                    pool.id(),
+                    (absences + " " + refusal.detail()).strip(),
+                    refusal.code().equals(Outcome.OLDER_COPY.code()));
             return;
         }
         members.follow(pool, status);
@@ -211,10 +221,13 @@ public class PoolKeeper {
         return looks.stream().flatMap(look -> look.join().stream()).toList();
     }
 
-    private static boolean suffice(Pool pool, Set<UUID> found) {
+    private boolean suffice(Pool pool, Set<UUID> found) {
+        PoolStatus status = placement.snapshot().pools().get(pool.id());
+        List<UUID> away = status == null ? List.of() : status.away();
         return pool.level()
                 .worksWith(pool.members().stream()
-                        .map(member -> !member.state().isOut() && found.contains(member.id()))
+                        .map(member -> (!member.state().isOut() || away.contains(member.id()))
+                                && found.contains(member.id()))
                         .toList());
     }
 

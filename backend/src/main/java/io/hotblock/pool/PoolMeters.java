@@ -27,6 +27,8 @@ class PoolMeters {
                     pool -> pool.members().stream()
                             .filter(member -> member.state().isOut())
                             .count()),
+            Map.entry("lost.bytes", PoolView::lostBytes),
+            Map.entry("undecided.bytes", PoolView::undecidedBytes),
             Map.entry("repaired.bytes", PoolView::repairedBytes),
             Map.entry(
                     "rebuild.progress",

@@ -9,6 +9,7 @@ import io.hotblock.job.Jobs;
 import io.hotblock.problem.Refusal;
 import io.hotblock.settings.Names;
 import io.swagger.v3.oas.annotations.Operation;
+import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.validation.Valid;
 import jakarta.validation.constraints.Max;
@@ -45,6 +46,7 @@ class PoolRoutes {
     private final PoolViews views;
     private final Replacements replacements;
     private final Scrubs scrubs;
+    private final Verdicts verdicts;
     private final Jobs jobs;
     private final Placement placement;
 
@@ -68,12 +70,16 @@ class PoolRoutes {
             @JsonProperty("new") UUID replacement,
             @Nullable Boolean wipe) {}
 
+    @Schema(name = "PoolVerdict")
+    record Verdict(@NotNull UUID distrust) {}
+
     PoolRoutes(
             Pools pools,
             PoolAdmin admin,
             PoolViews views,
             Replacements replacements,
             Scrubs scrubs,
+            Verdicts verdicts,
             Jobs jobs,
             Placement placement) {
         this.pools = pools;
@@ -81,6 +87,7 @@ class PoolRoutes {
         this.views = views;
         this.replacements = replacements;
         this.scrubs = scrubs;
+        this.verdicts = verdicts;
         this.jobs = jobs;
         this.placement = placement;
     }
@@ -99,13 +106,13 @@ class PoolRoutes {
         var settings =
                 new PoolAdmin.Settings(request.spares(), request.scrubEveryDays(), Boolean.TRUE.equals(request.wipe()));
         Pool pool = admin.create(request.name(), request.raid(), request.disks(), settings);
-        return views.of(pool, placement.snapshot());
+        return view(pool);
     }
 
     @GetMapping("/{name}")
     @Operation(summary = "Show a pool")
-    PoolView getPool(@PathVariable String name, Conditions conditions) {
-        return tagged(pools.require(name), conditions);
+    PoolView getPool(@PathVariable String name) {
+        return view(pools.require(name));
     }
 
     @PatchMapping("/{name}")
@@ -113,12 +120,12 @@ class PoolRoutes {
     PoolView changePool(@PathVariable String name, @Valid @RequestBody PoolChange request, Conditions conditions) {
         var settings =
                 new PoolAdmin.Settings(request.spares(), request.scrubEveryDays(), Boolean.TRUE.equals(request.wipe()));
-        return tagged(admin.ifUnchanged(name, conditions, () -> admin.change(name, settings)), conditions);
+        return view(admin.ifUnchanged(name, conditions, () -> admin.change(name, settings)));
     }
 
     @PostMapping("/{name}/replacements")
     @ResponseStatus(HttpStatus.ACCEPTED)
-    @Operation(summary = "Replace a disk of a pool; the job ends when the new one is rebuilt")
+    @Operation(summary = "Replace a disk of a pool; the job ends when the new one has its data")
     ResponseEntity<Job> replacePoolDisk(
             @PathVariable String name,
             @Valid @RequestBody Replacement request,
@@ -133,9 +140,25 @@ class PoolRoutes {
 
     @PostMapping("/{name}/scrubs")
     @ResponseStatus(HttpStatus.ACCEPTED)
-    @Operation(summary = "Read all of a pool, and repair what is unreadable or inconsistent")
+    @Operation(summary = "Read all of a pool, and repair what the other disks prove")
     ResponseEntity<Job> scrubPool(@PathVariable String name, @RequestParam(defaultValue = "false") boolean wait) {
         return jobs.accepted(scrubs.request(name), wait);
+    }
+
+    @PostMapping("/{name}/verdicts")
+    @ResponseStatus(HttpStatus.ACCEPTED)
+    @Operation(summary = "Settle a pool's undecided data against one disk")
+    ResponseEntity<Job> distrustPoolDisk(
+            @PathVariable String name,
+            @Valid @RequestBody Verdict request,
+            @RequestParam(defaultValue = "false") boolean wait) {
+        return jobs.accepted(verdicts.distrust(name, request.distrust()), wait);
+    }
+
+    @PostMapping("/{name}/accept-older-copies")
+    @Operation(summary = "Open a pool from older copies of its disks, giving up later writes")
+    PoolView acceptOlderPoolCopies(@PathVariable String name) {
+        return view(admin.acceptOlderCopies(name));
     }
 
     @DeleteMapping("/{name}")
@@ -148,9 +171,7 @@ class PoolRoutes {
         });
     }
 
-    private PoolView tagged(Pool pool, Conditions conditions) {
-        PoolView view = views.of(pool, placement.snapshot());
-        conditions.announce(PoolAdmin.settings(view.id(), view.spares(), view.scrubEveryDays()));
-        return view;
+    private PoolView view(Pool pool) {
+        return views.of(pool, placement.snapshot());
     }
 }

@@ -1,6 +1,8 @@
 package io.hotblock.pool;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.hotblock.engine.Health;
+import io.hotblock.etag.Tagged;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.time.Instant;
 import java.util.List;
@@ -13,6 +15,9 @@ import org.jspecify.annotations.Nullable;
  * @param spareFailures how many more disks it is sure to survive
  * @param memberBytes the least size of a replacement or a spare
  * @param repairedBytes unreadable and rewritten, since it was opened
+ * @param damage the first hundred ranges that hosts cannot read
+ * @param damagedBytes all that is lost or undecided
+ * @param olderCopies whether it is offline because its disks have missed writes
  */
 @Schema(name = "Pool")
 public record PoolView(
@@ -32,7 +37,25 @@ public record PoolView(
         @Nullable Rebuild rebuild,
         List<UUID> spares,
         int scrubEveryDays,
-        Scrub scrub) {
+        Scrub scrub,
+        List<Damage> damage,
+        long damagedBytes,
+        long lostBytes,
+        long undecidedBytes,
+        boolean olderCopies,
+        String etag)
+        implements Tagged {
+    /** {@code disks} are those that disagree on an undecided range. */
+    @Schema(name = "PoolDamage")
+    public record Damage(@Nullable String virtualDisk, long offsetBytes, long lengthBytes, Kind kind, List<UUID> disks) {
+        public enum Kind {
+            @JsonProperty("lost")
+            LOST,
+            @JsonProperty("undecided")
+            UNDECIDED
+        }
+    }
+
     /** With an {@code error} it is stuck, and is tried again by itself. */
     @Schema(name = "PoolRebuild")
     public record Rebuild(double progress, @Nullable String error) {}

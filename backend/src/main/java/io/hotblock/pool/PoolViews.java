@@ -7,7 +7,9 @@ import io.hotblock.engine.Health;
 import io.hotblock.engine.MemberState;
 import io.hotblock.engine.Reply.DiskStatus;
 import io.hotblock.engine.Reply.PoolStatus;
+import io.hotblock.engine.Reply.Replacement;
 import io.hotblock.engine.Snapshot;
+import io.hotblock.etag.ETags;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -20,11 +22,13 @@ public class PoolViews {
     private final Pools pools;
     private final Disks disks;
     private final DiskFinder finder;
+    private final ETags tags;
 
-    PoolViews(Pools pools, Disks disks, DiskFinder finder) {
+    PoolViews(Pools pools, Disks disks, DiskFinder finder, ETags tags) {
         this.pools = pools;
         this.disks = disks;
         this.finder = finder;
+        this.tags = tags;
     }
 
     public PoolView of(Pool pool, Snapshot snapshot) {
@@ -32,7 +36,10 @@ public class PoolViews {
         List<Disk> claimed = pools.disksOf(pool.id());
         List<Pool.Member> members = status == null
                 ? pool.members().stream().map(this::whileClosed).toList()
-                : status.disks().stream().map(disk -> whileOpen(pool, disk)).toList();
+                : status.disks().stream().map(disk -> whileOpen(pool, disk, status)).toList();
+        List<UUID> spares = pools.sparesOf(pool.id()).stream().map(Disk::id).toList();
+        long lostBytes = status == null ? 0 : status.lostBytes();
+        long undecidedBytes = status == null ? 0 : status.undecidedBytes();
         return new PoolView(
                 pool.id(),
                 pool.name(),
@@ -50,12 +57,29 @@ public class PoolViews {
                 status == null || status.rebuildProgress() == null
                         ? null
                         : new PoolView.Rebuild(status.rebuildProgress(), status.rebuildError()),
-                pools.sparesOf(pool.id()).stream().map(Disk::id).toList(),
+                spares,
                 pool.scrub().everyDays(),
                 new PoolView.Scrub(
                         status == null ? null : status.scrubProgress(),
                         pool.scrub().last(),
-                        pool.scrub().nextAt()));
+                        pool.scrub().nextAt()),
+                status == null ? List.of() : damage(status),
+                lostBytes + undecidedBytes,
+                lostBytes,
+                undecidedBytes,
+                pools.hasOlderCopies(pool.id()),
+                tags.of(PoolAdmin.settings(pool, spares)));
+    }
+
+    private static List<PoolView.Damage> damage(PoolStatus status) {
+        return status.damage().stream()
+                .map(it -> new PoolView.Damage(
+                        status.nameOf(it.virtualDisk()).orElse(null),
+                        it.offsetBytes(),
+                        it.lengthBytes(),
+                        it.suspects().isEmpty() ? PoolView.Damage.Kind.LOST : PoolView.Damage.Kind.UNDECIDED,
+                        it.suspects()))
+                .toList();
     }
 
     private Pool.Member whileClosed(Pool.Member recorded) {
@@ -65,11 +89,16 @@ public class PoolViews {
     }
 
     /** The record knows why a member is out, which the engine forgets at a restart. */
-    private Pool.Member whileOpen(Pool pool, DiskStatus disk) {
+    private Pool.Member whileOpen(Pool pool, DiskStatus disk, PoolStatus status) {
+        UUID successor = status.copies().stream()
+                .filter(copy -> copy.old().equals(disk.id()))
+                .map(Replacement::successor)
+                .findAny()
+                .orElse(null);
         return pool.member(disk.id())
                 .filter(recorded -> recorded.state().isOut() && disk.state().isOut())
                 .map(this::out)
-                .orElseGet(() -> new Pool.Member(disk.id(), disk.state()));
+                .orElseGet(() -> new Pool.Member(disk.id(), disk.state(), successor));
     }
 
     private Pool.Member out(Pool.Member recorded) {

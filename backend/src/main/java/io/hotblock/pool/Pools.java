@@ -31,7 +31,7 @@ public class Pools {
     private final Set<UUID> open = ConcurrentHashMap.newKeySet();
     private final Map<UUID, Closure> whyClosed = new ConcurrentHashMap<>();
 
-    private record Closure(String reason, boolean waiting) {}
+    private record Closure(String reason, boolean waiting, boolean hasOlderCopies) {}
 
     Pools(Records records, DiskClaims claims) {
         this.records = records;
@@ -69,6 +69,11 @@ public class Pools {
     public boolean hasFailed(UUID id) {
         Closure closure = whyClosed.get(id);
         return closure != null && !closure.waiting();
+    }
+
+    boolean hasOlderCopies(UUID id) {
+        Closure closure = whyClosed.get(id);
+        return closure != null && closure.hasOlderCopies();
     }
 
     /** Why a pool that is not open cannot be used. */
@@ -117,19 +122,19 @@ public class Pools {
         whyClosed.remove(id);
     }
 
-    void markClosed(UUID id, String reason) {
-        whyClosed.put(id, new Closure(reason, false));
+    void markClosed(UUID id, String reason, boolean hasOlderCopies) {
+        whyClosed.put(id, new Closure(reason, false, hasOlderCopies));
         open.remove(id);
     }
 
     /** It is closed, but has not failed. */
     void markWaiting(UUID id, String reason) {
-        whyClosed.put(id, new Closure(reason, true));
+        whyClosed.put(id, new Closure(reason, true, false));
     }
 
     String whyClosed(Pool pool) {
         return whyClosed
-                .getOrDefault(pool.id(), new Closure("It is being opened.", true))
+                .getOrDefault(pool.id(), new Closure("It is being opened.", true, false))
                 .reason();
     }
 

@@ -6,6 +6,7 @@ import io.hotblock.engine.MemberState;
 import io.hotblock.engine.Placement;
 import io.hotblock.engine.Reply.DiskStatus;
 import io.hotblock.engine.Reply.PoolStatus;
+import io.hotblock.engine.Reply.Replacement;
 import io.hotblock.job.Job;
 import io.hotblock.job.JobContext;
 import io.hotblock.job.Jobs;
@@ -18,16 +19,20 @@ import java.util.UUID;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.stereotype.Component;
 
-/** Shows each disk's rebuild as a job. The engine does the work, and goes on with it whatever becomes of the job. */
+/** Shows each disk's rebuild or copy as a job. The engine does the work, and goes on with it whatever becomes of the job. */
 @Component
 class Rebuilds {
     private static final Logger log = LoggerFactory.getLogger(Rebuilds.class);
     private static final String KIND = "replace-disk";
     private static final Duration POLL = Duration.ofMillis(200);
+
+    /** A pool is offline for a moment whenever a disk that it needs fails a read. */
+    private static final int OFFLINE_POLLS = 15;
 
     private final Disks disks;
     private final Placement placement;
@@ -36,7 +41,8 @@ class Rebuilds {
     /** The latest job of each disk that has one running, or had it cancelled. */
     private final Map<UUID, Object> watches = new ConcurrentHashMap<>();
 
-    record Rebuilt(String pool, UUID disk) {}
+    /** {@code lostBytes} is all that the pool lists as lost by then. */
+    record Rebuilt(String pool, UUID disk, long lostBytes) {}
 
     Rebuilds(Disks disks, Placement placement, Jobs jobs) {
         this.disks = disks;
@@ -46,9 +52,11 @@ class Rebuilds {
 
     /** The disks whose rebuild has lost its job to a restart, or to a spell offline. */
     List<UUID> unwatched(PoolStatus status) {
-        return status.disks().stream()
-                .filter(disk -> disk.state() == MemberState.REBUILDING && !watches.containsKey(disk.id()))
-                .map(DiskStatus::id)
+        Stream<UUID> rebuilding = status.disks().stream()
+                .filter(disk -> disk.state() == MemberState.REBUILDING)
+                .map(DiskStatus::id);
+        return Stream.concat(rebuilding, status.copies().stream().map(Replacement::successor))
+                .filter(disk -> !watches.containsKey(disk))
                 .toList();
     }
 
@@ -58,8 +66,8 @@ class Rebuilds {
         watches.put(disk, watch);
         return jobs.submitAlone(KIND, pool.name(), job -> {
             try {
-                awaitRebuilt(pool, disk, job);
-                return new Rebuilt(pool.name(), disk);
+                return new Rebuilt(
+                        pool.name(), disk, awaitRebuilt(pool, disk, job).lostBytes());
             } finally {
                 if (!job.cancelled()) {
                     watches.remove(disk, watch);
@@ -68,13 +76,21 @@ class Rebuilds {
         });
     }
 
-    private void awaitRebuilt(Pool pool, UUID disk, JobContext job) {
+    private PoolStatus awaitRebuilt(Pool pool, UUID disk, JobContext job) {
         var pace = new Pace(job);
         String lastError = null;
+        int offlinePolls = 0;
         while (!job.cancelled()) {
             PoolStatus status = placement.snapshot().pools().get(pool.id());
-            if (isRebuilt(pool, disk, status)) {
-                return;
+            offlinePolls = status == null || status.state() == Health.OFFLINE ? offlinePolls + 1 : 0;
+            if (status == null || offlinePolls >= OFFLINE_POLLS) {
+                throw Refusal.conflict(
+                        "offline",
+                        "Pool \"%s\" went offline or was deleted. If it comes back, the rebuild goes on."
+                                .formatted(pool.name()));
+            }
+            if (offlinePolls == 0 && isRebuilt(disk, status)) {
+                return status;
             }
             pace.report(Objects.requireNonNullElse(status.rebuildProgress(), 0.0));
             if (status.rebuildError() != null && !status.rebuildError().equals(lastError)) {
@@ -87,17 +103,11 @@ class Rebuilds {
     }
 
     /** Throws if its rebuild has stopped short. */
-    private boolean isRebuilt(Pool pool, UUID disk, PoolStatus status) {
-        if (status == null || status.state() == Health.OFFLINE) {
-            throw Refusal.conflict(
-                    "offline",
-                    "Pool \"%s\" went offline or was deleted. If it comes back, the rebuild goes on."
-                            .formatted(pool.name()));
+    private boolean isRebuilt(UUID disk, PoolStatus status) {
+        if (status.copies().stream().anyMatch(copy -> copy.successor().equals(disk))) {
+            return false;
         }
-        DiskStatus member = status.member(disk)
-                .orElseThrow(() -> Refusal.conflict(
-                        "cancelled",
-                        "The disk %s was itself replaced before it was rebuilt.".formatted(disks.nameOf(disk))));
+        DiskStatus member = status.member(disk).orElseThrow(() -> whyGone(disk, status));
         if (member.state().isOut()) {
             throw Refusal.conflict(
                     "io-error",
@@ -106,5 +116,17 @@ class Rebuilds {
                             .strip());
         }
         return member.state() == MemberState.ONLINE;
+    }
+
+    private Refusal whyGone(UUID disk, PoolStatus status) {
+        return status.replacements().stream()
+                .filter(copy -> copy.successor().equals(disk))
+                .findAny()
+                .map(copy -> Refusal.conflict(
+                        "io-error",
+                        "The copy to %s has ended early, and %s stays in the pool: %s"
+                                .formatted(disks.nameOf(disk), disks.nameOf(copy.old()), copy.error())))
+                .orElseGet(() -> Refusal.conflict(
+                        "cancelled", "The disk %s left the pool before it was rebuilt.".formatted(disks.nameOf(disk))));
     }
 }

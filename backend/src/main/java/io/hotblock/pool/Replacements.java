@@ -18,10 +18,9 @@ import java.util.UUID;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.context.ApplicationEventPublisher;
-import org.springframework.http.HttpStatus;
 import org.springframework.stereotype.Component;
 
-/** Puts one disk in another's place. The new one is claimed first; {@link Members} then settles who has which. */
+/** Puts one disk in another's place, by a copy or a rebuild. The new one is claimed first; {@link Members} then settles who has which. */
 @Component
 class Replacements {
     private static final Logger log = LoggerFactory.getLogger(Replacements.class);
@@ -57,7 +56,7 @@ class Replacements {
         this.events = events;
     }
 
-    /** Returns once the labels name the new disk, with the job that follows its rebuild. */
+    /** Returns once the labels name the new disk, with the job that follows the work. */
     Job request(String name, UUID old, UUID replacement, boolean wipe) {
         UUID id = pools.require(name).id();
         return turns.call(id, () -> start(pools.require(id, name), old, replacement, wipe, false));
@@ -74,16 +73,14 @@ class Replacements {
                                         .formatted(pool.name()))
                         : pools.offline(pool));
         DiskStatus member = status.member(old)
-                .orElseThrow(() -> new Refusal(
-                                HttpStatus.NOT_FOUND,
-                                "not-found",
-                                "The disk %s is not a member of pool \"%s\".".formatted(disks.nameOf(old), pool.name()))
-                        .onField("old"));
-        if (old.equals(replacement) && !member.state().isOut()) {
+                .orElseThrow(() -> Members.notAMember(pool, disks.nameOf(old)).onField("old"));
+        boolean isCopied = status.copies().stream().anyMatch(copy -> copy.old().equals(old));
+        if (old.equals(replacement) && !member.state().isOut() && !isCopied) {
             throw Refusal.invalid("new", "That disk is in service already. Name another to take its place.");
         }
         try {
-            Disk disk = claim(pool, old, replacement, wipe);
+            // Naming a disk that is being copied as its own replacement calls that off.
+            Disk disk = isCopied && old.equals(replacement) ? disks.require(old) : claim(pool, old, replacement, wipe);
             var command = new Command.ReplacePoolDisk(pool.id(), old, disk.ref(), wipe || pool.mayWipe(disk));
             PoolStatus replaced = placement.loopOf(pool.id()).control(command, PoolStatus.class);
             announce(pool, old, disk, byItself);

@@ -1,8 +1,12 @@
 package io.hotblock.pool;
 
+import io.hotblock.engine.Reply.PoolStatus;
+import io.hotblock.engine.Reply.Scrubbed;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,9 +23,37 @@ public record ScrubPlan(
         @Nullable Result last) {
     private static final int DEFAULT_DAYS = 30;
 
+    /** {@code lostBytes} and {@code undecidedBytes} are all that the pool listed at the end. */
     @Schema(name = "ScrubResult")
     public record Result(
-            Instant endedAt, long checkedBytes, long repairedBytes, long mismatchedBytes, long lostBytes) {}
+            Instant endedAt,
+            long checkedBytes,
+            long repairedBytes,
+            long mismatchedBytes,
+            long lostBytes,
+            long undecidedBytes,
+            List<Correction> corrected) {
+        static Result of(Instant endedAt, Scrubbed found, PoolStatus pool) {
+            return new Result(
+                    endedAt,
+                    found.checkedBytes(),
+                    found.repairedBytes(),
+                    found.mismatchedBytes(),
+                    found.lostBytes(),
+                    found.undecidedBytes(),
+                    found.corrected().stream()
+                            .map(it -> new Correction(
+                                    it.disk(),
+                                    pool.nameOf(it.virtualDisk()).orElse(null),
+                                    it.offsetBytes(),
+                                    it.lengthBytes()))
+                            .toList());
+        }
+    }
+
+    /** What a disk had wrong. Without a virtual disk it was parity, or the pool's own records. */
+    @Schema(name = "ScrubCorrection")
+    public record Correction(UUID disk, @Nullable String virtualDisk, long offsetBytes, long lengthBytes) {}
 
     static ScrubPlan usual(Raid level, Instant now) {
         return new ScrubPlan(level.isRedundant() ? DEFAULT_DAYS : 0, now, null, null);

@@ -126,12 +126,11 @@ class Scrubs {
     }
 
     private ScrubPlan.Result ended(Pool pool, Scrubbed found) {
-        var result = new ScrubPlan.Result(
-                clock.instant(),
-                found.checkedBytes(),
-                found.repairedBytes(),
-                found.mismatchedBytes(),
-                found.lostBytes());
+        PoolStatus status = placement.snapshot().pools().get(pool.id());
+        if (status == null) {
+            throw pools.offline(pool);
+        }
+        var result = ScrubPlan.Result.of(clock.instant(), found, status);
         plan(pool, plan -> plan.ended(result));
         log.atLevel(found.repairedBytes() + found.mismatchedBytes() + found.lostBytes() == 0 ? Level.INFO : Level.WARN)
                 .log(

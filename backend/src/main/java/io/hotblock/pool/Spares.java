@@ -37,7 +37,7 @@ class Spares {
         if (disk.sizeBytes() < leastBytes) {
             return Optional.of(disk.refusal(
                     "disk-too-small",
-                    "has %d bytes, and a disk of pool \"%s\" needs %d."
+                    "has %d bytes, and a disk of pool \"%s\" needs %d bytes."
                             .formatted(disk.sizeBytes(), pool.name(), leastBytes)));
         }
         return disk.refusalToOverwrite(pool.id(), wipe);

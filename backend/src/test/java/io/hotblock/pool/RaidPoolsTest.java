@@ -7,7 +7,9 @@ import io.hotblock.StorageFixture;
 import io.hotblock.TestAppliance.Reply;
 import io.hotblock.engine.MemberState;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -131,7 +133,10 @@ class RaidPoolsTest extends StorageFixture {
         assertThat(text(get(POOL), "state")).isEqualTo("degraded");
         hostIo("vd", "read -P 1 0 16M", "write -P 2 0 8M");
         refused(box.post(POOL + "/scrubs"), "offline");
-        refused(replace(disks.get(0), small("other")), "invalid-request");
+        String other = small("other");
+        succeeded(replace(disks.get(0), other));
+        succeeded(replace(other, disks.get(0)));
+        assertThat(isFree(other)).as("a degraded pool's disk is copied, and released").isTrue();
         await().untilAsserted(() -> assertThat(box.get("/actuator/prometheus").text())
                 .contains("hotblock_pool_members_out{pool=\"p\"} 1.0"));
 
@@ -247,6 +252,47 @@ class RaidPoolsTest extends StorageFixture {
 
         box.advanceClock(Duration.ofDays(7));
         assertThat(awaitScrubAfter(rest).path("checkedBytes")).isEqualTo(whole.path("checkedBytes"));
+    }
+
+    @Test
+    void disksThatDisagreeOrAreOlderCopiesWaitForTheAdminsWord() throws IOException {
+        List<String> disks = hdds("d", 2);
+        create("p", "raid1", disks, Map.of()).ok();
+        carve("vd", "p", 8 * MIB).ok();
+        hostIo("vd", "write -P 65 1M 4k");
+        box.stop();
+        byte[] platter = Files.readAllBytes(path("d0"));
+        platter[new String(platter, StandardCharsets.ISO_8859_1).indexOf("A".repeat(4096))]++;
+        Files.write(path("d0"), platter);
+        box.start();
+
+        assertThat(succeeded(box.post(POOL + "/scrubs?wait=true"))
+                        .path("undecidedBytes")
+                        .asLong())
+                .isEqualTo(512);
+        JsonNode damage = get(POOL).at("/damage/0");
+        assertThat(List.of(text(damage, "virtualDisk"), text(damage, "kind"), text(damage, "offsetBytes")))
+                .containsExactly("vd", "undecided", "1048576");
+        await().until(() -> get("/alerts").toString().contains("data-undecided"));
+        Map<String, String> verdict = Map.of("distrust", disks.get(0));
+        succeeded(box.post(POOL + "/verdicts?wait=true", verdict));
+        refused(box.post(POOL + "/verdicts", verdict), "nothing-undecided");
+        refused(box.post(POOL + "/accept-older-copies"), "nothing-to-accept");
+
+        Files.copy(path("d0"), folder.resolve("copy"));
+        hostIo("vd", "read -P 65 1M 4k", "write -P 66 1M 4k");
+        box.stop();
+        Files.move(folder.resolve("copy"), path("d0"), StandardCopyOption.REPLACE_EXISTING);
+        restartWithout(0, "d1");
+        await().until(() -> get(POOL).path("olderCopies").asBoolean());
+        box.post(POOL + "/accept-older-copies").ok();
+        bringBack("d1");
+        awaitMembers("online", "online");
+        hostIo("vd", "read -P 65 1M 4k");
+        assertThat(succeeded(box.post(POOL + "/scrubs?wait=true"))
+                        .path("mismatchedBytes")
+                        .asLong())
+                .isZero();
     }
 
     private JsonNode awaitScrubAfter(JsonNode last) {

@@ -5,11 +5,10 @@ import io.hotblock.alert.Severity;
 import io.hotblock.alert.Subject;
 import io.hotblock.engine.Health;
 import io.hotblock.pool.PoolView;
-import io.hotblock.pool.ScrubPlan;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Pools that lack disks, and rebuilds and scrubs that have met unreadable data. */
+/** Pools that lack disks, and rebuilds that do not get on. */
 final class PoolStates {
     private PoolStates() {}
 
@@ -22,7 +21,9 @@ final class PoolStates {
                     Severity.CRITICAL,
                     subject,
                     Sentences.join("Pool \"%s\" is offline.".formatted(pool.name()), pool.error()),
-                    "Put its disks back, or mend their cables and power. It then opens by itself."));
+                    pool.olderCopies()
+                            ? "Put its current disks back. If they are gone for good, accept the older copies."
+                            : "Put its disks back, or mend their cables and power. It then opens by itself."));
         } else if (pool.state() != Health.ONLINE) {
             found.add(degraded(pool, subject));
         }
@@ -34,17 +35,7 @@ final class PoolStates {
                     Sentences.join(
                             "The rebuild of pool \"%s\" is stuck.".formatted(pool.name()),
                             pool.rebuild().error()),
-                    "Back up what can be read. It goes on once a host overwrites or discards the unreadable place."));
-        }
-        ScrubPlan.Result scrub = pool.scrub().last();
-        if (scrub != null && scrub.lostBytes() > 0) {
-            found.add(new Finding(
-                    "scrub-lost-data",
-                    Severity.CRITICAL,
-                    subject,
-                    "The last scrub of pool \"%s\" found %s that can be neither read nor rebuilt."
-                            .formatted(pool.name(), Sentences.bytes(scrub.lostBytes())),
-                    "Restore the files that hosts cannot read from a backup, and then scrub again."));
+                    "Mend that disk's cable or power. The rebuild then goes on by itself."));
         }
         return found;
     }

@@ -11,6 +11,7 @@ import io.hotblock.engine.Reply.DiskStatus;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
 import io.hotblock.engine.Snapshot;
 import io.hotblock.pool.Pool;
+import io.hotblock.pool.PoolView;
 import io.hotblock.pool.PoolViews;
 import io.hotblock.pool.Pools;
 import io.hotblock.sharedcache.SharedCache;
@@ -110,7 +111,9 @@ class StorageSource implements AlertSource {
 
         void add(Pool pool) {
             if (snapshot.pools().containsKey(pool.id()) || !excuse(pool.id(), !pools.hasFailed(pool.id()))) {
-                found.addAll(PoolStates.of(poolViews.of(pool, snapshot)));
+                PoolView view = poolViews.of(pool, snapshot);
+                found.addAll(PoolStates.of(view));
+                found.addAll(PoolDamage.of(view, disks::nameOf));
             }
         }
 

@@ -115,9 +115,11 @@ class FindingsTest {
     }
 
     @Test
-    void aPoolTellsOfItsStuckRebuildAndItsScrubsLoss() {
+    void aPoolTellsOfItsStuckRebuildAndItsDamage() {
         var rebuild = new PoolView.Rebuild(0.5, "A sector is unreadable.");
-        var scrub = new PoolView.Scrub(null, new ScrubPlan.Result(START, 1 << 20, 0, 0, 4096), null);
+        var corrected = List.of(new ScrubPlan.Correction(ID, "vm2", 8192, 512));
+        var scrub = new PoolView.Scrub(null, new ScrubPlan.Result(START, 1 << 20, 0, 4096, 4096, 0, corrected), null);
+        var lost = new PoolView.Damage("vm1", 123_456_512, 4096, PoolView.Damage.Kind.LOST, List.of());
         var pool = new PoolView(
                 ID,
                 "tank",
@@ -135,9 +137,18 @@ class FindingsTest {
                 rebuild,
                 List.of(),
                 0,
-                scrub);
-        assertThat(said(PoolStates.of(pool)))
-                .containsExactly("warning pool-degraded", "critical rebuild-stuck", "critical scrub-lost-data");
+                scrub,
+                List.of(lost),
+                4096,
+                4096,
+                0,
+                false,
+                "");
+        assertThat(said(PoolStates.of(pool))).containsExactly("warning pool-degraded", "critical rebuild-stuck");
+        List<Finding> damage = PoolDamage.of(pool, id -> "/dev/sdc");
+        assertThat(said(damage)).containsExactly("critical scrub-lost-data", "warning scrub-corrected-data");
+        assertThat(damage.get(0).toString()).contains("123456512", "vm1");
+        assertThat(damage.get(1).toString()).contains("/dev/sdc", "8192", "vm2");
     }
 
     @Test

@@ -1,0 +1,111 @@
+//! Reading a member's strip, and telling a bad sector from a disk that has failed.
+
+use std::ops::Range;
+
+use hotblock_block::{Buffer, Device, Disk, Error, ErrorKind, PAGE_BYTES, Result, SECTOR_BYTES, split_at_multiples};
+use hotblock_format::label::{DISK_LABEL_BYTES, SLOTS};
+
+use crate::Members;
+
+pub(crate) const SECTOR: usize = SECTOR_BYTES as usize;
+/// A sector is given up only after this many reads, between which its disk has read something else.
+const TRIES: usize = 3;
+
+/// Some columns of one member's strip, as far as they could be read.
+pub(crate) struct Piece {
+    pub bytes: Buffer,
+    /// For each sector.
+    pub is_read: Vec<bool>,
+}
+
+impl Piece {
+    pub fn sector(&self, sector: usize) -> Option<&[u8]> {
+        self.is_read[sector].then(|| &self.bytes[sector * SECTOR..][..SECTOR])
+    }
+
+    pub fn is_whole(&self) -> bool {
+        !self.is_read.contains(&false)
+    }
+}
+
+async fn probe(disk: &Disk) -> Result {
+    let (mut page, mut outcome) = (Buffer::zeroed(PAGE_BYTES as usize), Ok(()));
+    for slot in 0..SLOTS {
+        outcome = disk.read(slot * DISK_LABEL_BYTES / SLOTS, &mut page).await;
+        if outcome.is_ok() {
+            break;
+        }
+    }
+    outcome
+}
+
+impl Members {
+    pub(crate) async fn read(&self, seat: usize, row: u64, column: u64, into: &mut [u8]) -> Result {
+        let disk = self.holder(seat, row).ok_or_else(|| ErrorKind::Io.because("a disk of the pool is out"))?;
+        let outcome = disk.read(self.offset(row, column), into).await;
+        if outcome.is_err() && !self.can_do_without(seat) {
+            Box::pin(self.probe(seat)).await;
+        }
+        outcome
+    }
+
+    /// After a failed read: finds out whether the seat's disk can read anything.
+    pub async fn probe(&self, seat: usize) {
+        if let Some(disk) = self.disk(seat) {
+            let has_failed = probe(&disk).await.is_err();
+            self.seat_mut(seat).has_failed_probe = has_failed;
+        }
+    }
+
+    /// The error of a disk that the pool cannot do without, and that does not work. A bad sector is less than that.
+    pub fn outage(&self, seat: usize) -> Option<Error> {
+        self.disk(seat)?.error().filter(|_| self.seats()[seat].has_failed_probe && !self.can_do_without(seat))
+    }
+
+    /// Reads whole pages of the seats' strips. Where fewer than `needed` seats give a page, it goes on to smaller reads.
+    /// Fails if a sector is short of them because a whole disk does not work.
+    pub(crate) async fn read_pieces(
+        &self,
+        seats: &[usize],
+        row: u64,
+        columns: &Range<u64>,
+        needed: usize,
+    ) -> Result<Vec<Piece>> {
+        let bytes = (columns.end - columns.start) as usize;
+        let whole = async |&seat: &usize| {
+            let mut piece = Piece { bytes: Buffer::zeroed(bytes), is_read: vec![false; bytes / SECTOR] };
+            let _ = self.read_into(&mut piece, seat, row, columns, columns).await;
+            piece
+        };
+        let mut pieces = hotblock_rt::join_all(seats.iter().map(whole)).await;
+        let held: Vec<_> = (0..seats.len()).filter(|&place| self.holder(seats[place], row).is_some()).collect();
+        for (unit, tries) in [(PAGE_BYTES, 1), (SECTOR_BYTES, TRIES)] {
+            for part in split_at_multiples(columns.clone(), unit) {
+                let sector = (part.start - columns.start) as usize / SECTOR;
+                let mut failure = Ok(());
+                for &place in held.iter().cycle().take(tries * held.len()) {
+                    if pieces.iter().filter(|piece| piece.is_read[sector]).count() >= needed {
+                        failure = Ok(());
+                        break;
+                    }
+                    if !pieces[place].is_read[sector]
+                        && self.read_into(&mut pieces[place], seats[place], row, columns, &part).await.is_err()
+                        && unit == SECTOR_BYTES
+                    {
+                        let gone = || ErrorKind::Io.because("a disk of the pool has just dropped out");
+                        failure = failure.and(probe(&*self.holder(seats[place], row).ok_or_else(gone)?).await);
+                    }
+                }
+                failure?;
+            }
+        }
+        self.check_running().map(|()| pieces)
+    }
+
+    async fn read_into(&self, piece: &mut Piece, seat: usize, row: u64, all: &Range<u64>, part: &Range<u64>) -> Result {
+        let span = (part.start - all.start) as usize..(part.end - all.start) as usize;
+        let outcome = self.read(seat, row, part.start, &mut piece.bytes[span.clone()]).await;
+        piece.is_read[span.start / SECTOR..span.end / SECTOR].fill(outcome.is_ok());
+        outcome
+    }
+}
