@@ -53,10 +53,10 @@ impl ErrorKind {
             Self::Internal => "internal-error",
             Self::DirtyDataUnreachable => "dirty-data-unreachable",
             Self::CacheDirty => "cache-dirty",
-            Self::OlderCopy => "older-copy",
             Self::Cancelled => "cancelled",
             Self::Miscompare => "miscompare",
             Self::DiskChanged => "disk-changed",
+            Self::OlderCopy => "older-copy",
         }
     }
 

@@ -25,10 +25,10 @@ public enum Outcome {
     INTERNAL_ERROR(17, HttpStatus.INTERNAL_SERVER_ERROR),
     DIRTY_DATA_UNREACHABLE(18, HttpStatus.CONFLICT),
     CACHE_DIRTY(19, HttpStatus.CONFLICT),
-    OLDER_COPY(23, HttpStatus.CONFLICT),
     CANCELLED(20, HttpStatus.CONFLICT),
     MISCOMPARE(21, HttpStatus.CONFLICT),
-    DISK_CHANGED(22, HttpStatus.CONFLICT);
+    DISK_CHANGED(22, HttpStatus.CONFLICT),
+    OLDER_COPY(23, HttpStatus.CONFLICT);
 
     private static final Outcome[] ALL = values();
 
