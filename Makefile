@@ -28,8 +28,8 @@ bench: dist
 
 guest-test: dist
 	@src/set-up guest
-	e2e/guest/build target/guest
-	$(MVN) --projects e2e -Dtest=LinuxGuestCheck test-compile surefire:test
+	e2e/guest/build target/guest target/dist
+	$(MVN) --projects e2e -Dtest=LinuxGuestCheck,HotPlugCheck test-compile surefire:test
 
 # RELEASE is a commit or a tag.
 golden:
