@@ -85,7 +85,9 @@ fn a_replay_and_the_advisor_say_what_the_engine_does() {
             let (live, replayed) = (rig.statistic("readHitBytes").await, report.read_hit_bytes);
             assert!(live.abs_diff(replayed) < report.read_bytes / 100, "{live} and {replayed}");
             let advice = rig.about("advise", json!({"largestBytes": u64::MAX})).await.unwrap();
-            assert_eq!(advice["predictions"], json!(report.advice.unwrap().predictions));
+            // The reply has been through text, which may cost a fraction its last bit.
+            let expected = serde_json::to_string(&report.advice.unwrap().predictions).unwrap();
+            assert_eq!(advice["predictions"], expected.parse::<serde_json::Value>().unwrap());
         });
     }
 }

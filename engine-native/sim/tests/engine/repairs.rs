@@ -19,7 +19,11 @@ const VICTIM: std::ops::Range<u64> = MIB..MIB + 512;
 async fn filled(rig: &Rig) -> Vec<(String, u64)> {
     fill(rig, 0..3 * MIB).await;
     rig.restart().await;
-    places_of(rig, VICTIM.start).await
+    let mut places = places_of(rig, VICTIM.start).await;
+    // The parity of a later row can happen to look the same.
+    let first = places.iter().map(|place| place.1).min();
+    places.retain(|place| Some(place.1) == first);
+    places
 }
 
 fn spoil(rig: &Rig, (path, offset): &(String, u64)) {

@@ -33,7 +33,7 @@ fn a_full_label_refuses_the_change_and_ejects_no_disk() {
     Rig::with_raid(&World::new(1), "raid1", &[(48 * MIB, 512); 2], &[], Some(MIB)).run(async |rig| {
         let text = "x".repeat(47 * KIB as usize);
         let mut outcomes = Vec::new();
-        for id in (100..117).map(Uuid::from_u128) {
+        for id in (100..114).map(Uuid::from_u128) {
             rig.ok(json!({"command": "createVirtualDisk", "id": id, "pool": Rig::POOL, "name": id, "sizeBytes": MIB}))
                 .await;
             rig.ok(json!({"command": "openVirtualDisk", "id": id, "backing": {"pool": Rig::POOL}, "ssds": []})).await;

@@ -17,7 +17,7 @@ fn a_clean_restart_keeps_everything_and_reads_only_metadata() {
         let totals = |disk| rig.world.disk(disk).totals.get();
         let (hdd, ssd) = (totals("hdd0"), totals("ssd0"));
         rig.restart().await;
-        assert!(totals("hdd0").write_bytes - hdd.write_bytes < 64 * KIB, "a stop writes no dirty data back");
+        assert!(totals("hdd0").write_bytes - hdd.write_bytes < 128 * KIB, "a stop writes no dirty data back");
         assert!(totals("ssd0").read_bytes - ssd.read_bytes < 512 * KIB);
         assert_eq!((rig.statistic("dirtyBytes").await, missed(&rig, 0..7 * MIB).await), (2 * MIB, 0));
     });

@@ -95,6 +95,8 @@ fn an_ssd_that_is_newer_than_its_pool_is_neither_served_nor_written_back() {
             rig.stop().await;
             swap(&rig, &["hdd0"], &old);
             rig.model.replace(model);
+            // As when the data folder is lost too, or the admin has accepted the pool's older disk.
+            rig.world.remove_disk("witness");
             let status = rig.start().await.unwrap();
             assert_out(&status, 1, "newer than the cache's record");
             assert_eq!(status["cache"]["hasLoss"], mode == "write-back");
