@@ -113,7 +113,7 @@ test('by keyboard alone: custom parameters, a change of type, and turning it off
   guard.expectRefusals(412);
   await keyboard.press('Space');
   await button(dialog, 'OK').press('Enter');
-  await expect(dialog).toContainText('has been changed since you read it');
+  await expect(dialog).toContainText('has been changed or replaced meanwhile');
   await button(dialog, 'Cancel').press('Enter');
   await expect(menu).toBeFocused();
 
