@@ -58,7 +58,7 @@ test('an admin adds, changes and deletes a user', async ({ page, appliance, guar
   await expect(appliance.api('GET', '/users/operator')).rejects.toThrow('not-found');
 });
 
-test('a backup is downloaded, and brings a deleted user back', async ({ page, appliance }) => {
+test('a backup is downloaded, and leaves a deleted user deleted', async ({ page, appliance }) => {
   await appliance.api('POST', '/users', { name: 'returner', role: 'viewer', password: 'a long password' });
   await page.goto('/system');
   const downloading = page.waitForEvent('download');
@@ -68,9 +68,9 @@ test('a backup is downloaded, and brings a deleted user back', async ({ page, ap
 
   await page.locator('input[type=file]').setInputFiles(file);
   await button(page.getByRole('dialog'), 'Restore').click();
-  await expect(page.getByRole('dialog')).toContainText('user returner');
+  await expect(page.getByRole('dialog')).toContainText(/Not restored.*returner/);
   await expectAccessible(page, 'restore');
-  await appliance.api('DELETE', '/users/returner');
+  await expect(appliance.api('GET', '/users/returner')).rejects.toThrow('not-found');
 });
 
 test('a token is shown once, is copied over plain HTTP, and works until revoked', async ({ page, request, guard }) => {

@@ -64,6 +64,54 @@ test('a change is sent once, cannot be called off, and says how it ended', async
   await tidyUp(page, appliance, [], disks);
 });
 
+test('a dialog that was left open changes nothing that has changed meanwhile', async ({ page, appliance, guard }) => {
+  const disks: Schemas['Disk'][] = [];
+  for (const bay of [1, 2, 3]) disks.push(await appliance.addDisk(`stale${bay}`, 64 * MIB, 'hdd'));
+  const [first, second, spare] = disks.map(({ id }) => id);
+  await appliance.api('POST', '/pools', { name: 'stale', raid: 'raid1', disks: [first, second] });
+  const create = (): Promise<unknown> =>
+    appliance.api('POST', '/virtual-disks', { name: 'reborn', pool: 'stale', sizeBytes: MIB });
+  const setChannel = (leastSeverity: string): Promise<unknown> =>
+    appliance.api('PUT', '/alert-channels/stale', { leastSeverity, webhook: { url: `${appliance.url}/hook` } });
+  await create();
+  await setChannel('warning');
+  const dialog = page.getByRole('dialog');
+  guard.expectRefusals(412);
+
+  async function expectStale(label: string): Promise<void> {
+    await button(dialog, label).click();
+    await expect(dialog.getByRole('alert')).toContainText('meanwhile, so nothing was done. Close this form');
+    // By now the page behind it is current, and the dialog must not have taken that on.
+    await button(dialog, label).click();
+    await expect(dialog.getByRole('alert')).toContainText('meanwhile');
+    await button(dialog, 'Cancel').click();
+  }
+
+  await page.goto('/virtual-disks');
+  await chooseAction(page, 'reborn', 'Delete');
+  await appliance.api('DELETE', '/virtual-disks/reborn');
+  await create();
+  await dialog.getByLabel('Type reborn to confirm').fill('reborn');
+  await expectStale('Delete');
+
+  await page.getByRole('link', { name: 'Alerts' }).click();
+  await chooseAction(page, 'stale', 'Edit');
+  await setChannel('critical');
+  await expectStale('Save');
+  await expect(row(page, 'Webhook')).toContainText('Critical alerts');
+
+  await page.getByRole('link', { name: 'Pools' }).click();
+  await page.getByRole('link', { name: 'stale' }).click();
+  await button(page, 'Choose spares').click();
+  await appliance.api('PATCH', '/pools/stale', { spares: [spare] });
+  await expectStale('Save');
+  await expect(page.getByRole('region', { name: 'Spares' })).toContainText('stale3');
+
+  await page.close();
+  for (const route of ['/alert-channels/stale', '/virtual-disks/reborn', '/pools/stale']) await appliance.api('DELETE', route);
+  await tidyUp(page, appliance, [], disks);
+});
+
 test('the longest names push nothing out of any table', async ({ page, appliance }) => {
   const name = 'w'.repeat(62);
   const pool = await appliance.addPool(name, 128 * MIB);

@@ -1,4 +1,5 @@
-import { copyFileSync, renameSync, rmSync, truncateSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { closeSync, copyFileSync, openSync, readFileSync, renameSync, rmSync, truncateSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import {
   button,
@@ -73,6 +74,7 @@ test('a RAID 5 pool loses a disk, is repaired twice over, and is scrubbed', asyn
   await expect(dialog.getByRole('radio', { name: small.path })).toBeDisabled();
   await dialog.getByRole('radio', { name: fourth.path }).check();
   await dialog.getByLabel('Overwrite this data').check();
+  await expect(dialog).toContainText('stays in the pool until that is done');
   await expectAccessible(page, 'pool-replace');
   await submit(dialog, 'Replace');
   await expect(row(members, 'bay4')).toContainText('Online');
@@ -85,6 +87,41 @@ test('a RAID 5 pool loses a disk, is repaired twice over, and is scrubbed', asyn
   await submit(dialog, 'Save');
   expect(await appliance.api('GET', '/pools/array')).toMatchObject({ scrubEveryDays: 7, state: 'online' });
 
+  await page.getByRole('link', { name: 'Disks', exact: true }).click();
+  await page.getByRole('searchbox').fill('bay3');
+  await expect(row(page, 'bay3')).toContainText('Unused');
+  await expect(page.getByRole('link', { name: /Import it|Go to Import/ })).toHaveCount(0);
+
   await appliance.api('DELETE', '/pools/array');
+  await tidyUp(page, appliance, [], disks);
+});
+
+test('a range on which a mirror disagrees is shown, and decided', async ({ page, appliance }) => {
+  const disks = [await appliance.addDisk('left', 32 * MIB, 'hdd'), await appliance.addDisk('right', 32 * MIB, 'hdd')];
+  await appliance.api('POST', '/pools', { name: 'rotten', raid: 'raid1', disks: disks.map(({ id }) => id) });
+  await appliance.api('POST', '/virtual-disks', { name: 'ledger', pool: 'rotten', sizeBytes: 4 * MIB });
+  const body = { protocols: ['nbd'], allow: ['127.0.0.1'] };
+  const { nbdUrl } = await appliance.api<Schemas['Export']>('PUT', '/virtual-disks/ledger/export', body);
+  const asHost = (command: string): unknown => execFileSync('qemu-io', ['-f', 'raw', '-c', command, nbdUrl ?? '']);
+  asHost('write -P 0x5a 2M 4k');
+  const file = openSync(disks[0].path, 'r+');
+  writeSync(file, 'rot', readFileSync(file).lastIndexOf(Buffer.alloc(4096, 0x5a)));
+  closeSync(file);
+  await appliance.api('POST', '/pools/rotten/scrubs?wait=true');
+
+  await page.goto('/pools/rotten');
+  const card = page.getByRole('region', { name: 'Damaged ranges' });
+  await expect(row(card, 'ledger')).toContainText(/byte 2,097,152.*Undecided/);
+  await expectAccessible(page, 'pool-damage');
+  await button(card, 'Decide').click();
+  await page.getByRole('radio', { name: 'left' }).check();
+  await submit(page.getByRole('dialog'), 'Overwrite');
+  await expect(card).toBeHidden();
+  asHost('read -P 0x5a 2M 4k');
+
+  await page.close();
+  for (const route of ['/virtual-disks/ledger/export', '/virtual-disks/ledger', '/pools/rotten']) {
+    await appliance.api('DELETE', route);
+  }
   await tidyUp(page, appliance, [], disks);
 });

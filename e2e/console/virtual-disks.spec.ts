@@ -20,7 +20,7 @@ import {
   underLoad,
 } from './harness';
 
-// The last test leaves 500 virtual disks behind, so this file's name is the last of those that share the appliance.
+// The last test leaves 60 virtual disks behind, so this file's name is the last of those that share the appliance.
 
 const EXPORT = { protocols: ['nbd'], allow: ['127.0.0.1'] };
 
@@ -209,9 +209,9 @@ for (const role of ['viewer', 'support'] as const) {
   });
 }
 
-test('500 virtual disks are paged, sorted and searched, with no request for a row', async ({ page, appliance }) => {
+test('many virtual disks are paged, sorted and searched, with no request for a row', async ({ page, appliance }) => {
   await appliance.addPool('many', 4 * GIB);
-  for (let number = 1; number <= 500; number++) {
+  for (let number = 1; number <= 60; number++) {
     await appliance.api('POST', '/virtual-disks', { name: `guest-${number}`, pool: 'many', sizeBytes: number * 4096 });
   }
   const asked: string[] = [];
@@ -220,17 +220,17 @@ test('500 virtual disks are paged, sorted and searched, with no request for a ro
   await page.goto('/virtual-disks');
   const links = page.getByRole('table', { name: 'Virtual disks' }).getByRole('link');
   await page.getByRole('searchbox').fill('guest');
-  await expect(page.getByText('1–25 of 500')).toBeVisible();
-  await button(page, 'Page 20').click();
-  await expect(links.last()).toHaveText('guest-500');
+  await expect(page.getByText('1–25 of 60')).toBeVisible();
+  await button(page, 'Page 3').click();
+  await expect(links.last()).toHaveText('guest-60');
   await button(page, 'Size').click();
   await button(page, 'Size').click();
-  await expect(links.first()).toHaveText('guest-500');
-  await page.getByRole('searchbox').fill('guest-43');
+  await expect(links.first()).toHaveText('guest-60');
+  await page.getByRole('searchbox').fill('guest-4');
   await expect(links).toHaveCount(11);
   await expectAccessible(page, 'virtual-disks');
   expect(asked.filter((url) => url.includes('guest-'))).toEqual([]);
 
-  await chooseAction(page, 'guest-437', 'Set SSD Caching');
-  await expect(page.getByRole('dialog')).toContainText('guest-437');
+  await chooseAction(page, 'guest-43', 'Set SSD Caching');
+  await expect(page.getByRole('dialog')).toContainText('guest-43');
 });

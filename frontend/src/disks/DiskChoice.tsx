@@ -6,7 +6,7 @@ import { type Column, DataTable } from '../ui/DataTable';
 import { NextStep } from '../ui/NextStep';
 import { selectionColumn } from '../ui/selection';
 import { DiskName } from './DiskName';
-import { describeContent, describeUse, type Disk, holdsData, MEDIA_LABELS } from './disks';
+import { describeClearing, describeContent, describeUse, type Disk, holdsData, MEDIA_LABELS } from './disks';
 
 const PAGE_SIZE = 8;
 
@@ -35,7 +35,17 @@ export function DiskChoice({ label, disks, selected, onChange, single, unfit, er
     const barred = obstacle(disk);
     if (barred) return <Text c={disk.state === 'online' ? 'dimmed' : 'var(--hb-bad)'}>{barred}</Text>;
     if (disk.usedBy) return describeUse(disk.usedBy);
-    return holdsData(disk) ? <Text c="var(--hb-warning)">{describeContent(disk)}</Text> : 'Empty';
+    if (holdsData(disk)) return <Text c="var(--hb-warning)">{describeContent(disk)}</Text>;
+    if (disk.clearing) return describeClearing(disk);
+    if (disk.content.kind === 'free') return 'Released by Hotblock';
+    return (
+      <>
+        No data found
+        <Text size="xs" c="dimmed">
+          It holds {disk.content.description}.
+        </Text>
+      </>
+    );
   }
 
   const radios: Column<Disk> = {

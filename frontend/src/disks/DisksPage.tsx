@@ -3,6 +3,7 @@ import { HardDrive, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useNavigate } from 'react-router';
 import { api, type Schemas, unwrap } from '../api/client';
+import { unchanged } from '../api/conditions';
 import { useDisks } from '../api/queries';
 import { formatBytes } from '../format/size';
 import { diskPath, type Health, useHealth } from '../health/health';
@@ -23,7 +24,16 @@ import { useAction } from '../ui/useAction';
 import { virtualDiskPath } from '../virtual-disks/VirtualDiskLink';
 import { DiskDetailsDialog, UnregisterDiskDialog } from './dialogs';
 import { DiskName, diskName } from './DiskName';
-import { describeContent, describeUse, type Disk, holdsData, mayBeImported, MEDIA_LABELS, type Media } from './disks';
+import {
+  describeClearing,
+  describeContent,
+  describeUse,
+  type Disk,
+  holdsData,
+  mayBeImported,
+  MEDIA_LABELS,
+  type Media,
+} from './disks';
 import { RegisterDisksDialog } from './RegisterDisksDialog';
 
 function usage(disk: Disk): string {
@@ -47,9 +57,9 @@ function Usage({ disk }: { disk: Disk }): ReactNode {
   return (
     <>
       <Text c="dimmed">{usage(disk)}</Text>
-      {holdsData(disk) && (
+      {(!!disk.clearing || holdsData(disk)) && (
         <Text size="xs" c="var(--hb-warning)">
-          {describeContent(disk)}
+          {describeClearing(disk) ?? describeContent(disk)}
         </Text>
       )}
       {mayBeImported(disk) && (
@@ -90,12 +100,13 @@ export function DisksPage(): ReactNode {
   const navigate = useNavigate();
   const { dialog, open } = useDialog();
   const probe = useAction({
-    mutationFn: (id: string) => unwrap(api.POST('/disks/{id}/probe', { params: { path: { id } } })),
+    mutationFn: (disk: Disk) =>
+      unwrap(api.POST('/disks/{id}/probe', { params: { path: { id: disk.id }, header: unchanged(disk) } })),
     onSuccess: (disk) => notifyDone(`${diskName(disk)} is ${disk.state}. Content: ${disk.content.description}.`),
   });
   const mark = useAction({
-    mutationFn: ({ id, media }: { id: string; media: Media }) =>
-      unwrap(api.PATCH('/disks/{id}', { params: { path: { id } }, body: { media } })),
+    mutationFn: ({ disk, media }: { disk: Disk; media: Media }) =>
+      unwrap(api.PATCH('/disks/{id}', { params: { path: { id: disk.id }, header: unchanged(disk) }, body: { media } })),
   });
 
   function actions(disk: Disk): Action[] {
@@ -107,12 +118,14 @@ export function DisksPage(): ReactNode {
         onClick: () => open((close) => <DiskDetailsDialog disk={disk} onClose={close} />),
       },
       { label: 'Health and tests', anyRole: true, onClick: () => void navigate(diskPath(disk.id)) },
-      { label: `Mark as ${MEDIA_LABELS[media]}`, onClick: () => mark.mutate({ id: disk.id, media }) },
-      { label: 'Probe', onClick: () => probe.mutate(disk.id) },
+      { label: `Mark as ${MEDIA_LABELS[media]}`, onClick: () => mark.mutate({ disk, media }) },
+      { label: 'Probe', onClick: () => probe.mutate(disk) },
       {
         label: 'Unregister',
         danger: true,
-        disabledReason: disk.usedBy && `In use: ${describeUse(disk.usedBy)}.`,
+        disabledReason: disk.usedBy
+          ? `In use: ${describeUse(disk.usedBy)}.`
+          : disk.clearing && !disk.clearing.error && 'It is being cleared.',
         onClick: () => open((close) => <UnregisterDiskDialog disk={disk} onClose={close} />),
       },
     ];

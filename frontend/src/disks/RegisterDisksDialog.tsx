@@ -1,4 +1,4 @@
-import { Button, Group, Input, NativeSelect, Text, TextInput } from '@mantine/core';
+import { Button, Checkbox, Group, Input, NativeSelect, Text, TextInput } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
@@ -32,25 +32,36 @@ export function RegisterDisksDialog({ onClose }: { onClose: () => void }): React
       selected: (selected, { path }) => (selected.length || path.trim() ? null : 'Select a disk, or enter a path.'),
     },
   });
+  // Paths that were refused for a label, and whether the user says that a host wrote it.
+  const [labelIgnored, setLabelIgnored] = useState<Record<string, boolean>>({});
+
+  async function registerOne(path: string, kind: Media | null | undefined): Promise<void> {
+    const body = { path, media: kind, ignoreLabel: labelIgnored[path] };
+    await unwrap(api.POST('/disks', { body })).catch((error: unknown) => {
+      if (error instanceof ApiError && error.problem.field === 'ignoreLabel') {
+        setLabelIgnored((others) => ({ ...others, [path]: false }));
+      }
+      throw error;
+    });
+  }
+
   const select = (paths: string[]): void => form.setFieldValue('selected', paths);
 
   /** Each disk stands alone: those that were registered stay so, and the dialog keeps the others. */
   async function register({ selected, path, pathMedia }: Values): Promise<void> {
     const refused = new Map<string, string>();
     for (const candidate of selected) {
-      await unwrap(api.POST('/disks', { body: { path: candidate, media: media[candidate] } })).catch(
-        (error: unknown) => {
-          if (!(error instanceof ApiError) || error.problem.code === 'unreachable') throw error;
-          refused.set(candidate, messageOf(error));
-        },
-      );
+      await registerOne(candidate, media[candidate]).catch((error: unknown) => {
+        if (!(error instanceof ApiError) || error.problem.code === 'unreachable') throw error;
+        refused.set(candidate, messageOf(error));
+      });
       form.setFieldValue('selected', (paths) => paths.filter((other) => other !== candidate));
     }
     const registered = selected.length - refused.size;
     if (refused.size > 0) {
       throw new Error(`Registered ${registered} of ${selected.length}. ${[...refused.values()].join(' ')}`);
     }
-    if (path.trim()) await unwrap(api.POST('/disks', { body: { path: path.trim(), media: pathMedia || null } }));
+    if (path.trim()) await registerOne(path.trim(), pathMedia || null);
     notifyDone(`Registered ${count(registered + (path.trim() ? 1 : 0), 'disk')}.`);
   }
 
@@ -139,6 +150,18 @@ export function RegisterDisksDialog({ onClose }: { onClose: () => void }): React
           {...form.getInputProps('pathMedia')}
         />
       </Group>
+      {Object.entries(labelIgnored).map(([path, ignored]) => (
+        <Checkbox
+          key={path}
+          label={`A host wrote the Hotblock label on ${path}: treat it as data`}
+          checked={ignored}
+          onChange={() => {
+            setLabelIgnored({ ...labelIgnored, [path]: !ignored });
+            const { selected, path: typed } = form.values;
+            if (!ignored && path !== typed.trim() && !selected.includes(path)) select([...selected, path]);
+          }}
+        />
+      ))}
     </FormDialog>
   );
 }

@@ -1,14 +1,16 @@
 import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { api, unwrap } from '../api/client';
+import { unchanged } from '../api/conditions';
 import { formatBytes } from '../format/size';
 import { count, formatNumber, humanize } from '../format/text';
 import { DestructiveDialog } from '../ui/DestructiveDialog';
 import { Dialog } from '../ui/Dialog';
 import { Facts } from '../ui/Facts';
+import { Notice } from '../ui/Notice';
 import { StateCell } from '../ui/StateCell';
 import { diskName } from './DiskName';
-import { describeUse, type Disk, MEDIA_LABELS } from './disks';
+import { describeClearing, describeUse, type Disk, MEDIA_LABELS } from './disks';
 
 interface Props {
   disk: Disk;
@@ -30,7 +32,7 @@ export function DiskDetailsDialog({ disk, onClose }: Props): ReactNode {
           Bay: disk.bay,
           'Hardware ID': disk.hardwareId,
           Use: disk.usedBy ? describeUse(disk.usedBy) : 'Unused',
-          Content: disk.content.description,
+          Content: describeClearing(disk) ?? disk.content.description,
           'I/O errors': formatNumber(disk.errorCount),
           ID: disk.id,
         }}
@@ -44,12 +46,15 @@ export function UnregisterDiskDialog({ disk, onClose }: Props): ReactNode {
     <DestructiveDialog
       title={`Unregister ${diskName(disk)}`}
       confirmLabel="Unregister"
-      onConfirm={() => unwrap(api.DELETE('/disks/{id}', { params: { path: { id: disk.id } } }))}
+      onConfirm={() =>
+        unwrap(api.DELETE('/disks/{id}', { params: { path: { id: disk.id }, header: unchanged(disk) } }))
+      }
       onClose={onClose}
     >
       <Text>
         Hotblock forgets this disk and its media setting. The data on it stays, and you can register it again.
       </Text>
+      {disk.clearing?.error && <Notice tone="warning">{describeClearing(disk)}</Notice>}
     </DestructiveDialog>
   );
 }

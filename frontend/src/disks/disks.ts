@@ -1,4 +1,5 @@
 import type { Schemas } from '../api/client';
+import { formatPercent } from '../charts/figures';
 
 export type Disk = Schemas['Disk'];
 export type Media = Disk['media'];
@@ -23,13 +24,21 @@ export function holdsData(disk: Disk): boolean {
 
 /** It is labelled as part of a pool or cache that this appliance does not have. */
 export function mayBeImported(disk: Disk): boolean {
-  return !disk.usedBy && ['pool-member', 'cache-member', 'shared-member'].includes(disk.content.kind);
+  return !disk.usedBy && disk.content.importable;
 }
 
 export function describeContent(disk: Disk): string {
   const { kind, description } = disk.content;
   // The service describes foreign data in a phrase, and a label that it cannot read in a sentence.
   return holdsData(disk) && kind !== 'unknown-format' ? `Holds ${description}` : description;
+}
+
+/** What becomes of hosts' data on an SSD that has left a cache, while it still has some. */
+export function describeClearing({ clearing }: Disk): string | undefined {
+  if (!clearing) return undefined;
+  return clearing.error
+    ? `It still holds hosts’ data, and could not be cleared: ${clearing.error}`
+    : `Being cleared (${formatPercent(clearing.progress)})`;
 }
 
 export function isAvailable(disk: Disk): boolean {

@@ -1,7 +1,7 @@
 import { Group, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { DiskName, diskName } from '../disks/DiskName';
-import type { Disk } from '../disks/disks';
+import { type Disk, disksWithIds } from '../disks/disks';
 import { formatBytes } from '../format/size';
 import { ActionButton } from '../ui/actions';
 import { type Column, DataTable } from '../ui/DataTable';
@@ -9,7 +9,7 @@ import type { OpenDialog } from '../ui/Dialog';
 import { StateCell } from '../ui/StateCell';
 import { isRedundant } from './levels';
 import { isOut, type Member, type Pool } from './pools';
-import { RebuildDialog, ReplaceDialog } from './replacements';
+import { CallOffDialog, PutBackDialog, ReplaceDialog } from './replacements';
 
 interface Row {
   member: Member;
@@ -19,8 +19,10 @@ interface Row {
 
 const isBack = ({ member, disk }: Row): boolean => isOut(member) && disk.state !== 'missing';
 
-function advice({ member, disk }: Row): string | null | undefined {
-  if (member.state === 'failed') return 'It gave errors. Replace it, or rebuild it if a cable or a bay was at fault.';
+function advice({ member, disk }: Row, disks: Disk[]): string | null | undefined {
+  const [successor] = disksWithIds(disks, member.replacement ? [member.replacement] : []);
+  if (successor) return `It is being copied to ${diskName(successor)}, and serves until that is done.`;
+  if (member.state === 'failed') return 'It gave errors. Replace it, or put it back if a cable or a bay was at fault.';
   if (member.state === 'stale') return 'It is back, but out of date. It is rebuilt by itself in a while.';
   return disk.error;
 }
@@ -30,32 +32,24 @@ export function Members({ pool, disks, open }: { pool: Pool; disks: Disk[]; open
     const disk = disks.find(({ id }) => id === member.id);
     return disk ? { member, disk, position } : [];
   });
-  const offline = pool.state === 'offline';
+  // Nothing could be rebuilt or copied otherwise.
+  const repairable = isRedundant(pool.raid) && pool.state !== 'offline';
 
   function actions(row: Row): ReactNode {
-    const { disk } = row;
-    const disabledReason = offline && 'The pool is offline. Put its disks back first.';
+    const offer = (label: string, Dialog: typeof ReplaceDialog): ReactNode => (
+      <ActionButton
+        variant="default"
+        size="xs"
+        aria-label={`${label} ${diskName(row.disk)}`}
+        onClick={() => open((close) => <Dialog pool={pool} old={row.disk} onClose={close} />)}
+      >
+        {label}
+      </ActionButton>
+    );
     return (
       <Group gap="xs" wrap="nowrap" justify="flex-end">
-        {isBack(row) && !offline && (
-          <ActionButton
-            variant="default"
-            size="xs"
-            aria-label={`Rebuild ${diskName(disk)}`}
-            onClick={() => open((close) => <RebuildDialog pool={pool} old={disk} onClose={close} />)}
-          >
-            Rebuild
-          </ActionButton>
-        )}
-        <ActionButton
-          variant="default"
-          size="xs"
-          aria-label={`Replace ${diskName(disk)}`}
-          disabledReason={disabledReason}
-          onClick={() => open((close) => <ReplaceDialog pool={pool} old={disk} onClose={close} />)}
-        >
-          Replace
-        </ActionButton>
+        {isBack(row) && offer('Put back', PutBackDialog)}
+        {row.member.replacement ? offer('Stop copying', CallOffDialog) : offer('Replace', ReplaceDialog)}
       </Group>
     );
   }
@@ -70,9 +64,9 @@ export function Members({ pool, disks, open }: { pool: Pool; disks: Disk[]; open
     },
     {
       header: 'State',
-      cell: (row) => <StateCell state={row.member.state} error={offline ? row.disk.error : advice(row)} />,
+      cell: (row) => <StateCell state={row.member.state} error={repairable ? advice(row, disks) : row.disk.error} />,
     },
   );
-  if (isRedundant(pool.raid)) columns.push({ header: 'Actions', control: true, cell: actions });
+  if (repairable) columns.push({ header: 'Actions', control: true, cell: actions });
   return <DataTable label="Members" rows={rows} columns={columns} rowKey={({ disk }) => disk.id} />;
 }

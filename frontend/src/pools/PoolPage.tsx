@@ -6,16 +6,18 @@ import { useDisks, usePools, useVirtualDisks } from '../api/queries';
 import { formatPercent } from '../charts/figures';
 import { count } from '../format/text';
 import { SimulatedBadge, StateBadge } from '../ui/badges';
-import { useDialog } from '../ui/Dialog';
+import { type OpenDialog, useDialog } from '../ui/Dialog';
 import { EmptyState } from '../ui/EmptyState';
 import { Facts } from '../ui/Facts';
 import { Loaded } from '../ui/Loaded';
 import { Notice } from '../ui/Notice';
 import { Page, Section } from '../ui/Page';
 import { VirtualDiskLink } from '../virtual-disks/VirtualDiskLink';
+import { DamageCard } from './DamageCard';
 import { isRedundant, levelLabel } from './levels';
 import { Members } from './Members';
-import { describeTolerance, type Pool } from './pools';
+import { OlderCopiesNotice } from './OlderCopies';
+import { describeTolerance, isOnlyCopying, NO_REPLACEMENT, type Pool } from './pools';
 import { ScrubCard } from './ScrubCard';
 import { Space } from './Space';
 import { SparesCard } from './SparesCard';
@@ -47,14 +49,22 @@ export function PoolPage(): ReactNode {
   );
 }
 
-function Condition({ pool: { state, error, rebuild } }: { pool: Pool }): ReactNode {
+function Condition({ pool, open }: { pool: Pool; open: OpenDialog }): ReactNode {
+  const { state, error, rebuild } = pool;
+  if (pool.olderCopies) return <OlderCopiesNotice pool={pool} open={open} />;
   if (state === 'offline') return error && <Notice tone="bad">{error}</Notice>;
   if (rebuild) {
+    const copies = isOnlyCopying(pool);
+    const title = rebuild.error
+      ? `The ${copies ? 'copy' : 'rebuild'} is stuck`
+      : copies
+        ? 'Copying a disk'
+        : 'Rebuilding';
     return (
-      <Notice tone={rebuild.error ? 'bad' : 'info'} title={rebuild.error ? 'The rebuild is stuck' : 'Rebuilding'}>
+      <Notice tone={rebuild.error ? 'bad' : 'info'} title={title}>
         <Stack gap="xs">
           <Text>
-            {formatPercent(rebuild.progress)} is rebuilt.{' '}
+            {formatPercent(rebuild.progress)} is {copies ? 'copied' : 'rebuilt'}.{' '}
             {rebuild.error
               ? `${rebuild.error} It is tried again by itself.`
               : 'It gives way to hosts, and goes on after a restart.'}
@@ -67,7 +77,10 @@ function Condition({ pool: { state, error, rebuild } }: { pool: Pool }): ReactNo
   return (
     state === 'degraded' && (
       <Notice tone="warning" title="The pool is degraded">
-        {error} Hosts are still served. Replace each disk that is out, or rebuild it if it is back.
+        {error}{' '}
+        {isRedundant(pool.raid)
+          ? 'Hosts are still served. Replace each disk that is out, or put it back.'
+          : NO_REPLACEMENT}
       </Notice>
     )
   );
@@ -90,7 +103,7 @@ function Details({ pool }: { pool: Pool }): ReactNode {
         </>
       }
     >
-      <Condition pool={pool} />
+      <Condition pool={pool} open={open} />
       <Section title="Overview">
         <Facts
           facts={{
@@ -111,11 +124,12 @@ function Details({ pool }: { pool: Pool }): ReactNode {
       <Loaded query={disks}>
         {(all) => (
           <>
+            <DamageCard pool={pool} disks={all} open={open} />
             <Members pool={pool} disks={all} open={open} />
             {isRedundant(raid) && (
               <SimpleGrid cols={{ base: 1, md: 2 }} spacing="lg">
                 <SparesCard pool={pool} disks={all} open={open} />
-                <ScrubCard pool={pool} open={open} />
+                <ScrubCard pool={pool} disks={all} open={open} />
               </SimpleGrid>
             )}
           </>

@@ -2,18 +2,22 @@ import { Group, NativeSelect, Stack, Text } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import type { ReactNode } from 'react';
 import { api, unwrap } from '../api/client';
+import { unchanged } from '../api/conditions';
+import { diskName } from '../disks/DiskName';
+import { type Disk, disksWithIds } from '../disks/disks';
 import { formatBytes } from '../format/size';
 import { formatDateTime } from '../format/time';
 import { JobsOn } from '../jobs/JobsOn';
 import { announceOutcome, followJob, type Job } from '../jobs/jobs';
 import { ActionButton } from '../ui/actions';
+import { DataTable } from '../ui/DataTable';
 import type { OpenDialog } from '../ui/Dialog';
 import { Facts } from '../ui/Facts';
 import { FormDialog } from '../ui/FormDialog';
-import { Notice } from '../ui/Notice';
 import { Section } from '../ui/Page';
 import { useAction } from '../ui/useAction';
 import type { Pool } from './pools';
+import { RANGE_COLUMNS, rangeKey } from './Ranges';
 
 const USUAL_DAYS = [0, 1, 7, 14, 30, 90, 180];
 
@@ -27,7 +31,8 @@ function describeSchedule(days: number): string {
 function describeResult(last: NonNullable<Pool['scrub']['last']>): string {
   const findings = [
     last.repairedBytes > 0 && `${formatBytes(last.repairedBytes)} was unreadable and is repaired`,
-    last.mismatchedBytes > 0 && `${formatBytes(last.mismatchedBytes)} disagreed between disks and was made to agree`,
+    last.mismatchedBytes > 0 && `${formatBytes(last.mismatchedBytes)} disagreed between disks`,
+    last.undecidedBytes > 0 && `${formatBytes(last.undecidedBytes)} is undecided`,
     last.lostBytes > 0 && `${formatBytes(last.lostBytes)} is lost`,
   ].filter(Boolean);
   return `${formatBytes(last.checkedBytes)} checked: ${findings.join('; ') || 'nothing was wrong'}.`;
@@ -36,7 +41,7 @@ function describeResult(last: NonNullable<Pool['scrub']['last']>): string {
 function ScheduleDialog({ pool, onClose }: { pool: Pool; onClose: () => void }): ReactNode {
   const form = useForm({ initialValues: { scrubEveryDays: String(pool.scrubEveryDays) } });
   const offered = [...new Set([...USUAL_DAYS, pool.scrubEveryDays])].toSorted((a, b) => a - b);
-  const params = { path: { name: pool.name } };
+  const params = { path: { name: pool.name }, header: unchanged(pool) };
   return (
     <FormDialog
       title={`Scrub schedule of ${pool.name}`}
@@ -58,11 +63,11 @@ function ScheduleDialog({ pool, onClose }: { pool: Pool; onClose: () => void }):
   );
 }
 
-export function ScrubCard({ pool, open }: { pool: Pool; open: OpenDialog }): ReactNode {
+export function ScrubCard({ pool, disks, open }: { pool: Pool; disks: Disk[]; open: OpenDialog }): ReactNode {
   const { name } = pool;
   const { progress, last, nextAt } = pool.scrub;
   const scrub = useAction({
-    mutationFn: () => unwrap(api.POST('/pools/{name}/scrubs', { params: { path: { name } } })),
+    mutationFn: () => unwrap(api.POST('/pools/{name}/scrubs', { params: { path: { name }, header: unchanged(pool) } })),
     onSuccess: (job) => announceOutcome(followJob(job), `The scrub of ${name} has ended.`),
   });
   const actions = (
@@ -91,12 +96,6 @@ export function ScrubCard({ pool, open }: { pool: Pool; open: OpenDialog }): Rea
     <Section title="Scrub" actions={actions}>
       <Stack>
         <JobsOn subject={name} only={isScrub} />
-        {!!last?.lostBytes && (
-          <Notice tone="bad">
-            Some data is unreadable beyond repair. Hosts get an I/O error when they read it. Writing over it, as from a
-            backup, mends it.
-          </Notice>
-        )}
         <Facts
           facts={{
             Schedule: describeSchedule(pool.scrubEveryDays),
@@ -105,6 +104,18 @@ export function ScrubCard({ pool, open }: { pool: Pool; open: OpenDialog }): Rea
             Result: last && describeResult(last),
           }}
         />
+        {!!last?.corrected.length && (
+          <DataTable
+            label="Corrected ranges"
+            rows={last.corrected}
+            columns={[
+              { header: 'Corrected on', cell: ({ disk }) => disksWithIds(disks, [disk]).map(diskName) },
+              ...RANGE_COLUMNS,
+            ]}
+            rowKey={(range) => `${range.disk} ${rangeKey(range)}`}
+            pageSize={5}
+          />
+        )}
       </Stack>
     </Section>
   );

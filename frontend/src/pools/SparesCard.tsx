@@ -2,6 +2,7 @@ import { Group, Stack, Text } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import type { ReactNode } from 'react';
 import { api, unwrap } from '../api/client';
+import { unchanged } from '../api/conditions';
 import { useDisks } from '../api/queries';
 import { DiskChoice } from '../disks/DiskChoice';
 import { DiskName } from '../disks/DiskName';
@@ -24,7 +25,7 @@ function SparesDialog({ pool, onClose }: { pool: Pool; onClose: () => void }): R
   });
   const { spares } = form.values;
   const doomed = toWipe(disks, spares);
-  const params = { path: { name: pool.name } };
+  const params = { path: { name: pool.name }, header: unchanged(pool) };
   return (
     <FormDialog
       title={`Spares of ${pool.name}`}

@@ -1,18 +1,20 @@
 import { Text } from '@mantine/core';
 import { api, unwrap } from '../api/client';
+import { unchanged } from '../api/conditions';
 import { count } from '../format/text';
 import type { Action } from '../ui/actions';
 import { DestructiveDialog } from '../ui/DestructiveDialog';
 import type { OpenDialog } from '../ui/Dialog';
 import type { Pool } from './pools';
 
-export function poolActions({ name, disks, spares }: Pool, carved: number, open: OpenDialog): Action[] {
+export function poolActions(pool: Pool, carved: number, open: OpenDialog): Action[] {
+  const { name, disks, spares } = pool;
   const confirm = (): void =>
     open((close) => (
       <DestructiveDialog
         title={`Delete pool ${name}`}
         confirmLabel="Delete"
-        onConfirm={() => unwrap(api.DELETE('/pools/{name}', { params: { path: { name } } }))}
+        onConfirm={() => unwrap(api.DELETE('/pools/{name}', { params: { path: { name }, header: unchanged(pool) } }))}
         onClose={close}
       >
         <Text>

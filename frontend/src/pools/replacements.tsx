@@ -2,6 +2,7 @@ import { Text } from '@mantine/core';
 import { isNotEmpty, useForm } from '@mantine/form';
 import type { ReactNode } from 'react';
 import { api, type Schemas, unwrap } from '../api/client';
+import { unchanged } from '../api/conditions';
 import { useDisks } from '../api/queries';
 import { DiskChoice } from '../disks/DiskChoice';
 import { diskName } from '../disks/DiskName';
@@ -9,7 +10,6 @@ import type { Disk } from '../disks/disks';
 import { consentError, toWipe, WipeConsent } from '../disks/WipeConsent';
 import { announceOutcome, followJob } from '../jobs/jobs';
 import { FormDialog } from '../ui/FormDialog';
-import { Notice } from '../ui/Notice';
 import { type Pool, tooSmall } from './pools';
 
 interface Props {
@@ -19,9 +19,12 @@ interface Props {
 }
 
 /** A rebuild can take days, so nobody waits for it. */
-async function startReplacement(name: string, body: Schemas['Replacement']): Promise<void> {
-  const job = await unwrap(api.POST('/pools/{name}/replacements', { params: { path: { name } }, body }));
-  announceOutcome(followJob(job), `A disk of ${name} is rebuilt.`);
+async function startReplacement(pool: Pool, body: Schemas['Replacement'], done: string): Promise<void> {
+  const { name } = pool;
+  const job = await unwrap(
+    api.POST('/pools/{name}/replacements', { params: { path: { name }, header: unchanged(pool) }, body }),
+  );
+  announceOutcome(followJob(job), done);
 }
 
 export function ReplaceDialog({ pool, old, onClose }: Props): ReactNode {
@@ -41,16 +44,21 @@ export function ReplaceDialog({ pool, old, onClose }: Props): ReactNode {
       size={720}
       submitLabel="Replace"
       form={form}
-      onSubmit={(values) => startReplacement(pool.name, { old: old.id, new: values.new, wipe: doomed.length > 0 })}
+      onSubmit={(values) =>
+        startReplacement(
+          pool,
+          { old: old.id, new: values.new, wipe: doomed.length > 0 },
+          `${diskName(old)} of ${pool.name} is replaced.`,
+        )
+      }
       onClose={onClose}
     >
-      <Text>The new disk is rebuilt from the others, while hosts go on working.</Text>
-      {works && (
-        <Notice tone="warning">
-          This disk still works. It leaves the pool at once, so the pool survives one failure fewer until the rebuild
-          ends.
-        </Notice>
-      )}
+      <Text>
+        {works
+          ? 'This disk is copied to the new one, and stays in the pool until that is done. Leave it connected.'
+          : 'The new disk is rebuilt from the others.'}{' '}
+        Hosts go on working.
+      </Text>
       <DiskChoice
         label="Replacements"
         single
@@ -65,19 +73,33 @@ export function ReplaceDialog({ pool, old, onClose }: Props): ReactNode {
   );
 }
 
-export function RebuildDialog({ pool, old, onClose }: Props): ReactNode {
+export function PutBackDialog({ pool, old, onClose }: Props): ReactNode {
   return (
     <FormDialog
-      title={`Rebuild ${diskName(old)}`}
-      submitLabel="Rebuild"
+      title={`Put back ${diskName(old)}`}
+      submitLabel="Put back"
       form={useForm({ initialValues: {} })}
-      onSubmit={() => startReplacement(pool.name, { old: old.id, new: old.id })}
+      onSubmit={() => startReplacement(pool, { old: old.id, new: old.id }, `${diskName(old)} is back in ${pool.name}.`)}
       onClose={onClose}
     >
       <Text>
-        What it holds is out of date, so it is overwritten from the other disks while hosts go on working. If the disk
-        itself was at fault, rather than a cable or a bay, replace it instead.
+        If it has missed no write, it rejoins at once. Otherwise it is rebuilt from the other disks while hosts go on
+        working. If the disk itself was at fault, rather than a cable or a bay, replace it instead.
       </Text>
+    </FormDialog>
+  );
+}
+
+export function CallOffDialog({ pool, old, onClose }: Props): ReactNode {
+  return (
+    <FormDialog
+      title={`Stop copying ${diskName(old)}`}
+      submitLabel="Stop copying"
+      form={useForm({ initialValues: {} })}
+      onSubmit={() => startReplacement(pool, { old: old.id, new: old.id }, `${diskName(old)} stays in ${pool.name}.`)}
+      onClose={onClose}
+    >
+      <Text>This disk stays in the pool, and the one that it was being copied to becomes unused.</Text>
     </FormDialog>
   );
 }

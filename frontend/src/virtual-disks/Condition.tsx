@@ -5,6 +5,7 @@ import { LossNotice } from '../cache/LossNotice';
 import { formatPercent } from '../charts/figures';
 import type { OpenDialog } from '../ui/Dialog';
 import { Notice } from '../ui/Notice';
+import { UnknownDiskNotice } from './ConfirmDisk';
 import { LockLostNotice } from './RbdLock';
 
 /** Why a virtual disk is not fully in service, if it is not. */
@@ -21,6 +22,7 @@ export function Condition({ disk, open }: { disk: Schemas['VirtualDisk']; open: 
     );
   }
   if (disk.rbd?.lockLost) return <LockLostNotice disk={disk} open={open} />;
+  if (disk.needsDiskConfirmation) return <UnknownDiskNotice disk={disk} open={open} />;
   if (disk.cache?.hasLoss) return <LossNotice disk={disk} open={open} />;
   return error && <Notice tone={disk.state === 'offline' ? 'bad' : 'warning'}>{error}</Notice>;
 }

@@ -15,7 +15,12 @@ export interface CreateValues extends ExportValues {
 
 /** Part of a Hotblock pool or cache is never adopted. */
 export function isAdoptable(disk: Schemas['Disk']): boolean {
-  return !disk.usedBy && disk.state === 'online' && ['blank', 'free', 'foreign'].includes(disk.content.kind);
+  return (
+    !disk.usedBy &&
+    !disk.clearing &&
+    disk.state === 'online' &&
+    ['blank', 'free', 'foreign'].includes(disk.content.kind)
+  );
 }
 
 export function createErrors(values: CreateValues, pools: Schemas['Pool'][]): Record<string, string> {

@@ -57,7 +57,7 @@ class ConditionalRoutes implements WebMvcConfigurer, HandlerMethodArgumentResolv
             return true;
         }
         var web = new ServletWebRequest(request, response);
-        Conditions conditions = conditionsOf(request, response);
+        Conditions conditions = conditionsOf(request);
         if (conditions.addressHolder()) {
             var holder = subjects.holderOf(route).orElseThrow(ConditionalRoutes::unsupported);
             conditions.requireOfHolder(subjects.presentTag(holder, web));
@@ -85,16 +85,12 @@ class ConditionalRoutes implements WebMvcConfigurer, HandlerMethodArgumentResolv
             @Nullable ModelAndViewContainer model,
             NativeWebRequest web,
             @Nullable WebDataBinderFactory binders) {
-        return conditionsOf(
-                web.getNativeRequest(HttpServletRequest.class), web.getNativeResponse(HttpServletResponse.class));
+        return conditionsOf(web.getNativeRequest(HttpServletRequest.class));
     }
 
-    private Conditions conditionsOf(HttpServletRequest request, HttpServletResponse response) {
+    private Conditions conditionsOf(HttpServletRequest request) {
         return new Conditions(
-                tagsIn(request, HttpHeaders.IF_MATCH),
-                tagsIn(request, HttpHeaders.IF_NONE_MATCH),
-                tags::of,
-                tag -> response.setHeader(HttpHeaders.ETAG, tag));
+                tagsIn(request, HttpHeaders.IF_MATCH), tagsIn(request, HttpHeaders.IF_NONE_MATCH), tags::of);
     }
 
     /** A header without a tag is refused: it is most likely a script's empty variable. */

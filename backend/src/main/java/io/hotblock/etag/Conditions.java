@@ -2,35 +2,26 @@ package io.hotblock.etag;
 
 import io.hotblock.problem.Refusal;
 import java.util.List;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.ETag;
 import org.springframework.http.HttpStatus;
 
 /**
- * A request's If-Match and If-None-Match, and its reply's ETag. A route that takes this as a parameter has them. The
- * tag covers a resource's identity and settings, given as values that Jackson can write, and never its live figures.
+ * A request's If-Match and If-None-Match. A route that takes this as a parameter checks them itself.
  */
 public final class Conditions {
     /** For a change that no request has asked for. */
-    public static final Conditions NONE = new Conditions(List.of(), List.of(), settings -> "", tag -> {});
+    public static final Conditions NONE = new Conditions(List.of(), List.of(), settings -> "");
 
     private final List<ETag> ifMatch;
     private final List<ETag> ifNoneMatch;
     private final Function<Object, String> tagger;
-    private final Consumer<String> header;
 
-    Conditions(List<ETag> ifMatch, List<ETag> ifNoneMatch, Function<Object, String> tagger, Consumer<String> header) {
+    Conditions(List<ETag> ifMatch, List<ETag> ifNoneMatch, Function<Object, String> tagger) {
         this.ifMatch = ifMatch;
         this.ifNoneMatch = ifNoneMatch;
         this.tagger = tagger;
-        this.header = header;
-    }
-
-    /** Gives the reply its ETag. Read the settings with the reply's body or before it, never after. */
-    public void announce(Object settings) {
-        header.accept(tagger.apply(settings));
     }
 
     /**

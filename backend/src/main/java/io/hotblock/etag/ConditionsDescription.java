@@ -29,7 +29,7 @@ class ConditionsDescription implements OperationCustomizer {
     public Operation customize(Operation operation, HandlerMethod route) {
         boolean checksItself = ConditionalRoutes.hasConditions(route);
         var reply = operation.getResponses().get("200");
-        if (reply != null && (checksItself || Subjects.isTagged(route))) {
+        if (reply != null && Subjects.isTagged(route)) {
             reply.addHeaderObject(
                     HttpHeaders.ETAG,
                     new Header()

@@ -33,7 +33,7 @@ class ConditionsTest extends StorageFixture {
     private static Map<String, ?> export(String secret) {
         return Map.of(
                 "protocols",
-                List.of("nbd", "iscsi"),
+                List.of("iscsi"),
                 "allow",
                 List.of("127.0.0.1"),
                 "chap",
@@ -81,6 +81,19 @@ class ConditionsTest extends StorageFixture {
         succeeded(send("PUT", CACHE + "/pins", "If-Match", read, pins));
         refused(send("PUT", CACHE + "/pins", "If-Match", read, Map.of("ranges", List.of())), FAILED);
 
+        // A row of a list has the tag, and a route that only acts on a thing takes that thing's.
+        for (String list : List.of("/disks", "/pools", "/virtual-disks", "/shared-caches", "/users", "/alert-channels")) {
+            var row = get(list).get(0);
+            String key = row.path(list.equals("/disks") ? "id" : "name").asString();
+            assertThat(row.path("etag").asString()).as(list).isEqualTo(tagOf(list + "/" + key));
+        }
+        String other = tagOf("/users/eve");
+        refused(send("POST", "/pools/tank/scrubs", "If-Match", other, Map.of()), FAILED);
+        succeeded(send("POST", "/pools/tank/scrubs", "If-Match", tagOf("/pools/tank"), Map.of()));
+        refused(send("POST", "/disks/" + spare + "/probe", "If-Match", other, Map.of()), FAILED);
+        refused(send("POST", CACHE + "/write-back", "If-Match", tagOf("/virtual-disks/vm"), Map.of()), FAILED);
+        refused(send("POST", "/pools/gone/scrubs", "If-Match", other, Map.of()), FAILED);
+
         // The pins have changed the cache's figures, and the spare's use has changed.
         box.restart();
         lastTags.forEach((path, tag) -> assertThat(tagOf(path)).as(path).isEqualTo(tag));
@@ -94,11 +107,31 @@ class ConditionsTest extends StorageFixture {
         send("DELETE", EXPORT, "If-Match", "\"other\", " + tagOf(EXPORT), Map.of())
                 .ok();
 
+        aNewThingOfTheSameNameIsAnother();
+
         var described = get("/openapi.json").get("paths").get("/api/v1/virtual-disks/{name}/export");
         assertThat(described.at("/get/responses/200/headers").has("ETag")).isTrue();
         assertThat(described.at("/put/parameters").toString())
                 .contains("If-Match", "IdempotencyKey")
                 .doesNotContain("conditions");
+    }
+
+    private void aNewThingOfTheSameNameIsAnother() {
+        carve("again", "tank", MIB).ok();
+        String old = tagOf("/virtual-disks/again");
+        box.delete("/virtual-disks/again").ok();
+        carve("again", "tank", MIB).ok();
+        refused(send("DELETE", "/virtual-disks/again", "If-Match", old, Map.of()), FAILED);
+        refused(exportAnew(old), FAILED);
+        exportAnew(tagOf("/virtual-disks/again")).ok();
+        refused(exportAnew(tagOf("/virtual-disks/again")), FAILED);
+    }
+
+    private Reply exportAnew(String holderTag) {
+        return box.send(box.request("/virtual-disks/again/export")
+                .header("If-Match", holderTag)
+                .header("If-None-Match", "*")
+                .PUT(BodyPublishers.ofString("{\"protocols\": [\"nbd\"], \"allow\": []}")));
     }
 
     private void race(String method, String path, IntFunction<Object> body) {
