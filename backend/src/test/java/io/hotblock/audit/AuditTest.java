@@ -153,13 +153,13 @@ class AuditTest extends SharedAppliance {
                 .asString();
         next();
         box.delete("/tokens/" + token).ok();
-        next();
+        await().until(() -> box.get("/audit?search=DELETE+" + token).ok().size() == 1);
 
         assertThat(box.get("/audit?search=%22bay+seven%22").ok()).hasSize(4);
         assertThat(box.get("/audit?search=%22seven+bay%22").ok()).isEmpty();
         assertThat(box.get("/audit?search=seven+scan+admin").ok()).hasSize(1);
         assertThat(box.get("/audit?search=seven+DELETE").ok()).hasSize(1);
-        assertThat(box.get("/audit?search=nightly+revoke").ok()).hasSize(1);
+        assertThat(box.get("/audit?search=nightly+DELETE").ok()).hasSize(1);
     }
 
     @Test
