@@ -52,12 +52,13 @@ fn run(options: &Options) -> Result<()> {
 
     let micros = |quantile| total.latency_nanos.value_at_quantile(quantile) as f64 / 1e3;
     println!(
-        r#"{{"requests": {}, "bytes": {}, "seconds": {seconds}, "p50Micros": {}, "p99Micros": {}, "p999Micros": {}}}"#,
+        r#"{{"requests": {}, "bytes": {}, "seconds": {seconds}, "p50Micros": {}, "p99Micros": {}, "p999Micros": {}, "worstMicros": {}}}"#,
         total.latency_nanos.len(),
         total.bytes,
         micros(0.5),
         micros(0.99),
         micros(0.999),
+        micros(1.0),
     );
     Ok(())
 }

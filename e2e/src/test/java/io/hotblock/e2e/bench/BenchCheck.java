@@ -20,6 +20,7 @@ class BenchCheck {
             new Part("iscsi", Iscsi::measure),
             new Part("disks", SeveralDisks::measure),
             new Part("slow", SlowDisks::measure, Target.MISSES),
+            new Part("storms", Storms::measure, Target.STORMS),
             new Part("memory", Memory::measure, Target.MEMORY),
             new Part("growth", Growth::measure, Target.GROWTH),
             new Part("limits", Limits::measure, Target.LIMITS));

@@ -29,14 +29,20 @@ final class Disks {
         return file;
     }
 
-    /** Makes a virtual disk of the file, and returns its NBD URL. */
+    /**
+     * Makes a virtual disk of the file, and returns its NBD URL. As with the peers, a write waits for stable storage
+     * only if its host asks for that.
+     */
     static String adopt(Appliance appliance, String name, Path file) throws Exception {
         Api api = appliance.api();
         api.call(
                 "POST",
                 "/virtual-disks",
                 Map.of("name", name, "adoptDisk", api.addDisk(file, "hdd"), "exclusive", true));
-        return api.export(name);
+        var export = Map.of("protocols", List.of("nbd"), "allow", List.of("127.0.0.1"), "durableWrites", List.of());
+        return api.call("PUT", "/virtual-disks/" + name + "/export", export)
+                .required("nbdUrl")
+                .asString();
     }
 
     static String ofNoise(Appliance appliance, String name, long sizeBytes) throws Exception {

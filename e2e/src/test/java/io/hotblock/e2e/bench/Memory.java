@@ -13,7 +13,7 @@ import java.util.Map;
 final class Memory {
     /** Java's own data stands still: its heap is resident from the start, and only the small compiler runs. */
     static final Map<String, String> STEADY_JAVA =
-            Map.of("HOTBLOCK_JAVA_OPTS", "-Xms256m -Xmx256m -XX:+AlwaysPreTouch -XX:TieredStopAtLevel=1");
+            Map.of("HOTBLOCK_JAVA_OPTS", "-XX:+UseSerialGC -Xms256m -Xmx256m -XX:+AlwaysPreTouch -XX:TieredStopAtLevel=1");
 
     private static final int SUB_BLOCK_BYTES = 4 * Tools.KIB;
 

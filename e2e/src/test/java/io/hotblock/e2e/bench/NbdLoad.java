@@ -57,6 +57,7 @@ final class NbdLoad {
                 report.required("bytes").asDouble() / tookSeconds,
                 report.required("p50Micros").asDouble(),
                 report.required("p999Micros").asDouble(),
+                report.required("worstMicros").asDouble(),
                 1e6 * cpuSeconds / requests);
     }
 

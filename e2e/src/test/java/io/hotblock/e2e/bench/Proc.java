@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /** What the kernel knows of a process. */
 final class Proc {
@@ -25,20 +26,25 @@ final class Proc {
     }
 
     static double engineCpuSeconds(long pid) throws IOException {
+        return threadCpuSeconds(pid, name -> name.startsWith("engine-loop"));
+    }
+
+    /** Of the present threads with such names, to the nanosecond. */
+    static double threadCpuSeconds(long pid, Predicate<String> named) throws IOException {
         long nanos = 0;
         try (var threads = Files.newDirectoryStream(of(pid, "task"))) {
             for (Path thread : threads) {
                 try {
-                    if (Files.readString(thread.resolve("comm")).startsWith("engine-loop")) {
+                    if (named.test(Files.readString(thread.resolve("comm")))) {
                         nanos += Long.parseLong(
                                 Files.readString(thread.resolve("schedstat")).split(" ", 2)[0]);
                     }
                 } catch (NoSuchFileException ended) {
-                    // The engine's loops never end, so it was another thread.
+                    // It is no longer one of the present threads.
                 }
             }
         }
-        assertThat(nanos).as("CPU time of the engine's loops").isPositive();
+        assertThat(nanos).as("CPU time of the threads").isPositive();
         return nanos / 1e9;
     }
 
@@ -56,6 +62,11 @@ final class Proc {
             }
         }
         return bytes;
+    }
+
+    /** All of it. A page that is mapped several times, as ZGC's are, counts once. */
+    static long proportionalBytes(long pid) throws IOException {
+        return number(of(pid, "smaps_rollup"), "Pss:") * Tools.KIB;
     }
 
     /** To any storage, directly or through the page cache. */

@@ -11,6 +11,7 @@ enum Target {
     MEMORY("RAM, with history"),
     GROWTH("A cache ten times larger"),
     LIMITS("A 2.4 TB cache"),
+    STORMS("A host's worst wait"),
     IDLE("Idle");
 
     final String beginning;

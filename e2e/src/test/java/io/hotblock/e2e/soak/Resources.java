@@ -17,7 +17,7 @@ import java.util.stream.Stream;
  */
 record Resources(long heapKib, long nativeKib, ThreadCounts threads, long descriptors) {
     /** With these, all of the heap is resident and can be subtracted, and a collection leaves no dead objects. */
-    static final String JAVA_OPTIONS = "-XX:+AlwaysPreTouch -XX:MarkSweepAlwaysCompactCount=1";
+    static final String JAVA_OPTIONS = "-XX:+UseSerialGC -Xmn64m -XX:+AlwaysPreTouch -XX:MarkSweepAlwaysCompactCount=1";
 
     /** Room for the JIT compiler's output, the store's cache, spare buffers and idle threads, which are all bounded. */
     static final Resources TOLERANCE = new Resources(8 * KIB, 32 * KIB, new ThreadCounts(8, 16), 4);
