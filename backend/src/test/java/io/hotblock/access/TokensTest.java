@@ -9,8 +9,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Clock;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class TokensTest extends SharedAppliance {
@@ -52,7 +55,7 @@ class TokensTest extends SharedAppliance {
                 .asString();
     }
 
-    private String skippedIn(String backup) {
+    private String skippedIn(Object backup) {
         return box.post("/restores?wait=true", backup)
                 .ok()
                 .requiredAt("/result/skipped")
@@ -77,6 +80,23 @@ class TokensTest extends SharedAppliance {
         assertThat(skippedIn(backup)).contains("first", "second", "third", "was revoked");
         assertThat(List.of(first.role(), second.role(), third.role(), apart.role()))
                 .containsExactly("", "", "", "viewer");
+    }
+
+    @Test
+    void aTokenThatWasRevokedBeforeRevocationsWereRecordedStaysRevoked() {
+        String kept = Secrets.sha256Hex("kept");
+        var row = new TokenTable.Row(
+                UUID.randomUUID(), "kept", "admin", Role.VIEWER, kept, Instant.EPOCH, null, null, false);
+        box.bean(TokenTable.class).change(List.of(), List.of(row));
+        var tokens = Stream.of(kept, Secrets.sha256Hex("revoked"))
+                .map(hash -> Map.of("name", "old", "owner", "admin", "role", "viewer", "sha256", hash))
+                .toList();
+        var parts = Map.of("access", Map.of("users", List.of(), "tokens", tokens));
+        var backup = Map.of("format", 1, "version", "0.1.0", "created", "2026-01-01T00:00:00Z", "parts", parts);
+
+        assertThat(skippedIn(backup)).containsOnlyOnce("was revoked");
+        assertThat(Client.withToken(box, "kept").role()).isEqualTo("viewer");
+        assertThat(Client.withToken(box, "revoked").role()).isEmpty();
     }
 
     @Test

@@ -31,7 +31,8 @@ class UnusableDataFolderTest {
     private Path folder;
 
     private Appliance box;
-    private final Workload workload = new Workload(0, 16 * MIB, 1);
+    private final Map<String, Workload> workloads =
+            Map.of("carved", new Workload(0, 16 * MIB, 1), "adopted", new Workload(0, 16 * MIB, 2));
 
     @Test
     void theApiSaysSoAndHostsAreServed() throws Exception {
@@ -45,7 +46,13 @@ class UnusableDataFolderTest {
             run("mount", "-o", "loop", image, data);
             cleanup.later(() -> run("umount", data));
             box = cleanup.add(Appliance.start(folder));
-            box.addCachedVirtualDisk("vd", 16 * MIB, 32 * MIB);
+            box.addCachedVirtualDisk("carved", 16 * MIB, 32 * MIB);
+            // Its write-back cache keeps rewriting a state file in the data folder.
+            String disk = box.addFileDisk("plain", 16 * MIB, "hdd");
+            box.api().call("POST", "/virtual-disks", Map.of("name", "adopted", "adoptDisk", disk, "exclusive", true));
+            box.api().export("adopted");
+            var ssds = List.of(box.addFileDisk("a", 32 * MIB, "ssd"), box.addFileDisk("b", 32 * MIB, "ssd"));
+            box.api().setCache("adopted", Map.of("disks", ssds, "mode", "write-back", "mirror", true));
 
             run("fsfreeze", "--freeze", data);
             try {
@@ -79,9 +86,11 @@ class UnusableDataFolderTest {
         for (String path : READS) {
             box.api().get(path);
         }
-        try (var host = new NbdClient("nbd://127.0.0.1:" + box.nbdPort() + "/vd")) {
-            workload.run(host, 100, true);
-            workload.checkAll(host);
+        for (var entry : workloads.entrySet()) {
+            try (var host = new NbdClient("nbd://127.0.0.1:" + box.nbdPort() + "/" + entry.getKey())) {
+                entry.getValue().run(host, 100, true);
+                entry.getValue().checkAll(host);
+            }
         }
     }
 
