@@ -108,7 +108,8 @@ test('a dialog that was left open changes nothing that has changed meanwhile', a
   await expect(page.getByRole('region', { name: 'Spares' })).toContainText('stale3');
 
   await page.close();
-  for (const route of ['/alert-channels/stale', '/virtual-disks/reborn', '/pools/stale']) await appliance.api('DELETE', route);
+  for (const route of ['/alert-channels/stale', '/virtual-disks/reborn', '/pools/stale'])
+    await appliance.api('DELETE', route);
   await tidyUp(page, appliance, [], disks);
 });
 
