@@ -70,6 +70,10 @@ impl DamageList {
         self.usage().ok().is_none_or(|usage| usage.first_needed(align_out(range, STRIP_BYTES)).is_some())
     }
 
+    pub fn is_written(&self, range: &Range<u64>) -> bool {
+        self.usage().ok().is_none_or(|usage| usage.first_written(align_out(range, STRIP_BYTES)).is_some())
+    }
+
     pub fn additions(&self) -> u64 {
         self.additions.get()
     }

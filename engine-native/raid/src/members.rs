@@ -5,7 +5,7 @@
 //! - Where the pool cannot do without the disk, it halts. Opening it again recovers as from a crash.
 //! - A disk that leaves while all that was written is flushed is only *away*, and can come back as it is. The labels
 //!   call it out before anything changes.
-//! - A seat's *successor* is given every write and flush of the seat's disk, and is never read.
+//! - A seat's *successor* is given every write and flush of the seat's disk, and is read only where that cannot be.
 
 use std::cell::{Cell, OnceCell, Ref, RefCell, RefMut};
 use std::ops::Range;
@@ -37,7 +37,7 @@ pub struct Members {
     pub(crate) damage: DamageList,
     pub repaired_bytes: Counter,
     seats: RefCell<Vec<Seat>>,
-    /// Of all that stop a disk from being given writes.
+    /// And every other change of the seats that the labels must know of before the data changes.
     ejections: Cell<u64>,
     recorded_ejections: Cell<u64>,
     /// Changes of content that have begun, that have ended, and that had ended before the last flush.
@@ -322,6 +322,8 @@ impl Members {
         let seat = &mut *self.seat_mut(seat);
         let is_back = is_unchanged && seat.is_away && seat.id == id;
         *seat = Seat::with(id, Ok(disk), (!is_back).then(Progress::default));
+        // A change must wait until the labels no longer say that it has missed none.
+        self.ejections.update(|ejections| ejections + u64::from(is_back));
     }
 
     /// It is unknown to the labels until [`Members::confirm_successor`].

@@ -5,7 +5,7 @@ use std::ops::Range;
 use hotblock_block::{Buffer, Device, Disk, Error, ErrorKind, PAGE_BYTES, Result, SECTOR_BYTES, split_at_multiples};
 use hotblock_format::label::{DISK_LABEL_BYTES, SLOTS};
 
-use crate::Members;
+use crate::{Members, STRIP_BYTES};
 
 pub(crate) const SECTOR: usize = SECTOR_BYTES as usize;
 /// A sector is given up only after this many reads, between which its disk has read something else.
@@ -43,10 +43,17 @@ impl Members {
     pub(crate) async fn read(&self, seat: usize, row: u64, column: u64, into: &mut [u8]) -> Result {
         let disk = self.holder(seat, row).ok_or_else(|| ErrorKind::Io.because("a disk of the pool is out"))?;
         let outcome = disk.read(self.offset(row, column), into).await;
-        if outcome.is_err() && !self.can_do_without(seat) {
+        if outcome.is_ok() {
+            return outcome;
+        }
+        if !self.can_do_without(seat) {
             Box::pin(self.probe(seat)).await;
         }
-        outcome
+        let copy = self.seats()[seat].copy_of(row * STRIP_BYTES);
+        match copy {
+            Some(copy) => copy.read(self.offset(row, column), into).await,
+            None => outcome,
+        }
     }
 
     /// After a failed read: finds out whether the seat's disk can read anything.

@@ -84,6 +84,12 @@ impl Seat {
         self.disk.iter().chain(self.successor.as_ref().map(|successor| &successor.disk))
     }
 
+    /// The successor's disk, if the copy has passed this offset of the member's data.
+    pub(crate) fn copy_of(&self, offset: u64) -> Option<Rc<Disk>> {
+        let successor = self.successor.as_ref()?;
+        (offset < successor.copied?.bytes).then(|| Rc::clone(&successor.disk))
+    }
+
     /// How far that disk has got, if it is being rebuilt or copied to here.
     pub(crate) fn progress_of(&mut self, disk: &Rc<Disk>) -> Option<&mut Progress> {
         if self.has(disk) {

@@ -4,7 +4,7 @@
 //! | --- | --- |
 //! | None | It is lost, and zeros take its place. |
 //! | Agree | The others get that. |
-//! | Differ where a crash may have come between them | All get the first one's. |
+//! | Differ where a crash may have come between them, or nothing was written | All get the first one's. |
 //! | Differ, and most agree | The rest are outvoted. |
 //! | Differ otherwise, or did so before | It is undecided, and each keeps its own. |
 
@@ -31,6 +31,7 @@ impl Mirror {
         if distrusted.is_none() && sides.iter().all(|side| side.is_whole() && *side.bytes == *sides[0].bytes) {
             into.copy_from_slice(&sides[0].bytes);
         } else {
+            let is_written = self.members.damage.is_written(&(offset..offset + bytes));
             let distrusted = distrusted.filter(|seat| spot.sides.contains(seat));
             for (sector, into) in into.chunks_mut(SECTOR).enumerate() {
                 let at = offset + sector as u64 * SECTOR_BYTES;
@@ -43,7 +44,7 @@ impl Mirror {
                 let votes = |copy: &[u8]| heard.iter().filter(|other| **other == copy).count();
                 let best = heard.iter().rev().max_by_key(|copy| votes(copy)).or(readable.first());
                 into.copy_from_slice(best.copied().unwrap_or(&[0; SECTOR]));
-                let is_excused = is_in_doubt || damage.lost.overlaps(&range);
+                let is_excused = is_in_doubt || !is_written || damage.lost.overlaps(&range);
                 let is_decided = match was_undecided {
                     true => distrusted.is_some() && !heard.is_empty() && votes(into) == heard.len(),
                     false => is_excused || readable.is_empty() || 2 * votes(into) > heard.len(),

@@ -186,10 +186,10 @@ impl Log {
         self.members.check_running().map(|()| self.members.put(seat, id, disk, is_unchanged))
     }
 
-    /// The seat's disk starts both halves anew with it, so that their logs are the same from then on.
+    /// The seat's disk starts both halves anew with it, so that their logs are the same from then on. No write may be in
+    /// flight.
     pub async fn name_successor(&self, seat: usize, id: DiskId, disk: Rc<Disk>) -> Result {
         let _turn = self.turn.acquire().await;
-        self.await_applied().await?;
         self.members.flush().await?;
         self.members.name_successor(seat, id, disk);
         for _half in 0..2 {

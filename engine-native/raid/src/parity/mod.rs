@@ -149,7 +149,10 @@ impl Level for Parity {
     }
 
     fn name_successor(&self, seat: usize, id: DiskId, disk: Rc<Disk>) -> Op<'_> {
-        Op::new(self.log.name_successor(seat, id, disk))
+        Op::new(async move {
+            let _lock = self.lock_rows(0..self.members.rows()).await;
+            self.log.name_successor(seat, id, disk).await
+        })
     }
 
     fn close(&self) -> Op<'_> {

@@ -30,6 +30,23 @@ impl Parity {
         self.members.settle(Discoveries { undecided, ..Discoveries::default() }, async { Ok(()) }).await
     }
 
+    /// Parity is all that will hold what is `written` to a strip that is out. It cannot keep a difference too, so the
+    /// undecided data beside that is lost.
+    pub(super) async fn give_up_neighbours(&self, row: u64, columns: &Range<u64>, written: &Ranges) -> Result {
+        let absent: Vec<_> = (0..self.members.data_disks).filter(|&strip| !self.holds(row, strip)).collect();
+        let mut lost = Ranges::default();
+        for column in split_at_multiples(columns.clone(), SECTOR_BYTES) {
+            let place = |strip| self.in_volume(row, strip, &column);
+            if absent.iter().any(|&strip| written.overlaps(&place(strip))) {
+                let places = self.undecided_strips(row, &column).into_iter().map(place);
+                places.filter(|place| !written.overlaps(place)).for_each(|place| lost.insert(place));
+            }
+        }
+        self.members
+            .settle(Discoveries { decided: lost.clone(), lost, ..Discoveries::default() }, async { Ok(()) })
+            .await
+    }
+
     /// `data` is the row's before the write of `written`. A cache's copy of one strip's, `known`, can prove that strip wrong.
     pub(super) async fn evidence(
         &self,

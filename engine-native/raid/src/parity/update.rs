@@ -47,6 +47,8 @@ struct Update<'a> {
     row: u64,
     strips: BTreeMap<usize, Pieces<'a>>,
     columns: Range<u64>,
+    /// The data strips whose seats had a successor before anything was read.
+    copied: Vec<usize>,
 }
 
 /// A strip's number, a column, and the new bytes from there.
@@ -66,7 +68,10 @@ impl Parity {
                     .push((piece.start % STRIP_BYTES, part));
             }
         }
-        let update = Update { row, columns: hull(strips.values().map(Pieces::columns)), strips };
+        let copied =
+            (0..self.members.data_disks).filter(|&strip| self.members.successor(self.seat_of(row, strip)).is_some());
+        let update =
+            Update { row, columns: hull(strips.values().map(Pieces::columns)), strips, copied: copied.collect() };
         let known = match prior {
             Prior::Known(old) if old.len() as u64 == update.columns.end - update.columns.start => Some(old),
             _ => None,
@@ -103,6 +108,7 @@ impl Parity {
 
     async fn update_undecided(&self, update: &Update<'_>, written: &Ranges, known: Option<&[u8]>) -> Result {
         let data = self.salvage(update.row, &update.columns).await?;
+        self.give_up_neighbours(update.row, &update.columns, written).await?;
         let known = update.strips.keys().next().copied().zip(known);
         let mut evidence = self.evidence(update.row, &update.columns, &data, written, known).await;
         let mut outcome = self.recompute(update, data, true);
@@ -170,11 +176,11 @@ impl Parity {
     /// Computes the parity anew. If the row `may_be_new`, a copy has passed it over, and a successor gets all that the
     /// parity rests on.
     fn recompute(&self, update: &Update<'_>, mut data: Vec<Buffer>, may_be_new: bool) -> Outcome {
-        let Update { row, strips, columns } = update;
+        let Update { strips, columns, copied, .. } = update;
         strips.iter().for_each(|(strip, pieces)| pieces.lay_over(columns.start, &mut data[*strip]));
         let sums = self.parities().map(|parity| (data.len() + parity, columns.start, code::encode(parity, &data)));
         let changed = (0..data.len()).filter_map(|strip| {
-            let is_copied = may_be_new && self.members.successor(self.seat_of(*row, strip)).is_some();
+            let is_copied = may_be_new && copied.contains(&strip);
             let Range { start, end } = if is_copied { columns.clone() } else { strips.get(&strip)?.columns() };
             let span = (start - columns.start) as usize..(end - columns.start) as usize;
             Some((strip, start, Buffer::copy_of(&data[strip][span])))

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use hotblock_block::{Barrier, GIB, KIB, MIB};
-use hotblock_rt::now;
+use hotblock_rt::{Pooled, join_all, now};
 use hotblock_sim::disk::Faults;
 use hotblock_sim::{Repairs, Rig, World, seeds};
 use serde_json::{Value, json};
@@ -111,6 +111,61 @@ fn a_working_disk_is_copied_before_it_is_released() {
             rig.host().read_everything().await.unwrap();
         });
     }
+}
+
+#[test]
+fn hosts_write_on_through_a_copy_and_its_parity_is_right() {
+    for seed in seeds(24) {
+        rig("raid5", 3, seed).run(async move |rig| {
+            let new = rig.world.add_disk("new", 40 * MIB, 512);
+            // What an earlier life has left differs from the old disk's.
+            (52..148).for_each(|strip| new.poke(strip * 256 * KIB, &[7; 512]));
+            let host = async |number: u64| {
+                for step in 0..5 {
+                    let start = (number * 5 + step) * 512 * KIB;
+                    rig.host().write(start..start + 512, true).await.unwrap();
+                }
+            };
+            let admin = async {
+                hotblock_rt::sleep(Duration::from_millis(rig.world.below(40))).await;
+                rig.replace("hdd0", "new").await.unwrap();
+            };
+            join_all((0..8).map(|number| Pooled::new(host(number))).chain([Pooled::new(admin)])).await;
+            await_copy(&rig).await;
+            assert_eq!(scrub(&rig).await["mismatchedBytes"], 0, "seed {seed}");
+        });
+    }
+}
+
+#[test]
+fn what_was_copied_already_is_not_lost_with_a_sector_of_the_old_disk() {
+    rig("raid1", 2, 1).run(async |rig| {
+        let place = filled(&rig).await.remove(0);
+        fill(&rig, 3 * MIB..24 * MIB).await;
+        rig.world.disk("hdd1").present.set(false);
+        rig.world.add_disk("new", 40 * MIB, 512).latency.set(Duration::from_millis(300));
+        rig.replace("hdd0", "new").await.unwrap();
+        while rig.pool_status().await["rebuildProgress"].as_f64().unwrap() < 0.2 {
+            hotblock_rt::sleep(Duration::from_millis(10)).await;
+        }
+        spoil(&rig, &place);
+        rig.host().read(VICTIM).await.unwrap();
+        await_copy(&rig).await;
+        rig.host().read_everything().await.unwrap();
+    });
+}
+
+#[test]
+fn a_write_mends_undecided_data_whose_disk_is_out() {
+    rig("raid5", 4, 1).run(async |rig| {
+        let (path, offset) = filled(&rig).await.remove(0);
+        rig.world.disk(&path).rot(offset);
+        scrub(&rig).await;
+        rig.world.disk(&path).present.set(false);
+        rig.ok(json!({"command": "checkPool", "id": Rig::POOL})).await;
+        rig.host().write(VICTIM, true).await.unwrap();
+        rig.host().read(VICTIM).await.unwrap();
+    });
 }
 
 #[test]

@@ -16,6 +16,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.context.event.ApplicationReadyEvent;
@@ -44,6 +45,8 @@ class AlertWatch {
     private final ScheduledExecutorService timer =
             Executors.newSingleThreadScheduledExecutor(Chores.daemons("alerts-"));
 
+    private volatile @Nullable Instant started;
+
     private record Look(String source) {}
 
     AlertWatch(
@@ -68,9 +71,9 @@ class AlertWatch {
                         .collect(Collectors.toMap(Alerts::nameOf, source -> source));
         // What a source of another version left behind would otherwise never clear.
         alerts.sources().forEach(name -> sources.putIfAbsent(name, List::of));
-        Instant started = clock.instant();
+        started = clock.instant();
         var unused = timer.scheduleWithFixedDelay(
-                () -> sources.forEach((name, source) -> chores.start(new Look(name), () -> ask(name, source, started))),
+                () -> sources.forEach((name, source) -> chores.start(new Look(name), () -> ask(name, source))),
                 0,
                 EVERY_SECONDS,
                 TimeUnit.SECONDS);
@@ -81,7 +84,21 @@ class AlertWatch {
         timer.shutdown();
     }
 
-    private void ask(String name, AlertSource source, Instant started) {
+    @EventListener
+    void on(AlertSource.Changed event) {
+        if (started != null) {
+            ask(Alerts.nameOf(event.source()), event.source());
+        }
+    }
+
+    /** One look at a time, so that an older one cannot undo a newer. */
+    private void ask(String name, AlertSource source) {
+        synchronized (source) {
+            look(name, source);
+        }
+    }
+
+    private void look(String name, AlertSource source) {
         try {
             Supplier<Snapshot> snapshot = SingletonSupplier.of(placement::recentSnapshot);
             List<Finding> findings = source.findings().stream()

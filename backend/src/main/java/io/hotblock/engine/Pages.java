@@ -30,7 +30,10 @@ final class Pages {
     }
 
     static void release(long address, int sizeBytes) {
-        madvise(address, sizeBytes, MADV_DONTNEED);
+        // The kernel drops whole pages of its own, which may be larger than these and hold a neighbour.
+        if ((address | sizeBytes) % getpagesize() == 0) {
+            madvise(address, sizeBytes, MADV_DONTNEED);
+        }
         if (sizeBytes < SLAB_BYTES) {
             vacate(address, sizeBytes);
         } else {
@@ -62,6 +65,8 @@ final class Pages {
     }
 
     private static native long aligned_alloc(long alignmentBytes, long sizeBytes);
+
+    private static native int getpagesize();
 
     private static native void madvise(long address, long lengthBytes, int advice);
 

@@ -11,6 +11,7 @@ import io.hotblock.job.Job;
 import io.hotblock.job.JobContext;
 import io.hotblock.job.Jobs;
 import io.hotblock.problem.Refusal;
+import io.hotblock.upkeep.Turns;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -37,6 +38,8 @@ class Rebuilds {
     private final Disks disks;
     private final Placement placement;
     private final Jobs jobs;
+    private final Members members;
+    private final Turns turns;
 
     /** The latest job of each disk that has one running, or had it cancelled. */
     private final Map<UUID, Object> watches = new ConcurrentHashMap<>();
@@ -44,10 +47,12 @@ class Rebuilds {
     /** {@code lostBytes} is all that the pool lists as lost by then. */
     record Rebuilt(String pool, UUID disk, long lostBytes) {}
 
-    Rebuilds(Disks disks, Placement placement, Jobs jobs) {
+    Rebuilds(Disks disks, Placement placement, Jobs jobs, Members members, Turns turns) {
         this.disks = disks;
         this.placement = placement;
         this.jobs = jobs;
+        this.members = members;
+        this.turns = turns;
     }
 
     /** The disks whose rebuild has lost its job to a restart, or to a spell offline. */
@@ -66,8 +71,10 @@ class Rebuilds {
         watches.put(disk, watch);
         return jobs.submitAlone(KIND, pool.name(), job -> {
             try {
-                return new Rebuilt(
-                        pool.name(), disk, awaitRebuilt(pool, disk, job).lostBytes());
+                PoolStatus status = awaitRebuilt(pool, disk, job);
+                // A disk that was copied is free by the time that the job ends.
+                turns.run(pool.id(), () -> members.follow(pool.id()));
+                return new Rebuilt(pool.name(), disk, status.lostBytes());
             } finally {
                 if (!job.cancelled()) {
                     watches.remove(disk, watch);

@@ -11,6 +11,7 @@ import io.hotblock.engine.Reply.DiskStatus;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
 import io.hotblock.engine.Snapshot;
 import io.hotblock.pool.Pool;
+import io.hotblock.pool.PoolEvents.ScrubEnded;
 import io.hotblock.pool.PoolView;
 import io.hotblock.pool.PoolViews;
 import io.hotblock.pool.Pools;
@@ -30,6 +31,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import org.springframework.context.event.EventListener;
 import org.springframework.stereotype.Component;
 
 /** Whatever is not online. Causes come before their effects. */
@@ -93,6 +95,12 @@ class StorageSource implements AlertSource {
         views.of(virtualDisks.all(), round.snapshot).forEach(round::add);
         openingSince = round.opening;
         return round.found;
+    }
+
+    /** Whoever has waited for a scrub finds its alerts raised. */
+    @EventListener(ScrubEnded.class)
+    Changed afterScrub() {
+        return new Changed(this);
     }
 
     private final class Round {

@@ -25,9 +25,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.context.event.EventListener;
+import org.springframework.core.Ordered;
+import org.springframework.core.annotation.Order;
 import org.springframework.stereotype.Component;
 
 /**
@@ -40,6 +43,11 @@ import org.springframework.stereotype.Component;
 @Component
 public class ReservationStore {
     private static final Logger log = LoggerFactory.getLogger(ReservationStore.class);
+
+    private static final int RETRY_SECONDS = 2;
+
+    /** No record's text. After a failed save, the label may have the old one or the new. */
+    private static final String IN_DOUBT = "?";
 
     private final VirtualDisks virtualDisks;
     private final VirtualDiskKeeper keeper;
@@ -87,7 +95,7 @@ public class ReservationStore {
     CompletableFuture<Transition> change(UUID id, Change change) {
         return inTurn(id, () -> {
             Transition transition = change.apply(of(id));
-            if (!transition.next().equals(of(id))) {
+            if (!transition.next().equals(of(id)) || labelled.getOrDefault(id, "").equals(IN_DOUBT)) {
                 save(id, recordOf(id).with(transition.next()));
             }
             return transition;
@@ -106,13 +114,17 @@ public class ReservationStore {
         }
     }
 
+    /** It comes first, so that another listener's failure keeps no host out. */
     @EventListener
+    @Order(Ordered.HIGHEST_PRECEDENCE)
     void on(VirtualDiskOpened event) {
         UUID id = event.id();
         try {
             inTurn(id, () -> load(id)).join();
         } catch (RuntimeException e) {
-            log.error("No host may use {}, since its reservations cannot be read", event.name(), e);
+            log.error("No host may use {} until its reservations can be read", event.name(), e);
+            CompletableFuture.delayedExecutor(RETRY_SECONDS, TimeUnit.SECONDS, writers)
+                    .execute(() -> virtualDisks.attachment(id).ifPresent(stillOpen -> on(event)));
             return;
         }
         gate.serve(id);
@@ -158,6 +170,7 @@ public class ReservationStore {
             if (refusal.code().equals(Outcome.NOT_ENOUGH_SPACE.code())) {
                 throw new Failure(Sense.TOO_MANY_REGISTRATIONS);
             }
+            labelled.put(id, IN_DOUBT);
             throw refusal;
         }
         labelled.put(id, next.text());
