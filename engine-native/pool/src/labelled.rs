@@ -85,9 +85,13 @@ impl LabelStore {
 
     /// Durably replaces the label. After a failure or a power cut, the old or the new one stands.
     pub async fn write(&self, label: &Label) -> Result {
+        self.write_encoded(|generation| label.encode(generation)).await
+    }
+
+    async fn write_encoded(&self, encode: impl FnOnce(u64) -> Buffer) -> Result {
         let _turn = self.writing.acquire().await;
         let generation = self.generation.get() + 1;
-        let bytes = in_turn(self.label_bytes.get(), || label.encode(generation)).await;
+        let bytes = in_turn(self.label_bytes.get(), || encode(generation)).await;
         self.label_bytes.set(bytes.len());
         if bytes.len() as u64 > self.slot_bytes {
             return Err(ErrorKind::NotEnoughSpace.because("the pool's label is full; delete a virtual disk first"));
@@ -138,11 +142,12 @@ impl Labelled {
             Some(label) => Found::Label(Box::new(label)),
             None => {
                 let size = disk.size_bytes();
-                let [mut head, mut tail] = [(); 2].map(|()| Buffer::zeroed(size.min(MIB) as usize));
+                let [mut head, mut tail] =
+                    in_turn(MIB as usize, || [(); 2].map(|()| Buffer::zeroed(size.min(MIB) as usize))).await;
                 if size > 0 {
                     try_all([disk.read(0, &mut head), disk.read(size - size.min(MIB), &mut tail)]).await?;
                 }
-                signatures::describe(&head, &tail).map_or(Found::Blank, Found::Foreign)
+                in_turn(MIB as usize, || signatures::describe(&head, &tail)).await.map_or(Found::Blank, Found::Foreign)
             }
         };
         Ok((Self { id, size_bytes: Cell::new(disk.size_bytes()), disk, store }, found))
@@ -207,6 +212,12 @@ impl Labelled {
     }
 
     pub fn write(&self, role: Role) -> Op<'_> {
-        Op::new(async move { self.store.write(&Label { disk: self.id, size_bytes: self.size_bytes(), role }).await })
+        self.write_with(|| role)
+    }
+
+    /// For a long catalog, which all members must not copy in one turn of the loop.
+    pub fn write_with<'a>(&'a self, role: impl FnOnce() -> Role + 'a) -> Op<'a> {
+        let label = move || Label { disk: self.id, size_bytes: self.size_bytes(), role: role() };
+        Op::new(self.store.write_encoded(move |generation| label().encode(generation)))
     }
 }

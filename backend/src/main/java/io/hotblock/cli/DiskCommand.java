@@ -104,9 +104,15 @@ final class DiskCommand {
     }
 
     private static String use(JsonNode disk) {
+        if (disk.hasNonNull("clearing")) {
+            return disk.path("clearing").hasNonNull("error")
+                    ? "unused, not cleared"
+                    : "unused, %d%% cleared"
+                            .formatted((int) (disk.at("/clearing/progress").asDouble() * 100));
+        }
         return disk.hasNonNull("usedBy")
                 ? disk.at("/usedBy/role").asString() + " "
                         + disk.at("/usedBy/name").asString()
-                : "unused, " + disk.at("/content/kind").asString().replace("blank", "no data found");
+                : "unused, " + disk.at("/content/kind").asString().replace("blank", "blank where read");
     }
 }

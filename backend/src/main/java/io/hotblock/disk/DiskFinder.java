@@ -217,6 +217,14 @@ public class DiskFinder {
         return lastStateOf(id);
     }
 
+    /** Reads the unused SSDs that have not been read since the start. */
+    public void readUnusedSsds() {
+        store.all().stream()
+                .filter(disk -> disk.use() == null && disk.media() == Media.SSD)
+                .filter(disk -> store.presence(disk.id()).equals(Presence.UNKNOWN))
+                .forEach(disk -> noticeChange(disk.id()));
+    }
+
     /** Never blocks. */
     public DiskState lastStateOf(UUID id) {
         return store.presence(id).state();

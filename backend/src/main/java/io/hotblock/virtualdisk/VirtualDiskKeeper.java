@@ -220,6 +220,10 @@ public class VirtualDiskKeeper {
     }
 
     private void open(VirtualDisk disk, Duration patience, Claim claim, boolean confirmed) {
+        if (disk.adoptedDiskId() != null && disk.exclusive()) {
+            // If the data folder is an older copy, only an SSD's label knows that it holds this disk's dirty data.
+            finder.readUnusedSsds();
+        }
         Optional<Refusal> shortage = shortage(disk);
         List<DiskRef> found = shortage.isPresent() ? List.of() : ssds.gather(disk, patience);
         var command = new Command.OpenVirtualDisk(disk.id(), backing(disk, found, claim, confirmed), found);

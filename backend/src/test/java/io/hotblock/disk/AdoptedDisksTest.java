@@ -7,8 +7,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.springframework.util.FileSystemUtils;
 import tools.jackson.databind.JsonNode;
 
 class AdoptedDisksTest extends StorageFixture {
@@ -119,5 +121,25 @@ class AdoptedDisksTest extends StorageFixture {
         var wiping = Map.of("name", "q", "raid", "raid0", "disks", new String[] {again}, "wipe", true);
         box.post("/pools", wiping).ok();
         assertThat(get("/disks/" + again).at("/content/kind").asString()).isEqualTo("pool-member");
+    }
+
+    @Test
+    void anOlderDataFolderHidesNoDirtyData() throws IOException {
+        startEvaluation();
+        String ssd = ssd("ssd", 64 * MIB);
+        var request = Map.of("name", "vd", "adoptDisk", register(file("hdd", SIZE), "hdd"), "exclusive", true);
+        box.post("/virtual-disks", request).ok();
+        box.stop();
+        FileSystemUtils.copyRecursively(box.dataDir(), folder.resolve("older"));
+        box.start();
+        Map<String, ?> cache = Map.of(
+                "disks", List.of(ssd), "mode", "write-back", "acceptUnprotected", true, "writeBackBytesPerSecond", 1);
+        succeeded(setCache("vd", cache));
+        hostIo("vd", "write -P 7 20M 2M");
+        box.stop();
+        FileSystemUtils.deleteRecursively(box.dataDir());
+        Files.move(folder.resolve("older"), box.dataDir());
+        box.start();
+        hostIo("vd", "read -P 7 20M 2M");
     }
 }

@@ -94,7 +94,8 @@ class ImportsTest extends StorageFixture {
 
         Files.copy(path("left"), path("copy"));
         refused(importing(Map.of("pool", pool)), "ambiguous-labels");
-        register(path("left"), "hdd");
+        String left = register(path("left"), "hdd");
+        assertThat(get("/disks/" + left).at("/content/importable").asBoolean()).isTrue();
 
         adopt("vd", hdd("other")).ok();
         refused(importing(Map.of("pool", pool)), "already-exists");
@@ -111,6 +112,8 @@ class ImportsTest extends StorageFixture {
         assertDirtyDataIsThere("vd");
 
         assertThat(text(get("/virtual-disks/late"), "state")).isEqualTo("offline");
+        assertThat(get("/virtual-disks/late").at("/cache/dirtyBytes").isNull()).isTrue();
+        assertThat(get("/virtual-disks/late/stats").path("dirtyBytes").isNull()).isTrue();
         box.restart();
         bringBack("lone");
         awaitState("/virtual-disks/late", "online");
