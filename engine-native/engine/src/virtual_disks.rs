@@ -61,6 +61,9 @@ impl Engine {
             if let (Err(_), Some(image)) = (&opened, disk.home.image()) {
                 image.close().await;
             }
+            if let (Err(_), Some(adopted)) = (&opened, disk.home.adopted()) {
+                adopted.close().await;
+            }
             disk.replace_cache(Some(opened?)).await;
             disk.tenancy().zip(disk.cache()).inspect(|(tenancy, cache)| _ = tenancy.report(cache));
         }

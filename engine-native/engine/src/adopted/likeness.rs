@@ -32,10 +32,11 @@ pub(crate) async fn compare(disk: &Disk, identity: Option<&str>, print: &Fingerp
     let in_reach = print.samples.iter().filter(|sample| sample.page < disk.size_bytes() / PAGE_BYTES);
     let sums = checksums(disk, &in_reach.clone().map(|sample| sample.page).collect::<Vec<_>>()).await?;
     let (mut matching, mut differing) = (0, print.samples.len() - sums.len());
-    let (mut rewritten, mut reverted) = (0, 0);
+    let (mut lost, mut rewritten, mut reverted) = (0, 0, 0);
     for (sample, found) in in_reach.zip(sums).filter_map(|(sample, found)| Some((sample, found?))) {
         matching += usize::from(found == sample.checksum && !sample.is_blank());
         differing += usize::from(found != sample.checksum);
+        lost += usize::from(found != sample.checksum && !sample.is_blank());
         rewritten += usize::from(sample.former.is_some());
         reverted += usize::from(found != sample.checksum && sample.former == Some(found));
     }
@@ -56,5 +57,5 @@ pub(crate) async fn compare(disk: &Disk, identity: Option<&str>, print: &Fingerp
         Likeness::Changed => hardware == Hardware::Same || (hardware == Hardware::Unknown && matching > differing),
         Likeness::Older => false,
     };
-    Ok(Comparison { likeness, hardware, matching, is_plausible })
+    Ok(Comparison { likeness, hardware, matching, lost, is_plausible })
 }

@@ -4,7 +4,8 @@
 //! | --- | --- |
 //! | The same | Always |
 //! | Blank, like the fingerprint | Unless it is other hardware |
-//! | Changed, but plausibly the same disk | If others may write to it, or the fingerprint may have fallen behind |
+//! | Changed, but plausibly the same disk | If others may write to it, or a crash left nothing dirty |
+//! | Changed, with dirty data | Only if the fingerprint is known to lag, as on an SSD, and most of its data is there |
 //! | Anything else | Only on the admin's word |
 
 use std::cell::{Cell, RefCell};
@@ -12,7 +13,8 @@ use std::rc::Rc;
 
 use hotblock_block::{Device, Disk, Error, ErrorKind, Platform, Result};
 use hotblock_format::{
-    Adoption, DirtyMap, DiskId, LARGEST_DISK_BYTES, Mode, Role, SsdLabel, VirtualDiskId, VirtualDiskRecord,
+    Adoption, DirtyMap, DiskId, Fingerprint, LARGEST_DISK_BYTES, Mode, Role, Sample, SsdLabel, VirtualDiskId,
+    VirtualDiskRecord,
 };
 use hotblock_pool::{Found, Labelled};
 use uuid::Uuid;
@@ -39,6 +41,9 @@ impl Adopted {
         let copies = copies(id, ssds);
         let (mut record, is_imported) = match role {
             None if at.import => (imported(id, &at, sole_cache(&copies)?)?, true),
+            None if copies.iter().any(|(_, label)| label.cache.settings.mode == Mode::WriteBack) => {
+                (imported(id, &at, with_all_ssds(sole_cache(&copies)?, &copies, &at)?)?, true)
+            }
             None => (VirtualDiskRecord::new(id, at.name.clone(), disk.size_bytes()), false),
             Some(Role::Adopted(record)) if record.id == id => match newer_copy(&record, &copies, &at)? {
                 Some(copy) => (imported(id, &at, copy)?, true),
@@ -59,15 +64,18 @@ impl Adopted {
         let is_exclusive = at.exclusive || writes_back(&record);
         let identity = likeness::identity(&**platform, disk.path(), at.hardware_id.clone()).await;
         let mut adoption = record.adoption.take().unwrap_or_default();
-        let found = likeness::compare(&disk, identity.as_deref(), &adoption.fingerprint).await?;
-        let may_differ =
-            !is_exclusive || is_imported || (adoption.fingerprint.is_open && found.hardware == Hardware::Same);
+        let mut found = likeness::compare(&disk, identity.as_deref(), &adoption.fingerprint).await?;
+        let may_differ = if let Some(later) = later_fingerprint(&adoption, &copies).filter(|_| !is_imported) {
+            found = compare_with_later(&disk, identity.as_deref(), &adoption.fingerprint, found, later).await?;
+            true
+        } else if writes_back(&record) {
+            is_imported && found.matching >= found.lost
+        } else {
+            !is_exclusive || is_imported || (adoption.fingerprint.is_open && found.hardware == Hardware::Same)
+        };
         let is_unchanged = found.is_plausible && found.likeness != Likeness::Changed;
         if !is_unchanged {
-            let is_known = at.confirmed
-                || (found.is_plausible && may_differ)
-                || matches_later_copy(&disk, identity.as_deref(), &adoption, &copies).await?;
-            if !is_known {
+            if !at.confirmed && !(found.is_plausible && may_differ) {
                 return Err(refusal(&found).about(disk.path()));
             }
             adoption.fingerprint.samples.iter_mut().for_each(|sample| sample.former = None);
@@ -151,34 +159,46 @@ fn newer_copy<'a>(
     };
     let newer = copies.iter().map(|(_, label)| *label).filter(is_newer);
     let newest = newer.max_by_key(|label| (revision(label), label.cache.generation, label.cache.revision));
-    let lacks_an_ssd = |label: &SsdLabel| {
-        let mut sides = label.cache.groups.iter().flat_map(|group| group.sides.iter().flatten());
-        sides.any(|side| side.trusted && copies.iter().all(|(ssd, _)| *ssd != side.disk))
-    };
-    match newest {
-        Some(label) if label.cache.settings.mode == Mode::WriteBack && lacks_an_ssd(label) && !at.confirmed => {
-            let detail = "it is an older copy, and it takes all of the cache's SSDs to make it anew; put them back, \
-                or confirm that those which are here are the newest";
-            Err(ErrorKind::DiskChanged.because(detail).about(&at.state_file))
-        }
-        _ => Ok(newest),
-    }
+    newest.map(|label| with_all_ssds(label, copies, at)).transpose()
 }
 
-/// While the state file cannot be written, the SSDs' labels go on taking the fingerprint.
-async fn matches_later_copy(
+/// An SSD that is away may be newer still.
+fn with_all_ssds<'a>(label: &'a SsdLabel, copies: &[(DiskId, &SsdLabel)], at: &AdoptedRef) -> Result<&'a SsdLabel> {
+    let mut sides = label.cache.groups.iter().flat_map(|group| group.sides.iter().flatten());
+    let lacks_an_ssd = sides.any(|side| side.trusted && copies.iter().all(|(ssd, _)| *ssd != side.disk));
+    if label.cache.settings.mode == Mode::WriteBack && lacks_an_ssd && !at.confirmed {
+        let detail = "it is lost or an older copy, and it takes all of the cache's SSDs to make it anew; put them \
+            back, or confirm that those which are here are the newest";
+        return Err(ErrorKind::DiskChanged.because(detail).about(&at.state_file));
+    }
+    Ok(label)
+}
+
+/// While the state file cannot be written, the SSDs' labels go on taking the fingerprint. The write that failed may
+/// have reached the file after all.
+fn later_fingerprint<'a>(own: &Adoption, copies: &[(DiskId, &'a SsdLabel)]) -> Option<&'a Fingerprint> {
+    let ahead = copies.iter().filter_map(|(_, label)| label.state.as_ref()).filter(|copy| copy.is_ahead);
+    let mut adoptions = ahead.map(|copy| &copy.adoption);
+    let later = adoptions.find(|copy| copy.lineage == own.lineage && copy.revision + 1 >= own.revision);
+    later.map(|copy| &copy.fingerprint)
+}
+
+/// A copy from before the state file failed suits that file, but has none of what was sampled since.
+async fn compare_with_later(
     disk: &Disk,
     identity: Option<&str>,
-    own: &Adoption,
-    copies: &[(DiskId, &SsdLabel)],
-) -> Result<bool> {
-    let mut states = copies.iter().filter_map(|(_, label)| label.state.as_ref());
-    match states
-        .find(|copy| copy.is_ahead && (copy.adoption.lineage, copy.adoption.revision) == (own.lineage, own.revision))
-    {
-        Some(copy) => Ok(likeness::compare(disk, identity, &copy.adoption.fingerprint).await?.is_plausible),
-        None => Ok(false),
+    own: &Fingerprint,
+    with_own: Comparison,
+    later: &Fingerprint,
+) -> Result<Comparison> {
+    let is_new = |new: &Sample| own.samples.iter().all(|old| (old.page, old.checksum) != (new.page, new.checksum));
+    let news = Fingerprint { samples: later.samples.iter().copied().filter(is_new).collect(), ..later.clone() };
+    let with_news = likeness::compare(disk, identity, &news).await?;
+    let lacks_news = with_news.matching == 0 && matches!(with_news.likeness, Likeness::Changed | Likeness::Older);
+    if lacks_news && matches!(with_own.likeness, Likeness::Same | Likeness::Blank) {
+        return Ok(Comparison { likeness: Likeness::Older, is_plausible: false, ..with_news });
     }
+    likeness::compare(disk, identity, later).await
 }
 
 /// An SSD's copy of the record has no dirty maps, so with write-back anything may be dirty.

@@ -116,9 +116,23 @@ impl Adopted {
     pub(super) async fn tend(&self, changed: impl AsyncFn()) {
         let (watch, tasks) = (&self.watch, &self.tasks);
         let has_work = || watch.last_page.get().is_some() || !watch.samples.borrow().is_complete();
+        let is_told_behind = Cell::new(false);
+        let tell = async || {
+            is_told_behind.set(self.is_behind.get());
+            changed().await;
+        };
+        // After a crash, only the SSDs can say that the state file had fallen behind, so they hear of that at once.
+        let pause = async |time| {
+            let has_fallen_behind = || self.is_behind.get() && !is_told_behind.get();
+            watch.roused.until_or_after(time, || has_fallen_behind() || tasks.stopping()).await;
+            if has_fallen_behind() {
+                tell().await;
+            }
+            !tasks.stopping()
+        };
         loop {
             watch.roused.until(|| has_work() || self.is_behind.get() || tasks.stopping()).await;
-            if !tasks.pause(GATHER_FOR).await {
+            if !pause(GATHER_FOR).await {
                 return;
             }
             // Hosts hear of a failing disk, and the next round tries again.
@@ -126,9 +140,9 @@ impl Adopted {
             let is_news = self.fingerprint().samples != self.adoption().fingerprint.samples;
             if is_news || self.is_behind.get() {
                 let _ = self.update(Patience::Brief, |_| ()).await;
-                changed().await;
+                tell().await;
             }
-            if !tasks.pause(REST_FOR).await {
+            if !pause(REST_FOR).await {
                 return;
             }
         }

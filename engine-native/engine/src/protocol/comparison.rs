@@ -9,6 +9,8 @@ pub struct Comparison {
     pub hardware: Hardware,
     /// The samples that hold the expected data, other than zeros.
     pub matching: usize,
+    /// Those that no longer do.
+    pub lost: usize,
     /// Whether it is that disk, if changes behind the fingerprint are allowed for.
     pub is_plausible: bool,
 }

@@ -29,6 +29,12 @@ async fn open(rig: &Rig, path: &str, ssds: &[&str], confirmed: bool) -> Result<V
     rig.command(json!({"command": "openVirtualDisk", "id": Rig::VIRTUAL_DISK, "backing": {"adopted": adopted}, "ssds": Rig::refs(ssds)})).await
 }
 
+/// As a drive with a hardware id.
+async fn open_drive(rig: &Rig) -> Result<Value, String> {
+    let adopted = json!({"disk": Rig::refs(&["hdd0"])[0], "hardwareId": "naa.5", "name": "vd", "exclusive": true, "stateFile": "state"});
+    rig.command(json!({"command": "openVirtualDisk", "id": Rig::VIRTUAL_DISK, "backing": {"adopted": adopted}, "ssds": Rig::refs(PAIR)})).await
+}
+
 #[test]
 fn dirty_data_never_goes_to_a_twin_even_after_a_crash() {
     let rig = adopted(1);
@@ -147,6 +153,55 @@ fn hosts_are_served_while_the_state_file_fails_or_hangs() {
             check_with_and_without_cache(&rig).await;
         });
     }
+}
+
+#[test]
+fn a_state_file_without_an_intact_slot_is_made_anew_from_all_the_ssds() {
+    adopted(1).run(async |rig| {
+        make_dirty(&rig).await;
+        rig.stop().await;
+        rig.world.disk("state").poke(0, &vec![0x5a; STATE_FILE_BYTES as usize]);
+        assert!(open(&rig, "hdd0", &["ssd0"], false).await.unwrap_err().contains("all of the cache's SSDs"));
+        rig.start().await.unwrap();
+        check_with_and_without_cache(&rig).await;
+    });
+}
+
+#[test]
+fn dirty_data_never_goes_to_a_drive_that_was_reformatted_after_a_crash() {
+    for loses_state_file in [false, true] {
+        let rig = adopted(1);
+        rig.run(async |rig| {
+            make_dirty(&rig).await;
+            rig.stop().await;
+            open_drive(&rig).await.unwrap();
+        });
+        rig.crash(true);
+        rig.world.disk("hdd0").poke(0, &vec![9; SIZE as usize]);
+        if loses_state_file {
+            rig.world.remove_disk("state");
+        }
+        rig.run(async |rig| assert!(open_drive(&rig).await.unwrap_err().starts_with("disk-changed")));
+    }
+}
+
+#[test]
+fn a_copy_from_before_the_state_file_failed_is_noticed() {
+    let rig = adopted(1);
+    let copy = rig.run(async |rig| {
+        make_dirty(&rig).await;
+        tell(&rig, "writeBack").await.unwrap();
+        pause(30).await;
+        let copy = image(&rig, "hdd0", SIZE);
+        rig.world.disk("state").faults.set(Faults::ALL);
+        write(&rig, 5 * MIB + 40 * KIB..5 * MIB + 48 * KIB).await;
+        pause(30).await;
+        copy
+    });
+    rig.crash(true);
+    rig.world.disk("state").heal();
+    rig.world.disk("hdd0").poke(0, &copy);
+    rig.run(async |rig| assert!(rig.start().await.unwrap_err().contains("older copy")));
 }
 
 #[test]

@@ -78,9 +78,11 @@ public record DiskView(
         DiskState state = presence.state();
         String error = presence.error();
         if (presence.isOnline() && status != null && status.state().isOut()) {
-            state = DiskState.FAILED;
-            error = status.state() == MemberState.MISSING
-                    ? "It was away when its pool or cache was opened, and has not been taken back."
+            // The engine finds a pulled drive gone before the next look for it does.
+            boolean wasAway = status.state() == MemberState.MISSING;
+            state = wasAway ? DiskState.MISSING : DiskState.FAILED;
+            error = wasAway
+                    ? "It has been away, and has not been taken back yet."
                     : Objects.requireNonNullElse(status.error(), "It is out of date, and has not been taken back.");
         }
         return new DiskView(

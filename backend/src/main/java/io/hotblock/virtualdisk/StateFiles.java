@@ -1,15 +1,13 @@
 package io.hotblock.virtualdisk;
 
-import io.hotblock.problem.Refusal;
+import io.hotblock.disk.Prober;
 import io.hotblock.settings.ServeSettings;
 import io.hotblock.store.DurableFiles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
@@ -23,8 +21,10 @@ class StateFiles {
     private static final Pattern NAME = Pattern.compile("([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})\\.state");
 
     private final Path folder;
+    private final Prober prober;
 
-    StateFiles(ServeSettings settings) throws IOException {
+    StateFiles(ServeSettings settings, Prober prober) throws IOException {
+        this.prober = prober;
         folder = Files.createDirectories(settings.dataDir().resolve("adopted"));
     }
 
@@ -37,16 +37,10 @@ class StateFiles {
         return folder.resolve(virtualDisk + ".rbd");
     }
 
-    /** Whether the file is gone, or was made anew and never written. */
+    /** Whether the file is gone, or has no intact label. */
     boolean isLost(UUID virtualDisk) {
-        try {
-            byte[] content = Files.readAllBytes(pathOf(virtualDisk));
-            return Arrays.equals(content, new byte[content.length]);
-        } catch (NoSuchFileException gone) {
-            return true;
-        } catch (IOException e) {
-            throw Refusal.conflict("io-error", "Its state file cannot be read: " + e.getMessage());
-        }
+        Path file = pathOf(virtualDisk);
+        return Files.notExists(file) || prober.inspect(file.toString()).label() == null;
     }
 
     /** All that are in the folder, by their virtual disk. */
