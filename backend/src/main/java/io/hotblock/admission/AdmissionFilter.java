@@ -88,7 +88,7 @@ class AdmissionFilter extends OncePerRequestFilter {
                 waits.reserve(admission.connection, isLarge ? () -> {} : () -> places.giveBack(admission));
             }
             if (!request.getServletPath().equals("/actuator/health/readiness") && places.take(admission)) {
-                server.connections().throttle().enter();
+                server.connections().takeTurn();
             }
             return true;
         } catch (Refusal refusal) {
@@ -108,7 +108,7 @@ class AdmissionFilter extends OncePerRequestFilter {
         // One byte over the limit is enough for the route to refuse it.
         Optional<byte[]> rest = read(request, response, BodyLimit.MAX_BYTES + 1 - start.length);
         admission.setUploading(false);
-        server.connections().throttle().enter();
+        server.connections().takeTurn();
         return rest.map(bytes ->
                 ByteBuffer.allocate(start.length + bytes.length).put(start).put(bytes).array());
     }

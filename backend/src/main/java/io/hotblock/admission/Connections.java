@@ -33,8 +33,9 @@ final class Connections extends NioEndpoint {
     private final LongAdder cutCount = new LongAdder();
     private final Throttle throttle = new Throttle();
 
-    Throttle throttle() {
-        return throttle;
+    /** Waits until this thread may compute. Call it again after a long wait. */
+    void takeTurn() {
+        throttle.enter(current().<Object>map(Connection::address).orElse("closed"));
     }
 
     /** That of the request that this thread handles, unless it has been cut. */
@@ -80,7 +81,7 @@ final class Connections extends NioEndpoint {
             @Override
             protected void doRun() {
                 ofThread.set(socketWrapper);
-                throttle.enter();
+                takeTurn();
                 try {
                     super.doRun();
                 } finally {

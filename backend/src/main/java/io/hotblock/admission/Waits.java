@@ -63,7 +63,7 @@ public class Waits {
         }
         // All that is left is for the caller to read the reply.
         seat.connection().setServed(false);
-        server.connections().throttle().enter();
+        server.connections().takeTurn();
     }
 
     void reserve(Connection connection, Runnable beforeWaiting) {
