@@ -92,25 +92,36 @@ class AccessBackup implements BackupPart<AccessBackup.Saved> {
 
     @Override
     public void restore(Saved saved, Restoration restoration) {
+        takeOn(saved.revoked() == null ? List.of() : saved.revoked());
+        if (saved.revoked() == null && isOfThisStore(saved)) {
+            recordWhatIsGone(saved);
+        }
         // Admins come first, so that there is one before another is demoted.
         saved.users().stream()
                 .sorted(Comparator.comparing(SavedUser::role).reversed())
                 .forEach(user -> restoration.attempt("user " + user.name(), () -> restoreUser(user)));
-        takeOn(saved.revoked() == null ? revokedUnrecorded(saved) : saved.revoked());
         for (SavedToken token : saved.tokens()) {
             restoration.attempt("token \"%s\" of %s".formatted(token.name(), token.owner()), () -> restoreToken(token));
         }
     }
 
-    /** If one of the backup's tokens has been here since that time, so were the others, until they were revoked. */
-    private List<Revocations.Revoked> revokedUnrecorded(Saved saved) {
-        boolean wereHere = saved.tokens().stream()
+    /** Whether one of its tokens has been here since the time when no revocation was recorded. */
+    private boolean isOfThisStore(Saved saved) {
+        return saved.tokens().stream()
                 .flatMap(token -> table.withHash(token.sha256()).stream())
                 .anyMatch(row -> !row.traced());
-        return saved.tokens().stream()
-                .filter(token -> wereHere && table.withHash(token.sha256()).isEmpty())
-                .map(token -> new Revocations.Revoked(token.owner(), token.sha256()))
-                .toList();
+    }
+
+    /** All that is in this store's own backup was here, so what is missing now was revoked or deleted. */
+    private void recordWhatIsGone(Saved saved) {
+        records.write(jdbc -> {
+            saved.users().stream()
+                    .filter(user -> accounts.find(user.name()).isEmpty())
+                    .forEach(user -> revocations.addUser(user.name()));
+            saved.tokens().stream()
+                    .filter(token -> table.withHash(token.sha256()).isEmpty())
+                    .forEach(token -> revocations.addToken(new Revocations.Revoked(token.owner(), token.sha256())));
+        });
     }
 
     /** An older backup may have brought some of them back already. */

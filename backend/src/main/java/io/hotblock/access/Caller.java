@@ -9,11 +9,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param role the role of this request, which for a token may be below its owner's
  * @param token null for a session
+ * @param account the user as of this request
  */
-record Caller(String name, Role role, @Nullable Token token) implements Principal {
+record Caller(Role role, @Nullable Token token, Account account) implements Principal {
+    String name() {
+        return account.name();
+    }
+
     @Override
     public String getName() {
-        return name;
+        return name();
     }
 
     /** Null for a token that never does, and for a session. */

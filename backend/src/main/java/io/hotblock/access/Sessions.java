@@ -64,7 +64,7 @@ class Sessions {
         return Optional.ofNullable(session)
                 .flatMap(open -> accounts.find(open.user()))
                 .filter(account -> account.passwordHash().equals(session.passwordHash()))
-                .map(account -> new Caller(account.name(), account.role(), null));
+                .map(account -> new Caller(account.role(), null, account));
     }
 
     /** Keeps the session from which a user has changed their own password. */

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.ApplicationEventPublisher;
@@ -72,10 +73,16 @@ class Tokens {
         var row = table.withHash(Secrets.sha256Hex(secret))
                 .filter(found -> found.expires() == null || found.expires().isAfter(now));
         row.ifPresent(used -> table.noteUse(used, now));
-        return row.flatMap(this::view).map(token -> new Caller(token.owner(), token.role(), token));
+        return row.flatMap(this::view)
+                .flatMap(token -> accounts.find(token.owner()).map(owner -> new Caller(token.role(), token, owner)));
     }
 
     synchronized Token create(Caller caller, String name, Role role, @Nullable Instant expires, String secret) {
+        String password = caller.account().passwordHash();
+        if (caller.token() == null
+                && !accounts.require(caller.name()).passwordHash().equals(password)) {
+            throw ended();
+        }
         String madeBy = caller.token() == null
                 ? null
                 : table.withId(caller.token().id()).orElseThrow(Tokens::ended).sha256();
@@ -135,6 +142,11 @@ class Tokens {
                 "the password was reset");
     }
 
+    /** For a change of password, so that no token is made between the end of the old ones and that of the sessions. */
+    synchronized <T> T whileNoneIsMade(Supplier<T> change) {
+        return change.get();
+    }
+
     /** No token of the user is made between the end of those that it returns and {@code deletion}. */
     synchronized List<Row> revokeBefore(String owner, Runnable deletion) {
         List<Row> ended = end(table.ownedBy(owner), "the user was deleted");
@@ -187,7 +199,10 @@ class Tokens {
         return clock.instant().truncatedTo(ChronoUnit.MICROS);
     }
 
-    private static Refusal ended() {
-        return new Refusal(HttpStatus.UNAUTHORIZED, "unauthorized", "The token has just been revoked.");
+    static Refusal ended() {
+        return new Refusal(
+                HttpStatus.UNAUTHORIZED,
+                "unauthorized",
+                "The token or the session has just ended, or lost its role. Nothing was done.");
     }
 }

@@ -84,11 +84,15 @@ class UserRoutes {
         // Tools that keep a machine as configured set the same password again and again.
         boolean resets = body.password() != null
                 && !Passwords.matches(body.password(), accounts.require(name).passwordHash());
-        var account = accounts.ifUnchanged(name, conditions, () -> accounts.change(name, body.role(), hash, () -> {
+        Runnable endTokens = () -> {
             if (resets) {
                 Tokens.announce(tokens.revokeAfterReset(accounts.require(name).name(), caller.token()), response);
             }
-        }));
+        };
+        var account = accounts.ifUnchanged(
+                name,
+                conditions,
+                () -> tokens.whileNoneIsMade(() -> accounts.change(name, body.role(), hash, endTokens)));
         return view(account);
     }
 

@@ -1,11 +1,15 @@
 package io.hotblock.access;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.hotblock.SharedAppliance;
 import io.hotblock.TestAppliance.Reply;
 import java.io.IOException;
+import java.net.Socket;
+import java.net.URI;
 import java.nio.file.Files;
 import java.time.Clock;
 import java.time.Duration;
@@ -83,7 +87,7 @@ class TokensTest extends SharedAppliance {
     }
 
     @Test
-    void aTokenThatWasRevokedBeforeRevocationsWereRecordedStaysRevoked() {
+    void whatEndedBeforeRevocationsWereRecordedStaysSo() {
         String kept = Secrets.sha256Hex("kept");
         var row = new TokenTable.Row(
                 UUID.randomUUID(), "kept", "admin", Role.VIEWER, kept, Instant.EPOCH, null, null, false);
@@ -91,12 +95,45 @@ class TokensTest extends SharedAppliance {
         var tokens = Stream.of(kept, Secrets.sha256Hex("revoked"))
                 .map(hash -> Map.of("name", "old", "owner", "admin", "role", "viewer", "sha256", hash))
                 .toList();
-        var parts = Map.of("access", Map.of("users", List.of(), "tokens", tokens));
+        var user = Map.of("name", "former", "role", "admin", "passwordHash", Passwords.DECOY);
+        var parts = Map.of("access", Map.of("users", List.of(user), "tokens", tokens));
         var backup = Map.of("format", 1, "version", "0.1.0", "created", "2026-01-01T00:00:00Z", "parts", parts);
 
         assertThat(skippedIn(backup)).containsOnlyOnce("was revoked");
+        assertThat(box.get("/users/former").status()).isEqualTo(404);
         assertThat(Client.withToken(box, "kept").role()).isEqualTo("viewer");
         assertThat(Client.withToken(box, "revoked").role()).isEmpty();
+    }
+
+    @Test
+    void aRequestWhoseBodyIsLateDoesNotOutliveItsToken() throws IOException {
+        var made = box.post("/tokens", Map.of("name", "slow")).ok();
+        String path = "/tokens/" + made.get("id").asString();
+        String body = "{\"name\": \"late\", \"role\": \"admin\", \"password\": \"long enough\"}";
+        String head = "POST /api/v1/users HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n"
+                + "Authorization: Bearer %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n";
+        URI url = box.request("/").build().uri();
+        try (var socket = new Socket(url.getHost(), url.getPort())) {
+            var out = socket.getOutputStream();
+            out.write(head.formatted(made.get("secret").asString(), body.length())
+                    .getBytes(UTF_8));
+            await().until(() -> box.get(path).ok().get("lastUsed").isString());
+            box.delete(path).ok();
+            out.write(body.getBytes(UTF_8));
+            assertThat(new String(socket.getInputStream().readAllBytes(), UTF_8))
+                    .startsWith("HTTP/1.1 401")
+                    .contains("has just ended");
+        }
+        assertThat(box.get("/users/late").status()).isEqualTo(404);
+    }
+
+    @Test
+    void aSessionThatAResetHasOvertakenMakesNoToken() {
+        Client.ofNewUser(box, "overtaken", "viewer");
+        var admitted = new Caller(Role.VIEWER, null, box.bean(Accounts.class).require("overtaken"));
+        box.patch("/users/overtaken", Map.of("password", "another one")).ok();
+        assertThatThrownBy(() -> box.bean(Tokens.class).create(admitted, "late", Role.VIEWER, null, "secret"))
+                .hasMessageContaining("has just ended");
     }
 
     @Test
