@@ -21,11 +21,13 @@ const STEP: Duration = Duration::from_secs(1);
 pub async fn clear_step(ssd: &Labelled, from_bytes: u64) -> Result<Option<u64>> {
     let (disk, ends_at) = (&*ssd.disk, hotblock_rt::now() + STEP);
     disk.give_up_hanging_if(|| true);
-    // A label has four slots, and a new file system or partition table may well have spared the later ones.
-    let mut first_page = Buffer::zeroed(PAGE_BYTES as usize);
-    disk.read(0, &mut first_page).await?;
-    if label::stored_bytes(&first_page, DISK_LABEL_BYTES / SLOTS).is_none() {
-        return Err(ErrorKind::DiskNotBlank.because("another program has written to it").about(disk.path()));
+    // A new file system or array may well have spared a copy of the label. But ours begins the first slot, and beyond
+    // its first page there are only zeros and the text of labels, where others have their superblocks.
+    let mut slot = Buffer::zeroed((DISK_LABEL_BYTES / SLOTS) as usize);
+    disk.read(0, &mut slot).await?;
+    let (first_page, rest) = slot.split_at(PAGE_BYTES as usize);
+    if label::stored_bytes(first_page, slot.len() as u64).is_none() || str::from_utf8(rest).is_err() {
+        return Err(ErrorKind::NotEmpty.because("another program has written to it").about(disk.path()));
     }
     let mut start = align_down(from_bytes, MIB).max(DISK_LABEL_BYTES);
     while start < disk.size_bytes() {

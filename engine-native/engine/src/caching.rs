@@ -119,7 +119,13 @@ impl Engine {
         Ok(())
     }
 
-    pub(crate) async fn clear_ssd(&self, at: &DiskRef, owner: Uuid, from_bytes: u64) -> Result<Option<u64>> {
+    pub(crate) async fn clear_ssd(
+        &self,
+        at: &DiskRef,
+        owner: Uuid,
+        tenants: &[VirtualDiskId],
+        from_bytes: u64,
+    ) -> Result<Option<u64>> {
         let (ssd, found) = self.claim(at).await?;
         let is_released = |label: &Label| match label.role {
             Role::Free => true,
@@ -128,6 +134,13 @@ impl Engine {
         };
         if !matches!(&found, Found::Label(label) if label.disk == at.id && is_released(label)) {
             return Err(ErrorKind::DiskNotBlank.because("it has been put to another use").about(&at.path));
+        }
+        if let Found::Label(label) = &found
+            && let Role::Shared(shared) = &label.role
+            && let Some(slice) = shared.slices.iter().find(|slice| !tenants.contains(&slice.virtual_disk))
+        {
+            let detail = format!("it may hold the only copy of data of {}, which was not imported", slice.name);
+            return Err(ErrorKind::NotEmpty.because(detail).about(&at.path));
         }
         clear_step(&ssd, from_bytes).await
     }

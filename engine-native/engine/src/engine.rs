@@ -107,8 +107,10 @@ impl Engine {
                 reply(async move { self.compare(&path, hardware_id, &fingerprint).await })
             }
             Command::ReleaseDisk { path, owner } => reply(async move { self.release_disk(&path, owner).await }),
-            Command::ClearSsd { disk, owner, from_bytes } => {
-                reply(async move { Ok(json!({ "nextBytes": self.clear_ssd(&disk, owner, from_bytes).await? })) })
+            Command::ClearSsd { disk, owner, tenants, from_bytes } => {
+                reply(
+                    async move { Ok(json!({ "nextBytes": self.clear_ssd(&disk, owner, &tenants, from_bytes).await? })) },
+                )
             }
             Command::CreatePool { id, name, raid, disks, wipe, state_file } => {
                 reply(self.create_pool(id, name, raid, disks, wipe, state_file))

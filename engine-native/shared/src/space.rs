@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use hotblock_block::{Device, Disk, ErrorKind, Platform, Result};
+use hotblock_block::{Device, Disk, ErrorKind, GIB, Platform, Result};
 use hotblock_cache::clear_beside_others;
 use hotblock_format::label::{DISK_LABEL_BYTES, SLOTS};
 use hotblock_format::{DiskId, Label, Role, SharedLabel, SharedRecord, SliceRecord, VirtualDiskId};
@@ -13,6 +13,8 @@ use hotblock_rt::{join_all, try_all};
 use crate::SharedCache;
 use crate::shared_cache::Member;
 use crate::slice::{self, Slice};
+
+const LONGEST_STEP_BYTES: u64 = 2 * GIB;
 
 impl SharedCache {
     pub(crate) fn member(&self, ssd: DiskId) -> Result<Member> {
@@ -82,6 +84,27 @@ impl SharedCache {
     /// Clears a tenant's slices beyond their first `kept` extents, which it no longer reaches, and then cuts them to
     /// that. Once `is_closing` is set it stops, and the tenant keeps the space for a later attempt.
     pub(crate) async fn give_back(
+        &self,
+        platform: &dyn Platform,
+        tenant: VirtualDiskId,
+        kept: u32,
+        is_closing: &Cell<bool>,
+    ) {
+        let Ok(record) = self.record() else { return };
+        // Overwriting takes long, and a tenant that waits for the space gives up unless some keeps coming.
+        let step = (LONGEST_STEP_BYTES.min(record.bytes_per_ssd() / 4) / record.extent_bytes).max(1) as u32;
+        let length_on = |member: &Member| Some(member.slice(tenant)?.extents.len() as u32);
+        let mut length = self.books().members.values().flatten().filter_map(length_on).max().unwrap_or(0);
+        while length > kept && !is_closing.get() {
+            length = length.saturating_sub(step).max(kept);
+            if u64::from(length) * record.extent_bytes < DISK_LABEL_BYTES {
+                length = kept;
+            }
+            self.clear_and_shorten(platform, tenant, length, is_closing).await;
+        }
+    }
+
+    async fn clear_and_shorten(
         &self,
         platform: &dyn Platform,
         tenant: VirtualDiskId,

@@ -99,8 +99,8 @@ pub enum Command {
     ReleaseDisk { path: String, owner: uuid::Uuid },
     /// Takes hosts' data off an SSD that is free, or still has the label of `owner`, for about a second. Replies with
     /// `{nextBytes}`: the next call's `fromBytes`, or `null` once it is clear and free. An SSD that has been put to
-    /// another use is refused with `disk-not-blank`.
-    ClearSsd { disk: DiskRef, owner: uuid::Uuid, from_bytes: u64 },
+    /// another use is refused with `disk-not-blank`, and a shared one with `not-empty` if it has space of any but `tenants`.
+    ClearSsd { disk: DiskRef, owner: uuid::Uuid, tenants: Vec<VirtualDiskId>, from_bytes: u64 },
 
     /// Labels the disks and opens the pool. On failure it releases what it had labelled.
     /// Replies with [`super::PoolStatus`].

@@ -140,6 +140,21 @@ fn damage_to_any_one_page_of_a_journal_loses_nothing_and_to_both_copies_is_notic
     }
 }
 
+#[test]
+fn damage_to_both_copies_of_the_last_commit_before_a_crash_is_noticed() {
+    let (rig, layout) = (rig(), SsdLayout::new(32 * MIB, 8 * KIB).unwrap());
+    let page = rig.run(async move |rig| {
+        rig.set_cache(settings("write-back", false), &["ssd0"]).await.unwrap();
+        rig.host().write(0..8 * KIB, true).await.unwrap();
+        let pages = rig.world.disk("ssd0").written_pages(layout.ring_offset(0)..layout.ring_offset(1));
+        pause(1).await;
+        pages[pages.len() - 1]
+    });
+    rig.crash(true);
+    [page, page + layout.ring_bytes].iter().for_each(|page| rig.world.disk("ssd0").rot(page + 90));
+    assert_eq!(rig.run(async |rig| rig.start().await.unwrap())["cache"]["hasLoss"], true);
+}
+
 fn adopted() -> Rc<Rig> {
     let rig = Rig::new(&World::new(3), &[(8 * MIB, 512)], &[(24 * MIB, 512); 2], None);
     rig.run(async |rig| {

@@ -1,6 +1,9 @@
 //! Shared SSDs that hang, are older copies, or are left by a tenant.
 
+use std::time::Duration;
+
 use hotblock_block::{KIB, MIB};
+use hotblock_sim::Rig;
 use hotblock_sim::disk::Faults;
 use serde_json::json;
 
@@ -96,4 +99,32 @@ fn a_tenant_leaves_none_of_its_data_behind_even_in_space_that_it_gave_up_earlier
             site.check_everything().await;
         });
     }
+}
+
+#[test]
+fn a_newcomer_waits_for_space_that_takes_minutes_to_overwrite() {
+    Site::new(2, 200 * MIB, false).run(async |site| {
+        site.set_cache(0, settings("write-through", None, None)).await.unwrap();
+        pause(1).await;
+        site.world.disk("ssd0").latency.set(Duration::from_millis(100));
+        let began = hotblock_rt::now();
+        site.set_cache(1, settings("write-through", Some(160), None)).await.unwrap();
+        assert!(hotblock_rt::now() - began > Duration::from_secs(60), "it took {:?}", hotblock_rt::now() - began);
+    });
+}
+
+#[test]
+fn a_released_ssd_is_not_cleared_while_a_stranger_has_space_on_it() {
+    dirty_site(1, false).run(async |site| {
+        site.stop().await;
+        let clear = async |tenants: &[usize]| {
+            let tenants: Vec<_> = tenants.iter().map(|tenant| id(*tenant)).collect();
+            let disk = &Rig::refs(&["ssd0"])[0];
+            let clear =
+                json!({"command": "clearSsd", "disk": disk, "owner": SHARED, "tenants": tenants, "fromBytes": 0});
+            site.command(0, clear).await
+        };
+        assert!(clear(&[0, 2]).await.unwrap_err().contains("vd1"));
+        clear(&[0, 1, 2]).await.unwrap();
+    });
 }

@@ -10,8 +10,7 @@ use crate::fixture::*;
 async fn clear(rig: &Rig, ssd: &str) -> Result<(), String> {
     let mut from = json!(0);
     while from != Value::Null {
-        let command =
-            json!({"command": "clearSsd", "disk": Rig::refs(&[ssd])[0], "owner": Rig::VIRTUAL_DISK, "fromBytes": from});
+        let command = json!({"command": "clearSsd", "disk": Rig::refs(&[ssd])[0], "owner": Rig::VIRTUAL_DISK, "tenants": [], "fromBytes": from});
         from = rig.command(command).await?["nextBytes"].take();
     }
     Ok(())
@@ -49,11 +48,14 @@ fn clearing_reports_a_failure_and_spares_what_another_program_has_written() {
         rig.world.disk("ssd0").faults.set(Faults { writes: 1000, ..Faults::default() });
         assert!(clear(&rig, "ssd0").await.unwrap_err().starts_with("io-error"));
 
-        rig.world.disk("ssd1").poke(0, b"XFSB");
-        let steps = rig.world.steps();
-        for disk in ["ssd1", "ssd2"] {
-            assert!(clear(&rig, disk).await.unwrap_err().starts_with("disk-not-blank"));
+        let (ssd, steps) = (rig.world.disk("ssd1"), rig.world.steps());
+        for (offset, magic) in [(0, b"XFSB"), (4096, b"\xfc\x4e\x2b\xa9")] {
+            let before = ssd.take_copy();
+            ssd.poke(offset, magic);
+            assert!(clear(&rig, "ssd1").await.unwrap_err().contains("another program"));
+            ssd.swap_for(&before);
         }
+        assert!(clear(&rig, "ssd2").await.unwrap_err().starts_with("disk-not-blank"));
         assert_eq!(rig.world.steps(), steps);
     });
 }

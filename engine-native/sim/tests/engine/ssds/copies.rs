@@ -94,6 +94,8 @@ fn an_ssd_that_is_newer_than_its_pool_is_neither_served_nor_written_back() {
             write(&rig, 0..MIB).await;
             rig.stop().await;
             swap(&rig, &["hdd0"], &old);
+            // The pool's state file would tell too.
+            rig.world.remove_disk("witness");
             rig.model.replace(model);
             // As when the data folder is lost too, or the admin has accepted the pool's older disk.
             rig.world.remove_disk("witness");

@@ -116,7 +116,7 @@ class SharedCacheAdmin {
         });
     }
 
-    /** Succeeds while its SSDs are away, too. They keep their labels then. */
+    /** Succeeds while its SSDs are away, too. They are cleared when they are back. */
     void delete(String name, Conditions conditions) {
         turns.run(new SharedCacheName(name), () -> {
             SharedCache cache = caches.require(name);

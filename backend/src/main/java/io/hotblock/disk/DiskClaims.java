@@ -162,7 +162,10 @@ public class DiskClaims {
      */
     public void unlabel(Disk claimed) {
         UUID owner = claimed.use().id();
-        finder.locate(claimed.id()).filter(disk -> disk.isLabelledFor(owner)).ifPresent(disk -> {
+        // The clearing of a shared SSD needs its label, which says whose data it holds.
+        boolean isShared = claimed.use().role() == DiskUse.Role.SHARED_CACHE;
+        Optional<Disk> found = finder.locate(claimed.id());
+        found.filter(disk -> disk.isLabelledFor(owner) && !isShared).ifPresent(disk -> {
             try {
                 placement.anyLoop().control(new Command.ReleaseDisk(disk.path(), owner), Void.class);
             } catch (Refusal refusal) {

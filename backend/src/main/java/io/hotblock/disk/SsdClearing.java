@@ -10,7 +10,9 @@ import io.hotblock.upkeep.Chores;
 import io.hotblock.upkeep.Records;
 import jakarta.annotation.PreDestroy;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
@@ -19,6 +21,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -45,6 +48,7 @@ public class SsdClearing {
     private final Prober prober;
     private final Placement placement;
     private final Records records;
+    private final KnownVirtualDisks virtualDisks;
     private final Map<UUID, Task> tasks = new ConcurrentHashMap<>();
 
     /** Not chores, since a start and a stop wait for those. */
@@ -61,25 +65,42 @@ public class SsdClearing {
     private static final class Task {
         private final UUID disk;
         private final UUID owner;
+        private final String device;
+        private final List<UUID> tenants;
         private final AtomicBoolean isRunning = new AtomicBoolean();
         private volatile long doneBytes;
         private volatile String error;
         private volatile long failedNanos;
 
-        Task(UUID disk, UUID owner) {
+        Task(UUID disk, UUID owner, String device, List<UUID> tenants) {
             this.disk = disk;
             this.owner = owner;
+            this.device = device;
+            this.tenants = tenants;
         }
     }
 
-    SsdClearing(DiskStore store, DiskFinder finder, Prober prober, Placement placement, Records records) {
+    SsdClearing(
+            DiskStore store,
+            DiskFinder finder,
+            Prober prober,
+            Placement placement,
+            Records records,
+            KnownVirtualDisks virtualDisks) {
         this.store = store;
         this.finder = finder;
         this.prober = prober;
         this.placement = placement;
         this.records = records;
-        records.read("select disk, owner from uncleared_ssd")
-                .query((row, number) -> new Task(row.getObject("disk", UUID.class), row.getObject("owner", UUID.class)))
+        this.virtualDisks = virtualDisks;
+        records.read("select * from uncleared_ssd")
+                .query((row, number) -> new Task(
+                        row.getObject("disk", UUID.class),
+                        row.getObject("owner", UUID.class),
+                        row.getString("device"),
+                        Stream.of((Object[]) row.getArray("tenants").getArray())
+                                .map(UUID.class::cast)
+                                .toList()))
                 .list()
                 .forEach(task -> tasks.put(task.disk, task));
     }
@@ -105,12 +126,13 @@ public class SsdClearing {
 
     /** For the claimant, who has closed it and is about to drop its claim. Most SSDs are clear when this returns. */
     void begin(Disk claimed) {
-        var task = new Task(claimed.id(), claimed.use().id());
-        if (store.find(task.disk).filter(disk -> isReleased(disk, task)).isEmpty()) {
+        Disk now = store.find(claimed.id()).orElse(claimed);
+        var task = new Task(claimed.id(), claimed.use().id(), deviceOf(now), virtualDisks.ids());
+        if (!isReleased(now, task)) {
             return;
         }
-        records.write(jdbc -> jdbc.sql("merge into uncleared_ssd key (disk) values (?, ?)")
-                .params(task.disk, task.owner)
+        records.write(jdbc -> jdbc.sql("merge into uncleared_ssd key (disk) values (?, ?, ?, ?)")
+                .params(task.disk, task.owner, task.device, task.tenants.toArray(UUID[]::new))
                 .update());
         task.isRunning.set(true);
         tasks.put(task.disk, task);
@@ -151,7 +173,10 @@ public class SsdClearing {
             }
             return false;
         }
-        var command = new Command.ClearSsd(disk.ref(), task.owner, task.doneBytes);
+        if (!deviceOf(disk).equals(task.device)) {
+            throw disk.refusal("disk-missing", "is not the device that was released, and may be a rescued copy of it.");
+        }
+        var command = new Command.ClearSsd(disk.ref(), task.owner, task.tenants, task.doneBytes);
         Long nextBytes = prober.read(presence.device(), () -> placement.anyLoop().control(command, Cleared.class))
                 .nextBytes();
         if (nextBytes == null) {
@@ -184,6 +209,10 @@ public class SsdClearing {
                     .update());
             tasks.remove(task.disk, task);
         }
+    }
+
+    private static String deviceOf(Disk disk) {
+        return Objects.requireNonNullElse(disk.hardware().id(), disk.path());
     }
 
     /** By what was last read of it. The engine looks again before each step. */

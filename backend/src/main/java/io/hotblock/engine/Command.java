@@ -79,7 +79,7 @@ public sealed interface Command {
 
     record ReleaseDisk(String path, UUID owner) implements Command {}
 
-    record ClearSsd(DiskRef disk, UUID owner, long fromBytes) implements Command {}
+    record ClearSsd(DiskRef disk, UUID owner, List<UUID> tenants, long fromBytes) implements Command {}
 
     record CreatePool(UUID id, String name, String raid, List<DiskRef> disks, boolean wipe, String stateFile)
             implements Command {}

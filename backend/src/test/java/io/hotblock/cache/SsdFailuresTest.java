@@ -134,7 +134,12 @@ class SsdFailuresTest extends WriteBackFixture {
         assertThat(get("/disks/" + first).hasNonNull("clearing")).isFalse();
         assertThat(text(awaitAlert("ssd-not-cleared"), "message")).contains("second", "is missing");
 
+        Files.copy(folder.resolve("second-away"), path("rescued"));
+        await().until(() -> text(get("/disks/" + second).path("clearing"), "error").contains("rescued copy"));
+        assertThat(holds("rescued", 0x5a)).isTrue();
+
         box.stop();
+        Files.delete(path("rescued"));
         putBack("second");
         assertThat(holds("second", 0x5a)).isTrue();
         box.start();
