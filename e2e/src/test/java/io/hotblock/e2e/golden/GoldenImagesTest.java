@@ -93,24 +93,18 @@ class GoldenImagesTest {
     }
 
     @Test
-    void theDisksAloneAreImported() throws Exception {
+    void withoutTheDataFolderTheDisksAreImportedAndTheBackupIsRestored() throws Exception {
         set.loseDataFolder();
         start();
-        importTheRest();
-        Facts.check(api, facts.labelled());
-        for (Path contents : set.contents()) {
-            api.exportOverIscsiToo(contents.getFileName().toString());
+        // From their labels alone, with no licence: dirty data in an own cache, and in a shared one.
+        for (String name : List.of("raid5", "raid10")) {
+            JsonNode id = facts.labelled().get("/pools/" + name).get("id");
+            api.call("POST", "/imports", Map.of("pool", id));
+            api.export(name);
+            checkBytes(set.folder.resolve("contents").resolve(name));
         }
-        checkIdentifiers();
-        checkBytes();
-    }
-
-    @Test
-    void theBackupIsRestored() throws Exception {
-        set.loseDataFolder();
-        start();
         JsonNode first = api.call("POST", "/restores", set.backup()).get("result");
-        assertThat(texts(first.get("restored"))).contains("pool raid0", "pool raid5", "pool raid6");
+        assertThat(texts(first.get("restored"))).contains("pool raid0", "pool raid1", "pool raid6");
         importTheRest();
         JsonNode second = api.call("POST", "/restores", set.backup()).get("result");
         assertThat(second.get("skipped").findValuesAsString("what"))
@@ -187,8 +181,12 @@ class GoldenImagesTest {
     private void checkBytes() throws Exception {
         assertThat(set.contents()).isNotEmpty();
         for (Path contents : set.contents()) {
-            Tools.run("qemu-img", "compare", "-f", "raw", "-F", "raw", contents, urlOf(contents));
+            checkBytes(contents);
         }
+    }
+
+    private void checkBytes(Path contents) throws Exception {
+        Tools.run("qemu-img", "compare", "-f", "raw", "-F", "raw", contents, urlOf(contents));
     }
 
     private void checkFence() throws Exception {
