@@ -75,7 +75,7 @@ impl Adopted {
         };
         let is_unchanged = found.is_plausible && found.likeness != Likeness::Changed;
         if !is_unchanged {
-            if !at.confirmed && !(found.is_plausible && may_differ) {
+            if !(at.confirmed || (found.is_plausible && may_differ)) {
                 return Err(refusal(&found).about(disk.path()));
             }
             adoption.fingerprint.samples.iter_mut().for_each(|sample| sample.former = None);

@@ -47,8 +47,12 @@ class AccessBackup implements BackupPart<AccessBackup.Saved> {
             @NotNull @Pattern(regexp = Names.PATTERN) String owner,
             @NotNull Role role,
             @Nullable Instant expires,
-            @NotNull @Pattern(regexp = Secrets.SHA256_PATTERN) String sha256,
-            @Nullable @Pattern(regexp = Secrets.SHA256_PATTERN) String madeBy) {}
+
+            @NotNull @Pattern(regexp = Secrets.SHA256_PATTERN)
+            String sha256,
+
+            @Nullable @Pattern(regexp = Secrets.SHA256_PATTERN)
+            String madeBy) {}
 
     AccessBackup(Accounts accounts, Tokens tokens, TokenTable table, Revocations revocations, Records records) {
         this.accounts = accounts;

@@ -57,8 +57,9 @@ final class CallerFilter extends OncePerRequestFilter {
 
     private static void refuseAsForged(HttpServletResponse response) throws IOException {
         String hint = "Send the cookie that GET /api/v1/session gives, and its csrfToken in the header %s.";
-        var problem = Problem.of(new Refusal(HttpStatus.FORBIDDEN, "csrf-failed", "This page is out of date. Reload it.")
-                .hint(hint.formatted(Credentials.CSRF_HEADER)));
+        var problem =
+                Problem.of(new Refusal(HttpStatus.FORBIDDEN, "csrf-failed", "This page is out of date. Reload it.")
+                        .hint(hint.formatted(Credentials.CSRF_HEADER)));
         problem.sendAs(response);
     }
 }

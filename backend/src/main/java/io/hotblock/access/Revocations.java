@@ -20,7 +20,9 @@ class Revocations {
     /** A token, by its owner and the hash of its secret. */
     record Revoked(
             @NotNull @Pattern(regexp = Names.PATTERN) String owner,
-            @NotNull @Pattern(regexp = Secrets.SHA256_PATTERN) String sha256) {}
+
+            @NotNull @Pattern(regexp = Secrets.SHA256_PATTERN)
+            String sha256) {}
 
     Revocations(JdbcClient jdbc) {
         this.jdbc = jdbc;
@@ -45,7 +47,8 @@ class Revocations {
     }
 
     List<Revoked> newestTokens(int limit) {
-        return jdbc.sql("select * from revocation where owner is not null order by arrival desc fetch first ? rows only")
+        return jdbc.sql(
+                        "select * from revocation where owner is not null order by arrival desc fetch first ? rows only")
                 .param(limit)
                 .query((row, index) ->
                         new Revoked(row.getString("owner"), HexFormat.of().formatHex(row.getBytes("sha256"))))

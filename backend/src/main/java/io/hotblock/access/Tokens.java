@@ -101,7 +101,15 @@ class Tokens {
                                 .formatted(MAX_PER_USER));
             }
             row = new Row(
-                    UUID.randomUUID(), name, accounts.require(owner).name(), role, sha256, now(), expires, madeBy, true);
+                    UUID.randomUUID(),
+                    name,
+                    accounts.require(owner).name(),
+                    role,
+                    sha256,
+                    now(),
+                    expires,
+                    madeBy,
+                    true);
             table.change(List.of(), List.of(row));
         }
         return view(row).orElseThrow(() -> Refusal.notFound("user", owner));
@@ -120,7 +128,11 @@ class Tokens {
     /** Returns all that have ended. */
     synchronized List<Row> revoke(UUID id) {
         List<Row> token = table.withId(id).stream().toList();
-        return end(token, token.isEmpty() ? "" : "\"%s\" was revoked".formatted(token.get(0).name()));
+        return end(
+                token,
+                token.isEmpty()
+                        ? ""
+                        : "\"%s\" was revoked".formatted(token.get(0).name()));
     }
 
     /**
@@ -129,8 +141,8 @@ class Tokens {
      */
     synchronized List<Row> revokeAfterReset(String owner, @Nullable Token callers) {
         Set<UUID> spared = new HashSet<>(Set.of(FILE_TOKEN_ID));
-        table.withId(FILE_TOKEN_ID).ifPresent(file -> withOffspring(List.of(file))
-                .forEach(row -> spared.add(row.id())));
+        table.withId(FILE_TOKEN_ID)
+                .ifPresent(file -> withOffspring(List.of(file)).forEach(row -> spared.add(row.id())));
         Optional<Row> link = callers == null ? Optional.empty() : table.withId(callers.id());
         while (link.isPresent() && spared.add(link.get().id())) {
             link = table.withHash(link.get().madeBy());
@@ -161,7 +173,8 @@ class Tokens {
             String names = ended.stream().map(row -> '"' + row.name() + '"').collect(Collectors.joining(", "));
             audit.note(
                     "End tokens",
-                    "%d of \"%s\", since %s: %s.".formatted(ended.size(), ended.get(0).owner(), cause, names));
+                    "%d of \"%s\", since %s: %s."
+                            .formatted(ended.size(), ended.get(0).owner(), cause, names));
             ended.forEach(row -> events.publishEvent(new Revoked(row.id())));
         }
         return ended;

@@ -109,8 +109,10 @@ class AdmissionFilter extends OncePerRequestFilter {
         Optional<byte[]> rest = read(request, response, BodyLimit.MAX_BYTES + 1 - start.length);
         admission.setUploading(false);
         server.connections().takeTurn();
-        return rest.map(bytes ->
-                ByteBuffer.allocate(start.length + bytes.length).put(start).put(bytes).array());
+        return rest.map(bytes -> ByteBuffer.allocate(start.length + bytes.length)
+                .put(start)
+                .put(bytes)
+                .array());
     }
 
     /** Empty if the body is malformed, or its caller has left or fallen silent. */

@@ -76,7 +76,8 @@ final class Places {
     /** Does nothing if it has none. */
     synchronized void giveBack(Admission request) {
         if (taken.remove(request) != null) {
-            request.shares().forEach(share -> takenByShare.compute(share, (key, count) -> count > 1 ? count - 1 : null));
+            request.shares()
+                    .forEach(share -> takenByShare.compute(share, (key, count) -> count > 1 ? count - 1 : null));
             handOut();
         }
     }
@@ -102,8 +103,7 @@ final class Places {
     /** Places come free one at a time, and requests arrive one at a time, so there is at most one to hand out. */
     private void handOut() {
         line.keySet().stream()
-                .filter(request -> !isFull(request.route)
-                        && count(request.route.kind()) < request.route.kind().places)
+                .filter(request -> !isFull(request.route) && count(request.route.kind()) < request.route.kind().places)
                 .min(Comparator.comparingInt(request -> count(request.party)))
                 .ifPresent(request -> {
                     taken.put(request, new Place(nanoTime.getAsLong()));

@@ -15,8 +15,7 @@ import org.springframework.stereotype.Component;
 class ChannelBackup implements BackupPart<ChannelBackup.Saved> {
     private final Channels channels;
 
-    record Saved(
-            @NotNull @Size(max = Channels.MAX_CHANNELS) Map<String, @NotNull @Valid Channel> channels) {}
+    record Saved(@NotNull @Size(max = Channels.MAX_CHANNELS) Map<String, @NotNull @Valid Channel> channels) {}
 
     ChannelBackup(Channels channels) {
         this.channels = channels;

@@ -100,7 +100,8 @@ final class ChannelRules {
         } else if (asked.url().equals(stored.url())) {
             return stored;
         }
-        throw Refusal.invalid("webhook.secret", "Give the secret, or stop signing. A stored one stays only with its URL.")
+        throw Refusal.invalid(
+                        "webhook.secret", "Give the secret, or stop signing. A stored one stays only with its URL.")
                 .hint("An empty \"secret\" stops the signing.");
     }
 

@@ -125,12 +125,13 @@ class Ledger {
 
     /** A shared cache counts once, whoever uses it. {@code except} may be null. */
     synchronized long countedGb(UUID except) {
-        long sharedGb = possibleShared()
-                .collect(Collectors.toMap(SharedCache::id, CacheLimit::countedGb, Math::max))
-                .values()
-                .stream()
-                .mapToLong(Long::longValue)
-                .sum();
+        long sharedGb =
+                possibleShared()
+                        .collect(Collectors.toMap(SharedCache::id, CacheLimit::countedGb, Math::max))
+                        .values()
+                        .stream()
+                        .mapToLong(Long::longValue)
+                        .sum();
         return sharedGb + total(except, this::countedGbOf);
     }
 

@@ -80,7 +80,8 @@ class Planner {
                 plan = share;
             } else if (fitToPlan && request.newSharedCache() != null) {
                 String name = request.newSharedCache();
-                largestSizeBytes = planShared(name, ssds, request.mirrors(), null).capacityBytes();
+                largestSizeBytes =
+                        planShared(name, ssds, request.mirrors(), null).capacityBytes();
                 shared = planShared(name, ssds, request.mirrors(), request.sizeBytes());
                 settings = request.settings(shared);
                 CachePlan share = planFirstShare(virtualDisk, settings, shared);
@@ -159,8 +160,11 @@ class Planner {
         VirtualDisk disk = proposal.virtualDisk();
         try {
             if (proposal.makesShared()) {
-                SharedCache shared = planShared(request.newSharedCache(), proposal.ssds(), request.mirrors(), sizeBytes);
-                return ceilings.of(shared, request.settings(shared), disk.sizeBytes()).memoryBytes() <= memoryBytes;
+                SharedCache shared =
+                        planShared(request.newSharedCache(), proposal.ssds(), request.mirrors(), sizeBytes);
+                return ceilings.of(shared, request.settings(shared), disk.sizeBytes())
+                                .memoryBytes()
+                        <= memoryBytes;
             }
             CacheSettings settings = proposal.settings().withSize(sizeBytes);
             return plan(disk, settings, proposal.ssdSizesBytes(), "sizeBytes").memoryBytes() <= memoryBytes;
@@ -169,7 +173,8 @@ class Planner {
         }
     }
 
-    private CachePlan plan(VirtualDisk virtualDisk, CacheSettings settings, List<Long> sizesBytes, String suspectField) {
+    private CachePlan plan(
+            VirtualDisk virtualDisk, CacheSettings settings, List<Long> sizesBytes, String suspectField) {
         var command = new Command.PlanCache(settings, sizesBytes, virtualDisk.sizeBytes());
         try {
             return placement.anyLoop().control(command, CachePlan.class);

@@ -65,7 +65,9 @@ class Rules {
     }
 
     Optional<Refusal> obstacle(Proposal proposal, Disk ssd) {
-        if (proposal.makesShared() && proposal.broken().contains(ssd.id()) && proposal.use().equals(ssd.use())) {
+        if (proposal.makesShared()
+                && proposal.broken().contains(ssd.id())
+                && proposal.use().equals(ssd.use())) {
             return Optional.of(ssd.refusal("disk-missing", "is not online, so it cannot be shared. Leave it out.")
                     .onField("disks"));
         }
@@ -180,8 +182,11 @@ class Rules {
         String detail = "This cache counts as %d bytes, and %d bytes of the system's %d bytes is left. "
                 + "Set a smaller size, use fewer SSDs, or shrink another cache.";
         return Refusal.conflict(
-                "cache-limit-exceeded", 
-                detail.formatted(CacheLimit.bytes(wantedGb), CacheLimit.bytes(Math.max(0, roomGb)), CacheLimit.bytes(CacheLimit.LIMIT_GB)));
+                "cache-limit-exceeded",
+                detail.formatted(
+                        CacheLimit.bytes(wantedGb),
+                        CacheLimit.bytes(Math.max(0, roomGb)),
+                        CacheLimit.bytes(CacheLimit.LIMIT_GB)));
     }
 
     /** Unlike the engine, which also knows what journals take, this sees the minimums of jobs that have yet to run. */
@@ -234,7 +239,8 @@ class Rules {
         if (proposal.pinnedBytes() <= limitBytes) {
             return Optional.empty();
         }
-        boolean capped = proposal.shared() != null && proposal.settings().share().maxBytes() != null;
+        boolean capped =
+                proposal.shared() != null && proposal.settings().share().maxBytes() != null;
         return Optional.of(
                 PinLimit.exceeded(proposal.pinnedBytes(), limitBytes).onField(capped ? "maxShareBytes" : "sizeBytes"));
     }
@@ -257,17 +263,17 @@ class Rules {
                 && !proposal.shared().mirror()
                 && (request.mirrors() || (proposal.settings().writesBack() && !accepted))) {
             return refuse(
-                    "mirror-required",
-                    "sharedCache",
-                    "Shared cache \"%s\" is no mirror, so write-back on it loses data with a single SSD. Choose a mirrored one, or accept that risk."
-                            .formatted(proposal.shared().name()))
+                            "mirror-required",
+                            "sharedCache",
+                            "Shared cache \"%s\" is no mirror, so write-back on it loses data with a single SSD. Choose a mirrored one, or accept that risk."
+                                    .formatted(proposal.shared().name()))
                     .map(refusal -> refusal.hint("Send \"acceptUnprotected\": true, and no \"mirror\"."));
         }
         if (proposal.settings().unprotected() && !accepted) {
             return refuse(
-                    "mirror-required",
-                    "mirror",
-                    "Write-back loses data with a single SSD. Mirror the SSDs, or accept that risk.")
+                            "mirror-required",
+                            "mirror",
+                            "Write-back loses data with a single SSD. Mirror the SSDs, or accept that risk.")
                     .map(refusal -> refusal.hint("Send \"mirror\": true or \"acceptUnprotected\": true."));
         }
         return Optional.empty();

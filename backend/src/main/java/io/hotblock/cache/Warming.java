@@ -162,7 +162,8 @@ class Warming {
     private static void requireWithin(VirtualDisk disk, Extent range, String field) {
         if (range.lengthBytes() <= 0 || range.lengthBytes() > disk.sizeBytes() - range.offsetBytes()) {
             throw Refusal.invalid(
-                    field, "The range must lie within the virtual disk, which has %d bytes.".formatted(disk.sizeBytes()));
+                    field,
+                    "The range must lie within the virtual disk, which has %d bytes.".formatted(disk.sizeBytes()));
         }
     }
 }

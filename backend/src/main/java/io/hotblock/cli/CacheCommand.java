@@ -131,7 +131,9 @@ final class CacheCommand {
         waiting.finish(shell, shell.api().send("POST", route(name) + "/warm", request), shell::show);
     }
 
-    @Command(name = "remove", description = "Writes dirty data back, removes the cache with its pins, and frees its SSDs.")
+    @Command(
+            name = "remove",
+            description = "Writes dirty data back, removes the cache with its pins, and frees its SSDs.")
     void remove(
             @Parameters(paramLabel = "NAME", description = NAME) String name,
             @Mixin Waiting waiting,

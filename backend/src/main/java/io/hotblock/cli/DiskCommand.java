@@ -46,7 +46,9 @@ final class DiskCommand {
                     List<String> paths,
             @Option(names = "--media", paramLabel = "hdd|ssd", description = "Else it is detected.") @Nullable
                     String media,
-            @Option(names = "--ignore-label", description = "A host wrote the Hotblock label on it, which is only data.")
+            @Option(
+                            names = "--ignore-label",
+                            description = "A host wrote the Hotblock label on it, which is only data.")
                     boolean ignoreLabel,
             @Mixin Shell shell) {
         ArrayNode added = JsonNodeFactory.instance.arrayNode();

@@ -13,7 +13,8 @@ import picocli.CommandLine;
 /** Puts a command's own flags where a refusal names the API's fields. */
 final class Flags {
     /** Anything in quotes, perhaps with an index, or a word in camel case. */
-    private static final Pattern FIELD = Pattern.compile("\"([^\"]*?)(?:\\[\\d+])?\"|\\b([a-z]++(?:[A-Z][a-z]++)++)\\b");
+    private static final Pattern FIELD =
+            Pattern.compile("\"([^\"]*?)(?:\\[\\d+])?\"|\\b([a-z]++(?:[A-Z][a-z]++)++)\\b");
 
     /** Those that are not named after their field. The first that the command has counts. */
     private static final Map<String, List<String>> OTHER_NAMES = Map.of(

@@ -157,12 +157,17 @@ final class PoolCommand {
         shell.show(shell.api().send("POST", route(name) + "/accept-older-copies", null));
     }
 
-    @Command(name = "scrub", description = "Reads all of a pool, and repairs it. Exits with 10 if data was wrong or is lost.")
+    @Command(
+            name = "scrub",
+            description = "Reads all of a pool, and repairs it. Exits with 10 if data was wrong or is lost.")
     int scrub(
             @Parameters(paramLabel = "NAME", description = NAME) String name,
             @Mixin Waiting waiting,
             @Mixin Shell shell) {
-        return report(shell, waiting.follow(shell, shell.api().send("POST", route(name) + "/scrubs", null)), "mismatchedBytes");
+        return report(
+                shell,
+                waiting.follow(shell, shell.api().send("POST", route(name) + "/scrubs", null)),
+                "mismatchedBytes");
     }
 
     /** Data that is lost or undecided needs attention, and so does any in the {@code further} figures. */

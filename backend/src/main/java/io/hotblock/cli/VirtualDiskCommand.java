@@ -184,8 +184,8 @@ final class VirtualDiskCommand {
             @Mixin Shell shell) {
         Tagged disk = shell.api().getTagged(route(name));
         String absolute = path == null ? null : shell.disks().absolute(path);
-        String consequence = "This serves %s as %s, and writes any dirty data to it. If it is the wrong disk, that "
-                + "damages it.";
+        String consequence =
+                "This serves %s as %s, and writes any dirty data to it. If it is the wrong disk, that " + "damages it.";
         consent.require(
                 shell, List.of(consequence.formatted(path == null ? "the disk at its path" : absolute, name)), name);
         ObjectNode request = Shell.object().put("path", absolute);

@@ -74,7 +74,8 @@ class AdoptedDisks {
     /** Empty until its state file has one, and while that is lost. */
     Optional<Label.Adoption> adoptionOf(Disk adopted) {
         try {
-            String stateFile = owners.getObject().stateFileOf(adopted.use().id()).toString();
+            String stateFile =
+                    owners.getObject().stateFileOf(adopted.use().id()).toString();
             return Optional.ofNullable(prober.inspect(stateFile).label())
                     .map(label -> label.role().adopted())
                     .map(Label.VirtualDisk::adoption);

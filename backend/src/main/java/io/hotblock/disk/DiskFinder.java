@@ -470,7 +470,10 @@ public class DiskFinder {
                     String why = "The disk at its path " + disk.use().describe() + ".";
                     record(other, null, Presence.missing(why, sighting.device()));
                 });
-        record(disk, sighting, Presence.online(sighting.device(), sighting.probe().busy()));
+        record(
+                disk,
+                sighting,
+                Presence.online(sighting.device(), sighting.probe().busy()));
     }
 
     private void record(Disk before, Sighting sighting, Presence presence) {

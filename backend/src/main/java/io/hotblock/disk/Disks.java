@@ -143,7 +143,8 @@ public class Disks {
 
     private Probe withoutLabel(Probe probe) {
         find(probe.content().diskId())
-                .filter(known -> known.use() != null && !store.presence(known.id()).isOnline())
+                .filter(known ->
+                        known.use() != null && !store.presence(known.id()).isOnline())
                 .ifPresent(known -> {
                     String reason = known.use().describe() + ", and is missing. This may be it, as it has its label.";
                     throw known.refusal("disk-in-use", reason).onField("path");

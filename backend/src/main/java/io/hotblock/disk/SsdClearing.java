@@ -148,7 +148,9 @@ public class SsdClearing {
     private void run(Task task, Predicate<Disk> goesOn) {
         try {
             while (!threads.isShutdown() && task.equals(tasks.get(task.disk))) {
-                Disk disk = store.find(task.disk).filter(known -> isReleased(known, task)).orElse(null);
+                Disk disk = store.find(task.disk)
+                        .filter(known -> isReleased(known, task))
+                        .orElse(null);
                 if (disk == null) {
                     end(task);
                 } else if (!goesOn.test(disk) || !step(task, disk)) {
@@ -177,7 +179,8 @@ public class SsdClearing {
             throw disk.refusal("disk-missing", "is not the device that was released, and may be a rescued copy of it.");
         }
         var command = new Command.ClearSsd(disk.ref(), task.owner, task.tenants, task.doneBytes);
-        Long nextBytes = prober.read(presence.device(), () -> placement.anyLoop().control(command, Cleared.class))
+        Long nextBytes = prober.read(
+                        presence.device(), () -> placement.anyLoop().control(command, Cleared.class))
                 .nextBytes();
         if (nextBytes == null) {
             finder.locate(disk.id());

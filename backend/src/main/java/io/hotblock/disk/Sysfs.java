@@ -216,7 +216,8 @@ final class Sysfs {
                         .filter(child ->
                                 Files.isRegularFile(child.resolve("partition")) && !Files.isSymbolicLink(child))
                         .flatMap(part ->
-                                holder(part).map(held -> "has a partition, %s, that %s".formatted(node(part), held))
+                                holder(part)
+                                        .map(held -> "has a partition, %s, that %s".formatted(node(part), held))
                                         .stream())
                         .findFirst());
     }

@@ -86,8 +86,7 @@ public final class Reply {
     }
 
     /** With an {@code error}, the successor has dropped out. */
-    public record Replacement(
-            UUID old, @JsonProperty("new") UUID successor, String error) {}
+    public record Replacement(UUID old, @JsonProperty("new") UUID successor, String error) {}
 
     /** Without suspects it is lost. */
     public record Damage(UUID virtualDisk, long offsetBytes, long lengthBytes, List<UUID> suspects) {}

@@ -71,7 +71,9 @@ class ConditionalRoutes implements WebMvcConfigurer, HandlerMethodArgumentResolv
 
     private static Refusal unsupported() {
         return new Refusal(
-                HttpStatus.BAD_REQUEST, "not-supported", "This route has no ETag that these conditions could apply to.");
+                HttpStatus.BAD_REQUEST,
+                "not-supported",
+                "This route has no ETag that these conditions could apply to.");
     }
 
     @Override

@@ -58,8 +58,7 @@ public record Network(BigInteger first, int addressBits, int prefixBits) {
 
     public boolean overlaps(Network other) {
         int hostBits = addressBits - Math.min(prefixBits, other.prefixBits);
-        return addressBits == other.addressBits
-                && first.shiftRight(hostBits).equals(other.first.shiftRight(hostBits));
+        return addressBits == other.addressBits && first.shiftRight(hostBits).equals(other.first.shiftRight(hostBits));
     }
 
     public boolean contains(InetAddress host) {

@@ -98,7 +98,8 @@ final class AtaTables {
     /** Many drives keep only 32 bits of the statistic, and the whole count in an attribute. */
     Optional<Long> writtenBytes() {
         return countedWrites()
-                .filter(bytes -> !mayHaveWrapped(bytes) || !areTooFewFor(wearPercent().orElse(0L), bytes));
+                .filter(bytes ->
+                        !mayHaveWrapped(bytes) || !areTooFewFor(wearPercent().orElse(0L), bytes));
     }
 
     private Optional<Long> wearByAttributes() {

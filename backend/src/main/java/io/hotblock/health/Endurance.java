@@ -41,9 +41,8 @@ public record Endurance(
         Optional<Long> tellingWear = wear.filter(percent -> percent >= LEAST_TELLING_WEAR);
 
         Optional<Double> statedBytes = Optional.ofNullable(stated).map(rating -> rating.bytes(driveBytes));
-        Optional<Double> inferredBytes =
-                tellingWear.flatMap(percent -> written.filter(bytes -> bytes >= SmartReading.WRAPPING_BYTES)
-                        .map(bytes -> bytes * 100.0 / percent));
+        Optional<Double> inferredBytes = tellingWear.flatMap(percent ->
+                written.filter(bytes -> bytes >= SmartReading.WRAPPING_BYTES).map(bytes -> bytes * 100.0 / percent));
         Optional<Double> ratedBytes = statedBytes.or(() -> inferredBytes);
 
         Optional<Double> used = Stream.of(

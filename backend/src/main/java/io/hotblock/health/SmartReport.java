@@ -123,8 +123,8 @@ final class SmartReport {
                 ata.interfaceErrors().orElse(null),
                 at(NVME + "percentage_used")
                         .or(() -> at("/scsi_percentage_used_endurance_indicator"))
-                        .filter(percent -> percent < MOST_WEAR_PERCENT
-                                || writtenBytes.orElse(0L) >= SmartReading.WRAPPING_BYTES)
+                        .filter(percent ->
+                                percent < MOST_WEAR_PERCENT || writtenBytes.orElse(0L) >= SmartReading.WRAPPING_BYTES)
                         .or(ata::wearPercent)
                         .orElse(null),
                 at(NVME + "available_spare").orElse(null),

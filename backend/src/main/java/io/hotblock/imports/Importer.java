@@ -185,8 +185,8 @@ class Importer {
 
     private VirtualDisk takeIn(Found.Adopted adopted, String path, boolean exclusive) {
         Label.VirtualDisk label = adopted.label();
-        boolean isKnown =
-                label.adoption() != null && prober.compare(path, label.adoption()).isRecognised();
+        boolean isKnown = label.adoption() != null
+                && prober.compare(path, label.adoption()).isRecognised();
         Disk backing = isKnown ? spareDisks.formerlyAdoptedAt(path) : spareDisks.at(path);
         backing.refusalToAdopt().ifPresent(refusal -> {
             throw refusal.onField("path");

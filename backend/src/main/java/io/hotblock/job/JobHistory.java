@@ -117,7 +117,13 @@ class JobHistory {
                 job.id(),
                 jdbc -> jdbc.sql("merge into job (id, sequence, kind, subject, state, progress, result, error,"
                                 + " created, started, ended) key (id) values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
-                        .params(job.id(), sequence, job.kind(), job.subject(), job.state().name(), job.progress())
+                        .params(
+                                job.id(),
+                                sequence,
+                                job.kind(),
+                                job.subject(),
+                                job.state().name(),
+                                job.progress())
                         .params(result, error, job.created(), job.started(), job.ended())
                         .update());
         return new Entry(sequence, job, length(result) + length(error));

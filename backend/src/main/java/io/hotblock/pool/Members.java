@@ -81,8 +81,7 @@ class Members {
 
     /** Never blocks. */
     boolean areRecorded(Pool pool, PoolStatus status) {
-        return pools.disksOf(pool.id()).stream()
-                        .allMatch(disk -> isListed(disk, status))
+        return pools.disksOf(pool.id()).stream().allMatch(disk -> isListed(disk, status))
                 && status.disks().stream()
                         .allMatch(disk -> pool.member(disk.id())
                                 .filter(member -> agree(member, disk))

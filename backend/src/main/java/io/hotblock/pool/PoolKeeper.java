@@ -226,8 +226,8 @@ public class PoolKeeper {
         List<UUID> away = status == null ? List.of() : status.away();
         return pool.level()
                 .worksWith(pool.members().stream()
-                        .map(member -> (!member.state().isOut() || away.contains(member.id()))
-                                && found.contains(member.id()))
+                        .map(member ->
+                                (!member.state().isOut() || away.contains(member.id())) && found.contains(member.id()))
                         .toList());
     }
 

@@ -47,7 +47,8 @@ public record PoolView(
         implements Tagged {
     /** {@code disks} are those that disagree on an undecided range. */
     @Schema(name = "PoolDamage")
-    public record Damage(@Nullable String virtualDisk, long offsetBytes, long lengthBytes, Kind kind, List<UUID> disks) {
+    public record Damage(
+            @Nullable String virtualDisk, long offsetBytes, long lengthBytes, Kind kind, List<UUID> disks) {
         public enum Kind {
             @JsonProperty("lost")
             LOST,

@@ -36,7 +36,9 @@ public class PoolViews {
         List<Disk> claimed = pools.disksOf(pool.id());
         List<Pool.Member> members = status == null
                 ? pool.members().stream().map(this::whileClosed).toList()
-                : status.disks().stream().map(disk -> whileOpen(pool, disk, status)).toList();
+                : status.disks().stream()
+                        .map(disk -> whileOpen(pool, disk, status))
+                        .toList();
         List<UUID> spares = pools.sparesOf(pool.id()).stream().map(Disk::id).toList();
         long lostBytes = status == null ? 0 : status.lostBytes();
         long undecidedBytes = status == null ? 0 : status.undecidedBytes();

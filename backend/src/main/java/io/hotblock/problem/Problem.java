@@ -30,6 +30,7 @@ public record Problem(
         @JsonInclude(JsonInclude.Include.NON_NULL)
         @Nullable
         String hint,
+
         @JsonAnyGetter @JsonAnySetter @Schema(hidden = true) Map<String, Object> more) {
 
     public static Problem of(Refusal refusal) {

@@ -81,7 +81,8 @@ final class Doubts {
         }
 
         String doubt() {
-            String name = columns.kind() == Columns.Kind.OWN ? "" : columns.names().get(column);
+            String name =
+                    columns.kind() == Columns.Kind.OWN ? "" : columns.names().get(column);
             return ("column %d%s has only %d values, so it may name devices. "
                             + "Give --device-column %d if it does, or else --device-column %s")
                     .formatted(

@@ -74,8 +74,9 @@ public final class TraceReplay {
         try {
             TraceFormat format = detect();
             if (options.describesColumns() && !(format instanceof CsvFormat)) {
-                throw new CommandFailure("--device-column, --offset-unit and --length-unit are for CSV, which %s is not."
-                        .formatted(name));
+                throw new CommandFailure(
+                        "--device-column, --offset-unit and --length-unit are for CSV, which %s is not."
+                                .formatted(name));
             }
             do {
                 if (!lines.isComment()) {

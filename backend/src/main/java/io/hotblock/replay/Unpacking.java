@@ -83,10 +83,12 @@ final class Unpacking {
             return archive("zstd", () -> new ZstdInputStreamNoFinalizer(file));
         } else if (ZipArchiveInputStream.matches(magic, magic.length)) {
             var zip = new ZipInputStream(file, StandardCharsets.ISO_8859_1);
-            return archive("zip", () -> new OnlyFile(zip, "zip", "unzip -p", () -> {
-                ZipEntry entry = zip.getNextEntry();
-                return entry == null ? null : entry.getName();
-            }));
+            return archive(
+                    "zip",
+                    () -> new OnlyFile(zip, "zip", "unzip -p", () -> {
+                        ZipEntry entry = zip.getNextEntry();
+                        return entry == null ? null : entry.getName();
+                    }));
         }
         return file;
     }
@@ -100,10 +102,12 @@ final class Unpacking {
             return file;
         }
         var tar = new TarArchiveInputStream(file);
-        return archive("tar", () -> new OnlyFile(tar, "tar", "tar -xOf", () -> {
-            TarArchiveEntry entry = tar.getNextEntry();
-            return entry == null ? null : entry.getName();
-        }));
+        return archive(
+                "tar",
+                () -> new OnlyFile(tar, "tar", "tar -xOf", () -> {
+                    TarArchiveEntry entry = tar.getNextEntry();
+                    return entry == null ? null : entry.getName();
+                }));
     }
 
     private static InputStream archive(String kind, Opener opener) throws IOException {

@@ -98,7 +98,9 @@ public class SharedCacheKeeper {
 
     /** Opens it if need be, tries the SSDs that are out again, and returns those that are there. */
     public List<DiskRef> gather(UUID id) {
-        if (status(id).filter(status -> status.isWhole() && !anyLeftBehind(status)).isEmpty()) {
+        if (status(id)
+                .filter(status -> status.isWhole() && !anyLeftBehind(status))
+                .isEmpty()) {
             turns.run(id, () -> caches.find(id).ifPresent(this::open));
         }
         return present(id);

@@ -169,7 +169,8 @@ public class VirtualDiskAdmin {
             if (sizeBytes == disk.sizeBytes()) {
                 return disk;
             }
-            long roomBytes = disks.find(disk.adoptedDiskId()).map(Disk::sizeBytes).orElse(Long.MAX_VALUE);
+            long roomBytes =
+                    disks.find(disk.adoptedDiskId()).map(Disk::sizeBytes).orElse(Long.MAX_VALUE);
             if (sizeBytes > roomBytes) {
                 throw Refusal.invalid(
                         "sizeBytes", "An adopted virtual disk can have at most its disk's " + roomBytes + " bytes.");

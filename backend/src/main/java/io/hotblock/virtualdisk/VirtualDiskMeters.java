@@ -46,12 +46,18 @@ class VirtualDiskMeters {
             Map.entry("write.seconds", now -> now.writeLatency().totalMicros() / MICROS_PER_SECOND));
 
     private static final Map<String, ToDoubleFunction<Statistics>> GAUGES = Map.of(
-            "cache.capacity.bytes", Statistics::capacityBytes,
-            "cache.cached.bytes", Statistics::cachedBytes,
-            "cache.dirty.bytes", now -> now.dirtyBytes() == null ? Double.NaN : now.dirtyBytes(),
-            "cache.populating.bytes", Statistics::populatingBytes,
-            "read.latency.p99.seconds", now -> now.readLatency().p99Micros() / MICROS_PER_SECOND,
-            "write.latency.p99.seconds", now -> now.writeLatency().p99Micros() / MICROS_PER_SECOND);
+            "cache.capacity.bytes",
+            Statistics::capacityBytes,
+            "cache.cached.bytes",
+            Statistics::cachedBytes,
+            "cache.dirty.bytes",
+            now -> now.dirtyBytes() == null ? Double.NaN : now.dirtyBytes(),
+            "cache.populating.bytes",
+            Statistics::populatingBytes,
+            "read.latency.p99.seconds",
+            now -> now.readLatency().p99Micros() / MICROS_PER_SECOND,
+            "write.latency.p99.seconds",
+            now -> now.writeLatency().p99Micros() / MICROS_PER_SECOND);
 
     private final MeterRegistry registry;
     private final VirtualDisks virtualDisks;

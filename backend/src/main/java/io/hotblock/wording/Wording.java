@@ -26,7 +26,8 @@ public final class Wording {
 
     /** Quoted text is a user's, and is matched only to be passed over. Four digits are a sector or a block. */
     private static final Pattern SIZE = Pattern.compile(
-            "\"[^\"]*\"|(?<!\\S)(at most |at least |needs )?([1-9]\\d{4,19}) bytes\\b( or more)?", Pattern.CASE_INSENSITIVE);
+            "\"[^\"]*\"|(?<!\\S)(at most |at least |needs )?([1-9]\\d{4,19}) bytes\\b( or more)?",
+            Pattern.CASE_INSENSITIVE);
 
     private Wording() {}
 

@@ -115,8 +115,8 @@ class TokensTest extends SharedAppliance {
         URI url = box.request("/").build().uri();
         try (var socket = new Socket(url.getHost(), url.getPort())) {
             var out = socket.getOutputStream();
-            out.write(head.formatted(made.get("secret").asString(), body.length())
-                    .getBytes(UTF_8));
+            out.write(
+                    head.formatted(made.get("secret").asString(), body.length()).getBytes(UTF_8));
             await().until(() -> box.get(path).ok().get("lastUsed").isString());
             box.delete(path).ok();
             out.write(body.getBytes(UTF_8));

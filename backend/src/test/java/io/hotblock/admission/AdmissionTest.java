@@ -42,7 +42,8 @@ class AdmissionTest extends SharedAppliance {
         socket.setReceiveBufferSize(1024);
         socket.setSoTimeout(60_000);
         socket.bind(new InetSocketAddress(from, 0));
-        socket.connect(new InetSocketAddress(HERE, box.request("/").build().uri().getPort()));
+        socket.connect(
+                new InetSocketAddress(HERE, box.request("/").build().uri().getPort()));
         socket.getOutputStream().write(text.getBytes(UTF_8));
         return socket;
     }
@@ -84,7 +85,9 @@ class AdmissionTest extends SharedAppliance {
 
         assertAnswers();
         assertThat(connections.openCount()).isLessThanOrEqualTo(Connections.MAX);
-        bystander.getOutputStream().write(head("GET /pools", "Connection: close\r\n").getBytes(UTF_8));
+        bystander
+                .getOutputStream()
+                .write(head("GET /pools", "Connection: close\r\n").getBytes(UTF_8));
         assertThat(replyOn(bystander)).startsWith("HTTP/1.1 200");
     }
 
@@ -164,8 +167,8 @@ class AdmissionTest extends SharedAppliance {
         assertThat(box.put("/license", "{\"features\": [%s\"\"]}".formatted("\"\",".repeat(10_000)))
                         .detail())
                 .contains("10000 values");
-        Reply stranger =
-                box.send(box.anonymousRequest("/session").method("DELETE", BodyPublishers.ofString(" ".repeat(20_000))));
+        Reply stranger = box.send(
+                box.anonymousRequest("/session").method("DELETE", BodyPublishers.ofString(" ".repeat(20_000))));
         assertThat(stranger.detail()).contains("16 KiB");
     }
 }

@@ -147,10 +147,8 @@ class AuditTest extends SharedAppliance {
         assertThat(next().path("summary").asString()).contains("bay seven\" (" + disk + ")");
         box.delete("/disks/" + disk).ok();
         next();
-        String token = box.post("/tokens", Map.of("name", "nightly"))
-                .ok()
-                .path("id")
-                .asString();
+        String token =
+                box.post("/tokens", Map.of("name", "nightly")).ok().path("id").asString();
         next();
         box.delete("/tokens/" + token).ok();
         await().until(() -> box.get("/audit?search=DELETE+" + token).ok().size() == 1);

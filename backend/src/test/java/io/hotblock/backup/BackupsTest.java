@@ -88,7 +88,8 @@ class BackupsTest extends StorageFixture {
         assertThat(text(damaged.json(), "field")).isEqualTo("parts.exports");
         String manyFaults = "\"exports\":[" + "{},".repeat(50_000);
         refused(box.post("/restores", backup.replace("\"exports\":[", manyFaults)), "invalid-request");
-        String manyParts = IntStream.range(0, 100).mapToObj("\"x%d\":0,"::formatted).collect(Collectors.joining());
+        String manyParts =
+                IntStream.range(0, 100).mapToObj("\"x%d\":0,"::formatted).collect(Collectors.joining());
         refused(box.post("/restores", backup.replace("\"parts\":{", "\"parts\":{" + manyParts)), "invalid-request");
         assertThat(get("/users")).hasSize(1);
 
@@ -131,7 +132,8 @@ class BackupsTest extends StorageFixture {
     private void undoesWhatWasOpenedSinceAndNothingThatWasTakenAway() {
         String hook = "/alert-channels/hook";
         box.put(hook, Map.of("webhook", Map.of("url", "http://127.0.0.1:9/"))).ok();
-        String token = text(box.post("/tokens", Map.of("name", "leaked", "role", "viewer")).ok(), "id");
+        String token = text(
+                box.post("/tokens", Map.of("name", "leaked", "role", "viewer")).ok(), "id");
         String backup = box.post("/backups").text();
 
         box.delete("/tokens/" + token).ok();

@@ -57,7 +57,10 @@ class NewSharedCacheTest extends WriteBackFixture {
         refusedWith("mirror-required", "vd", sharing("fast", List.of(own), "mirror", true));
         refusedWith("disk-too-small", "vd", sharing("fast", List.of(own, ssd("tiny", 30 * MIB))));
         refusedWith("disk-not-blank", "vd", sharing("fast", List.of(own, register(fileWithData("used"), "ssd"))));
-        refusedWith("cache-limit-exceeded", "vd", sharing("fast", List.of(ssd("huge", 3000 * GIB)), "ioType", "web-service"));
+        refusedWith(
+                "cache-limit-exceeded",
+                "vd",
+                sharing("fast", List.of(ssd("huge", 3000 * GIB)), "ioType", "web-service"));
         refused(setCache("vd", sharing("a/b", both)), "invalid-request");
         refused(setCache("vd", sharing("fast", both, "sharedCache", "taken")), "invalid-request");
 
@@ -73,7 +76,8 @@ class NewSharedCacheTest extends WriteBackFixture {
         JsonNode cache = get(CACHE);
         String frail = ssd("frail", 96 * MIB);
         String job = box.bean(Turns.class).call(UUID.fromString(text(get(DISK), "id")), () -> {
-            String id = text(box.put(CACHE, sharing("fast", List.of(own, frail))).ok(), "id");
+            String id =
+                    text(box.put(CACHE, sharing("fast", List.of(own, frail))).ok(), "id");
             refused(box.patch(CACHE, Map.of("dirtyLimitPercent", 10)), "busy");
             refused(box.post("/shared-caches", Map.of("name", "fast", "disks", List.of(large))), "already-exists");
             file("frail", 0);

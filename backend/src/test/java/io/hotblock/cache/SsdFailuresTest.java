@@ -135,7 +135,8 @@ class SsdFailuresTest extends WriteBackFixture {
         assertThat(text(awaitAlert("ssd-not-cleared"), "message")).contains("second", "is missing");
 
         Files.copy(folder.resolve("second-away"), path("rescued"));
-        await().until(() -> text(get("/disks/" + second).path("clearing"), "error").contains("rescued copy"));
+        await().until(() ->
+                text(get("/disks/" + second).path("clearing"), "error").contains("rescued copy"));
         assertThat(holds("rescued", 0x5a)).isTrue();
 
         box.stop();
@@ -153,7 +154,8 @@ class SsdFailuresTest extends WriteBackFixture {
     void aSharedSsdStaysClaimedWhileAnOfflineVirtualDiskCountsOnIt() throws IOException {
         String second = ssd("second", 128 * MIB);
         String shared = "/shared-caches/fast";
-        box.post("/shared-caches", Map.of("name", "fast", "disks", List.of(first))).ok();
+        box.post("/shared-caches", Map.of("name", "fast", "disks", List.of(first)))
+                .ok();
         Map<String, Object> share = writeBack(first);
         share.remove("disks");
         share.put("sharedCache", "fast");

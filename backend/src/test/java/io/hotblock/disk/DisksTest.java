@@ -114,7 +114,13 @@ class DisksTest extends StorageFixture {
         assertThat(text(box.post(route + "/probe").ok().path("content"), "kind"))
                 .isEqualTo("foreign");
 
-        run("qemu-io", "-f", "raw", "-c", "write -P 1 33000k 4k", file("b", 64 * MIB).toString());
+        run(
+                "qemu-io",
+                "-f",
+                "raw",
+                "-c",
+                "write -P 1 33000k 4k",
+                file("b", 64 * MIB).toString());
         refused(pool("p", register(path("b"), "hdd")), "disk-not-blank");
         assertThat(text(post(file("c", 64 * MIB)).ok().path("content"), "description"))
                 .isEqualTo("no data at its ends or at 127 places between");

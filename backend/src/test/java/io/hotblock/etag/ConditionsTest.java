@@ -82,7 +82,8 @@ class ConditionsTest extends StorageFixture {
         refused(send("PUT", CACHE + "/pins", "If-Match", read, Map.of("ranges", List.of())), FAILED);
 
         // A row of a list has the tag, and a route that only acts on a thing takes that thing's.
-        for (String list : List.of("/disks", "/pools", "/virtual-disks", "/shared-caches", "/users", "/alert-channels")) {
+        for (String list :
+                List.of("/disks", "/pools", "/virtual-disks", "/shared-caches", "/users", "/alert-channels")) {
             var row = get(list).get(0);
             String key = row.path(list.equals("/disks") ? "id" : "name").asString();
             assertThat(row.path("etag").asString()).as(list).isEqualTo(tagOf(list + "/" + key));

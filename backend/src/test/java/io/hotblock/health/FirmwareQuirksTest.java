@@ -31,8 +31,18 @@ class FirmwareQuirksTest {
                     .put("string", parts[3]);
         }
         var pages = root.putObject("ata_device_statistics").putArray("pages");
-        pages.addObject().put("number", 1).putArray("table").addObject().put("offset", 24).put("value", sectorsWritten);
-        pages.addObject().put("number", 7).putArray("table").addObject().put("offset", 8).put("value", percentageUsed);
+        pages.addObject()
+                .put("number", 1)
+                .putArray("table")
+                .addObject()
+                .put("offset", 24)
+                .put("value", sectorsWritten);
+        pages.addObject()
+                .put("number", 7)
+                .putArray("table")
+                .addObject()
+                .put("offset", 8)
+                .put("value", percentageUsed);
         return SmartReport.parse(root.toString(), null).reading();
     }
 
@@ -51,7 +61,9 @@ class FirmwareQuirksTest {
             """)
     void aHealthySsdRaisesNothing(String quirk, Long sectors, Long used, String attributes, Long written, Long wear) {
         SmartReading ssd = sata(sectors, used, attributes);
-        assertThat(Arrays.asList(ssd.writtenBytes(), ssd.wearPercent())).as(quirk).containsExactly(written, wear);
+        assertThat(Arrays.asList(ssd.writtenBytes(), ssd.wearPercent()))
+                .as(quirk)
+                .containsExactly(written, wear);
         SmartHistory history = SmartHistory.after(null, NOW, ssd, 70);
         for (SsdRating rating : Arrays.asList(null, new SsdRating(180.0, null, null))) {
             assertThat(Concerns.wear("/ssd", Endurance.of(DRIVE_BYTES, rating, history), true, NOW))
@@ -61,7 +73,8 @@ class FirmwareQuirksTest {
 
     @Test
     void aWornSsdIsStillWorn() {
-        assertThat(sata(900_000_000_000L, 255L, "177 Wear_Leveling_Count 1 3700").wearPercent())
+        assertThat(sata(900_000_000_000L, 255L, "177 Wear_Leveling_Count 1 3700")
+                        .wearPercent())
                 .isEqualTo(255);
         assertThat(sata(1215752192L, 130L, "202 Percent_Lifetime_Remain 0 100").wearPercent())
                 .isEqualTo(130);
@@ -101,12 +114,11 @@ class FirmwareQuirksTest {
         root.withObject("/smartctl").put("exit_status", 128);
         int place = 0;
         for (String result : results.split(" ", -1)) {
-            ObjectNode verdict =
-                    switch (drive) {
-                        case "sas-ssd" -> root.withObject("/scsi_self_test_" + place + "/result");
-                        case "nvme" -> root.withObject("/nvme_self_test_log/table/" + place + "/self_test_result");
-                        default -> root.withObject("/ata_smart_self_test_log/standard/table/" + place + "/status");
-                    };
+            ObjectNode verdict = switch (drive) {
+                case "sas-ssd" -> root.withObject("/scsi_self_test_" + place + "/result");
+                case "nvme" -> root.withObject("/nvme_self_test_log/table/" + place + "/self_test_result");
+                default -> root.withObject("/ata_smart_self_test_log/standard/table/" + place + "/status");
+            };
             verdict.put("value", Integer.parseInt(result));
             place++;
         }

@@ -20,7 +20,9 @@ public final class MetricLint {
         FAMILY.matcher(scrape).results().forEach(family -> {
             String name = family.group(1);
             String type = family.group(2);
-            if (!Pattern.compile("(?m)^# HELP " + name + " +\\S").matcher(scrape).find()) {
+            if (!Pattern.compile("(?m)^# HELP " + name + " +\\S")
+                    .matcher(scrape)
+                    .find()) {
                 faults.add(name + " has no help");
             }
             if (BAD_NAME.matcher(name).matches()) {

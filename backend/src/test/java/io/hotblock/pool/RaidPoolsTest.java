@@ -136,7 +136,9 @@ class RaidPoolsTest extends StorageFixture {
         String other = small("other");
         succeeded(replace(disks.get(0), other));
         succeeded(replace(other, disks.get(0)));
-        assertThat(isFree(other)).as("a degraded pool's disk is copied, and released").isTrue();
+        assertThat(isFree(other))
+                .as("a degraded pool's disk is copied, and released")
+                .isTrue();
         await().untilAsserted(() -> assertThat(box.get("/actuator/prometheus").text())
                 .contains("hotblock_pool_members_out{pool=\"p\"} 1.0"));
 

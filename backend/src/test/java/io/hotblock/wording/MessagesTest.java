@@ -18,8 +18,8 @@ class MessagesTest {
 
     /** Comments and characters are matched so that a quote in them starts no literal, and a hint to pass it over. */
     private static final Pattern TOKEN = Pattern.compile(
-            "(?i:hint) =\\s*" + LITERAL + "|//[^\n]*|/\\*.*?\\*/|'(?:\\\\.|[^'\\\\])'|\"\"\".*?\"\"\"|" + LITERAL + "(?:\\s*\\+\\s*" + LITERAL
-                    + ")*|[@\\w.]*+!?\\(|\\)",
+            "(?i:hint) =\\s*" + LITERAL + "|//[^\n]*|/\\*.*?\\*/|'(?:\\\\.|[^'\\\\])'|\"\"\".*?\"\"\"|" + LITERAL
+                    + "(?:\\s*\\+\\s*" + LITERAL + ")*|[@\\w.]*+!?\\(|\\)",
             Pattern.DOTALL);
 
     /** Calls whose text is for the author of a program, for the log, or for us. */

@@ -30,12 +30,18 @@ final class DriveBays {
             drives.put(
                     name,
                     Map.of(
-                            "driver", "scsi-hd",
-                            "id", name,
-                            "drive", name + "-file",
-                            "serial", name,
-                            "scsi-id", drives.size(),
-                            "wwn", 0x5000_0000_0000_0001L + drives.size()));
+                            "driver",
+                            "scsi-hd",
+                            "id",
+                            name,
+                            "drive",
+                            name + "-file",
+                            "serial",
+                            name,
+                            "scsi-id",
+                            drives.size(),
+                            "wwn",
+                            0x5000_0000_0000_0001L + drives.size()));
         }
     }
 

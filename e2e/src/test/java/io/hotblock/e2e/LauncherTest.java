@@ -19,7 +19,8 @@ class LauncherTest {
     private Path home;
 
     private String serve(String lacks, String setting) throws Exception {
-        Path java = Files.writeString(Files.createDirectories(home.resolve("bin")).resolve("java"), JAVA);
+        Path java =
+                Files.writeString(Files.createDirectories(home.resolve("bin")).resolve("java"), JAVA);
         Files.setPosixFilePermissions(java, PosixFilePermissions.fromString("rwx------"));
         return Tools.run("env", "JAVA_HOME=" + home, "LACKS=" + lacks, setting, Appliance.LAUNCHER, "serve");
     }

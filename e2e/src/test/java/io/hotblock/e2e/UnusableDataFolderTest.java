@@ -69,7 +69,8 @@ class UnusableDataFolderTest {
                     .containsExactly("admin.token", "after the thaw");
 
             // As after an error of its disk.
-            String device = Path.of(Files.getFileStore(data).name()).getFileName().toString();
+            String device =
+                    Path.of(Files.getFileStore(data).name()).getFileName().toString();
             assertThat(run("losetup", "--associated", image)).startsWith("/dev/" + device + ":");
             Files.writeString(Path.of("/sys/fs/ext4", device, "trigger_fs_error"), "a test");
             assertUnusable("Read-only file system");

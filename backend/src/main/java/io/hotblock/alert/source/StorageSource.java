@@ -111,7 +111,10 @@ class StorageSource implements AlertSource {
         void add(DiskView disk) {
             DiskStatus status = snapshot.disks().get(disk.id());
             // Nothing is wrong with such an SSD, and the alert of its cache says what is.
-            if (status == null || !status.lacksSpace() || disk.usedBy() == null || !disk.usedBy().needsSsd()) {
+            if (status == null
+                    || !status.lacksSpace()
+                    || disk.usedBy() == null
+                    || !disk.usedBy().needsSsd()) {
                 DiskStates.of(disk).ifPresent(found::add);
             }
             DiskStates.ofClearing(disk).ifPresent(found::add);

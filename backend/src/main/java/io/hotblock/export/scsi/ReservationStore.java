@@ -95,7 +95,8 @@ public class ReservationStore {
     CompletableFuture<Transition> change(UUID id, Change change) {
         return inTurn(id, () -> {
             Transition transition = change.apply(of(id));
-            if (!transition.next().equals(of(id)) || labelled.getOrDefault(id, "").equals(IN_DOUBT)) {
+            if (!transition.next().equals(of(id))
+                    || labelled.getOrDefault(id, "").equals(IN_DOUBT)) {
                 save(id, recordOf(id).with(transition.next()));
             }
             return transition;

@@ -120,11 +120,9 @@ final class Contention {
 
     /** One party, or else one host's parties, with most of the queue. */
     private static Optional<List<Party>> dominant(List<Party> parties) {
-        Stream<List<Party>> ofOneHost = parties.stream()
-                .collect(Collectors.groupingBy(Party::address))
-                .values()
-                .stream()
-                .filter(own -> own.size() < parties.size());
+        Stream<List<Party>> ofOneHost =
+                parties.stream().collect(Collectors.groupingBy(Party::address)).values().stream()
+                        .filter(own -> own.size() < parties.size());
         return Stream.concat(ofOneHost, Stream.of(parties.subList(0, 1)))
                 .filter(some -> queued(some) >= DOMINANT * queued(parties))
                 .findFirst();

@@ -92,7 +92,10 @@ final class SlowVirtualDisk {
         if (cache.isMissingNode()) {
             if (evidence.gaps(Contents.CACHES).isEmpty()) {
                 report.add(
-                        weight, "Virtual disk {} has no SSD cache, so every read goes to its disks. {}", name, advice());
+                        weight,
+                        "Virtual disk {} has no SSD cache, so every read goes to its disks. {}",
+                        name,
+                        advice());
             }
             return;
         }

@@ -131,7 +131,9 @@ class LimitsTest extends ExportFixture {
 
         assertThat(waiting.errorOf(1)).isZero();
         assertThat(waiting.receive(32 * MIB)).hasSize(32 * MIB);
-        assertThat(connections().valueStream().filter(row -> row.get("port").asInt() == waiting.tcp().getLocalPort()))
+        assertThat(connections()
+                        .valueStream()
+                        .filter(row -> row.get("port").asInt() == waiting.tcp().getLocalPort()))
                 .singleElement()
                 .satisfies(row -> assertThat(row.get("readBytes").asInt()).isEqualTo(32 * MIB));
         assertThat(appliance.get("/host-sessions").text()).contains("127.0.0.1 needed the memory");

@@ -17,7 +17,8 @@ class ContentionTest {
     private final Map<String, JsonNode> files = new HashMap<>();
 
     private void add(String file, String row, Object... values) {
-        var rows = (ArrayNode) files.computeIfAbsent(file, unused -> JsonMapper.shared().createArrayNode());
+        var rows = (ArrayNode)
+                files.computeIfAbsent(file, unused -> JsonMapper.shared().createArrayNode());
         rows.add(JsonMapper.shared().readTree(row.replace('\'', '"').formatted(values)));
     }
 

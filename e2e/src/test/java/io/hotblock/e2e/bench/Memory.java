@@ -12,8 +12,8 @@ import java.util.Map;
 /** The RAM that a sub-block costs: what the process gains when its full cache is enlarged and filled again. */
 final class Memory {
     /** Java's own data stands still: its heap is resident from the start, and only the small compiler runs. */
-    static final Map<String, String> STEADY_JAVA =
-            Map.of("HOTBLOCK_JAVA_OPTS", "-XX:+UseSerialGC -Xms256m -Xmx256m -XX:+AlwaysPreTouch -XX:TieredStopAtLevel=1");
+    static final Map<String, String> STEADY_JAVA = Map.of(
+            "HOTBLOCK_JAVA_OPTS", "-XX:+UseSerialGC -Xms256m -Xmx256m -XX:+AlwaysPreTouch -XX:TieredStopAtLevel=1");
 
     private static final int SUB_BLOCK_BYTES = 4 * Tools.KIB;
 

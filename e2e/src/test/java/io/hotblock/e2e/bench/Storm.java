@@ -70,9 +70,11 @@ record Storm(String name, int clients, int stalled, List<Request> requests) {
 
     /** Rages while {@code work} runs. It fails unless the appliance has carried some of its requests out. */
     <T> T during(Appliance appliance, Callable<T> work) throws Exception {
-        String token = Files.readString(appliance.dataDir().resolve("admin.token")).strip();
+        String token =
+                Files.readString(appliance.dataDir().resolve("admin.token")).strip();
         URI url = URI.create(appliance.baseUrl());
-        List<byte[]> texts = requests.stream().map(request -> request.bytes(token)).toList();
+        List<byte[]> texts =
+                requests.stream().map(request -> request.bytes(token)).toList();
         var over = new AtomicBoolean();
         var successes = new LongAdder();
         var threads = Executors.newFixedThreadPool(clients);

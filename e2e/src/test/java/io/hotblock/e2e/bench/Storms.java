@@ -26,7 +26,8 @@ final class Storms {
     /** Without options, it is as the launcher sets it up. */
     private record Collector(String name, String options) {
         boolean isInThisJava() throws Exception {
-            String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+            String java =
+                    Path.of(System.getProperty("java.home"), "bin", "java").toString();
             return new ProcessBuilder(java, "-XX:+Use" + name + "GC", "-version")
                             .redirectErrorStream(true)
                             .redirectOutput(ProcessBuilder.Redirect.DISCARD)

@@ -56,10 +56,8 @@ final class Contents {
     private void write(NbdClient host, int offsetBytes, int lengthBytes) throws IOException {
         writes++;
         for (int at = offsetBytes; at < offsetBytes + lengthBytes; at += SECTOR_BYTES) {
-            ByteBuffer.wrap(bytes)
-                    .put(at, filling)
-                    .put(at, (byte) writes)
-                    .putShort(at + 1, (short) (at / SECTOR_BYTES));
+            ByteBuffer.wrap(bytes).put(at, filling).put(at, (byte) writes).putShort(at + 1, (short)
+                    (at / SECTOR_BYTES));
         }
         host.write(offsetBytes, Arrays.copyOfRange(bytes, offsetBytes, offsetBytes + lengthBytes), false);
     }

@@ -210,7 +210,9 @@ class GoldenImagesTest {
         String signIn = "{\"username\": \"olive\", \"password\": \"%s\"}".formatted(Golden.PASSWORD);
         send(request("/session")
                 .header("Content-Type", "application/json")
-                .header("X-CSRF-TOKEN", send(request("/session")).get("csrfToken").asString())
+                .header(
+                        "X-CSRF-TOKEN",
+                        send(request("/session")).get("csrfToken").asString())
                 .POST(HttpRequest.BodyPublishers.ofString(signIn)));
 
         api.call("POST", "/alert-channels/hook/test", null);

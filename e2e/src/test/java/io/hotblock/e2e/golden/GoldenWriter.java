@@ -115,12 +115,18 @@ public final class GoldenWriter {
         String url = "http://127.0.0.1:" + Golden.WEBHOOK_PORT + "/alerts";
         api.call("PUT", "/alert-channels/hook", Map.of("webhook", Map.of("url", url, "secret", Golden.WEBHOOK_SECRET)));
         var email = Map.of(
-                "host", "127.0.0.1",
-                "port", Golden.MAIL_PORT,
-                "user", "golden",
-                "password", Golden.PASSWORD,
-                "from", "golden@example.com",
-                "to", List.of("ops@example.com"));
+                "host",
+                "127.0.0.1",
+                "port",
+                Golden.MAIL_PORT,
+                "user",
+                "golden",
+                "password",
+                Golden.PASSWORD,
+                "from",
+                "golden@example.com",
+                "to",
+                List.of("ops@example.com"));
         api.call("PUT", "/alert-channels/mail", Map.of("email", email, "leastSeverity", "critical"));
         return api.call("POST", "/tokens", Map.of("name", "monitoring", "role", "viewer"));
     }

@@ -93,7 +93,9 @@ final class Unpacked implements AutoCloseable {
 
     private String withOwnPorts(String file) throws IOException {
         return Files.readString(folder.resolve(file))
-                .replace(":" + Golden.WEBHOOK_PORT + "/", ":" + webhook.getAddress().getPort() + "/")
+                .replace(
+                        ":" + Golden.WEBHOOK_PORT + "/",
+                        ":" + webhook.getAddress().getPort() + "/")
                 .replace("\"port\":" + Golden.MAIL_PORT, "\"port\":" + mailPort);
     }
 }
