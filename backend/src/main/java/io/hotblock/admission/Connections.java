@@ -28,8 +28,9 @@ final class Connections extends NioEndpoint {
     /** Time for a new connection's request to arrive. */
     private static final long GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
+    private static final ThreadLocal<SocketWrapperBase<NioChannel>> OF_THREAD = new ThreadLocal<>();
+
     private final Map<SocketChannel, Connection> bySocket = new ConcurrentHashMap<>();
-    private final ThreadLocal<SocketWrapperBase<NioChannel>> ofThread = new ThreadLocal<>();
     private final LongAdder cutCount = new LongAdder();
     private final Throttle throttle = new Throttle();
 
@@ -40,7 +41,7 @@ final class Connections extends NioEndpoint {
 
     /** That of the request that this thread handles, unless it has been cut. */
     Optional<Connection> current() {
-        return Optional.ofNullable(ofThread.get().getSocket().getIOChannel())
+        return Optional.ofNullable(OF_THREAD.get().getSocket().getIOChannel())
                 .map(bySocket::get)
                 .filter(Connection::isOpen);
     }
@@ -48,7 +49,7 @@ final class Connections extends NioEndpoint {
     /** Whether this thread's caller has closed its side. What it has sent meanwhile stays to be read. */
     boolean hasCallerLeft() {
         try {
-            ofThread.get().isReadyForRead();
+            OF_THREAD.get().isReadyForRead();
             return false;
         } catch (IOException closed) {
             return true;
@@ -80,13 +81,13 @@ final class Connections extends NioEndpoint {
         return new SocketProcessor(socket, firstEvent) {
             @Override
             protected void doRun() {
-                ofThread.set(socketWrapper);
+                OF_THREAD.set(socketWrapper);
                 takeTurn();
                 try {
                     super.doRun();
                 } finally {
                     throttle.leave();
-                    ofThread.remove();
+                    OF_THREAD.remove();
                 }
             }
         };

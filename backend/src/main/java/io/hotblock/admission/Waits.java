@@ -27,9 +27,10 @@ public class Waits {
     private static final Pattern ASKED = Pattern.compile("(^|&)wait=(?!false)");
     private static final int LOOK_MILLIS = 500;
 
+    private static final ThreadLocal<Seat> OF_THREAD = new ThreadLocal<>();
+
     private final WebServer server;
     private final Semaphore seats = new Semaphore(MAX);
-    private final ThreadLocal<Seat> ofThread = new ThreadLocal<>();
 
     private record Seat(Connection connection, Runnable beforeWaiting) {}
 
@@ -44,7 +45,7 @@ public class Waits {
 
     /** Returns at {@code end}, or once this thread's caller has left, in which case no reply can reach it. */
     public void until(CompletableFuture<?> end) {
-        Seat seat = ofThread.get();
+        Seat seat = OF_THREAD.get();
         if (seat == null) {
             end.join();
             return;
@@ -74,13 +75,13 @@ public class Waits {
                     "%d requests are waiting for jobs. Nothing was done. Ask without waiting, and poll the job."
                             .formatted(MAX));
         }
-        ofThread.set(new Seat(connection, beforeWaiting));
+        OF_THREAD.set(new Seat(connection, beforeWaiting));
     }
 
     /** Does nothing if this thread has reserved none. */
     void release() {
-        if (ofThread.get() != null) {
-            ofThread.remove();
+        if (OF_THREAD.get() != null) {
+            OF_THREAD.remove();
             seats.release();
         }
     }

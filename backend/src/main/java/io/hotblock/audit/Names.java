@@ -5,7 +5,7 @@ import java.util.UUID;
 
 /** A feature whose things go by ids implements this, so that the log has the names that people search for. */
 public interface Names {
-    /** @param kind such as "disk" */
+    /** The kind is a word such as "disk". */
     record Name(String kind, String name) {}
 
     /** Empty if the id is none of this feature's. */

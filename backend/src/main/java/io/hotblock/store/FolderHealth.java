@@ -25,7 +25,7 @@ public final class FolderHealth {
     private volatile boolean storeHangs;
     private volatile long freeBytes = Long.MAX_VALUE;
 
-    /** @param message a whole sentence for people */
+    /** The message is a whole sentence for people. */
     public record Fault(Kind kind, String message) {
         public enum Kind {
             HUNG,

@@ -110,8 +110,15 @@ class TokensTest extends SharedAppliance {
         var made = box.post("/tokens", Map.of("name", "slow")).ok();
         String path = "/tokens/" + made.get("id").asString();
         String body = "{\"name\": \"late\", \"role\": \"admin\", \"password\": \"long enough\"}";
-        String head = "POST /api/v1/users HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n"
-                + "Authorization: Bearer %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n";
+        String head = """
+                POST /api/v1/users HTTP/1.1\r
+                Host: localhost\r
+                Connection: close\r
+                Authorization: Bearer %s\r
+                Content-Type: application/json\r
+                Content-Length: %d\r
+                \r
+                """;
         URI url = box.request("/").build().uri();
         try (var socket = new Socket(url.getHost(), url.getPort())) {
             var out = socket.getOutputStream();

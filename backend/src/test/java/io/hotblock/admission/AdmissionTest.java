@@ -9,6 +9,7 @@ import io.hotblock.TestAppliance.Reply;
 import io.hotblock.job.Job;
 import io.hotblock.job.Jobs;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.http.HttpRequest.BodyPublishers;
@@ -41,9 +42,10 @@ class AdmissionTest extends SharedAppliance {
         sockets.add(socket);
         socket.setReceiveBufferSize(1024);
         socket.setSoTimeout(60_000);
-        socket.bind(new InetSocketAddress(from, 0));
-        socket.connect(
-                new InetSocketAddress(HERE, box.request("/").build().uri().getPort()));
+        socket.bind(new InetSocketAddress(InetAddress.getAllByName(from)[0], 0));
+        socket.connect(new InetSocketAddress(
+                InetAddress.getAllByName(HERE)[0],
+                box.request("/").build().uri().getPort()));
         socket.getOutputStream().write(text.getBytes(UTF_8));
         return socket;
     }
