@@ -160,7 +160,8 @@ impl Labels {
             self.catalog.borrow_mut().revision = catalog.revision;
             let mut disks = self.present();
             disks.retain(|(_, disk)| catalog.member_with(disk.id).is_some());
-            let results = join_all(disks.iter().map(|(_, disk)| disk.write(Role::Pool(catalog.clone())))).await;
+            let writes = disks.iter().map(|(_, disk)| disk.write_with(|| Role::Pool(catalog.clone())));
+            let results = join_all(writes).await;
             for ((seat, disk), result) in disks.iter().zip(results) {
                 result.or_else(|error| match &self.members {
                     Some(members) => members.eject(*seat, &disk.disk, error),

@@ -65,8 +65,8 @@ fn random_crashes_during_repairs_keep_the_promise() {
 #[test]
 fn a_cut_at_any_step_of_giving_a_sector_up_or_mending_it_gives_no_wrong_data() {
     let campaign = || {
-        for (seed, steps) in (0..2).flat_map(|seed| (1..40).map(move |steps| (seed, steps))) {
-            let rig = rig("raid1", 2, steps);
+        for (seed, steps) in (0..6).flat_map(|seed| (1..40).map(move |steps| (seed, steps))) {
+            let rig = rig("raid1", 2, seed * 40 + steps);
             rig.run(async move |rig| {
                 fill(&rig, VICTIM).await;
                 places_of(&rig, VICTIM.start).await.iter().for_each(|place| spoil(&rig, place));
@@ -76,7 +76,7 @@ fn a_cut_at_any_step_of_giving_a_sector_up_or_mending_it_gives_no_wrong_data() {
                 assert!(rig.host().read(VICTIM).await.is_err());
                 rig.host().write(VICTIM, true).await.unwrap();
             });
-            rig.crash(seed == 0);
+            rig.crash(seed != 0);
             rig.run(async |rig| {
                 rig.start().await.unwrap();
                 let _ = rig.host().read(VICTIM).await;
@@ -84,8 +84,11 @@ fn a_cut_at_any_step_of_giving_a_sector_up_or_mending_it_gives_no_wrong_data() {
         }
     };
     campaign();
-    Barrier::omit(Some(Barrier::Damage));
-    assert!(catch_unwind(campaign).unwrap_err().downcast_ref::<String>().unwrap().contains("wrong data"));
+    for barrier in [Barrier::Damage, Barrier::Healed] {
+        Barrier::omit(Some(barrier));
+        let failure = catch_unwind(campaign).expect_err(&format!("{barrier:?} was not missed"));
+        assert!(failure.downcast_ref::<String>().unwrap().contains("wrong data"), "{barrier:?}");
+    }
 }
 
 #[test]
