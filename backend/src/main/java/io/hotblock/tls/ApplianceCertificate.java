@@ -69,7 +69,15 @@ public class ApplianceCertificate {
     @EventListener(ApplicationReadyEvent.class)
     void loadIfMade() {
         if (new SelfSigned(settings).isMade()) {
-            Chores.daemons("certificate-").newThread(this::identity).start();
+            Chores.daemons("certificate-").newThread(this::loadOrWarn).start();
+        }
+    }
+
+    private void loadOrWarn() {
+        try {
+            identity();
+        } catch (CommandFailure e) {
+            LoggerFactory.getLogger(ApplianceCertificate.class).warn("Hosts cannot use TLS: {}", e.getMessage());
         }
     }
 

@@ -28,6 +28,8 @@ class ReservesTest extends StorageFixture {
             hostIo("all", "write -P 7 0 4M");
             file("right", 0);
             Files.delete(path("right"));
+            // A host's reads may all go to the other side, and a label's write may have lengthened this one again.
+            box.post("/pools/tank/scrubs", Map.of());
             hostIo("all", "read -P 7 0 4M");
             await().until(() -> isFree(right));
             box.delete("/disks/" + right).ok();

@@ -104,9 +104,9 @@ class RestoringTest extends StorageFixture {
     void aResizedDiskIsNamedAndServesAgainOnceUndone() throws IOException {
         adopt("old", register(fileWithData("old"), "hdd")).ok();
         box.stop();
-        file("old", 128 * MIB);
+        file("old", 48 * MIB);
         box.start();
-        assertThat(text(get("/virtual-disks/old"), "error")).contains("134 MB");
+        assertThat(text(get("/virtual-disks/old"), "error")).contains("50.3 MB");
         file("old", 64 * MIB);
         awaitState("/virtual-disks/old", "online");
     }

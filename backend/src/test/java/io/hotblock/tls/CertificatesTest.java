@@ -92,9 +92,9 @@ class CertificatesTest {
                 .isEqualTo(PosixFilePermissions.fromString("rw-------"));
         Files.writeString(file("ca-cert.pem"), PemFiles.text(made.certificate()));
 
+        String key = text("data/tls-key.pem");
+        Files.writeString(file("data/tls-key.pem"), "");
         try (var appliance = TestAppliance.start(settings("fd00::2", null, null))) {
-            String key = text("data/tls-key.pem");
-            Files.writeString(file("data/tls-key.pem"), "");
             assertThat(appliance.get("/tls-certificate").detail()).contains("tls-key.pem", "Restore it");
             Files.writeString(file("data/tls-key.pem"), key);
 

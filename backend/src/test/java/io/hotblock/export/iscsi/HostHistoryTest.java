@@ -76,8 +76,10 @@ class HostHistoryTest extends LoginFixture {
         logIn(connect());
         try (RawClient host = attach()) {
             host.read(0, 512);
-            appliance.stop();
         }
+        String left = "nbd 127.0.0.1 disconnected The host closed the connection without logging out.";
+        awaitNewest(left);
+        appliance.stop();
         // A kill would have cut the file short, here within the iSCSI host's disconnect.
         Path file = LogFolder.of(appliance.dataDir()).hostSessions().path();
         String lines = Files.readString(file);
@@ -87,7 +89,7 @@ class HostHistoryTest extends LoginFixture {
         awaitNewest(
                 "iscsi 127.0.0.1 disconnected No end was recorded before this start: "
                         + "Hotblock was killed, crashed or lost power.",
-                "nbd 127.0.0.1 disconnected Hotblock stopped.",
+                left,
                 "nbd 127.0.0.1 connected");
     }
 }
