@@ -5,7 +5,10 @@ use std::rc::Rc;
 
 use hotblock_rt::{RangeGuard, RangeLock};
 
-use crate::{Buffer, Device, Effort, Op, RawDisk, SECTOR_BYTES, align_down, align_out, write_zeros};
+use crate::{
+    Device, Effort, Op, Pages, RawDisk, SECTOR_BYTES, SharedPages, align_down, align_out, total_bytes,
+    write_each, write_zeros,
+};
 
 pub(crate) struct Aligned {
     inner: Rc<dyn Device>,
@@ -43,7 +46,7 @@ impl Device for Aligned {
         }
         Op::new(async move {
             let sectors = align_out(&(offset..offset + into.len() as u64), self.sector_bytes);
-            let mut copy = Buffer::zeroed((sectors.end - sectors.start) as usize);
+            let mut copy = Pages::new((sectors.end - sectors.start) as usize);
             self.inner.read(sectors.start, &mut copy).await?;
             into.copy_from_slice(&copy[(offset - sectors.start) as usize..][..into.len()]);
             Ok(())
@@ -58,8 +61,22 @@ impl Device for Aligned {
                 return self.inner.write(offset, from).await;
             }
             let read = async |offset, into: &mut [u8]| self.inner.read(offset, into).await;
-            let copy = Buffer::completing(offset, from, self.sector_bytes, read).await?;
+            let copy = Pages::completing(offset, from, self.sector_bytes, read).await?;
             self.inner.write(sectors.start, &copy).await
+        })
+    }
+
+    fn read_pages<'a>(&'a self, offset: u64, into: &'a mut Pages) -> Op<'a> {
+        if self.fits(offset, into) { self.inner.read_pages(offset, into) } else { self.read(offset, into) }
+    }
+
+    fn write_pages<'a>(&'a self, offset: u64, from: &'a [SharedPages]) -> Op<'a> {
+        if !from.iter().all(|piece| self.fits(offset, piece)) {
+            return write_each(self, offset, from);
+        }
+        Op::new(async move {
+            let _lock = self.lock(offset..offset + total_bytes(from) as u64).await;
+            self.inner.write_pages(offset, from).await
         })
     }
 

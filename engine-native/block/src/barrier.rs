@@ -14,6 +14,16 @@ pub enum Barrier {
     SlotData,
     /// The journal is durable before a commit counts.
     Journal,
+    /// Data and its record in the write log are durable before a durable write ends.
+    WriteLog,
+    /// A record that nothing confirms counts only if its data matches its checksums.
+    LogCheck,
+    /// A block stays in its group until the journal knows that it has nothing dirty there.
+    Tie,
+    /// While the clean index loads, a write waits for its mark wherever it goes.
+    LoadMark,
+    /// What is written while the clean index loads is left out of it.
+    Shadow,
     /// A region's mark is durable before a write makes its recorded entries stale.
     Mark,
     /// The hard disks are flushed before a mark is cleared.

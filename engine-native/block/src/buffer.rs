@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use crate::{PAGE_BYTES, Result, align_out};
+use crate::PAGE_BYTES;
 
 pub struct Buffer {
     memory: Vec<u8>,
@@ -23,26 +23,6 @@ impl Buffer {
         memory.resize(start, 0);
         memory.extend_from_slice(bytes);
         Self { memory, start, len: bytes.len() }
-    }
-
-    /// Widens a write to whole units, with what `read` finds in the first and the last.
-    pub async fn completing(
-        offset: u64,
-        from: &[u8],
-        unit_bytes: u64,
-        read: impl AsyncFn(u64, &mut [u8]) -> Result,
-    ) -> Result<Self> {
-        let whole = align_out(&(offset..offset + from.len() as u64), unit_bytes);
-        let (mut data, unit) = (Self::zeroed((whole.end - whole.start) as usize), unit_bytes as usize);
-        let (head, last) = ((offset - whole.start) as usize, data.len() - unit);
-        if head > 0 {
-            read(whole.start, &mut data[..unit]).await?;
-        }
-        if head + from.len() < data.len() && (head == 0 || last > 0) {
-            read(whole.start + last as u64, &mut data[last..]).await?;
-        }
-        data[head..][..from.len()].copy_from_slice(from);
-        Ok(data)
     }
 }
 

@@ -8,9 +8,9 @@
 
 use std::ops::Range;
 
-use hotblock_rt::Pooled;
+use hotblock_rt::{Pooled, try_all};
 
-use crate::{Buffer, MIB, Result};
+use crate::{Buffer, MIB, Pages, Result, SharedPages};
 
 pub type Op<'a> = Pooled<'a, Result>;
 
@@ -56,6 +56,17 @@ pub trait Device {
 
     fn write<'a>(&'a self, offset: u64, from: &'a [u8]) -> Op<'a>;
 
+    /// A read that may spare a copy. If it is given up, the disk may yet fill the pages, so it keeps them: it fails,
+    /// and `into` [is lost](Pages::is_lost).
+    fn read_pages<'a>(&'a self, offset: u64, into: &'a mut Pages) -> Op<'a> {
+        self.read(offset, into)
+    }
+
+    /// A write of pieces that follow each other, which may spare a copy. If it is given up, the disk goes on holding them.
+    fn write_pages<'a>(&'a self, offset: u64, from: &'a [SharedPages]) -> Op<'a> {
+        write_each(self, offset, from)
+    }
+
     /// A write, with what parity needs or can use.
     fn write_over<'a>(&'a self, offset: u64, from: &'a [u8], _prior: Prior<'a>) -> Op<'a> {
         self.write(offset, from)
@@ -99,6 +110,19 @@ pub fn split_at_multiples(range: Range<u64>, unit: u64) -> impl Iterator<Item = 
         start = piece.end;
         (!piece.is_empty()).then_some(piece)
     })
+}
+
+#[inline]
+pub fn total_bytes(pieces: &[SharedPages]) -> usize {
+    pieces.iter().map(|piece| piece.len()).sum()
+}
+
+/// Writes pieces that follow each other as ordinary writes, side by side.
+pub fn write_each<'a>(device: &'a (impl Device + ?Sized), mut offset: u64, from: &'a [SharedPages]) -> Op<'a> {
+    Op::new(try_all(from.iter().map(move |piece| {
+        offset += piece.len() as u64;
+        device.write(offset - piece.len() as u64, piece)
+    })))
 }
 
 /// Zeroes a range the slow way.

@@ -13,7 +13,9 @@ use hotblock_rt::SharedRun;
 use crate::activity::Meter;
 use crate::aligned::Aligned;
 use crate::watchdog::{PATIENCE_TICKS, Watchdog};
-use crate::{Activity, Device, Effort, Error, ErrorKind, MIB, Op, RawDisk, Result, write_zeros};
+use crate::{
+    Activity, Device, Effort, Error, ErrorKind, MIB, Op, Pages, RawDisk, Result, SharedPages, total_bytes, write_zeros,
+};
 
 /// A healthy disk may take any time to zero or trim more than this.
 const LONGEST_TIMED_BYTES: u64 = 64 * MIB;
@@ -151,6 +153,14 @@ impl Device for Disk {
 
     fn write<'a>(&'a self, offset: u64, from: &'a [u8]) -> Op<'a> {
         Op::new(self.change(from.len(), self.inner.write(offset, from), true))
+    }
+
+    fn read_pages<'a>(&'a self, offset: u64, into: &'a mut Pages) -> Op<'a> {
+        Op::new(self.watch(into.len(), self.inner.read_pages(offset, into), true))
+    }
+
+    fn write_pages<'a>(&'a self, offset: u64, from: &'a [SharedPages]) -> Op<'a> {
+        Op::new(self.change(total_bytes(from), self.inner.write_pages(offset, from), true))
     }
 
     fn flush(&self) -> Op<'_> {

@@ -11,19 +11,23 @@ mod hint;
 mod image;
 mod metered;
 mod paced;
+mod pages;
 mod platform;
 mod watchdog;
 
 pub use activity::Activity;
 pub use barrier::Barrier;
 pub use buffer::Buffer;
-pub use device::{Device, Effort, Op, Prior, Stretch, align_down, align_out, split_at_multiples, write_zeros};
+pub use device::{
+    Device, Effort, Op, Prior, Stretch, align_down, align_out, split_at_multiples, total_bytes, write_each, write_zeros,
+};
 pub use disk::Disk;
 pub use error::{Error, ErrorKind, Result};
 pub use hint::will_need;
 pub use image::{Holder, Image, ImageName};
 pub use metered::{Counter, Metered};
 pub use paced::{Paced, SEEK, TRANSFER_BYTES_PER_SECOND};
+pub use pages::{LONGEST_RECYCLED_BYTES, Loan, Pages, SharedPages};
 pub use platform::{Access, FileFacts, Platform, RawDisk};
 
 pub const KIB: u64 = 1 << 10;

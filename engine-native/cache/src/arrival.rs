@@ -2,14 +2,14 @@
 
 use std::cell::{Cell, OnceCell};
 
-use hotblock_block::Buffer;
+use hotblock_block::SharedPages;
 use hotblock_rt::Signal;
 
 #[derive(Default)]
 pub(crate) struct Arrival {
     begun: Cell<bool>,
     /// `None` inside if getting it failed.
-    data: OnceCell<Option<Buffer>>,
+    data: OnceCell<Option<SharedPages>>,
     ended: Signal,
 }
 
@@ -30,7 +30,7 @@ impl Arrival {
         matches!(self.data.get(), Some(None))
     }
 
-    pub fn data(&self) -> Option<&Buffer> {
+    pub fn data(&self) -> Option<&SharedPages> {
         self.data.get()?.as_ref()
     }
 
@@ -41,7 +41,7 @@ impl Arrival {
 }
 
 impl Errand<'_> {
-    pub fn deliver(self, data: Buffer) {
+    pub fn deliver(self, data: SharedPages) {
         self.0.data.get_or_init(|| Some(data));
     }
 }

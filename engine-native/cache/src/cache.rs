@@ -1,58 +1,35 @@
-//! The state that the request paths share.
+//! Puts a cache's parts together, and passes requests to them.
 
-use std::cell::{Cell, RefCell};
 use std::ops::Range;
-use std::rc::{Rc, Weak};
+use std::rc::Rc;
 
-use hotblock_block::{Barrier, Device, Effort, Op, Platform, Result, Stretch, split_at_multiples};
-use hotblock_format::{CacheId, CacheOwner, CacheRecord, CacheSettings, Geometry, Mode, StateCopy};
-use hotblock_policy::{Entry, GROUPS, Policy, ReadAhead, Released, State};
-use hotblock_rt::{Pooled, RangeLock, Semaphore, Tasks, join_all, next_turn};
-use slab::Slab;
+use hotblock_block::{Device, Effort, Op, Pages, Result, SharedPages, Stretch, split_at_multiples};
+use hotblock_format::{CacheId, CacheRecord, CacheSettings, Geometry, Mode};
 
-use crate::cleaner::Cleaning;
-use crate::commit::Commits;
-use crate::fill::{BACKGROUND_FETCHES, Fill};
+use crate::cleaner::Cleaner;
+use crate::committer::Committer;
+use crate::compactor::Compactor;
+use crate::context::Context;
+use crate::damage::Damage;
+use crate::drain::Drain;
+use crate::fill::Filler;
 use crate::generation::Generation;
-use crate::group::Group;
-use crate::health::Loss;
-use crate::marking::Marking;
+use crate::group::Calls;
+use crate::hard_disks::HardDisks;
+use crate::index::Index;
+use crate::intake::Intake;
+use crate::journal::usage;
+use crate::mark_book::MarkBook;
+use crate::marking::Marker;
 use crate::pace::Pace;
-use crate::prefetch::{PREFETCHES_AT_ONCE, Prefetch};
-use crate::record::Recording;
-use crate::warm::Warming;
-use crate::{Counters, Plan};
-
-const EVICTIONS_A_TURN: usize = 64;
-
-/// The virtual disk's label, which says what cache it has.
-pub trait Anchor {
-    /// Durably replaces the record.
-    fn save(&self, record: Option<CacheRecord>) -> Op<'_>;
-
-    /// What the SSDs' labels keep of it, in case it is lost.
-    fn copy(&self) -> Option<StateCopy> {
-        None
-    }
-
-    /// Whether it can fail while the hard disks work. It then hears of dirty data first, so that a write can still
-    /// pass the cache by.
-    fn is_apart(&self) -> bool {
-        false
-    }
-}
-
-/// What a virtual disk gives each of its caches.
-#[derive(Clone)]
-pub struct Setting {
-    pub owner: CacheOwner,
-    /// Whether nothing else ever writes to the hard disks.
-    pub is_exclusive: bool,
-    pub backing: Rc<dyn Device>,
-    pub anchor: Rc<dyn Anchor>,
-    pub platform: Rc<dyn Platform>,
-    pub counters: Counters,
-}
+use crate::read::Reader;
+use crate::recorder::Recorder;
+use crate::supervisor::Supervisor;
+use crate::trim::Trimmer;
+use crate::warm::Warmer;
+use crate::write_back::Writer;
+use crate::write_through::WriteThrough;
+use crate::{Durability, Plan, Progress, Setting};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Usage {
@@ -63,125 +40,189 @@ pub struct Usage {
     pub populating_bytes: u64,
 }
 
+/// It has no state but that of its parts. Loading, resizing and changing its SSDs each take several of them in turn.
 pub struct Cache {
-    pub(crate) id: CacheId,
-    pub(crate) settings: Cell<CacheSettings>,
-    pub(crate) geometry: Geometry,
-    pub(crate) setting: Setting,
-    pub(crate) policy: RefCell<Policy>,
-    pub(crate) groups: RefCell<[Option<Rc<Group>>; GROUPS]>,
-    pub(crate) fills: RefCell<Slab<Rc<Fill>>>,
-    pub(crate) populating_bytes: Cell<u64>,
-    pub(crate) waiting_fetches: Cell<usize>,
-    pub(crate) background_fetches: Semaphore,
-    /// Overlapping writes take turns, so that the cache and the hard disks agree on which came last.
-    pub(crate) writes: RangeLock,
-    /// Writes to the hard disks take turns, so that writing back never lands on something newer. Taken after `writes`.
-    pub(crate) disk_writes: RangeLock,
-    /// Whether clean entries are kept over a restart.
-    pub(crate) is_persistent: bool,
-    pub(crate) ahead: RefCell<ReadAhead<Rc<Prefetch>>>,
-    pub(crate) prefetches: Semaphore,
-    pub(crate) waiting_prefetches: Cell<usize>,
-    pub(crate) warming: Warming,
-    pub(crate) commits: Commits,
-    pub(crate) marking: RefCell<Marking>,
-    pub(crate) recording: Recording,
-    pub(crate) generation: Generation,
-    pub(crate) cleaning: Cleaning,
-    pub(crate) pace: Pace,
-    pub(crate) loss: RefCell<Option<Loss>>,
-    pub(crate) tasks: Rc<Tasks>,
-    pub(crate) this: Weak<Self>,
+    pub(crate) context: Rc<Context>,
+    pub(crate) calls: Rc<Calls>,
+    pub(crate) marks: Rc<MarkBook>,
+    pub(crate) index: Rc<Index>,
+    pub(crate) recorder: Rc<Recorder>,
+    pub(crate) committer: Rc<Committer>,
+    pub(crate) hard_disks: Rc<HardDisks>,
+    pub(crate) marker: Rc<Marker>,
+    pub(crate) damage: Rc<Damage>,
+    pub(crate) pace: Rc<Pace>,
+    pub(crate) supervisor: Rc<Supervisor>,
+    pub(crate) trimmer: Rc<Trimmer>,
+    pub(crate) warmer: Rc<Warmer>,
+    pub(crate) drain: Drain,
+    pub(crate) writer: Writer,
+    pub(crate) clean_progress: Progress,
+    filler: Rc<Filler>,
+    reader: Rc<Reader>,
+    through: Rc<WriteThrough>,
+    generation: Rc<Generation>,
 }
 
 impl Cache {
     /// A cache without SSDs, which passes everything through.
     pub fn new(id: CacheId, settings: CacheSettings, setting: Setting) -> Result<Rc<Self>> {
-        let geometry = settings.geometry()?;
-        let (commits, mut policy) = (Commits::default(), Policy::new(geometry, settings.is_adaptive()));
-        if settings.share.is_some() {
-            policy.make_elastic();
-        }
-        // Hosts may have written before there was a cache.
-        commits.passed_by.ask();
-        Ok(Rc::new_cyclic(|this| Self {
-            id,
-            settings: Cell::new(settings),
-            geometry,
-            is_persistent: setting.is_exclusive,
-            marking: RefCell::new(Marking::new(setting.backing.size_bytes(), geometry.block_bytes)),
-            setting,
-            policy: RefCell::new(policy),
-            groups: RefCell::default(),
-            fills: RefCell::default(),
-            populating_bytes: Cell::new(0),
-            waiting_fetches: Cell::new(0),
-            background_fetches: Semaphore::new(BACKGROUND_FETCHES),
-            writes: RangeLock::default(),
-            disk_writes: RangeLock::default(),
-            ahead: RefCell::default(),
-            prefetches: Semaphore::new(PREFETCHES_AT_ONCE),
-            waiting_prefetches: Cell::new(0),
-            warming: Warming::default(),
-            commits,
-            recording: Recording::default(),
-            generation: Generation::default(),
-            cleaning: Cleaning::default(),
-            pace: Pace::default(),
-            loss: RefCell::new(None),
-            tasks: Rc::default(),
-            this: this.clone(),
+        Self::assemble(id, settings, setting, None)
+    }
+
+    /// One that is `saved` has yet to be loaded.
+    pub(crate) fn assemble(
+        id: CacheId,
+        settings: CacheSettings,
+        setting: Setting,
+        saved: Option<&CacheRecord>,
+    ) -> Result<Rc<Self>> {
+        let (context, calls) = (Rc::new(Context::new(id, settings, setting, saved.is_some())?), Rc::<Calls>::default());
+        let marks = Rc::new(MarkBook::new(context.disk_bytes(), context.geometry));
+        let index = Rc::new(Index::new(&context, &marks));
+        let recorder = Rc::new(Recorder::new(&context, &index, saved));
+        let committer = Rc::new(Committer::new(&context, &marks, &index, &recorder));
+        let generation = Rc::new(Generation::new(&context, &index, &recorder, &committer));
+        let (hard_disks, damage) = (Rc::new(HardDisks::new(&context)), Rc::new(Damage::new(&index)));
+        let marker = Rc::new(Marker::new(&context, &marks, &index, &committer, &hard_disks));
+        let filler = Rc::new(Filler::new(&context, &index, &committer, &hard_disks));
+        let reader = Rc::new(Reader::new(&context, &index, &hard_disks, &filler, &damage));
+        let pace = Rc::new(Pace::new(&context, &index, &hard_disks));
+        let cleaner = Rc::new(Cleaner::new(&context, &index, &committer, &hard_disks, &pace, &damage));
+        let trimmer = Rc::new(Trimmer::new(&context, &index, &calls));
+        let supervisor = Rc::new(Supervisor::new(&context, &index, &recorder, &pace));
+        let through = Rc::new(WriteThrough {
+            context: Rc::clone(&context),
+            index: Rc::clone(&index),
+            recorder: Rc::clone(&recorder),
+            committer: Rc::clone(&committer),
+            hard_disks: Rc::clone(&hard_disks),
+            marker: Rc::clone(&marker),
+            filler: Rc::clone(&filler),
+            reader: Rc::clone(&reader),
+            pace: Rc::clone(&pace),
+            cleaner: Rc::clone(&cleaner),
+        });
+
+        let tasks = &context.tasks;
+        tasks.spawn(Rc::clone(&recorder).run());
+        tasks.spawn(Rc::clone(&committer).run());
+        tasks.spawn(Rc::clone(&generation).run());
+        tasks.spawn(Rc::clone(&marker).run());
+        tasks.spawn(Rc::clone(&cleaner).run());
+        tasks.spawn(Rc::clone(&trimmer).run());
+        tasks.spawn(Compactor::new(&context, &index, &committer, &filler, &calls).run());
+        Ok(Rc::new(Self {
+            warmer: Rc::new(Warmer::new(&context, &index, &recorder, &hard_disks, &filler)),
+            drain: Drain::new(&context, &index, &recorder, &committer, &pace, &cleaner),
+            writer: Writer::new(&through, &Rc::new(Intake::new(&context, &index, &recorder, &committer))),
+            clean_progress: Progress::default(),
+            context,
+            calls,
+            marks,
+            index,
+            recorder,
+            committer,
+            hard_disks,
+            marker,
+            damage,
+            pace,
+            supervisor,
+            trimmer,
+            filler,
+            reader,
+            through,
+            generation,
         }))
     }
 
     pub fn id(&self) -> CacheId {
-        self.id
+        self.context.id
     }
 
     pub fn settings(&self) -> CacheSettings {
-        self.settings.get()
+        self.context.settings()
     }
 
     pub fn geometry(&self) -> Geometry {
-        self.geometry
+        self.context.geometry
     }
 
     pub fn usage(&self) -> Usage {
-        let policy = self.policy.borrow();
-        let working = self.all_groups().into_iter().filter(|group| !group.is_out());
-        let used: u64 = working.map(|group| policy.used(group.number)).sum();
-        let limit: u64 = self.all_groups().iter().map(|group| self.dirty_limit(group)).sum();
+        let (policy, groups, unit) = (self.index.policy(), self.index.all_groups(), self.geometry().sub_block_bytes);
+        let used: u64 = groups.iter().filter(|group| !group.is_out()).map(|group| policy.used(group.number)).sum();
+        let limit: u64 = groups.iter().map(|group| self.pace.dirty_limit(group)).sum();
         Usage {
-            capacity_bytes: policy.capacity() * self.geometry.sub_block_bytes,
-            cached_bytes: used * self.geometry.sub_block_bytes,
-            dirty_bytes: policy.all_dirty() * self.geometry.sub_block_bytes,
-            dirty_limit_bytes: limit
-                * u64::from(self.settings().mode == Mode::WriteBack)
-                * self.geometry.sub_block_bytes,
-            populating_bytes: self.populating_bytes.get(),
+            capacity_bytes: policy.capacity() * unit,
+            cached_bytes: used * unit,
+            dirty_bytes: policy.all_dirty() * unit,
+            dirty_limit_bytes: limit * u64::from(self.settings().mode == Mode::WriteBack) * unit,
+            populating_bytes: self.filler.populating_bytes(),
         }
     }
 
     /// Nothing for a cache that is being made or taken apart.
     pub fn plan(&self) -> Option<Plan> {
-        let groups: Vec<_> = self.all_groups().iter().map(|group| (group.layout, group.capacity.get())).collect();
-        (!groups.is_empty()).then(|| Plan::of(self.geometry, self.settings().is_adaptive(), groups))
+        let groups: Vec<_> = self.index.all_groups().iter().map(|group| (group.layout, group.capacity.get())).collect();
+        (!groups.is_empty()).then(|| Plan::of(self.geometry(), self.settings().is_adaptive(), groups))
     }
 
     /// For regions that are no smaller than a block.
     pub fn cached_bytes_by_region(&self, region_bytes: u64) -> Vec<u64> {
-        let counts = self.policy.borrow().regions().summed(region_bytes);
-        counts.iter().map(|count| count * self.geometry.sub_block_bytes).collect()
+        let counts = self.index.policy().regions().summed(region_bytes);
+        counts.iter().map(|count| count * self.geometry().sub_block_bytes).collect()
+    }
+
+    /// False in write-through mode, during a load or a drain, and while a mirror lacks a side.
+    pub fn takes_dirty(&self) -> bool {
+        self.pace.takes_dirty()
+    }
+
+    /// Readies the index for a request at this offset, which may be any number.
+    #[inline]
+    pub fn anticipate(&self, offset: u64) {
+        let geometry = &self.context.geometry;
+        let within = offset & (geometry.block_bytes - 1);
+        self.index.policy().anticipate(geometry.block_number(offset), geometry.indexes(&(within..within + 1)).start);
+    }
+
+    /// A write that is to be `durable` is so at its end if all of it went to the SSDs. Otherwise it needs a flush.
+    #[inline]
+    pub async fn write_shared(&self, offset: u64, from: &SharedPages, durable: bool) -> Result<Durability> {
+        let result = self.writer.write(offset, from, durable).await;
+        self.generation.outdate_copies();
+        result
+    }
+
+    /// The hard disks have corrected this range, so a clean copy of it may be wrong.
+    pub async fn drop_clean(&self, range: Range<u64>) -> Result {
+        self.through.drop_clean(range).await
+    }
+
+    /// Returns once nothing is dirty. Writes pass the cache by meanwhile, so it ends under any load.
+    pub async fn write_back_now(&self) -> Result {
+        self.drain.run().await.map(drop)
+    }
+
+    /// Makes a drain that is under way fail.
+    pub fn cancel_drain(&self) {
+        self.drain.cancel();
+    }
+
+    /// Ends drains for good, and lets writers that wait for room go, so that a stop need not wait for either.
+    pub fn begin_closing(&self) {
+        self.context.begin_closing();
+        self.drain.cancel();
+    }
+
+    /// Writes the SSDs' labels again, for when [`crate::Anchor::copy`] has changed.
+    pub async fn relabel(&self) {
+        self.recorder.relabel().await;
     }
 
     /// Ends background work. No request may be in flight, or come after.
     pub async fn stop(&self) {
-        let wake = async {
-            self.commits.urged.notify();
-            self.cleaning.woken.notify();
-        };
-        join_all([Pooled::new(self.tasks.stop()), Pooled::new(wake)]).await;
+        self.context.tasks.stop().await;
     }
 
     /// Stops, leaving dirty data where it is and every clean entry proven. A failure is no worse than a crash.
@@ -194,140 +235,65 @@ impl Cache {
 
     async fn seal(&self) -> Result {
         self.check_running()?;
-        self.tidy_dirty_maps(false);
-        let committed = self.commit().await;
-        self.unmark(true).await.and(committed)?;
-        self.seal_journals(|_| true).await?;
-        self.raise_generation().await
-    }
-
-    pub(crate) fn spawn<F: Future<Output = ()> + 'static>(&self, task: impl FnOnce(Rc<Self>) -> F) {
-        self.tasks.spawn(task(self.this.upgrade().expect("a cache in use has an owner")));
-    }
-
-    pub(crate) fn all_groups(&self) -> Vec<Rc<Group>> {
-        self.groups.borrow().iter().flatten().cloned().collect()
-    }
-
-    pub(crate) fn group(&self, number: usize) -> Rc<Group> {
-        self.groups.borrow()[number].clone().expect("a group stays until it has no entries")
-    }
-
-    pub(crate) fn is_current(&self, group: &Rc<Group>) -> bool {
-        self.groups.borrow()[group.number].as_ref().is_some_and(|other| Rc::ptr_eq(other, group))
-    }
-
-    /// The entries that a range within one block touches.
-    #[inline]
-    pub(crate) fn entries_in<'a>(&self, policy: &'a Policy, piece: &Range<u64>) -> &'a [Entry] {
-        policy.find(self.block_number(piece.start)).map_or(&[], |block| policy.entries(block, self.indexes(piece)))
-    }
-
-    #[inline]
-    pub(crate) fn block_number(&self, offset: u64) -> u32 {
-        (offset >> self.geometry.block_bytes.trailing_zeros()) as u32
-    }
-
-    /// The sub-blocks that a range within one block touches.
-    #[inline]
-    pub(crate) fn indexes(&self, piece: &Range<u64>) -> Range<u16> {
-        let index =
-            |offset: u64| (offset & (self.geometry.block_bytes - 1)) >> self.geometry.sub_block_bytes.trailing_zeros();
-        index(piece.start) as u16..index(piece.end - 1) as u16 + 1
-    }
-
-    #[inline]
-    pub(crate) fn offset_of(&self, block_number: u32, index: u16) -> u64 {
-        u64::from(block_number) * self.geometry.block_bytes + u64::from(index) * self.geometry.sub_block_bytes
-    }
-
-    /// Passes the slots of entries that have left the index on to their groups.
-    #[inline]
-    pub(crate) fn free_released(&self, policy: &mut Policy) {
-        for released in policy.take_released().filter(|released| released.entry.state() != State::Filling) {
-            self.free_slot(released);
+        self.recorder.tidy();
+        let committed = self.committer.commit().await;
+        self.marker.unmark(true).await.and(committed)?;
+        if self.context.is_persistent() && !self.context.is_loading() {
+            usage::save(&self.index).await;
         }
-    }
-
-    fn free_slot(&self, Released { group, block_number, entry }: Released) {
-        let group = self.group(group);
-        // An entry that was never logged may stand for an older one that was: that one's release has seen to it.
-        if entry.is_logged() {
-            self.note(&group, block_number, entry.index()..entry.index() + 1);
-            self.marking.borrow_mut().note_release(self.offset_of(block_number, 0));
-        }
-        if entry.is_dirty() {
-            self.commits.dirty_changes.ask();
-        }
-        group.reclaim.borrow_mut().release(entry.place(), entry.is_logged() && Barrier::Reuse.stands());
-        group.changed.notify();
-        self.trim_later(&group);
-    }
-
-    /// Evicts until the group is within its capacity, which is none if it is out.
-    pub(crate) async fn shrink(&self, group: &Rc<Group>) {
-        let step = || {
-            let policy = &mut *self.policy.borrow_mut();
-            let more = (0..EVICTIONS_A_TURN).all(|_| policy.shrink(group.number));
-            self.free_released(policy);
-            more
-        };
-        while self.is_current(group) && step() {
-            next_turn().await;
-        }
+        self.committer.seal_journals(|_| true).await?;
+        self.recorder.raise_generation().await
     }
 }
 
 impl Drop for Cache {
-    /// After a panic, queued fills and their groups could keep each other, and so the SSDs, for ever.
+    /// Its tasks hold its SSDs.
     fn drop(&mut self) {
-        self.groups.get_mut().iter().flatten().for_each(|group| drop(group.queue.take()));
+        self.context.tasks.begin_stop();
     }
 }
 
 impl Device for Cache {
     fn size_bytes(&self) -> u64 {
-        self.setting.backing.size_bytes()
+        self.context.disk_bytes()
     }
 
     fn read<'a>(&'a self, offset: u64, into: &'a mut [u8]) -> Op<'a> {
-        Op::new(self.read_for_host(offset, into))
+        self.reader.read_copy(offset, into, true)
+    }
+
+    fn read_pages<'a>(&'a self, offset: u64, into: &'a mut Pages) -> Op<'a> {
+        Op::new(self.reader.read_for_host(offset, into))
     }
 
     fn write<'a>(&'a self, offset: u64, from: &'a [u8]) -> Op<'a> {
-        Op::new(async move {
-            let result = self.write_for_host(offset, from).await;
-            self.outdate_copies();
-            result
-        })
+        Op::new(async move { self.write_shared(offset, &Pages::copy_of(from).share(), false).await.map(drop) })
     }
 
     fn flush(&self) -> Op<'_> {
-        Op::new(self.flush_for_host())
+        Op::new(self.through.flush())
     }
 
     fn zero(&self, range: Range<u64>, effort: Effort) -> Op<'_> {
         Op::new(async move {
-            let result = self.zero_through(range, effort).await;
-            self.outdate_copies();
+            let result = self.writer.zero(range, effort).await;
+            self.generation.outdate_copies();
             result
         })
     }
 
     /// Dirty data may lie over a hole of the hard disks.
     fn stretch(&self, range: Range<u64>) -> Stretch {
-        let (below, policy) = (self.setting.backing.stretch(range.clone()), self.policy.borrow());
-        let hole = range.start..range.start + if below.is_hole { below.bytes } else { 0 };
-        let first_dirty = split_at_multiples(hole, self.geometry.block_bytes).find_map(|piece| {
-            let entry = self.entries_in(&policy, &piece).iter().find(|entry| entry.is_dirty())?;
-            Some(self.offset_of(self.block_number(piece.start), entry.index()))
+        let (below, policy) = (self.context.setting.backing.stretch(range.clone()), self.index.policy());
+        let (hole, geometry) = (range.start..range.start + if below.is_hole { below.bytes } else { 0 }, self.geometry());
+        let first_dirty = split_at_multiples(hole, geometry.block_bytes).find_map(|piece| {
+            let entry = self.index.entries_in(&policy, &piece).iter().find(|entry| entry.is_dirty())?;
+            Some(geometry.offset_of(geometry.block_number(piece.start), entry.index()))
         });
         match first_dirty {
             None => below,
             Some(at) if at > range.start => Stretch { bytes: at - range.start, is_hole: true },
-            Some(at) => {
-                Stretch { bytes: range.end.min(at + self.geometry.sub_block_bytes) - range.start, is_hole: false }
-            }
+            Some(at) => Stretch { bytes: range.end.min(at + geometry.sub_block_bytes) - range.start, is_hole: false },
         }
     }
 }

@@ -1,66 +1,73 @@
 //! Dirty sub-blocks that no side could give.
 
-use std::ops::Range;
-
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::time::Duration;
 
-use hotblock_block::Result;
-use hotblock_policy::Policy;
+use hotblock_block::{Error, ErrorKind};
 
-use crate::Cache;
+use crate::index::Index;
 
-const RETRY_DAMAGED_AFTER: Duration = Duration::from_secs(60);
+const RETRY_AFTER: Duration = Duration::from_secs(60);
 const MOST_DAMAGED: usize = 1 << 16;
 
-impl Cache {
-    pub(crate) fn has_damaged(&self) -> bool {
-        let policy = self.policy.borrow();
-        self.cleaning.damaged.borrow().iter().any(|(&offset, &(slot, _))| self.is_dirty_in(&policy, offset, slot))
+pub(crate) struct Damage {
+    index: Rc<Index>,
+    /// Their offsets, their slots, and when to try again. Some may have been overwritten since.
+    noted: RefCell<BTreeMap<u64, (u32, Duration)>>,
+}
+
+impl Damage {
+    pub fn new(index: &Rc<Index>) -> Self {
+        Self { index: Rc::clone(index), noted: RefCell::default() }
     }
 
-    fn is_dirty_in(&self, policy: &Policy, offset: u64, slot: u32) -> bool {
-        self.entries_in(policy, &(offset..offset + 1)).iter().any(|entry| entry.is_dirty() && entry.place() == slot)
+    pub fn error() -> Error {
+        ErrorKind::DirtyDataUnreachable.because("some dirty data is damaged on the SSDs; overwrite it, or accept its loss")
     }
 
-    /// The offsets of the dirty sub-blocks that cannot be read.
-    pub(crate) fn damaged(&self) -> Vec<u64> {
-        let (policy, mut damaged) = (self.policy.borrow(), self.cleaning.damaged.borrow_mut());
-        damaged.retain(|&offset, (slot, _)| self.is_dirty_in(&policy, offset, *slot));
-        damaged.keys().copied().collect()
-    }
-
-    pub(crate) fn note_damaged(&self, offset: u64, slot: u32) {
-        let mut damaged = self.cleaning.damaged.borrow_mut();
-        if damaged.len() < MOST_DAMAGED || damaged.contains_key(&offset) {
-            damaged.insert(offset, (slot, hotblock_rt::now() + RETRY_DAMAGED_AFTER));
+    pub fn note(&self, offset: u64, slot: u32) {
+        let mut noted = self.noted.borrow_mut();
+        if noted.len() < MOST_DAMAGED || noted.contains_key(&offset) {
+            noted.insert(offset, (slot, hotblock_rt::now() + RETRY_AFTER));
         }
     }
 
-    pub(crate) async fn drop_damaged(&self) -> Result {
-        for offset in self.damaged() {
-            let range = offset..offset + self.geometry.sub_block_bytes;
-            let _turns = (self.writes.lock(range.clone()).await, self.disk_writes.lock(range.clone()).await);
-            let slot = self.cleaning.damaged.borrow_mut().remove(&offset).map(|(slot, _)| slot);
-            // An earlier version may have been written back, but not yet flushed.
-            self.flush_hard_disks().await?;
-            self.forget(range, |entry| entry.is_dirty() && Some(entry.place()) == slot).await;
-        }
-        self.cleaning.trouble.take();
-        self.commit().await
+    pub fn is_any(&self) -> bool {
+        self.noted.borrow().iter().any(|(&offset, &(slot, _))| self.is_dirty_in(offset, slot))
     }
 
-    /// The hard disks have corrected this range, so a clean copy of it may be wrong.
-    pub async fn drop_clean(&self, range: Range<u64>) -> Result {
-        {
-            let _turn = self.disk_writes.lock(self.range_to_lock(&range)).await;
-            self.forget(range, |entry| !entry.is_dirty()).await;
-        }
-        self.commit().await
+    pub fn offsets(&self) -> Vec<u64> {
+        let mut noted = self.noted.borrow_mut();
+        noted.retain(|&offset, (slot, _)| self.is_dirty_in(offset, *slot));
+        noted.keys().copied().collect()
     }
 
-    pub(crate) fn is_all_damaged(&self) -> bool {
-        let (count, now) = (self.damaged().len(), hotblock_rt::now());
-        let was_tried = self.cleaning.damaged.borrow().values().all(|(_, retry_at)| *retry_at > now);
-        count > 0 && was_tried && (count == MOST_DAMAGED || self.policy.borrow().all_dirty() == count as u64)
+    /// Returns its slot.
+    pub fn take(&self, offset: u64) -> Option<u32> {
+        self.noted.borrow_mut().remove(&offset).map(|(slot, _)| slot)
+    }
+
+    /// Whether it was tried lately.
+    #[inline]
+    pub fn is_resting(&self, offset: u64, slot: u32) -> bool {
+        self.noted.borrow().get(&offset).is_some_and(|(own, retry_at)| *own == slot && *retry_at > hotblock_rt::now())
+    }
+
+    pub fn retry_all(&self) {
+        self.noted.borrow_mut().values_mut().for_each(|(_, retry_at)| *retry_at = Duration::ZERO);
+    }
+
+    /// Whether nothing else is left to write back.
+    pub fn is_all(&self) -> bool {
+        let (count, now) = (self.offsets().len(), hotblock_rt::now());
+        let was_tried = self.noted.borrow().values().all(|(_, retry_at)| *retry_at > now);
+        count > 0 && was_tried && (count == MOST_DAMAGED || self.index.policy().all_dirty() == count as u64)
+    }
+
+    fn is_dirty_in(&self, offset: u64, slot: u32) -> bool {
+        let policy = self.index.policy();
+        self.index.entries_in(&policy, &(offset..offset + 1)).iter().any(|entry| entry.is_dirty() && entry.place() == slot)
     }
 }

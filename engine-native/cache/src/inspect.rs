@@ -1,20 +1,21 @@
-//! Reads one SSD's journal without changing it.
+//! Reads one SSD's journals without changing them.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
 use hotblock_block::{Device, ErrorKind, PAGE_BYTES, Result};
-use hotblock_format::journal::Ring;
-use hotblock_format::{CacheRecord, LARGEST_DISK_BYTES, SsdLayout};
+use hotblock_format::{CacheRecord, LARGEST_DISK_BYTES};
 use hotblock_policy::Policy;
 use hotblock_pool::Labelled;
+use hotblock_rt::next_turn;
 
-use crate::group::Group;
-use crate::journal::Journal;
-use crate::replay::Replay;
-use crate::{Counters, Progress, Ssd};
+use crate::adoption::adopt;
+use crate::group::{Blueprint, Group};
+use crate::index::BLOCKS_VISITED_A_TURN;
+use crate::journal::{Replay, Staging};
+use crate::Ssd;
 
 pub struct JournalSummary {
+    /// What the journals take, and the room that they have.
     pub log_bytes: u64,
     pub ring_bytes: u64,
     /// What this SSD would serve after a start, dirty data included.
@@ -34,28 +35,47 @@ pub async fn inspect(ssd: Labelled, cache: &CacheRecord) -> Result<JournalSummar
         places.into_iter().find(|(group, ssds)| ssds.iter().any(Option::is_some) && group.ssd_bytes <= ssd.size_bytes);
     let (record, ssds) = found.ok_or_else(|| ErrorKind::DamagedMetadata.because("its label has no place for it"))?;
 
-    let geometry = cache.settings.geometry()?;
-    let layout = SsdLayout::new(record.ssd_bytes, geometry.sub_block_bytes)?;
-    let journal = Journal::new(Ring { cache: cache.id, group: record.id, log_pages: layout.log_pages() }, 0);
-    let (group, policy) = (
-        Group::new(0, journal, record.ssd_bytes, layout, ssds, Counters::default()),
-        RefCell::new(Policy::new(geometry, false)),
-    );
-    let replay = Replay {
-        group: &group,
-        policy: &policy,
-        disk_bytes: LARGEST_DISK_BYTES,
-        mends: false,
-        progress: &Progress::default(),
+    let (geometry, (number, dirty_map, nonce, counters, calls)) = (cache.settings.geometry()?, Default::default());
+    let group = Group::new(Blueprint {
+        cache: cache.id,
+        id: record.id,
+        ssd_bytes: record.ssd_bytes,
+        sub_block_bytes: geometry.sub_block_bytes,
+        capacity: record.capacity,
+        ssds,
+        number,
+        dirty_map,
+        nonce,
+        counters,
+        calls,
+    })?;
+    let replay = Replay { group: &group, mends: false, report: &|_| Ok(()) };
+    let [mut dirty, mut clean] = [(); 2].map(|()| Staging::new(geometry, LARGEST_DISK_BYTES));
+    let replayed = replay.dirty(record.version, &mut dirty).await?;
+    let span = replayed.checkpoint.clean;
+    let clean = replay.clean(span, &mut clean).await.ok().map(|_| clean);
+
+    let (mut policy, mut entries, mut count) = (Policy::new(geometry, false), Vec::new(), 0u64);
+    for mut staging in [dirty].into_iter().chain(clean) {
+        while let Some(number) = staging.pop(&mut entries) {
+            let start = geometry.offset_of(number, 0);
+            let stale = replayed.marks.touches(&(start..start + geometry.block_bytes)).then_some(0..u16::MAX);
+            adopt(&mut policy, &group, number, &mut entries, stale.as_slice())?;
+            count += 1;
+            if count.is_multiple_of(BLOCKS_VISITED_A_TURN) {
+                next_turn().await;
+            }
+        }
+    }
+    let ring_pages = match record.version {
+        1 => group.layout.first_format_journal().pages,
+        _ => group.layout.dirty_journal().pages + group.layout.clean_journal().pages,
     };
-    let marks = replay.run().await?;
-    replay.settle(|block| marks.touches(block)).await?;
-    let (policy, journal) = (policy.borrow(), group.journal.borrow());
     Ok(JournalSummary {
-        log_bytes: (journal.head - journal.tail) * PAGE_BYTES,
-        ring_bytes: layout.ring_bytes,
+        log_bytes: (replayed.place.pages() + span.head - span.tail).saturating_mul(PAGE_BYTES),
+        ring_bytes: ring_pages * PAGE_BYTES,
         cached_bytes: policy.used(0) * geometry.sub_block_bytes,
         dirty_bytes: policy.dirty(0) * geometry.sub_block_bytes,
-        marked_bytes: marks.marked_bytes(),
+        marked_bytes: replayed.marks.marked_bytes(),
     })
 }

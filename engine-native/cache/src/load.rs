@@ -1,25 +1,41 @@
-//! Brings a recorded cache back.
+//! Brings a recorded cache back: what is dirty first, and the clean index behind it while hosts are served.
 //!
 //! | A group | With its dirty map empty | Otherwise |
 //! | --- | --- | --- |
-//! | has a trusted side, and its journal reads | It is loaded; a missing side is ejected. | The same |
-//! | has a trusted side, but its journal is damaged | It starts empty. | The cache stops, having written nothing new. |
+//! | has a trusted side, and its dirty journal reads | It is loaded; a missing side is ejected. | The same |
+//! | has a trusted side, but that journal is damaged | It starts empty. | The cache stops, having changed nothing. |
 //! | has no trusted side here | It is ejected. | The same stop |
 //!
-//! An older copy of an SSD is no trusted side. An SSD that is newer than the record shows that the record is old, so
-//! then none is, and one that holds dirty data stops the cache whatever the map says.
+//! A damaged clean journal costs only the clean entries. An older copy of an SSD is no trusted side. An SSD that is newer
+//! than the record shows that the record is old, so then none is, and one that holds dirty data stops the cache whatever
+//! the map says.
+//!
+//! While the clean index loads, writes pass the cache by. Each is kept out of what loads later by a note in RAM, and out
+//! of what loads after another crash by its mark.
 
 use std::cell::Cell;
 use std::rc::Rc;
+use std::time::Duration;
 
 use hotblock_block::{Barrier, ErrorKind, Result};
-use hotblock_format::{CacheRecord, DirtyMap, DiskId};
+use hotblock_format::records::Checkpoint;
+use hotblock_format::{CacheRecord, DirtyMap, DiskId, GroupRecord, Marks};
+use hotblock_policy::UsageReader;
 use hotblock_pool::{Found, Labelled};
+use hotblock_rt::{Alarm, next_turn};
 
-use crate::group::Group;
-use crate::replay::Replay;
+use crate::adoption::adopt;
+use crate::group::{Blueprint, Group};
+use crate::index::BLOCKS_VISITED_A_TURN;
+use crate::journal::{Replay, Staging, usage};
 use crate::trust::{Admitted, admit};
 use crate::{Cache, Setting};
+
+/// A clean index that loads within this is worth waiting for, since hosts would meet the hard disks meanwhile.
+const PATIENCE: Duration = Duration::from_secs(1);
+const RETRY_COMMIT_AFTER: Duration = Duration::from_secs(1);
+/// Reading a journal is about this much of loading it.
+const READING_SHARE: f64 = 0.7;
 
 /// What may be believed of the SSDs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,8 +48,6 @@ pub enum Start {
 /// How far a load has come.
 #[derive(Default)]
 pub struct Progress {
-    groups: Cell<usize>,
-    done: Cell<usize>,
     share: Cell<f64>,
     is_cancelled: Cell<bool>,
 }
@@ -41,7 +55,7 @@ pub struct Progress {
 impl Progress {
     /// From 0 to 1.
     pub fn get(&self) -> f64 {
-        (self.done.get() as f64 + self.share.get()) / self.groups.get().max(1) as f64
+        self.share.get()
     }
 
     /// Makes the load fail soon. Nothing is lost by that.
@@ -49,14 +63,22 @@ impl Progress {
         self.is_cancelled.set(true);
     }
 
-    pub(crate) fn report(&self, group_share: f64) -> Result {
-        self.share.set(group_share.min(0.99));
-        if self.is_cancelled.get() {
-            Err(ErrorKind::Cancelled.because("loading the cache was called off"))
-        } else {
-            Ok(())
-        }
+    fn report(&self, group: usize, groups: usize, group_share: f64) -> Result {
+        self.share.set((group as f64 + group_share.min(1.0) * READING_SHARE) / groups as f64);
+        if self.is_cancelled.get() { Err(called_off()) } else { Ok(()) }
     }
+}
+
+fn called_off() -> hotblock_block::Error {
+    ErrorKind::Cancelled.because("loading the cache was called off")
+}
+
+/// What is left to do for a group whose dirty entries are loaded.
+enum Rest {
+    Nothing,
+    CleanIndex { marks: Marks, checkpoint: Checkpoint },
+    /// It has been given the first copy of a new dirty journal.
+    Migration,
 }
 
 impl Cache {
@@ -69,91 +91,213 @@ impl Cache {
         start: Start,
         progress: &Progress,
     ) -> Result<Rc<Self>> {
-        let cache = Self::new(record.id, record.settings, setting)?;
-        cache.recording.saved.replace(Some(record.clone()));
-        cache.warming.pins.replace(record.pins.clone());
-        cache.recording.revision.set(record.revision);
-        cache.generation.number.set(record.generation);
-        cache.generation.on_ssds.set(record.generation.saturating_sub(1));
-        let (mut groups, admitted) = (Vec::new(), admit(&record, found).await);
-        for (number, (group, Admitted { ssds, has_unrecorded_dirty })) in record.groups.iter().zip(admitted).enumerate()
-        {
-            groups.push(cache.new_group(number, Some(group.id), group.ssd_bytes, group.capacity, ssds)?);
-            let everywhere = DirtyMap::full(cache.setting.backing.size_bytes());
-            groups[number].dirty_map.set(if has_unrecorded_dirty { everywhere } else { group.dirty });
-            cache.policy.borrow_mut().set_capacity(number, group.capacity.into());
-        }
-        let is_lost = |group: &&Rc<Group>| group.is_out() && !group.dirty_map.get().is_empty();
-        groups.iter().filter(is_lost).for_each(|group| cache.stop_for(group, &group.error()));
-
-        progress.groups.set(groups.len());
-        for group in groups.iter_mut().filter(|_| cache.check_running().is_ok()) {
-            *group = cache.load(group, start, progress).await?;
-            progress.done.set(group.number + 1);
-            progress.share.set(0.0);
-        }
-        groups.iter().for_each(|group| cache.groups.borrow_mut()[group.number] = Some(Rc::clone(group)));
-        if cache.check_running().is_ok() {
-            groups.iter().for_each(|group| cache.enlist(group));
-            if let Err(error) =
-                cache.resume().await.or_else(|error| cache.check_running().map_or(Ok(()), |()| Err(error)))
-            {
+        let cache = Self::assemble(record.id, record.settings, setting, Some(&record))?;
+        let opened = async {
+            let loaded = cache.load_dirty(&record, admit(&record, found).await, start, progress).await?;
+            loaded.iter().for_each(|(group, _)| cache.index.add_group(group));
+            cache.context.check_running()?;
+            loaded.iter().for_each(|(group, _)| cache.enlist(group));
+            cache.resume(&loaded).await?;
+            let ended = Rc::new(Alarm::default());
+            let (this, told) = (Rc::clone(&cache), Rc::clone(&ended));
+            cache.context.tasks.spawn(async move {
+                this.load_clean(&loaded).await;
+                told.ring();
+            });
+            cache.context.tasks.answer_or_after(&ended, PATIENCE).await;
+            Result::Ok(())
+        };
+        match opened.await {
+            Err(error) if cache.context.is_running() => {
                 cache.stop().await;
-                return Err(error);
+                Err(error)
             }
+            _ => Ok(cache),
         }
-        Ok(cache)
     }
 
-    /// Returns the group, or an empty one in its place.
-    async fn load(&self, group: &Rc<Group>, start: Start, progress: &Progress) -> Result<Rc<Group>> {
-        let may_be_dirty = !group.dirty_map.get().is_empty();
-        let keeps_clean = start == Start::Warm && self.is_persistent;
-        if !group.is_out() && (keeps_clean || may_be_dirty) {
-            let disk_bytes = self.setting.backing.size_bytes();
-            let replay = Replay { group, policy: &self.policy, disk_bytes, mends: true, progress };
-            let loaded = async {
-                let marks = replay.run().await?;
-                replay.settle(|block| !keeps_clean || marks.touches(block)).await?;
-                group.journal.borrow_mut().inherited_marks = Some(marks);
-                if group.is_out() { Err(group.error()) } else { Ok(()) }
-            };
-            let Err(error) = loaded.await else { return Ok(Rc::clone(group)) };
-            if error.kind == ErrorKind::Cancelled {
-                return Err(error);
+    /// From 0 to 1 while the clean index loads.
+    pub fn warming_up(&self) -> Option<f64> {
+        (self.context.is_loading() && self.context.is_running()).then(|| self.clean_progress.get())
+    }
+
+    async fn load_dirty(
+        &self,
+        record: &CacheRecord,
+        admitted: Vec<Admitted>,
+        start: Start,
+        progress: &Progress,
+    ) -> Result<Vec<(Rc<Group>, Rest)>> {
+        let mut groups = Vec::new();
+        for (number, (saved, Admitted { ssds, has_unrecorded_dirty })) in record.groups.iter().zip(admitted).enumerate() {
+            let dirty_map = if has_unrecorded_dirty { DirtyMap::full(self.context.disk_bytes()) } else { saved.dirty };
+            let blueprint = self.blueprint(number, saved.ssd_bytes, saved.capacity, ssds);
+            groups.push((Group::new(Blueprint { id: saved.id, dirty_map, ..blueprint })?, Rest::Nothing));
+            self.index.edit(|policy| policy.set_capacity(number, saved.capacity.into()));
+        }
+        for (group, _) in groups.iter().filter(|(group, _)| group.is_out() && !group.dirty_regions.map().is_empty()) {
+            self.supervisor.stop_for(group, &group.error());
+        }
+        let keeps_clean = start == Start::Warm && self.context.is_persistent();
+        for (place, saved) in groups.iter_mut().zip(&record.groups).filter(|_| self.context.is_running()) {
+            let (group, may_be_dirty) = (Rc::clone(&place.0), !place.0.dirty_regions.map().is_empty());
+            if !group.is_out() && (keeps_clean || may_be_dirty) {
+                let report = |share| progress.report(group.number, record.groups.len(), share);
+                match self.load_group(&group, saved, keeps_clean, &report).await {
+                    Ok(loaded) => {
+                        *place = loaded;
+                        continue;
+                    }
+                    Err(error) if error.kind == ErrorKind::Cancelled => return Err(error),
+                    Err(error) if may_be_dirty => self.supervisor.stop_for(&group, &error),
+                    Err(_) => {}
+                }
+                self.index
+                    .visit_blocks(&group, || true, |policy, block| {
+                        policy.restore(group.number, policy.number(block), 0..policy.sub_blocks_a_block(), &[]);
+                    })
+                    .await;
             }
-            replay.undo().await;
-            if may_be_dirty {
-                self.stop_for(group, &error);
-                return Ok(Rc::clone(group));
+            if !group.is_out() && !may_be_dirty {
+                place.0 = Group::new(self.blueprint(group.number, saved.ssd_bytes, saved.capacity, group.ssds()))?;
+                self.begin_journals(&place.0).await?;
             }
         }
-        if group.is_out() {
-            return Ok(Rc::clone(group));
+        Ok(groups)
+    }
+
+    /// Returns the group, or for one of format 1 its successor.
+    async fn load_group(
+        &self,
+        group: &Rc<Group>,
+        saved: &GroupRecord,
+        keeps_clean: bool,
+        report: &dyn Fn(f64) -> Result,
+    ) -> Result<(Rc<Group>, Rest)> {
+        let mut staging = Staging::new(self.context.geometry, self.context.disk_bytes());
+        let replayed = Replay { group, mends: true, report }.dirty(saved.version, &mut staging).await?;
+        let marks = keeps_clean.then_some(&replayed.marks);
+        let loaded = if saved.version == 1 {
+            (self.migrate(group, staging, marks).await?, Rest::Migration)
+        } else {
+            group.journals.borrow_mut().resume(&replayed);
+            self.adopt_all(group, staging, marks, true, || report(1.0)).await?;
+            let rest = marks.map(|marks| {
+                self.marks.inherit(marks, self.context.disk_bytes());
+                Rest::CleanIndex { marks: marks.clone(), checkpoint: replayed.checkpoint }
+            });
+            if rest.is_none() {
+                group.journals.borrow_mut().thaw(None);
+            }
+            (Rc::clone(group), rest.unwrap_or(Rest::Nothing))
+        };
+        if loaded.0.is_out() { Err(loaded.0.error()) } else { Ok(loaded) }
+    }
+
+    /// The successor has an id of its own, so the record changes over in one step. The old journal's first ring stands
+    /// until then.
+    async fn migrate(&self, old: &Group, staging: Staging, marks: Option<&Marks>) -> Result<Rc<Group>> {
+        let blueprint = self.blueprint(old.number, old.ssd_bytes, old.capacity.get(), old.ssds());
+        let group = Group::new(Blueprint { dirty_map: old.dirty_regions.map(), ..blueprint })?;
+        group.checksums.swap(&old.checksums);
+        group.keep_spares(false);
+        group.journals.borrow_mut().freeze();
+        self.adopt_all(&group, staging, marks, true, || Ok(())).await?;
+        group.journals.borrow_mut().begin_restating(false);
+        while group.journals.borrow().is_restating() && !group.is_out() {
+            let batch = self.index.edit(|policy| group.next_batch(policy, &self.marks))?;
+            // This also flushes what the replay has mended, before its spare is overwritten.
+            batch.write_what_it_names(&group).await;
+            batch.write(&group).await;
         }
-        let fresh = self.new_group(group.number, None, group.ssd_bytes, group.capacity.get(), group.ssds())?;
-        self.begin_journal(&fresh).await?;
-        Ok(fresh)
+        Ok(group)
+    }
+
+    /// Without `marks`, no clean entry is believed. What is left out is struck from the journal by the next commit.
+    async fn adopt_all(
+        &self,
+        group: &Group,
+        mut staging: Staging,
+        marks: Option<&Marks>,
+        is_dirty: bool,
+        goes_on: impl Fn() -> Result,
+    ) -> Result {
+        let (geometry, mut entries, mut count) = (self.context.geometry, Vec::new(), 0u64);
+        let whole = 0..geometry.sub_blocks_a_block() as u16;
+        while let Some(number) = staging.pop(&mut entries) {
+            let (start, mut stale) = (geometry.offset_of(number, 0), self.marks.shadows_in(number));
+            if marks.is_none_or(|marks| marks.touches(&(start..start + geometry.block_bytes))) {
+                stale.insert(0, whole.clone());
+            }
+            match self.index.edit(|policy| adopt(policy, group, number, &mut entries, &stale))? {
+                true => {}
+                false if is_dirty => _ = group.journals.borrow_mut().note_dirty(number, whole.clone()),
+                false => _ = group.journals.borrow_mut().note_clean(number, whole.clone()),
+            }
+            count += 1;
+            if count.is_multiple_of(BLOCKS_VISITED_A_TURN) {
+                next_turn().await;
+                goes_on()?;
+            }
+        }
+        Ok(())
     }
 
     /// Makes durable what the load has decided, before anything relies on it.
-    async fn resume(&self) -> Result {
+    async fn resume(&self, groups: &[(Rc<Group>, Rest)]) -> Result {
         // A killed process may have left writes in the hard disks' own caches.
-        Barrier::CacheStart.wait(self.setting.backing.flush()).await?;
+        Barrier::CacheStart.wait(self.context.setting.backing.flush()).await?;
+        self.recorder.tidy();
         // The label may have been read from a copy that is alone, so it is written again in any case.
-        self.tidy_dirty_maps(false);
-        self.recording.changes.ask();
-        self.commit().await?;
+        self.recorder.note_change();
+        self.committer.commit().await?;
         // Twice, since a copy may be from a rise that was cut short. After a failure it rises behind the first write.
         for _ in 0..2 {
-            self.raise_generation().await.or_else(|_| self.check_running())?;
+            self.recorder.raise_generation().await.or_else(|_| self.context.check_running())?;
         }
-        for group in self.all_groups() {
-            group.journal.borrow_mut().inherited_marks = None;
-            group.journal.borrow_mut().want_batch(false);
+        for (group, _) in groups.iter().filter(|(_, rest)| matches!(rest, Rest::Migration)) {
+            group.keep_spares(true);
+            group.journals.borrow_mut().thaw(None);
+            group.journals.borrow_mut().begin_restating(false);
+            self.committer.finish_restating(group, || true).await?;
         }
-        self.apply_settings();
-        self.tidy_later();
         Ok(())
+    }
+
+    async fn load_clean(&self, groups: &[(Rc<Group>, Rest)]) {
+        let (context, mut usages) = (&self.context, Vec::new());
+        for (group, rest) in groups {
+            let Rest::CleanIndex { marks, checkpoint } = rest else { continue };
+            let goes_on = || if context.goes_on() { Ok(()) } else { Err(called_off()) };
+            let report = |share| self.clean_progress.report(group.number, groups.len(), share).and_then(|()| goes_on());
+            let mut staging = Staging::new(context.geometry, context.disk_bytes());
+            let place = Replay { group, mends: true, report: &report }.clean(checkpoint.clean, &mut staging).await.ok();
+            if place.is_some() && self.adopt_all(group, staging, Some(marks), false, goes_on).await.is_err() {
+                return;
+            }
+            if !context.goes_on() {
+                return;
+            }
+            group.journals.borrow_mut().thaw(place);
+            usages.push((group, checkpoint.log.nonce));
+        }
+        let mut reader = UsageReader::default();
+        for (group, nonce) in usages {
+            usage::restore(&self.index, group, nonce, &mut reader, || context.goes_on()).await;
+        }
+        // The slots of what was left out, and the regions of what was written, stay as they are until that is durable.
+        while self.committer.commit().await.is_err() {
+            if !context.is_running() || !context.tasks.pause(RETRY_COMMIT_AFTER).await {
+                return;
+            }
+        }
+        self.marks.forget_shadows();
+        context.end_loading();
+        self.apply_settings();
+        // After a failure the marks stay, and ordinary batches go on with the rest.
+        let _ = self.marker.unmark(false).await;
+        for (group, _) in groups {
+            let _ = self.committer.finish_restating(group, || context.goes_on()).await;
+        }
     }
 }

@@ -2,17 +2,14 @@
 //! the record no longer names it. Nothing is taken away while anything is dirty.
 
 use std::rc::Rc;
-use std::time::Duration;
 
 use hotblock_block::{Barrier, ErrorKind, Result};
-use hotblock_format::journal::Ring;
-use hotblock_format::{CacheSettings, DirtyMap, DiskId, GroupId, GroupRecord, Mode, Role, SideRecord, SsdLayout};
+use hotblock_format::{CacheRecord, CacheSettings, DirtyMap, DiskId, GroupId, GroupRecord, Mode, Role, SideRecord};
+use hotblock_policy::Policy;
 use hotblock_rt::{join_all, try_all};
 
-use crate::group::{BOTH_SIDES, Group};
-use crate::journal::Journal;
+use crate::group::{Blueprint, Group};
 use crate::pairing::{self, Draft};
-use crate::side::{self, Side};
 use crate::warm::{check_pins, pin_limit_bytes};
 use crate::{Cache, Plan, Ssd};
 
@@ -23,9 +20,9 @@ impl Cache {
     /// Takes new settings of the same geometry, and a new list of SSDs. Those that stay keep their data.
     /// After a failure the cache is as it was, or lacks SSDs that were to leave or move.
     pub async fn change(&self, settings: CacheSettings, ssds: Vec<Ssd>) -> Result {
-        self.check_running()?;
+        self.context.await_loaded().await?;
         Plan::new(&settings, &ssds.iter().map(|ssd| ssd.size_bytes).collect::<Vec<_>>())?;
-        let (old_groups, old_ssds) = (self.all_groups(), self.ssds());
+        let (old_groups, old_ssds) = (self.index.all_groups(), self.ssds());
         let drafts = pairing::pair(old_groups.clone(), ssds.clone(), settings.mirror);
         let plan = Plan::of_groups(&settings, drafts.iter().map(|draft| draft.ssd_bytes))?;
         check_pins(&self.pins(), pin_limit_bytes(&settings, plan.capacity_bytes()))?;
@@ -44,9 +41,9 @@ impl Cache {
             || kept.iter().any(|(group, capacity)| *capacity < group.capacity.get());
         let adds = kept.len() < drafts.len() || kept.iter().any(|(group, capacity)| *capacity > group.capacity.get());
         if !takes_away && !adds && settings == self.settings() {
-            return self.save_record().await;
+            return self.recorder.save().await;
         }
-        let _hold = if takes_away || settings.mode == Mode::WriteThrough { Some(self.drain().await?) } else { None };
+        let _hold = if takes_away || settings.mode == Mode::WriteThrough { Some(self.drain.run().await?) } else { None };
 
         let take_away = async || {
             join_all(leaving.iter().map(|group| self.remove_group(group))).await;
@@ -57,25 +54,24 @@ impl Cache {
         let newcomers: Vec<_> = ssds.iter().filter(|ssd| !stays_in_place(ssd, &drafts, &side_changes)).collect();
         let reuses = newcomers.iter().any(|ssd| old_ssds.iter().any(|old| old.id == ssd.id && old.disk.is_ok()));
         let result = async {
-            let rising = self.generation.rising.acquire().await;
+            let rising = self.recorder.hold_generation().await;
             if reuses {
                 take_away().await;
-                self.save_record().await?;
+                self.recorder.save().await?;
             }
             let fresh = self.prepare(settings, &drafts, capacities.clone(), &newcomers).await?;
             if !reuses {
                 take_away().await;
             }
-            self.settings.set(settings);
+            self.context.set_settings(settings);
             kept.iter().for_each(|(group, capacity)| group.capacity.set(*capacity));
             fresh.iter().for_each(|group| self.enlist(group));
             for (group, side, ssd) in &side_changes {
-                group.sides.borrow_mut()[*side] = ssd.clone().map(|ssd| Side::new(ssd, true));
-                group.watch_for_hangs();
+                group.set_side(*side, ssd.clone(), true);
             }
             drop(rising);
-            self.recording.changes.ask();
-            self.save_record().await?;
+            self.recorder.note_change();
+            self.recorder.save().await?;
             self.apply_settings();
             for (group, side, _) in &side_changes {
                 self.catch_up(group, *side).await?;
@@ -83,7 +79,7 @@ impl Cache {
             Ok(())
         };
         let result = result.await;
-        if self.save_record().await.is_ok() {
+        if self.recorder.save().await.is_ok() {
             if result.is_err() {
                 self.apply_settings();
             }
@@ -95,32 +91,25 @@ impl Cache {
     }
 
     pub fn is_recorded(&self) -> bool {
-        self.recording.saved.borrow().is_some()
+        self.recorder.saved().is_some()
     }
 
     /// The SSDs that the virtual disk's label may name.
     pub fn recorded_ssds(&self) -> Vec<DiskId> {
-        self.recording.saved.borrow().iter().flat_map(|record| record.disks()).collect()
+        self.recorder.saved().iter().flat_map(CacheRecord::disks).collect()
     }
 
     /// Makes sure that a cache without a record never gets one.
     pub async fn withdraw(&self) {
-        self.recording.is_withdrawn.set(true);
-        let _turn = self.recording.saving.acquire().await;
-        // If a record did get there, it names SSDs that hold nothing.
-        let _ = self.setting.anchor.save(None).await;
+        self.recorder.withdraw().await;
     }
 
     /// Drains the cache, takes it off the record and empties it. Returns its SSDs, still labelled.
     pub async fn dismantle(&self) -> Result<Vec<Ssd>> {
-        let _hold = self.drain().await?;
+        let _hold = self.drain.run().await?;
         let ssds = self.ssds();
-        {
-            let _turn = self.recording.saving.acquire().await;
-            self.setting.anchor.save(None).await.inspect_err(|_| self.doubt_record())?;
-            self.recording.is_withdrawn.set(true);
-        }
-        join_all(self.all_groups().iter().map(|group| self.remove_group(group))).await;
+        self.recorder.take_off_the_record().await?;
+        join_all(self.index.all_groups().iter().map(|group| self.remove_group(group))).await;
         Ok(ssds)
     }
 
@@ -158,19 +147,19 @@ impl Cache {
                 }
                 None => {
                     let number = numbers.next().expect("numbers never end");
-                    fresh.push(self.new_group(number, None, draft.ssd_bytes, capacity, draft.ssds.clone())?);
+                    fresh.push(Group::new(self.blueprint(number, draft.ssd_bytes, capacity, draft.ssds.clone()))?);
                     fresh[fresh.len() - 1].record()
                 }
             });
         }
-        let label = self.label(hotblock_format::CacheRecord { settings, ..self.record_of(records) });
+        let label = self.recorder.label(CacheRecord { settings, ..self.recorder.record_of(records) });
         try_all(newcomers.iter().flat_map(|ssd| &ssd.disk).map(|disk| disk.write(label.clone()))).await?;
-        if self.recording.saved.borrow().is_none() {
-            Barrier::CacheStart.wait(self.setting.backing.flush()).await?;
+        if !self.is_recorded() {
+            Barrier::CacheStart.wait(self.context.setting.backing.flush()).await?;
         }
         for group in fresh.iter().filter(|group| !group.is_out()) {
             let trusted = group.trusted();
-            self.begin_journal(group).await?;
+            self.begin_journals(group).await?;
             if group.trusted() != trusted {
                 return Err(group.error());
             }
@@ -178,103 +167,88 @@ impl Cache {
         Ok(fresh)
     }
 
-    /// Without an id, it gets a new one, so that nothing left on its SSDs is taken for its own.
-    pub(crate) fn new_group(
-        &self,
-        number: usize,
-        id: Option<GroupId>,
-        ssd_bytes: u64,
-        capacity: u32,
-        ssds: [Option<Ssd>; 2],
-    ) -> Result<Rc<Group>> {
-        let (layout, random) =
-            (SsdLayout::new(ssd_bytes, self.geometry.sub_block_bytes)?, || self.setting.platform.random_bytes());
-        let ring = Ring {
-            cache: self.id,
-            group: id.unwrap_or_else(|| GroupId::from_random(random())),
-            log_pages: layout.log_pages(),
-        };
-        let journal = Journal::new(ring, u128::from_le_bytes(random()) as u64);
-        let group = Group::new(number, journal, ssd_bytes, layout, ssds, self.setting.counters.clone());
-        group.capacity.set(capacity);
-        group.dirty_map.set(DirtyMap::empty(self.setting.backing.size_bytes()));
-        group.lately_dirty.set(group.dirty_map.get());
-        let group = Rc::new(group);
-        group.watch_for_hangs();
-        Ok(group)
+    /// The group gets a new id, so that nothing left on its SSDs is taken for its own.
+    pub(crate) fn blueprint(&self, number: usize, ssd_bytes: u64, capacity: u32, ssds: [Option<Ssd>; 2]) -> Blueprint {
+        let setting = &self.context.setting;
+        Blueprint {
+            cache: self.id(),
+            id: GroupId::from_random(setting.platform.random_bytes()),
+            number,
+            ssd_bytes,
+            sub_block_bytes: self.geometry().sub_block_bytes,
+            capacity,
+            ssds,
+            dirty_map: DirtyMap::empty(self.context.disk_bytes()),
+            nonce: u128::from_le_bytes(setting.platform.random_bytes()) as u64,
+            counters: setting.counters.clone(),
+            calls: Rc::clone(&self.calls),
+        }
     }
 
-    /// Writes the first page of a new group's journal.
-    pub(crate) async fn begin_journal(&self, group: &Group) -> Result {
+    /// Writes the first page of a new group's dirty journal.
+    pub(crate) async fn begin_journals(&self, group: &Group) -> Result {
         // Its number may still belong to a group that is leaving, so it gets an index of its own for this.
-        let mut nothing = hotblock_policy::Policy::new(self.geometry, false);
-        let batch = group.journal.borrow_mut().prepare(group, &mut nothing, &self.marking.borrow().marked)?;
-        group.write_batch(&batch).await;
-        group.journal.borrow_mut().sent();
+        let batch = group.next_batch(&mut Policy::new(self.geometry(), false), &self.marks)?;
+        batch.write(group).await;
         Ok(())
     }
 
     pub(crate) fn enlist(&self, group: &Rc<Group>) {
-        group.cache.replace(self.this.clone());
-        self.groups.borrow_mut()[group.number] = Some(Rc::clone(group));
+        group.report_to(&self.supervisor);
+        self.index.add_group(group);
         if !group.is_whole() {
-            self.recording.changes.ask();
+            self.recorder.note_change();
         }
     }
 
     async fn remove_group(&self, group: &Rc<Group>) {
-        side::each(BOTH_SIDES)
-            .for_each(|side| group.put_out(side, ErrorKind::Offline.because("it has left the cache")));
-        self.shrink(group).await;
+        group.put_all_out(&ErrorKind::Offline.because("it has left the cache"));
+        self.index.shrink(group).await;
         // Its next owner must not meet a write or a trim of ours.
-        drop(group.changing.shut().await);
-        self.groups.borrow_mut()[group.number] = None;
-        self.recording.changes.ask();
+        group.await_changes().await;
+        self.index.remove_group(group);
+        self.recorder.note_change();
     }
 
     async fn remove_side(&self, group: &Rc<Group>, side: usize) {
         group.put_out(side, ErrorKind::Offline.because("it has left the cache"));
-        self.forget_side(group, side).await;
-        drop(group.changing.shut().await);
-        group.sides.borrow_mut()[side] = None;
-        self.recording.changes.ask();
+        self.supervisor.forget_side(group, side).await;
+        group.await_changes().await;
+        group.set_side(side, None, false);
+        self.recorder.note_change();
     }
 
-    /// Restates the whole journal, so that a joining side has all of it, and then trusts that side.
+    /// Restates the journals, so that a joining side has all of them, and then trusts that side.
     async fn catch_up(&self, group: &Group, side: usize) -> Result {
         if group.disk(side).is_none() {
             return Ok(());
         }
-        self.commit().await?;
-        let joined_at = group.journal.borrow().head;
-        while group.journal.borrow().tail < joined_at && group.disk(side).is_some() && !group.is_out() {
-            group.journal.borrow_mut().want_batch(true);
-            self.commit().await?;
-        }
+        self.committer.commit().await?;
+        group.journals.borrow_mut().begin_restating(self.context.is_persistent());
+        self.committer.finish_restating(group, || group.disk(side).is_some()).await?;
         if group.is_out() {
             group.put_out(side, ErrorKind::Io.because("its mirror failed before it had caught up"));
         }
         if group.disk(side).is_none() {
             return Err(group.error());
         }
-        group.sides.borrow_mut()[side].iter_mut().for_each(|side| side.is_joining = false);
-        self.recording.changes.ask();
-        self.save_record().await
+        group.trust(side);
+        self.recorder.note_change();
+        self.recorder.save().await
     }
 
     pub(crate) fn apply_settings(&self) {
-        self.policy.borrow_mut().set_bypass_bytes(self.settings().sequential_bypass_bytes.unwrap_or(0));
-        for group in self.all_groups() {
-            let capacity = if group.is_out() { 0 } else { group.capacity.get() };
-            self.policy.borrow_mut().set_capacity(group.number, capacity.into());
-            group.slots.borrow_mut().set_limit(group.layout.slots_for(capacity));
-            group.changed.notify();
-            self.trim_after(&group, Duration::ZERO);
-            self.spawn(async move |cache| cache.shrink(&group).await);
+        self.index.edit(|policy| policy.set_bypass_bytes(self.settings().sequential_bypass_bytes.unwrap_or(0)));
+        for group in self.index.all_groups() {
+            let (index, capacity) = (Rc::clone(&self.index), if group.is_out() { 0 } else { group.capacity.get() });
+            index.edit(|policy| policy.set_capacity(group.number, capacity.into()));
+            group.space.set_limit(group.layout.slots_for(capacity));
+            self.context.tasks.spawn(async move { index.shrink(&group).await });
         }
-        self.apply_pins();
-        self.reload_pins();
-        self.wake_cleaner();
+        self.trimmer.trim_now();
+        self.warmer.apply_pins();
+        self.warmer.reload_pins();
+        self.pace.wake();
     }
 }
 
@@ -285,7 +259,7 @@ fn side_changes(draft: &Draft) -> Vec<SideChange> {
         (Some(old), Some(new)) => !old.is(new),
         _ => old.is_some() || new.is_some(),
     };
-    let is_joining = |side: usize| group.disk(side).is_some() && group.trusted() >> side & 1 == 0;
+    let is_joining = |side: usize| group.disk(side).is_some() && !group.trusts(side);
     sides
         .filter(|(side, (old, new))| differs(old, new) || is_joining(*side))
         .map(|(side, (_, new))| (Rc::clone(group), side, new))

@@ -32,7 +32,7 @@ pub(crate) fn pair(mut old: Vec<Rc<Group>>, mut free: Vec<Ssd>, mirror: bool) ->
         let mut ssds = staying(&group, &free);
         let mut rest: Vec<_> =
             free.iter().filter(|ssd| !ssds.iter().flatten().any(|own| own.is(ssd))).cloned().collect();
-        let has_trusted = (0..2).any(|side| ssds[side].is_some() && group.trusted() >> side & 1 == 1);
+        let has_trusted = (0..2).any(|side| ssds[side].is_some() && group.trusts(side));
         if let Some(vacant) = ssds.iter().position(Option::is_none).filter(|_| mirror && has_trusted) {
             ssds[vacant] =
                 rest.iter().position(|ssd| ssd.size_bytes >= group.ssd_bytes).map(|place| rest.remove(place));

@@ -1,16 +1,24 @@
 //! A read is planned at once, against one state of the index, and its steps then run side by side.
+//!
+//! A long read that finds clean data scattered has it gathered into a row.
 
 use std::ops::Range;
 use std::rc::Rc;
 
-use hotblock_block::{Buffer, ErrorKind, Op, PAGE_BYTES, Result, align_out, split_at_multiples};
+use hotblock_block::{ErrorKind, Op, PAGE_BYTES, Pages, Result, align_down, align_out, split_at_multiples};
 use hotblock_policy::{Access, Entry, Policy, State};
 use hotblock_rt::try_all;
 use smallvec::SmallVec;
 
-use crate::Cache;
-use crate::fill::{Cause, Fill};
-use crate::group::Reading;
+use crate::context::Context;
+use crate::damage::Damage;
+use crate::fill::{Cause, Fill, Filler, Move};
+use crate::group::{LONG_BYTES, Need, Reading, Stream};
+use crate::hard_disks::HardDisks;
+use crate::index::Index;
+
+/// A run that was gathered may still span two segments.
+const FEWEST_RUNS_GATHERED: usize = 3;
 
 enum Source {
     Backing,
@@ -21,105 +29,173 @@ enum Source {
 
 type Steps = SmallVec<[(Range<u64>, Source); 2]>;
 
-/// How many entries, from the first, one step can serve.
-fn run_len(entries: &[Entry]) -> u16 {
-    let follows = |a: &Entry, b: &Entry| {
-        let place = a.place() + u32::from(a.state() != State::Filling);
-        (b.index(), b.state(), b.place(), b.sides()) == (a.index() + 1, a.state(), place, a.sides())
-    };
-    entries.chunk_by(follows).next().map_or(0, |run| run.len() as u16)
+/// Whether one step can serve both.
+#[inline]
+pub(crate) fn follows(a: &Entry, b: &Entry) -> bool {
+    let place = a.place() + u32::from(a.state() != State::Filling);
+    (b.index(), b.state(), b.place(), b.sides()) == (a.index() + 1, a.state(), place, a.sides())
 }
 
-impl Cache {
-    /// Readies the index for a request at this offset, which may be any number.
-    #[inline]
-    pub fn anticipate(&self, offset: u64) {
-        let within = offset & (self.geometry.block_bytes - 1);
-        self.policy.borrow().anticipate(self.block_number(offset), self.indexes(&(within..within + 1)).start);
+pub(crate) struct Reader {
+    context: Rc<Context>,
+    index: Rc<Index>,
+    hard_disks: Rc<HardDisks>,
+    filler: Rc<Filler>,
+    damage: Rc<Damage>,
+}
+
+impl Reader {
+    pub fn new(
+        context: &Rc<Context>,
+        index: &Rc<Index>,
+        hard_disks: &Rc<HardDisks>,
+        filler: &Rc<Filler>,
+        damage: &Rc<Damage>,
+    ) -> Self {
+        Self {
+            context: Rc::clone(context),
+            index: Rc::clone(index),
+            hard_disks: Rc::clone(hard_disks),
+            filler: Rc::clone(filler),
+            damage: Rc::clone(damage),
+        }
     }
 
-    pub(crate) async fn read_for_host(&self, offset: u64, into: &mut [u8]) -> Result {
-        let range = offset..offset + into.len() as u64;
-        let counts = self.policy.borrow_mut().begin(Access::Read, &range);
-        let steps = self.plan_read(range.clone(), counts);
-        if self.settings().is_adaptive() {
-            self.follow_read(&range, &steps);
+    /// It fails if the pages are lost.
+    pub async fn read_for_host(&self, offset: u64, into: &mut Pages) -> Result {
+        let (range, mut steps) = (offset..offset + into.len() as u64, Steps::new());
+        let counts = self.index.edit(|policy| {
+            let counts = policy.begin(Access::Read, &range);
+            self.plan(policy, range.clone(), counts, &mut steps);
+            if policy.is_adaptive() {
+                self.follow(policy, &range, &steps);
+            }
+            counts
+        });
+        if steps.len() < FEWEST_RUNS_GATHERED || !counts {
+            return self.read_steps(steps, into, true).await;
         }
-        self.read_steps(steps, into, true).await
+        Op::new(async move {
+            let moves = self.scattered_in(&range);
+            self.read_steps(steps, into, true).await?;
+            let geometry = &self.context.geometry;
+            for wanted in moves {
+                let start = (geometry.offset_of(wanted.block_number, wanted.entries[0].index()) - offset) as usize;
+                let bytes = wanted.entries.len() * geometry.sub_block_bytes as usize;
+                self.filler.carry_out(&wanted, || Pages::copy_of(&into[start..start + bytes]).share());
+            }
+            Ok(())
+        })
+        .await
+    }
+
+    /// A read of the cache's own, which counts for nothing.
+    pub fn read_quietly<'a>(&'a self, offset: u64, into: &'a mut [u8]) -> Op<'a> {
+        self.read_copy(offset, into, false)
+    }
+
+    /// A read into memory that no SSD can be left with.
+    pub fn read_copy<'a>(&'a self, offset: u64, into: &'a mut [u8], for_host: bool) -> Op<'a> {
+        Op::new(async move {
+            // Pages are lost only with an SSD, so this ends.
+            loop {
+                let (mut pages, mut steps) = (Pages::new(into.len()), Steps::new());
+                let result = if for_host {
+                    self.read_for_host(offset, &mut pages).await
+                } else {
+                    self.index.edit(|policy| self.plan(policy, offset..offset + into.len() as u64, false, &mut steps));
+                    self.read_steps(steps, &mut pages, false).await
+                };
+                if !pages.is_lost() {
+                    return result.map(|()| into.copy_from_slice(&pages));
+                }
+            }
+        })
     }
 
     /// Counts what read-ahead has done for a read, and has it go on.
     #[inline]
-    fn follow_read(&self, range: &Range<u64>, steps: &Steps) {
-        let (counters, mut missed) = (&self.setting.counters, false);
+    fn follow(&self, policy: &Policy, range: &Range<u64>, steps: &Steps) {
+        let (counters, mut missed) = (&self.context.setting.counters, false);
         for (part, source) in steps {
             if matches!(source, Source::Backing) || matches!(source, Source::Fill(fill) if fill.data().is_none()) {
-                let bytes = self.bytes_read_ahead(part);
+                let bytes = self.hard_disks.bytes_read_ahead(part);
                 counters.read_hit_bytes.add(bytes);
                 counters.prefetch_hit_bytes.add(bytes);
                 missed |= bytes < part.end - part.start;
             }
         }
-        self.read_ahead_of(&self.policy.borrow(), range, missed);
+        self.hard_disks.read_ahead_of(policy, range, missed);
     }
 
-    /// A read of the cache's own, which counts for nothing.
-    pub(crate) fn read_quietly<'a>(&'a self, offset: u64, into: &'a mut [u8]) -> Op<'a> {
-        Op::new(
-            async move { self.read_steps(self.plan_read(offset..offset + into.len() as u64, false), into, false).await },
-        )
+    /// The long stretches of clean data in a range that lie in short runs, as far as there is room to gather them.
+    fn scattered_in(&self, range: &Range<u64>) -> Vec<Move> {
+        let (policy, geometry, mut moves) = (self.index.policy(), &self.context.geometry, Vec::new());
+        let (unit, mut bytes) = (geometry.sub_block_bytes, self.filler.populating_bytes());
+        if self.context.is_loading() || self.filler.is_busy() {
+            return moves;
+        }
+        for piece in split_at_multiples(range.start.next_multiple_of(unit)..align_down(range.end, unit), geometry.block_bytes) {
+            let block_number = geometry.block_number(piece.start);
+            let Some(block) = policy.find(block_number) else { continue };
+            let are_clean = |a: &Entry, b: &Entry| (a.state(), b.state(), b.index()) == (State::Clean, State::Clean, a.index() + 1);
+            for stretch in policy.entries(block, geometry.indexes(&piece)).chunk_by(are_clean) {
+                let (runs, own_bytes) = (stretch.chunk_by(follows).count(), stretch.len() as u64 * unit);
+                let is_long = Stream::of(own_bytes as usize, unit, false) == Stream::Long;
+                if is_long && runs >= FEWEST_RUNS_GATHERED && runs as u64 * LONG_BYTES > own_bytes {
+                    let group = self.index.group(policy.group(block));
+                    bytes += own_bytes;
+                    if group.space.has_empty_slots((bytes / unit) as u32, Need::Tidiness) {
+                        moves.push(Move { reading: Reading::begin(group), block_number, entries: stretch.to_vec() });
+                    }
+                }
+            }
+        }
+        moves
     }
 
     #[inline]
-    async fn read_steps(&self, mut steps: Steps, mut into: &mut [u8], for_host: bool) -> Result {
-        if steps.len() == 1 {
-            let (range, source) = steps.remove(0);
-            return self.read_step(range, source, into, for_host).await;
+    fn plan(&self, policy: &mut Policy, range: Range<u64>, counts: bool, steps: &mut Steps) {
+        for piece in split_at_multiples(range, self.context.geometry.block_bytes) {
+            self.plan_block(policy, piece, counts, steps);
         }
-        try_all(steps.into_iter().filter_map(move |(range, source)| {
-            let part = into.split_off_mut(..(range.end - range.start) as usize)?;
-            Some(Op::new(self.read_step(range, source, part, for_host)))
-        }))
-        .await
-    }
-
-    fn plan_read(&self, range: Range<u64>, counts: bool) -> Steps {
-        let (policy, mut steps) = (&mut *self.policy.borrow_mut(), Steps::new());
-        for piece in split_at_multiples(range, self.geometry.block_bytes) {
-            self.plan_block(policy, piece, counts, &mut steps);
-        }
-        self.free_released(policy);
-        steps
     }
 
     fn plan_block(&self, policy: &mut Policy, piece: Range<u64>, counts: bool, steps: &mut Steps) {
-        let (number, mut left) = (self.block_number(piece.start), self.indexes(&piece));
+        let geometry = &self.context.geometry;
+        let (number, mut left) = (geometry.block_number(piece.start), geometry.indexes(&piece));
         let visit = policy.visit(number, left.clone(), Access::Read, counts);
-        let prefetched_bytes = visit.map_or(0, |visit| u64::from(visit.prefetched) * self.geometry.sub_block_bytes);
-        self.setting.counters.prefetch_hit_bytes.add(prefetched_bytes.min(piece.end - piece.start));
+        if let Some(visit) = visit.filter(|visit| visit.prefetched > 0) {
+            let bytes = u64::from(visit.prefetched) * geometry.sub_block_bytes;
+            self.context.setting.counters.prefetch_hit_bytes.add(bytes.min(piece.end - piece.start));
+        }
         while !left.is_empty() {
             let entries = visit.map_or(&[][..], |visit| policy.entries(visit.block, left.clone()));
-            let (end, source) = match (entries.first(), visit) {
+            let (end, source) = match (entries.first().copied(), visit) {
                 (Some(first), Some(visit)) if first.index() == left.start => {
-                    let source = match first.state() {
-                        State::Filling => Source::Fill(Rc::clone(&self.fills.borrow()[first.place() as usize])),
-                        _ => Source::Ssd(self.group(policy.group(visit.block)).begin_read(), *first),
-                    };
-                    let run = left.start..left.start + run_len(entries);
+                    let run = left.start..left.start + entries.chunk_by(follows).next().map_or(0, <[_]>::len) as u16;
                     if first.is_dirty() && visit.populate {
                         let earned = policy.entries_mut(visit.block, run.clone());
                         earned.iter_mut().for_each(|entry| *entry = entry.with_transient(false));
                     }
-                    (run.end, source)
+                    if first.state() == State::Filling {
+                        (run.end, Source::Fill(self.filler.of(first)))
+                    } else {
+                        let group = self.index.group(policy.group(visit.block));
+                        if counts {
+                            group.space.note_hits(first.place()..first.place() + run.len() as u32);
+                        }
+                        (run.end, Source::Ssd(Reading::begin(group), first))
+                    }
                 }
                 (next, _) => {
-                    let gap = left.start..next.map_or(left.end, |entry| entry.index());
+                    let gap = left.start..next.map_or(left.end, Entry::index);
                     let hot = visit.filter(|visit| visit.populate);
-                    let fill = hot.and_then(|visit| self.admit(policy, visit.block, gap.clone(), Cause::Read));
+                    let fill = hot.and_then(|visit| self.filler.admit(policy, visit.block, gap.clone(), Cause::Read));
                     fill.map_or((gap.end, Source::Backing), |fill| (fill.indexes.end.min(gap.end), Source::Fill(fill)))
                 }
             };
-            let range = piece.start.max(self.offset_of(number, left.start))..piece.end.min(self.offset_of(number, end));
+            let range = piece.start.max(geometry.offset_of(number, left.start))..piece.end.min(geometry.offset_of(number, end));
             match (steps.last_mut(), source) {
                 (Some((last, Source::Backing)), Source::Backing) => last.end = range.end,
                 (_, source) => steps.push((range, source)),
@@ -128,8 +204,26 @@ impl Cache {
         }
     }
 
-    async fn read_step(&self, range: Range<u64>, source: Source, into: &mut [u8], for_host: bool) -> Result {
-        let count_hit = || self.setting.counters.read_hit_bytes.add((range.end - range.start) * u64::from(for_host));
+    #[inline]
+    async fn read_steps(&self, mut steps: Steps, into: &mut Pages, for_host: bool) -> Result {
+        if steps.len() == 1 {
+            let (range, source) = steps.remove(0);
+            return self.read_step(range, source, into, for_host).await;
+        }
+        Op::new(async move {
+            let mut parts: SmallVec<[Pages; 8]> =
+                steps.iter().map(|(range, _)| into.split_off((range.end - range.start) as usize)).collect();
+            let each = steps.into_iter().zip(&mut parts);
+            let result = try_all(each.map(|((range, source), part)| Op::new(self.read_step(range, source, part, for_host)))).await;
+            *into = Pages::joined(parts);
+            result
+        })
+        .await
+    }
+
+    async fn read_step(&self, range: Range<u64>, source: Source, into: &mut Pages, for_host: bool) -> Result {
+        let hit_bytes = (range.end - range.start) * u64::from(for_host);
+        let count_hit = || self.context.setting.counters.read_hit_bytes.add(hit_bytes);
         match source {
             Source::Backing => {}
             Source::Ssd(reading, first) => {
@@ -138,6 +232,7 @@ impl Cache {
                         count_hit();
                         Ok(())
                     }
+                    Err(error) if into.is_lost() => Err(error),
                     Err(_) => Box::pin(self.read_again(reading, first, range, into)).await,
                 };
             }
@@ -145,39 +240,43 @@ impl Cache {
                 if fill.data().is_some() {
                     count_hit();
                 } else {
-                    Box::pin(self.fetch(&fill)).await;
+                    Op::new(async { Ok(self.filler.fetch(&fill).await) }).await?;
                 }
                 // A failed fetch may have met a bad sector that the host did not ask for.
                 if let Some(data) = fill.data() {
-                    into.copy_from_slice(&data[(range.start - fill.range.start) as usize..][..into.len()]);
+                    into.copy_from_slice(&data[(range.start - fill.range.start) as usize..(range.end - fill.range.start) as usize]);
                     return Ok(());
                 }
             }
         }
-        Op::new(self.read_hard_disks(range.start, into)).await
+        Op::new(self.hard_disks.read(range.start, into)).await
     }
 
     /// After the SSDs failed a read. A clean copy is dropped; a dirty one is an error, never the hard disks' older data.
     async fn read_again(&self, reading: Reading, first: Entry, range: Range<u64>, into: &mut [u8]) -> Result {
+        let geometry = &self.context.geometry;
         let is_same = |entry: Entry| {
             entry.state() != State::Filling
                 && entry.place() + u32::from(first.index()) == first.place() + u32::from(entry.index())
         };
-        self.forget(range.clone(), |entry| is_same(entry) && !entry.is_dirty()).await;
+        self.index.forget(range.clone(), |entry| is_same(entry) && !entry.is_dirty()).await;
         let same_in = |part: &Range<u64>| {
-            self.entries_in(&self.policy.borrow(), part).iter().copied().find(|entry| is_same(*entry))
+            self.index.entries_in(&self.index.policy(), part).iter().copied().find(|entry| is_same(*entry))
         };
         if same_in(&range).is_none() {
             drop(reading);
             return self.read_quietly(range.start, into).await;
         }
-        for part in split_at_multiples(range.clone(), self.geometry.sub_block_bytes) {
+        for part in split_at_multiples(range.clone(), geometry.sub_block_bytes) {
             let into = &mut into[(part.start - range.start) as usize..(part.end - range.start) as usize];
             if let Some(entry) = same_in(&part).filter(|entry| entry.is_dirty()) {
-                let Err(error) = self.read_slots(&reading, entry, &part, into).await else { continue };
-                if same_in(&part).is_some_and(Entry::is_dirty) {
-                    self.note_damaged(self.offset_of(self.block_number(part.start), entry.index()), entry.place());
-                    return Err(ErrorKind::Io.because(error));
+                match self.read_through_copy(&reading, entry, &part, into).await {
+                    Ok(()) => continue,
+                    Err(error) if same_in(&part).is_some_and(Entry::is_dirty) => {
+                        self.damage.note(align_down(part.start, geometry.sub_block_bytes), entry.place());
+                        return Err(ErrorKind::Io.because(error));
+                    }
+                    Err(_) => {}
                 }
             }
             self.read_quietly(part.start, into).await?;
@@ -186,14 +285,19 @@ impl Cache {
     }
 
     /// Reads `range`, whose first sub-block is `first`. Only whole pages can be checked.
-    async fn read_slots(&self, reading: &Reading, first: Entry, range: &Range<u64>, into: &mut [u8]) -> Result {
-        let pages = align_out(range, PAGE_BYTES);
-        let within = pages.start & (self.geometry.sub_block_bytes - 1);
-        if pages == *range {
-            return reading.group.read(first.sides(), first.place(), within, into).await;
+    #[inline]
+    async fn read_slots(&self, reading: &Reading, first: Entry, range: &Range<u64>, into: &mut Pages) -> Result {
+        if !(range.start | range.end).is_multiple_of(PAGE_BYTES) {
+            return Op::new(self.read_through_copy(reading, first, range, into)).await;
         }
-        let mut whole = Buffer::zeroed((pages.end - pages.start) as usize);
-        reading.group.read(first.sides(), first.place(), within, &mut whole).await?;
+        let within = range.start & (self.context.geometry.sub_block_bytes - 1);
+        reading.group.read(first.sides(), first.place(), within, into).await
+    }
+
+    async fn read_through_copy(&self, reading: &Reading, first: Entry, range: &Range<u64>, into: &mut [u8]) -> Result {
+        let pages = align_out(range, PAGE_BYTES);
+        let within = pages.start & (self.context.geometry.sub_block_bytes - 1);
+        let whole = reading.group.read_new(first.sides(), first.place(), within, (pages.end - pages.start) as usize).await?;
         into.copy_from_slice(&whole[(range.start - pages.start) as usize..][..into.len()]);
         Ok(())
     }

@@ -1,52 +1,56 @@
-//! Tells an SSD which slots are unused, once they have stayed so for a while.
+//! Tells the SSDs which slots are unused, once they have stayed so for a while.
 
 use std::rc::Rc;
 use std::time::Duration;
 
-use hotblock_block::{Device, MIB};
+use hotblock_block::MIB;
+use hotblock_rt::{Alarm, join_all};
 
-use crate::Cache;
-use crate::group::{BOTH_SIDES, Group};
+use crate::context::Context;
+use crate::group::{Calls, Group};
+use crate::index::Index;
 
-/// A busy cache reuses what it frees well before this.
-const TRIM_AFTER: Duration = Duration::from_secs(10);
+/// A busy cache reuses what it frees well before this. A trimmed place is slower to write again, in a file most of all.
+const TRIM_AFTER: Duration = Duration::from_secs(600);
 /// Some SSDs serve nothing else during a trim, so trims are short and spaced. A longer one could hang unnoticed.
 const STEP_BYTES: u64 = 64 * MIB;
 const BETWEEN_STEPS: Duration = Duration::from_millis(5);
 
-impl Cache {
-    pub(crate) fn trim_later(&self, group: &Rc<Group>) {
-        self.trim_after(group, TRIM_AFTER);
+pub(crate) struct Trimmer {
+    context: Rc<Context>,
+    index: Rc<Index>,
+    calls: Rc<Calls>,
+    is_urgent: Alarm,
+}
+
+impl Trimmer {
+    pub fn new(context: &Rc<Context>, index: &Rc<Index>, calls: &Rc<Calls>) -> Self {
+        Self { context: Rc::clone(context), index: Rc::clone(index), calls: Rc::clone(calls), is_urgent: Alarm::default() }
     }
 
-    pub(crate) fn trim_after(&self, group: &Rc<Group>, delay: Duration) {
-        if group.trim_is_due.replace(true) {
-            return;
+    pub fn trim_now(&self) {
+        self.calls.trim.ring();
+        self.is_urgent.ring();
+    }
+
+    pub async fn run(self: Rc<Self>) {
+        let (context, tasks) = (&self.context, &self.context.tasks);
+        while tasks.answer(&self.calls.trim).await && tasks.answer_or_after(&self.is_urgent, TRIM_AFTER).await {
+            while !context.is_loading()
+                && context.is_running()
+                && join_all(self.index.all_groups().iter().map(|group| trim_step(group))).await.contains(&true)
+                && tasks.pause(BETWEEN_STEPS).await
+            {}
         }
-        let group = Rc::clone(group);
-        self.spawn(async move |cache| {
-            let mut pause = delay;
-            while cache.tasks.pause(pause).await && trim_step(&group).await {
-                pause = BETWEEN_STEPS;
-            }
-            group.trim_is_due.set(false);
-        });
     }
 }
 
 /// Returns whether there was anything to trim.
 async fn trim_step(group: &Group) -> bool {
-    let layout = group.layout;
-    if group.is_out() {
-        return false;
-    }
-    group.collect();
-    let most = (STEP_BYTES / layout.sub_block_bytes) as u32;
-    let Some(slots) = group.slots.borrow_mut().take_for_trim(most, layout.slots_for(0)) else { return false };
-    // A trim is only a hint, so it cannot fail.
-    let range = layout.slot_offset(slots.start)..layout.slot_offset(slots.end);
-    group.change(BOTH_SIDES, async |disk| disk.trim(range.clone()).await.or(Ok(()))).await;
-    group.slots.borrow_mut().give_back_trimmed(slots);
-    group.changed.notify();
+    let most = (STEP_BYTES / group.layout.sub_block_bytes) as u32;
+    let taken = (!group.is_out()).then(|| group.space.take_for_trim(most, group.layout.slots_for(0)));
+    let Some(slots) = taken.flatten() else { return false };
+    group.trim(slots.clone()).await;
+    group.space.give_back_trimmed(slots);
     true
 }

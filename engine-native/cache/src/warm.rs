@@ -6,23 +6,28 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use hotblock_block::{Counter, ErrorKind, MIB, Result, align_down, align_out, split_at_multiples};
-use hotblock_format::{CacheSettings, Extent, MOST_PINS, Mode};
+use hotblock_format::{CacheSettings, Extent, Geometry, MOST_PINS, Mode};
 use hotblock_rt::{Signal, join_all, next_turn};
 
-use crate::fill::Cause;
+use crate::context::Context;
+use crate::fill::{Cause, Filler};
+use crate::hard_disks::HardDisks;
+use crate::index::Index;
+use crate::recorder::Recorder;
 use crate::{Cache, Setting};
 
 /// Enough to keep a wide pool's disks reading side by side.
 const STEP_BYTES: u64 = 8 * MIB;
-/// Warming leaves the rest of the room for population to hosts.
-const MOST_POPULATING_BYTES: u64 = 24 * MIB;
 /// Counting what is loaded looks at this much before it lets hosts' requests run.
 const COUNTING_STEP_BYTES: u64 = 1024 * MIB;
 const LONGEST_GIVING_WAY: Duration = Duration::from_millis(500);
 
-#[derive(Default)]
-pub(crate) struct Warming {
-    pub pins: RefCell<Vec<Extent>>,
+pub(crate) struct Warmer {
+    context: Rc<Context>,
+    index: Rc<Index>,
+    recorder: Rc<Recorder>,
+    hard_disks: Rc<HardDisks>,
+    filler: Rc<Filler>,
     /// New pins that no warming has reached the end of. Reloading them would override its rate, or its cancellation.
     unloaded: RefCell<Vec<Extent>>,
     /// Rises to call off the warming that is under way.
@@ -64,7 +69,7 @@ impl Setting {
 
 impl Cache {
     pub fn pins(&self) -> Vec<Extent> {
-        self.warming.pins.borrow().clone()
+        self.recorder.pins()
     }
 
     pub fn pin_limit_bytes(&self) -> u64 {
@@ -73,35 +78,94 @@ impl Cache {
 
     /// Replaces the pins, widened to whole blocks and joined. It loads nothing: see [`Cache::warm`].
     pub async fn set_pins(&self, pins: Vec<Extent>) -> Result {
-        let pins = self.setting.checked_pins(&pins, self.geometry.block_bytes)?;
+        let pins = self.context.setting.checked_pins(&pins, self.geometry().block_bytes)?;
         check_pins(&pins, self.pin_limit_bytes())?;
-        let old = self.warming.pins.replace(pins.clone());
-        let loaded: Vec<_> = old.iter().filter(|pin| !self.warming.unloaded.borrow().contains(pin)).collect();
+        self.warmer.set_pins(pins).await
+    }
+
+    /// Gives a cache that has no SSDs yet the pins of its predecessor. It records and loads them when it gets some.
+    pub fn inherit_pins(&self, pins: Vec<Extent>) {
+        self.recorder.replace_pins(pins);
+    }
+
+    /// How much of each pin is on the SSDs.
+    pub async fn loaded_pins(&self) -> Vec<(Extent, u64)> {
+        self.warmer.loaded_pins().await
+    }
+
+    /// Loads a range, or as much of its beginning as the cache holds. The statistics count its progress.
+    pub async fn warm(&self, range: Extent, bytes_per_second: Option<u64>) -> Result {
+        let range = self.context.setting.checked(&range)?;
+        let range = range.start..range.end.min(range.start + self.usage().capacity_bytes);
+        self.warmer.warm(range, bytes_per_second.filter(|rate| *rate > 0)).await
+    }
+
+    pub fn cancel_warming(&self) {
+        self.warmer.cancellations.update(|count| count + 1);
+    }
+}
+
+impl Warmer {
+    pub fn new(
+        context: &Rc<Context>,
+        index: &Rc<Index>,
+        recorder: &Rc<Recorder>,
+        hard_disks: &Rc<HardDisks>,
+        filler: &Rc<Filler>,
+    ) -> Self {
+        Self {
+            context: Rc::clone(context),
+            index: Rc::clone(index),
+            recorder: Rc::clone(recorder),
+            hard_disks: Rc::clone(hard_disks),
+            filler: Rc::clone(filler),
+            unloaded: RefCell::default(),
+            cancellations: Cell::new(0),
+        }
+    }
+
+    pub fn apply_pins(&self) {
+        let (pins, block_bytes) = (self.recorder.pins(), self.context.geometry.block_bytes);
+        let numbers = pins.into_iter().map(|pin| pin.offset_bytes / block_bytes..pin.end().div_ceil(block_bytes));
+        self.index.edit(|policy| policy.set_pins(numbers.collect()));
+    }
+
+    /// Brings back what a crash or a lost SSD has taken from the pins.
+    pub fn reload_pins(self: &Rc<Self>) {
+        let (this, pins) = (Rc::clone(self), self.recorder.pins());
+        if !pins.is_empty() {
+            self.context.tasks.spawn(async move {
+                for pin in pins.iter().filter(|pin| !this.unloaded.borrow().contains(pin)) {
+                    let (range, has_changed) = (pin.offset_bytes..pin.end(), || this.recorder.pins() != pins);
+                    // Hosts' own reads populate whatever this leaves out.
+                    let _ = this.load_range(range, None, &Counter::default(), has_changed).await;
+                }
+            });
+        }
+    }
+
+    async fn set_pins(&self, pins: Vec<Extent>) -> Result {
+        let old = self.recorder.replace_pins(pins.clone());
+        let loaded: Vec<_> = old.iter().filter(|pin| !self.unloaded.borrow().contains(pin)).collect();
         let is_new =
             |pin: &Extent| !loaded.iter().any(|it| it.offset_bytes <= pin.offset_bytes && pin.end() <= it.end());
-        let unloaded = self.warming.unloaded.replace(pins.into_iter().filter(is_new).collect());
-        self.recording.changes.ask();
-        let saved = self.save_record().await.inspect_err(|_| {
-            self.warming.pins.replace(old);
-            self.warming.unloaded.replace(unloaded);
+        let unloaded = self.unloaded.replace(pins.into_iter().filter(is_new).collect());
+        self.recorder.note_change();
+        let saved = self.recorder.save().await.inspect_err(|_| {
+            self.recorder.replace_pins(old);
+            self.unloaded.replace(unloaded);
         });
         self.apply_pins();
         saved
     }
 
-    /// Gives a cache that has no SSDs yet the pins of its predecessor. It records and loads them when it gets some.
-    pub fn inherit_pins(&self, pins: Vec<Extent>) {
-        self.warming.pins.replace(pins);
-    }
-
-    /// How much of each pin is on the SSDs.
-    pub async fn loaded_pins(&self) -> Vec<(Extent, u64)> {
-        let (unit, block_bytes) = (self.geometry.sub_block_bytes, self.geometry.block_bytes);
+    async fn loaded_pins(&self) -> Vec<(Extent, u64)> {
+        let Geometry { block_bytes, sub_block_bytes: unit, .. } = self.context.geometry;
         let mut loaded = Vec::new();
-        for pin in self.pins() {
+        for pin in self.recorder.pins() {
             let mut sub_blocks = 0;
             for step in split_at_multiples(pin.offset_bytes..pin.end(), COUNTING_STEP_BYTES) {
-                sub_blocks += self.policy.borrow().entries_in(step.start / block_bytes..step.end.div_ceil(block_bytes));
+                sub_blocks += self.index.policy().entries_in(step.start / block_bytes..step.end.div_ceil(block_bytes));
                 next_turn().await;
             }
             // The end of a virtual disk that is less than a sub-block is never cached, and is not missed.
@@ -110,51 +174,22 @@ impl Cache {
         loaded
     }
 
-    /// Loads a range, or as much of its beginning as the cache holds. The statistics count its progress.
-    pub async fn warm(&self, range: Extent, bytes_per_second: Option<u64>) -> Result {
-        let range = self.setting.checked(&range)?;
-        let range = range.start..range.end.min(range.start + self.usage().capacity_bytes);
+    async fn warm(self: &Rc<Self>, range: Range<u64>, rate: Option<u64>) -> Result {
         // As a task of the cache's own, it is waited for at a stop.
         let outcome = Rc::new((RefCell::new(None), Signal::default()));
-        let (told, cancellations) = (Rc::clone(&outcome), self.warming.cancellations.get());
-        self.spawn(async move |cache| {
-            let is_cancelled = || cache.warming.cancellations.get() != cancellations;
-            let progress = cache.setting.counters.warmed_bytes.clone();
-            let rate = bytes_per_second.filter(|rate| *rate > 0);
-            let loaded = cache.load_range(range.clone(), rate, &progress, is_cancelled).await;
-            cache.warming.unloaded.borrow_mut().retain(|pin| loaded.is_err() || !range.contains(&(pin.end() - 1)));
+        let (this, told, cancellations) = (Rc::clone(self), Rc::clone(&outcome), self.cancellations.get());
+        self.context.tasks.spawn(async move {
+            let (progress, is_cancelled) =
+                (&this.context.setting.counters.warmed_bytes, || this.cancellations.get() != cancellations);
+            let loaded = this.load_range(range.clone(), rate, progress, is_cancelled).await;
+            this.unloaded.borrow_mut().retain(|pin| loaded.is_err() || !range.contains(&(pin.end() - 1)));
             told.0.replace(Some(loaded));
             told.1.notify();
         });
         while !outcome.1.until_or_after(Duration::from_secs(1), || outcome.0.borrow().is_some()).await {
-            self.check_running()?;
+            self.context.check_running()?;
         }
         outcome.0.take().unwrap_or(Ok(()))
-    }
-
-    pub fn cancel_warming(&self) {
-        self.warming.cancellations.update(|count| count + 1);
-    }
-
-    pub(crate) fn apply_pins(&self) {
-        let block_bytes = self.geometry.block_bytes;
-        let pins = self.pins().into_iter().map(|pin| pin.offset_bytes / block_bytes..pin.end().div_ceil(block_bytes));
-        self.policy.borrow_mut().set_pins(pins.collect());
-    }
-
-    /// Brings back what a crash or a lost SSD has taken from the pins.
-    pub(crate) fn reload_pins(&self) {
-        let pins = self.pins();
-        if !pins.is_empty() {
-            self.spawn(async move |cache| {
-                for pin in pins.iter().filter(|pin| !cache.warming.unloaded.borrow().contains(pin)) {
-                    // Hosts' own reads populate whatever this leaves out.
-                    let _ = cache
-                        .load_range(pin.offset_bytes..pin.end(), None, &Counter::default(), || cache.pins() != pins)
-                        .await;
-                }
-            });
-        }
     }
 
     async fn load_range(
@@ -165,23 +200,23 @@ impl Cache {
         is_cancelled: impl Fn() -> bool,
     ) -> Result {
         let step_bytes = rate.map_or(STEP_BYTES, |rate| (rate / 4).next_power_of_two().clamp(64 << 10, STEP_BYTES));
-        let must_end = || is_cancelled() || self.tasks.stopping() || self.recording.is_withdrawn.get();
+        let must_end = || is_cancelled() || self.context.tasks.stopping() || self.recorder.is_withdrawn();
         for step in split_at_multiples(range, step_bytes) {
             let began = hotblock_rt::now();
-            self.give_way(|| must_end() || hotblock_rt::now() > began + LONGEST_GIVING_WAY).await;
-            while self.populating_bytes.get() > MOST_POPULATING_BYTES && !must_end() {
-                self.tasks.pause(Duration::from_millis(2)).await;
+            self.hard_disks.give_way(|| must_end() || hotblock_rt::now() > began + LONGEST_GIVING_WAY).await;
+            while (self.filler.is_busy() || self.context.is_loading()) && !must_end() && self.context.is_running() {
+                self.context.tasks.pause(Duration::from_millis(2)).await;
             }
             if must_end() {
                 return Err(ErrorKind::Cancelled.because("warming was called off"));
             }
-            self.check_running()?;
+            self.context.check_running()?;
             let read_bytes = self.load_step(&step).await?;
             progress.add(step.end - step.start);
             let due =
                 began + rate.map_or(Duration::ZERO, |rate| Duration::from_secs_f64(read_bytes as f64 / rate as f64));
             while hotblock_rt::now() < due && !must_end() {
-                self.tasks.pause((due - hotblock_rt::now()).min(Duration::from_secs(1))).await;
+                self.context.tasks.pause((due - hotblock_rt::now()).min(Duration::from_secs(1))).await;
             }
             next_turn().await;
         }
@@ -190,20 +225,16 @@ impl Cache {
 
     /// Returns how much it read.
     async fn load_step(&self, step: &Range<u64>) -> Result<u64> {
-        let (unit, mut fills) = (self.geometry.sub_block_bytes, Vec::new());
-        {
-            let (policy, whole) = (&mut *self.policy.borrow_mut(), align_out(step, unit));
-            let whole = whole.start..whole.end.min(align_down(self.setting.backing.size_bytes(), unit));
-            let gaps =
-                policy.uncached(whole).into_iter().flat_map(|gap| split_at_multiples(gap, self.geometry.block_bytes));
-            for gap in gaps {
-                let number = self.block_number(gap.start);
-                let block = policy.know(number);
-                fills.extend(self.admit(policy, block, self.indexes(&gap), Cause::Warming));
+        let (geometry, mut fills) = (&self.context.geometry, Vec::new());
+        let whole = align_out(step, geometry.sub_block_bytes);
+        let whole = whole.start..whole.end.min(align_down(self.context.disk_bytes(), geometry.sub_block_bytes));
+        self.index.edit(|policy| {
+            for gap in policy.uncached(whole).into_iter().flat_map(|gap| split_at_multiples(gap, geometry.block_bytes)) {
+                let block = policy.know(geometry.block_number(gap.start));
+                fills.extend(self.filler.admit(policy, block, geometry.indexes(&gap), Cause::Warming));
             }
-            self.free_released(policy);
-        }
-        join_all(fills.iter().map(|fill| self.fetch(fill))).await;
+        });
+        join_all(fills.iter().map(|fill| self.filler.fetch(fill))).await;
         match fills.iter().find(|fill| fill.data().is_none()) {
             Some(fill) => {
                 Err(ErrorKind::Io

@@ -1,77 +1,135 @@
 //! Writes and zeroing that pass the cache by: the mark, then the hard disks, then the index.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use hotblock_block::{
-    Barrier, Buffer, Effort, ErrorKind, KIB, PAGE_BYTES, Prior, Result, align_down, align_out, split_at_multiples,
+    Barrier, Effort, ErrorKind, KIB, Op, PAGE_BYTES, Pages, Prior, Result, align_down, align_out, split_at_multiples,
 };
 use hotblock_policy::{Access, Entry, Policy, State};
-use hotblock_rt::{RangeGuard, next_turn};
+use hotblock_rt::{RangeGuard, try_all};
 
-use crate::Cache;
-use crate::fill::Cause;
+use crate::cleaner::Cleaner;
+use crate::committer::Committer;
+use crate::context::Context;
+use crate::fill::{Cause, Filler};
+use crate::hard_disks::HardDisks;
+use crate::index::Index;
+use crate::marking::Marker;
+use crate::pace::Pace;
+use crate::read::Reader;
+use crate::recorder::Recorder;
 
-const BLOCKS_FORGOTTEN_A_TURN: u64 = 4096;
 /// Longer writes are on their way to whole stripes, which need no old data.
 const LONGEST_PRIOR_BYTES: u64 = 128 * KIB;
 
-impl Cache {
-    /// The caller holds the range in `writes`.
-    pub(crate) async fn write_through(&self, offset: u64, from: &[u8], counts: bool) -> Result {
+/// It has no state of its own. Callers have the range's turn among hosts' writes.
+pub(crate) struct WriteThrough {
+    pub context: Rc<Context>,
+    pub index: Rc<Index>,
+    pub recorder: Rc<Recorder>,
+    pub committer: Rc<Committer>,
+    pub hard_disks: Rc<HardDisks>,
+    pub marker: Rc<Marker>,
+    pub filler: Rc<Filler>,
+    pub reader: Rc<Reader>,
+    pub pace: Rc<Pace>,
+    pub cleaner: Rc<Cleaner>,
+}
+
+impl WriteThrough {
+    pub async fn write(&self, offset: u64, from: &[u8], counts: bool) -> Result {
         let range = offset..offset + from.len() as u64;
         {
             let _turn = self.pass_by(&range, async || self.write_over_cached(offset, from).await).await?;
-            let policy = &mut *self.policy.borrow_mut();
-            for piece in split_at_multiples(range, self.geometry.block_bytes) {
-                let data = &from[(piece.start - offset) as usize..(piece.end - offset) as usize];
-                self.follow_write(policy, piece, data, counts);
-            }
-            self.free_released(policy);
+            self.index.edit(|policy| {
+                for piece in split_at_multiples(range, self.context.geometry.block_bytes) {
+                    let data = &from[(piece.start - offset) as usize..(piece.end - offset) as usize];
+                    self.follow_write(policy, piece, data, counts);
+                }
+            });
         }
-        self.await_ejections().await
+        self.end().await
+    }
+
+    pub async fn zero(&self, range: Range<u64>, effort: Effort) -> Result {
+        let _turn = self.pass_by(&range, async || self.hard_disks.zero(range.clone(), effort).await).await?;
+        self.index.forget(range.clone(), |_| true).await;
+        self.end().await
+    }
+
+    /// Covers every write that has ended, whichever way it went.
+    pub async fn flush(&self) -> Result {
+        self.context.check_running()?;
+        let hard_disks = self.hard_disks.owes_flush().then(|| Op::new(Barrier::HostFlush.wait(self.hard_disks.flush())));
+        try_all(hard_disks.into_iter().chain(self.index.backlog.unlogged.is_owed().then(|| self.committer.commit()))).await
+    }
+
+    /// The hard disks have corrected this range, so a clean copy of it may be wrong.
+    pub async fn drop_clean(&self, range: Range<u64>) -> Result {
+        {
+            let _turn = self.hard_disks.turn(self.range_to_lock(&range)).await;
+            let marked = if self.context.is_loading() { self.marker.mark(&range).await } else { Ok(()) };
+            self.index.forget(range, |entry| !entry.is_dirty()).await;
+            marked?;
+        }
+        self.committer.commit().await
+    }
+
+    /// Writes to one sub-block take turns wherever it can be dirty.
+    pub fn range_to_lock(&self, range: &Range<u64>) -> Range<u64> {
+        if self.pace.may_be_dirty() { align_out(range, self.context.geometry.sub_block_bytes) } else { range.clone() }
+    }
+
+    async fn end(&self) -> Result {
+        let backlog = &self.index.backlog;
+        if backlog.retired.is_owed() {
+            backlog.unlogged.ask();
+        }
+        self.recorder.await_ejections().await
     }
 
     /// A clean copy of what is overwritten spares parity its read of the old data.
     async fn write_over_cached(&self, offset: u64, from: &[u8]) -> Result {
-        let (range, backing) = (offset..offset + from.len() as u64, &self.setting.backing);
+        let (range, geometry) = (offset..offset + from.len() as u64, &self.context.geometry);
         let is_clean = |piece: Range<u64>| {
-            let policy = self.policy.borrow();
-            let clean = self.entries_in(&policy, &piece).iter().filter(|entry| entry.state() == State::Clean);
-            clean.count() == self.indexes(&piece).len()
+            let policy = self.index.policy();
+            let clean = self.index.entries_in(&policy, &piece).iter().filter(|entry| entry.state() == State::Clean);
+            clean.count() == geometry.indexes(&piece).len()
         };
         if from.len() as u64 <= LONGEST_PRIOR_BYTES
-            && backing.has_parity()
+            && self.context.setting.backing.has_parity()
             && align_out(&range, PAGE_BYTES) == range
-            && split_at_multiples(range.clone(), self.geometry.block_bytes).all(is_clean)
+            && split_at_multiples(range, geometry.block_bytes).all(is_clean)
         {
-            let mut old = Buffer::zeroed(from.len());
-            if self.read_quietly(offset, &mut old).await.is_ok() {
-                return self.change_hard_disks(range, backing.write_over(offset, from, Prior::Known(&old))).await;
+            let mut old = Pages::new(from.len());
+            if self.reader.read_quietly(offset, &mut old).await.is_ok() {
+                return self.hard_disks.write(offset, from, Prior::Known(&old)).await;
             }
         }
-        self.write_hard_disks(offset, from).await
+        self.hard_disks.write(offset, from, Prior::Unknown).await
     }
 
     /// Changes the hard disks. After a success the caller drops what the cache has of the range, dirty or not.
     async fn pass_by(&self, range: &Range<u64>, change: impl AsyncFnOnce() -> Result) -> Result<RangeGuard<'_>> {
-        let turn = self.disk_writes.lock(self.range_to_lock(range)).await;
-        let meets_dirty = self.call_off_cleaning(range);
-        self.mark(range).await?;
-        let _busy = self.use_hard_disks();
+        let turn = self.hard_disks.turn(self.range_to_lock(range)).await;
+        let meets_dirty = self.cleaner.call_off(range);
+        self.marker.mark(range).await?;
+        let _busy = self.hard_disks.use_for_host();
         let changed = async {
             if meets_dirty {
                 Box::pin(self.save_edges(range)).await?;
             }
             let result = change().await;
-            self.commits.passed_by.ask();
+            self.hard_disks.note_passed_by();
             result?;
-            if meets_dirty { Barrier::Supersede.wait(self.flush_hard_disks()).await } else { Ok(()) }
+            if meets_dirty { Barrier::Supersede.wait(self.hard_disks.flush()).await } else { Ok(()) }
         };
         match changed.await {
             Ok(()) => Ok(turn),
             Err(error) if error.kind == ErrorKind::NotSupported => Err(error),
             Err(error) => {
-                self.forget(range.clone(), |entry| !entry.is_dirty()).await;
+                self.index.forget(range.clone(), |entry: Entry| !entry.is_dirty()).await;
                 Err(error)
             }
         }
@@ -79,14 +137,14 @@ impl Cache {
 
     /// Writes back the dirty sub-blocks that the range covers only in part, since they are about to be dropped whole.
     async fn save_edges(&self, range: &Range<u64>) -> Result {
-        let unit = self.geometry.sub_block_bytes;
+        let unit = self.context.geometry.sub_block_bytes;
         let mut edges = vec![align_down(range.start, unit), align_down(range.end - 1, unit)];
         edges.dedup();
         for start in edges.into_iter().filter(|&start| start < range.start || start + unit > range.end) {
-            if self.entries_in(&self.policy.borrow(), &(start..start + unit)).iter().any(|entry| entry.is_dirty()) {
-                let mut data = Buffer::zeroed(unit as usize);
-                self.read_quietly(start, &mut data).await?;
-                self.write_hard_disks(start, &data).await?;
+            if self.index.entries_in(&self.index.policy(), &(start..start + unit)).iter().any(|entry| entry.is_dirty()) {
+                let mut data = Pages::new(unit as usize);
+                self.reader.read_quietly(start, &mut data).await?;
+                self.hard_disks.write(start, &data, Prior::Unknown).await?;
             }
         }
         Ok(())
@@ -94,47 +152,20 @@ impl Cache {
 
     /// Drops the block's old copies, and populates what was cached or has earned it.
     fn follow_write(&self, policy: &mut Policy, piece: Range<u64>, data: &[u8], counts: bool) {
-        let (number, touched) = (self.block_number(piece.start), self.indexes(&piece));
+        let geometry = &self.context.geometry;
+        let (number, touched) = (geometry.block_number(piece.start), geometry.indexes(&piece));
         let Some(visit) = policy.visit(number, touched.clone(), Access::Write, counts) else { return };
-        let first_whole = touched.start + u16::from(self.offset_of(number, touched.start) < piece.start);
-        let whole = first_whole..touched.end - u16::from(self.offset_of(number, touched.end) > piece.end);
+        let first_whole = touched.start + u16::from(geometry.offset_of(number, touched.start) < piece.start);
+        let whole = first_whole..touched.end - u16::from(geometry.offset_of(number, touched.end) > piece.end);
         for run in policy.supersede(visit, touched.clone(), whole.clone(), counts) {
-            if let Some(fill) = self.admit(policy, visit.block, run, Cause::Write) {
+            if let Some(fill) = self.filler.admit(policy, visit.block, run, Cause::Write) {
                 let part = (fill.range.start - piece.start) as usize..(fill.range.end - piece.start) as usize;
-                self.supply(fill, &data[part]);
+                self.filler.supply(fill, Pages::copy_of(&data[part]).share());
             }
         }
         if policy.completes_edges(visit) {
-            touched
-                .filter(|index| !whole.contains(index))
-                .for_each(|index| self.fetch_later(policy, visit.block, index));
-        }
-    }
-
-    pub(crate) async fn zero_through(&self, range: Range<u64>, effort: Effort) -> Result {
-        let _turn = self.writes.lock(self.range_to_lock(&range)).await;
-        let _disks = self
-            .pass_by(&range, async || {
-                self.change_hard_disks(range.clone(), self.setting.backing.zero(range.clone(), effort)).await
-            })
-            .await?;
-        self.forget(range.clone(), |_| true).await;
-        self.await_ejections().await
-    }
-
-    /// Drops the entries that the range touches and `unwanted` picks.
-    pub(crate) async fn forget(&self, range: Range<u64>, unwanted: impl Fn(Entry) -> bool) {
-        for step in split_at_multiples(range.clone(), BLOCKS_FORGOTTEN_A_TURN * self.geometry.block_bytes) {
-            if step.start > range.start {
-                next_turn().await;
-            }
-            let policy = &mut *self.policy.borrow_mut();
-            for piece in split_at_multiples(step, self.geometry.block_bytes) {
-                if let Some(block) = policy.find(self.block_number(piece.start)) {
-                    policy.release(block, self.indexes(&piece), &unwanted);
-                }
-            }
-            self.free_released(policy);
+            let edges = touched.filter(|index| !whole.contains(index));
+            edges.for_each(|index| self.filler.fetch_later(policy, visit.block, index));
         }
     }
 }

@@ -6,9 +6,10 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use hotblock_block::{
-    Buffer, Counter, Device, Effort, Error, ErrorKind, MIB, Metered, Platform, Result, SECTOR_BYTES, Stretch,
+    Buffer, Counter, Device, Effort, Error, ErrorKind, MIB, Metered, Pages, Platform, Result, SECTOR_BYTES,
+    SharedPages, Stretch,
 };
-use hotblock_cache::{Anchor, Cache, Counters, Setting};
+use hotblock_cache::{Anchor, Cache, Counters, Durability, Setting};
 use hotblock_format::VirtualDiskId;
 use hotblock_policy::{Access, Sampler};
 use hotblock_rt::{Gate, RangeLock, catch_panic};
@@ -24,13 +25,14 @@ pub const LARGEST_TRANSFER_BYTES: u64 = 32 * MIB;
 const LONGEST_STRETCH_BYTES: u64 = 4096 * MIB;
 
 pub enum Request<'a> {
+    /// If it fails and the pages [are lost](Pages::is_lost), an SSD that hung has kept them. Ask again, with others.
     Read {
         offset: u64,
-        into: &'a mut [u8],
+        into: &'a mut Pages,
     },
     Write {
         offset: u64,
-        from: &'a [u8],
+        from: SharedPages,
     },
     Flush,
     /// Zeroes the range if that is cheap, and otherwise leaves it as it is.
@@ -133,7 +135,7 @@ impl VirtualDisk {
             self.await_lease().await.and(result)
         };
         let result = catch_panic(work).await.unwrap_or_else(|panic| Err(self.halt(&panic)));
-        let is_an_answer = |error: &Error| matches!(error.kind, ErrorKind::NotSupported | ErrorKind::Miscompare);
+        let is_an_answer = |error: &Error| matches!(error.kind, ErrorKind::NotSupported | ErrorKind::Miscompare | ErrorKind::Cancelled);
         result.inspect_err(|error| self.failed_requests.add((!is_an_answer(error)).into()))
     }
 
@@ -152,7 +154,7 @@ impl VirtualDisk {
         error
     }
 
-    async fn carry_out(&self, request: Request<'_>, durable: bool) -> Result {
+    async fn carry_out(&self, request: Request<'_>, mut durable: bool) -> Result {
         let started = hotblock_rt::now();
         let _pass = self.requests.enter().await;
         self.stopped().map_or(Ok(()), Err)?;
@@ -166,7 +168,10 @@ impl VirtualDisk {
             Request::Read { offset, into } => {
                 if !self.range(offset, into.len() as u64)?.is_empty() {
                     self.observe(Access::Read, offset, into.len(), started);
-                    device.read(offset, into).await?;
+                    match device.read_pages(offset, into).await {
+                        Err(error) if into.is_lost() => return Err(ErrorKind::Cancelled.because(error)),
+                        result => result?,
+                    }
                 }
                 record(&self.reads, into.len());
                 return Ok(());
@@ -177,7 +182,10 @@ impl VirtualDisk {
                 if !range.is_empty() {
                     self.observe(Access::Write, offset, from.len(), started);
                     let _turn = self.changes.lock(range).await;
-                    device.write(offset, from).await?;
+                    match &cache {
+                        Some(cache) => durable &= cache.write_shared(offset, &from, durable).await? == Durability::NeedsFlush,
+                        None => device.write(offset, &from).await?,
+                    }
                 }
                 written = Some(from.len());
             }

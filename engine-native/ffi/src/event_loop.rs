@@ -3,16 +3,17 @@
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, VecDeque};
 use std::os::fd::AsRawFd;
+use std::ptr::NonNull;
 use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use hotblock_block::{Effort, ErrorKind, Stretch};
+use hotblock_block::{Effort, ErrorKind, Loan, Pages, Stretch};
 use hotblock_engine::{Engine, LARGEST_TRANSFER_BYTES, Request, SharedCaches};
 use hotblock_io::{Driver, Linux};
 
 use crate::{
-    HB_COMPARE_AND_WRITE, HB_DISCARD, HB_FLAG_FAST_ZERO, HB_FLAG_FUA, HB_FLUSH, HB_MAP, HB_READ, HB_WRITE,
+    HB_COMPARE_AND_WRITE, HB_DISCARD, HB_FLAG_FAST_ZERO, HB_FLAG_FUA, HB_FLUSH, HB_KEPT, HB_MAP, HB_READ, HB_RETURNED, HB_WRITE,
     HB_WRITE_ZEROES, HbCompletion, HbRequest,
 };
 
@@ -44,25 +45,29 @@ pub struct HbLoop {
     shared: Rc<Shared>,
 }
 
+/// The memory of a request that has data, and its length.
+fn memory_of(raw: &HbRequest) -> Option<(NonNull<u8>, usize)> {
+    let memory = if raw.length_bytes == 0 { Some(NonNull::dangling()) } else { NonNull::new(raw.buffer.cast()) };
+    memory.zip((raw.length_bytes <= LARGEST_TRANSFER_BYTES).then_some(raw.length_bytes as usize))
+}
+
+/// `pages` are the buffer of a read or a write.
+///
 /// # Safety
-/// The buffer is valid, and this request's alone, for `'a`.
-unsafe fn interpret<'a>(raw: &HbRequest, stretch: &'a mut Stretch) -> Option<Request<'a>> {
+/// The buffer of any other request is valid, and that request's alone, for `'a`.
+unsafe fn interpret<'a>(raw: &HbRequest, pages: &'a mut Option<Pages>, stretch: &'a mut Stretch) -> Option<Request<'a>> {
     let (offset, bytes) = (raw.offset_bytes, raw.length_bytes);
-    let memory = if bytes == 0 { std::ptr::dangling_mut() } else { raw.buffer.cast::<u8>() };
-    let transfer = (bytes <= LARGEST_TRANSFER_BYTES && !memory.is_null()).then_some(bytes as usize);
     Some(match raw.operation {
-        // SAFETY: the caller's promise.
-        HB_READ => Request::Read { offset, into: unsafe { std::slice::from_raw_parts_mut(memory, transfer?) } },
-        // SAFETY: the caller's promise.
-        HB_WRITE => Request::Write { offset, from: unsafe { std::slice::from_raw_parts(memory, transfer?) } },
+        HB_READ => Request::Read { offset, into: pages.as_mut()? },
+        HB_WRITE => Request::Write { offset, from: pages.take()?.share() },
         HB_FLUSH => Request::Flush,
         HB_DISCARD => Request::Discard { offset, bytes },
         HB_WRITE_ZEROES if raw.flags & HB_FLAG_FAST_ZERO != 0 => Request::Zero { offset, bytes, effort: Effort::Cheap },
         HB_WRITE_ZEROES => Request::Zero { offset, bytes, effort: Effort::Full },
         HB_COMPARE_AND_WRITE => {
+            let (memory, bytes) = memory_of(raw)?;
             // SAFETY: the caller's promise.
-            let (expected, new) =
-                unsafe { std::slice::from_raw_parts_mut(memory, 2 * transfer?) }.split_at_mut(transfer?);
+            let (expected, new) = unsafe { std::slice::from_raw_parts_mut(memory.as_ptr(), 2 * bytes) }.split_at_mut(bytes);
             Request::CompareAndWrite { offset, expected, new }
         }
         HB_MAP if !raw.buffer.is_null() => Request::Map { offset, bytes, into: stretch },
@@ -84,15 +89,17 @@ impl HbLoop {
     }
 
     /// # Safety
-    /// The request's buffer is valid, and left alone, until its completion has been handed out.
+    /// The request's buffer is valid, and left alone, until its last completion has been handed out.
     pub(crate) unsafe fn submit(&self, raw: HbRequest) {
         let shared = Rc::clone(&self.shared);
         let disk = shared.engine.by_handle(raw.virtual_disk).inspect(|disk| disk.anticipate(raw.offset_bytes));
         shared.running.update(|count| count + 1);
         hotblock_rt::spawn(async move {
-            let mut stretch = Stretch::default();
+            let (mut stretch, memory) = (Stretch::default(), memory_of(&raw).filter(|_| matches!(raw.operation, HB_READ | HB_WRITE)));
+            // SAFETY: the caller's promise; the last completion is queued only once the loan is back.
+            let (loan, mut pages) = memory.map(|(start, bytes)| unsafe { Loan::new(start, bytes) }).unzip();
             // SAFETY: the caller's promise; the borrow ends before the completion is queued.
-            let outcome = match (unsafe { interpret(&raw, &mut stretch) }, disk) {
+            let outcome = match (unsafe { interpret(&raw, &mut pages, &mut stretch) }, disk) {
                 (Some(request), Some(disk)) => {
                     disk.serve(request, raw.flags & HB_FLAG_FUA != 0).await.map_err(|error| error.kind)
                 }
@@ -107,8 +114,16 @@ impl HbLoop {
                 shared.read_bytes.update(|bytes| bytes + raw.length_bytes);
             }
             shared.running.update(|count| count - 1);
-            let status = outcome.map_or_else(|kind| kind as u32, |()| 0);
-            shared.completions.borrow_mut().push_back(HbCompletion { tag: raw.tag, status, reply_bytes: 0 });
+            let complete = |status| shared.completions.borrow_mut().push_back(HbCompletion { tag: raw.tag, status, reply_bytes: 0 });
+            let (status, is_lost) = (outcome.map_or_else(|kind| kind as u32, |()| 0), pages.is_some_and(|pages| pages.is_lost()));
+            match loan.filter(|loan| is_lost || loan.is_out()) {
+                None => complete(status),
+                Some(loan) => {
+                    complete(status + HB_KEPT);
+                    loan.returned().await;
+                    complete(HB_RETURNED);
+                }
+            }
         });
     }
 

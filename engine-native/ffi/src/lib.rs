@@ -9,8 +9,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 pub use event_loop::HbLoop;
 pub use replay::*;
 
-/// Rises only when something is added: what worked goes on working.
-pub const HB_ABI_VERSION: u32 = 1;
+/// The service and the engine must agree on it.
+pub const HB_ABI_VERSION: u32 = 2;
 
 /// For `hb_loop_open`: use threads even where io_uring works.
 pub const HB_OPEN_THREADS: u32 = 1;
@@ -33,6 +33,11 @@ pub const HB_MAP: u16 = 6;
 pub const HB_FLAG_FUA: u16 = 1;
 /// `HB_WRITE_ZEROES` fails with status 7, changing nothing, where it would be slow.
 pub const HB_FLAG_FAST_ZERO: u16 = 2;
+
+/// Added to a status if an SSD that hangs still has the buffer. It then stays the engine's, and so does the tag, until
+/// a second completion, whose status is `HB_RETURNED`. Such a read has failed, and is to be made again with another buffer.
+pub const HB_KEPT: u32 = 1 << 30;
+pub const HB_RETURNED: u32 = 1 << 29;
 
 /// Added to the result of `hb_loop_turn` when more can be done at once.
 pub const HB_TURN_AGAIN: u32 = 1 << 30;
@@ -95,7 +100,7 @@ pub extern "C" fn hb_loop_timer_fd(event_loop: &HbLoop) -> i32 {
 ///
 /// # Safety
 /// The arrays hold `count` and `capacity` elements. Each buffer stays valid, and untouched by the
-/// caller, until its request's completion has been returned.
+/// caller, until its request's last completion has been returned.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hb_loop_turn(
     event_loop: &HbLoop,

@@ -2,12 +2,12 @@
 //!
 //! The virtual disk's record is the authority: an SSD counts only while that names it and trusts it.
 
-use hotblock_block::Result;
+use hotblock_block::{ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     CacheId, CacheSettings, DirtyMap, DiskId, Extent, GroupId, LARGEST_DISK_BYTES, SsdLayout, VirtualDiskId,
-    all_differ, require,
+    all_differ, journal, require,
 };
 
 pub const MOST_SSDS: usize = 8;
@@ -33,6 +33,9 @@ pub struct CacheRecord {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct GroupRecord {
     pub id: GroupId,
+    /// Of its journals' format.
+    #[serde(default = "first_version")]
+    pub version: u16,
     /// The size that the layout follows.
     pub ssd_bytes: u64,
     /// In sub-blocks.
@@ -77,6 +80,10 @@ pub struct AdoptedDisk {
     pub size_bytes: u64,
 }
 
+fn first_version() -> u16 {
+    1
+}
+
 impl CacheRecord {
     pub fn disks(&self) -> impl Iterator<Item = DiskId> {
         self.groups.iter().flat_map(|group| group.sides.iter().flatten()).map(|side| side.disk)
@@ -88,6 +95,13 @@ impl CacheRecord {
     }
 
     pub(crate) fn validate(&self) -> Result {
+        if let Some(group) = self.groups.iter().find(|group| !(1..=journal::VERSION).contains(&group.version)) {
+            return Err(ErrorKind::UnknownFormat.because(format_args!(
+                "its cache has format version {}, and this Hotblock reads up to version {}; upgrade Hotblock",
+                group.version,
+                journal::VERSION
+            )));
+        }
         let geometry = self.settings.geometry();
         require(geometry.is_ok(), "a cache with impossible settings")?;
         let sub_block_bytes = geometry?.sub_block_bytes;

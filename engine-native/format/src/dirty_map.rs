@@ -32,6 +32,11 @@ impl DirtyMap {
         Self { bits: [u64::MAX; 4], ..Self::empty(disk_bytes) }
     }
 
+    #[must_use]
+    pub fn cleared(self) -> Self {
+        Self { bits: [0; 4], ..self }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.bits == [0; 4]
     }

@@ -15,6 +15,7 @@ pub mod label;
 mod marks;
 pub mod raid_log;
 mod ranges;
+pub mod records;
 mod settings;
 mod shared;
 pub mod signatures;
@@ -33,7 +34,7 @@ pub use marks::Marks;
 pub use ranges::Ranges;
 pub use settings::{CacheSettings, Geometry, IoType, Mode, Share};
 pub use shared::{MOST_TENANTS, SharedLabel, SharedLayout, SharedRecord, SliceRecord};
-pub use ssd_layout::SsdLayout;
+pub use ssd_layout::{Area, SsdLayout};
 
 use hotblock_block::{ErrorKind, MIB, Result};
 
@@ -58,6 +59,8 @@ fn all_differ<T: Ord>(items: impl Iterator<Item = T>) -> bool {
     items.into_iter().all(|item| seen.insert(item))
 }
 
-fn take<const BYTES: usize>(from: &mut &[u8]) -> Option<[u8; BYTES]> {
+/// Takes the first bytes off, if there are as many.
+#[inline]
+pub fn take<const BYTES: usize>(from: &mut &[u8]) -> Option<[u8; BYTES]> {
     from.split_off(..BYTES)?.try_into().ok()
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use hotblock_block::split_at_multiples;
+
 const REGIONS: u64 = 1 << 14;
 const WORDS: usize = REGIONS as usize / 64;
 
@@ -48,6 +50,15 @@ impl Marks {
     /// Both have regions of one size, as for `remove`.
     pub fn add(&mut self, other: &Self) {
         self.words.iter_mut().zip(other.words.iter()).for_each(|(word, other)| *word |= other);
+    }
+
+    /// Takes in the regions of a set that may have been made for a smaller disk.
+    pub fn add_resized(&mut self, other: &Self, disk_bytes: u64) {
+        if self.shift == other.shift {
+            return self.add(other);
+        }
+        let regions = split_at_multiples(0..disk_bytes, 1 << self.shift);
+        regions.filter(|region| other.touches(region)).for_each(|region| _ = self.insert(&region));
     }
 
     pub fn remove(&mut self, other: &Self) {

@@ -1,5 +1,7 @@
 //! What an admin chooses for a cache.
 
+use std::ops::Range;
+
 use hotblock_block::{ErrorKind, KIB, MIB, Result};
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +20,23 @@ pub struct Geometry {
 impl Geometry {
     pub fn sub_blocks_a_block(&self) -> u64 {
         self.block_bytes / self.sub_block_bytes
+    }
+
+    #[inline]
+    pub fn block_number(&self, offset: u64) -> u32 {
+        (offset >> self.block_bytes.trailing_zeros()) as u32
+    }
+
+    /// The sub-blocks that a range within one block touches.
+    #[inline]
+    pub fn indexes(&self, piece: &Range<u64>) -> Range<u16> {
+        let index = |offset: u64| (offset & (self.block_bytes - 1)) >> self.sub_block_bytes.trailing_zeros();
+        index(piece.start) as u16..index(piece.end - 1) as u16 + 1
+    }
+
+    #[inline]
+    pub fn offset_of(&self, block_number: u32, index: u16) -> u64 {
+        u64::from(block_number) * self.block_bytes + u64::from(index) * self.sub_block_bytes
     }
 
     fn validate(self) -> Result<Self> {

@@ -17,7 +17,6 @@ use slab::Slab;
 use crate::merging::Work;
 use crate::polling::{Awaited, Polling};
 use crate::ring::Ring;
-use crate::staging::Staging;
 use crate::threads::Threads;
 
 /// Background work on a fast disk could go on for ever; after this many rounds the sockets get a turn.
@@ -46,7 +45,6 @@ pub struct Driver {
     timer_set_for: Cell<Option<Duration>>,
     polling: RefCell<Polling>,
     started: Instant,
-    pub(crate) staging: Staging,
 }
 
 /// A call in the kernel or on a thread, which owns what the call `uses`. It may be dropped at any time.
@@ -100,7 +98,6 @@ impl Driver {
             polling: RefCell::default(),
             // The executor's clock never runs back, even if this thread had a driver before.
             started: Instant::now() - hotblock_rt::now(),
-            staging: Staging::default(),
         })
     }
 
@@ -211,10 +208,19 @@ impl Driver {
 
     /// Runs `work` on a thread, to its end even if the future is dropped.
     pub(crate) async fn blocking<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> T {
+        self.blocking_with((), work).await.0
+    }
+
+    /// Like [`Driver::blocking`]. What the work `uses` lives until it has ended.
+    pub(crate) async fn blocking_with<T: Send + 'static, U: 'static>(
+        &self,
+        uses: U,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> (T, U) {
         let (sender, receiver) = mpsc::sync_channel(1);
-        let call = self.begin(());
+        let call = self.begin(uses);
         self.threads.start(call.ticket, Box::new(move || drop(sender.send(work()))));
-        call.finish().await;
-        receiver.try_recv().expect("a finished job has sent its result")
+        let (_, uses) = call.finish().await;
+        (receiver.try_recv().expect("a finished job has sent its result"), uses)
     }
 }

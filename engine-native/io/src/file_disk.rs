@@ -3,26 +3,30 @@
 use std::cell::Cell;
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Seek, SeekFrom};
+use std::io::{self, IoSlice, Seek, SeekFrom};
 use std::ops::Range;
 use std::os::fd::AsRawFd;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use hotblock_block::{Device, Effort, Error, ErrorKind, Op, Result};
+use hotblock_block::{
+    Device, Effort, Error, ErrorKind, LONGEST_RECYCLED_BYTES, Op, Pages, Result, SharedPages, total_bytes, write_each,
+};
 use hotblock_rt::Semaphore;
 use rustix::fs::{FallocateFlags, FlockOperation};
 use rustix::io::Errno;
 use rustix::ioctl::{Opcode, Setter};
+use smallvec::SmallVec;
 
 use crate::Driver;
 use crate::failure::{self, Retries};
 use crate::merging::Work;
 use crate::open::{Kind, Opened};
-use crate::staging::LONGEST_BYTES;
-use crate::transfer::{Memory, Transfer};
+use crate::transfer::{Memory, Piece, Transfer};
 
 const BLKDISCARD: Opcode = rustix::ioctl::opcode::none(0x12, 119);
+/// Linux's `IOV_MAX`.
+const MOST_PIECES: usize = 1024;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Route {
@@ -84,30 +88,75 @@ impl FileDisk {
         self.driver.blocking(move || work(&file)).await
     }
 
-    /// Moves the beginning of `memory`, by way of a buffer that the call owns.
-    async fn stage(&self, memory: &mut Memory<'_>, offset: u64) -> io::Result<usize> {
-        let (len, is_write) = (memory.len().min(LONGEST_BYTES), memory.is_write());
-        let (_permit, mut buffer) = (self.in_flight.acquire().await, self.driver.staging.take(len));
-        if let Memory::From(from) = memory {
-            buffer[..len].copy_from_slice(&from[..len]);
-        }
-        let (moved, buffer) = if self.route == Route::Threads {
+    /// Has the kernel move bytes in the background, and gives back the memory's `owner`.
+    ///
+    /// # Safety
+    /// The transfer's memory is valid for as long as `owner` lives, and is used as [`Transfer::carry_out`] asks.
+    async unsafe fn call<T: 'static>(&self, transfer: Transfer, owner: T) -> (io::Result<usize>, T) {
+        if self.route == Route::Threads {
             let file = Arc::clone(self.file());
-            let work = move || (Memory::of(&mut buffer[..len], is_write).transfer(&file, offset), buffer);
-            Box::pin(self.driver.blocking(work)).await
-        } else {
-            let transfer = Transfer { memory: buffer.as_mut_ptr(), len, offset, is_write };
-            let work = Work::Transfer { transfer, may_block: self.route == Route::RingWorkers };
-            let uses = (buffer, Rc::clone(&self.descriptor));
-            // SAFETY: `uses` owns the buffer, whose memory does not move with it, and keeps the descriptor open.
-            let (moved, (buffer, _)) = unsafe { self.driver.submit(self.file().as_raw_fd(), work, uses) }.await;
-            (moved, buffer)
-        };
-        if let (Memory::Into(into), Ok(bytes)) = (memory, &moved) {
-            into[..*bytes].copy_from_slice(&buffer[..*bytes]);
+            // SAFETY: the caller's promise, and the driver keeps `owner` until the work has ended.
+            return Box::pin(self.driver.blocking_with(owner, move || unsafe { transfer.carry_out(&file) })).await;
         }
-        self.driver.staging.give_back(buffer);
+        let work = Work::Transfer { transfer, may_block: self.route == Route::RingWorkers };
+        let uses = (owner, Rc::clone(&self.descriptor));
+        // SAFETY: the caller's promise, and `uses` keeps the descriptor open.
+        let (moved, (owner, _)) = unsafe { self.driver.submit(self.file().as_raw_fd(), work, uses) }.await;
+        (moved, owner)
+    }
+
+    /// Moves the beginning of `memory`, by way of pages that the call can keep.
+    async fn stage(&self, memory: &mut Memory<'_>, offset: u64) -> io::Result<usize> {
+        let (len, is_write) = (memory.len().min(LONGEST_RECYCLED_BYTES), memory.is_write());
+        let (_permit, mut pages) = (self.in_flight.acquire().await, Pages::new(len));
+        if let Memory::From(from) = memory {
+            pages.copy_from_slice(&from[..len]);
+        }
+        // SAFETY: the pages are the only view of their memory, which does not move with them.
+        let (moved, pages) =
+            unsafe { self.call(Transfer { memory: pages.as_mut_ptr(), len, offset, is_write }, pages) }.await;
+        if let (Memory::Into(into), Ok(bytes)) = (memory, &moved) {
+            into[..*bytes].copy_from_slice(&pages[..*bytes]);
+        }
         moved
+    }
+
+    async fn read_in_place(&self, offset: u64, into: &mut Pages) -> io::Result<usize> {
+        let (_permit, mut pages) = (self.in_flight.acquire().await, std::mem::take(into));
+        let transfer = Transfer { memory: pages.as_mut_ptr(), len: pages.len(), offset, is_write: false };
+        let moved;
+        // SAFETY: the pages are the only view of their memory, which does not move with them.
+        (moved, *into) = unsafe { self.call(transfer, pages) }.await;
+        moved
+    }
+
+    async fn write_in_place(&self, offset: u64, from: &[SharedPages]) -> io::Result<usize> {
+        if self.route == Route::Inline {
+            let pieces: SmallVec<[IoSlice; 32]> = from.iter().map(|piece| IoSlice::new(piece)).collect();
+            return Ok(rustix::io::pwritev(self.file(), &pieces, offset)?);
+        }
+        let _permit = self.in_flight.acquire().await;
+        if let [piece] = from {
+            let transfer = Transfer { memory: piece.as_ptr().cast_mut(), len: piece.len(), offset, is_write: true };
+            // SAFETY: nobody changes shared pages, and the clone keeps them alive.
+            return unsafe { self.call(transfer, piece.clone()) }.await.0;
+        }
+        let pieces: Vec<_> =
+            from.iter().map(|piece| Piece { memory: piece.as_ptr().cast_mut(), len: piece.len() }).collect();
+        let (count, may_block) = (pieces.len() as u32, self.route == Route::RingWorkers);
+        let work = Work::Gather { pieces: pieces.as_ptr(), count, offset, may_block };
+        let uses = (pieces, from.to_vec(), Rc::clone(&self.descriptor));
+        // SAFETY: `uses` has the list, the pages, which nobody changes, and the descriptor.
+        unsafe { self.driver.submit(self.file().as_raw_fd(), work, uses) }.await.0
+    }
+
+    /// Whether a transfer in place is complete. If not, it is made again the patient way, or has failed.
+    async fn is_complete(&self, moved: io::Result<usize>, bytes: usize, what: &str, offset: u64) -> Result<bool> {
+        match moved {
+            Ok(moved) => Ok(moved == bytes),
+            Err(error) if Retries::default().allow(&error).await => Ok(false),
+            Err(error) => Err(Box::pin(self.explain(format!("{what} at byte {offset}"), error)).await),
+        }
     }
 
     async fn transfer(&self, mut offset: u64, mut rest: Memory<'_>) -> Result {
@@ -175,6 +224,32 @@ impl Device for FileDisk {
 
     fn write<'a>(&'a self, offset: u64, from: &'a [u8]) -> Op<'a> {
         Op::new(self.transfer(offset, Memory::From(from)))
+    }
+
+    fn read_pages<'a>(&'a self, offset: u64, into: &'a mut Pages) -> Op<'a> {
+        if self.route == Route::Inline || self.has_shrunk.get() {
+            return self.read(offset, into);
+        }
+        Op::new(async move {
+            let moved = self.read_in_place(offset, into).await;
+            if self.is_complete(moved, into.len(), "a read", offset).await? {
+                return Ok(());
+            }
+            self.read(offset, into).await
+        })
+    }
+
+    fn write_pages<'a>(&'a self, offset: u64, from: &'a [SharedPages]) -> Op<'a> {
+        if self.has_shrunk.get() || from.len() > if self.route == Route::Threads { 1 } else { MOST_PIECES } {
+            return write_each(self, offset, from);
+        }
+        Op::new(async move {
+            let moved = self.write_in_place(offset, from).await;
+            if self.is_complete(moved, total_bytes(from), "a write", offset).await? {
+                return Ok(());
+            }
+            write_each(self, offset, from).await
+        })
     }
 
     fn flush(&self) -> Op<'_> {

@@ -9,7 +9,6 @@ mod open;
 mod platform;
 mod polling;
 mod ring;
-mod staging;
 mod sysfs;
 mod threads;
 mod transfer;

@@ -1,7 +1,6 @@
 //! Turns a batch of calls into entries for the ring, with one entry for small transfers that are neighbours on a disk.
 //!
-//! A cache takes its slots in a row, so a batch of random writes is mostly one write to each SSD. A merged transfer
-//! that does not succeed in full is made again piece by piece, so that each caller gets its own result.
+//! A merged transfer that does not succeed in full is made again piece by piece, so that each caller gets its own result.
 
 use std::os::fd::RawFd;
 
@@ -9,7 +8,7 @@ use io_uring::squeue::{Entry, Flags};
 use io_uring::{opcode, types};
 use slab::Slab;
 
-use crate::transfer::Transfer;
+use crate::transfer::{Piece, Transfer};
 
 /// Longer ones gain nothing by it, and would wait for each other.
 const LONGEST_PIECE_BYTES: usize = 16 << 10;
@@ -25,6 +24,13 @@ pub(crate) enum Work {
         transfer: Transfer,
         may_block: bool,
     },
+    /// A write from several places.
+    Gather {
+        pieces: *const Piece,
+        count: u32,
+        offset: u64,
+        may_block: bool,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -33,13 +39,6 @@ struct Call {
     fd: RawFd,
     work: Work,
     may_merge: bool,
-}
-
-/// `struct iovec`.
-#[repr(C)]
-struct Piece {
-    memory: *mut u8,
-    len: usize,
 }
 
 #[derive(Default)]
@@ -61,12 +60,13 @@ impl Call {
         match self.work {
             Work::Flush => (self.fd, None),
             Work::Transfer { transfer, .. } => (self.fd, Some((transfer.is_write, transfer.offset))),
+            Work::Gather { offset, .. } => (self.fd, Some((true, offset))),
         }
     }
 
     fn piece(&self) -> Piece {
         match self.work {
-            Work::Flush => Piece { memory: std::ptr::null_mut(), len: 0 },
+            Work::Flush | Work::Gather { .. } => Piece { memory: std::ptr::null_mut(), len: 0 },
             Work::Transfer { transfer, .. } => Piece { memory: transfer.memory, len: transfer.len },
         }
     }
@@ -80,8 +80,13 @@ impl Call {
     /// With `pieces`, those take the place of its own buffer.
     fn entry(&self, pieces: Option<&[Piece]>) -> Entry {
         let fd = types::Fd(self.fd);
-        let Work::Transfer { transfer: Transfer { memory, len, offset, is_write }, may_block } = self.work else {
-            return opcode::Fsync::new(fd).flags(types::FsyncFlags::DATASYNC).build();
+        let flags = |may_block| if may_block { Flags::ASYNC } else { Flags::empty() };
+        let (Transfer { memory, len, offset, is_write }, may_block) = match self.work {
+            Work::Flush => return opcode::Fsync::new(fd).flags(types::FsyncFlags::DATASYNC).build(),
+            Work::Gather { pieces, count, offset, may_block } => {
+                return opcode::Writev::new(fd, pieces.cast(), count).offset(offset).build().flags(flags(may_block));
+            }
+            Work::Transfer { transfer, may_block } => (transfer, may_block),
         };
         let entry = match (pieces.map(|pieces| (pieces.as_ptr(), pieces.len() as u32)), is_write) {
             (None, false) => opcode::Read::new(fd, memory, len as u32).offset(offset).build(),
@@ -89,7 +94,7 @@ impl Call {
             (Some((pieces, count)), false) => opcode::Readv::new(fd, pieces.cast(), count).offset(offset).build(),
             (Some((pieces, count)), true) => opcode::Writev::new(fd, pieces.cast(), count).offset(offset).build(),
         };
-        entry.flags(if may_block { Flags::ASYNC } else { Flags::empty() })
+        entry.flags(flags(may_block))
     }
 }
 

@@ -25,7 +25,7 @@ pub(crate) struct Adaptive {
     recent: [(u64, u64); RECENT_READS],
     next_recent: usize,
     /// The mean count of the last eighth of the cache that was evicted, times that many.
-    evicted_counts: u64,
+    pub evicted_counts: u64,
     /// For each group, the block and the sub-block at which the clock's hand stands.
     hands: [(u32, u16); GROUPS],
 }
@@ -69,7 +69,8 @@ impl Policy {
         }
         let populate = missing > 0 && {
             let mean = earlier * ONE / indexes.len() as u64;
-            let has_room = self.spaces.iter().any(|space| space.used + missing + space.capacity / 32 <= space.capacity);
+            let has_room =
+                self.spaces.iter().any(|space| space.used + space.cleared + missing + space.capacity / 32 <= space.capacity);
             has_room || (mean >= ONE / 2 && mean + ONE >= self.bar())
         };
         Some(Visit { block: found.or_else(|| populate.then(|| self.learn(number)))?, populate, prefetched })

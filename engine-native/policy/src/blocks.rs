@@ -23,7 +23,7 @@ pub(crate) struct Block {
     pub len: u16,
     /// How many of them are dirty.
     pub dirty: u16,
-    /// Writes on their way to its group.
+    /// Writes on their way to its group, and ties to it.
     pub claims: u16,
     /// The age in which the counters were last halved.
     pub age: u16,
@@ -124,6 +124,32 @@ impl<const LISTS: usize> Blocks<LISTS> {
 
     pub fn oldest(&self, list: usize) -> Option<BlockId> {
         self.lists[list].oldest
+    }
+
+    pub fn newest(&self, list: usize) -> Option<BlockId> {
+        self.lists[list].newest
+    }
+
+    pub fn older(&self, id: BlockId) -> Option<BlockId> {
+        self[id].older
+    }
+
+    /// A block keeps its position for good.
+    pub fn at(&self, position: usize) -> Option<BlockId> {
+        NonZeroU32::new(position as u32 + 1).filter(|_| position < self.len()).map(BlockId)
+    }
+
+    /// Makes a block the next older one after another.
+    pub fn put_behind(&mut self, id: BlockId, newer: BlockId) {
+        self.unlink(id);
+        let (older, list) = (self[newer].older.replace(id), self[newer].list);
+        match older {
+            Some(older) => self[older].newer = Some(id),
+            None => self.lists[usize::from(list)].oldest = Some(id),
+        }
+        self.lists[usize::from(list)].len += 1;
+        let block = &mut self[id];
+        (block.older, block.newer, block.list) = (older, Some(newer), list);
     }
 
     pub fn list_len(&self, list: usize) -> usize {

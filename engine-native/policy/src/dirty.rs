@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use crate::{Access, BlockId, Entry, GROUPS, Policy, Released, Visit};
+use crate::{Access, BlockId, Entry, GROUPS, Policy, Released, State, Visit};
 
 impl Policy {
     /// Counts a write that is bound for the SSDs, and ties its block to a group until [`Policy::unclaim`].
@@ -22,6 +22,32 @@ impl Policy {
         self.index.touch(block);
     }
 
+    /// A block whose last dirty entry is about to go stays in its group until it is untied. Otherwise a crash could
+    /// find it dirty in two, and not know which is newer.
+    pub(crate) fn tie_if_cleaned(&mut self, id: BlockId, positions: &Range<usize>, new: &[Entry]) {
+        let going = self.index.entries(id)[positions.clone()].iter().filter(|entry| entry.is_dirty()).count();
+        let block = &mut self.index.blocks[id];
+        if going == usize::from(block.dirty)
+            && !new.iter().any(|entry| entry.is_dirty())
+            && let Some(claims) = block.claims.checked_add(1)
+        {
+            block.claims = claims;
+            self.tied.push(id);
+        }
+    }
+
+    /// The blocks that have been tied since the last call.
+    pub fn take_tied(&mut self) -> impl Iterator<Item = BlockId> {
+        self.tied.drain(..)
+    }
+
+    pub fn untie(&mut self, block: BlockId) {
+        self.index.blocks[block].claims -= 1;
+        if self.index.blocks[block].len == 0 {
+            self.index.touch(block);
+        }
+    }
+
     /// Puts a run of dirty entries into a claimed block, in place of what was there, and evicts to make up for it.
     pub fn put_dirty(&mut self, block: BlockId, entries: &[Entry], now: Duration) {
         let (group, block_number) = (self.group(block), self.number(block));
@@ -35,8 +61,19 @@ impl Policy {
         while self.used(group) > used && self.shrink(group) {}
     }
 
+    /// Keeps these of a block's entries dirty, if they were picked to be written back. Returns how many are dirty.
+    #[inline]
+    pub fn call_off_cleaning(&mut self, block: BlockId, indexes: Range<u16>) -> usize {
+        let dirty = self.entries_mut(block, indexes).iter_mut().filter(|entry| entry.is_dirty());
+        dirty.map(|entry| *entry = entry.with_state(State::Dirty)).count()
+    }
+
     pub fn dirty(&self, group: usize) -> u64 {
         self.spaces[group].dirty
+    }
+
+    pub fn dirty_blocks(&self, group: usize) -> u64 {
+        self.spaces[group].dirty_blocks.len() as u64
     }
 
     pub fn all_dirty(&self) -> u64 {

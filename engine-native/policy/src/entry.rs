@@ -62,7 +62,7 @@ impl Entry {
         (self.place >> PLACE_BITS) as u8
     }
 
-    /// Whether the journal may point to its slot.
+    /// Whether a journal or the write log may point to its slot.
     pub fn is_logged(self) -> bool {
         self.bits & LOGGED != 0
     }
@@ -90,6 +90,12 @@ impl Entry {
     #[must_use]
     pub(crate) fn after_hand(self) -> Self {
         Self { bits: self.bits & !REFERENCED, ..self }
+    }
+
+    /// A clean entry that a fill is to take to another slot.
+    #[must_use]
+    pub(crate) fn refilled(self, fill: u32) -> Self {
+        Self { place: fill, bits: self.bits & !LOGGED }.with_state(State::Filling)
     }
 
     /// A filling entry whose data is on these sides now.

@@ -57,6 +57,14 @@ impl Frequency {
         self.first + set * WAYS..self.first + (set + 1) * WAYS
     }
 
+    pub fn words(&self) -> &[u64] {
+        &self.memory[self.first..][..self.sets * WAYS]
+    }
+
+    pub fn words_mut(&mut self) -> &mut [u64] {
+        &mut self.memory[self.first..][..self.sets * WAYS]
+    }
+
     pub fn bytes_for(capacity: u64) -> u64 {
         (BYTES_A_SLOT * capacity).next_multiple_of(SET_BYTES as u64)
     }

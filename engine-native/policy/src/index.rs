@@ -13,9 +13,10 @@ use crate::{BlockId, Entry, GROUPS};
 
 pub(crate) const HISTORY: usize = GROUPS;
 pub(crate) const HELD: usize = GROUPS + 1;
+pub(crate) const LISTS: usize = GROUPS + 2;
 
 pub(crate) struct Index {
-    pub blocks: Blocks<{ GROUPS + 2 }>,
+    pub blocks: Blocks<LISTS>,
     shelves: Shelves,
     sub_blocks_a_block: usize,
     scratch: Vec<Entry>,

@@ -21,6 +21,7 @@ mod replay;
 mod runs;
 mod sampler;
 mod shelves;
+mod usage;
 
 pub use advisor::{Advice, Prediction};
 pub use balance::{Standing, balance, step_of};
@@ -32,3 +33,4 @@ pub use read_ahead::ReadAhead;
 pub use regions::Regions;
 pub use replay::{Replay, Tally};
 pub use sampler::{Mix, Sampler};
+pub use usage::{UsageReader, UsageWriter};

@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use hotblock_block::Barrier;
 use hotblock_format::{Geometry, MOST_SSDS};
 
 use crate::adaptive::Adaptive;
@@ -53,6 +54,8 @@ pub(crate) struct Space {
     pub capacity: u64,
     pub used: u64,
     pub dirty: u64,
+    /// How much of what is not used was evicted to empty segments. That is no room for what has not earned it.
+    pub cleared: u64,
     /// The blocks with dirty entries, and the millisecond, wrapping, of each one's last write.
     pub dirty_blocks: BTreeMap<u32, u32>,
 }
@@ -71,6 +74,7 @@ pub struct Policy {
     pub(crate) placements: u64,
     pub(crate) released: Vec<Released>,
     pub(crate) kept: Vec<Entry>,
+    pub(crate) tied: Vec<BlockId>,
     regions: Regions,
     pub(crate) adaptive: Option<Adaptive>,
     /// Numbers of blocks that are never evicted, in order.
@@ -97,6 +101,7 @@ impl Policy {
             placements: 0,
             released: Vec::new(),
             kept: Vec::new(),
+            tied: Vec::new(),
             adaptive: is_adaptive.then(Adaptive::default),
             pins: Vec::new(),
             regions: Regions::new(geometry.block_bytes),
@@ -136,6 +141,10 @@ impl Policy {
         if std::mem::replace(&mut self.pins, pins) != self.pins {
             self.release_held();
         }
+    }
+
+    pub fn has_pins(&self) -> bool {
+        !self.pins.is_empty()
     }
 
     #[inline]
@@ -213,13 +222,24 @@ impl Policy {
         let threshold = if access == Access::Read { populate_on_read } else { populate_on_write };
         let id = self.find(number).or_else(|| (threshold > 0).then(|| self.learn(number)))?;
         self.index.touch(id);
+        self.set_counters(id, self.counters(id));
         let block = &mut self.index.blocks[id];
-        let halvings = self.age.wrapping_sub(std::mem::replace(&mut block.age, self.age)).into();
-        block.reads = block.reads.unbounded_shr(halvings);
-        block.writes = block.writes.unbounded_shr(halvings);
         let counter = if access == Access::Read { &mut block.reads } else { &mut block.writes };
         *counter = counter.saturating_add(1);
         Some(Visit { block: id, populate: threshold > 0 && *counter >= threshold, prefetched: 0 })
+    }
+
+    /// Its reads and its writes, as far as they have faded.
+    #[inline]
+    pub(crate) fn counters(&self, id: BlockId) -> [u8; 2] {
+        let block = &self.index.blocks[id];
+        [block.reads, block.writes].map(|count| count.unbounded_shr(self.age.wrapping_sub(block.age).into()))
+    }
+
+    #[inline]
+    pub(crate) fn set_counters(&mut self, id: BlockId, [reads, writes]: [u8; 2]) {
+        let block = &mut self.index.blocks[id];
+        (block.reads, block.writes, block.age) = (reads, writes, self.age);
     }
 
     /// Looks a block up without counting it.
@@ -240,6 +260,13 @@ impl Policy {
         self.index.blocks.len() as u64
     }
 
+    /// The block at a position below [`Policy::known_blocks`], if it has entries in this group.
+    #[inline]
+    pub fn block_at(&self, position: u64, group: usize) -> Option<BlockId> {
+        let block = self.index.blocks.at(position as usize)?;
+        (self.index.blocks[block].len > 0 && self.group(block) == group).then_some(block)
+    }
+
     /// Replaces `blocks` with the group's blocks at a sweep's cursor, and returns the next cursor.
     pub fn sweep(&self, cursor: u64, group: usize, blocks: &mut Vec<BlockId>) -> u64 {
         let (found, next) = self.index.blocks.sweep(cursor);
@@ -257,6 +284,11 @@ impl Policy {
     #[inline]
     pub fn entries(&self, block: BlockId, indexes: Range<u16>) -> &[Entry] {
         &self.index.entries(block)[self.index.positions(block, &indexes)]
+    }
+
+    #[inline]
+    pub fn all_entries(&self, block: BlockId) -> &[Entry] {
+        self.index.entries(block)
     }
 
     /// For changing entries' places and flags, never their indexes or whether they are dirty.
@@ -309,21 +341,46 @@ impl Policy {
                 None => self.released.push(Released { group, block_number, entry }),
             }
         }
+        let was_dirty = self.index.blocks[block].dirty > 0;
+        if was_dirty && Barrier::Tie.stands() {
+            self.tie_if_cleaned(block, &positions, &kept);
+        }
         self.replace(block, positions, &kept);
         self.kept = kept;
     }
 
-    /// Takes a record of a group's journal, reporting nothing as released.
-    /// Returns false, and does nothing, if the block lives in another group.
-    pub fn restore(&mut self, group: usize, number: u32, indexes: Range<u16>, entries: &[Entry]) -> bool {
-        let found = self.find(number).or_else(|| (!entries.is_empty()).then(|| self.add_block(number)));
-        let Some(block) = found else { return true };
-        if self.index.blocks[block].len > 0 && self.group(block) != group {
-            return false;
+    /// Hands clean entries to a fill, and releases their slots.
+    pub fn refill(&mut self, block: BlockId, indexes: Range<u16>, fill: u32) {
+        let (group, block_number, positions) = (self.group(block), self.number(block), self.index.positions(block, &indexes));
+        for entry in &mut self.index.entries_mut(block)[positions] {
+            self.released.push(Released { group, block_number, entry: *entry });
+            *entry = entry.refilled(fill);
         }
-        self.index.blocks[block].group = group as u8;
-        self.replace(block, self.index.positions(block, &indexes), entries);
-        true
+    }
+
+    /// Says that so many entries have been released to empty their segments.
+    pub fn note_cleared(&mut self, group: usize, count: u64) {
+        let space = &mut self.spaces[group];
+        space.cleared = (space.cleared + count).min(space.capacity / 4);
+    }
+
+    /// Whether nothing ties the block to another group.
+    pub fn may_live_in(&self, block: BlockId, group: usize) -> bool {
+        self.group(block) == group || (self.index.blocks[block].len, self.index.blocks[block].claims) == (0, 0)
+    }
+
+    /// Takes a record of a group's journal for a block that may live there, reporting nothing as released.
+    pub fn restore(&mut self, group: usize, number: u32, indexes: Range<u16>, entries: &[Entry]) {
+        if let Some(block) = self.find(number).or_else(|| (!entries.is_empty()).then(|| self.add_block(number))) {
+            assert!(self.may_live_in(block, group), "a block was restored to two groups");
+            self.index.blocks[block].group = group as u8;
+            self.replace(block, self.index.positions(block, &indexes), entries);
+        }
+    }
+
+    #[inline]
+    pub fn has_released(&self) -> bool {
+        !self.released.is_empty()
     }
 
     /// The entries that have left the index since the last call.
@@ -342,6 +399,7 @@ impl Policy {
         let region = self.regions.at(u64::from(block.number) * self.geometry.block_bytes);
         *region = *region + after - before;
         space.used = space.used + after - before;
+        space.cleared = space.cleared.min(space.capacity.saturating_sub(space.used));
         space.dirty = space.dirty + u64::from(dirty_after) - u64::from(dirty_before);
         let was_dirty = block.dirty > 0;
         block.dirty = block.dirty + dirty_after - dirty_before;

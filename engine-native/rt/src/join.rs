@@ -1,7 +1,7 @@
 //! Running futures side by side within one task. Each always runs to its end: I/O is never abandoned.
 
 use std::future::poll_fn;
-use std::pin::Pin;
+use std::pin::{Pin, pin};
 use std::task::Poll;
 
 use smallvec::SmallVec;
@@ -18,6 +18,31 @@ async fn drive<'a, T>(futures: impl IntoIterator<Item = Pooled<'a, T>>, mut fini
         if running.is_empty() { Poll::Ready(()) } else { Poll::Pending }
     })
     .await;
+}
+
+/// Starts the two in order.
+pub async fn join<A, B>(first: impl Future<Output = A>, second: impl Future<Output = B>) -> (A, B) {
+    let (mut first, mut second, mut results) = (pin!(first), pin!(second), (None, None));
+    poll_fn(|context| {
+        if results.0.is_none()
+            && let Poll::Ready(result) = first.as_mut().poll(context)
+        {
+            results.0 = Some(result);
+        }
+        if results.1.is_none()
+            && let Poll::Ready(result) = second.as_mut().poll(context)
+        {
+            results.1 = Some(result);
+        }
+        match std::mem::take(&mut results) {
+            (Some(first), Some(second)) => Poll::Ready((first, second)),
+            some => {
+                results = some;
+                Poll::Pending
+            }
+        }
+    })
+    .await
 }
 
 /// Returns the results in the futures' order.

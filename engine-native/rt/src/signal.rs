@@ -15,7 +15,14 @@ pub struct Signal {
 
 impl Signal {
     /// Makes every waiter look at its condition again.
+    #[inline]
     pub fn notify(&self) {
+        if !self.waiting.borrow().is_empty() {
+            self.wake_all();
+        }
+    }
+
+    fn wake_all(&self) {
         self.waiting.borrow_mut().drain(..).for_each(Waker::wake);
     }
 

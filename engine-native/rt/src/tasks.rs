@@ -8,7 +8,7 @@ use std::rc::Rc;
 use std::task::Poll;
 use std::time::Duration;
 
-use crate::Signal;
+use crate::{Alarm, Signal};
 
 /// Turns a panic into its message. The caller must stop using what the future was changing.
 pub async fn catch_panic<T>(future: impl Future<Output = T>) -> Result<T, String> {
@@ -47,6 +47,7 @@ impl Tasks {
     }
 
     /// The message of the first task that panicked.
+    #[inline]
     pub fn panic(&self) -> Option<String> {
         self.panic.borrow().clone()
     }
@@ -60,10 +61,49 @@ impl Tasks {
         !self.changed.until_or_after(duration, || self.stopping.get()).await
     }
 
-    /// Asks the tasks to end, and waits until they have.
-    pub async fn stop(&self) {
+    /// Waits for a condition that `signal` tells of. Returns false, early, if the task should end.
+    pub async fn until(&self, signal: &Signal, condition: impl FnMut() -> bool) -> bool {
+        let (mut stopped, mut met) = (pin!(self.changed.until(|| self.stopping.get())), pin!(signal.until(condition)));
+        poll_fn(|context| match stopped.as_mut().poll(context) {
+            Poll::Ready(()) => Poll::Ready(false),
+            Poll::Pending => met.as_mut().poll(context).map(|()| true),
+        })
+        .await
+    }
+
+    /// Like [`Tasks::until`], but it also returns, with true, after `limit`.
+    pub async fn until_or_after(&self, signal: &Signal, limit: Duration, condition: impl FnMut() -> bool) -> bool {
+        let (mut wait, mut timer) = (pin!(self.until(signal, condition)), pin!(crate::sleep(limit)));
+        poll_fn(|context| match wait.as_mut().poll(context) {
+            Poll::Pending => timer.as_mut().poll(context).map(|()| true),
+            ready => ready,
+        })
+        .await
+    }
+
+    /// Waits until the alarm is set, and clears it. Returns false, early, if the task should end.
+    pub async fn answer(&self, alarm: &Alarm) -> bool {
+        let goes_on = self.until(&alarm.rung, || alarm.is_set()).await;
+        alarm.clear();
+        goes_on
+    }
+
+    /// Like [`Tasks::answer`], but it also returns, with true, after `limit`.
+    pub async fn answer_or_after(&self, alarm: &Alarm, limit: Duration) -> bool {
+        let goes_on = self.until_or_after(&alarm.rung, limit, || alarm.is_set()).await;
+        alarm.clear();
+        goes_on
+    }
+
+    /// Asks the tasks to end.
+    pub fn begin_stop(&self) {
         self.stopping.set(true);
         self.changed.notify();
+    }
+
+    /// Asks the tasks to end, and waits until they have.
+    pub async fn stop(&self) {
+        self.begin_stop();
         self.changed.until(|| self.running.get() == 0).await;
     }
 }

@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use hotblock_block::{Access, Device, Effort, Error, ErrorKind, Op, Platform, RawDisk, Result};
+use hotblock_block::{Access, Device, Effort, Error, ErrorKind, Op, Pages, Platform, RawDisk, Result, SharedPages};
 
 use crate::shared_cache::lock;
 
@@ -138,6 +138,13 @@ struct Watched {
     health: Arc<Health>,
 }
 
+impl Watched {
+    async fn change(&self, write: Op<'_>) -> Result {
+        self.health.check()?;
+        self.health.answer(write).await.inspect_err(|error| self.health.note(error))
+    }
+}
+
 impl Device for Watched {
     fn size_bytes(&self) -> u64 {
         self.inner.size_bytes()
@@ -148,10 +155,15 @@ impl Device for Watched {
     }
 
     fn write<'a>(&'a self, offset: u64, from: &'a [u8]) -> Op<'a> {
-        Op::new(async move {
-            self.health.check()?;
-            self.health.answer(self.inner.write(offset, from)).await.inspect_err(|error| self.health.note(error))
-        })
+        Op::new(self.change(self.inner.write(offset, from)))
+    }
+
+    fn read_pages<'a>(&'a self, offset: u64, into: &'a mut Pages) -> Op<'a> {
+        Op::new(self.health.answer(self.inner.read_pages(offset, into)))
+    }
+
+    fn write_pages<'a>(&'a self, offset: u64, from: &'a [SharedPages]) -> Op<'a> {
+        Op::new(self.change(self.inner.write_pages(offset, from)))
     }
 
     fn flush(&self) -> Op<'_> {

@@ -4,7 +4,10 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use hotblock_block::{Device, Disk, Effort, ErrorKind, Op, RawDisk, Result, SECTOR_BYTES, split_at_multiples};
+use hotblock_block::{
+    Device, Disk, Effort, ErrorKind, Op, Pages, RawDisk, Result, SECTOR_BYTES, SharedPages, split_at_multiples,
+    total_bytes, write_each,
+};
 use hotblock_format::label::DISK_LABEL_BYTES;
 use hotblock_format::{DiskId, SharedRecord, SliceRecord};
 use hotblock_pool::{Found, Labelled};
@@ -81,13 +84,23 @@ impl Slice {
         Ok(())
     }
 
+    /// Only a request that spans extents is copied.
+    #[inline]
+    fn is_in_one_extent(&self, offset: u64, bytes: usize) -> bool {
+        offset % self.extent_bytes + bytes as u64 <= self.extent_bytes
+    }
+
+    #[inline]
+    fn place(&self, offset: u64) -> u64 {
+        let extent = u64::from(self.extents.borrow()[(offset / self.extent_bytes) as usize]);
+        DISK_LABEL_BYTES + extent * self.extent_bytes + offset % self.extent_bytes
+    }
+
     /// Where a range lies on the SSD: each piece's offset and length.
     #[inline]
     fn pieces(&self, offset: u64, bytes: u64) -> impl Iterator<Item = (u64, u64)> {
-        split_at_multiples(offset..offset + bytes, self.extent_bytes).map(|piece| {
-            let extent = u64::from(self.extents.borrow()[(piece.start / self.extent_bytes) as usize]);
-            (DISK_LABEL_BYTES + extent * self.extent_bytes + piece.start % self.extent_bytes, piece.end - piece.start)
-        })
+        split_at_multiples(offset..offset + bytes, self.extent_bytes)
+            .map(|piece| (self.place(piece.start), piece.end - piece.start))
     }
 }
 
@@ -116,6 +129,29 @@ impl Device for Slice {
                 self.ssd.write(at, from.split_off(..bytes as usize).expect("pieces fit the buffer"))
             }))
             .await
+        })
+    }
+
+    fn read_pages<'a>(&'a self, offset: u64, into: &'a mut Pages) -> Op<'a> {
+        if !self.is_in_one_extent(offset, into.len()) {
+            return self.read(offset, into);
+        }
+        Op::new(async move {
+            let _pass = self.requests.enter().await;
+            self.check(offset, into.len())?;
+            self.ssd.read_pages(self.place(offset), into).await
+        })
+    }
+
+    fn write_pages<'a>(&'a self, offset: u64, from: &'a [SharedPages]) -> Op<'a> {
+        let bytes = total_bytes(from);
+        if !self.is_in_one_extent(offset, bytes) {
+            return write_each(self, offset, from);
+        }
+        Op::new(async move {
+            let _pass = self.requests.enter().await;
+            self.check(offset, bytes)?;
+            self.ssd.write_pages(self.place(offset), from).await
         })
     }
 

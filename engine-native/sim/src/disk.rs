@@ -18,7 +18,7 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
 
-use hotblock_block::{Device, Effort, ErrorKind, MIB, Op, Result, split_at_multiples};
+use hotblock_block::{Device, Effort, ErrorKind, MIB, Op, Pages, Result, SharedPages, split_at_multiples};
 use hotblock_rt::Signal;
 
 use crate::world::Fate;
@@ -90,6 +90,7 @@ impl Faults {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Totals {
+    pub reads: u64,
     pub read_bytes: u64,
     pub write_bytes: u64,
     pub writes: u64,
@@ -103,6 +104,8 @@ pub struct SimDisk {
     pub faults: Cell<Faults>,
     /// Reads that touch this range fail, until all of it is written at once.
     pub unreadable: RefCell<Range<u64>>,
+    /// Reads that touch this range take so much longer.
+    pub slow: RefCell<(Range<u64>, Duration)>,
     pub zeroes_cheaply: Cell<bool>,
     pub ignores_discards: Cell<bool>,
     /// As a sparse file on a full file system: writes fail where nothing was written before.
@@ -129,6 +132,7 @@ impl SimDisk {
             latency: Cell::new(Duration::from_micros(200)),
             faults: Cell::default(),
             unreadable: RefCell::default(),
+            slow: RefCell::default(),
             zeroes_cheaply: Cell::new(false),
             ignores_discards: Cell::new(false),
             lacks_space: Cell::new(false),
@@ -321,8 +325,12 @@ impl Device for SimDisk {
     fn read<'a>(&'a self, offset: u64, into: &'a mut [u8]) -> Op<'a> {
         Op::new(async move {
             self.check(offset, into);
-            self.count(|totals| totals.read_bytes += into.len() as u64);
+            self.count(|totals| (totals.reads, totals.read_bytes) = (totals.reads + 1, totals.read_bytes + into.len() as u64));
             self.delay().await;
+            let (slow, delay) = self.slow.borrow().clone();
+            if hotblock_rt::overlap(&slow, &(offset..offset + into.len() as u64)) {
+                hotblock_rt::sleep(delay).await;
+            }
             let bad = hotblock_rt::overlap(&self.unreadable.borrow(), &(offset..offset + into.len() as u64));
             self.outcome(if bad { 1000 } else { self.faults.get().reads }).inspect_err(|_| into.fill(GARBAGE))?;
             self.visible.borrow().read(offset, into);
@@ -342,6 +350,24 @@ impl Device for SimDisk {
                 return Err(ErrorKind::NotEnoughSpace.because("no space is left"));
             }
             self.store(offset, from.to_vec()).await
+        })
+    }
+
+    /// As the kernel's, a read that is given up keeps its pages.
+    fn read_pages<'a>(&'a self, offset: u64, into: &'a mut Pages) -> Op<'a> {
+        Op::new(async move {
+            let mut pages = std::mem::take(into);
+            let result = self.read(offset, &mut pages).await;
+            *into = pages;
+            result
+        })
+    }
+
+    fn write_pages<'a>(&'a self, offset: u64, from: &'a [SharedPages]) -> Op<'a> {
+        Op::new(async move {
+            from.iter().for_each(|piece| self.check(offset, piece));
+            let bytes: Vec<&[u8]> = from.iter().map(|piece| &**piece).collect();
+            self.write(offset, &Pages::copy_of(&bytes.concat())).await
         })
     }
 

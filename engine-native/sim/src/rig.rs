@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
 
-use hotblock_block::{Buffer, Effort, ErrorKind, Result, SECTOR_BYTES, split_at_multiples};
+use hotblock_block::{Effort, ErrorKind, Pages, Result, SECTOR_BYTES, split_at_multiples};
 use hotblock_engine::{Engine, Request, VirtualDisk};
 use serde_json::{Value, json};
 use uuid::Uuid;
@@ -213,20 +213,26 @@ impl<'a> Host<'a> {
         result.inspect_err(|error| assert_ne!(error.kind, ErrorKind::Internal, "{error}"))
     }
 
-    pub async fn read(&self, range: Range<u64>) -> Result<Buffer> {
-        let (mut data, began) =
-            (Buffer::zeroed((range.end - range.start) as usize), self.model.borrow_mut().begin_read());
-        data.fill(0xee);
-        let result = self.serve(Request::Read { offset: range.start, into: &mut data }, false).await;
+    pub async fn read(&self, range: Range<u64>) -> Result<Pages> {
+        let began = self.model.borrow_mut().begin_read();
+        let (result, data) = loop {
+            let mut data = Pages::new((range.end - range.start) as usize);
+            data.fill(0xee);
+            let result = self.serve(Request::Read { offset: range.start, into: &mut data }, false).await;
+            if !data.is_lost() {
+                break (result, data);
+            }
+            assert!(result.is_err(), "a read has succeeded without its pages");
+        };
         self.model.borrow_mut().end_read(sectors(&range).start, result.is_ok().then_some(&data), began);
         result.map(|()| data)
     }
 
     pub async fn write(&self, range: Range<u64>, durable: bool) -> Result {
         let version = self.model.borrow_mut().begin_write(sectors(&range), false);
-        let mut data = Buffer::zeroed((range.end - range.start) as usize);
+        let mut data = Pages::new((range.end - range.start) as usize);
         sectors(&range).zip(data.chunks_mut(SECTOR)).for_each(|(sector, into)| content(sector, version, into));
-        let result = self.serve(Request::Write { offset: range.start, from: &data }, durable).await;
+        let result = self.serve(Request::Write { offset: range.start, from: data.share() }, durable).await;
         self.end(&range, version, result.is_ok(), durable);
         result
     }

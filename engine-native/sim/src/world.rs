@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::rc::{Rc, Weak};
 use std::time::Duration;
 
-use hotblock_block::{Access, Device, Effort, ErrorKind, Image, ImageName, Op, Paced, Platform, RawDisk, Result};
+use hotblock_block::{Access, Device, Effort, ErrorKind, Image, ImageName, Op, Paced, Pages, Platform, RawDisk, Result, SharedPages};
 use hotblock_rt::Pooled;
 
 use crate::ceph::Cluster;
@@ -171,6 +171,15 @@ impl Device for Handle {
     fn write<'a>(&'a self, offset: u64, from: &'a [u8]) -> Op<'a> {
         assert!(self.claims, "a write to a disk that is open only for a look");
         self.disk.write(offset, from)
+    }
+
+    fn read_pages<'a>(&'a self, offset: u64, into: &'a mut Pages) -> Op<'a> {
+        self.disk.read_pages(offset, into)
+    }
+
+    fn write_pages<'a>(&'a self, offset: u64, from: &'a [SharedPages]) -> Op<'a> {
+        assert!(self.claims, "a write to a disk that is open only for a look");
+        self.disk.write_pages(offset, from)
     }
 
     fn flush(&self) -> Op<'_> {

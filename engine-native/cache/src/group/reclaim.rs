@@ -1,5 +1,5 @@
 //! Holds released slots back until every read that began before their release has ended,
-//! and those that the journal points to until a commit has ended that began after their release.
+//! and those that a journal or the write log points to until a commit has ended that began after their release.
 //!
 //! Reads are counted by era, not by slot, so a hit costs two additions.
 
@@ -12,7 +12,7 @@ struct Era {
 }
 
 #[derive(Default)]
-pub(crate) struct Reclaim {
+pub(super) struct Reclaim {
     past: VecDeque<Era>,
     present: Era,
     present_number: u64,
@@ -45,7 +45,7 @@ impl Reclaim {
     }
 
     pub fn begin_commit(&mut self) {
-        self.committing.extend(std::mem::take(&mut self.logged));
+        self.committing.append(&mut self.logged);
     }
 
     pub fn end_commit(&mut self) {
@@ -54,6 +54,9 @@ impl Reclaim {
 
     /// Hands over the slots that nobody can be reading.
     pub fn collect(&mut self, mut free: impl FnMut(u32)) {
+        if self.past.is_empty() && self.present.readers == 0 {
+            return self.present.released.drain(..).for_each(free);
+        }
         if !self.present.released.is_empty() {
             self.past.push_back(std::mem::take(&mut self.present));
             self.present_number += 1;

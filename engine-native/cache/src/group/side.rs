@@ -6,6 +6,8 @@ use hotblock_block::Result;
 use hotblock_format::DiskId;
 use hotblock_pool::Labelled;
 
+use crate::SsdHealth;
+
 /// An SSD that a cache has, or is to have.
 #[derive(Clone)]
 pub struct Ssd {
@@ -26,10 +28,10 @@ impl Ssd {
     }
 }
 
-pub(crate) struct Side {
+pub(super) struct Side {
     /// Once out, it stays out; the disk can only join again, empty.
     pub ssd: Ssd,
-    /// It is given the journal, but does not have all of it yet.
+    /// It is given the journals, but does not have all of them yet.
     pub is_joining: bool,
     pub error_count: u64,
     pub bad_reads_in_a_row: u32,
@@ -38,6 +40,15 @@ pub(crate) struct Side {
 impl Side {
     pub fn new(ssd: Ssd, is_joining: bool) -> Self {
         Self { ssd, is_joining, error_count: 0, bad_reads_in_a_row: 0 }
+    }
+
+    pub fn health(&self) -> SsdHealth {
+        SsdHealth {
+            id: self.ssd.id,
+            error: self.ssd.disk.clone().err(),
+            error_count: self.error_count,
+            activity: self.ssd.disk.as_ref().map(|ssd| ssd.disk.activity()).unwrap_or_default(),
+        }
     }
 
     pub fn is_trusted(&self) -> bool {

@@ -1,0 +1,148 @@
+//! Refills a group's reserve of empty segments, when long runs have used it up.
+//!
+//! In a group that is nearly full, the coldest segments are evicted whole. In one that has room, but in holes, the
+//! sparsest are moved into the others' holes. Segments with dirty data are left to the cleaner, and what is pinned is
+//! always moved. No map leads from a slot to its entry, since that would cost 5 bytes of RAM a slot. So a round looks at
+//! every entry, and empties up to a 64th of the segments to make that worth while.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use hotblock_policy::{BlockId, Entry, Policy, State};
+use hotblock_rt::{join_all, next_turn};
+
+use crate::committer::Committer;
+use crate::context::Context;
+use crate::fill::{Filler, Move};
+use crate::group::{Calls, Group, Need, Reading, SEGMENT};
+use crate::index::{BLOCKS_VISITED_A_TURN, Index};
+use crate::read::follows;
+
+/// A group is nearly full if less than one slot in this many is free.
+const NEARLY_FULL_ODDS: u32 = 8;
+const SEGMENTS_A_TURN: u32 = 1 << 16;
+const MOVES_AT_ONCE: usize = 32;
+const SHORT_REST: Duration = Duration::from_millis(2);
+const REST_IN_VAIN: Duration = Duration::from_millis(500);
+
+pub(crate) struct Compactor {
+    context: Rc<Context>,
+    index: Rc<Index>,
+    committer: Rc<Committer>,
+    filler: Rc<Filler>,
+    calls: Rc<Calls>,
+}
+
+impl Compactor {
+    pub fn new(context: &Rc<Context>, index: &Rc<Index>, committer: &Rc<Committer>, filler: &Rc<Filler>, calls: &Rc<Calls>) -> Self {
+        Self {
+            context: Rc::clone(context),
+            index: Rc::clone(index),
+            committer: Rc::clone(committer),
+            filler: Rc::clone(filler),
+            calls: Rc::clone(calls),
+        }
+    }
+
+    pub async fn run(self) {
+        let tasks = &self.context.tasks;
+        while tasks.answer(&self.calls.compaction).await && self.context.is_running() {
+            let mut has_gained = false;
+            for group in self.index.all_groups().iter().filter(|group| !group.is_out()) {
+                if let Some((need, lacking)) = group.space.take_shortage() {
+                    has_gained |= lacking == 0 || self.compact(group, need, lacking).await;
+                }
+            }
+            tasks.pause(if has_gained { SHORT_REST } else { REST_IN_VAIN }).await;
+        }
+    }
+
+    /// Returns whether it has emptied any segment.
+    async fn compact(&self, group: &Rc<Group>, need: Need, wanted: u32) -> bool {
+        let (capacity, used) = (u64::from(group.capacity.get()), self.index.policy().used(group.number));
+        let evicts = capacity.saturating_sub(used) < capacity / u64::from(NEARLY_FULL_ODDS);
+        let doomed = self.doom_cheapest(group, evicts, need, wanted).await;
+        if doomed.is_empty() {
+            return false;
+        }
+        let mut next = 0;
+        while next < self.index.policy().known_blocks() && self.context.goes_on() && !group.is_out() {
+            let mut moves = Vec::new();
+            self.index.edit(|policy| {
+                for position in next..next + BLOCKS_VISITED_A_TURN {
+                    if let Some(block) = policy.block_at(position, group.number) {
+                        Self::clear(policy, group, block, evicts, &mut moves);
+                    }
+                }
+            });
+            next += BLOCKS_VISITED_A_TURN;
+            self.carry_out(moves).await;
+            next_turn().await;
+        }
+        if group.space.waits_for_commit() {
+            // After a failure the segments only stay as they are.
+            let _ = self.committer.commit().await;
+        }
+        self.context.tasks.pause(SHORT_REST).await;
+        group.space.collect();
+        let kept = doomed.iter().filter(|segment| group.space.doomed()(**segment * SEGMENT)).count();
+        doomed.iter().for_each(|segment| group.space.doom(*segment, false));
+        kept < doomed.len()
+    }
+
+    async fn doom_cheapest(&self, group: &Group, evicts: bool, need: Need, wanted: u32) -> Vec<u32> {
+        let mut cheapest = std::collections::BinaryHeap::new();
+        for segment in 0..group.space.segments() {
+            if let Some(cost) = group.space.cost_of_emptying(segment, evicts, need) {
+                if cheapest.len() < wanted as usize {
+                    cheapest.push((cost, segment));
+                } else if let Some(mut dearest) = cheapest.peek_mut().filter(|dearest| cost < dearest.0) {
+                    *dearest = (cost, segment);
+                }
+            }
+            if (segment + 1).is_multiple_of(SEGMENTS_A_TURN) {
+                next_turn().await;
+            }
+        }
+        let still = |segment: &u32| group.space.cost_of_emptying(*segment, evicts, need).is_some();
+        let doomed: Vec<u32> = cheapest.into_iter().map(|(_, segment)| segment).filter(still).collect();
+        doomed.iter().for_each(|segment| group.space.doom(*segment, true));
+        doomed
+    }
+
+    /// Evicts the block's clean entries in doomed segments, or adds them to `moves`.
+    fn clear(policy: &mut Policy, group: &Rc<Group>, block: BlockId, evicts: bool, moves: &mut Vec<Move>) {
+        let doomed = group.space.doomed();
+        let must_go = |entry: &Entry| entry.state() == State::Clean && doomed(entry.place());
+        let (count, block_number) = (policy.all_entries(block).iter().filter(|it| must_go(it)).count(), policy.number(block));
+        if count == 0 {
+            return;
+        }
+        if evicts && !policy.is_pinned(block_number) {
+            policy.release(block, 0..policy.sub_blocks_a_block(), |entry| must_go(&entry));
+            return policy.note_cleared(group.number, count as u64);
+        }
+        let runs = policy.all_entries(block).chunk_by(|a, b| follows(a, b) && must_go(a) == must_go(b));
+        moves.extend(runs.filter(|run| must_go(&run[0])).map(|run| Move {
+            reading: Reading::begin(Rc::clone(group)),
+            block_number,
+            entries: run.to_vec(),
+        }));
+    }
+
+    async fn carry_out(&self, mut moves: Vec<Move>) {
+        // Whatever has to wait is left for another round: a reading must be short, since it holds slots back.
+        while !moves.is_empty() && !self.filler.is_busy() {
+            let some = moves.split_off(moves.len().saturating_sub(MOVES_AT_ONCE));
+            join_all(some.into_iter().map(async |wanted| {
+                let (first, bytes) = (wanted.entries[0], wanted.entries.len() as u64 * self.context.geometry.sub_block_bytes);
+                if let Ok(data) = wanted.reading.group.read_new(first.sides(), first.place(), 0, bytes as usize).await {
+                    self.filler.carry_out(&wanted, || data.share());
+                }
+            }))
+            .await;
+        }
+        drop(moves);
+        while self.filler.is_busy() && self.context.tasks.pause(SHORT_REST).await {}
+    }
+}

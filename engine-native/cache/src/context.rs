@@ -1,0 +1,149 @@
+//! What all parts of a cache know: whose it is, its settings, and whether it runs.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::time::Duration;
+
+use hotblock_block::{Device, Error, ErrorKind, Op, Platform, Result};
+use hotblock_format::{CacheId, CacheOwner, CacheRecord, CacheSettings, Geometry, GroupId, StateCopy};
+use hotblock_rt::{Signal, Tasks};
+
+use crate::Counters;
+
+/// The virtual disk's label, which says what cache it has.
+pub trait Anchor {
+    /// Durably replaces the record.
+    fn save(&self, record: Option<CacheRecord>) -> Op<'_>;
+
+    /// What the SSDs' labels keep of it, in case it is lost.
+    fn copy(&self) -> Option<StateCopy> {
+        None
+    }
+
+    /// Whether it can fail while the hard disks work. It then hears of dirty data first, so that a write can still
+    /// pass the cache by.
+    fn is_apart(&self) -> bool {
+        false
+    }
+}
+
+/// What a virtual disk gives each of its caches.
+#[derive(Clone)]
+pub struct Setting {
+    pub owner: CacheOwner,
+    /// Whether nothing else ever writes to the hard disks.
+    pub is_exclusive: bool,
+    pub backing: Rc<dyn Device>,
+    pub anchor: Rc<dyn Anchor>,
+    pub platform: Rc<dyn Platform>,
+    pub counters: Counters,
+}
+
+/// Why a cache has stopped serving.
+struct Loss {
+    error: Error,
+    groups: Vec<GroupId>,
+}
+
+pub(crate) struct Context {
+    pub id: CacheId,
+    pub geometry: Geometry,
+    pub setting: Setting,
+    pub tasks: Rc<Tasks>,
+    settings: Cell<CacheSettings>,
+    loss: RefCell<Option<Loss>>,
+    is_loading: Cell<bool>,
+    is_closing: Cell<bool>,
+    changed: Signal,
+}
+
+impl Context {
+    pub fn new(id: CacheId, settings: CacheSettings, setting: Setting, is_loading: bool) -> Result<Self> {
+        let (tasks, loss, is_closing, changed) = Default::default();
+        let (geometry, settings, is_loading) = (settings.geometry()?, Cell::new(settings), Cell::new(is_loading));
+        Ok(Self { id, geometry, setting, tasks, settings, loss, is_loading, is_closing, changed })
+    }
+
+    #[inline]
+    pub fn settings(&self) -> CacheSettings {
+        self.settings.get()
+    }
+
+    /// They have the same geometry.
+    pub fn set_settings(&self, settings: CacheSettings) {
+        self.settings.set(settings);
+    }
+
+    pub fn disk_bytes(&self) -> u64 {
+        self.setting.backing.size_bytes()
+    }
+
+    /// Whether clean entries are kept over a restart.
+    #[inline]
+    pub fn is_persistent(&self) -> bool {
+        self.setting.is_exclusive
+    }
+
+    /// Fails for good once dirty data is out of reach, or after a panic. Nothing more is committed then.
+    #[inline]
+    pub fn check_running(&self) -> Result {
+        if let Some(loss) = &*self.loss.borrow() {
+            return Err(loss.error.clone());
+        }
+        self.tasks.panic().map_or(Ok(()), |panic| Err(ErrorKind::panicked(&panic)))
+    }
+
+    #[inline]
+    pub fn is_running(&self) -> bool {
+        self.check_running().is_ok()
+    }
+
+    /// Whether background work should go on.
+    pub fn goes_on(&self) -> bool {
+        self.is_running() && !self.tasks.stopping()
+    }
+
+    /// Stops the cache. The first reason stays.
+    pub fn halt(&self, error: Error, lost: Option<GroupId>) {
+        self.loss.borrow_mut().get_or_insert(Loss { error, groups: Vec::new() }).groups.extend(lost);
+        self.changed.notify();
+    }
+
+    /// The groups whose dirty data is out of reach, if it has been halted.
+    pub fn lost_groups(&self) -> Option<Vec<GroupId>> {
+        self.loss.borrow().as_ref().map(|loss| loss.groups.clone())
+    }
+
+    pub fn forget_lost_groups(&self) {
+        self.loss.borrow_mut().iter_mut().for_each(|loss| loss.groups.clear());
+    }
+
+    /// Until the clean index is loaded, nobody knows which slots are free, and the clean journals cannot be changed.
+    /// So no slot is taken or trimmed, nothing is written back, and no mark is cleared.
+    #[inline]
+    pub fn is_loading(&self) -> bool {
+        self.is_loading.get()
+    }
+
+    pub fn end_loading(&self) {
+        self.is_loading.set(false);
+        self.changed.notify();
+    }
+
+    pub fn is_closing(&self) -> bool {
+        self.is_closing.get()
+    }
+
+    pub fn begin_closing(&self) {
+        self.is_closing.set(true);
+        self.changed.notify();
+    }
+
+    /// Fails if the cache stops or closes first.
+    pub async fn await_loaded(&self) -> Result {
+        let has_ended = || !self.is_loading() || self.is_closing() || !self.goes_on();
+        while !self.changed.until_or_after(Duration::from_secs(1), has_ended).await {}
+        self.check_running()?;
+        if self.is_loading() { Err(ErrorKind::Cancelled.because("the cache is closing")) } else { Ok(()) }
+    }
+}
