@@ -6,8 +6,8 @@ use std::rc::Rc;
 use hotblock_rt::{RangeGuard, RangeLock};
 
 use crate::{
-    Device, Effort, Op, Pages, RawDisk, SECTOR_BYTES, SharedPages, align_down, align_out, total_bytes,
-    write_each, write_zeros,
+    Device, Effort, Op, Pages, RawDisk, SECTOR_BYTES, SharedPages, align_down, align_out, total_bytes, write_each,
+    write_zeros,
 };
 
 pub(crate) struct Aligned {

@@ -8,8 +8,6 @@ pub enum Barrier {
     PoolData,
     /// One copy of the chunk map is durable before the other is touched.
     ChunkMap,
-    /// What the hard disks took earlier is durable before a cache vouches for it.
-    CacheStart,
     /// Slots are durable before the journal points to them.
     SlotData,
     /// The journal is durable before a commit counts.

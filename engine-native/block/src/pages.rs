@@ -70,7 +70,9 @@ impl Spares {
     fn keep(&self, memory: &Rc<Memory>) {
         match &memory.own {
             None if self.loans.borrow().len() < MOST_SPARE_LOANS => self.loans.borrow_mut().push(Rc::clone(memory)),
-            Some(own) if own.bytes <= LONGEST_RECYCLED_BYTES && self.own_bytes.get() + own.bytes <= MOST_SPARE_BYTES => {
+            Some(own)
+                if own.bytes <= LONGEST_RECYCLED_BYTES && self.own_bytes.get() + own.bytes <= MOST_SPARE_BYTES =>
+            {
                 self.own_bytes.update(|total| total + own.bytes);
                 self.own.borrow_mut()[class(own.bytes)].push(Rc::clone(memory));
             }

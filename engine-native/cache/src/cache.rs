@@ -285,7 +285,8 @@ impl Device for Cache {
     /// Dirty data may lie over a hole of the hard disks.
     fn stretch(&self, range: Range<u64>) -> Stretch {
         let (below, policy) = (self.context.setting.backing.stretch(range.clone()), self.index.policy());
-        let (hole, geometry) = (range.start..range.start + if below.is_hole { below.bytes } else { 0 }, self.geometry());
+        let (hole, geometry) =
+            (range.start..range.start + if below.is_hole { below.bytes } else { 0 }, self.geometry());
         let first_dirty = split_at_multiples(hole, geometry.block_bytes).find_map(|piece| {
             let entry = self.index.entries_in(&policy, &piece).iter().find(|entry| entry.is_dirty())?;
             Some(geometry.offset_of(geometry.block_number(piece.start), entry.index()))

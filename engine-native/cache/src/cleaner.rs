@@ -61,8 +61,13 @@ impl Cleaner {
     }
 
     pub async fn run(self: Rc<Self>) {
-        while self.context.tasks.answer(&self.pace.has_dirty).await {
-            while self.index.policy().all_dirty() > 0 && self.context.goes_on() && !self.context.is_loading() {
+        let context = &self.context;
+        while context.tasks.answer(&self.pace.has_dirty).await {
+            while self.index.policy().all_dirty() > 0
+                && context.goes_on()
+                && !context.is_loading()
+                && !context.is_closing()
+            {
                 self.step().await;
             }
             self.pace.set_trouble(None);
@@ -79,7 +84,8 @@ impl Cleaner {
     /// Returns whether the range touches anything dirty.
     pub fn call_off(&self, range: &Range<u64>) -> bool {
         let geometry = &self.context.geometry;
-        let (mut numbers, mut any) = (range.start / geometry.block_bytes..range.end.div_ceil(geometry.block_bytes), false);
+        let (mut numbers, mut any) =
+            (range.start / geometry.block_bytes..range.end.div_ceil(geometry.block_bytes), false);
         self.index.edit(|policy| {
             while let Some((block, _)) = policy.first_dirty(numbers.clone(), Duration::ZERO) {
                 let start = geometry.offset_of(policy.number(block), 0);

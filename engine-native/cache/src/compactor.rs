@@ -34,7 +34,13 @@ pub(crate) struct Compactor {
 }
 
 impl Compactor {
-    pub fn new(context: &Rc<Context>, index: &Rc<Index>, committer: &Rc<Committer>, filler: &Rc<Filler>, calls: &Rc<Calls>) -> Self {
+    pub fn new(
+        context: &Rc<Context>,
+        index: &Rc<Index>,
+        committer: &Rc<Committer>,
+        filler: &Rc<Filler>,
+        calls: &Rc<Calls>,
+    ) -> Self {
         Self {
             context: Rc::clone(context),
             index: Rc::clone(index),
@@ -114,7 +120,8 @@ impl Compactor {
     fn clear(policy: &mut Policy, group: &Rc<Group>, block: BlockId, evicts: bool, moves: &mut Vec<Move>) {
         let doomed = group.space.doomed();
         let must_go = |entry: &Entry| entry.state() == State::Clean && doomed(entry.place());
-        let (count, block_number) = (policy.all_entries(block).iter().filter(|it| must_go(it)).count(), policy.number(block));
+        let (count, block_number) =
+            (policy.all_entries(block).iter().filter(|it| must_go(it)).count(), policy.number(block));
         if count == 0 {
             return;
         }
@@ -135,7 +142,8 @@ impl Compactor {
         while !moves.is_empty() && !self.filler.is_busy() {
             let some = moves.split_off(moves.len().saturating_sub(MOVES_AT_ONCE));
             join_all(some.into_iter().map(async |wanted| {
-                let (first, bytes) = (wanted.entries[0], wanted.entries.len() as u64 * self.context.geometry.sub_block_bytes);
+                let (first, bytes) =
+                    (wanted.entries[0], wanted.entries.len() as u64 * self.context.geometry.sub_block_bytes);
                 if let Ok(data) = wanted.reading.group.read_new(first.sides(), first.place(), 0, bytes as usize).await {
                     self.filler.carry_out(&wanted, || data.share());
                 }

@@ -24,7 +24,8 @@ impl Damage {
     }
 
     pub fn error() -> Error {
-        ErrorKind::DirtyDataUnreachable.because("some dirty data is damaged on the SSDs; overwrite it, or accept its loss")
+        ErrorKind::DirtyDataUnreachable
+            .because("some dirty data is damaged on the SSDs; overwrite it, or accept its loss")
     }
 
     pub fn note(&self, offset: u64, slot: u32) {
@@ -68,6 +69,9 @@ impl Damage {
 
     fn is_dirty_in(&self, offset: u64, slot: u32) -> bool {
         let policy = self.index.policy();
-        self.index.entries_in(&policy, &(offset..offset + 1)).iter().any(|entry| entry.is_dirty() && entry.place() == slot)
+        self.index
+            .entries_in(&policy, &(offset..offset + 1))
+            .iter()
+            .any(|entry| entry.is_dirty() && entry.place() == slot)
     }
 }

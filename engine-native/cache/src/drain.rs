@@ -46,7 +46,7 @@ impl Drain {
 
     pub fn cancel(&self) {
         self.cancellations.update(|count| count + 1);
-        self.pace.wake();
+        self.pace.progressed.notify();
     }
 
     /// Tells whether work that begins now has been called off since, or the cache is closing.

@@ -98,7 +98,12 @@ pub(crate) struct Filler {
 }
 
 impl Filler {
-    pub fn new(context: &Rc<Context>, index: &Rc<Index>, committer: &Rc<Committer>, hard_disks: &Rc<HardDisks>) -> Self {
+    pub fn new(
+        context: &Rc<Context>,
+        index: &Rc<Index>,
+        committer: &Rc<Committer>,
+        hard_disks: &Rc<HardDisks>,
+    ) -> Self {
         let (fills, queues, populating_bytes, waiting_fetches) = Default::default();
         Self {
             context: Rc::clone(context),
@@ -157,9 +162,11 @@ impl Filler {
     pub fn carry_out(self: &Rc<Self>, wanted: &Move, data: impl FnOnce() -> SharedPages) {
         let indexes = wanted.entries[0].index()..wanted.entries[0].index() + wanted.entries.len() as u16;
         let fill = self.index.edit(|policy| {
-            let block = policy.find(wanted.block_number).filter(|it| policy.group(*it) == wanted.reading.group.number)?;
+            let block =
+                policy.find(wanted.block_number).filter(|it| policy.group(*it) == wanted.reading.group.number)?;
             let essence = |entry: &Entry| (entry.index(), entry.state(), entry.place());
-            let is_same = policy.entries(block, indexes.clone()).iter().map(essence).eq(wanted.entries.iter().map(essence));
+            let is_same =
+                policy.entries(block, indexes.clone()).iter().map(essence).eq(wanted.entries.iter().map(essence));
             (is_same && self.index.is_current(&wanted.reading.group)).then(|| {
                 policy.refill(block, indexes.clone(), self.next_number());
                 self.begin(policy, block, indexes, Need::Tidiness)

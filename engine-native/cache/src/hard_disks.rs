@@ -55,7 +55,8 @@ impl HardDisks {
     pub fn new(context: &Rc<Context>) -> Self {
         let (turns, passed_by, ahead, waiting_prefetches, hosts, host_left, idle_from) = Default::default();
         let (context, prefetches) = (Rc::clone(context), Semaphore::new(PREFETCHES_AT_ONCE));
-        let this = Self { context, turns, passed_by, ahead, prefetches, waiting_prefetches, hosts, host_left, idle_from };
+        let this =
+            Self { context, turns, passed_by, ahead, prefetches, waiting_prefetches, hosts, host_left, idle_from };
         // Hosts may have written before there was a cache.
         this.note_passed_by();
         this
@@ -109,7 +110,8 @@ impl HardDisks {
                 self.context.tasks.spawn(async move {
                     let _turn = this.prefetches.acquire().await;
                     let is_needless = || {
-                        this.context.tasks.stopping() || wanted.upgrade().is_none_or(|prefetch| prefetch.arrival.has_begun())
+                        this.context.tasks.stopping()
+                            || wanted.upgrade().is_none_or(|prefetch| prefetch.arrival.has_begun())
                     };
                     this.give_way(is_needless).await;
                     this.waiting_prefetches.update(|waiting| waiting - 1);

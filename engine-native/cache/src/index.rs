@@ -89,7 +89,9 @@ impl Index {
     #[inline]
     pub fn entries_in<'a>(&self, policy: &'a Policy, piece: &Range<u64>) -> &'a [Entry] {
         let geometry = &self.context.geometry;
-        policy.find(geometry.block_number(piece.start)).map_or(&[], |block| policy.entries(block, geometry.indexes(piece)))
+        policy
+            .find(geometry.block_number(piece.start))
+            .map_or(&[], |block| policy.entries(block, geometry.indexes(piece)))
     }
 
     /// Has the dirty entries of a range recorded soon.
@@ -126,7 +128,12 @@ impl Index {
     }
 
     /// Visits each of the group's blocks, a few to a turn, for as long as it `goes_on`.
-    pub async fn visit_blocks(&self, group: &Group, goes_on: impl Fn() -> bool, mut visit: impl FnMut(&mut Policy, BlockId)) {
+    pub async fn visit_blocks(
+        &self,
+        group: &Group,
+        goes_on: impl Fn() -> bool,
+        mut visit: impl FnMut(&mut Policy, BlockId),
+    ) {
         let mut next = 0;
         while next < self.policy().known_blocks() && goes_on() {
             self.edit(|policy| {

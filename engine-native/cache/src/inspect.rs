@@ -8,11 +8,11 @@ use hotblock_policy::Policy;
 use hotblock_pool::Labelled;
 use hotblock_rt::next_turn;
 
+use crate::Ssd;
 use crate::adoption::adopt;
 use crate::group::{Blueprint, Group};
 use crate::index::BLOCKS_VISITED_A_TURN;
 use crate::journal::{Replay, Staging};
-use crate::Ssd;
 
 pub struct JournalSummary {
     /// What the journals take, and the room that they have.

@@ -88,7 +88,15 @@ impl Intake {
     pub fn new(context: &Rc<Context>, index: &Rc<Index>, recorder: &Rc<Recorder>, committer: &Rc<Committer>) -> Self {
         let (queues, replies, spare_batches) = Default::default();
         let (context, index) = (Rc::clone(context), Rc::clone(index));
-        Self { context, index, recorder: Rc::clone(recorder), committer: Rc::clone(committer), queues, replies, spare_batches }
+        Self {
+            context,
+            index,
+            recorder: Rc::clone(recorder),
+            committer: Rc::clone(committer),
+            queues,
+            replies,
+            spare_batches,
+        }
     }
 
     /// Makes the write's sub-blocks dirty. Returns false, having changed no entry, if it cannot. A durable one still needs
@@ -113,7 +121,8 @@ impl Intake {
     }
 
     async fn work(self: &Rc<Self>, group: &Rc<Group>) {
-        let (queue, mut batch) = (&self.queues[group.number], self.spare_batches.borrow_mut().pop().unwrap_or_default());
+        let (queue, mut batch) =
+            (&self.queues[group.number], self.spare_batches.borrow_mut().pop().unwrap_or_default());
         loop {
             let has_room = queue.waiting.borrow().is_empty() || self.wait_for_room(group, queue).await;
             let (count, _) = self.next_batch(queue);
@@ -136,7 +145,8 @@ impl Intake {
     fn next_batch(&self, queue: &Queue) -> (usize, usize) {
         let (unit, mut count, mut slots) = (self.context.geometry.sub_block_bytes, 0, 0);
         for (write, _) in queue.waiting.borrow().iter() {
-            let record_bytes = (count + 1) * records::HEADER_BYTES + (slots + write.indexes.len()) * records::entry_bytes(unit);
+            let record_bytes =
+                (count + 1) * records::HEADER_BYTES + (slots + write.indexes.len()) * records::entry_bytes(unit);
             if record_bytes > BODY_BYTES || slots * unit as usize >= BATCH_BYTES {
                 break;
             }

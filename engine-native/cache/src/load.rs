@@ -17,7 +17,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use hotblock_block::{Barrier, ErrorKind, Result};
+use hotblock_block::{ErrorKind, Result};
 use hotblock_format::records::Checkpoint;
 use hotblock_format::{CacheRecord, DirtyMap, DiskId, GroupRecord, Marks};
 use hotblock_policy::UsageReader;
@@ -76,7 +76,10 @@ fn called_off() -> hotblock_block::Error {
 /// What is left to do for a group whose dirty entries are loaded.
 enum Rest {
     Nothing,
-    CleanIndex { marks: Marks, checkpoint: Checkpoint },
+    CleanIndex {
+        marks: Marks,
+        checkpoint: Checkpoint,
+    },
     /// It has been given the first copy of a new dirty journal.
     Migration,
 }
@@ -117,7 +120,7 @@ impl Cache {
     }
 
     /// From 0 to 1 while the clean index loads.
-    pub fn warming_up(&self) -> Option<f64> {
+    pub fn loading_progress(&self) -> Option<f64> {
         (self.context.is_loading() && self.context.is_running()).then(|| self.clean_progress.get())
     }
 
@@ -129,7 +132,8 @@ impl Cache {
         progress: &Progress,
     ) -> Result<Vec<(Rc<Group>, Rest)>> {
         let mut groups = Vec::new();
-        for (number, (saved, Admitted { ssds, has_unrecorded_dirty })) in record.groups.iter().zip(admitted).enumerate() {
+        for (number, (saved, Admitted { ssds, has_unrecorded_dirty })) in record.groups.iter().zip(admitted).enumerate()
+        {
             let dirty_map = if has_unrecorded_dirty { DirtyMap::full(self.context.disk_bytes()) } else { saved.dirty };
             let blueprint = self.blueprint(number, saved.ssd_bytes, saved.capacity, ssds);
             groups.push((Group::new(Blueprint { id: saved.id, dirty_map, ..blueprint })?, Rest::Nothing));
@@ -153,9 +157,13 @@ impl Cache {
                     Err(_) => {}
                 }
                 self.index
-                    .visit_blocks(&group, || true, |policy, block| {
-                        policy.restore(group.number, policy.number(block), 0..policy.sub_blocks_a_block(), &[]);
-                    })
+                    .visit_blocks(
+                        &group,
+                        || true,
+                        |policy, block| {
+                            policy.restore(group.number, policy.number(block), 0..policy.sub_blocks_a_block(), &[]);
+                        },
+                    )
                     .await;
             }
             if !group.is_out() && !may_be_dirty {
@@ -246,7 +254,7 @@ impl Cache {
     /// Makes durable what the load has decided, before anything relies on it.
     async fn resume(&self, groups: &[(Rc<Group>, Rest)]) -> Result {
         // A killed process may have left writes in the hard disks' own caches.
-        Barrier::CacheStart.wait(self.context.setting.backing.flush()).await?;
+        self.hard_disks.flush().await?;
         self.recorder.tidy();
         // The label may have been read from a copy that is alone, so it is written again in any case.
         self.recorder.note_change();

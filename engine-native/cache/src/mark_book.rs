@@ -122,7 +122,8 @@ impl MarkBook {
     /// Keeps clean entries that are yet to be loaded out of a range.
     pub fn shadow(&self, range: &Range<u64>) {
         let (state, geometry) = (&mut *self.state.borrow_mut(), &self.geometry);
-        if state.shadows.len() >= MOST_SHADOWS || range.end - range.start > MOST_BLOCKS_A_SHADOW * geometry.block_bytes {
+        if state.shadows.len() >= MOST_SHADOWS || range.end - range.start > MOST_BLOCKS_A_SHADOW * geometry.block_bytes
+        {
             state.wide_shadows.insert(range);
             return;
         }

@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use hotblock_block::{Barrier, ErrorKind, Result};
+use hotblock_block::{ErrorKind, Result};
 use hotblock_format::{CacheRecord, CacheSettings, DirtyMap, DiskId, GroupId, GroupRecord, Mode, Role, SideRecord};
 use hotblock_policy::Policy;
 use hotblock_rt::{join_all, try_all};
@@ -43,7 +43,8 @@ impl Cache {
         if !takes_away && !adds && settings == self.settings() {
             return self.recorder.save().await;
         }
-        let _hold = if takes_away || settings.mode == Mode::WriteThrough { Some(self.drain.run().await?) } else { None };
+        let _hold =
+            if takes_away || settings.mode == Mode::WriteThrough { Some(self.drain.run().await?) } else { None };
 
         let take_away = async || {
             join_all(leaving.iter().map(|group| self.remove_group(group))).await;
@@ -155,7 +156,8 @@ impl Cache {
         let label = self.recorder.label(CacheRecord { settings, ..self.recorder.record_of(records) });
         try_all(newcomers.iter().flat_map(|ssd| &ssd.disk).map(|disk| disk.write(label.clone()))).await?;
         if !self.is_recorded() {
-            Barrier::CacheStart.wait(self.context.setting.backing.flush()).await?;
+            // The cache must not vouch for what the hard disks may yet lose.
+            self.hard_disks.flush().await?;
         }
         for group in fresh.iter().filter(|group| !group.is_out()) {
             let trusted = group.trusted();

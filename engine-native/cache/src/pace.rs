@@ -287,7 +287,8 @@ impl Pace {
         let policy = self.index.policy();
         let dirty = policy.dirty(group.number) + self.reserved[group.number].get() + more;
         let journal_bytes = (group.layout.dirty_journal().pages * BODY_BYTES as u64) as f64 * MOST_OF_THE_JOURNAL;
-        let of_journal = Census::dirty_bytes(&policy, group.number, group.layout.sub_block_bytes) as f64 / journal_bytes;
+        let of_journal =
+            Census::dirty_bytes(&policy, group.number, group.layout.sub_block_bytes) as f64 / journal_bytes;
         let limit = self.dirty_limit(group);
         let of_limit = if limit == 0 { 2.0 * dirty as f64 } else { dirty as f64 / limit as f64 };
         of_limit.max(policy.dirty_share_of_blocks()).max(of_journal)

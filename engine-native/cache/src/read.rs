@@ -135,10 +135,13 @@ impl Reader {
         if self.context.is_loading() || self.filler.is_busy() {
             return moves;
         }
-        for piece in split_at_multiples(range.start.next_multiple_of(unit)..align_down(range.end, unit), geometry.block_bytes) {
+        for piece in
+            split_at_multiples(range.start.next_multiple_of(unit)..align_down(range.end, unit), geometry.block_bytes)
+        {
             let block_number = geometry.block_number(piece.start);
             let Some(block) = policy.find(block_number) else { continue };
-            let are_clean = |a: &Entry, b: &Entry| (a.state(), b.state(), b.index()) == (State::Clean, State::Clean, a.index() + 1);
+            let are_clean =
+                |a: &Entry, b: &Entry| (a.state(), b.state(), b.index()) == (State::Clean, State::Clean, a.index() + 1);
             for stretch in policy.entries(block, geometry.indexes(&piece)).chunk_by(are_clean) {
                 let (runs, own_bytes) = (stretch.chunk_by(follows).count(), stretch.len() as u64 * unit);
                 let is_long = Stream::of(own_bytes as usize, unit, false) == Stream::Long;
@@ -195,7 +198,8 @@ impl Reader {
                     fill.map_or((gap.end, Source::Backing), |fill| (fill.indexes.end.min(gap.end), Source::Fill(fill)))
                 }
             };
-            let range = piece.start.max(geometry.offset_of(number, left.start))..piece.end.min(geometry.offset_of(number, end));
+            let range =
+                piece.start.max(geometry.offset_of(number, left.start))..piece.end.min(geometry.offset_of(number, end));
             match (steps.last_mut(), source) {
                 (Some((last, Source::Backing)), Source::Backing) => last.end = range.end,
                 (_, source) => steps.push((range, source)),
@@ -214,7 +218,9 @@ impl Reader {
             let mut parts: SmallVec<[Pages; 8]> =
                 steps.iter().map(|(range, _)| into.split_off((range.end - range.start) as usize)).collect();
             let each = steps.into_iter().zip(&mut parts);
-            let result = try_all(each.map(|((range, source), part)| Op::new(self.read_step(range, source, part, for_host)))).await;
+            let result =
+                try_all(each.map(|((range, source), part)| Op::new(self.read_step(range, source, part, for_host))))
+                    .await;
             *into = Pages::joined(parts);
             result
         })
@@ -244,7 +250,9 @@ impl Reader {
                 }
                 // A failed fetch may have met a bad sector that the host did not ask for.
                 if let Some(data) = fill.data() {
-                    into.copy_from_slice(&data[(range.start - fill.range.start) as usize..(range.end - fill.range.start) as usize]);
+                    into.copy_from_slice(
+                        &data[(range.start - fill.range.start) as usize..(range.end - fill.range.start) as usize],
+                    );
                     return Ok(());
                 }
             }
@@ -297,7 +305,8 @@ impl Reader {
     async fn read_through_copy(&self, reading: &Reading, first: Entry, range: &Range<u64>, into: &mut [u8]) -> Result {
         let pages = align_out(range, PAGE_BYTES);
         let within = pages.start & (self.context.geometry.sub_block_bytes - 1);
-        let whole = reading.group.read_new(first.sides(), first.place(), within, (pages.end - pages.start) as usize).await?;
+        let whole =
+            reading.group.read_new(first.sides(), first.place(), within, (pages.end - pages.start) as usize).await?;
         into.copy_from_slice(&whole[(range.start - pages.start) as usize..][..into.len()]);
         Ok(())
     }

@@ -236,7 +236,9 @@ impl Recorder {
         for group in self.index.all_groups() {
             let regions = split_at_multiples(0..size_bytes, empty.region_bytes().max(block_bytes));
             let dirty = regions.filter(|region| {
-                policy.first_dirty_in(group.number, region.start / block_bytes..region.end.div_ceil(block_bytes)).is_some()
+                policy
+                    .first_dirty_in(group.number, region.start / block_bytes..region.end.div_ceil(block_bytes))
+                    .is_some()
             });
             match group.dirty_regions.renew(empty, keep_lately_dirty, dirty) {
                 Some(Change::Wider) => self.changes.ask(),

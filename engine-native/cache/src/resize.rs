@@ -38,7 +38,8 @@ impl Cache {
 
     /// How many slots, from the first, hold all that is cached in any group, as far as is known.
     pub fn reach(&self) -> u32 {
-        let reach = |group: Rc<Group>| if self.context.is_loading() { group.capacity.get() } else { group.space.reach() };
+        let reach =
+            |group: Rc<Group>| if self.context.is_loading() { group.capacity.get() } else { group.space.reach() };
         self.working_groups().map(reach).max().unwrap_or(0)
     }
 
@@ -95,11 +96,15 @@ impl Cache {
 
     /// Nothing turns clean out there afterwards: population and writing back both see to that.
     async fn drop_clean_beyond(&self, group: &Group) {
-        let visit = self.index.visit_blocks(group, || true, |policy, block| {
-            policy.release(block, 0..policy.sub_blocks_a_block(), |entry| {
-                entry.state() == State::Clean && group.space.is_beyond(entry.place())
-            });
-        });
+        let visit = self.index.visit_blocks(
+            group,
+            || true,
+            |policy, block| {
+                policy.release(block, 0..policy.sub_blocks_a_block(), |entry| {
+                    entry.state() == State::Clean && group.space.is_beyond(entry.place())
+                });
+            },
+        );
         visit.await;
     }
 }

@@ -26,7 +26,12 @@ pub(crate) struct Supervisor {
 
 impl Supervisor {
     pub fn new(context: &Rc<Context>, index: &Rc<Index>, recorder: &Rc<Recorder>, pace: &Rc<Pace>) -> Self {
-        Self { context: Rc::clone(context), index: Rc::clone(index), recorder: Rc::clone(recorder), pace: Rc::clone(pace) }
+        Self {
+            context: Rc::clone(context),
+            index: Rc::clone(index),
+            recorder: Rc::clone(recorder),
+            pace: Rc::clone(pace),
+        }
     }
 
     pub fn side_went_out(self: &Rc<Self>, number: usize, side: usize) {

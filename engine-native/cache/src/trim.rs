@@ -25,7 +25,12 @@ pub(crate) struct Trimmer {
 
 impl Trimmer {
     pub fn new(context: &Rc<Context>, index: &Rc<Index>, calls: &Rc<Calls>) -> Self {
-        Self { context: Rc::clone(context), index: Rc::clone(index), calls: Rc::clone(calls), is_urgent: Alarm::default() }
+        Self {
+            context: Rc::clone(context),
+            index: Rc::clone(index),
+            calls: Rc::clone(calls),
+            is_urgent: Alarm::default(),
+        }
     }
 
     pub fn trim_now(&self) {

@@ -229,7 +229,8 @@ impl Warmer {
         let whole = align_out(step, geometry.sub_block_bytes);
         let whole = whole.start..whole.end.min(align_down(self.context.disk_bytes(), geometry.sub_block_bytes));
         self.index.edit(|policy| {
-            for gap in policy.uncached(whole).into_iter().flat_map(|gap| split_at_multiples(gap, geometry.block_bytes)) {
+            for gap in policy.uncached(whole).into_iter().flat_map(|gap| split_at_multiples(gap, geometry.block_bytes))
+            {
                 let block = policy.know(geometry.block_number(gap.start));
                 fills.extend(self.filler.admit(policy, block, geometry.indexes(&gap), Cause::Warming));
             }

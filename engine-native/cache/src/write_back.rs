@@ -132,7 +132,11 @@ impl Writer {
         let (range, unit) = (offset..offset + from.len() as u64, self.context.geometry.sub_block_bytes);
         let whole = align_out(&range, unit);
         let read = async |offset, into: &mut [u8]| self.reader.read_quietly(offset, into).await;
-        let completed = if whole == range { Ok(from.clone()) } else { Pages::completing(offset, &from, unit, read).await.map(Pages::share) };
+        let completed = if whole == range {
+            Ok(from.clone())
+        } else {
+            Pages::completing(offset, &from, unit, read).await.map(Pages::share)
+        };
         match completed {
             Ok(data) => self.write_whole(whole.start, data, offset, &from, durable).await,
             Err(_) => Op::new(self.through.write(offset, &from, false)).await.map(|()| false),
@@ -141,7 +145,14 @@ impl Writer {
 
     /// `whole` is what the host wrote, completed to whole sub-blocks.
     #[inline]
-    async fn write_whole(&self, start: u64, whole: SharedPages, offset: u64, from: &[u8], durable: bool) -> Result<bool> {
+    async fn write_whole(
+        &self,
+        start: u64,
+        whole: SharedPages,
+        offset: u64,
+        from: &[u8],
+        durable: bool,
+    ) -> Result<bool> {
         if self.absorb(start, whole, durable).await {
             return Ok(true);
         }
@@ -153,10 +164,12 @@ impl Writer {
         let (range, geometry) = (offset..offset + data.len() as u64, &self.context.geometry);
         let (number, indexes) = (geometry.block_number(offset), geometry.indexes(&range));
         let Some(visit) = self.index.edit(|policy| policy.claim(number, indexes.clone())) else { return false };
-        let (_claim, group) = (Claim(&self.index, visit.block), self.index.group(self.index.policy().group(visit.block)));
+        let (_claim, group) =
+            (Claim(&self.index, visit.block), self.index.group(self.index.policy().group(visit.block)));
         // What is about to be replaced is not worth writing back.
-        let newly_dirty =
-            || (indexes.len() - self.index.edit(|policy| policy.call_off_cleaning(visit.block, indexes.clone()))) as u64;
+        let newly_dirty = || {
+            (indexes.len() - self.index.edit(|policy| policy.call_off_cleaning(visit.block, indexes.clone()))) as u64
+        };
         let Some(_reservation) = self.pace.reserve(&group, newly_dirty).await else { return false };
         // Pins can fill a group that has taken a lost one's share, and then nothing could be evicted for this.
         if self.index.policy().has_pins() && self.index.policy().used(group.number) > u64::from(group.capacity.get()) {

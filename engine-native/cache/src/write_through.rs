@@ -61,8 +61,10 @@ impl WriteThrough {
     /// Covers every write that has ended, whichever way it went.
     pub async fn flush(&self) -> Result {
         self.context.check_running()?;
-        let hard_disks = self.hard_disks.owes_flush().then(|| Op::new(Barrier::HostFlush.wait(self.hard_disks.flush())));
-        try_all(hard_disks.into_iter().chain(self.index.backlog.unlogged.is_owed().then(|| self.committer.commit()))).await
+        let hard_disks =
+            self.hard_disks.owes_flush().then(|| Op::new(Barrier::HostFlush.wait(self.hard_disks.flush())));
+        try_all(hard_disks.into_iter().chain(self.index.backlog.unlogged.is_owed().then(|| self.committer.commit())))
+            .await
     }
 
     /// The hard disks have corrected this range, so a clean copy of it may be wrong.
@@ -141,7 +143,8 @@ impl WriteThrough {
         let mut edges = vec![align_down(range.start, unit), align_down(range.end - 1, unit)];
         edges.dedup();
         for start in edges.into_iter().filter(|&start| start < range.start || start + unit > range.end) {
-            if self.index.entries_in(&self.index.policy(), &(start..start + unit)).iter().any(|entry| entry.is_dirty()) {
+            if self.index.entries_in(&self.index.policy(), &(start..start + unit)).iter().any(|entry| entry.is_dirty())
+            {
                 let mut data = Pages::new(unit as usize);
                 self.reader.read_quietly(start, &mut data).await?;
                 self.hard_disks.write(start, &data, Prior::Unknown).await?;

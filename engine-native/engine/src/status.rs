@@ -143,6 +143,7 @@ fn of_cache(cache: &Cache, virtual_disk_bytes: u64) -> Option<CacheStatus> {
         state,
         error: cache.check_running().err().or_else(|| cache.trouble()).map(|error| error.to_string()),
         active_mode: if cache.takes_dirty() { Mode::WriteBack } else { Mode::WriteThrough },
+        loading_progress: cache.loading_progress(),
         has_loss: cache.has_loss(),
         dirty_bytes: usage.dirty_bytes,
         dirty_limit_bytes: usage.dirty_limit_bytes,

@@ -135,7 +135,9 @@ impl VirtualDisk {
             self.await_lease().await.and(result)
         };
         let result = catch_panic(work).await.unwrap_or_else(|panic| Err(self.halt(&panic)));
-        let is_an_answer = |error: &Error| matches!(error.kind, ErrorKind::NotSupported | ErrorKind::Miscompare | ErrorKind::Cancelled);
+        let is_an_answer = |error: &Error| {
+            matches!(error.kind, ErrorKind::NotSupported | ErrorKind::Miscompare | ErrorKind::Cancelled)
+        };
         result.inspect_err(|error| self.failed_requests.add((!is_an_answer(error)).into()))
     }
 
@@ -183,7 +185,9 @@ impl VirtualDisk {
                     self.observe(Access::Write, offset, from.len(), started);
                     let _turn = self.changes.lock(range).await;
                     match &cache {
-                        Some(cache) => durable &= cache.write_shared(offset, &from, durable).await? == Durability::NeedsFlush,
+                        Some(cache) => {
+                            durable &= cache.write_shared(offset, &from, durable).await? == Durability::NeedsFlush
+                        }
                         None => device.write(offset, &from).await?,
                     }
                 }

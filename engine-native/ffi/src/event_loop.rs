@@ -13,8 +13,8 @@ use hotblock_engine::{Engine, LARGEST_TRANSFER_BYTES, Request, SharedCaches};
 use hotblock_io::{Driver, Linux};
 
 use crate::{
-    HB_COMPARE_AND_WRITE, HB_DISCARD, HB_FLAG_FAST_ZERO, HB_FLAG_FUA, HB_FLUSH, HB_KEPT, HB_MAP, HB_READ, HB_RETURNED, HB_WRITE,
-    HB_WRITE_ZEROES, HbCompletion, HbRequest,
+    HB_COMPARE_AND_WRITE, HB_DISCARD, HB_FLAG_FAST_ZERO, HB_FLAG_FUA, HB_FLUSH, HB_KEPT, HB_MAP, HB_READ, HB_RETURNED,
+    HB_WRITE, HB_WRITE_ZEROES, HbCompletion, HbRequest,
 };
 
 const CLOSE_WITHIN: Duration = Duration::from_secs(20);
@@ -55,7 +55,11 @@ fn memory_of(raw: &HbRequest) -> Option<(NonNull<u8>, usize)> {
 ///
 /// # Safety
 /// The buffer of any other request is valid, and that request's alone, for `'a`.
-unsafe fn interpret<'a>(raw: &HbRequest, pages: &'a mut Option<Pages>, stretch: &'a mut Stretch) -> Option<Request<'a>> {
+unsafe fn interpret<'a>(
+    raw: &HbRequest,
+    pages: &'a mut Option<Pages>,
+    stretch: &'a mut Stretch,
+) -> Option<Request<'a>> {
     let (offset, bytes) = (raw.offset_bytes, raw.length_bytes);
     Some(match raw.operation {
         HB_READ => Request::Read { offset, into: pages.as_mut()? },
@@ -67,7 +71,8 @@ unsafe fn interpret<'a>(raw: &HbRequest, pages: &'a mut Option<Pages>, stretch: 
         HB_COMPARE_AND_WRITE => {
             let (memory, bytes) = memory_of(raw)?;
             // SAFETY: the caller's promise.
-            let (expected, new) = unsafe { std::slice::from_raw_parts_mut(memory.as_ptr(), 2 * bytes) }.split_at_mut(bytes);
+            let (expected, new) =
+                unsafe { std::slice::from_raw_parts_mut(memory.as_ptr(), 2 * bytes) }.split_at_mut(bytes);
             Request::CompareAndWrite { offset, expected, new }
         }
         HB_MAP if !raw.buffer.is_null() => Request::Map { offset, bytes, into: stretch },
@@ -95,7 +100,8 @@ impl HbLoop {
         let disk = shared.engine.by_handle(raw.virtual_disk).inspect(|disk| disk.anticipate(raw.offset_bytes));
         shared.running.update(|count| count + 1);
         hotblock_rt::spawn(async move {
-            let (mut stretch, memory) = (Stretch::default(), memory_of(&raw).filter(|_| matches!(raw.operation, HB_READ | HB_WRITE)));
+            let (mut stretch, memory) =
+                (Stretch::default(), memory_of(&raw).filter(|_| matches!(raw.operation, HB_READ | HB_WRITE)));
             // SAFETY: the caller's promise; the last completion is queued only once the loan is back.
             let (loan, mut pages) = memory.map(|(start, bytes)| unsafe { Loan::new(start, bytes) }).unzip();
             // SAFETY: the caller's promise; the borrow ends before the completion is queued.
@@ -114,8 +120,11 @@ impl HbLoop {
                 shared.read_bytes.update(|bytes| bytes + raw.length_bytes);
             }
             shared.running.update(|count| count - 1);
-            let complete = |status| shared.completions.borrow_mut().push_back(HbCompletion { tag: raw.tag, status, reply_bytes: 0 });
-            let (status, is_lost) = (outcome.map_or_else(|kind| kind as u32, |()| 0), pages.is_some_and(|pages| pages.is_lost()));
+            let complete = |status| {
+                shared.completions.borrow_mut().push_back(HbCompletion { tag: raw.tag, status, reply_bytes: 0 })
+            };
+            let (status, is_lost) =
+                (outcome.map_or_else(|kind| kind as u32, |()| 0), pages.is_some_and(|pages| pages.is_lost()));
             match loan.filter(|loan| is_lost || loan.is_out()) {
                 None => complete(status),
                 Some(loan) => {

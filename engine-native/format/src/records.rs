@@ -166,7 +166,12 @@ impl Bodies {
 
     /// Adds a record, cut in several where a page ends.
     #[inline]
-    pub fn add<'s>(&mut self, block: u32, indexes: Range<u16>, entries: impl Iterator<Item = (StoredEntry, &'s [u32])>) {
+    pub fn add<'s>(
+        &mut self,
+        block: u32,
+        indexes: Range<u16>,
+        entries: impl Iterator<Item = (StoredEntry, &'s [u32])>,
+    ) {
         let (mut header, mut first, mut count) = (self.open(block, self.entry_bytes), indexes.start, 0);
         for (entry, sums) in entries {
             if self.bytes.len() + self.entry_bytes > self.limit {
@@ -225,8 +230,10 @@ mod tests {
                 bodies.add(block, 5..1000, indexes.iter().map(|index| (entry(*index), sums)));
                 given.extend(indexes.into_iter().map(entry));
             }
-            let checkpoint =
-                Checkpoint { log: LogStart { sequence: 1, nonce: u64::MAX }, clean: Span { tail: 3, head: 4, checksum: 5 } };
+            let checkpoint = Checkpoint {
+                log: LogStart { sequence: 1, nonce: u64::MAX },
+                clean: Span { tail: 3, head: 4, checksum: 5 },
+            };
             bodies.add_checkpoint(checkpoint);
 
             let (mut found, mut covered, mut last) = (Vec::new(), 0, None);

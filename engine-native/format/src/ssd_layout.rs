@@ -101,7 +101,11 @@ impl SsdLayout {
 
     /// The one journal of format 1.
     pub fn first_format_journal(&self) -> Area {
-        Area { offset: self.page_offset(0), spare_offset: Some(self.page_offset(self.half_pages)), pages: self.half_pages }
+        Area {
+            offset: self.page_offset(0),
+            spare_offset: Some(self.page_offset(self.half_pages)),
+            pages: self.half_pages,
+        }
     }
 
     /// The first copy lies where format 1 has its spare, so a migration can write it while the old journal stands.

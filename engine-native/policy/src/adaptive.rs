@@ -69,8 +69,10 @@ impl Policy {
         }
         let populate = missing > 0 && {
             let mean = earlier * ONE / indexes.len() as u64;
-            let has_room =
-                self.spaces.iter().any(|space| space.used + space.cleared + missing + space.capacity / 32 <= space.capacity);
+            let has_room = self
+                .spaces
+                .iter()
+                .any(|space| space.used + space.cleared + missing + space.capacity / 32 <= space.capacity);
             has_room || (mean >= ONE / 2 && mean + ONE >= self.bar())
         };
         Some(Visit { block: found.or_else(|| populate.then(|| self.learn(number)))?, populate, prefetched })

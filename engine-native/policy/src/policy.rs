@@ -351,7 +351,8 @@ impl Policy {
 
     /// Hands clean entries to a fill, and releases their slots.
     pub fn refill(&mut self, block: BlockId, indexes: Range<u16>, fill: u32) {
-        let (group, block_number, positions) = (self.group(block), self.number(block), self.index.positions(block, &indexes));
+        let (group, block_number, positions) =
+            (self.group(block), self.number(block), self.index.positions(block, &indexes));
         for entry in &mut self.index.entries_mut(block)[positions] {
             self.released.push(Released { group, block_number, entry: *entry });
             *entry = entry.refilled(fill);

@@ -26,7 +26,8 @@ impl UsageWriter {
     /// Replaces `page` with the next, which may be empty. Returns false after the last.
     pub fn next(&mut self, policy: &Policy, page: &mut Vec<u8>, most_bytes: usize) -> bool {
         page.clear();
-        if let Some(adaptive) = policy.adaptive.as_ref().filter(|adaptive| self.word < adaptive.frequency.words().len()) {
+        if let Some(adaptive) = policy.adaptive.as_ref().filter(|adaptive| self.word < adaptive.frequency.words().len())
+        {
             let all = adaptive.frequency.words();
             let words = &all[self.word..all.len().min(self.word + (most_bytes - 1) / 8 - 3)];
             if words.iter().any(|word| *word != 0) {
@@ -93,7 +94,8 @@ impl UsageReader {
             let blocks = &mut policy.index.blocks;
             let list = usize::from(blocks[block].list);
             // Hosts may have moved it meanwhile.
-            match self.0[list].replace(block).filter(|&newer| newer != block && usize::from(blocks[newer].list) == list) {
+            match self.0[list].replace(block).filter(|&newer| newer != block && usize::from(blocks[newer].list) == list)
+            {
                 Some(newer) => blocks.put_behind(block, newer),
                 None => blocks.make_newest(block, list),
             }

@@ -149,7 +149,7 @@ impl Tenancy {
         }
         let working = working(cache);
         self.close_slices(|id| !working.contains(&id)).await;
-        let Some(terms) = self.report(cache).filter(|_| cache.warming_up().is_none()) else { return };
+        let Some(terms) = self.report(cache).filter(|_| cache.loading_progress().is_none()) else { return };
         let backed = terms.extents_for(cache.group_capacity());
         // Its slices are longer after a move that was cut short, and on an SSD that has been away.
         let target = if self.held() > backed { backed } else { self.shared.books().target(self.id).0 };
@@ -168,7 +168,10 @@ impl Tenancy {
         let (groups, geometry) = (plan.groups.len() as u64, cache.geometry());
         let terms = Terms::new(&record, groups, &settings, &cache.pins()).ok()?;
         let (works, usage) = (!working(cache).is_empty(), cache.usage());
-        let can_move = works && cache.check_running().is_ok() && cache.warming_up().is_none() && hotblock_rt::now() >= self.rests_until.get();
+        let can_move = works
+            && cache.check_running().is_ok()
+            && cache.loading_progress().is_none()
+            && hotblock_rt::now() >= self.rests_until.get();
         self.counts_writes.set(settings.mode == Mode::WriteBack);
 
         let (mut demand, all_bytes) = (self.demand.borrow_mut(), groups * record.bytes_per_ssd());

@@ -51,6 +51,8 @@ pub struct Campaign {
     /// How many starts found dirty data, and how many clean entries.
     pub dirty_starts: Cell<u64>,
     pub warm_starts: Cell<u64>,
+    /// How many served hosts before their clean index was loaded.
+    pub slow_loads: Cell<u64>,
     /// How often an SSD hung for too long, an old copy was noticed, or a loss accepted.
     pub mishaps: Cell<u64>,
 }
@@ -107,7 +109,7 @@ impl Campaign {
         };
         let usual = random_type(&world);
         rig.durable_writes.set(world.one_in(2));
-        let (old_copies, crashes, dirty_starts, warm_starts, mishaps) = Default::default();
+        let (old_copies, crashes, dirty_starts, warm_starts, slow_loads, mishaps) = Default::default();
         Rc::new(Self {
             rig,
             workload,
@@ -118,6 +120,7 @@ impl Campaign {
             crashes,
             dirty_starts,
             warm_starts,
+            slow_loads,
             mishaps,
         })
     }
@@ -132,6 +135,10 @@ impl Campaign {
             while world.one_in(4) {
                 world.cut_after(1 + world.below(24));
                 self.attempt(async |this| drop(this.rig.start().await));
+                self.crash();
+            }
+            while self.trouble == Trouble::None && world.one_in(4) {
+                self.attempt(async |this| this.work_while_loading().await);
                 self.crash();
             }
             if self.trouble == Trouble::OldCopies {
@@ -254,6 +261,20 @@ impl Campaign {
         }
     }
 
+    /// Hosts are served while the clean index loads, and the next crash comes before that has ended, or soon after.
+    async fn work_while_loading(&self) {
+        let (rig, world) = (&self.rig, &self.rig.world);
+        let clean_journal = SsdLayout::new(SSD_BYTES, 4 * KIB).expect("a valid layout").clean_journal().range();
+        let slow_down =
+            |by| rig.ssds.iter().for_each(|path| _ = world.disk(path).slow.replace((clean_journal.clone(), by)));
+        slow_down(Duration::from_millis(world.pick(&[1020, 1100, 3000])));
+        let status = rig.start().await.expect("lost data: the virtual disk does not open");
+        slow_down(Duration::ZERO);
+        self.slow_loads.update(|loads| loads + u64::from(status["cache"]["loadingProgress"].is_number()));
+        world.cut_after(1 + world.below(world.pick(&[12, 60, 300])));
+        self.workload.run(rig, 60).await;
+    }
+
     async fn meddle(&self) {
         let (rig, world) = (&self.rig, &self.rig.world);
         let some = |per_mille| world.pick(&[0, 0, per_mille]);
@@ -270,7 +291,7 @@ impl Campaign {
             (2..5, Trouble::Members) => self.suspects.harm(rig, faults),
             (9..12, Trouble::Members) => self.suspects.mend(rig).await,
             (12..15, Trouble::Members) => self.suspects.scrub(rig).await,
-            (2..8, Trouble::Rot) => self.rot(&rig.ssds[..1], |layout| layout.ring_offset(0)).await,
+            (2..8, Trouble::Rot) => self.rot(&rig.ssds[..1], |layout| layout.clean_journal().offset).await,
             (2..8, Trouble::Losses) => self.rot(&rig.ssds, |layout| layout.slot_offset(0)).await,
             (2..16, Trouble::Hangs) => self.hang(),
             (2..16, Trouble::OldCopies) => self.old_copies.take(rig),
@@ -306,6 +327,14 @@ impl Campaign {
         // The same pages on each, or both sides of a mirror would seldom lose the same data.
         let mut pages = world.disk(&ssds[0]).written_pages(from(&layout)..u64::MAX);
         pages.retain(|_| world.one_in(20));
+        if self.trouble == Trouble::Losses {
+            // Rot on every side of a write that no commit has covered yet cannot be told from a torn write.
+            let content = |page: &u64| ssds.iter().map(|path| world.disk(path).peek(*page, 4096)).collect::<Vec<_>>();
+            let before: Vec<_> = pages.iter().map(content).collect();
+            hotblock_rt::sleep(Duration::from_millis(1500)).await;
+            let mut before = before.into_iter();
+            pages.retain(|page| before.next() == Some(content(page)));
+        }
         for ssd in ssds.iter().map(|path| world.disk(path)) {
             pages.iter().for_each(|page| ssd.rot(page + world.below(4096)));
         }

@@ -325,7 +325,9 @@ impl Device for SimDisk {
     fn read<'a>(&'a self, offset: u64, into: &'a mut [u8]) -> Op<'a> {
         Op::new(async move {
             self.check(offset, into);
-            self.count(|totals| (totals.reads, totals.read_bytes) = (totals.reads + 1, totals.read_bytes + into.len() as u64));
+            self.count(|totals| {
+                (totals.reads, totals.read_bytes) = (totals.reads + 1, totals.read_bytes + into.len() as u64)
+            });
             self.delay().await;
             let (slow, delay) = self.slow.borrow().clone();
             if hotblock_rt::overlap(&slow, &(offset..offset + into.len() as u64)) {

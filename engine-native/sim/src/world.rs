@@ -6,7 +6,9 @@ use std::ops::Range;
 use std::rc::{Rc, Weak};
 use std::time::Duration;
 
-use hotblock_block::{Access, Device, Effort, ErrorKind, Image, ImageName, Op, Paced, Pages, Platform, RawDisk, Result, SharedPages};
+use hotblock_block::{
+    Access, Device, Effort, ErrorKind, Image, ImageName, Op, Paced, Pages, Platform, RawDisk, Result, SharedPages,
+};
 use hotblock_rt::Pooled;
 
 use crate::ceph::Cluster;

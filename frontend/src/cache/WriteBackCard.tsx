@@ -35,6 +35,9 @@ function whyWriteThrough(cache: Cache, busy: boolean): string {
   if (cache.failedDisks.length > 0) {
     return 'An SSD is out, so new writes go straight to the hard disks. Replace it, and write-back resumes.';
   }
+  if (cache.loadingProgress != null) {
+    return 'New writes go straight to the hard disks until the cache is loaded.';
+  }
   return busy
     ? 'New writes go straight to the hard disks until the job above has ended.'
     : 'The SSDs cannot take dirty data just now, so new writes go straight to the hard disks.';

@@ -15,7 +15,7 @@ export function Condition({ disk, open }: { disk: Schemas['VirtualDisk']; open: 
     return (
       <Notice tone="info" title="Loading the cache">
         <Stack gap="xs">
-          <Text>{formatPercent(loadingProgress)} of its index is read. Hosts are served once it is loaded.</Text>
+          <Text>{formatPercent(loadingProgress)} of its index of dirty data is read. Hosts are served next.</Text>
           <Progress size="sm" value={100 * loadingProgress} aria-label="Loading the cache" />
         </Stack>
       </Notice>

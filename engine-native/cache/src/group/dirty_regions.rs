@@ -44,7 +44,12 @@ impl DirtyRegions {
     }
 
     /// Makes the map anew from what is `dirty` now.
-    pub fn renew(&self, empty: DirtyMap, keep_lately_dirty: bool, dirty: impl Iterator<Item = Range<u64>>) -> Option<Change> {
+    pub fn renew(
+        &self,
+        empty: DirtyMap,
+        keep_lately_dirty: bool,
+        dirty: impl Iterator<Item = Range<u64>>,
+    ) -> Option<Change> {
         let mut map = if keep_lately_dirty { self.lately.get() } else { empty };
         dirty.for_each(|range| _ = map.insert(range));
         self.lately.set(map.cleared());

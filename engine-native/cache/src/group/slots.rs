@@ -237,7 +237,8 @@ impl Slots {
         let from = if spare > 0 { self.lowest_untrimmed } else { self.lowest_untrimmed.max(self.limit) };
         let start = self.untrimmed.first(from..segments)?;
         let mut end = start;
-        while end < segments.min(start + most / SEGMENT) && self.untrimmed.has(end) && (end >= self.limit || spare > 0) {
+        while end < segments.min(start + most / SEGMENT) && self.untrimmed.has(end) && (end >= self.limit || spare > 0)
+        {
             spare = spare.saturating_sub(1);
             self.set_word(end, u64::MAX);
             // Nothing in it can be evicted.
@@ -265,7 +266,9 @@ impl Slots {
         let (roomy, holed) = (|| next(&self.roomy), || next(&self.holed));
         let found = match stream {
             Stream::Long => empty_beyond(0).or_else(roomy).or_else(holed),
-            Stream::Dirty => empty_beyond(limit / 2).or_else(roomy).or_else(|| empty_beyond(self.reserve())).or_else(holed),
+            Stream::Dirty => {
+                empty_beyond(limit / 2).or_else(roomy).or_else(|| empty_beyond(self.reserve())).or_else(holed)
+            }
             Stream::Clean => holed().or_else(roomy),
         };
         let has_room = |segment: &u32| self.used[*segment as usize] != u64::MAX;

@@ -55,7 +55,13 @@ impl Drop for Reading {
 impl Space {
     pub fn new(layout: &SsdLayout, calls: Rc<Calls>) -> Self {
         let (reclaim, need, changed) = Default::default();
-        Self { slots: RefCell::new(Slots::new(layout.slots_for(layout.largest_capacity))), reclaim, need, calls, changed }
+        Self {
+            slots: RefCell::new(Slots::new(layout.slots_for(layout.largest_capacity))),
+            reclaim,
+            need,
+            calls,
+            changed,
+        }
     }
 
     pub fn set_limit(&self, slots: u32) {

@@ -92,7 +92,8 @@ impl Group {
         self.change(sides, async |disk| {
             self.counters.ssd_write_bytes.add(total_bytes(pieces) as u64);
             let each = writes.iter();
-            try_all(each.map(|(slot, run)| disk.write_pages(self.layout.slot_offset(*slot), &pieces[run.clone()]))).await
+            try_all(each.map(|(slot, run)| disk.write_pages(self.layout.slot_offset(*slot), &pieces[run.clone()])))
+                .await
         })
         .await;
     }

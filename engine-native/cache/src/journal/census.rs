@@ -78,7 +78,8 @@ impl<'a> Census<'a> {
     }
 
     fn state_block(&mut self, kind: Kind, block: BlockId, indexes: Range<u16>, bodies: &mut Bodies) {
-        let belongs = |entry: &&mut Entry| if kind == Kind::Dirty { entry.is_dirty() } else { entry.state() == State::Clean };
+        let belongs =
+            |entry: &&mut Entry| if kind == Kind::Dirty { entry.is_dirty() } else { entry.state() == State::Clean };
         let (number, checksums) = (self.policy.number(block), &*self.checksums);
         let entries = self.policy.entries_mut(block, indexes.clone()).iter_mut().filter(belongs).map(|entry| {
             *entry = entry.logged();

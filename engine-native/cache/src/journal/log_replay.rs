@@ -16,10 +16,15 @@ use crate::group::each_side;
 impl Replay<'_> {
     pub(super) async fn log(&self, start: LogStart, staging: &mut Staging) -> Result {
         let (bodies, confirmed) = self.read_log(start).await?;
+        // The next checkpoint passes these pages.
+        let note = |block, indexes| self.group.journals.borrow_mut().note_dirty(block, indexes);
         for (sequence, body) in (start.sequence..).zip(&bodies) {
             let records = self.records_of(body).ok_or_else(|| damaged("has a malformed page"))?;
             if sequence < confirmed || !Barrier::LogCheck.stands() {
-                records.iter().try_for_each(|record| staging.apply(self.group, Kind::WriteLog, record))?;
+                for record in &records {
+                    staging.apply(self.group, Kind::WriteLog, record)?;
+                    note(record.block, record.indexes.clone());
+                }
                 continue;
             }
             let entries = records.iter().flat_map(|record| {
@@ -31,6 +36,7 @@ impl Replay<'_> {
                 if has_landed? {
                     let only = std::iter::once((entry, sums.into_iter()));
                     staging.put(self.group, Kind::WriteLog, block, entry.index..entry.index + 1, only)?;
+                    note(block, entry.index..entry.index + 1);
                 }
             }
         }

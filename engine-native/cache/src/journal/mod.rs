@@ -147,7 +147,10 @@ impl Journals {
     }
 
     pub fn is_committed(&self) -> bool {
-        self.dirty.is_committed() && self.clean.is_committed() && self.log == self.log_committing && self.unsent.is_none()
+        self.dirty.is_committed()
+            && self.clean.is_committed()
+            && self.log == self.log_committing
+            && self.unsent.is_none()
     }
 
     pub fn owes_batch(&self, marks_version: u64) -> bool {
@@ -198,7 +201,10 @@ impl Journals {
             self.log = self.log_committing;
         }
         let Place { head, previous, .. } = *self.clean.place();
-        bodies.add_checkpoint(Checkpoint { log: self.log, clean: Span { tail: self.clean.next_tail(), head, checksum: previous } });
+        bodies.add_checkpoint(Checkpoint {
+            log: self.log,
+            clean: Span { tail: self.clean.next_tail(), head, checksum: previous },
+        });
         let mut dirty =
             self.dirty.seal(&bodies).ok_or_else(|| ErrorKind::NotEnoughSpace.because("the cache's journal is full"))?;
         if std::mem::take(&mut self.restates_start) || self.dirty.next_tail() != self.dirty.place().tail {

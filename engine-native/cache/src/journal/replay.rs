@@ -95,7 +95,8 @@ impl Replay<'_> {
         let Some((page, checksum, bytes)) = chunk.pages(place.head).find(|(page, ..)| follows(page)) else {
             return Ok(false);
         };
-        let (mut body, malformed) = (Body::new(page.body, self.group.layout.sub_block_bytes), || damaged("has a malformed page"));
+        let (mut body, malformed) =
+            (Body::new(page.body, self.group.layout.sub_block_bytes), || damaged("has a malformed page"));
         if ring.leads() && page.sequence == page.batch {
             findings.marks = Some(body.marks().ok_or_else(malformed)?);
         }
@@ -116,7 +117,8 @@ impl Replay<'_> {
     /// Returns the tail, where the head was when that last moved, and the page that says so.
     async fn find_start(&self, ring: &Ring) -> Result<(u64, u64, u64)> {
         let chunk = Chunk::read(self.group, ring, 0..START_PAGES).await;
-        let starts = (0..START_PAGES).flat_map(|at| chunk.pages_at(at).map(move |(page, ..)| (page.sequence, page.batch, at)));
+        let starts =
+            (0..START_PAGES).flat_map(|at| chunk.pages_at(at).map(move |(page, ..)| (page.sequence, page.batch, at)));
         starts.max().ok_or_else(|| damaged("has no start that can be read"))
     }
 }

@@ -222,7 +222,8 @@ impl RingWriter {
             for (into, (body, cursor)) in bytes.chunks_mut(PAGE).zip(&mut pages) {
                 let (sequence, previous) = (place.head, place.previous);
                 let page = Page { sequence, batch, previous, cursor, nonce: self.nonce, body };
-                (place.head, place.previous) = (sequence + 1, self.ring.encode(self.ring.position(sequence), &page, into));
+                (place.head, place.previous) =
+                    (sequence + 1, self.ring.encode(self.ring.position(sequence), &page, into));
             }
             runs.push((position, bytes.share()));
         }

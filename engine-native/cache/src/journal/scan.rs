@@ -56,7 +56,8 @@ impl<'a> Chunk<'a> {
             }
             Some(copy)
         };
-        let copies = join_all(group.copies(&ring.area).into_iter().map(read_copy)).await.into_iter().flatten().collect();
+        let copies =
+            join_all(group.copies(&ring.area).into_iter().map(read_copy)).await.into_iter().flatten().collect();
         Self { group, ring, positions, copies }
     }
 
@@ -104,7 +105,8 @@ pub(super) async fn scan(
 ) -> Result {
     let read = async |from: u64| {
         let wanted = expected_end.saturating_sub(from).max((from - sequences.start) / 4);
-        let count = wanted.clamp(FIRST_READ_PAGES, LONGEST_READ_PAGES).min(ring.pages_in_a_row(from)).min(sequences.end - from);
+        let count =
+            wanted.clamp(FIRST_READ_PAGES, LONGEST_READ_PAGES).min(ring.pages_in_a_row(from)).min(sequences.end - from);
         (Chunk::read(group, ring, ring.position(from)..ring.position(from) + count).await, from + count)
     };
     let (mut from, mut ahead) = (sequences.start, None);

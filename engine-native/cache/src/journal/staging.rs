@@ -56,7 +56,8 @@ impl Staging {
         }
         let on_disk = self.disk_sub_blocks.saturating_sub(u64::from(block) * u64::from(a_block));
         let mut open = indexes.start..on_disk.min(indexes.end.into()) as u16;
-        let (slots, checksums) = (group.layout.slots_for(group.layout.largest_capacity), &mut *group.checksums.borrow_mut());
+        let (slots, checksums) =
+            (group.layout.slots_for(group.layout.largest_capacity), &mut *group.checksums.borrow_mut());
         // An old clean record may name a slot that holds dirty data by now.
         let spares_used_slots = kind == Kind::Clean && group.space.has_any_used();
         self.entries.clear();
@@ -69,7 +70,8 @@ impl Staging {
             if !(spares_used_slots && group.space.is_used(stored.slot)) {
                 checksums.restore(stored.slot, sums);
             }
-            let entry = Entry::new(stored.index, if stored.is_dirty { State::Dirty } else { State::Clean }, stored.slot);
+            let entry =
+                Entry::new(stored.index, if stored.is_dirty { State::Dirty } else { State::Clean }, stored.slot);
             self.entries.push(entry.with_sides(stored.sides).with_transient(stored.is_transient).logged());
         }
         self.policy.restore(0, block, indexes, &self.entries);

@@ -34,7 +34,9 @@ pub(crate) async fn save(index: &Index) {
                 }
             }
             if sequence > first {
-                group.write_area(&ring.area, &[(first, bytes.split_off((sequence - first) as usize * PAGE).share())]).await;
+                group
+                    .write_area(&ring.area, &[(first, bytes.split_off((sequence - first) as usize * PAGE).share())])
+                    .await;
             }
             next_turn().await;
         }
@@ -42,7 +44,13 @@ pub(crate) async fn save(index: &Index) {
 }
 
 /// `nonce` is that of the group's last checkpoint.
-pub(crate) async fn restore(index: &Index, group: &Group, nonce: u64, reader: &mut UsageReader, goes_on: impl Fn() -> bool) {
+pub(crate) async fn restore(
+    index: &Index,
+    group: &Group,
+    nonce: u64,
+    reader: &mut UsageReader,
+    goes_on: impl Fn() -> bool,
+) {
     let ring = group.ring(Kind::Usage);
     let visit = async |chunk: &Chunk, sequence: u64| {
         let page = chunk.pages(sequence).find(|(page, ..)| page.nonce == nonce);

@@ -148,8 +148,10 @@ pub struct CacheStatus {
     pub state: Health,
     /// Why it has stopped, or cannot write back.
     pub error: Option<String>,
-    /// Write-through during a drain, and while a mirror lacks a side or a state file cannot be written.
+    /// Write-through during a load or a drain, and while a mirror lacks a side or a state file cannot be written.
     pub active_mode: Mode,
+    /// From 0 to 1 while its clean index loads.
+    pub loading_progress: Option<f64>,
     /// Dirty data is out of reach: see `lostRanges`.
     pub has_loss: bool,
     pub dirty_bytes: u64,

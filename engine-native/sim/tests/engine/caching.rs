@@ -180,7 +180,7 @@ fn discarded_space_leaves_the_cache_and_is_trimmed() {
         let before = rig.world.disk("ssd0").totals.get().trimmed_bytes;
         rig.host().discard(0..16 * MIB).await.unwrap();
         assert_eq!(rig.statistic("cachedBytes").await, 0);
-        hotblock_rt::sleep(Duration::from_secs(60)).await;
+        hotblock_rt::sleep(Duration::from_secs(610)).await;
         assert!(rig.world.disk("ssd0").totals.get().trimmed_bytes - before >= 15 * MIB);
         assert!(rig.host().read(0..MIB).await.unwrap().iter().all(|&byte| byte == 0));
     });

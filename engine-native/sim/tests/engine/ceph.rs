@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
 
-use hotblock_block::{ErrorKind, KIB, MIB};
+use hotblock_block::{ErrorKind, KIB, MIB, Pages};
 use hotblock_engine::{Engine, Request};
 use hotblock_rt::{Pooled, join_all, now, sleep};
 use hotblock_sim::{Rig, World, seeds};
@@ -82,11 +82,11 @@ impl Appliance {
     }
 
     async fn write(&self, byte: u8) -> Result<(), ErrorKind> {
-        self.serve(Request::Write { offset: 0, from: &[byte; BYTES] }).await
+        self.serve(Request::Write { offset: 0, from: Pages::copy_of(&[byte; BYTES]).share() }).await
     }
 
     async fn read(&self) -> Result<u8, ErrorKind> {
-        let mut data = [0xee; BYTES];
+        let mut data = Pages::copy_of(&[0xee; BYTES]);
         self.serve(Request::Read { offset: 0, into: &mut data }).await.map(|()| data[0])
     }
 
@@ -312,7 +312,7 @@ fn the_image_grows_with_the_virtual_disk_and_must_not_shrink() {
     run(&pair(1), async |world, a, _| {
         a.begin_warm().await;
         a.tell("growVirtualDisk", "id", json!({"sizeBytes": 6 * MIB})).await.unwrap();
-        a.serve(Request::Write { offset: 5 * MIB, from: &[7; BYTES] }).await.unwrap();
+        a.serve(Request::Write { offset: 5 * MIB, from: Pages::copy_of(&[7; BYTES]).share() }).await.unwrap();
         assert_eq!(world.ceph.data.borrow()[5 * MIB as usize], 7);
         world.ceph.data.borrow_mut().truncate(5 * MIB as usize);
         pause(2).await;

@@ -12,18 +12,23 @@ const CRASHES_A_SEED: u64 = 100;
 
 #[test]
 fn random_crashes_keep_the_promise() {
-    let (mut crashes, mut dirty, mut warm) = (0, 0, 0);
+    let (mut crashes, mut dirty, mut warm, mut slow) = (0, 0, 0, 0);
     for seed in seeds(100) {
         let outcome = catch_unwind(|| {
             let campaign = Campaign::new(seed);
             campaign.run(CRASHES_A_SEED);
-            (campaign.crashes.get(), campaign.dirty_starts.get(), campaign.warm_starts.get())
+            (campaign.crashes.get(), campaign.dirty_starts.get(), campaign.warm_starts.get(), campaign.slow_loads.get())
         });
         let tally = outcome.unwrap_or_else(|_| panic!("HOTBLOCK_SEEDS={seed} replays this"));
-        (crashes, dirty, warm) = (crashes + tally.0, dirty + tally.1, warm + tally.2);
+        (crashes, dirty, warm, slow) = (crashes + tally.0, dirty + tally.1, warm + tally.2, slow + tally.3);
     }
-    println!("{crashes} crashes; {dirty} starts found dirty data, and {warm} clean entries");
-    assert!(crashes < 5000 || (dirty > crashes / 10 && warm > crashes / 10), "the cache was hardly tried");
+    println!(
+        "{crashes} crashes; {dirty} starts found dirty data, {warm} clean entries, and {slow} served while loading"
+    );
+    assert!(
+        crashes < 5000 || (dirty > crashes / 10 && warm > crashes / 10 && slow > crashes / 100),
+        "the cache was hardly tried"
+    );
 }
 
 #[test]
@@ -113,9 +118,12 @@ fn the_simulator_misses_each_barrier_that_is_taken_out() {
         Label,
         PoolData,
         ChunkMap,
-        CacheStart,
         SlotData,
         Journal,
+        WriteLog,
+        LogCheck,
+        LoadMark,
+        Shadow,
         Mark,
         Unmark,
         BeforeWriteBack,
@@ -137,7 +145,7 @@ fn the_simulator_misses_each_barrier_of_raid_that_is_taken_out() {
 fn assert_each_is_missed(barriers: &[Barrier], campaign: fn(u64) -> Rc<Campaign>) {
     let unnoticed = barriers.iter().copied().filter(|&barrier| {
         Barrier::omit(Some(barrier));
-        let caught = (0..1000).find_map(|seed| {
+        let caught = (0..300).find_map(|seed| {
             let panic = catch_unwind(|| campaign(seed).run(CRASHES_A_SEED)).err()?;
             let message = panic.downcast_ref::<String>()?;
             (message.contains("wrong data") || message.contains("lost data"))

@@ -53,22 +53,34 @@ fn mangled_metadata_is_refused_or_served_but_never_fatal() {
     for seed in seeds(1500) {
         println!("seed {seed}");
         let rig = Rig::new(&World::new(seed), &[(64 * MIB, 512)], &[(32 * MIB, 4096); 2], Some(8 * MIB));
-        refused += rig.run(async move |rig| {
+        let is_stopped = rig.run(async move |rig| {
             rig.set_cache(settings("write-back", true), PAIR).await.unwrap();
             for block in 0..3 {
+                missed(&rig, block * MIB + 32 * KIB..block * MIB + 64 * KIB).await;
                 write(&rig, block * MIB..block * MIB + 24 * KIB).await;
             }
-            rig.stop().await;
+            for block in 0..3 {
+                rig.host().write(block * MIB..block * MIB + 16 * KIB, true).await.unwrap();
+            }
+            let is_stopped = rig.world.one_in(2);
+            if is_stopped {
+                rig.stop().await;
+            }
+            is_stopped
+        });
+        if !is_stopped {
+            rig.crash(true);
+        }
+        refused += rig.run(async move |rig| {
             let (world, [hdd, first, second]) = (&rig.world, ["hdd0", "ssd0", "ssd1"].map(|path| rig.world.disk(path)));
             match world.below(8) {
                 0..3 => mangle_label(world, &hdd),
                 3 => mangle_label(world, &first),
                 4 => mangle_page(world, &[&hdd], world.pick(&hdd.written_pages(4 * MIB..u64::MAX))),
-                _ => mangle_page(
-                    world,
-                    &[&first, &second],
-                    world.pick(&first.written_pages(layout.ring_offset(0)..layout.ring_offset(1))),
-                ),
+                _ => {
+                    let pages = first.written_pages(layout.clean_journal().offset..layout.slot_offset(0));
+                    mangle_page(world, &[&first, &second], world.pick(&pages));
+                }
             }
             // The rig fails on a reply that tells of a panic.
             for path in ["hdd0", "ssd0"] {

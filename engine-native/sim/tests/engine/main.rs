@@ -2,6 +2,7 @@
 
 mod adaptive;
 mod adopted;
+mod aging;
 mod caching;
 mod ceph;
 mod crashes;
@@ -9,6 +10,7 @@ mod failures;
 mod fixture;
 mod fuzz;
 mod labels;
+mod loading;
 mod model;
 mod raid;
 mod repairs;

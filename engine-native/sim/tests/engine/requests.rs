@@ -1,16 +1,14 @@
 //! Compare-and-write, and the map of holes.
 
-use hotblock_block::{Buffer, ErrorKind, KIB, MIB, Stretch};
+use hotblock_block::{ErrorKind, KIB, MIB, Pages, Stretch};
 use hotblock_engine::Request;
 use hotblock_rt::join_all;
 use hotblock_sim::Rig;
 
 use crate::fixture::*;
 
-fn sector(value: u8) -> Buffer {
-    let mut bytes = Buffer::zeroed(512);
-    bytes.fill(value);
-    bytes
+fn sector(value: u8) -> Pages {
+    Pages::copy_of(&[value; 512])
 }
 
 /// Returns what the disk held instead of `expected`.
@@ -45,13 +43,13 @@ fn hosts_that_count_by_compare_and_write_lose_no_step() {
 fn a_plain_write_never_falls_between_the_comparison_and_its_write() {
     rig().run(async |rig| {
         for round in 0..50 {
-            rig.host().serve(Request::Write { offset: 1536, from: &sector(1) }, false).await.unwrap();
+            rig.host().serve(Request::Write { offset: 1536, from: sector(1).share() }, false).await.unwrap();
             join_all([true, false].map(async |compares| {
                 if compares {
                     let _ = exchange(&rig, 1, 2).await;
                 } else {
                     hotblock_rt::sleep(std::time::Duration::from_micros(round * 40)).await;
-                    rig.host().serve(Request::Write { offset: 1536, from: &sector(3) }, false).await.unwrap();
+                    rig.host().serve(Request::Write { offset: 1536, from: sector(3).share() }, false).await.unwrap();
                 }
             }))
             .await;

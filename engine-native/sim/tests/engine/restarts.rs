@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use hotblock_block::{GIB, KIB, MIB};
-use hotblock_format::SsdLayout;
+use hotblock_format::{Area, SsdLayout};
 use hotblock_sim::{Rig, World};
 use serde_json::json;
 
@@ -109,7 +109,7 @@ fn an_idle_cache_writes_nothing() {
 
 #[test]
 fn damage_to_any_one_page_of_a_journal_loses_nothing_and_to_both_copies_is_noticed() {
-    let layout = SsdLayout::new(32 * MIB, 8 * KIB).unwrap();
+    let area = SsdLayout::new(32 * MIB, 8 * KIB).unwrap().dirty_journal();
     let prepare = || {
         let rig = rig();
         rig.run(async |rig| {
@@ -121,38 +121,68 @@ fn damage_to_any_one_page_of_a_journal_loses_nothing_and_to_both_copies_is_notic
         });
         rig
     };
-    let pages = prepare().world.disk("ssd0").written_pages(layout.ring_offset(0)..layout.ring_offset(1));
+    let pages = prepare().world.disk("ssd0").written_pages(area.range());
     for (&page, both) in pages[..pages.len() - 1].iter().flat_map(|page| [(page, false), (page, true)]) {
         prepare().run(async move |rig| {
             let ssd = rig.world.disk("ssd0");
             ssd.rot(page + 90);
             if both {
-                ssd.rot(page + layout.ring_bytes + 90);
+                ssd.rot(spare_of(area, page) + 90);
                 let status = rig.start().await.unwrap();
                 return assert_eq!((&status["state"], &status["cache"]["hasLoss"]), (&json!("offline"), &json!(true)));
             }
             rig.start().await.unwrap();
             // The start has mended that copy.
-            ssd.rot(page + layout.ring_bytes + 90);
+            ssd.rot(spare_of(area, page) + 90);
             rig.restart().await;
             check_with_and_without_cache(&rig).await;
         });
     }
 }
 
+fn spare_of(area: Area, page: u64) -> u64 {
+    page - area.offset + area.spare_offset.unwrap()
+}
+
 #[test]
 fn damage_to_both_copies_of_the_last_commit_before_a_crash_is_noticed() {
-    let (rig, layout) = (rig(), SsdLayout::new(32 * MIB, 8 * KIB).unwrap());
+    let (rig, area) = (rig(), SsdLayout::new(32 * MIB, 8 * KIB).unwrap().dirty_journal());
     let page = rig.run(async move |rig| {
         rig.set_cache(settings("write-back", false), &["ssd0"]).await.unwrap();
-        rig.host().write(0..8 * KIB, true).await.unwrap();
-        let pages = rig.world.disk("ssd0").written_pages(layout.ring_offset(0)..layout.ring_offset(1));
+        write(&rig, 0..8 * KIB).await;
+        let pages = rig.world.disk("ssd0").written_pages(area.range());
         pause(1).await;
         pages[pages.len() - 1]
     });
     rig.crash(true);
-    [page, page + layout.ring_bytes].iter().for_each(|page| rig.world.disk("ssd0").rot(page + 90));
+    [page, spare_of(area, page)].iter().for_each(|page| rig.world.disk("ssd0").rot(page + 90));
     assert_eq!(rig.run(async |rig| rig.start().await.unwrap())["cache"]["hasLoss"], true);
+}
+
+#[test]
+fn damage_to_one_copy_of_a_page_of_the_write_log_loses_nothing_and_to_both_is_noticed() {
+    let area = SsdLayout::new(32 * MIB, 8 * KIB).unwrap().write_log();
+    for both in [false, true] {
+        let rig = rig();
+        rig.run(async move |rig| {
+            rig.set_cache(settings("write-back", false), &["ssd0"]).await.unwrap();
+            // The first has the generation raised, and so is committed.
+            rig.host().write(0..8 * KIB, true).await.unwrap();
+            hotblock_rt::sleep(std::time::Duration::from_millis(150)).await;
+            for step in 1..4 {
+                rig.host().write(step * 8 * KIB..(step + 1) * 8 * KIB, true).await.unwrap();
+            }
+        });
+        rig.crash(true);
+        let (ssd, page) = (rig.world.disk("ssd0"), area.offset + 2 * 4096);
+        [page, spare_of(area, page)].iter().take(1 + usize::from(both)).for_each(|page| ssd.rot(page + 90));
+        rig.run(async move |rig| {
+            assert_eq!(rig.start().await.unwrap()["cache"]["hasLoss"], both);
+            if !both {
+                check_with_and_without_cache(&rig).await;
+            }
+        });
+    }
 }
 
 fn adopted() -> Rc<Rig> {

@@ -50,6 +50,26 @@ fn writes_and_flushes_end_without_the_hard_disks_and_share_commits() {
 }
 
 #[test]
+fn durable_writes_take_one_round_and_share_it() {
+    rig().run(async |rig| {
+        make_dirty(&rig).await;
+        rig.host().write(0..8 * KIB, true).await.unwrap();
+        hotblock_rt::sleep(Duration::from_millis(100)).await;
+        for hosts in [1, 16] {
+            let before = rig.world.disk("ssd0").totals.get();
+            let starts = (0..hosts).map(|step| step * 64 * KIB);
+            join_all(starts.map(async |start| rig.host().write(start..start + 8 * KIB, true).await.unwrap())).await;
+            let after = rig.world.disk("ssd0").totals.get();
+            assert_eq!(
+                (after.writes - before.writes, after.flushes - before.flushes),
+                (2, 1),
+                "the data, and its record"
+            );
+        }
+    });
+}
+
+#[test]
 fn only_dirty_data_goes_to_both_sides() {
     rig().run(async |rig| {
         make_dirty(&rig).await;

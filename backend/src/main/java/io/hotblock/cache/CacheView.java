@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A cache as the API shows it: what was asked for, then what came of it.
  *
+ * @param loadingProgress from 0 to 1 while its clean index loads, behind hosts' requests
  * @param dirtyBytes null while that is unknown: it may hold dirty data, and is not loaded
  * @param fullDisks those of the failed SSDs that are files on a full file system, so that making room cures them
  */
@@ -35,6 +36,7 @@ record CacheView(
         Health state,
         @Nullable String error,
         CacheMode activeMode,
+        @Nullable Double loadingProgress,
         @Nullable Long dirtyBytes,
         long dirtyLimitBytes,
         boolean hasLoss,

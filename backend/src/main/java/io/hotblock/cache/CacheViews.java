@@ -97,6 +97,7 @@ class CacheViews {
                         ? "Its virtual disk is offline. " + keeper.whyClosed(disk)
                         : error(disk, status.get(), out),
                 status.map(CacheStatus::activeMode).orElse(settings.mode()),
+                status.map(CacheStatus::loadingProgress).orElse(null),
                 cache.dirtyBytes(status),
                 status.map(CacheStatus::dirtyLimitBytes).orElse(0L),
                 status.map(CacheStatus::hasLoss).orElse(false),

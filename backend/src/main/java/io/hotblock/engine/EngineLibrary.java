@@ -10,9 +10,11 @@ import java.nio.file.Path;
 final class EngineLibrary {
     static final int OPEN_WITH_THREADS = 1;
     static final int TURN_AGAIN = 1 << 30;
+    static final int KEPT = 1 << 30;
+    static final int RETURNED = 1 << 29;
 
     private static final String PATH_PROPERTY = "hotblock.engine.library";
-    private static final int ABI_VERSION = 1;
+    private static final int ABI_VERSION = 2;
 
     private static boolean loaded;
 

@@ -34,6 +34,10 @@ final class EngineQueue {
     private EngineRequest[] inFlight = new EngineRequest[0];
     private int[] freeTags = new int[0];
     private int freeTagCount;
+
+    /** By tag: the memory of requests that have ended, which a disk that hangs still uses. */
+    private final Map<Integer, IoBuffer> kept = new HashMap<>();
+
     private final Map<Long, CompletableFuture<byte[]>> commands = new HashMap<>();
     private long nextCommandTag = 1L << Integer.SIZE;
 
@@ -70,6 +74,7 @@ final class EngineQueue {
         }
         int tag = freeTags[--freeTagCount];
         inFlight[tag] = request;
+        request.virtualDisk = virtualDisk;
         batch.bytes()
                 .putLong(at, tag)
                 .putLong(at + 8, request.offsetBytes)
@@ -101,7 +106,7 @@ final class EngineQueue {
             long tag = array.getLong(at);
             int replyBytes = array.getInt(at + 12);
             if (replyBytes == 0) {
-                finishRequest((int) tag, Outcome.ofStatus(array.getInt(at + 8)));
+                finishRequest((int) tag, array.getInt(at + 8));
             } else {
                 finishCommand(tag, replyBytes);
             }
@@ -116,12 +121,26 @@ final class EngineQueue {
         completions.free();
     }
 
-    private void finishRequest(int tag, Outcome outcome) {
+    private void finishRequest(int tag, int status) {
         EngineRequest request = inFlight[tag];
         inFlight[tag] = null;
-        freeTags[freeTagCount++] = tag;
+        boolean isKept = (status & EngineLibrary.KEPT) != 0;
+        if (!isKept) {
+            freeTags[freeTagCount++] = tag;
+        }
         try {
-            request.completed(outcome);
+            if (status == EngineLibrary.RETURNED) {
+                kept.remove(tag).free();
+                return;
+            }
+            if (isKept) {
+                kept.put(tag, request.buffer.moveAway());
+            }
+            if (isKept && request.operation == Operation.READ) {
+                submit(request.virtualDisk, request);
+            } else {
+                request.completed(Outcome.ofStatus(status & ~EngineLibrary.KEPT));
+            }
         } catch (RuntimeException e) {
             // The rest of the batch belongs to other hosts too.
             log.error("A completed request could not be answered", e);

@@ -16,6 +16,9 @@ public abstract class EngineRequest {
     /** Null for an operation without data. It is the engine's from submission until completion. */
     protected IoBuffer buffer;
 
+    /** The handle that it was last submitted with. */
+    int virtualDisk;
+
     /** Adds FUA to a change, if so wanted. */
     public final void makeDurable(boolean wanted) {
         flags |= wanted && operation.changesData() ? Operation.FUA : 0;

@@ -8,7 +8,7 @@ import java.util.Objects;
 
 /**
  * Off-heap memory, aligned for direct I/O. It comes from a {@link BufferPool} holding whatever its
- * last user left in it, and may go back to any loop's pool.
+ * last user left in it, and may go back to any loop's pool. Its address may change while the engine has it.
  */
 public final class IoBuffer {
     static final int ALIGNMENT_BYTES = Pages.PAGE_BYTES;
@@ -17,8 +17,8 @@ public final class IoBuffer {
         Native.register(IoBuffer.class, Platform.C_LIBRARY_NAME);
     }
 
-    private final long address;
-    private final ByteBuffer bytes;
+    private long address;
+    private ByteBuffer bytes;
 
     /** Its pool's count of trims when it last came back. */
     int idleSince;
@@ -45,6 +45,19 @@ public final class IoBuffer {
     public void copyFrom(long sourceAddress, int atBytes, int lengthBytes) {
         Objects.checkFromIndexSize(atBytes, lengthBytes, capacityBytes());
         memcpy(address + atBytes, sourceAddress, lengthBytes);
+    }
+
+    /** Moves to new memory with the same content. Returns the old, which a disk that hangs still uses. */
+    IoBuffer moveAway() {
+        var other = new IoBuffer(capacityBytes());
+        other.copyFrom(address, 0, capacityBytes());
+        long newAddress = other.address;
+        ByteBuffer newBytes = other.bytes.order(bytes.order());
+        other.address = address;
+        other.bytes = bytes;
+        address = newAddress;
+        bytes = newBytes;
+        return other;
     }
 
     void free() {

@@ -126,6 +126,7 @@ public final class Reply {
             Health state,
             String error,
             CacheMode activeMode,
+            Double loadingProgress,
             boolean hasLoss,
             long dirtyBytes,
             long dirtyLimitBytes,

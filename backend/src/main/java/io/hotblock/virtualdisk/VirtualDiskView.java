@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A virtual disk as the API shows it. It has one of {@code pool}, {@code adoptDisk} and {@code rbd}.
  *
- * @param loadingProgress from 0 to 1 while its cache's journal loads
+ * @param loadingProgress from 0 to 1 while it waits for its cache's dirty data to load
  * @param needsDiskConfirmation it is offline because the disk at its path is not known to be the adopted one
  */
 @Schema(name = "VirtualDisk")

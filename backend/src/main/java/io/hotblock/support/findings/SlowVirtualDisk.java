@@ -191,7 +191,9 @@ final class SlowVirtualDisk {
             report.warning("The cache of {} cannot be read, so how much dirty data it holds is unknown.", name);
             return;
         }
-        if (!text(cache, "activeMode").equals("write-back")) {
+        if (cache.hasNonNull("loadingProgress")) {
+            report.warning("The cache of {} is still loading, and runs write-through until that ends.", name);
+        } else if (!text(cache, "activeMode").equals("write-back")) {
             report.warning("The cache of {} is set to write-back, but runs write-through until it is repaired.", name);
         }
         double limitBytes = number(cache, "dirtyLimitBytes");
