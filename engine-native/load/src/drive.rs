@@ -144,7 +144,7 @@ impl Host {
             let Some(Some((request, _))) = self.flying.get(cookie) else {
                 return Err(Error::other("a reply answers no request"));
             };
-            self.arriving = Some((cookie, if request.is_write { 0 } else { request.length_bytes as usize }));
+            self.arriving = Some((cookie, request.reply_bytes()));
             at += REPLY_BYTES;
         }
         self.incoming.copy_within(at..end, 0);

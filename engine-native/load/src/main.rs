@@ -1,9 +1,10 @@
-//! Loads NBD exports and prints what they achieved as JSON.
+//! Loads NBD exports and prints what they achieved as JSON. `hotblock-load floor` is a server to compare them with.
 //!
-//! It must cost less a request than the fastest server, or on a small machine it would measure itself. So a round
+//! The load must cost less a request than the fastest server, or on a small machine it would measure itself. So a round
 //! sends all that it may in one system call, and payloads are neither made nor examined.
 
 mod drive;
+mod floor;
 mod nbd;
 mod options;
 mod pattern;
@@ -18,18 +19,21 @@ use options::{Options, USAGE};
 use pattern::Pattern;
 
 fn main() -> ExitCode {
-    let options = match Options::parse(std::env::args().skip(1)) {
-        Ok(options) => options,
-        Err(mistake) => {
-            eprintln!("hotblock-load: {mistake}\n{USAGE}");
-            return ExitCode::from(2);
-        }
+    let mut arguments = std::env::args().skip(1).peekable();
+    let (outcome, usage) = if arguments.next_if_eq("floor").is_some() {
+        (floor::Options::parse(arguments).map(|options| floor::run(&options)), floor::USAGE)
+    } else {
+        (Options::parse(arguments).map(|options| run(&options)), USAGE)
     };
-    match run(&options) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
+    match outcome {
+        Ok(Ok(())) => ExitCode::SUCCESS,
+        Ok(Err(error)) => {
             eprintln!("hotblock-load: {error}");
             ExitCode::FAILURE
+        }
+        Err(mistake) => {
+            eprintln!("hotblock-load: {mistake}\n{usage}");
+            ExitCode::from(2)
         }
     }
 }

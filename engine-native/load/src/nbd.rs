@@ -1,4 +1,4 @@
-//! NBD's fixed newstyle handshake, requests and simple replies.
+//! NBD's fixed newstyle handshake, requests and simple replies, from both ends.
 
 use std::io::{Error, Read, Result, Write};
 use std::net::TcpStream;
@@ -12,6 +12,8 @@ pub const PATIENCE: Duration = Duration::from_secs(60);
 
 const FIXED_NEWSTYLE_AND_NO_ZEROES: u32 = 3;
 const OPT_EXPORT_NAME: u32 = 1;
+const HAS_FLAGS_AND_TAKES_FUA: u16 = 0b1001;
+const LONGEST_NAME_BYTES: usize = 4096;
 const REQUEST_MAGIC: u32 = 0x2560_9513;
 const REPLY_MAGIC: u32 = 0x6744_6698;
 const FLAG_FUA: u16 = 1;
@@ -54,6 +56,50 @@ impl Export {
     }
 }
 
+/// The server's side of the handshake. Any name will do.
+pub fn greet(mut socket: &TcpStream, size_bytes: u64) -> Result<()> {
+    socket.set_nodelay(true)?;
+    socket.write_all(&[&b"NBDMAGICIHAVEOPT"[..], &(FIXED_NEWSTYLE_AND_NO_ZEROES as u16).to_be_bytes()].concat())?;
+    let mut choice = [0; 20];
+    socket.read_exact(&mut choice)?;
+    let [flags, option, name_bytes] = [0, 12, 16].map(|at| u32::from_be_bytes(field(&choice, at)));
+    if flags != FIXED_NEWSTYLE_AND_NO_ZEROES || option != OPT_EXPORT_NAME || name_bytes as usize > LONGEST_NAME_BYTES {
+        return Err(Error::other("the client does not begin by naming an export"));
+    }
+    socket.read_exact(&mut vec![0; name_bytes as usize])?;
+    socket.write_all(&[&size_bytes.to_be_bytes()[..], &HAS_FLAGS_AND_TAKES_FUA.to_be_bytes()].concat())
+}
+
+/// What a server is asked.
+#[derive(Clone, Copy)]
+pub enum Command {
+    /// With its cookie.
+    Transfer(u64, Request),
+    Disconnect,
+}
+
+impl Command {
+    pub fn decode(bytes: &[u8; REQUEST_BYTES]) -> Result<Self> {
+        let command = u16::from_be_bytes(field(bytes, 6));
+        let request = Request {
+            is_write: command == WRITE,
+            is_durable: u16::from_be_bytes(field(bytes, 4)) & FLAG_FUA != 0,
+            offset_bytes: u64::from_be_bytes(field(bytes, 16)),
+            length_bytes: u32::from_be_bytes(field(bytes, 24)),
+        };
+        match (u32::from_be_bytes(field(bytes, 0)), command) {
+            (REQUEST_MAGIC, READ | WRITE) => Ok(Self::Transfer(u64::from_be_bytes(field(bytes, 8)), request)),
+            (REQUEST_MAGIC, DISCONNECT) => Ok(Self::Disconnect),
+            (REQUEST_MAGIC, _) => Err(Error::other(format!("NBD command {command} is not served"))),
+            (magic, _) => Err(Error::other(format!("a request begins with {magic:#x}"))),
+        }
+    }
+}
+
+fn field<const BYTES: usize>(header: &[u8], at: usize) -> [u8; BYTES] {
+    *header[at..].first_chunk().expect("the field lies within its header")
+}
+
 pub fn encode(cookie: u64, request: Request) -> [u8; REQUEST_BYTES] {
     header(if request.is_write { WRITE } else { READ }, cookie, request)
 }
@@ -67,6 +113,10 @@ fn header(command: u16, cookie: u64, request: Request) -> [u8; REQUEST_BYTES] {
     bytes[16..24].copy_from_slice(&request.offset_bytes.to_be_bytes());
     bytes[24..].copy_from_slice(&request.length_bytes.to_be_bytes());
     bytes
+}
+
+pub fn success(cookie: u64) -> [u8; REPLY_BYTES] {
+    ((u128::from(REPLY_MAGIC) << 96) | u128::from(cookie)).to_be_bytes()
 }
 
 /// Returns the cookie of a reply that tells of success.

@@ -15,7 +15,8 @@ Each URL gets a connection and a thread. Writes destroy the export's data.
   --durable=false       whether writes carry FUA
   --offsets=random      or skewed: 80% of them in the first fifth; or streams:N, sequential runs in turn
   --span=BYTES          use only the export's beginning
-  --seed=1";
+  --seed=1
+hotblock-load floor is a server to compare others with.";
 
 const DEEPEST: usize = 4096;
 const LARGEST_BYTES: u32 = 32 << 20;

@@ -33,6 +33,13 @@ pub struct Request {
     pub length_bytes: u32,
 }
 
+impl Request {
+    /// How much data follows the header of its reply.
+    pub fn reply_bytes(self) -> usize {
+        if self.is_write { 0 } else { self.length_bytes as usize }
+    }
+}
+
 pub struct Pattern {
     shape: Shape,
     dice: Rng,

@@ -13,12 +13,12 @@ import org.junit.jupiter.api.Test;
 class BenchCheck {
     private static final List<Part> PARTS = List.of(
             new Part("hits", Hits::measure, Target.HITS_IN_RAM, Target.TAIL, Target.ONE_AT_A_TIME),
-            new Part("device", Device::measure, Target.HITS_ON_DEVICE, Target.WRITE_BACK),
             new Part("depths", Sweeps::depths),
             new Part("sizes", Sweeps::sizes),
-            new Part("patterns", Sweeps::patterns),
-            new Part("iscsi", Iscsi::measure),
             new Part("disks", SeveralDisks::measure),
+            new Part("aged", Aged::measure, Target.AGED_READS, Target.AGED_WRITES),
+            new Part("iscsi", Iscsi::measure),
+            new Part("raid", Raid::measure),
             new Part("slow", SlowDisks::measure, Target.MISSES),
             new Part("storms", Storms::measure, Target.STORMS),
             new Part("memory", Memory::measure, Target.MEMORY),
@@ -64,7 +64,7 @@ class BenchCheck {
             for (Target target : part.targets()) {
                 run.page().markFailed(target);
             }
-            run.closeStages();
+            run.closeStage();
         }
         run.page().fill(part.name(), text);
         System.out.printf("%s%n== %s took %.0f s%n%n", text, part.name(), (System.nanoTime() - startNanos) / 1e9);

@@ -16,6 +16,9 @@ final class Disks {
     /** For a cache's labels, journal and spare slots. */
     private static final long OVERHEAD_BYTES = 32 * Tools.MIB;
 
+    /** For a pool's labels, chunk map and parity log. */
+    private static final long MEMBER_OVERHEAD_BYTES = 256 * Tools.MIB;
+
     private Disks() {}
 
     static Path noiseFile(Path file, long sizeBytes) throws IOException {
@@ -53,6 +56,23 @@ final class Disks {
         return adopt(appliance, name, Tools.sparseFile(appliance.diskDir().resolve(name), sizeBytes));
     }
 
+    /**
+     * Carves a virtual disk from a pool of new files, and returns its NBD URL. Every write to it is durable. All of it
+     * has been written once, since a first write also allocates.
+     */
+    static String pooled(Appliance appliance, String name, String raid, int disks, long sizeBytes) throws Exception {
+        List<String> ids = new ArrayList<>();
+        for (int number = 0; number < disks; number++) {
+            ids.add(appliance.addFileDisk(name + "-hdd" + number, sizeBytes + MEMBER_OVERHEAD_BYTES, "hdd"));
+        }
+        Api api = appliance.api();
+        api.call("POST", "/pools", Map.of("name", name + "-pool", "raid", raid, "disks", ids));
+        api.call("POST", "/virtual-disks", Map.of("name", name, "pool", name + "-pool", "sizeBytes", sizeBytes));
+        String url = api.export(name);
+        QemuWrites.send(url, sizeBytes / Tools.MIB, Tools.MIB, Tools.MIB, 8);
+        return url;
+    }
+
     /** Gives it an adaptive cache on new files, each with room for {@code roomBytes}. */
     static void cache(Appliance appliance, String name, int ssds, long roomBytes, Map<String, Object> settings)
             throws Exception {
@@ -74,6 +94,11 @@ final class Disks {
 
     static void awaitPopulating(Api api, String name) throws Exception {
         Tools.waitFor("populating to end", () -> api.statistic(name, "populatingBytes") == 0);
+    }
+
+    /** After a start, hosts are served while the index of clean data still loads. */
+    static void awaitCached(Api api, String name, long leastBytes) throws Exception {
+        Tools.waitFor("the cache of " + name + " to load", () -> api.statistic(name, "cachedBytes") >= leastBytes);
     }
 
     static void writeBack(Api api, String name) throws Exception {

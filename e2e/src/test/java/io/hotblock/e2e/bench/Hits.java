@@ -11,16 +11,16 @@ final class Hits {
     private Hits() {}
 
     static String measure(Run run, Cleanup unused) throws Exception {
-        List<Contender> contenders = run.stage(Place.RAM).contenders();
+        List<Contender> contenders = run.stage().contenders();
         Race deep = Race.of(run, contenders, Load.random(4 * Tools.KIB, 0, 32), 9, 1);
         Race single = Race.of(run, contenders, Load.random(4 * Tools.KIB, 0, 1), 5, 0.5);
-        Race stream = Race.of(run, contenders, Load.sequential(Tools.MIB, 0, 4, 1), 5, 0.5);
+        Race stream = Race.of(run, contenders, Load.stream(Tools.MIB, 0, 4), 5, 0.5);
 
         Series rate = deep.ratio(NBDKIT, Sample::perSecond);
         run.page()
                 .judge(
                         Target.HITS_IN_RAM,
-                        rate.median() >= 3,
+                        rate.median() >= 3.5,
                         "%s a second: %.2f times",
                         Figures.number(deep.median(0, Sample::perSecond)),
                         rate.median());

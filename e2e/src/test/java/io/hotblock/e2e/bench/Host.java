@@ -28,7 +28,7 @@ final class Host {
         FileStore device = Files.getFileStore(run.root(Place.DEVICE));
         return Figures.text(
                 "Measured on %d cores (%s) with %.0f GiB of RAM, Linux %s and Java %s. The device is a %s disk with %s.%n"
-                        + "A hypervisor took %.1f%% of the cores' time. The peers are nbdkit %s, qemu-nbd %s, tgt %s and fio %s.",
+                        + "A hypervisor took %.1f%% of the cores' time. The peers are nbdkit %s, qemu-nbd %s and tgt %s.",
                 Runtime.getRuntime().availableProcessors(),
                 Proc.field(Path.of("/proc/cpuinfo"), "model name").orElse(System.getProperty("os.arch")),
                 Proc.number(Path.of("/proc/meminfo"), "MemTotal") / (double) Tools.MIB,
@@ -41,8 +41,7 @@ final class Host {
                 100 * (ticks[STEAL] - ticksBefore[STEAL]) / allTicks,
                 version(Tools.run("nbdkit", "--version")),
                 version(Tools.run("qemu-nbd", "--version")),
-                version(Tools.run("tgtd", "--version")),
-                version(Tools.run("fio", "--version")));
+                version(Tools.run("tgtd", "--version")));
     }
 
     private static String version(String text) {

@@ -1,61 +1,61 @@
 package io.hotblock.e2e.bench;
 
 import io.hotblock.e2e.Api;
+import io.hotblock.e2e.Appliance;
 import io.hotblock.e2e.Cleanup;
 import io.hotblock.e2e.Ports;
 import io.hotblock.e2e.Tools;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
-import java.util.regex.Pattern;
+import java.util.Map;
 import java.util.stream.Stream;
 
-/** Hits over iSCSI, beside tgt. The client is libiscsi's iscsi-perf, which only reads. */
+/** Hits and durable writes of a mirrored write-back cache over iSCSI, beside tgt. */
 final class Iscsi {
     private static final String TARGET = "iqn.2000-01.invalid:peer";
-    private static final int SECTOR_BYTES = 512;
-    private static final Pattern AVERAGE = Pattern.compile("iops average (\\d+)");
+    private static final String DISK = "vd";
+    private static final Load READS = Load.random(4 * Tools.KIB, 0, 32);
+    private static final Load WRITES = Load.random(4 * Tools.KIB, 100, 32).durable();
 
     private Iscsi() {}
 
-    static String measure(Run run, Cleanup cleanup) throws Exception {
-        Load load = Load.random(4 * Tools.KIB, 0, 32);
+    static String measure(Run run, Cleanup unused) throws Exception {
+        run.closeStage();
         List<Race> races = new ArrayList<>();
         for (Place place : Place.values()) {
-            Stage stage = run.stage(place);
-            Api api = stage.appliance.api();
-            Contender hotblock = client(Stage.HOTBLOCK, api.exportOverIscsiToo(Stage.READ_DISK), stage.appliance.pid())
-                    .checked(api, Stage.READ_DISK, Evidence::ofHits);
-            // Java compiles the path meanwhile.
-            hotblock.driver().drive(load, run.seconds(2));
-            races.add(Race.of(run, List.of(hotblock, tgt(cleanup, stage.peerFile, place)), load, 3, 1)
-                    .named("Files " + place.words));
+            try (Cleanup cleanup = run.scope()) {
+                races.addAll(race(run, cleanup, place));
+            }
         }
-        return Table.ofRates(load.name(), races).toString();
+        return Table.ofRates("4 KiB, depth 32", races).toString();
     }
 
-    private static Contender client(String name, String url, long pid) {
-        return new Contender(name, (load, seconds) -> {
-            int wholeSeconds = (int) Math.ceil(seconds);
-            int sizeBytes = Collections.max(load.percentBySize().keySet());
-            double cpuBefore = Proc.cpuSeconds(pid);
-            String printed = Tools.run(
-                    "iscsi-perf", "-r", "-m", load.depth(), "-b", sizeBytes / SECTOR_BYTES, "-t", wholeSeconds, url);
-            double cpuSeconds = Proc.cpuSeconds(pid) - cpuBefore;
-            double perSecond = AVERAGE.matcher(printed)
-                    .results()
-                    .map(average -> Double.parseDouble(average.group(1)))
-                    .reduce((earlier, later) -> later)
-                    .orElseThrow(() -> new AssertionError("iscsi-perf gave no rate: " + printed));
-            return new Sample(
-                    perSecond,
-                    perSecond * sizeBytes,
-                    Double.NaN,
-                    Double.NaN,
-                    1e6 * cpuSeconds / wholeSeconds / perSecond);
-        });
+    private static List<Race> race(Run run, Cleanup cleanup, Place place) throws Exception {
+        Path folder = run.folder(cleanup, place);
+        long sizeBytes = run.bytes(512);
+        Appliance appliance = cleanup.add(Appliance.start(folder));
+        Api api = appliance.api();
+        Disks.ofNoise(appliance, DISK, sizeBytes);
+        // A write into a hole of a file costs an allocation that no SSD and no peer has, so the cache is nearly full.
+        Disks.cache(
+                appliance, DISK, 2, sizeBytes, Map.of("mode", "write-back", "mirror", true, "dirtyLimitPercent", 90));
+        Disks.warm(api, DISK);
+        Contender reader = IscsiLoad.of(Stage.HOTBLOCK, api.exportOverIscsiToo(DISK), appliance.pid())
+                .checked(api, DISK, Evidence::ofHits);
+        // What is left dirty would be written back in tgt's round, at tgt's cost.
+        Contender writer = reader.then(() -> Disks.writeBack(api, DISK));
+        Contender peer = tgt(cleanup, Disks.noiseFile(folder.resolve("peer"), sizeBytes), place);
+
+        // Java compiles each path in a round that does not count.
+        reader.driver().drive(READS, run.seconds(3));
+        Proc.awaitRest(appliance.pid());
+        Race reads = Race.of(run, List.of(reader, peer), READS, 3, 1);
+        writer.driver().drive(WRITES, run.seconds(3));
+        Proc.awaitRest(appliance.pid());
+        Race writes = Race.of(run, List.of(writer, peer), WRITES, 3, 0.7);
+        return List.of(reads.named("Reads " + place.words), writes.named("Durable writes " + place.words));
     }
 
     private static Contender tgt(Cleanup cleanup, Path file, Place place) throws Exception {
@@ -81,7 +81,7 @@ final class Iscsi {
         }
         administer(socket, unit.toArray(String[]::new));
         administer(socket, "--mode=target", "--op=bind", "--initiator-address=127.0.0.1");
-        return client("tgt", "iscsi://127.0.0.1:" + port + "/" + TARGET + "/1", server.pid());
+        return IscsiLoad.of("tgt", "iscsi://127.0.0.1:" + port + "/" + TARGET + "/1", server.pid());
     }
 
     private static void administer(Path socket, String... words) throws Exception {

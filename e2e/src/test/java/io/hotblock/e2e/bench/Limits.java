@@ -33,7 +33,7 @@ final class Limits {
     private Limits() {}
 
     static String measure(Run run, Cleanup unused) throws Exception {
-        run.closeStages();
+        run.closeStage();
         Table table = new Table("Caches", "Capacity, GB", "Cached", "Creation, s", "Stop, s", "Start, s", "Memory");
         Outcome largest =
                 measure(run, new Setup("One on five SSDs of 480 GB", 1, 8L << 40, 5, 480_103_981_056L), table);
@@ -78,6 +78,7 @@ final class Limits {
             long cachedBytes = 0;
             for (var disk : urls.entrySet()) {
                 String name = disk.getKey();
+                Disks.awaitCached(api, name, PIECES * PIECE_BYTES);
                 touch(setup, name, disk.getValue(), "read");
                 assertThat(api.statistic(name, "readHitBytes"))
                         .as("hits on %s after a start", name)

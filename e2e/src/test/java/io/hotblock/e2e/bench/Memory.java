@@ -25,7 +25,7 @@ final class Memory {
     private Memory() {}
 
     static String measure(Run run, Cleanup cleanup) throws Exception {
-        run.closeStages();
+        run.closeStage();
         // The room for read-ahead grows with a cache up to 1.6 GiB, and is no cost of a sub-block.
         long smallBytes = run.bytes(1700);
         long largeBytes = run.bytes(6144);
@@ -46,7 +46,7 @@ final class Memory {
         assertThat(measured)
                 .as("bytes a sub-block, of which its checksum alone takes 4")
                 .isGreaterThan(4);
-        run.page().judge(Target.MEMORY, measured <= 20, "%.1f bytes: %.1f GiB a TiB", measured, measured / 4);
+        run.page().judge(Target.MEMORY, measured <= 14, "%.1f bytes: %.1f GiB a TiB", measured, measured / 4);
         Table table = new Table("Cached", "Predicted for the index", "The process, without code");
         for (Level level : List.of(small, large)) {
             table.row(

@@ -11,7 +11,7 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** Drives NBD exports with engine-native/load, one connection each. */
 final class NbdLoad {
-    private static final Path PROGRAM = Run.ROOT.resolve("engine-native/target/release/hotblock-load");
+    static final Path PROGRAM = Run.ROOT.resolve("engine-native/target/release/hotblock-load");
 
     /** Each round has its own, or a cache would meet the same requests again. */
     private static final AtomicLong SEED = new AtomicLong();
@@ -34,15 +34,14 @@ final class NbdLoad {
     }
 
     private static Sample drive(List<Export> exports, long spanBytes, Load load, double seconds) throws Exception {
-        String offsets = load.streams() > 0 ? "streams:" + load.streams() : load.isSkewed() ? "skewed" : "random";
         List<Object> command = new ArrayList<>(List.of(
                 PROGRAM,
                 "--seconds=" + seconds,
                 "--depth=" + load.depth(),
-                "--sizes=" + load.sizes(":", ","),
+                "--sizes=" + load.sizeBytes(),
                 "--write-percent=" + load.writePercent(),
                 "--durable=" + load.isDurable(),
-                "--offsets=" + offsets,
+                "--offsets=" + (load.isStream() ? "streams:1" : "random"),
                 "--span=" + spanBytes,
                 "--seed=" + SEED.incrementAndGet()));
         exports.forEach(export -> command.add(export.url()));

@@ -10,7 +10,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Other people's NBD servers, each serving one file on loopback. */
+/** The NBD servers that Hotblock is compared with, each serving one file on loopback. */
 final class Peers {
     private Peers() {}
 
@@ -26,16 +26,22 @@ final class Peers {
         return export;
     }
 
-    static NbdLoad.Export qemuNbd(Cleanup cleanup, Path file, Place place) throws Exception {
+    static NbdLoad.Export qemuNbd(Cleanup cleanup, Path file) throws Exception {
         return serve(
                 cleanup,
                 file,
                 List.of("qemu-nbd", "--persistent", "--shared=4", "--format=raw", "--bind=127.0.0.1"),
                 "--pid-file=",
-                place == Place.RAM ? List.of(file) : List.of("--cache=none", "--aio=io_uring", file));
+                List.of(file));
     }
 
-    /** Both servers write their process's id once they listen. */
+    /** The project's own, which only moves the bytes. On the device, all its writes are durable. */
+    static Contender floor(Cleanup cleanup, Path file, Place place) throws Exception {
+        List<String> program = List.of(NbdLoad.PROGRAM.toString(), "floor", "--direct=" + (place == Place.DEVICE));
+        return NbdLoad.of("Floor", List.of(serve(cleanup, file, program, "--pid-file=", List.of(file))));
+    }
+
+    /** Each server writes its process's id once it listens. */
     private static NbdLoad.Export serve(Cleanup cleanup, Path file, List<?> program, String pidOption, List<?> rest)
             throws Exception {
         int port = Ports.reserve();

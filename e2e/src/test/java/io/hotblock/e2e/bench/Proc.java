@@ -25,8 +25,13 @@ final class Proc {
                 / 1e9;
     }
 
-    static double engineCpuSeconds(long pid) throws IOException {
-        return threadCpuSeconds(pid, name -> name.startsWith("engine-loop"));
+    /** After a new load, Java's compiler takes a core for a while. */
+    static void awaitRest(long pid) throws Exception {
+        Tools.waitFor("the process to rest", () -> {
+            double before = cpuSeconds(pid);
+            Thread.sleep(500);
+            return cpuSeconds(pid) - before < 0.05;
+        });
     }
 
     /** Of the present threads with such names, to the nanosecond. */

@@ -20,17 +20,7 @@ record Race(Load load, List<String> names, List<List<Sample>> samples) {
     }
 
     Race named(String name) {
-        return new Race(
-                new Load(
-                        name,
-                        load.depth(),
-                        load.percentBySize(),
-                        load.writePercent(),
-                        load.streams(),
-                        load.isSkewed(),
-                        load.isDurable()),
-                names,
-                samples);
+        return new Race(load.named(name), names, samples);
     }
 
     Series series(int contender, Function<Sample, Double> figure) {

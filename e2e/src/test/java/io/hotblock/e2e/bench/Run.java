@@ -8,8 +8,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.util.EnumMap;
-import java.util.Map;
 
 /** One run's settings, and what its parts share. */
 final class Run implements AutoCloseable {
@@ -19,10 +17,10 @@ final class Run implements AutoCloseable {
     private final boolean isQuick = !System.getProperty("bench.quick", "").isBlank();
 
     private final Cleanup everything = new Cleanup();
-    private final Cleanup ofStages = scope();
-    private final Map<Place, Stage> stages = new EnumMap<>(Place.class);
+    private final Cleanup ofStage = scope();
     private final Path deviceFolder;
     private final Page page;
+    private Stage stage;
 
     Run() throws IOException {
         String folder = System.getProperty("bench.dir", "");
@@ -60,16 +58,16 @@ final class Run implements AutoCloseable {
     }
 
     /** It lasts for later parts too. */
-    Stage stage(Place place) throws Exception {
-        if (!stages.containsKey(place)) {
-            stages.put(place, new Stage(this, ofStages, place));
+    Stage stage() throws Exception {
+        if (stage == null) {
+            stage = new Stage(this, ofStage);
         }
-        return stages.get(place);
+        return stage;
     }
 
-    void closeStages() {
-        stages.clear();
-        ofStages.close();
+    void closeStage() {
+        stage = null;
+        ofStage.close();
     }
 
     long bytes(long mebibytes) {

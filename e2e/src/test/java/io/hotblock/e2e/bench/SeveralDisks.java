@@ -15,7 +15,7 @@ final class SeveralDisks {
     private SeveralDisks() {}
 
     static String measure(Run run, Cleanup cleanup) throws Exception {
-        Appliance appliance = run.stage(Place.RAM).appliance;
+        Appliance appliance = run.stage().appliance;
         Path folder = run.folder(cleanup, Place.RAM);
         long sizeBytes = run.bytes(64);
         List<NbdLoad.Export> ours = new ArrayList<>();
@@ -30,7 +30,7 @@ final class SeveralDisks {
                 Disks.warm(appliance.api(), name);
                 Path file = Disks.noiseFile(folder.resolve(name), sizeBytes);
                 nbdkit.add(Peers.nbdkit(cleanup, file));
-                qemu.add(Peers.qemuNbd(cleanup, file, Place.RAM));
+                qemu.add(Peers.qemuNbd(cleanup, file));
             }
             Contender hotblock = NbdLoad.of(Stage.HOTBLOCK, ours);
             for (int disk = 0; disk < count; disk++) {

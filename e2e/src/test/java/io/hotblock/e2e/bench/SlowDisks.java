@@ -17,13 +17,13 @@ final class SlowDisks {
     private static final List<Load> LOADS = List.of(
             Load.random(4 * Tools.KIB, 0, 8),
             Load.random(4 * Tools.KIB, 100, 8),
-            Load.sequential(Tools.MIB, 0, 4, 1),
-            Load.sequential(Tools.MIB, 100, 4, 1));
+            Load.stream(Tools.MIB, 0, 4),
+            Load.stream(Tools.MIB, 100, 4));
 
     private SlowDisks() {}
 
     static String measure(Run run, Cleanup cleanup) throws Exception {
-        run.closeStages();
+        run.closeStage();
         assertThat(Tools.hasFuse())
                 .withFailMessage("Simulated disks need /dev/fuse.")
                 .isTrue();

@@ -51,7 +51,7 @@ final class Storms {
     }
 
     static String measure(Run run, Cleanup unused) throws Exception {
-        run.closeStages();
+        run.closeStage();
         var storms = new Storms(run);
         boolean isFirst = true;
         for (Collector collector : COLLECTORS) {

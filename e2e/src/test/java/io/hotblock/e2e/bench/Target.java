@@ -3,13 +3,14 @@ package io.hotblock.e2e.bench;
 /** The rows of the page's first table. Each is found there by the beginning of its first cell. */
 enum Target {
     HITS_IN_RAM("4 KiB hits at depth 32"),
-    HITS_ON_DEVICE("The same on a real device"),
     TAIL("99.9th percentile"),
     ONE_AT_A_TIME("Latency at depth 1"),
-    WRITE_BACK("4 KiB write-back writes"),
+    AGED_READS("Reads from an aged cache"),
+    AGED_WRITES("Durable writes to an aged cache"),
     MISSES("Misses and sequential streams"),
     MEMORY("RAM, with history"),
     GROWTH("A cache ten times larger"),
+    START("A start with a full 2.4 TB cache"),
     LIMITS("A 2.4 TB cache"),
     STORMS("A host's worst wait"),
     IDLE("Idle");
