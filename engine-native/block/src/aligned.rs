@@ -66,6 +66,7 @@ impl Device for Aligned {
         })
     }
 
+    #[inline]
     fn read_pages<'a>(&'a self, offset: u64, into: &'a mut Pages) -> Op<'a> {
         if self.fits(offset, into) { self.inner.read_pages(offset, into) } else { self.read(offset, into) }
     }

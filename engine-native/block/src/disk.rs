@@ -101,6 +101,12 @@ impl Disk {
         self.watchdog.hangs()
     }
 
+    /// [`Device::read_pages`], as a future that needs no box.
+    #[inline]
+    pub fn read_in_place<'a>(&'a self, offset: u64, into: &'a mut Pages) -> impl Future<Output = Result> {
+        self.watch(into.len(), self.inner.read_pages(offset, into), true)
+    }
+
     #[inline]
     async fn watch(&self, bytes: usize, op: Op<'_>, timed: bool) -> Result {
         self.refuse_if_broken()?;
@@ -130,6 +136,7 @@ impl Disk {
         }
     }
 
+    #[inline]
     fn refuse_if_broken(&self) -> Result {
         if self.broken.get() { self.error().map_or(Ok(()), Err) } else { Ok(()) }
     }
@@ -156,7 +163,7 @@ impl Device for Disk {
     }
 
     fn read_pages<'a>(&'a self, offset: u64, into: &'a mut Pages) -> Op<'a> {
-        Op::new(self.watch(into.len(), self.inner.read_pages(offset, into), true))
+        Op::new(self.read_in_place(offset, into))
     }
 
     fn write_pages<'a>(&'a self, offset: u64, from: &'a [SharedPages]) -> Op<'a> {

@@ -11,6 +11,7 @@ use crate::{Device, Effort, Op, Prior, Stretch};
 pub struct Counter(Rc<Cell<u64>>);
 
 impl Counter {
+    #[inline]
     pub fn add(&self, amount: u64) {
         self.0.set(self.0.get().wrapping_add(amount));
     }

@@ -178,12 +178,10 @@ impl Cache {
         self.pace.takes_dirty()
     }
 
-    /// Readies the index for a request at this offset, which may be any number.
+    /// Readies the index for requests at these offsets, which may be any numbers.
     #[inline]
-    pub fn anticipate(&self, offset: u64) {
-        let geometry = &self.context.geometry;
-        let within = offset & (geometry.block_bytes - 1);
-        self.index.policy().anticipate(geometry.block_number(offset), geometry.indexes(&(within..within + 1)).start);
+    pub fn anticipate(&self, offsets: impl Iterator<Item = u64> + Clone) {
+        self.index.policy().anticipate(offsets);
     }
 
     /// A write that is to be `durable` is so at its end if all of it went to the SSDs. Otherwise it needs a flush.

@@ -2,7 +2,7 @@
 //!
 //! In a group that is nearly full, the coldest segments are evicted whole. In one that has room, but in holes, the
 //! sparsest are moved into the others' holes. Segments with dirty data are left to the cleaner, and what is pinned is
-//! always moved. No map leads from a slot to its entry, since that would cost 5 bytes of RAM a slot. So a round looks at
+//! only ever moved. No map leads from a slot to its entry, since that would cost 5 bytes of RAM a slot. So a round looks at
 //! every entry, and empties up to a 64th of the segments to make that worth while.
 
 use std::rc::Rc;
@@ -14,7 +14,7 @@ use hotblock_rt::{join_all, next_turn};
 use crate::committer::Committer;
 use crate::context::Context;
 use crate::fill::{Filler, Move};
-use crate::group::{Calls, Group, Need, Reading, SEGMENT};
+use crate::group::{Calls, Group, Need, Reading};
 use crate::index::{BLOCKS_VISITED_A_TURN, Index};
 use crate::read::follows;
 
@@ -91,9 +91,7 @@ impl Compactor {
         }
         self.context.tasks.pause(SHORT_REST).await;
         group.space.collect();
-        let kept = doomed.iter().filter(|segment| group.space.doomed()(**segment * SEGMENT)).count();
-        doomed.iter().for_each(|segment| group.space.doom(*segment, false));
-        kept < doomed.len()
+        doomed.iter().filter(|segment| !group.space.spare(**segment)).count() > 0
     }
 
     async fn doom_cheapest(&self, group: &Group, evicts: bool, need: Need, wanted: u32) -> Vec<u32> {
@@ -112,7 +110,7 @@ impl Compactor {
         }
         let still = |segment: &u32| group.space.cost_of_emptying(*segment, evicts, need).is_some();
         let doomed: Vec<u32> = cheapest.into_iter().map(|(_, segment)| segment).filter(still).collect();
-        doomed.iter().for_each(|segment| group.space.doom(*segment, true));
+        doomed.iter().for_each(|segment| group.space.doom(*segment));
         doomed
     }
 
@@ -130,11 +128,13 @@ impl Compactor {
             return policy.note_cleared(group.number, count as u64);
         }
         let runs = policy.all_entries(block).chunk_by(|a, b| follows(a, b) && must_go(a) == must_go(b));
-        moves.extend(runs.filter(|run| must_go(&run[0])).map(|run| Move {
-            reading: Reading::begin(Rc::clone(group)),
-            block_number,
-            entries: run.to_vec(),
-        }));
+        moves.extend(
+            runs.filter(|run| must_go(&run[0]) && group.space.is_worth_moving(run[0].place())).map(|run| Move {
+                reading: Reading::begin(Rc::clone(group)),
+                block_number,
+                entries: run.to_vec(),
+            }),
+        );
     }
 
     async fn carry_out(&self, mut moves: Vec<Move>) {

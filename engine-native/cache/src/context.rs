@@ -139,11 +139,15 @@ impl Context {
         self.changed.notify();
     }
 
-    /// Fails if the cache stops or closes first.
-    pub async fn await_loaded(&self) -> Result {
-        let has_ended = || !self.is_loading() || self.is_closing() || !self.goes_on();
+    /// Fails if the cache stops or closes first, or the wait `is_cancelled`.
+    pub async fn await_loaded(&self, is_cancelled: impl Fn() -> bool) -> Result {
+        let has_ended = || !self.is_loading() || self.is_closing() || !self.goes_on() || is_cancelled();
         while !self.changed.until_or_after(Duration::from_secs(1), has_ended).await {}
         self.check_running()?;
-        if self.is_loading() { Err(ErrorKind::Cancelled.because("the cache is closing")) } else { Ok(()) }
+        if self.is_loading() {
+            Err(ErrorKind::Cancelled.because("it was called off while the cache loaded"))
+        } else {
+            Ok(())
+        }
     }
 }

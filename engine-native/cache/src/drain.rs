@@ -58,7 +58,7 @@ impl Drain {
     /// Writes pass the cache by meanwhile, so it ends under any load. After it the labels, too, say that nothing is dirty.
     pub async fn run(&self) -> Result<Hold<'_>> {
         let (is_cancelled, hold) = (self.cancellation(), self.pace.hold());
-        self.context.await_loaded().await?;
+        self.context.await_loaded(&is_cancelled).await?;
         self.cleaner.start_afresh();
         self.pace.begin_drain();
         let obstacle = || {

@@ -78,7 +78,7 @@ impl Cache {
 
     async fn drop_damaged(&self) -> Result {
         let offsets = self.damage.offsets();
-        self.context.await_loaded().await?;
+        self.context.await_loaded(self.drain.cancellation()).await?;
         for offset in offsets {
             let range = offset..offset + self.context.geometry.sub_block_bytes;
             let _turns = (self.writer.turn(&range).await, self.hard_disks.turn(range.clone()).await);

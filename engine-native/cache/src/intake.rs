@@ -27,7 +27,7 @@ pub(crate) const LONGEST_WRITE_BYTES: u64 = MIB;
 /// A batch is written while those before it are flushed.
 const BATCHES_AT_ONCE: usize = 3;
 /// A batch takes no further write once it has this much, so that its data is still in the processor's cache when written.
-const BATCH_BYTES: usize = 256 << 10;
+const BATCH_BYTES: usize = 512 << 10;
 
 /// Whole sub-blocks of a block that is claimed.
 pub(crate) struct Write {
@@ -190,16 +190,14 @@ impl Intake {
     }
 
     fn place(&self, group: &Group, batch: &mut Batch) {
-        let (policy, unit) = (self.index.policy(), self.context.geometry.sub_block_bytes);
+        let unit = self.context.geometry.sub_block_bytes;
         batch.entries.clear();
         for (Write { visit, indexes, data, .. }, _) in &batch.writes {
             group.place(data, Stream::of(data.len(), unit, true), Need::NewData, &mut batch.placement);
-            let mut old = policy.entries(visit.block, indexes.clone()).iter().peekable();
-            let slots = &batch.placement.slots[batch.entries.len()..];
-            batch.entries.extend(indexes.clone().zip(slots).map(|(index, slot)| {
-                let had_its_place = old.next_if(|old| old.index() == index).is_some_and(|old| !old.is_transient());
-                Entry::new(index, State::Dirty, *slot).with_transient(!visit.populate && !had_its_place)
-            }));
+            let slots = indexes.clone().zip(&batch.placement.slots[batch.entries.len()..]);
+            batch.entries.extend(
+                slots.map(|(index, slot)| Entry::new(index, State::Dirty, *slot).with_transient(!visit.populate)),
+            );
         }
     }
 
@@ -219,9 +217,9 @@ impl Intake {
             group.space.count_dirty(entry.place(), true);
         }
         let (geometry, backlog, now) = (&self.context.geometry, &self.index.backlog, hotblock_rt::now());
-        let mut entries = &batch.entries[..];
+        let mut entries = &mut batch.entries[..];
         for (Write { visit, number, indexes, .. }, _) in &batch.writes {
-            let own = entries.split_off(..indexes.len()).unwrap_or_default();
+            let own = entries.split_off_mut(..indexes.len()).unwrap_or_default();
             self.index.note_dirty(group, *number, indexes.clone());
             self.index.edit(|policy| policy.put_dirty(visit.block, own, now));
             let range = geometry.offset_of(*number, indexes.start)..geometry.offset_of(*number, indexes.end);

@@ -20,7 +20,7 @@ impl Cache {
     /// Takes new settings of the same geometry, and a new list of SSDs. Those that stay keep their data.
     /// After a failure the cache is as it was, or lacks SSDs that were to leave or move.
     pub async fn change(&self, settings: CacheSettings, ssds: Vec<Ssd>) -> Result {
-        self.context.await_loaded().await?;
+        self.context.await_loaded(self.drain.cancellation()).await?;
         Plan::new(&settings, &ssds.iter().map(|ssd| ssd.size_bytes).collect::<Vec<_>>())?;
         let (old_groups, old_ssds) = (self.index.all_groups(), self.ssds());
         let drafts = pairing::pair(old_groups.clone(), ssds.clone(), settings.mirror);

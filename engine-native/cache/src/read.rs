@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use hotblock_block::{ErrorKind, Op, PAGE_BYTES, Pages, Result, align_down, align_out, split_at_multiples};
 use hotblock_policy::{Access, Entry, Policy, State};
-use hotblock_rt::try_all;
+use hotblock_rt::{Pooled, try_all};
 use smallvec::SmallVec;
 
 use crate::context::Context;
@@ -72,11 +72,19 @@ impl Reader {
             }
             counts
         });
-        if steps.len() < FEWEST_RUNS_GATHERED || !counts {
-            return self.read_steps(steps, into, true).await;
+        // The plain hit, which is most reads, is spared the futures of all that could follow.
+        if let [(_, Source::Ssd(reading, first))] = &steps[..]
+            && (range.start | range.end).is_multiple_of(PAGE_BYTES)
+        {
+            let within = offset & (self.context.geometry.sub_block_bytes - 1);
+            let result = reading.group.read(first.sides(), first.place(), within, into).await;
+            if result.is_ok() || into.is_lost() {
+                return result.map(|()| self.context.setting.counters.read_hit_bytes.add(range.end - range.start));
+            }
+            return Op::new(self.read_again(reading, *first, range, into)).await;
         }
         Op::new(async move {
-            let moves = self.scattered_in(&range);
+            let moves = if counts && steps.len() >= FEWEST_RUNS_GATHERED { self.scattered_in(&range) } else { Vec::new() };
             self.read_steps(steps, into, true).await?;
             let geometry = &self.context.geometry;
             for wanted in moves {
@@ -239,14 +247,14 @@ impl Reader {
                         Ok(())
                     }
                     Err(error) if into.is_lost() => Err(error),
-                    Err(_) => Box::pin(self.read_again(reading, first, range, into)).await,
+                    Err(_) => Box::pin(self.read_again(&reading, first, range, into)).await,
                 };
             }
             Source::Fill(fill) => {
                 if fill.data().is_some() {
                     count_hit();
                 } else {
-                    Op::new(async { Ok(self.filler.fetch(&fill).await) }).await?;
+                    Pooled::new(self.filler.fetch(&fill)).await;
                 }
                 // A failed fetch may have met a bad sector that the host did not ask for.
                 if let Some(data) = fill.data() {
@@ -261,7 +269,7 @@ impl Reader {
     }
 
     /// After the SSDs failed a read. A clean copy is dropped; a dirty one is an error, never the hard disks' older data.
-    async fn read_again(&self, reading: Reading, first: Entry, range: Range<u64>, into: &mut [u8]) -> Result {
+    async fn read_again(&self, reading: &Reading, first: Entry, range: Range<u64>, into: &mut [u8]) -> Result {
         let geometry = &self.context.geometry;
         let is_same = |entry: Entry| {
             entry.state() != State::Filling
@@ -272,13 +280,12 @@ impl Reader {
             self.index.entries_in(&self.index.policy(), part).iter().copied().find(|entry| is_same(*entry))
         };
         if same_in(&range).is_none() {
-            drop(reading);
             return self.read_quietly(range.start, into).await;
         }
         for part in split_at_multiples(range.clone(), geometry.sub_block_bytes) {
             let into = &mut into[(part.start - range.start) as usize..(part.end - range.start) as usize];
             if let Some(entry) = same_in(&part).filter(|entry| entry.is_dirty()) {
-                match self.read_through_copy(&reading, entry, &part, into).await {
+                match self.read_through_copy(reading, entry, &part, into).await {
                     Ok(()) => continue,
                     Err(error) if same_in(&part).is_some_and(Entry::is_dirty) => {
                         self.damage.note(align_down(part.start, geometry.sub_block_bytes), entry.place());

@@ -82,6 +82,10 @@ impl Recorder {
         self.changes.ask();
     }
 
+    pub fn has_changes(&self) -> bool {
+        self.changes.is_owed()
+    }
+
     pub fn note_ejection(&self) {
         self.changes.ask();
         self.ejections.ask();

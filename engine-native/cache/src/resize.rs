@@ -20,7 +20,7 @@ impl Cache {
     /// Gives every group this many sub-blocks. After success, no slot beyond those that they take is in use, being
     /// read or in a journal, and the record says so. After a failure any of the old slots may still be.
     pub async fn resize(&self, capacity: u32) -> Result {
-        self.context.await_loaded().await?;
+        self.context.await_loaded(self.drain.cancellation()).await?;
         let old = self.group_capacity();
         self.set_capacity(capacity);
         let vacated = self.vacate().await;

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use hotblock_block::{Effort, Op, Pages, Result, SharedPages, align_down, align_out, split_at_multiples};
 use hotblock_policy::{Access, BlockId};
-use hotblock_rt::{RangeGuard, RangeLock, try_all};
+use hotblock_rt::{RangeGuard, RangeLock, join_all, try_all};
 use smallvec::SmallVec;
 
 use crate::context::Context;
@@ -76,7 +76,7 @@ impl Writer {
         }
         let _writing = self.pace.begin_write();
         let _turn = self.turns.lock(align_out(&range, unit)).await;
-        let is_one_piece = offset / LONGEST_WRITE_BYTES == (range.end - 1) / LONGEST_WRITE_BYTES;
+        let is_one_piece = (range.start ^ (range.end - 1)) < self.context.geometry.block_bytes;
         let is_all_absorbed = if is_one_piece && (range.start | range.end) & (unit - 1) == 0 {
             self.write_whole(offset, from.clone(), offset, from, durable).await?
         } else {
@@ -84,6 +84,10 @@ impl Writer {
         };
         if durable && is_all_absorbed {
             return self.recorder.save().await.map(|()| Durability::Durable);
+        }
+        // The write log may have all of it, but a flush must still have the label know.
+        if self.recorder.has_changes() {
+            self.index.backlog.unlogged.ask();
         }
         self.recorder.await_ejections().await.map(|()| Durability::NeedsFlush)
     }
@@ -97,7 +101,7 @@ impl Writer {
     async fn write_pieces(&self, offset: u64, from: &SharedPages, durable: bool) -> Result<bool> {
         let (is_all_absorbed, mut parts) = (&Cell::new(true), SmallVec::<[Op; 3]>::new());
         let place = move |part: &Range<u64>| (part.start - offset) as usize..(part.end - offset) as usize;
-        for piece in split_at_multiples(offset..offset + from.len() as u64, LONGEST_WRITE_BYTES) {
+        for piece in split_at_multiples(offset..offset + from.len() as u64, self.context.geometry.block_bytes) {
             let absorbed = self.absorbable(&piece);
             let passing = match &absorbed {
                 Some(absorbed) => [piece.start..absorbed.start, absorbed.end..piece.end],
@@ -159,16 +163,18 @@ impl Writer {
         Op::new(self.through.write(offset, from, false)).await.map(|()| false)
     }
 
-    /// Makes whole sub-blocks of one block dirty. Returns false, having changed nothing, if it cannot.
+    /// Makes whole sub-blocks of one block dirty. If that fails, even in part, the write is to pass the cache by.
     async fn absorb(&self, offset: u64, data: SharedPages, is_durable: bool) -> bool {
         let (range, geometry) = (offset..offset + data.len() as u64, &self.context.geometry);
         let (number, indexes) = (geometry.block_number(offset), geometry.indexes(&range));
         let Some(visit) = self.index.edit(|policy| policy.claim(number, indexes.clone())) else { return false };
         let (_claim, group) =
             (Claim(&self.index, visit.block), self.index.group(self.index.policy().group(visit.block)));
-        // What is about to be replaced is not worth writing back.
         let newly_dirty = || {
-            (indexes.len() - self.index.edit(|policy| policy.call_off_cleaning(visit.block, indexes.clone()))) as u64
+            let policy = self.index.policy();
+            (indexes.len()
+                - policy.entries(visit.block, indexes.clone()).iter().filter(|entry| entry.is_dirty()).count())
+                as u64
         };
         let Some(_reservation) = self.pace.reserve(&group, newly_dirty).await else { return false };
         // Pins can fill a group that has taken a lost one's share, and then nothing could be evicted for this.
@@ -178,6 +184,16 @@ impl Writer {
         if self.context.setting.anchor.is_apart() && !self.recorder.announce_dirty(&group, &range).await {
             return false;
         }
-        self.intake.put(&group, Write { visit, number, indexes: indexes.clone(), data, is_durable }).await
+        // What is about to be replaced is not worth writing back.
+        self.index.edit(|policy| policy.call_off_cleaning(visit.block, indexes.clone()));
+        let write = Write { visit, number, indexes: indexes.clone(), data, is_durable };
+        if range.end - range.start <= LONGEST_WRITE_BYTES {
+            return self.intake.put(&group, write).await;
+        }
+        let parts = split_at_multiples(range, LONGEST_WRITE_BYTES).map(|part| {
+            let data = write.data.part((part.start - offset) as usize..(part.end - offset) as usize);
+            self.intake.put(&group, Write { indexes: geometry.indexes(&part), data, ..write })
+        });
+        !Box::pin(join_all(parts)).await.contains(&false)
     }
 }

@@ -63,8 +63,8 @@ impl WriteThrough {
         self.context.check_running()?;
         let hard_disks =
             self.hard_disks.owes_flush().then(|| Op::new(Barrier::HostFlush.wait(self.hard_disks.flush())));
-        try_all(hard_disks.into_iter().chain(self.index.backlog.unlogged.is_owed().then(|| self.committer.commit())))
-            .await
+        let commit = self.index.backlog.unlogged.is_owed().then(|| self.committer.commit());
+        try_all(hard_disks.into_iter().chain(commit)).await
     }
 
     /// The hard disks have corrected this range, so a clean copy of it may be wrong.

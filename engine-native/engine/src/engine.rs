@@ -72,9 +72,9 @@ impl Engine {
     /// Runs a command given as JSON, and returns the whole reply.
     pub async fn answer(&self, command: &[u8]) -> Vec<u8> {
         let outcome = match serde_json::from_slice(command) {
-            Ok(command) => {
-                catch_panic(self.run(command)).await.unwrap_or_else(|panic| Err(ErrorKind::Internal.because(panic)))
-            }
+            Ok(command) => catch_panic(Box::pin(self.run(command)))
+                .await
+                .unwrap_or_else(|panic| Err(ErrorKind::Internal.because(panic))),
             Err(error) => Err(ErrorKind::InvalidRequest.because(error)),
         };
         outcome.unwrap_or_else(|error| {

@@ -159,7 +159,7 @@ impl Engine {
                 let Some((tenancy, cache)) = tenancy.upgrade().zip(disk.upgrade().and_then(|disk| disk.cache())) else {
                     return;
                 };
-                if let Err(panic) = catch_panic(tenancy.balance(&cache)).await {
+                if let Err(panic) = catch_panic(Box::pin(tenancy.balance(&cache))).await {
                     tenancy.stand_aside();
                     return cache.halt(ErrorKind::panicked(&panic));
                 }

@@ -2,11 +2,12 @@
 
 use std::cell::RefCell;
 use std::ops::Range;
+use std::pin::pin;
 use std::rc::Rc;
 use std::time::Duration;
 
 use hotblock_block::{
-    Buffer, Counter, Device, Effort, Error, ErrorKind, MIB, Metered, Pages, Platform, Result, SECTOR_BYTES,
+    Buffer, Counter, Device, Effort, Error, ErrorKind, MIB, Metered, Op, Pages, Platform, Result, SECTOR_BYTES,
     SharedPages, Stretch,
 };
 use hotblock_cache::{Anchor, Cache, Counters, Durability, Setting};
@@ -17,6 +18,7 @@ use hotblock_shared::Tenancy;
 
 use crate::heat::Heat;
 use crate::home::Home;
+use crate::image_home::ImageHome;
 use crate::protocol::{HeatMap, Statistics, Totals};
 use crate::traffic::Traffic;
 
@@ -79,6 +81,11 @@ pub struct VirtualDisk {
     failed_requests: Counter,
 }
 
+#[inline]
+async fn flush_if(wanted: bool, device: &dyn Device) -> Result {
+    if wanted { device.flush().await } else { Ok(()) }
+}
+
 impl VirtualDisk {
     pub(crate) fn new(handle: u32, home: Home, platform: Rc<dyn Platform>) -> Result<Self> {
         let (record, home) = (home.record()?, Rc::new(home));
@@ -115,38 +122,36 @@ impl VirtualDisk {
         self.backing.size_bytes()
     }
 
-    /// Said of each request of a batch before any is served, it lets their lookups wait for memory together.
+    /// Said of a batch of requests before any is served, it lets their lookups wait for memory together.
     #[inline]
-    pub fn anticipate(&self, offset: u64) {
+    pub fn anticipate(&self, offsets: impl Iterator<Item = u64> + Clone) {
         // After a panic the index may be in any state.
         if let Some(cache) = &*self.cache.borrow()
             && self.stopped().is_none()
         {
-            cache.anticipate(offset);
+            cache.anticipate(offsets);
         }
     }
 
     /// With `durable`, a change is flushed before it completes. A panic takes this virtual disk offline.
     pub async fn serve(&self, request: Request<'_>, durable: bool) -> Result {
-        let work = async {
-            self.await_lease().await?;
-            let result = self.carry_out(request, durable).await;
-            // The lease may have run out, and the image passed to another appliance, while the SSD was being read.
-            self.await_lease().await.and(result)
+        let result = match self.home.image() {
+            None => catch_panic(pin!(self.carry_out(request, durable))).await,
+            Some(image) => catch_panic(Op::new(self.carry_out_under_lease(image, request, durable))).await,
         };
-        let result = catch_panic(work).await.unwrap_or_else(|panic| Err(self.halt(&panic)));
+        let result = result.unwrap_or_else(|panic| Err(self.halt(&panic)));
         let is_an_answer = |error: &Error| {
             matches!(error.kind, ErrorKind::NotSupported | ErrorKind::Miscompare | ErrorKind::Cancelled)
         };
         result.inspect_err(|error| self.failed_requests.add((!is_an_answer(error)).into()))
     }
 
-    #[inline]
-    async fn await_lease(&self) -> Result {
-        match self.home.image() {
-            Some(image) if !image.tenure.has_lease() => image.tenure.await_lease().await,
-            _ => Ok(()),
-        }
+    async fn carry_out_under_lease(&self, image: &ImageHome, request: Request<'_>, durable: bool) -> Result {
+        let await_lease = async || if image.tenure.has_lease() { Ok(()) } else { image.tenure.await_lease().await };
+        await_lease().await?;
+        let result = self.carry_out(request, durable).await;
+        // The lease may have run out, and the image passed to another appliance, while the SSD was being read.
+        await_lease().await.and(result)
     }
 
     #[cold]
@@ -156,17 +161,15 @@ impl VirtualDisk {
         error
     }
 
-    async fn carry_out(&self, request: Request<'_>, mut durable: bool) -> Result {
+    /// Each kind of request has a future of its own, so that a hit does not pay for the size of the others'.
+    #[inline]
+    async fn carry_out(&self, request: Request<'_>, durable: bool) -> Result {
         let started = hotblock_rt::now();
         let _pass = self.requests.enter().await;
         self.stopped().map_or(Ok(()), Err)?;
         let cache = self.cache();
         let device: &dyn Device = cache.as_deref().map_or(&*self.backing, |cache| cache);
-        let record = |traffic: &RefCell<Traffic>, bytes: usize| {
-            traffic.borrow_mut().record(bytes as u64, self.setting.platform.now().saturating_sub(started));
-        };
-        let mut written = None;
-        match request {
+        let (traffic, bytes) = match request {
             Request::Read { offset, into } => {
                 if !self.range(offset, into.len() as u64)?.is_empty() {
                     self.observe(Access::Read, offset, into.len(), started);
@@ -175,44 +178,56 @@ impl VirtualDisk {
                         result => result?,
                     }
                 }
-                record(&self.reads, into.len());
-                return Ok(());
+                (&self.reads, into.len())
+            }
+            Request::Write { offset, from } => {
+                Op::new(self.write(cache.as_deref(), device, offset, &from, durable)).await?;
+                (&self.writes, from.len())
+            }
+            Request::CompareAndWrite { offset, expected, new } => {
+                Op::new(self.compare_and_write(device, offset, expected, new)).await?;
+                flush_if(durable, device).await?;
+                (&self.writes, new.len())
             }
             Request::Flush => return device.flush().await,
-            Request::Write { offset, from } => {
-                let range = self.range(offset, from.len() as u64)?;
-                if !range.is_empty() {
-                    self.observe(Access::Write, offset, from.len(), started);
-                    let _turn = self.changes.lock(range).await;
-                    match &cache {
-                        Some(cache) => {
-                            durable &= cache.write_shared(offset, &from, durable).await? == Durability::NeedsFlush
-                        }
-                        None => device.write(offset, &from).await?,
-                    }
-                }
-                written = Some(from.len());
+            Request::Discard { offset, bytes } => {
+                return match Op::new(self.zero(device, offset, bytes, Effort::Cheap)).await {
+                    Err(error) if error.kind != ErrorKind::NotSupported => Err(error),
+                    _ => flush_if(durable, device).await,
+                };
             }
-            Request::Discard { offset, bytes } => match self.zero(device, offset, bytes, Effort::Cheap).await {
-                Err(error) if error.kind == ErrorKind::NotSupported => {}
-                result => result?,
-            },
-            Request::Zero { offset, bytes, effort } => self.zero(device, offset, bytes, effort).await?,
-            Request::CompareAndWrite { offset, expected, new } => {
-                Box::pin(self.compare_and_write(device, offset, expected, new)).await?;
-                written = Some(new.len());
+            Request::Zero { offset, bytes, effort } => {
+                Op::new(self.zero(device, offset, bytes, effort)).await?;
+                return flush_if(durable, device).await;
             }
             Request::Map { offset, bytes, into } => {
                 let range = self.range(offset, bytes.min(LONGEST_STRETCH_BYTES))?;
                 *into = if range.is_empty() { Stretch::default() } else { device.stretch(range) };
                 return Ok(());
             }
-        }
-        if durable {
-            device.flush().await?;
-        }
-        written.into_iter().for_each(|bytes| record(&self.writes, bytes));
+        };
+        traffic.borrow_mut().record(bytes as u64, self.setting.platform.now().saturating_sub(started));
         Ok(())
+    }
+
+    async fn write(
+        &self,
+        cache: Option<&Cache>,
+        device: &dyn Device,
+        offset: u64,
+        from: &SharedPages,
+        mut durable: bool,
+    ) -> Result {
+        let range = self.range(offset, from.len() as u64)?;
+        if !range.is_empty() {
+            self.observe(Access::Write, offset, from.len(), hotblock_rt::now());
+            let _turn = self.changes.lock(range).await;
+            match cache {
+                Some(cache) => durable &= cache.write_shared(offset, from, durable).await? == Durability::NeedsFlush,
+                None => device.write(offset, from).await?,
+            }
+        }
+        flush_if(durable, device).await
     }
 
     #[inline]

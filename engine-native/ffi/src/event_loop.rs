@@ -9,7 +9,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use hotblock_block::{Effort, ErrorKind, Loan, Pages, Stretch};
-use hotblock_engine::{Engine, LARGEST_TRANSFER_BYTES, Request, SharedCaches};
+use hotblock_engine::{Engine, LARGEST_TRANSFER_BYTES, Request, SharedCaches, VirtualDisk};
 use hotblock_io::{Driver, Linux};
 
 use crate::{
@@ -18,8 +18,9 @@ use crate::{
 };
 
 const CLOSE_WITHIN: Duration = Duration::from_secs(20);
-/// Half of the requests are answered at a time, but at least this many: each send may have to wake the host.
-const SMALLEST_SLICE: usize = 32;
+/// Half of the requests are answered at a time, so that the host works meanwhile. But at least this many are, since each
+/// send may have to wake it.
+const SMALLEST_SLICE: usize = 16;
 /// Reads are sent once they add up to this, while their data is still in the processor's cache.
 const SLICE_BYTES: u64 = 256 << 10;
 
@@ -94,10 +95,20 @@ impl HbLoop {
     }
 
     /// # Safety
-    /// The request's buffer is valid, and left alone, until its last completion has been handed out.
-    pub(crate) unsafe fn submit(&self, raw: HbRequest) {
+    /// Each request's buffer is valid, and left alone, until its last completion has been handed out.
+    pub(crate) unsafe fn submit(&self, requests: &[HbRequest]) {
+        for run in requests.chunk_by(|a, b| a.virtual_disk == b.virtual_disk) {
+            let disk = self.shared.engine.by_handle(run[0].virtual_disk);
+            disk.iter().for_each(|disk| disk.anticipate(run.iter().map(|raw| raw.offset_bytes)));
+            // SAFETY: the caller's promise.
+            run.iter().for_each(|raw| unsafe { self.start(*raw, disk.clone()) });
+        }
+    }
+
+    /// # Safety
+    /// As for [`HbLoop::submit`].
+    unsafe fn start(&self, raw: HbRequest, disk: Option<Rc<VirtualDisk>>) {
         let shared = Rc::clone(&self.shared);
-        let disk = shared.engine.by_handle(raw.virtual_disk).inspect(|disk| disk.anticipate(raw.offset_bytes));
         shared.running.update(|count| count + 1);
         hotblock_rt::spawn(async move {
             let (mut stretch, memory) =
@@ -170,7 +181,7 @@ impl HbLoop {
         let (shared, closed) = (Rc::clone(&self.shared), Rc::new(Cell::new(false)));
         let flag = Rc::clone(&closed);
         hotblock_rt::spawn(async move {
-            let _ = hotblock_rt::catch_panic(shared.engine.close()).await;
+            let _ = hotblock_rt::catch_panic(Box::pin(shared.engine.close())).await;
             flag.set(true);
         });
         let deadline = self.driver.now() + CLOSE_WITHIN;

@@ -99,7 +99,7 @@ pub extern "C" fn hb_loop_timer_fd(event_loop: &HbLoop) -> i32 {
 /// The caller bounds the requests in flight.
 ///
 /// # Safety
-/// The arrays hold `count` and `capacity` elements. Each buffer stays valid, and untouched by the
+/// The arrays are aligned, and hold `count` and `capacity` elements. Each buffer stays valid, and untouched by the
 /// caller, until its request's last completion has been returned.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hb_loop_turn(
@@ -109,9 +109,9 @@ pub unsafe extern "C" fn hb_loop_turn(
     completions: *mut HbCompletion,
     capacity: u32,
 ) -> u32 {
-    for position in 0..count as usize {
+    if count > 0 {
         // SAFETY: the caller vouches for the array and for the buffers.
-        unsafe { event_loop.submit(requests.add(position).read_unaligned()) };
+        unsafe { event_loop.submit(std::slice::from_raw_parts(requests, count as usize)) };
     }
     let (stored, again) = event_loop.turn(capacity.min(HB_TURN_AGAIN - 1) as usize, |position, done| {
         // SAFETY: `position` stays below `capacity`, which the caller vouches for.

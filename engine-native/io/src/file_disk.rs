@@ -227,8 +227,14 @@ impl Device for FileDisk {
     }
 
     fn read_pages<'a>(&'a self, offset: u64, into: &'a mut Pages) -> Op<'a> {
-        if self.route == Route::Inline || self.has_shrunk.get() {
+        if self.has_shrunk.get() {
             return self.read(offset, into);
+        }
+        if self.route == Route::Inline {
+            return Op::new(async move {
+                let is_complete = rustix::io::pread(self.file(), &mut **into, offset) == Ok(into.len());
+                if is_complete { Ok(()) } else { self.read(offset, into).await }
+            });
         }
         Op::new(async move {
             let moved = self.read_in_place(offset, into).await;

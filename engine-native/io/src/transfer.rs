@@ -67,8 +67,8 @@ impl Memory<'_> {
     /// Blocks.
     pub fn transfer(&mut self, file: &File, offset: u64) -> io::Result<usize> {
         match self {
-            Self::Into(bytes) => file.read_at(bytes, offset),
-            Self::From(bytes) => file.write_at(bytes, offset),
+            Self::Into(bytes) => Ok(rustix::io::pread(file, &mut **bytes, offset)?),
+            Self::From(bytes) => Ok(rustix::io::pwrite(file, bytes, offset)?),
         }
     }
 }

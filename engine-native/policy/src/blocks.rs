@@ -5,6 +5,7 @@
 use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 
+use hotblock_block::will_need;
 use hotblock_format::journal::{LAP, block_hash};
 
 use crate::shelves::Row;
@@ -91,6 +92,16 @@ impl<const LISTS: usize> Blocks<LISTS> {
         let is_split = bucket >= span / 2 || bucket + span / 2 < self.buckets.len();
         let step = LAP / if is_split { span } else { span / 2 } as u64;
         (std::iter::successors(self.buckets[bucket], |&id| self[id].next_in_bucket), (cursor / step + 1) * step)
+    }
+
+    #[inline]
+    pub fn anticipate_bucket(&self, number: u32) {
+        will_need(&self.buckets[self.bucket(number)]);
+    }
+
+    #[inline]
+    pub fn anticipate_block(&self, number: u32) {
+        self.buckets[self.bucket(number)].into_iter().for_each(|id| will_need(&self[id]));
     }
 
     #[inline]

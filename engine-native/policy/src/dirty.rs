@@ -49,11 +49,16 @@ impl Policy {
     }
 
     /// Puts a run of dirty entries into a claimed block, in place of what was there, and evicts to make up for it.
-    pub fn put_dirty(&mut self, block: BlockId, entries: &[Entry], now: Duration) {
+    /// One that replaces an entry which had earned its place has it too.
+    pub fn put_dirty(&mut self, block: BlockId, entries: &mut [Entry], now: Duration) {
         let (group, block_number) = (self.group(block), self.number(block));
         let positions = self.index.positions(block, &(entries[0].index()..entries[0].index() + entries.len() as u16));
         let old = &self.index.entries(block)[positions.clone()];
-        self.released.extend(old.iter().map(|&entry| Released { group, block_number, entry }));
+        for &entry in old {
+            let new = &mut entries[usize::from(entry.index() - entries[0].index())];
+            *new = new.with_transient(new.is_transient() && entry.is_transient());
+            self.released.push(Released { group, block_number, entry });
+        }
         let used = self.used(group);
         self.replace(block, positions, entries);
         self.spaces[group].dirty_blocks.insert(block_number, now.as_millis() as u32);

@@ -32,6 +32,7 @@ pub(crate) struct Frequency {
     reads_a_fade: u64,
 }
 
+pub(crate) fn knob(k: &str, d: u64) -> u64 { std::env::var(k).map_or(d, |v| v.parse().unwrap()) }
 impl Default for Frequency {
     fn default() -> Self {
         Self::with_sets(1)
@@ -66,7 +67,7 @@ impl Frequency {
     }
 
     pub fn bytes_for(capacity: u64) -> u64 {
-        (BYTES_A_SLOT * capacity).next_multiple_of(SET_BYTES as u64)
+        (knob("HB_FREQ", 40) * capacity / 8).next_multiple_of(SET_BYTES as u64)
     }
 
     /// Starts anew only if the size is far off, and further still for a cache whose size keeps moving.
@@ -127,7 +128,7 @@ impl Frequency {
             let found = ways.iter().position(|way| way & !COUNTS == tag);
             let old = found.map_or(tag, |way| ways[way]);
             let way = found.or_else(|| ways.iter().position(|way| way & COUNTS == 0)).unwrap_or(WAYS - 1);
-            ways.copy_within(..way, 1);
+            (0..way).rev().for_each(|way| ways[way + 1] = ways[way]);
             ways[0] = old + (ones & !(old & old >> 1 & old >> 2));
         }
         // A set at a time, so that no request pays for all.

@@ -21,9 +21,9 @@ pub const GROUPS: usize = MOST_SSDS;
 /// Counters halve each time that hosts have moved this many times the cache's size.
 const FADE_AFTER_CAPACITIES: u64 = 8;
 /// A cache whose blocks hold fewer sub-blocks than this, on average, runs out of blocks before slots.
-const SUB_BLOCKS_A_KNOWN_BLOCK: u64 = 5;
+const SUB_BLOCKS_A_KNOWN_BLOCK: u64 = 13;
 /// The adaptive type keeps its history elsewhere, and pays for that with fewer blocks.
-const ADAPTIVE_SUB_BLOCKS_A_BLOCK: u64 = 12;
+const ADAPTIVE_SUB_BLOCKS_A_BLOCK: u64 = 22;
 const FEWEST_KNOWN_BLOCKS: u64 = 1 << 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -203,12 +203,21 @@ impl Policy {
         })
     }
 
-    /// Has the processor fetch what a visit to this sub-block will look at. It changes nothing.
+    /// Has the processor fetch what visits at these offsets, which may be any numbers, will look at. Each step of a lookup
+    /// needs what the one before has fetched, so all take one step at a time. It changes nothing.
     #[inline]
-    pub fn anticipate(&self, number: u32, index: u16) {
-        let page = u64::from(number) * u64::from(self.sub_blocks_a_block()) + u64::from(index);
-        self.adaptive.iter().for_each(|adaptive| adaptive.frequency.anticipate(page));
-        self.find(number).into_iter().for_each(|block| self.index.anticipate(block, index));
+    pub fn anticipate(&self, offsets: impl Iterator<Item = u64> + Clone) {
+        let (geometry, blocks) = (&self.geometry, &self.index.blocks);
+        for offset in offsets.clone() {
+            blocks.anticipate_bucket(geometry.block_number(offset));
+            let page = offset >> geometry.sub_block_bytes.trailing_zeros();
+            self.adaptive.iter().for_each(|adaptive| adaptive.frequency.anticipate(page));
+        }
+        offsets.clone().for_each(|offset| blocks.anticipate_block(geometry.block_number(offset)));
+        for offset in offsets {
+            let (block, within) = (self.find(geometry.block_number(offset)), offset & (geometry.block_bytes - 1));
+            block.into_iter().for_each(|block| self.index.anticipate(block, geometry.indexes(&(within..within + 1)).start));
+        }
     }
 
     /// Finds a block, or makes a place for it, without counting it.

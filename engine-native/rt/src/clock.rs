@@ -20,6 +20,7 @@ thread_local! {
     static CLOCK: RefCell<Clock> = RefCell::default();
 }
 
+#[inline]
 pub fn now() -> Duration {
     CLOCK.with_borrow(|clock| clock.now)
 }

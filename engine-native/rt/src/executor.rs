@@ -46,6 +46,7 @@ fn wake(task: *const ()) {
 }
 
 /// Queues a task. It must not panic: see [`crate::catch_panic`] and [`crate::Tasks`].
+#[inline]
 pub fn spawn(future: impl Future<Output = ()> + 'static) {
     let future = Some(Pooled::new(future));
     EXECUTOR.with_borrow_mut(|executor| {

@@ -16,6 +16,7 @@ pub struct Pass<'a>(&'a Gate);
 pub struct Shut<'a>(&'a Gate);
 
 impl Gate {
+    #[inline]
     pub async fn enter(&self) -> Pass<'_> {
         if self.shut.get() {
             self.changed.until(|| !self.shut.get()).await;

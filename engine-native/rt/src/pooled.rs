@@ -8,7 +8,7 @@ use std::ptr::{self, NonNull};
 use std::task::{Context, Poll};
 
 const STEP_BYTES: usize = 64;
-const CLASSES: usize = 32;
+const CLASSES: usize = 64;
 const MOST_KEPT_A_CLASS: u32 = 4096;
 
 /// A stack of free boxes, linked through their first word.
@@ -31,6 +31,7 @@ impl Drop for FreeLists {
 }
 
 impl FreeList {
+    #[inline]
     fn pop(&self) -> Option<NonNull<u8>> {
         let memory = NonNull::new(self.top.get())?;
         // SAFETY: `push` wrote the link there, and nobody has touched the box since.

@@ -1,6 +1,7 @@
 //! Exclusive locks on ranges, granted in the order of asking.
 
 use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
 use std::future::poll_fn;
 use std::ops::Range;
 use std::task::{Poll, Waker};
@@ -20,7 +21,9 @@ struct Claim {
 /// A plain list: it holds only the requests in flight, and scanning those beats a tree.
 #[derive(Default)]
 pub struct RangeLock {
-    claims: RefCell<Vec<Claim>>,
+    claims: RefCell<VecDeque<Claim>>,
+    /// How many of them are not granted yet.
+    blocked: Cell<usize>,
     tickets: Cell<u64>,
 }
 
@@ -33,8 +36,9 @@ impl RangeLock {
     pub async fn lock(&self, range: Range<u64>) -> RangeGuard<'_> {
         let guard = RangeGuard { lock: self, ticket: self.tickets.replace(self.tickets.get() + 1) };
         let blockers = self.claims.borrow().iter().filter(|claim| overlap(&claim.range, &range)).count();
-        self.claims.borrow_mut().push(Claim { ticket: guard.ticket, range, blockers, waker: None });
+        self.claims.borrow_mut().push_back(Claim { ticket: guard.ticket, range, blockers, waker: None });
         if blockers > 0 {
+            self.blocked.update(|blocked| blocked + 1);
             poll_fn(|context| {
                 let place = guard.place();
                 let claim = &mut self.claims.borrow_mut()[place];
@@ -54,7 +58,8 @@ impl RangeLock {
 
 impl RangeGuard<'_> {
     fn place(&self) -> usize {
-        self.lock.claims.borrow().partition_point(|claim| claim.ticket < self.ticket)
+        let claims = self.lock.claims.borrow();
+        if claims[0].ticket == self.ticket { 0 } else { claims.partition_point(|claim| claim.ticket < self.ticket) }
     }
 }
 
@@ -62,10 +67,15 @@ impl Drop for RangeGuard<'_> {
     fn drop(&mut self) {
         let place = self.place();
         let mut claims = self.lock.claims.borrow_mut();
-        let range = claims.remove(place).range;
-        for later in claims[place..].iter_mut().filter(|claim| overlap(&claim.range, &range)) {
+        let (blocked, own) = (&self.lock.blocked, claims.remove(place).expect("a guard has its claim"));
+        blocked.update(|blocked| blocked - usize::from(own.blockers > 0));
+        if blocked.get() == 0 {
+            return;
+        }
+        for later in claims.range_mut(place..).filter(|claim| overlap(&claim.range, &own.range)) {
             later.blockers -= 1;
             if later.blockers == 0 {
+                blocked.update(|blocked| blocked - 1);
                 later.waker.take().into_iter().for_each(Waker::wake);
             }
         }

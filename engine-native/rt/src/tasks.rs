@@ -3,24 +3,22 @@
 use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::pin::pin;
+use std::pin::{Pin, pin};
 use std::rc::Rc;
 use std::task::Poll;
 use std::time::Duration;
 
-use crate::{Alarm, Signal};
+use crate::{Alarm, Pooled, Signal};
 
 /// Turns a panic into its message. The caller must stop using what the future was changing.
-pub async fn catch_panic<T>(future: impl Future<Output = T>) -> Result<T, String> {
-    let mut future = pin!(future);
-    poll_fn(|context| match catch_unwind(AssertUnwindSafe(|| future.as_mut().poll(context))) {
+pub fn catch_panic<T>(mut future: impl Future<Output = T> + Unpin) -> impl Future<Output = Result<T, String>> {
+    poll_fn(move |context| match catch_unwind(AssertUnwindSafe(|| Pin::new(&mut future).poll(context))) {
         Ok(poll) => poll.map(Ok),
         Err(panic) => {
             let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
             Poll::Ready(Err(text.unwrap_or("no message").to_owned()))
         }
     })
-    .await
 }
 
 #[derive(Default)]
@@ -33,7 +31,7 @@ pub struct Tasks {
 
 impl Tasks {
     pub fn spawn(self: &Rc<Self>, future: impl Future<Output = ()> + 'static) {
-        let tasks = Rc::clone(self);
+        let (tasks, future) = (Rc::clone(self), Pooled::new(future));
         tasks.running.set(tasks.running.get() + 1);
         crate::spawn(async move {
             if let Err(message) = catch_panic(future).await {

@@ -224,6 +224,15 @@ impl Slots {
         self.classify(segment);
     }
 
+    pub fn spare(&mut self, segment: u32) -> bool {
+        let was_doomed = self.doomed.has(segment);
+        if was_doomed {
+            self.doom(segment, false);
+            self.warm(segment, 32 * SEGMENT, 0);
+        }
+        was_doomed
+    }
+
     #[inline]
     pub fn is_doomed(&self, slot: u32) -> bool {
         self.doomed.has(slot / SEGMENT)

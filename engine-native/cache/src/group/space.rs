@@ -85,7 +85,7 @@ impl Space {
     #[inline]
     pub(super) fn take(&self, stream: Stream, need: Need, most: u32) -> Range<u32> {
         let run = self.slots.borrow_mut().take(stream, most).expect("enough are free");
-        if stream == Stream::Long {
+        if stream == Stream::Long && need == Need::NewData {
             self.has_empty_slots(0, need);
         }
         run
@@ -201,8 +201,18 @@ impl Space {
         self.slots.borrow().cost_of_emptying(segment, evicted, need)
     }
 
-    pub fn doom(&self, segment: u32, is_doomed: bool) {
-        self.slots.borrow_mut().doom(segment, is_doomed);
+    pub fn doom(&self, segment: u32) {
+        self.slots.borrow_mut().doom(segment, true);
+    }
+
+    /// Returns whether it was still doomed. It is then not chosen again soon.
+    pub fn spare(&self, segment: u32) -> bool {
+        self.slots.borrow_mut().spare(segment)
+    }
+
+    /// Whether the slot's segment has enough holes for that.
+    pub fn is_worth_moving(&self, slot: u32) -> bool {
+        self.slots.borrow().cost_of_emptying(slot / SEGMENT, false, Need::Tidiness).is_some()
     }
 
     /// Tells which slots lie in segments that are being emptied.

@@ -179,7 +179,7 @@ impl Group {
     async fn read_side(&self, side: usize, slot: u32, within: u64, into: &mut Pages) -> Result {
         let ssd = self.disk(side).ok_or_else(|| self.error())?;
         self.checksums.borrow().anticipate(slot);
-        let mut result = ssd.disk.read_pages(self.layout.slot_offset(slot) + within, into).await;
+        let mut result = ssd.disk.read_in_place(self.layout.slot_offset(slot) + within, into).await;
         if result.is_ok() && !self.checksums.borrow().matches(slot, within, into) {
             self.counters.checksum_errors.add(1);
             result = Err(ErrorKind::Io.because("it returned damaged data").about(ssd.disk.path()));

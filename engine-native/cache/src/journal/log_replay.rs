@@ -13,6 +13,8 @@ use super::scan::{Chunk, LOOK_AHEAD_PAGES, damaged, scan};
 use super::{Replay, Staging};
 use crate::group::each_side;
 
+const READS_OF_A_SLOT: usize = 6;
+
 impl Replay<'_> {
     pub(super) async fn log(&self, start: LogStart, staging: &mut Staging) -> Result {
         let (bodies, confirmed) = self.read_log(start).await?;
@@ -73,7 +75,8 @@ impl Replay<'_> {
         Some(records)
     }
 
-    /// If a side has the data, the others are given it too.
+    /// If a side has the data, the others are given it too. What no side can read may have been promised, so it counts,
+    /// and reading it fails.
     async fn has_landed(&self, entry: &StoredEntry, sums: &[u32]) -> Result<bool> {
         let (group, layout) = (self.group, &self.group.layout);
         if entry.slot >= layout.slots_for(layout.largest_capacity) {
@@ -82,8 +85,15 @@ impl Replay<'_> {
         let (offset, mut good, mut lacking, mut was_read) = (layout.slot_offset(entry.slot), None, 0, false);
         for (side, ssd) in each_side(group.trusted()).filter_map(|side| Some((side, group.disk(side)?))) {
             let mut data = Pages::new(layout.sub_block_bytes as usize);
-            let result = ssd.disk.read(offset, &mut data).await;
-            group.judge_read(side, &ssd, &result);
+            let mut result = ssd.disk.read(offset, &mut data).await;
+            for _ in 1..READS_OF_A_SLOT {
+                if result.is_err() {
+                    result = ssd.disk.read(offset, &mut data).await;
+                }
+            }
+            if ssd.disk.is_broken() {
+                group.judge_read(side, &ssd, &result);
+            }
             was_read |= result.is_ok();
             if result.is_ok() && data.chunks(PAGE_BYTES as usize).map(checksum).eq(sums.iter().copied()) {
                 good = Some(data.share());
@@ -94,6 +104,6 @@ impl Replay<'_> {
         if let Some(data) = good.as_ref().filter(|_| self.mends) {
             group.write_at(lacking, offset, data).await;
         }
-        if was_read { Ok(good.is_some()) } else { Err(damaged("names data that cannot be read")) }
+        if group.is_out() { Err(group.error()) } else { Ok(good.is_some() || !was_read) }
     }
 }

@@ -39,6 +39,8 @@ pub(crate) struct Replayed {
 struct Findings {
     marks: Option<Marks>,
     checkpoint: Option<Checkpoint>,
+    /// The first page of the batch that has that checkpoint.
+    last_whole_batch: u64,
 }
 
 impl Replay<'_> {
@@ -64,6 +66,8 @@ impl Replay<'_> {
         scan(self.group, &ring, tail..tail + ring.log_pages(), expected_end, visit).await?;
         let checkpoint = findings.checkpoint.or((version == 1).then(Checkpoint::default));
         let (marks, checkpoint) = findings.marks.zip(checkpoint).ok_or_else(|| damaged("has lost its beginning"))?;
+        // The tail must never pass the last checkpoint, whatever becomes of the next batch.
+        place.forget_milestones_after(findings.last_whole_batch);
         if version > 1 {
             self.log(checkpoint.log, staging).await?;
         }
@@ -103,7 +107,9 @@ impl Replay<'_> {
         while !body.is_empty() {
             match body.item().ok_or_else(malformed)? {
                 Item::Record(record) => staging.apply(self.group, ring.kind, &record)?,
-                Item::Checkpoint(checkpoint) if ring.kind == Kind::Dirty => findings.checkpoint = Some(checkpoint),
+                Item::Checkpoint(checkpoint) if ring.kind == Kind::Dirty => {
+                    (findings.checkpoint, findings.last_whole_batch) = (Some(checkpoint), page.batch)
+                }
                 Item::Checkpoint(_) => return Err(malformed()),
             }
         }

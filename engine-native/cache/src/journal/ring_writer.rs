@@ -86,6 +86,10 @@ impl Place {
         (self.head, self.previous, self.cursor) = (page.sequence + 1, checksum, page.cursor);
     }
 
+    pub(super) fn forget_milestones_after(&mut self, sequence: u64) {
+        self.milestones.retain(|(own, _)| *own <= sequence);
+    }
+
     fn add_milestone(&mut self) {
         let last = self.milestones.back().map_or(self.tail, |(sequence, _)| *sequence);
         if self.head >= last + FEWEST_PAGES_A_MILESTONE.max(self.pages() / 16) {

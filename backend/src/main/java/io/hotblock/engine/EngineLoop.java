@@ -34,6 +34,9 @@ public final class EngineLoop extends SingleThreadIoEventLoop {
     private final int index;
     private final BufferPool buffers = new BufferPool();
     private final ArrayDeque<Runnable> afterBatch = new ArrayDeque<>();
+    private final LoopLoad load = new LoopLoad();
+    private long roundStartNanos;
+    private Runnable beforeTurn;
     private final List<IoRegistration> wakeUps = new ArrayList<>();
 
     /** Null before the engine's loop is open and after it has closed. */
@@ -73,6 +76,21 @@ public final class EngineLoop extends SingleThreadIoEventLoop {
         afterBatch.addLast(step);
     }
 
+    /** Runs {@code step} once, when the next round's sockets have been read. One step can wait so. On the loop only. */
+    public void beforeTurn(Runnable step) {
+        beforeTurn = step;
+    }
+
+    /** Whether it is busy enough to hand work to another thread, and a core is free for that. On the loop only. */
+    public boolean wantsHelp() {
+        return load.wantsHelp(roundStartNanos);
+    }
+
+    /** Whether the engine has requests that have not completed. On the loop only. */
+    public boolean hasRequests() {
+        return queue != null && queue.hasRequests();
+    }
+
     /** On the loop only. */
     public BufferPool buffers() {
         return buffers;
@@ -92,6 +110,7 @@ public final class EngineLoop extends SingleThreadIoEventLoop {
                 wakeUps.add(watch(new WakeUp(fd), EpollIoOps.EPOLLIN.with(EpollIoOps.EPOLLET)));
             }
             queue.wantTurn();
+            load.join();
         };
         submit(open).syncUninterruptibly();
     }
@@ -103,6 +122,7 @@ public final class EngineLoop extends SingleThreadIoEventLoop {
                 queue.close();
                 queue = null;
             }
+            load.leave();
             buffers.freeIdle();
         });
     }
@@ -110,9 +130,12 @@ public final class EngineLoop extends SingleThreadIoEventLoop {
     @Override
     protected int runIo() {
         int events = super.runIo();
-        if (turnWanted()) {
-            queue.turn();
+        if (beforeTurn != null) {
+            beforeTurn.run();
+            beforeTurn = null;
         }
+        roundStartNanos = System.nanoTime();
+        boolean hasCompleted = turnWanted() && queue.turn() > 0;
         // Steps that these steps add wait for the next round, so that no connection keeps the loop.
         for (int steps = afterBatch.size(); steps > 0; steps--) {
             try {
@@ -121,13 +144,16 @@ public final class EngineLoop extends SingleThreadIoEventLoop {
                 log.error("A step after a batch failed", e);
             }
         }
+        if (hasCompleted) {
+            load.worked(roundStartNanos, System.nanoTime());
+        }
         return events;
     }
 
     /** Netty asks this before it sleeps. */
     @Override
     protected boolean hasTasks() {
-        return turnWanted() || !afterBatch.isEmpty() || super.hasTasks();
+        return turnWanted() || !afterBatch.isEmpty() || load.keepsItsCore(roundStartNanos) || super.hasTasks();
     }
 
     private boolean turnWanted() {

@@ -64,6 +64,10 @@ final class EngineQueue {
         return turnWanted;
     }
 
+    boolean hasRequests() {
+        return freeTagCount < inFlight.length;
+    }
+
     void submit(int virtualDisk, EngineRequest request) {
         int at = batchCount * REQUEST_BYTES;
         if (at + REQUEST_BYTES > batch.capacityBytes()) {
@@ -94,8 +98,8 @@ final class EngineQueue {
         turnWanted = true;
     }
 
-    /** Hands the batch to the engine in one call, and tells each finished request how it ended. */
-    void turn() {
+    /** Hands the batch to the engine in one call, and tells each finished request how it ended. Returns how many. */
+    int turn() {
         int result = EngineLibrary.hb_loop_turn(
                 handle, batch.address(), batchCount, completions.address(), COMPLETIONS_PER_TURN);
         batchCount = 0;
@@ -111,6 +115,7 @@ final class EngineQueue {
                 finishCommand(tag, replyBytes);
             }
         }
+        return count;
     }
 
     /** Requests still in flight never complete: a stuck disk may yet write to their buffers. */
@@ -123,23 +128,24 @@ final class EngineQueue {
 
     private void finishRequest(int tag, int status) {
         EngineRequest request = inFlight[tag];
-        inFlight[tag] = null;
-        boolean isKept = (status & EngineLibrary.KEPT) != 0;
-        if (!isKept) {
-            freeTags[freeTagCount++] = tag;
-        }
         try {
-            if (status == EngineLibrary.RETURNED) {
-                kept.remove(tag).free();
+            if ((status & EngineLibrary.KEPT) != 0) {
+                // Should no memory be left for this, the request waits for its own.
+                kept.put(tag, request.buffer.moveAway());
+                inFlight[tag] = null;
+                if (request.operation == Operation.READ) {
+                    submit(request.virtualDisk, request);
+                } else {
+                    request.completed(Outcome.ofStatus(status & ~EngineLibrary.KEPT));
+                }
                 return;
             }
-            if (isKept) {
-                kept.put(tag, request.buffer.moveAway());
-            }
-            if (isKept && request.operation == Operation.READ) {
-                submit(request.virtualDisk, request);
+            inFlight[tag] = null;
+            freeTags[freeTagCount++] = tag;
+            if (request == null) {
+                kept.remove(tag).free();
             } else {
-                request.completed(Outcome.ofStatus(status & ~EngineLibrary.KEPT));
+                request.completed(status == EngineLibrary.RETURNED ? Outcome.IO_ERROR : Outcome.ofStatus(status));
             }
         } catch (RuntimeException e) {
             // The rest of the batch belongs to other hosts too.

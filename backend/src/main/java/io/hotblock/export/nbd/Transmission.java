@@ -226,8 +226,12 @@ final class Transmission implements HostSocket.User {
             hangUp();
             return;
         }
-        socket.want(state == State.READING, !output.isEmpty());
-        session.memory().awaitsHost(arriving != null || !output.isEmpty());
+        boolean waitsToSend = !output.isEmpty() && !output.isHandedOver();
+        socket.want(state == State.READING, waitsToSend);
+        session.memory().awaitsHost(arriving != null || waitsToSend);
+        if (output.isHandedOver()) {
+            wantAfterBatch();
+        }
         if (state == State.HELD_BACK && isDrained() && !retryPending) {
             // Other connections, perhaps on other loops, hold the memory: no reply of its own will wake this one.
             retryPending = true;

@@ -50,6 +50,9 @@ public final class HostSocket implements EpollIoHandle {
     /** Null while the connection is plain. */
     private @Nullable TlsLink tls;
 
+    /** Null unless it has a batch of this socket's. */
+    private @Nullable Sender sender;
+
     HostSocket(Socket socket, InetSocketAddress host, Runnable freeSlot) {
         this.socket = socket;
         this.host = host;
@@ -88,6 +91,10 @@ public final class HostSocket implements EpollIoHandle {
 
     /** Takes the socket off its loop. Bytes that were not read are kept for the next user. */
     public void leave() {
+        if (sender != null) {
+            sender.callOff();
+            sender = null;
+        }
         if (tls != null) {
             tls.end();
         }
@@ -133,6 +140,28 @@ public final class HostSocket implements EpollIoHandle {
         return tls == null
                 ? socket.writevAddresses(iovecAddress, count)
                 : tls.records().writeGathered(iovecAddress, count);
+    }
+
+    /**
+     * Has another thread send the pieces, if the loop is busy and has other work meanwhile.
+     *
+     * @param isBatch whether the host has more requests in flight, for all that the loop knows
+     */
+    boolean handOver(long iovecAddress, int count, boolean isBatch) {
+        if (tls == null && loop.wantsHelp() && (isBatch || loop.hasRequests())) {
+            Sender helper = Sender.ofThisLoop();
+            sender = helper.offer(loop, socket, iovecAddress, count) ? helper : null;
+        }
+        return sender != null;
+    }
+
+    /** See {@link Sender#poll}. */
+    long pollHandedOver() throws IOException {
+        Sender helper = Objects.requireNonNull(sender);
+        sender = null;
+        long outcome = helper.poll();
+        sender = outcome == Sender.PENDING ? helper : null;
+        return outcome;
     }
 
     /** Whatever goes wrong with one connection ends that connection, and no other. */
@@ -184,7 +213,7 @@ public final class HostSocket implements EpollIoHandle {
                 whyEnded = "The connection was reset, or the host stopped answering.";
                 user.hangUp();
             } else if (tls == null) {
-                user.ready(events.contains(EpollIoOps.EPOLLIN));
+                user.ready(events.contains(EpollIoOps.EPOLLIN) && (sender == null || !sender.isSending()));
             } else {
                 tls.ready(events.contains(EpollIoOps.EPOLLIN));
             }

@@ -18,11 +18,22 @@ public final class SendQueue {
     private static final int PIECE_BYTES = 16;
     private static final int LENGTH_AT = 8;
 
+    /** Less is sent sooner than it is handed over. */
+    private static final int FEWEST_PIECES_HANDED_OVER = 8;
+
+    private static final int FEWEST_BYTES_HANDED_OVER = 32 << 10;
+
     private final IoBuffer memory;
     private final ByteBuffer pieces;
     private int count;
     private long queuedBytes;
     private long sentBytes;
+
+    /** What another thread is sending, from the front. */
+    private long handedOverBytes;
+
+    /** Whether less was sent than was last offered. The loop then tries itself. */
+    private boolean isBlocked;
 
     public SendQueue(BufferPool buffers) {
         memory = buffers.take(MAX_PIECES * PIECE_BYTES);
@@ -47,22 +58,43 @@ public final class SendQueue {
         return count == 0;
     }
 
-    /** Sends as much as the socket takes, in one system call. */
+    /** Whether another thread is sending. Then {@link #send} is due again in the next round, whatever the socket says. */
+    public boolean isHandedOver() {
+        return handedOverBytes > 0;
+    }
+
+    /** Sends as much as the socket takes, in one system call, or has a {@link Sender} do so. */
     public void send(HostSocket socket) throws IOException {
-        if (isEmpty()) {
-            return;
+        if (isHandedOver()) {
+            long writtenBytes = socket.pollHandedOver();
+            if (writtenBytes == Sender.PENDING) {
+                return;
+            }
+            sent(Math.max(writtenBytes, 0), handedOverBytes);
+            handedOverBytes = 0;
         }
-        long writtenBytes = socket.writeGathered(memory.address(), count);
+        long bytes = queuedBytes - sentBytes;
+        if (!isBlocked
+                && (count >= FEWEST_PIECES_HANDED_OVER || bytes >= FEWEST_BYTES_HANDED_OVER)
+                && socket.handOver(memory.address(), count, count >= FEWEST_PIECES_HANDED_OVER)) {
+            handedOverBytes = bytes;
+        } else if (!isEmpty()) {
+            sent(socket.writeGathered(memory.address(), count), bytes);
+        }
+    }
+
+    public void free(BufferPool buffers) {
+        buffers.giveBack(memory);
+    }
+
+    private void sent(long writtenBytes, long offeredBytes) {
+        isBlocked = writtenBytes < offeredBytes;
         sentBytes += writtenBytes;
         if (sentBytes == queuedBytes) {
             count = 0;
         } else if (writtenBytes > 0) {
             dropFromFront(writtenBytes);
         }
-    }
-
-    public void free(BufferPool buffers) {
-        buffers.giveBack(memory);
     }
 
     private void dropFromFront(long bytes) {

@@ -266,6 +266,9 @@ public final class FullFeature implements HostSocket.User, Tasks {
         if (state == State.FINISHING && writer.isEmpty() && !tasks.owesReply()) {
             hangUp();
         } else if (!isClosed()) {
+            if (writer.isHandedOver()) {
+                wantAfterBatch();
+            }
             socket.want(state == State.READING, !afterBatchPending && !writer.isEmpty());
             session.memory().awaitsHost(reader.isInData() || commands.awaitsData() || !writer.isEmpty());
         } else if (state == State.CLOSED && tasks.isDrained()) {

@@ -84,6 +84,11 @@ final class PduWriter {
         return queue.isEmpty() && replying.isEmpty() && soliciting.isEmpty();
     }
 
+    /** See {@link SendQueue#isHandedOver}. */
+    boolean isHandedOver() {
+        return queue.isHandedOver();
+    }
+
     void send(HostSocket socket) throws IOException {
         for (int batches = 0; batches < BATCHES_PER_ROUND; batches++) {
             if (queue.isEmpty()) {
