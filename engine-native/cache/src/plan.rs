@@ -73,6 +73,6 @@ impl Plan {
         let checksum_bytes = 4 * self.geometry.sub_block_bytes / PAGE_BYTES;
         Policy::memory_bytes(self.geometry, self.is_adaptive, self.capacity(), virtual_disk_bytes)
             + slots * checksum_bytes
-            + slots / 7
+            + slots / 5
     }
 }

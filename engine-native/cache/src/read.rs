@@ -84,7 +84,8 @@ impl Reader {
             return Op::new(self.read_again(reading, *first, range, into)).await;
         }
         Op::new(async move {
-            let moves = if counts && steps.len() >= FEWEST_RUNS_GATHERED { self.scattered_in(&range) } else { Vec::new() };
+            let moves =
+                if counts && steps.len() >= FEWEST_RUNS_GATHERED { self.scattered_in(&range) } else { Vec::new() };
             self.read_steps(steps, into, true).await?;
             let geometry = &self.context.geometry;
             for wanted in moves {

@@ -6,9 +6,9 @@
 #include <stdint.h>
 
 /**
- * Rises only when something is added: what worked goes on working.
+ * The service and the engine must agree on it.
  */
-#define HB_ABI_VERSION 1
+#define HB_ABI_VERSION 2
 
 /**
  * For `hb_loop_open`: use threads even where io_uring works.
@@ -52,6 +52,14 @@
  * `HB_WRITE_ZEROES` fails with status 7, changing nothing, where it would be slow.
  */
 #define HB_FLAG_FAST_ZERO 2
+
+/**
+ * Added to a status if an SSD that hangs still has the buffer. It then stays the engine's, and so does the tag, until
+ * a second completion, whose status is `HB_RETURNED`. Such a read has failed, and is to be made again with another buffer.
+ */
+#define HB_KEPT (1 << 30)
+
+#define HB_RETURNED (1 << 29)
 
 /**
  * Added to the result of `hb_loop_turn` when more can be done at once.
@@ -136,8 +144,8 @@ int32_t hb_loop_timer_fd(const struct HbLoop *event_loop);
  * The caller bounds the requests in flight.
  *
  * # Safety
- * The arrays hold `count` and `capacity` elements. Each buffer stays valid, and untouched by the
- * caller, until its request's completion has been returned.
+ * The arrays are aligned, and hold `count` and `capacity` elements. Each buffer stays valid, and untouched by the
+ * caller, until its request's last completion has been returned.
  */
 uint32_t hb_loop_turn(const struct HbLoop *event_loop,
                       const struct HbRequest *requests,

@@ -1,10 +1,12 @@
-//! Loads NBD exports and prints what they achieved as JSON. `hotblock-load floor` is a server to compare them with.
+//! Loads NBD exports and prints what they achieved as JSON. `hotblock-load floor` is a server to compare them with,
+//! and `hotblock-load journals` makes a cache look full.
 //!
 //! The load must cost less a request than the fastest server, or on a small machine it would measure itself. So a round
 //! sends all that it may in one system call, and payloads are neither made nor examined.
 
 mod drive;
 mod floor;
+mod journals;
 mod nbd;
 mod options;
 mod pattern;
@@ -22,6 +24,8 @@ fn main() -> ExitCode {
     let mut arguments = std::env::args().skip(1).peekable();
     let (outcome, usage) = if arguments.next_if_eq("floor").is_some() {
         (floor::Options::parse(arguments).map(|options| floor::run(&options)), floor::USAGE)
+    } else if arguments.next_if_eq("journals").is_some() {
+        (journals::Options::parse(arguments).map(|options| journals::run(&options)), journals::USAGE)
     } else {
         (Options::parse(arguments).map(|options| run(&options)), USAGE)
     };

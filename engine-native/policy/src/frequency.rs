@@ -1,29 +1,29 @@
 //! How often each sub-block has been read lately, in fixed memory.
 //!
-//! Neighbours share a word: a tag, and a 3-bit count for each of 16 sub-blocks. Eight words form a set, in the order
+//! Neighbours share a word: a tag, and a 3-bit count for each of 8 sub-blocks. Eight words form a set, in the order
 //! of their last use, so a lookup touches one line of the processor's cache and the stalest word gives way.
 
 use std::ops::Range;
 
 use hotblock_block::will_need;
 
-const BYTES_A_SLOT: u64 = 5;
+const BITS_A_SLOT: u64 = 12;
 /// All counts halve each time that hosts have read this many times the capacity.
 const FADE_AFTER_CAPACITIES: u64 = 8;
-const A_WORD: u64 = 16;
+const A_WORD: u64 = 8;
 const WAYS: usize = 8;
 const COUNT_BITS: u64 = 3;
 const HIGHEST: u8 = 7;
-const TAG_SHIFT: u32 = 48;
-const COUNTS: u64 = (1 << TAG_SHIFT) - 1;
+const TAG_SHIFT: u32 = 24;
+const COUNTS: u32 = (1 << TAG_SHIFT) - 1;
 /// The lowest bit of each count.
-const ONES: u64 = 0o1111_1111_1111_1111;
+const ONES: u32 = 0o1111_1111;
 
-const SET_BYTES: usize = 8 * WAYS;
+const SET_BYTES: usize = 4 * WAYS;
 
 pub(crate) struct Frequency {
     /// Zeros from the system, which cost neither time nor RAM until they are used. The sets begin at `first`.
-    memory: Vec<u64>,
+    memory: Vec<u32>,
     first: usize,
     sets: usize,
     next_to_fade: usize,
@@ -32,14 +32,13 @@ pub(crate) struct Frequency {
     reads_a_fade: u64,
 }
 
-pub(crate) fn knob(k: &str, d: u64) -> u64 { std::env::var(k).map_or(d, |v| v.parse().unwrap()) }
 impl Default for Frequency {
     fn default() -> Self {
         Self::with_sets(1)
     }
 }
 
-fn words(pages: Range<u64>) -> impl Iterator<Item = (u64, u64)> {
+fn words(pages: Range<u64>) -> impl Iterator<Item = (u64, u32)> {
     (pages.start / A_WORD..pages.end.div_ceil(A_WORD)).map(move |word| {
         let (from, to) = (pages.start.saturating_sub(word * A_WORD), A_WORD.min(pages.end - word * A_WORD));
         (word, ONES >> ((A_WORD - (to - from)) * COUNT_BITS) << (from * COUNT_BITS))
@@ -48,8 +47,8 @@ fn words(pages: Range<u64>) -> impl Iterator<Item = (u64, u64)> {
 
 impl Frequency {
     fn with_sets(sets: usize) -> Self {
-        let memory = vec![0u64; (sets + 1) * WAYS];
-        let first = memory.as_ptr().addr().wrapping_neg() % SET_BYTES / 8;
+        let memory = vec![0u32; (sets + 1) * WAYS];
+        let first = memory.as_ptr().addr().wrapping_neg() % SET_BYTES / 4;
         Self { memory, first, sets, next_to_fade: 0, unfaded: 0, reads_a_fade: FADE_AFTER_CAPACITIES }
     }
 
@@ -58,16 +57,16 @@ impl Frequency {
         self.first + set * WAYS..self.first + (set + 1) * WAYS
     }
 
-    pub fn words(&self) -> &[u64] {
+    pub fn words(&self) -> &[u32] {
         &self.memory[self.first..][..self.sets * WAYS]
     }
 
-    pub fn words_mut(&mut self) -> &mut [u64] {
+    pub fn words_mut(&mut self) -> &mut [u32] {
         &mut self.memory[self.first..][..self.sets * WAYS]
     }
 
     pub fn bytes_for(capacity: u64) -> u64 {
-        (knob("HB_FREQ", 40) * capacity / 8).next_multiple_of(SET_BYTES as u64)
+        (BITS_A_SLOT * capacity / 8).next_multiple_of(SET_BYTES as u64)
     }
 
     /// Starts anew only if the size is far off, and further still for a cache whose size keeps moving.
@@ -82,14 +81,14 @@ impl Frequency {
     }
 
     #[inline]
-    fn locate(&self, word: u64) -> (usize, u64) {
+    fn locate(&self, word: u64) -> (usize, u32) {
         let hash = word.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let hash = (hash ^ hash >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93);
-        (((u128::from(hash) * self.sets as u128) >> 64) as usize, hash >> 8 << TAG_SHIFT)
+        (((u128::from(hash) * self.sets as u128) >> 64) as usize, ((hash >> 8) as u32) << TAG_SHIFT)
     }
 
     #[inline]
-    fn counts(&self, word: u64) -> u64 {
+    fn counts(&self, word: u64) -> u32 {
         let (set, tag) = self.locate(word);
         self.memory[self.ways(set)].iter().find(|way| *way & !COUNTS == tag).map_or(0, |way| way & COUNTS)
     }
@@ -111,7 +110,7 @@ impl Frequency {
     }
 
     pub fn sum(&self, pages: Range<u64>) -> u64 {
-        let of_word = |(word, ones): (u64, u64)| {
+        let of_word = |(word, ones): (u64, u32)| {
             let counts = self.counts(word);
             (0..COUNT_BITS).map(|bit| u64::from((counts >> bit & ones).count_ones()) << bit).sum::<u64>()
         };

@@ -1,8 +1,8 @@
 //! The cache's index and its decisions: what to populate, read ahead and give up. It does no I/O.
 //!
-//! RAM, for each sub-block of capacity: an [`Entry`] of 6 bytes, up to an eighth more as slack, and a fifth of a
-//! 44-byte block, or for the adaptive type a twelfth and 5 bytes of history. With the cache's own 4 bytes of
-//! checksum, that stays under 20.
+//! RAM, for each sub-block of 4 KiB: an [`Entry`] of 6 bytes with half a byte of slack, and a 13th of a 40-byte block, or
+//! for the adaptive type a 24th and 12 bits of counts. With the cache's own 4 bytes of checksum, and a fifth of a byte for
+//! its segments, that stays under 14.
 
 mod adaptive;
 mod admission;

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use hotblock_block::Barrier;
+use hotblock_block::{Barrier, PAGE_BYTES};
 use hotblock_format::{Geometry, MOST_SSDS};
 
 use crate::adaptive::Adaptive;
@@ -20,10 +20,6 @@ pub const GROUPS: usize = MOST_SSDS;
 
 /// Counters halve each time that hosts have moved this many times the cache's size.
 const FADE_AFTER_CAPACITIES: u64 = 8;
-/// A cache whose blocks hold fewer sub-blocks than this, on average, runs out of blocks before slots.
-const SUB_BLOCKS_A_KNOWN_BLOCK: u64 = 13;
-/// The adaptive type keeps its history elsewhere, and pays for that with fewer blocks.
-const ADAPTIVE_SUB_BLOCKS_A_BLOCK: u64 = 22;
 const FEWEST_KNOWN_BLOCKS: u64 = 1 << 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,8 +77,15 @@ pub struct Policy {
     pins: Vec<Range<u64>>,
 }
 
-fn most_known_blocks(capacity: u64, is_adaptive: bool) -> u64 {
-    FEWEST_KNOWN_BLOCKS.max(capacity / if is_adaptive { ADAPTIVE_SUB_BLOCKS_A_BLOCK } else { SUB_BLOCKS_A_KNOWN_BLOCK })
+/// A cache whose blocks hold fewer sub-blocks than this, on average, runs out of blocks before slots. RAM is tightest with
+/// the smallest sub-blocks, and the adaptive type also has its counts to keep.
+fn most_known_blocks(geometry: Geometry, is_adaptive: bool, capacity: u64) -> u64 {
+    let sub_blocks_a_block = match geometry.sub_block_bytes {
+        _ if is_adaptive => 24,
+        PAGE_BYTES => 13,
+        _ => 5,
+    };
+    FEWEST_KNOWN_BLOCKS.max(capacity / sub_blocks_a_block)
 }
 
 impl Policy {
@@ -110,10 +113,11 @@ impl Policy {
 
     /// The most RAM that the index of `capacity` sub-blocks takes.
     pub fn memory_bytes(geometry: Geometry, is_adaptive: bool, capacity: u64, virtual_disk_bytes: u64) -> u64 {
-        let blocks = most_known_blocks(capacity, is_adaptive).min(virtual_disk_bytes.div_ceil(geometry.block_bytes));
+        let blocks =
+            most_known_blocks(geometry, is_adaptive, capacity).min(virtual_disk_bytes.div_ceil(geometry.block_bytes));
         let entries = capacity.min(virtual_disk_bytes / geometry.sub_block_bytes);
         let adaptive = Frequency::bytes_for(capacity) + read_ahead::room_bytes(capacity);
-        entries * 7 + blocks * 44 + u64::from(is_adaptive) * adaptive + (2 << 20)
+        entries * 13 / 2 + blocks * 40 + u64::from(is_adaptive) * adaptive + (2 << 20)
     }
 
     /// Zero turns the sequential bypass off.
@@ -154,7 +158,7 @@ impl Policy {
     }
 
     pub(crate) fn most_known_blocks(&self) -> u64 {
-        most_known_blocks(self.capacity, self.is_adaptive())
+        most_known_blocks(self.geometry, self.is_adaptive(), self.capacity)
     }
 
     pub fn capacity(&self) -> u64 {
@@ -216,7 +220,9 @@ impl Policy {
         offsets.clone().for_each(|offset| blocks.anticipate_block(geometry.block_number(offset)));
         for offset in offsets {
             let (block, within) = (self.find(geometry.block_number(offset)), offset & (geometry.block_bytes - 1));
-            block.into_iter().for_each(|block| self.index.anticipate(block, geometry.indexes(&(within..within + 1)).start));
+            block
+                .into_iter()
+                .for_each(|block| self.index.anticipate(block, geometry.indexes(&(within..within + 1)).start));
         }
     }
 

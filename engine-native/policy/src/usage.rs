@@ -8,6 +8,7 @@ use crate::{BlockId, GROUPS, Policy};
 
 const COUNTS: u8 = 1;
 const BLOCKS: u8 = 2;
+const COUNTS_HEADER_BYTES: usize = 25;
 const BLOCK_BYTES: usize = 8;
 
 /// How far saving has come. The policy must not change meanwhile.
@@ -29,11 +30,12 @@ impl UsageWriter {
         if let Some(adaptive) = policy.adaptive.as_ref().filter(|adaptive| self.word < adaptive.frequency.words().len())
         {
             let all = adaptive.frequency.words();
-            let words = &all[self.word..all.len().min(self.word + (most_bytes - 1) / 8 - 3)];
+            let words = &all[self.word..all.len().min(self.word + (most_bytes - COUNTS_HEADER_BYTES) / 4)];
             if words.iter().any(|word| *word != 0) {
                 let header = [all.len() as u64, self.word as u64, adaptive.evicted_counts];
                 page.push(COUNTS);
-                page.extend(header.iter().chain(words).flat_map(|word| word.to_le_bytes()));
+                page.extend(header.into_iter().flat_map(u64::to_le_bytes));
+                page.extend(words.iter().flat_map(|word| word.to_le_bytes()));
             }
             self.word += words.len();
             return true;
@@ -105,9 +107,10 @@ impl UsageReader {
 }
 
 /// They are of no use to a table of another size.
-fn restore_counts(policy: &mut Policy, page: &[u8]) -> Option<()> {
-    let mut words = page.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word));
-    let (len, first, evicted_counts) = (words.next()?, words.next()?, words.next()?);
+fn restore_counts(policy: &mut Policy, mut page: &[u8]) -> Option<()> {
+    let mut number = || take(&mut page).map(u64::from_le_bytes);
+    let (len, first, evicted_counts) = (number()?, number()?, number()?);
+    let words = page.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word));
     let adaptive = policy.adaptive.as_mut()?;
     if adaptive.frequency.words().len() as u64 == len {
         adaptive.evicted_counts = evicted_counts.min(u64::MAX >> 20);

@@ -23,7 +23,8 @@ final class Sender {
 
     private static final long TAKE_BACK_AFTER_NANOS = 60_000;
     private static final int MOST_TAKEN_BACK_IN_A_ROW = 8;
-    private static final long REST_NANOS = 50_000_000;
+    private static final long SHORTEST_REST_NANOS = 1_000_000;
+    private static final long LONGEST_REST_NANOS = 256_000_000;
     private static final long POLL_NANOS = 300_000;
 
     private static final int IDLE = 0;
@@ -48,6 +49,7 @@ final class Sender {
     private @Nullable Exception failure;
     private long offeredAtNanos;
     private long restsUntilNanos = System.nanoTime();
+    private long restNanos = SHORTEST_REST_NANOS;
     private int takenBackInARow;
 
     private Sender() {}
@@ -101,7 +103,9 @@ final class Sender {
         }
         if (++takenBackInARow >= MOST_TAKEN_BACK_IN_A_ROW) {
             takenBackInARow = 0;
-            restsUntilNanos = nowNanos + REST_NANOS;
+            boolean isAgain = nowNanos - restsUntilNanos < 8 * SHORTEST_REST_NANOS;
+            restNanos = isAgain ? Math.min(2 * restNanos, LONGEST_REST_NANOS) : SHORTEST_REST_NANOS;
+            restsUntilNanos = nowNanos + restNanos;
         }
         return TAKEN_BACK;
     }

@@ -23,6 +23,7 @@ class BenchCheck {
             new Part("storms", Storms::measure, Target.STORMS),
             new Part("memory", Memory::measure, Target.MEMORY),
             new Part("growth", Growth::measure, Target.GROWTH),
+            new Part("start", Start::measure, Target.START),
             new Part("limits", Limits::measure, Target.LIMITS));
 
     /** It has no place among the others, since it watches an appliance for as long as they take. */

@@ -17,8 +17,8 @@ final class Memory {
 
     private static final int SUB_BLOCK_BYTES = 4 * Tools.KIB;
 
-    /** Then a block of 1 MiB has about 13 sub-blocks cached, and the index is near its largest. */
-    private static final int DISK_OVER_CACHE = 20;
+    /** Then a block of 1 MiB has about 25 sub-blocks cached, and the index is near its largest. */
+    private static final int DISK_OVER_CACHE = 10;
 
     private record Level(long cachedBytes, long predictedBytes, long residentBytes) {}
 
