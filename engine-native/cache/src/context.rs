@@ -53,15 +53,17 @@ pub(crate) struct Context {
     settings: Cell<CacheSettings>,
     loss: RefCell<Option<Loss>>,
     is_loading: Cell<bool>,
+    /// Why the load cannot end for now.
+    load_trouble: RefCell<Option<Error>>,
     is_closing: Cell<bool>,
     changed: Signal,
 }
 
 impl Context {
     pub fn new(id: CacheId, settings: CacheSettings, setting: Setting, is_loading: bool) -> Result<Self> {
-        let (tasks, loss, is_closing, changed) = Default::default();
+        let (tasks, loss, load_trouble, is_closing, changed) = Default::default();
         let (geometry, settings, is_loading) = (settings.geometry()?, Cell::new(settings), Cell::new(is_loading));
-        Ok(Self { id, geometry, setting, tasks, settings, loss, is_loading, is_closing, changed })
+        Ok(Self { id, geometry, setting, tasks, settings, loss, is_loading, load_trouble, is_closing, changed })
     }
 
     #[inline]
@@ -125,6 +127,11 @@ impl Context {
         self.is_loading.get()
     }
 
+    pub fn hold_up_loading(&self, trouble: Error) {
+        self.load_trouble.replace(Some(trouble));
+        self.changed.notify();
+    }
+
     pub fn end_loading(&self) {
         self.is_loading.set(false);
         self.changed.notify();
@@ -139,15 +146,16 @@ impl Context {
         self.changed.notify();
     }
 
-    /// Fails if the cache stops or closes first, or the wait `is_cancelled`.
+    /// Fails if the cache stops or closes first, the load is held up, or the wait `is_cancelled`.
     pub async fn await_loaded(&self, is_cancelled: impl Fn() -> bool) -> Result {
-        let has_ended = || !self.is_loading() || self.is_closing() || !self.goes_on() || is_cancelled();
+        let obstacle = || {
+            let is_over = self.is_closing() || self.tasks.stopping() || is_cancelled();
+            let cancelled = is_over.then(|| ErrorKind::Cancelled.because("it was called off while the cache loaded"));
+            self.load_trouble.borrow().clone().or(cancelled)
+        };
+        let has_ended = || !self.is_loading() || !self.is_running() || obstacle().is_some();
         while !self.changed.until_or_after(Duration::from_secs(1), has_ended).await {}
         self.check_running()?;
-        if self.is_loading() {
-            Err(ErrorKind::Cancelled.because("it was called off while the cache loaded"))
-        } else {
-            Ok(())
-        }
+        obstacle().filter(|_| self.is_loading()).map_or(Ok(()), Err)
     }
 }

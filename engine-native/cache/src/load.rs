@@ -294,7 +294,8 @@ impl Cache {
             usage::restore(&self.index, group, nonce, &mut reader, || context.goes_on()).await;
         }
         // The slots of what was left out, and the regions of what was written, stay as they are until that is durable.
-        while self.committer.commit().await.is_err() {
+        while let Err(error) = self.committer.commit().await {
+            context.hold_up_loading(error);
             if !context.is_running() || !context.tasks.pause(RETRY_COMMIT_AFTER).await {
                 return;
             }

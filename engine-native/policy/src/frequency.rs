@@ -1,6 +1,6 @@
 //! How often each sub-block has been read lately, in fixed memory.
 //!
-//! Neighbours share a word: a tag, and a 3-bit count for each of 8 sub-blocks. Eight words form a set, in the order
+//! Neighbours share a word: a tag, and a 3-bit count for each of 7 sub-blocks. Eight words form a set, in the order
 //! of their last use, so a lookup touches one line of the processor's cache and the stalest word gives way.
 
 use std::ops::Range;
@@ -10,14 +10,15 @@ use hotblock_block::will_need;
 const BITS_A_SLOT: u64 = 12;
 /// All counts halve each time that hosts have read this many times the capacity.
 const FADE_AFTER_CAPACITIES: u64 = 8;
-const A_WORD: u64 = 8;
+const A_WORD: u64 = 7;
 const WAYS: usize = 8;
 const COUNT_BITS: u64 = 3;
 const HIGHEST: u8 = 7;
-const TAG_SHIFT: u32 = 24;
+/// With a shorter tag, enough of a scan would pass for data that was read before.
+const TAG_SHIFT: u32 = 21;
 const COUNTS: u32 = (1 << TAG_SHIFT) - 1;
 /// The lowest bit of each count.
-const ONES: u32 = 0o1111_1111;
+const ONES: u32 = 0o111_1111;
 
 const SET_BYTES: usize = 4 * WAYS;
 

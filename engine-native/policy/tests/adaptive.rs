@@ -114,16 +114,18 @@ fn requests_too_long_to_be_read_ahead_whole_are_not_split() {
 
 #[test]
 fn memory_stays_as_predicted_and_within_the_budget_however_scattered_the_data() {
-    for (io_type, pages_a_block) in [(IoType::Adaptive, 1), (IoType::Adaptive, 17), (IoType::Database, 6)] {
+    for (io_type, pages_a_block, budget) in
+        [(IoType::Adaptive, 1, 10), (IoType::Adaptive, 25, 10), (IoType::Database, 6, 16)]
+    {
         let (geometry, mut dice, before) = (io_type.preset().unwrap(), Rng::with_seed(5), ALLOCATED.get());
-        let capacity = 1 << 20;
+        let capacity = 1 << 21;
         let mut cache = replay(io_type, capacity * geometry.sub_block_bytes);
         for start in (0..400_000).map(|_| dice.u64(..1 << 24) * MIB) {
             (0..2).for_each(|_| read(&mut cache, start, pages_a_block * geometry.sub_block_bytes));
         }
         let used = (ALLOCATED.get() - before) as u64;
         assert!(used <= Policy::memory_bytes(geometry, io_type == IoType::Adaptive, capacity, 1 << 50));
-        assert!(used <= 16 * capacity, "{io_type:?}: {used} bytes, and 4 a sub-block go to checksums");
+        assert!(used <= budget * capacity, "{io_type:?}: {used} bytes, and 4 for each 4 KiB go to checksums");
     }
 }
 

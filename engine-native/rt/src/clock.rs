@@ -35,6 +35,11 @@ pub fn advance_to(time: Duration) {
     });
 }
 
+/// Turns the clock back to zero, so that a simulation repeats exactly. Nothing may be asleep.
+pub fn rewind() {
+    CLOCK.take();
+}
+
 pub fn next_deadline() -> Option<Duration> {
     CLOCK.with_borrow(|clock| clock.timers.first_key_value().map(|(key, _)| key.0))
 }

@@ -19,7 +19,7 @@ mod signal;
 mod tasks;
 
 pub use alarm::Alarm;
-pub use clock::{advance_to, next_deadline, now, sleep};
+pub use clock::{advance_to, next_deadline, now, rewind, sleep};
 pub use executor::{abandon, has_work, next_turn, reset, resume_deferred, run_ready, run_ready_until, spawn};
 pub use gate::{Gate, Pass, Shut};
 pub use join::{join, join_all, try_all};

@@ -13,6 +13,7 @@ mod workload;
 mod world;
 
 pub use campaign::{Campaign, Trouble};
+pub use disk::SimDisk;
 pub use repairs::Repairs;
 pub use rig::{Host, Rig};
 pub use workload::Workload;

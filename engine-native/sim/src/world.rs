@@ -55,6 +55,7 @@ pub struct World {
 impl World {
     pub fn new(seed: u64) -> Rc<Self> {
         hotblock_rt::reset();
+        hotblock_rt::rewind();
         let fate = Fate {
             dice: RefCell::new(fastrand::Rng::with_seed(seed)),
             steps: Cell::new(0),

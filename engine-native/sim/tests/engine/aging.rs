@@ -24,9 +24,12 @@ async fn in_pieces(range: std::ops::Range<u64>, request: impl AsyncFn(std::ops::
 fn aged(seed: u64, hot_bytes: u64, is_full: bool) -> Rc<Rig> {
     let rig = Rig::new(&World::new(seed), &[(300 * MIB, 512)], &[(80 * MIB, 4096)], Some(256 * MIB));
     rig.run(async move |rig| {
-        rig.set_cache(json!({"ioType": "adaptive", "mode": "write-back", "sizeBytes": CAPACITY}), &["ssd0"])
-            .await
-            .unwrap();
+        rig.set_cache(
+            json!({"ioType": "adaptive", "mode": "write-back", "dirtyLimitPercent": 90, "sizeBytes": CAPACITY}),
+            &["ssd0"],
+        )
+        .await
+        .unwrap();
         for _ in 0..2 {
             in_pieces(0..CAPACITY + 16 * MIB, async |page| drop(rig.host().read(page).await.unwrap())).await;
         }

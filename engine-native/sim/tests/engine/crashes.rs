@@ -4,7 +4,7 @@ use std::panic::catch_unwind;
 use std::rc::Rc;
 use std::time::Duration;
 
-use hotblock_block::{Barrier, KIB, MIB};
+use hotblock_block::{KIB, MIB};
 use hotblock_sim::{Campaign, Rig, Trouble, Workload, World, seeds};
 use serde_json::{Value, json};
 
@@ -109,50 +109,4 @@ fn a_cut_at_every_write_and_flush_of_a_caches_life_keeps_the_promise() {
             rig.host().read_everything().await.unwrap();
         });
     }
-}
-
-#[test]
-fn the_simulator_misses_each_barrier_that_is_taken_out() {
-    use Barrier::*;
-    let barriers = [
-        Label,
-        PoolData,
-        ChunkMap,
-        SlotData,
-        Journal,
-        WriteLog,
-        LogCheck,
-        LoadMark,
-        Shadow,
-        Mark,
-        Unmark,
-        BeforeWriteBack,
-        AfterWriteBack,
-        Supersede,
-        Record,
-        Reuse,
-        HostFlush,
-    ];
-    assert_each_is_missed(&barriers, Campaign::new);
-}
-
-#[test]
-fn the_simulator_misses_each_barrier_of_raid_that_is_taken_out() {
-    use Barrier::*;
-    assert_each_is_missed(&[Ejection, Intent, ParityLog, LogReuse, Rebuilt], Campaign::on_raid);
-}
-
-fn assert_each_is_missed(barriers: &[Barrier], campaign: fn(u64) -> Rc<Campaign>) {
-    let unnoticed = barriers.iter().copied().filter(|&barrier| {
-        Barrier::omit(Some(barrier));
-        let caught = (0..300).find_map(|seed| {
-            let panic = catch_unwind(|| campaign(seed).run(CRASHES_A_SEED)).err()?;
-            let message = panic.downcast_ref::<String>()?;
-            (message.contains("wrong data") || message.contains("lost data"))
-                .then(|| (seed, message.chars().take(60).collect::<String>()))
-        });
-        println!("without {barrier:?}: {caught:?}");
-        caught.is_none()
-    });
-    assert_eq!(unnoticed.collect::<Vec<_>>(), []);
 }

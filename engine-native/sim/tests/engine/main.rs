@@ -3,6 +3,7 @@
 mod adaptive;
 mod adopted;
 mod aging;
+mod barriers;
 mod caching;
 mod ceph;
 mod crashes;
@@ -11,6 +12,7 @@ mod fixture;
 mod fuzz;
 mod labels;
 mod loading;
+mod migration;
 mod model;
 mod raid;
 mod repairs;

@@ -65,7 +65,7 @@ final class EngineQueue {
     }
 
     boolean hasRequests() {
-        return freeTagCount < inFlight.length;
+        return freeTagCount + kept.size() < inFlight.length;
     }
 
     void submit(int virtualDisk, EngineRequest request) {

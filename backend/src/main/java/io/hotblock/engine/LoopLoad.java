@@ -42,8 +42,8 @@ final class LoopLoad {
         boolean busy = workNanos >= windowNanos * (isBusy(toNanos) ? BUSY_UNTIL : BUSY_FROM);
         busyUntilNanos = busy ? toNanos + 2 * WINDOW_NANOS : toNanos;
         int busyLoops = 0;
-        for (int loop = 0; loop < ALL.size(); loop++) {
-            busyLoops += ALL.get(loop).isBusy(toNanos) ? 1 : 0;
+        for (LoopLoad loop : ALL) {
+            busyLoops += loop.isBusy(toNanos) ? 1 : 0;
         }
         hasSpareCore = 2 * busyLoops <= CORES;
         windowStartNanos = toNanos;

@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -69,6 +70,45 @@ class StalledDiskTest {
                     () -> api.get("/virtual-disks/stalled/connections").size() == 1);
 
             abortsAndLogsInAgain(api, server, patient);
+            outlivesAnSsdThatKeepsItsBuffers(cleanup, folder, appliance, otherUrls.get(0));
+        }
+    }
+
+    /** The SSD is given up with hosts' buffers in its hands, and ends its transfers when those hold other data. */
+    private static void outlivesAnSsdThatKeepsItsBuffers(Cleanup cleanup, Path folder, Appliance appliance, String url)
+            throws Exception {
+        Path socket = folder.resolve("ssd-socket");
+        Process server = Tools.spawn(cleanup, "nbdkit", "-f", "--exit-with-parent", "-U", socket, "memory", "64M");
+        Tools.waitFor("nbdkit", () -> Files.exists(socket));
+        Path ssd = Tools.mountThroughFuse(cleanup, folder.resolve("disks/ssd"), "nbd+unix:///?socket=" + socket);
+        Api api = appliance.api();
+        List<String> ssds = List.of(api.addDisk(ssd, "ssd"), appliance.addFileDisk("other-ssd", 64 * MIB, "ssd"));
+        api.setCache("b", Map.of("ioType", "adaptive", "disks", ssds, "mode", "write-back", "mirror", true));
+        NbdClient client = cleanup.add(new NbdClient(url));
+        byte[] old = Tools.noise(MIB, 5);
+        client.write(0, old, true);
+
+        cleanup.later(() -> signal("CONT", server.pid()));
+        signal("STOP", server.pid());
+        byte[][] results = new byte[REQUESTS][MIB];
+        for (byte[] result : results) {
+            client.startRead(0, result);
+        }
+        client.send();
+        byte[] newer = Tools.noise(MIB, 6);
+        try (NbdClient writer = new NbdClient(url)) {
+            writer.write(MIB, newer, true);
+        }
+        for (int i = 0; i < REQUESTS; i++) {
+            client.nextReply();
+        }
+        assertThat(results).allMatch(result -> Arrays.equals(result, old));
+        assertThat(api.get("/virtual-disks/b/ssd-cache").required("state").asString())
+                .isEqualTo("degraded");
+
+        signal("CONT", server.pid());
+        for (int i = 0; i < 10 * REQUESTS; i++) {
+            assertThat(Arrays.mismatch(client.read(MIB, MIB), newer)).isEqualTo(-1);
         }
     }
 

@@ -25,6 +25,7 @@ final class Sender {
     private static final int MOST_TAKEN_BACK_IN_A_ROW = 8;
     private static final long SHORTEST_REST_NANOS = 1_000_000;
     private static final long LONGEST_REST_NANOS = 256_000_000;
+    private static final long REST_WITHOUT_THREAD_NANOS = 60_000_000_000L;
     private static final long POLL_NANOS = 300_000;
 
     private static final int IDLE = 0;
@@ -66,14 +67,12 @@ final class Sender {
         if (state.get() != IDLE || System.nanoTime() - restsUntilNanos < 0) {
             return false;
         }
+        if (thread == null && !start()) {
+            return false;
+        }
         socket = to;
         iovecAddress = piecesAddress;
         count = pieceCount;
-        if (thread == null) {
-            thread = new Thread(this::run, loop.getName() + "-sender");
-            thread.setDaemon(true);
-            thread.start();
-        }
         state.set(HELD);
         from.beforeTurn(release);
         return true;
@@ -116,6 +115,20 @@ final class Sender {
             Thread.yield();
         }
         failure = null;
+    }
+
+    /** A process that is at its limit of threads does without. */
+    private boolean start() {
+        Thread started = new Thread(this::run, loop.getName() + "-sender");
+        started.setDaemon(true);
+        try {
+            started.start();
+        } catch (OutOfMemoryError e) {
+            restsUntilNanos = System.nanoTime() + REST_WITHOUT_THREAD_NANOS;
+            return false;
+        }
+        thread = started;
+        return true;
     }
 
     private void release() {

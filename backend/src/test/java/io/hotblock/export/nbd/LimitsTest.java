@@ -6,6 +6,7 @@ import static io.hotblock.export.nbd.RawClient.READ;
 import static io.hotblock.export.nbd.RawClient.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.hotblock.export.ExportFixture;
 import io.hotblock.export.Gate;
@@ -66,6 +67,35 @@ class LimitsTest extends ExportFixture {
                     .isEqualTo(-1);
         }
         assertThat(answered).hasSize(count);
+    }
+
+    @Test
+    void aBusyLoopsSenderKeepsRepliesWholeWhileHostsVanish() throws IOException {
+        assumeTrue(Runtime.getRuntime().availableProcessors() > 1, "a sender needs a second core");
+        byte[] data = noise(MIB, 2);
+        RawClient steady = keep(attach());
+        assertThat(steady.write(0, data)).isZero();
+        int roundsWithSender = 0;
+        for (int round = 0; roundsWithSender < 40; round++) {
+            assertThat(round).as("rounds until the loop is busy").isLessThan(5000);
+            int lengthBytes = 4096 << round % 6;
+            RawClient leaving = attach();
+            for (int cookie = 0; cookie < 200; cookie++) {
+                steady.request(READ, 0, cookie, 512L * cookie, lengthBytes);
+                leaving.request(READ, 0, cookie, 0, lengthBytes);
+            }
+            steady.send();
+            leaving.send().vanish();
+            for (int i = 0; i < 200; i++) {
+                int from = 512 * (int) steady.simpleReply().cookie();
+                assertThat(Arrays.mismatch(steady.receive(lengthBytes), 0, lengthBytes, data, from, from + lengthBytes))
+                        .isEqualTo(-1);
+            }
+            roundsWithSender += Thread.getAllStackTraces().keySet().stream()
+                            .anyMatch(thread -> thread.getName().endsWith("-sender"))
+                    ? 1
+                    : 0;
+        }
     }
 
     @Test

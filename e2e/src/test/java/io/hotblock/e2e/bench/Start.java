@@ -30,7 +30,16 @@ final class Start {
             ids.add(appliance.addFileDisk("ssd" + ssd, ssdBytes, "ssd"));
         }
         Map<String, Object> settings = Map.of(
-                "ioType", "adaptive", "disks", ids, "mode", "write-back", "acceptUnprotected", true, "writeBackBytesPerSecond", Tools.MIB);
+                "ioType",
+                "adaptive",
+                "disks",
+                ids,
+                "mode",
+                "write-back",
+                "acceptUnprotected",
+                true,
+                "writeBackBytesPerSecond",
+                Tools.MIB);
         appliance.api().setCache("vd", settings);
         appliance.stop();
 
@@ -46,7 +55,8 @@ final class Start {
             });
             Api api = appliance.api();
             long capacityBytes = api.statistic("vd", "capacityBytes");
-            assertThat(100.0 * api.statistic("vd", "dirtyBytes") / capacityBytes).isBetween(percent - 0.1, percent + 0.1);
+            assertThat(100.0 * api.statistic("vd", "dirtyBytes") / capacityBytes)
+                    .isBetween(percent - 0.1, percent + 0.1);
             // The others would take minutes to show the same.
             if (percent == 0) {
                 double loadedSeconds = servesSeconds + Restart.seconds(() -> awaitLoad(api));

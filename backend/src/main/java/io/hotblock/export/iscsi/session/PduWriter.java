@@ -98,7 +98,7 @@ final class PduWriter {
             while (!leaving.isEmpty() && leaving.getFirst().replyEndBytes <= queue.sentBytes()) {
                 tasks.giveBack(leaving.removeFirst());
             }
-            if (!queue.isEmpty() || isEmpty()) {
+            if (!queue.isEmpty() || (isEmpty() && !owesWindow())) {
                 return;
             }
         }
@@ -129,12 +129,16 @@ final class PduWriter {
                 leaving.getLast().replyEndBytes = queue.queuedBytes();
             }
         }
-        if (at == 0 && toldMaxCmdSn - window.expCmdSn() < 0 && toldMaxCmdSn != window.maxCmdSn()) {
-            // Aborted commands have opened the window without a reply, and the host believes it shut.
+        if (at == 0 && owesWindow()) {
             begin(Wire.NOP_IN, Wire.FINAL, Wire.NO_TAG);
             headers.putInt(at + Wire.TRANSFER_TAG_AT, Wire.NO_TAG).putInt(at + Wire.STAT_SN_AT, statSn);
             end(null, 0, 0);
         }
+    }
+
+    /** Aborted commands have opened the window without a reply, and the host believes it shut. */
+    private boolean owesWindow() {
+        return toldMaxCmdSn - window.expCmdSn() < 0 && toldMaxCmdSn != window.maxCmdSn();
     }
 
     /** Returns whether this was the reply's last PDU. */
