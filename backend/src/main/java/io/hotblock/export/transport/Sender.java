@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The loop never waits for it: a batch that the thread has not begun soon is taken back, and if that keeps happening
  * the core was not free after all, so the loop does without for a while. All methods but {@link #run} are the loop's.
  */
+@SuppressWarnings("ThreadPriorityCheck") // It is right whoever runs next; a yield only saves a wait.
 final class Sender {
     /** From {@link #poll}: the batch is not sent yet. */
     static final long PENDING = -1;
