@@ -36,6 +36,7 @@ class FindingsTest {
                 Health.ONLINE,
                 error,
                 null,
+                null,
                 false,
                 dirtyBytes,
                 0,
