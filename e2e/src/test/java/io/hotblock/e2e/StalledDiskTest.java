@@ -102,7 +102,7 @@ class StalledDiskTest {
         for (int i = 0; i < REQUESTS; i++) {
             client.nextReply();
         }
-        assertThat(results).allMatch(result -> Arrays.equals(result, old));
+        assertThat(List.of(results)).allMatch(result -> Arrays.equals(result, old));
         assertThat(api.get("/virtual-disks/b/ssd-cache").required("state").asString())
                 .isEqualTo("degraded");
 
