@@ -42,10 +42,10 @@ impl Geometry {
     fn validate(self) -> Result<Self> {
         let invalid = |detail| Err(ErrorKind::InvalidRequest.because(detail));
         if ![MIB, 2 * MIB, 4 * MIB].contains(&self.block_bytes) {
-            return invalid("blockBytes must be 1, 2 or 4 MiB");
+            return invalid("the block size must be 1, 2 or 4 MiB");
         }
         if !self.sub_block_bytes.is_power_of_two() || !(4 * KIB..=64 * KIB).contains(&self.sub_block_bytes) {
-            return invalid("subBlockBytes must be 4, 8, 16, 32 or 64 KiB");
+            return invalid("the sub-block size must be 4, 8, 16, 32 or 64 KiB");
         }
         Ok(self)
     }

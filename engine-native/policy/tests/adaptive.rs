@@ -114,18 +114,26 @@ fn requests_too_long_to_be_read_ahead_whole_are_not_split() {
 
 #[test]
 fn memory_stays_as_predicted_and_within_the_budget_however_scattered_the_data() {
-    for (io_type, pages_a_block, budget) in
-        [(IoType::Adaptive, 1, 10), (IoType::Adaptive, 25, 10), (IoType::Database, 6, 16)]
-    {
-        let (geometry, mut dice, before) = (io_type.preset().unwrap(), Rng::with_seed(5), ALLOCATED.get());
-        let capacity = 1 << 21;
-        let mut cache = replay(io_type, capacity * geometry.sub_block_bytes);
-        for start in (0..400_000).map(|_| dice.u64(..1 << 24) * MIB) {
-            (0..2).for_each(|_| read(&mut cache, start, pages_a_block * geometry.sub_block_bytes));
-        }
-        let used = (ALLOCATED.get() - before) as u64;
-        assert!(used <= Policy::memory_bytes(geometry, io_type == IoType::Adaptive, capacity, 1 << 50));
-        assert!(used <= budget * capacity, "{io_type:?}: {used} bytes, and 4 for each 4 KiB go to checksums");
+    // Beside these, 4 bytes for each 4 KiB go to checksums, and a fifth of a byte to segments.
+    // Tables double, and their unused ends take no RAM, so these capacities leave none.
+    for (io_type, capacity, pages_a_block, budget) in [
+        (IoType::Adaptive, 24 << 16, 1, 9.8),
+        (IoType::Adaptive, 24 << 16, 25, 9.8),
+        (IoType::Database, 5 << 18, 6, 15.8),
+    ] {
+        let geometry = io_type.preset().unwrap();
+        let used_with = |capacity: u64| {
+            let (mut dice, before) = (Rng::with_seed(5), ALLOCATED.get());
+            let mut cache = replay(io_type, capacity * geometry.sub_block_bytes);
+            for start in (0..capacity / 5).map(|_| dice.u64(..1 << 24) * MIB) {
+                (0..2).for_each(|_| read(&mut cache, start, pages_a_block * geometry.sub_block_bytes));
+            }
+            let used = (ALLOCATED.get() - before) as u64;
+            assert!(used <= Policy::memory_bytes(geometry, io_type == IoType::Adaptive, capacity, 1 << 50));
+            used as f64
+        };
+        let a_sub_block = (used_with(2 * capacity) - used_with(capacity)) / capacity as f64;
+        assert!(a_sub_block <= budget, "{io_type:?}, {pages_a_block} a block: {a_sub_block} bytes a sub-block");
     }
 }
 

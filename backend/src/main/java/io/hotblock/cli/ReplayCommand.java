@@ -183,8 +183,7 @@ final class ReplayCommand implements Runnable {
         try {
             return IndexMemory.neededBytes(settings);
         } catch (EngineException e) {
-            throw misuse(
-                    e.detail().replace("subBlockBytes", "--sub-block-bytes").replace("blockBytes", "--block-bytes"));
+            throw misuse(e.detail());
         }
     }
 

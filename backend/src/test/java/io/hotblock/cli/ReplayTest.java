@@ -82,7 +82,7 @@ class ReplayTest {
                 "--cache-size=1G --io-type=fast|must be one of adaptive",
                 "--cache-size=1G --block-bytes=1M|only with --io-type custom",
                 CUSTOM + "--populate-on-read=1|custom needs",
-                CUSTOM + "--sub-block-bytes=3k --populate-on-read=1|--sub-block-bytes must be 4, 8",
+                CUSTOM + "--sub-block-bytes=3k --populate-on-read=1|sub-block size must be 4, 8",
                 CUSTOM + "--sub-block-bytes=4k --populate-on-read=256|from 0 to 255"
             })
     void explainsABadFlag(String flags, String message) {

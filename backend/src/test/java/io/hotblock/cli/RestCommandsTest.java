@@ -72,7 +72,7 @@ class RestCommandsTest extends StorageFixture {
         hotblock("cache set vm --dirty-limit-percent 200").exits(Exit.MISUSED, "hotblock: --dirty-limit-percent must");
         hotblock("cache set vm --io-type custom --block-bytes 3 --sub-block-bytes 4k --populate-on-read 1"
                         + " --populate-on-write 1")
-                .exits(Exit.MISUSED, "--block-bytes must");
+                .exits(Exit.MISUSED, "block size must be 1, 2");
         hotblock("cache set vm --mode write-back").prints("database, write-back");
         hostIo("vm", "write -P 7 0 64k");
         hotblock("cache set vm --remove-ssd @s1 --add-ssd @s3").prints("write-back");
