@@ -5,6 +5,7 @@
 mod cache;
 mod catalog;
 pub mod chunk_map;
+mod crc;
 mod dirty_map;
 mod fingerprint;
 mod ids;
@@ -25,6 +26,7 @@ pub use cache::{AdoptedDisk, CacheOwner, CacheRecord, GroupRecord, MOST_PINS, MO
 pub use catalog::{
     Catalog, Damage, Extent, Member, MemberState, RaidLevel, SuccessorRecord, VirtualDiskRecord, Witness,
 };
+pub use crc::checksum;
 pub use dirty_map::DirtyMap;
 pub use fingerprint::{Adoption, Fingerprint, Sample, StateCopy};
 pub use ids::{CacheId, DiskId, GroupId, PoolId, SharedCacheId, VirtualDiskId};
@@ -43,12 +45,6 @@ pub const SMALLEST_DISK_BYTES: u64 = 24 * MIB;
 
 /// The largest disk or virtual disk, 4 PiB: far from overflowing, and a block's number fits 32 bits.
 pub const LARGEST_DISK_BYTES: u64 = 1 << 52;
-
-/// CRC32C, in hardware.
-#[inline]
-pub fn checksum(bytes: &[u8]) -> u32 {
-    crc_fast::crc32_iscsi(bytes)
-}
 
 fn require(condition: bool, what: &str) -> Result {
     if condition { Ok(()) } else { Err(ErrorKind::DamagedMetadata.because(format_args!("the label has {what}"))) }
