@@ -86,11 +86,6 @@ public final class EngineLoop extends SingleThreadIoEventLoop {
         return load.wantsHelp(roundStartNanos);
     }
 
-    /** Whether the engine has requests that have not completed. On the loop only. */
-    public boolean hasRequests() {
-        return queue != null && queue.hasRequests();
-    }
-
     /** On the loop only. */
     public BufferPool buffers() {
         return buffers;

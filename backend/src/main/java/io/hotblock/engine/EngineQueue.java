@@ -64,10 +64,6 @@ final class EngineQueue {
         return turnWanted;
     }
 
-    boolean hasRequests() {
-        return freeTagCount + kept.size() < inFlight.length;
-    }
-
     void submit(int virtualDisk, EngineRequest request) {
         int at = batchCount * REQUEST_BYTES;
         if (at + REQUEST_BYTES > batch.capacityBytes()) {

@@ -142,13 +142,9 @@ public final class HostSocket implements EpollIoHandle {
                 : tls.records().writeGathered(iovecAddress, count);
     }
 
-    /**
-     * Has another thread send the pieces, if the loop is busy and has other work meanwhile.
-     *
-     * @param isBatch whether the host has more requests in flight, for all that the loop knows
-     */
-    boolean handOver(long iovecAddress, int count, boolean isBatch) {
-        if (tls == null && loop.wantsHelp() && (isBatch || loop.hasRequests())) {
+    /** Has another thread send the pieces, if the loop is busy. */
+    boolean handOver(long iovecAddress, int count) {
+        if (tls == null && loop.wantsHelp()) {
             Sender helper = Sender.ofThisLoop();
             sender = helper.offer(loop, socket, iovecAddress, count) ? helper : null;
         }

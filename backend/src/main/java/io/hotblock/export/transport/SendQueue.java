@@ -21,7 +21,10 @@ public final class SendQueue {
     /** Less is sent sooner than it is handed over. */
     private static final int FEWEST_PIECES_HANDED_OVER = 8;
 
-    private static final int FEWEST_BYTES_HANDED_OVER = 32 << 10;
+    private static final int FEWEST_BYTES_HANDED_OVER = 16 << 10;
+
+    /** Longer pieces are copied sooner by the core that has just read them. */
+    private static final int LONGEST_MEAN_PIECE_HANDED_OVER = 16 << 10;
 
     private final IoBuffer memory;
     private final ByteBuffer pieces;
@@ -74,9 +77,10 @@ public final class SendQueue {
             handedOverBytes = 0;
         }
         long bytes = queuedBytes - sentBytes;
-        if (!isBlocked
-                && (count >= FEWEST_PIECES_HANDED_OVER || bytes >= FEWEST_BYTES_HANDED_OVER)
-                && socket.handOver(memory.address(), count, count >= FEWEST_PIECES_HANDED_OVER)) {
+        boolean isWorthIt = count >= FEWEST_PIECES_HANDED_OVER
+                && bytes >= FEWEST_BYTES_HANDED_OVER
+                && bytes < (long) count * LONGEST_MEAN_PIECE_HANDED_OVER;
+        if (!isBlocked && isWorthIt && socket.handOver(memory.address(), count)) {
             handedOverBytes = bytes;
         } else if (!isEmpty()) {
             sent(socket.writeGathered(memory.address(), count), bytes);
