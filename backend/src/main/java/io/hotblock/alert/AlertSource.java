@@ -8,8 +8,8 @@ import java.util.List;
  * source no longer reports it.
  */
 public interface AlertSource {
-    /** An event that has the source asked at once, on the publisher's thread. */
-    record Changed(AlertSource source) {}
+    /** An event that has the source asked on the publisher's thread, and its findings on this subject raised at once. */
+    record Changed(AlertSource source, Subject subject) {}
 
     /** Called every two seconds, by one thread at a time. If it throws or hangs, its alerts stay as they are. */
     List<Finding> findings();

@@ -73,7 +73,7 @@ class AlertWatch {
         alerts.sources().forEach(name -> sources.putIfAbsent(name, List::of));
         started = clock.instant();
         var unused = timer.scheduleWithFixedDelay(
-                () -> sources.forEach((name, source) -> chores.start(new Look(name), () -> ask(name, source))),
+                () -> sources.forEach((name, source) -> chores.start(new Look(name), () -> ask(name, source, null))),
                 0,
                 EVERY_SECONDS,
                 TimeUnit.SECONDS);
@@ -87,18 +87,18 @@ class AlertWatch {
     @EventListener
     void on(AlertSource.Changed event) {
         if (started != null) {
-            ask(Alerts.nameOf(event.source()), event.source());
+            ask(Alerts.nameOf(event.source()), event.source(), event.subject());
         }
     }
 
     /** One look at a time, so that an older one cannot undo a newer. */
-    private void ask(String name, AlertSource source) {
+    private void ask(String name, AlertSource source, @Nullable Subject settled) {
         synchronized (source) {
-            look(name, source);
+            look(name, source, settled);
         }
     }
 
-    private void look(String name, AlertSource source) {
+    private void look(String name, AlertSource source, @Nullable Subject settled) {
         try {
             Supplier<Snapshot> snapshot = SingletonSupplier.of(placement::recentSnapshot);
             List<Finding> findings = source.findings().stream()
@@ -106,7 +106,7 @@ class AlertWatch {
                     .toList();
             boolean warm = !clock.instant().isBefore(started.plus(source.warmUp()));
             if (!timer.isShutdown()) {
-                alerts.report(name, findings, warm).forEach(this::announce);
+                alerts.report(name, findings, warm, settled).forEach(this::announce);
             }
             failing.remove(name);
         } catch (RuntimeException e) {

@@ -88,8 +88,9 @@ public class Alerts {
         return source.getClass().getSimpleName().replaceFirst("\\$\\$.*", "");
     }
 
-    /** Takes all that a source finds now, and returns the news. */
-    synchronized List<Notice> report(String source, List<Finding> findings, boolean mayClear) {
+    /** Takes all that a source finds now, and returns the news. What it finds on {@code settled} is no passing state. */
+    synchronized List<Notice> report(
+            String source, List<Finding> findings, boolean mayClear, @Nullable Subject settled) {
         Instant now = clock.instant().truncatedTo(ChronoUnit.MILLIS);
         Map<Key, Finding> found = new LinkedHashMap<>();
         findings.forEach(finding -> found.putIfAbsent(new Key(source, finding.kind(), finding.subject()), finding));
@@ -99,7 +100,7 @@ public class Alerts {
         found.forEach((key, finding) -> {
             if (isActive(key)) {
                 refresh(all.get(active.get(key)), finding, news);
-            } else if (hasDiffered(key, RAISE_AFTER, now)) {
+            } else if (hasDiffered(key, finding.subject().equals(settled) ? Duration.ZERO : RAISE_AFTER, now)) {
                 long id = all.isEmpty() ? 1 : all.lastKey() + 1;
                 active.put(key, id);
                 news.add(keep(Event.RAISED, new Kept(source, Alert.of(id, finding, now), finding.severity())));

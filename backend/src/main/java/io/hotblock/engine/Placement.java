@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
@@ -19,7 +20,7 @@ public class Placement {
 
     private final List<EngineLoop> loops;
     private final Map<UUID, EngineLoop> homes = new ConcurrentHashMap<>();
-    private volatile @Nullable Taken latest;
+    private final AtomicReference<@Nullable Taken> latest = new AtomicReference<>();
 
     private record Taken(Snapshot snapshot, long atNanos) {}
 
@@ -52,13 +53,14 @@ public class Placement {
         Snapshot snapshot = Snapshot.of(loops.stream()
                 .map(loop -> loop.control(new Command.Status(), Status.class))
                 .toList());
-        latest = new Taken(snapshot, nowNanos);
+        latest.updateAndGet(
+                last -> last != null && last.atNanos() - nowNanos > 0 ? last : new Taken(snapshot, nowNanos));
         return snapshot;
     }
 
     /** As {@link #snapshot}, but about a second old at most. For watchers, who will look again. */
     public Snapshot recentSnapshot() {
-        Taken last = latest;
+        Taken last = latest.get();
         return last != null && System.nanoTime() - last.atNanos() < RECENT_NANOS ? last.snapshot() : snapshot();
     }
 }

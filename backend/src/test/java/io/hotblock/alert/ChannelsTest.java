@@ -119,7 +119,7 @@ class ChannelsTest extends SharedAppliance {
                 .map(severity -> new Finding("disk-hot", severity, DISK, "It is hot.", "Cool it."))
                 .toList();
         for (int round = 0; round < 2; round++) {
-            box.bean(Alerts.class).report("test", findings, true).forEach(box.bean(Channels.class)::on);
+            box.bean(Alerts.class).report("test", findings, true, null).forEach(box.bean(Channels.class)::on);
             box.advanceClock(Duration.ofSeconds(5));
         }
     }
@@ -312,7 +312,8 @@ class ChannelsTest extends SharedAppliance {
                 .toList();
         List<Integer> news = new ArrayList<>();
         for (char seen : "x.xx.x..".toCharArray()) {
-            news.add(alerts.report("many", seen == 'x' ? many : List.of(), true).size());
+            news.add(alerts.report("many", seen == 'x' ? many : List.of(), true, null)
+                    .size());
             box.advanceClock(Duration.ofSeconds(5));
         }
         assertThat(news).containsExactly(0, 0, 0, many.size(), 0, 0, 0, many.size());

@@ -272,6 +272,7 @@ class RaidPoolsTest extends StorageFixture {
                         .path("undecidedBytes")
                         .asLong())
                 .isEqualTo(512);
+        assertThat(get("/alerts").toString()).contains("data-undecided");
         JsonNode damage = get(POOL).at("/damage/0");
         assertThat(List.of(text(damage, "virtualDisk"), text(damage, "kind"), text(damage, "offsetBytes")))
                 .containsExactly("vd", "undecided", "1048576");

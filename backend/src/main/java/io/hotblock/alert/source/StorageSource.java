@@ -3,6 +3,7 @@ package io.hotblock.alert.source;
 import io.hotblock.alert.AlertSource;
 import io.hotblock.alert.Alerts;
 import io.hotblock.alert.Finding;
+import io.hotblock.alert.Subject;
 import io.hotblock.disk.DiskView;
 import io.hotblock.disk.Disks;
 import io.hotblock.engine.Health;
@@ -98,9 +99,9 @@ class StorageSource implements AlertSource {
     }
 
     /** Whoever has waited for a scrub finds its alerts raised. */
-    @EventListener(ScrubEnded.class)
-    Changed afterScrub() {
-        return new Changed(this);
+    @EventListener
+    Changed afterScrub(ScrubEnded scrub) {
+        return new Changed(this, Subject.of(Subject.Type.POOL, scrub.id(), scrub.name()));
     }
 
     private final class Round {
