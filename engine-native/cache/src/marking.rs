@@ -9,7 +9,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use hotblock_block::{Barrier, Result, split_at_multiples};
-use hotblock_rt::Alarm;
+use hotblock_rt::{Alarm, Semaphore};
 
 use crate::committer::Committer;
 use crate::context::Context;
@@ -28,6 +28,8 @@ pub(crate) struct Marker {
     committer: Rc<Committer>,
     hard_disks: Rc<HardDisks>,
     has_marked: Alarm,
+    /// The book knows only of the writes since it was last asked for quiet regions.
+    unmarking: Semaphore,
 }
 
 impl Marker {
@@ -45,6 +47,7 @@ impl Marker {
             committer: Rc::clone(committer),
             hard_disks: Rc::clone(hard_disks),
             has_marked: Alarm::default(),
+            unmarking: Semaphore::default(),
         }
     }
 
@@ -67,6 +70,7 @@ impl Marker {
         if self.context.is_loading() {
             return Ok(());
         }
+        let _turn = self.unmarking.acquire().await;
         self.has_marked.ring();
         let quiet = self.book.take_quiet(also_lately_written, &self.hard_disks.ranges_in_turn());
         if quiet.is_empty() {

@@ -65,6 +65,49 @@ fn a_stop_or_a_crash_during_a_load_keeps_what_was_not_written() {
 }
 
 #[test]
+fn marks_that_the_load_and_the_timer_clear_together_outlast_an_unflushed_write() {
+    for seed in 0..8 {
+        let rig = Rig::new(&World::new(seed), &[(64 * MIB, 512)], &[(32 * MIB, 4096)], Some(8 * MIB));
+        rig.run(async |rig| {
+            write(&rig, 0..8 * MIB).await;
+            rig.set_cache(settings("write-through", false), &["ssd0"]).await.unwrap();
+            write(&rig, 0..8 * KIB).await;
+            pause(2).await;
+        });
+        rig.crash(true);
+        rig.run(async |rig| {
+            let (hdd, ssd) = (rig.world.disk("hdd0"), rig.world.disk("ssd0"));
+            let write = async |start: u64| rig.host().write(start..start + 64 * KIB, false).await.unwrap();
+            slow_down_clean_journals(&rig, 1);
+            assert!(rig.start().await.unwrap()["cache"]["loadingProgress"].is_number());
+            slow_down_clean_journals(&rig, 0);
+            write(2 * MIB).await;
+            // The load's end waits for the hard disk's flush, and then for its commit until the timer has gone off.
+            hdd.stall(true);
+            pause(2).await;
+            ssd.stall(true);
+            hotblock_rt::join(write(4 * MIB), async {
+                pause(1).await;
+                hdd.stall(false);
+            })
+            .await;
+            pause(1).await;
+            write(512 * KIB).await;
+            hdd.stall(true);
+            pause(3).await;
+            ssd.stall(false);
+            pause(3).await;
+        });
+        rig.crash(true);
+        rig.world.disk("hdd0").stall(false);
+        rig.run(async |rig| {
+            rig.start().await.unwrap();
+            check_with_and_without_cache(&rig).await;
+        });
+    }
+}
+
+#[test]
 fn a_change_waits_for_the_load() {
     loading().run(async |rig| {
         rig.set_cache(settings("write-through", true), PAIR).await.unwrap();
