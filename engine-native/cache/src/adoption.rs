@@ -16,6 +16,7 @@ pub(crate) fn adopt(
     entries: &mut Vec<Entry>,
     stale: &[Range<u16>],
 ) -> Result<bool> {
+    entries.iter().for_each(|entry| group.space.anticipate(entry.place()));
     let (block, trusted, offered) = (policy.find(number), group.trusted(), entries.len());
     // A block moves only after a commit that has found nothing dirty in it, and dirty entries load first. So if two
     // groups claim it, either this claim is an old clean one, or no host has been promised the move.

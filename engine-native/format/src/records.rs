@@ -67,6 +67,7 @@ pub enum Item<'a> {
 }
 
 /// What is left of a page's body. Each reader gives nothing if that is malformed.
+#[derive(Clone)]
 pub struct Body<'a> {
     rest: &'a [u8],
     entry_bytes: usize,

@@ -183,6 +183,15 @@ impl Slots {
         was_free
     }
 
+    /// Has the processor fetch what [`Slots::occupy`] will change.
+    #[inline]
+    pub fn anticipate(&self, slot: u32) {
+        let segment = (slot / SEGMENT) as usize;
+        self.used.get(segment).into_iter().for_each(hotblock_block::will_need);
+        self.heat.get(segment).into_iter().for_each(hotblock_block::will_need);
+        self.dirty.get(segment).into_iter().for_each(hotblock_block::will_need);
+    }
+
     #[inline]
     pub fn give_back(&mut self, slot: u32) {
         assert!(self.is_used(slot), "a slot was freed twice");

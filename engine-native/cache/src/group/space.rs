@@ -125,6 +125,11 @@ impl Space {
         was_free
     }
 
+    #[inline]
+    pub fn anticipate(&self, slot: u32) {
+        self.slots.borrow().anticipate(slot);
+    }
+
     pub fn has_any_used(&self) -> bool {
         self.slots.borrow().has_any_used()
     }

@@ -104,6 +104,7 @@ impl Replay<'_> {
         if ring.leads() && page.sequence == page.batch {
             findings.marks = Some(body.marks().ok_or_else(malformed)?);
         }
+        staging.anticipate(self.group, body.clone());
         while !body.is_empty() {
             match body.item().ok_or_else(malformed)? {
                 Item::Record(record) => staging.apply(self.group, ring.kind, &record)?,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use hotblock_block::Result;
 use hotblock_format::Geometry;
 use hotblock_format::journal::Kind;
-use hotblock_format::records::{Record, StoredEntry};
+use hotblock_format::records::{Body, Item, Record, StoredEntry};
 use hotblock_policy::{Entry, Policy, State};
 
 use super::scan::damaged;
@@ -13,8 +13,10 @@ use crate::group::Group;
 
 pub(crate) struct Staging {
     policy: Policy,
+    geometry: Geometry,
     disk_sub_blocks: u64,
     entries: Vec<Entry>,
+    offsets: Vec<u64>,
     /// Blocks from this position on have been taken out.
     taken_from: Option<u64>,
 }
@@ -22,7 +24,8 @@ pub(crate) struct Staging {
 impl Staging {
     pub fn new(geometry: Geometry, disk_bytes: u64) -> Self {
         let disk_sub_blocks = disk_bytes / geometry.sub_block_bytes;
-        Self { policy: Policy::new(geometry, false), disk_sub_blocks, entries: Vec::new(), taken_from: None }
+        let (entries, offsets, taken_from) = Default::default();
+        Self { policy: Policy::new(geometry, false), geometry, disk_sub_blocks, entries, offsets, taken_from }
     }
 
     /// Takes a block out, with its entries in `into`.
@@ -35,6 +38,17 @@ impl Staging {
         into.extend_from_slice(policy.all_entries(block));
         policy.restore(0, policy.number(block), 0..policy.sub_blocks_a_block(), &[]);
         Some(policy.number(block))
+    }
+
+    /// Has the processor fetch what a page's records will change, since waiting for memory is most of a load.
+    pub(super) fn anticipate(&mut self, group: &Group, mut body: Body) {
+        let checksums = group.checksums.borrow();
+        self.offsets.clear();
+        while let Some(Item::Record(record)) = body.item() {
+            self.offsets.push(self.geometry.offset_of(record.block, record.indexes.start));
+            record.entries().for_each(|(entry, _)| checksums.anticipate(entry.slot));
+        }
+        self.policy.anticipate(self.offsets.iter().copied());
     }
 
     /// Takes a record of a ring of this kind, and gives the group its checksums.

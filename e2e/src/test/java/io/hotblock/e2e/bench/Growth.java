@@ -26,7 +26,8 @@ final class Growth {
                 appliance,
                 "vd",
                 1,
-                sizeBytes,
+                // A cache keeps a few of its segments empty.
+                sizeBytes + sizeBytes / 16,
                 Map.of(
                         "mode",
                         "write-back",

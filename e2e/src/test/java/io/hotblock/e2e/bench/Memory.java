@@ -17,6 +17,8 @@ final class Memory {
 
     private static final int SUB_BLOCK_BYTES = 4 * Tools.KIB;
 
+    private static final long BUFFERS_FREED_AFTER_MILLIS = 12_000;
+
     /** Then a block of 1 MiB has about 25 sub-blocks cached, and the index is near its largest. */
     private static final int DISK_OVER_CACHE = 10;
 
@@ -71,6 +73,7 @@ final class Memory {
             return api.statistic("vd", "cachedBytes") >= 0.98 * api.statistic("vd", "capacityBytes");
         });
         Disks.awaitPopulating(api, "vd");
+        Thread.sleep(BUFFERS_FREED_AFTER_MILLIS);
         return new Level(
                 api.statistic("vd", "cachedBytes"),
                 Disks.predictedMemoryBytes(api, "vd"),

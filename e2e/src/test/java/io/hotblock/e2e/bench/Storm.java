@@ -12,7 +12,6 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -68,8 +67,8 @@ record Storm(String name, int clients, int stalled, List<Request> requests) {
                         + "{},".repeat(objects) + "{}]}}");
     }
 
-    /** Rages while {@code work} runs. It fails unless the appliance has carried some of its requests out. */
-    <T> T during(Appliance appliance, Callable<T> work) throws Exception {
+    /** It fails unless the appliance has carried some of its requests out. */
+    void rage(Appliance appliance, double seconds) throws Exception {
         String token =
                 Files.readString(appliance.dataDir().resolve("admin.token")).strip();
         URI url = URI.create(appliance.baseUrl());
@@ -80,7 +79,6 @@ record Storm(String name, int clients, int stalled, List<Request> requests) {
         var threads = Executors.newFixedThreadPool(clients);
         List<Future<?>> running = new ArrayList<>();
         List<Socket> sockets = new ArrayList<>();
-        T result;
         try {
             for (int count = 0; count < stalled; count++) {
                 sockets.add(new Socket(url.getHost(), url.getPort()));
@@ -94,7 +92,7 @@ record Storm(String name, int clients, int stalled, List<Request> requests) {
                     }
                 }));
             }
-            result = work.call();
+            Thread.sleep((long) (1000 * seconds));
         } finally {
             over.set(true);
             threads.shutdown();
@@ -106,7 +104,6 @@ record Storm(String name, int clients, int stalled, List<Request> requests) {
             client.get();
         }
         assertThat(successes.sum()).as("successes in the storm " + name).isPositive();
-        return result;
     }
 
     private static boolean succeeds(URI url, byte[] text) {

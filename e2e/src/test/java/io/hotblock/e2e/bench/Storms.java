@@ -1,5 +1,7 @@
 package io.hotblock.e2e.bench;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.hotblock.e2e.Appliance;
 import io.hotblock.e2e.Cleanup;
 import io.hotblock.e2e.Tools;
@@ -9,11 +11,13 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.FutureTask;
 import java.util.regex.Pattern;
 
 /** What API storms do to a host under each of Java's garbage collectors, and what each costs without a storm. */
 final class Storms {
     private static final double TARGET_MILLIS = 50;
+    private static final double CALM_SECONDS = 6;
     private static final Pattern PAUSE = Pattern.compile("Safepoint .* Total: (\\d+) ns");
 
     /** In the launcher's order of preference. */
@@ -95,7 +99,13 @@ final class Storms {
         double worstMillis = 0;
         long mostBytes = 0;
         for (Storm storm : Storm.ALL) {
-            Sample sample = storm.during(appliance, () -> host.drive(single, run.seconds(3)));
+            // The host is there before the storm's first request, and until its last has been answered.
+            var reading = new FutureTask<>(() -> host.drive(single, run.seconds(3) + CALM_SECONDS));
+            new Thread(reading).start();
+            Thread.sleep(300);
+            storm.rage(appliance, run.seconds(3));
+            assertThat(reading).as("the host, after the storm " + storm.name()).isNotDone();
+            Sample sample = reading.get();
             row.add(sample.worstMicros() / 1e3);
             worstMillis = Math.max(worstMillis, sample.worstMicros() / 1e3);
             mostBytes = Math.max(mostBytes, Proc.proportionalBytes(appliance.pid()));
