@@ -43,8 +43,8 @@ final class Growth {
             return api.statistic("vd", "dirtyBytes") >= sizeBytes / 2;
         });
         Disks.warm(api, "vd");
-        // Java compiles its request path meanwhile.
-        host.driver().drive(HITS, run.seconds(6));
+        // Java compiles its request path meanwhile, and what was evicted to empty segments comes back.
+        unchecked.driver().drive(HITS, run.seconds(6));
     }
 
     static String measure(Run run, Cleanup cleanup) throws Exception {

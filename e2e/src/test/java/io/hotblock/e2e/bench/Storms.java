@@ -1,7 +1,5 @@
 package io.hotblock.e2e.bench;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import io.hotblock.e2e.Appliance;
 import io.hotblock.e2e.Cleanup;
 import io.hotblock.e2e.Tools;
@@ -11,13 +9,13 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
 import java.util.regex.Pattern;
 
 /** What API storms do to a host under each of Java's garbage collectors, and what each costs without a storm. */
 final class Storms {
     private static final double TARGET_MILLIS = 50;
-    private static final double CALM_SECONDS = 6;
     private static final Pattern PAUSE = Pattern.compile("Safepoint .* Total: (\\d+) ns");
 
     /** In the launcher's order of preference. */
@@ -99,15 +97,9 @@ final class Storms {
         double worstMillis = 0;
         long mostBytes = 0;
         for (Storm storm : Storm.ALL) {
-            // The host is there before the storm's first request, and until its last has been answered.
-            var reading = new FutureTask<>(() -> host.drive(single, run.seconds(3) + CALM_SECONDS));
-            new Thread(reading).start();
-            Thread.sleep(300);
-            storm.rage(appliance, run.seconds(3));
-            assertThat(reading).as("the host, after the storm " + storm.name()).isNotDone();
-            Sample sample = reading.get();
-            row.add(sample.worstMicros() / 1e3);
-            worstMillis = Math.max(worstMillis, sample.worstMicros() / 1e3);
+            double millis = worstMillisIn(storm, appliance, () -> host.drive(single, run.seconds(6)));
+            row.add(millis);
+            worstMillis = Math.max(worstMillis, millis);
             mostBytes = Math.max(mostBytes, Proc.proportionalBytes(appliance.pid()));
         }
         List<Double> inStorms = pauseMillis(pauses).stream().skip(earlierPauses).toList();
@@ -121,6 +113,22 @@ final class Storms {
                 idlePercent,
                 Figures.size(restBytes),
                 Figures.size(mostBytes));
+        return worstMillis;
+    }
+
+    /** The host is there before the storm's first request, and until its last has been answered. */
+    private double worstMillisIn(Storm storm, Appliance appliance, Callable<Sample> reads) throws Exception {
+        var raging = new FutureTask<Void>(() -> {
+            Thread.sleep(300);
+            storm.rage(appliance, run.seconds(3));
+            return null;
+        });
+        new Thread(raging).start();
+        double worstMillis = 0;
+        do {
+            worstMillis = Math.max(worstMillis, reads.call().worstMicros() / 1e3);
+        } while (!raging.isDone());
+        raging.get();
         return worstMillis;
     }
 
