@@ -89,13 +89,13 @@ class FullDataFolderTest {
         }
     }
 
+    /** The appliance may give up some of its reserve at any moment. */
     private void fill() throws Exception {
-        run(
-                "sh",
-                "-c",
-                "fallocate -o $(stat -c %s \"$0\" || echo 0) -l 1G \"$0\"; cat /dev/zero >>\"$0\"; true",
-                filler);
-        assertThat(filler.toFile().getUsableSpace()).isLessThan(64 * Tools.KIB);
+        String script = "fallocate -o $(stat -c %s \"$0\" || echo 0) -l 1G \"$0\"; cat /dev/zero >>\"$0\"; true";
+        Tools.waitFor("the data folder to be full", () -> {
+            run("sh", "-c", script, filler);
+            return filler.toFile().getUsableSpace() < 64 * Tools.KIB;
+        });
     }
 
     private static String alerts(Appliance box) throws Exception {
