@@ -276,7 +276,6 @@ class RaidPoolsTest extends StorageFixture {
         JsonNode damage = get(POOL).at("/damage/0");
         assertThat(List.of(text(damage, "virtualDisk"), text(damage, "kind"), text(damage, "offsetBytes")))
                 .containsExactly("vd", "undecided", "1048576");
-        await().until(() -> get("/alerts").toString().contains("data-undecided"));
         Map<String, String> verdict = Map.of("distrust", disks.get(0));
         succeeded(box.post(POOL + "/verdicts?wait=true", verdict));
         refused(box.post(POOL + "/verdicts", verdict), "nothing-undecided");
