@@ -19,25 +19,33 @@ class StalledDiskTest {
     private static final int REQUEST_BYTES = 8 * MIB;
     private static final int REQUESTS = 12;
 
+    private record StallingDisk(Path path, Process server) {
+        static StallingDisk mount(Cleanup cleanup, Path folder, String name) throws Exception {
+            Path socket = folder.resolve(name + "-socket");
+            Process server = Tools.spawn(cleanup, "nbdkit", "-f", "--exit-with-parent", "-U", socket, "memory", "64M");
+            Tools.waitFor("nbdkit", () -> Files.exists(socket));
+            Path path =
+                    Tools.mountThroughFuse(cleanup, folder.resolve("disks/" + name), "nbd+unix:///?socket=" + socket);
+            return new StallingDisk(path, server);
+        }
+    }
+
     @Test
     void stallsOnlyItsOwnHosts(@TempDir Path folder) throws Exception {
         Tools.skipUnless(Tools.hasFuse(), "the test of a stalled disk needs /dev/fuse");
         try (Cleanup cleanup = new Cleanup()) {
-            Path socket = folder.resolve("socket");
-            Process server = Tools.spawn(cleanup, "nbdkit", "-f", "--exit-with-parent", "-U", socket, "memory", "64M");
-            Tools.waitFor("nbdkit", () -> Files.exists(socket));
-            Path disk = Tools.mountThroughFuse(cleanup, folder.resolve("disks/fuse"), "nbd+unix:///?socket=" + socket);
+            var disk = StallingDisk.mount(cleanup, folder, "fuse");
             Appliance appliance = cleanup.add(Appliance.start(folder));
             Api api = appliance.api();
-            String stalledUrl = api.addVirtualDisk("stalled", SIZE_BYTES, api.addDisk(disk, "hdd"));
+            String stalledUrl = api.addVirtualDisk("stalled", SIZE_BYTES, api.addDisk(disk.path(), "hdd"));
             List<String> otherUrls =
                     List.of(appliance.addVirtualDisk("b", SIZE_BYTES), appliance.addVirtualDisk("c", SIZE_BYTES));
             byte[] data = Tools.noise(REQUEST_BYTES, 1);
             NbdClient patient = cleanup.add(new NbdClient(stalledUrl));
             patient.write(0, data, true);
 
-            cleanup.later(() -> signal("CONT", server.pid()));
-            signal("STOP", server.pid());
+            cleanup.later(() -> signal("CONT", disk.server().pid()));
+            signal("STOP", disk.server().pid());
             byte[][] results = new byte[REQUESTS][REQUEST_BYTES];
             for (byte[] result : results) {
                 patient.startRead(0, result);
@@ -58,7 +66,7 @@ class StalledDiskTest {
             }
             assertThat(api.get("/virtual-disks")).hasSize(3);
 
-            signal("CONT", server.pid());
+            signal("CONT", disk.server().pid());
             for (int i = 0; i < REQUESTS; i++) {
                 patient.nextReply();
             }
@@ -69,7 +77,7 @@ class StalledDiskTest {
                     "one host to be left",
                     () -> api.get("/virtual-disks/stalled/connections").size() == 1);
 
-            abortsAndLogsInAgain(api, server, patient);
+            abortsAndLogsInAgain(api, disk.server(), patient);
             outlivesAnSsdThatKeepsItsBuffers(cleanup, folder, appliance, otherUrls.get(0));
         }
     }
@@ -77,19 +85,17 @@ class StalledDiskTest {
     /** The SSD is given up with hosts' buffers in its hands, and ends its transfers when those hold other data. */
     private static void outlivesAnSsdThatKeepsItsBuffers(Cleanup cleanup, Path folder, Appliance appliance, String url)
             throws Exception {
-        Path socket = folder.resolve("ssd-socket");
-        Process server = Tools.spawn(cleanup, "nbdkit", "-f", "--exit-with-parent", "-U", socket, "memory", "64M");
-        Tools.waitFor("nbdkit", () -> Files.exists(socket));
-        Path ssd = Tools.mountThroughFuse(cleanup, folder.resolve("disks/ssd"), "nbd+unix:///?socket=" + socket);
+        var ssd = StallingDisk.mount(cleanup, folder, "ssd");
         Api api = appliance.api();
-        List<String> ssds = List.of(api.addDisk(ssd, "ssd"), appliance.addFileDisk("other-ssd", 64 * MIB, "ssd"));
+        List<String> ssds =
+                List.of(api.addDisk(ssd.path(), "ssd"), appliance.addFileDisk("other-ssd", 64 * MIB, "ssd"));
         api.setCache("b", Map.of("ioType", "adaptive", "disks", ssds, "mode", "write-back", "mirror", true));
         NbdClient client = cleanup.add(new NbdClient(url));
         byte[] old = Tools.noise(MIB, 5);
         client.write(0, old, true);
 
-        cleanup.later(() -> signal("CONT", server.pid()));
-        signal("STOP", server.pid());
+        cleanup.later(() -> signal("CONT", ssd.server().pid()));
+        signal("STOP", ssd.server().pid());
         byte[][] results = new byte[REQUESTS][MIB];
         for (byte[] result : results) {
             client.startRead(0, result);
@@ -106,7 +112,7 @@ class StalledDiskTest {
         assertThat(api.get("/virtual-disks/b/ssd-cache").required("state").asString())
                 .isEqualTo("degraded");
 
-        signal("CONT", server.pid());
+        signal("CONT", ssd.server().pid());
         for (int i = 0; i < 10 * REQUESTS; i++) {
             assertThat(Arrays.mismatch(client.read(MIB, MIB), newer)).isEqualTo(-1);
         }
