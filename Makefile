@@ -2,7 +2,7 @@
 export PATH := $(CURDIR)/.node/bin:$(or $(CARGO_HOME),$(HOME)/.cargo)/bin:$(PATH)
 MVN := mvn --batch-mode --no-transfer-progress $(MAVEN_FLAGS)
 
-.PHONY: bench dist demo golden test guest-test package-test soak
+.PHONY: bench dist demo golden test guest-test memcheck package-test soak
 
 dist:
 	@src/set-up build
@@ -18,13 +18,27 @@ test:
 	@src/set-up test
 	@src/run-tests
 
+memcheck:
+	@src/set-up memcheck
+	engine-native/memcheck
+
+# An earlier release, by its commit or tag, built from the project's history.
+target/release-%/target/dist:
+	rm -rf 'target/release-$*'
+	git clone --quiet --no-checkout . 'target/release-$*'
+	git -C 'target/release-$*' checkout --quiet --detach "$$(git rev-parse '$*')"
+	$(MAKE) -C 'target/release-$*' dist
+
+# The last release with pools of format 1, which the benchmark measures beside.
+FIRST_RELEASE ?= target/release-c997d26/target/dist
+
 # Debian keeps tgtd there.
 bench: PATH := $(PATH):/usr/sbin
-bench: dist
+bench: dist $(if $(PARTS),$(if $(findstring pools,$(PARTS)),$(FIRST_RELEASE)),$(FIRST_RELEASE))
 	@src/set-up bench
 	cd engine-native && cargo build --quiet --release --locked --package hotblock-load
 	$(MVN) --quiet --projects e2e -Dtest=BenchCheck -Dbench.parts='$(PARTS)' -Dbench.quick='$(QUICK)' -Dbench.dir='$(DIR)' \
-		test-compile surefire:test
+		-Dbench.first='$(abspath $(FIRST_RELEASE))' test-compile surefire:test
 
 guest-test: dist
 	@src/set-up guest
@@ -35,12 +49,9 @@ guest-test: dist
 golden:
 	@test -n '$(RELEASE)' || { echo 'Usage: make golden RELEASE=COMMIT' >&2; exit 2; }
 	@src/set-up golden
-	rm -rf target/release
-	git clone --quiet --no-checkout . target/release
-	git -C target/release checkout --quiet --detach "$$(git rev-parse '$(RELEASE)')"
-	$(MAKE) -C target/release dist
+	$(MAKE) 'target/release-$(RELEASE)/target/dist'
 	$(MVN) --quiet --projects e2e -Dmdep.outputFile=target/classpath test-compile dependency:build-classpath
-	e2e/golden/write target/release/target/dist "e2e/target/test-classes:$$(cat e2e/target/classpath)" \
+	e2e/golden/write 'target/release-$(RELEASE)/target/dist' "e2e/target/test-classes:$$(cat e2e/target/classpath)" \
 		'e2e/golden/$(RELEASE).tar.xz'
 
 package-test: dist

@@ -1,11 +1,15 @@
+import type { Page } from '@playwright/test';
 import { execFileSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { closeSync, copyFileSync, openSync, readFileSync, renameSync, rmSync, truncateSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import {
+  type Appliance,
   button,
   checkbox,
   expect,
   expectAccessible,
+  expectNotified,
   MIB,
   pollSooner,
   row,
@@ -77,6 +81,9 @@ test('a RAID 5 pool loses a disk, is repaired twice over, and is scrubbed', asyn
   await expect(dialog).toContainText('stays in the pool until that is done');
   await expectAccessible(page, 'pool-replace');
   await submit(dialog, 'Replace');
+  // The pool's tag changes once more as the job ends, after the new disk has come online.
+  await expectNotified(page, 'bay3 of array is replaced.');
+  await page.reload();
   await expect(row(members, 'bay4')).toContainText('Online');
 
   const scrub = page.getByRole('region', { name: 'Scrub', exact: true });
@@ -96,32 +103,104 @@ test('a RAID 5 pool loses a disk, is repaired twice over, and is scrubbed', asyn
   await tidyUp(page, appliance, [], disks);
 });
 
-test('a range on which a mirror disagrees is shown, and decided', async ({ page, appliance }) => {
-  const disks = [await appliance.addDisk('left', 32 * MIB, 'hdd'), await appliance.addDisk('right', 32 * MIB, 'hdd')];
-  await appliance.api('POST', '/pools', { name: 'rotten', raid: 'raid1', disks: disks.map(({ id }) => id) });
+type Host = (command: string) => unknown;
+
+/** Makes the pool `rotten`, and changes a page of its virtual disk on the first member. */
+async function addRottenPool(appliance: Appliance, raid: string, disks: Schemas['Disk'][]): Promise<Host> {
+  await appliance.api('POST', '/pools', { name: 'rotten', raid, disks: disks.map(({ id }) => id) });
   await appliance.api('POST', '/virtual-disks', { name: 'ledger', pool: 'rotten', sizeBytes: 4 * MIB });
   const body = { protocols: ['nbd'], allow: ['127.0.0.1'] };
   const { nbdUrl } = await appliance.api<Schemas['Export']>('PUT', '/virtual-disks/ledger/export', body);
-  const asHost = (command: string): unknown => execFileSync('qemu-io', ['-f', 'raw', '-c', command, nbdUrl ?? '']);
+  const asHost: Host = (command) => execFileSync('qemu-io', ['-f', 'raw', '-c', command, nbdUrl ?? '']);
   asHost('write -P 0x5a 2M 4k');
   const file = openSync(disks[0].path, 'r+');
   writeSync(file, 'rot', readFileSync(file).lastIndexOf(Buffer.alloc(4096, 0x5a)));
   closeSync(file);
-  await appliance.api('POST', '/pools/rotten/scrubs?wait=true');
+  return asHost;
+}
 
-  await page.goto('/pools/rotten');
-  const card = page.getByRole('region', { name: 'Damaged ranges' });
-  await expect(row(card, 'ledger')).toContainText(/byte 2,097,152.*Undecided/);
-  await expectAccessible(page, 'pool-damage');
-  await button(card, 'Decide').click();
-  await page.getByRole('radio', { name: 'left' }).check();
-  await submit(page.getByRole('dialog'), 'Overwrite');
-  await expect(card).toBeHidden();
-  asHost('read -P 0x5a 2M 4k');
-
+async function removeRottenPool(page: Page, appliance: Appliance, disks: Schemas['Disk'][]): Promise<void> {
   await page.close();
   for (const route of ['/virtual-disks/ledger/export', '/virtual-disks/ledger', '/pools/rotten']) {
     await appliance.api('DELETE', route);
   }
+  await tidyUp(page, appliance, [], disks);
+}
+
+test('rot in a mirror is healed, and its alert leads to the disk', async ({ page, appliance }) => {
+  const disks = [await appliance.addDisk('left', 32 * MIB, 'hdd'), await appliance.addDisk('right', 32 * MIB, 'hdd')];
+  const asHost = await addRottenPool(appliance, 'raid1', disks);
+  await appliance.api('POST', '/pools/rotten/scrubs?wait=true');
+
+  await pollSooner(page);
+  await page.goto('/alerts');
+  await row(page.getByRole('table', { name: 'Active alerts' }), 'No host was given it')
+    .getByRole('link')
+    .click();
+  await expect(page.getByText('1 checksum error since it joined rotten')).toBeVisible();
+  await page.getByRole('link', { name: 'Go to the pool' }).click();
+  await expect(row(page.getByRole('table', { name: 'Members' }), 'left')).toContainText('Online1');
+  await expect(page.getByRole('region', { name: 'Damaged ranges' })).toBeHidden();
+  asHost('read -P 0x5a 2M 4k');
+  await removeRottenPool(page, appliance, disks);
+});
+
+test('a scrub of RAID 0 names the range that is lost, until a host writes it anew', async ({ page, appliance }) => {
+  const disks = [await appliance.addDisk('lone', 32 * MIB, 'hdd')];
+  const asHost = await addRottenPool(appliance, 'raid0', disks);
+
+  await pollSooner(page);
+  await page.goto('/pools/rotten');
+  await button(page, 'Scrub now').click();
+  const card = page.getByRole('region', { name: 'Damaged ranges' });
+  await expect(row(card, 'ledger')).toContainText(/byte 2,097,152.*Lost/);
+  await expectAccessible(page, 'pool-damage');
+  asHost('write -P 0x5a 2M 4k');
+  await expect(card).toBeHidden();
+  await removeRottenPool(page, appliance, disks);
+});
+
+test('what only an upgrade, a crash or a week brings about is shown with its fix', async ({
+  page,
+  appliance,
+  guard,
+}) => {
+  const disks = [await appliance.addDisk('old1', 32 * MIB, 'hdd'), await appliance.addDisk('old2', 32 * MIB, 'hdd')];
+  const ids = disks.map(({ id }) => id);
+  const pool = await appliance.api<Schemas['Pool']>('POST', '/pools', { name: 'aged', raid: 'raid1', disks: ids });
+  // The list is made to say so. The fixes reach the real service, which finds nothing to fix.
+  const aged: Schemas['Pool'] = {
+    ...pool,
+    checksumCoverage: 0.4,
+    checksumsLackRoom: true,
+    overcommitted: true,
+    daysUntilFull: 9,
+    repairedMetadataPages: 2,
+    moveRemains: [{ id: randomUUID(), name: 'stray', arriving: true, usedBytes: 8 * MIB }],
+    damage: [{ kind: 'undecided', offsetBytes: 0, lengthBytes: 4096, disks: ids }],
+    damagedBytes: 4096,
+  };
+  await page.route('**/api/v1/pools', (route) => route.fulfill({ json: [aged] }));
+  const dialog = page.getByRole('dialog');
+
+  await page.goto('/pools/aged');
+  await expect(page.getByRole('status').filter({ hasText: 'checksums cover 40%' })).toContainText('Add group');
+  await expect(page.getByRole('region', { name: 'Overview' })).toContainText('Full within 9 days');
+  await expectAccessible(page, 'pool-aged');
+
+  guard.expectRefusals(404, 409);
+  await button(page, 'Discard what is left of stray').click();
+  await dialog.getByLabel('Type stray to confirm').fill('stray');
+  await button(dialog, 'Discard').click();
+  await expect(dialog.getByRole('alert')).toContainText('part of a move');
+  await submit(dialog, 'Cancel');
+
+  await button(page, 'Decide').click();
+  await dialog.getByRole('radio', { name: 'old1' }).check();
+  await button(dialog, 'Overwrite').click();
+  await expect(dialog).toContainText('agree on all its data');
+
+  await page.close();
+  await appliance.api('DELETE', '/pools/aged');
   await tidyUp(page, appliance, [], disks);
 });

@@ -43,13 +43,26 @@ test('from a host’s requests to the advised cache, which is warmed and pinned'
   await expect(advisor).toContainText(/(79|80|81)% reads/);
   await advisor.scrollIntoViewIfNeeded();
   await expectAccessible(page, 'advisor');
-  const { recommended } = await appliance.api<Schemas['Advice']>('GET', '/virtual-disks/shop/advice');
+  const { recommended, writeBackRecommended } = await appliance.api<Schemas['Advice']>(
+    'GET',
+    '/virtual-disks/shop/advice',
+  );
   await advisor.getByText('Table', { exact: true }).click();
   await expect(advisor.getByRole('cell', { name: 'recommended' })).toContainText(
-    `${Math.round(100 * (recommended?.hitRatio ?? NaN))}%`,
+    `${Math.round(100 * (recommended?.timeShare ?? NaN))}%`,
   );
 
+  await advisor.getByText('Write-back', { exact: true }).click();
+  await expect(advisor.getByRole('cell', { name: 'recommended' })).toContainText(
+    `${Math.round(100 * (writeBackRecommended?.timeShare ?? NaN))}%`,
+  );
+  await button(advisor, 'Use write-back').click();
+  await expect(dialog.locator('input[value=write-back]')).toBeChecked();
+  await expect(checkbox(dialog, 'Mirror the SSDs')).toBeChecked();
+  await button(dialog, 'Cancel').click();
+
   await button(advisor, 'Use this recommendation').click();
+  await dialog.getByLabel('Wear budget').fill('20 GB a day');
   await expect(dialog.locator(`input[value=${recommended?.ioType}]`)).toBeChecked();
   await dialog.getByRole('radio', { name: 'Adaptive' }).check();
   await expect(dialog.getByRole('cell', { name: 'Learned', exact: true })).toHaveCount(2);
@@ -59,7 +72,9 @@ test('from a host’s requests to the advised cache, which is warmed and pinned'
   expect(await appliance.api('GET', '/virtual-disks/shop/ssd-cache')).toMatchObject({
     ioType: 'adaptive',
     sizeBytes: recommended?.cacheBytes,
+    wearBudgetBytesPerDay: 20e9,
   });
+  await expect(page.getByRole('region', { name: 'SSD cache' })).toContainText('20 GB a day. It has cost no hits.');
 
   const warming = page.getByRole('region', { name: 'Warm and pin' });
   await button(warming, 'Warm now').click();

@@ -176,6 +176,13 @@ test('without the data folder, pools and an adopted disk are imported', async ({
   await asHost(appliance, 'legacy', 'write -P 4 32M 4M', 'flush');
   const halves = [await appliance.addDisk('half1', 64 * MIB, 'hdd'), await appliance.addDisk('half2', 64 * MIB, 'hdd')];
   await appliance.api('POST', '/pools', { name: 'mirror', raid: 'raid1', disks: halves.map((disk) => disk.id) });
+  const chap = { user: 'host', secret: 'not on the disks' };
+  const extra = await appliance.addDisk('extra', 64 * MIB, 'hdd');
+  await appliance.api('POST', '/pools/db-pool/groups?wait=true', { raid: 'raid0', disks: [extra.id] });
+  await appliance.api('POST', '/exported-virtual-disks', {
+    virtualDisk: { name: 'guarded', pool: 'db-pool', sizeBytes: 16 * MIB, thin: true },
+    export: { protocols: ['iscsi'], allow: ['127.0.0.1'], chap },
+  });
   await restart(page, appliance, () => {
     for (const path of [join(appliance.folder, 'data'), halves[1].path]) rmSync(path, { recursive: true });
   });
@@ -183,6 +190,8 @@ test('without the data folder, pools and an adopted disk are imported', async ({
   await page.getByRole('link', { name: 'Go to Import' }).click();
   const pool = page.getByRole('region', { name: 'Pool db-pool' });
   await expect(row(pool, 'db')).toContainText('May hold dirty data');
+  await expect(pool).toContainText(/Group 2, RAID 0.*extra/);
+  await expect(row(pool, 'guarded')).toContainText('thin');
   await expectAccessible(page, 'import');
   await button(page.getByRole('region', { name: 'Shared cache idle' }), 'Import').click();
   await expect(page.getByRole('region', { name: 'Shared cache idle' })).toBeHidden();
@@ -209,4 +218,15 @@ test('without the data folder, pools and an adopted disk are imported', async ({
   await submit(dialog, 'Import');
   await expect(page.getByText('Nothing to import')).toBeVisible();
   await asHost(appliance, 'legacy', 'read -P 4 32M 4M');
+
+  await page.getByRole('link', { name: 'Exports' }).click();
+  await expect(row(page, 'guarded')).toContainText('it needs its CHAP secret');
+  await page.getByRole('link', { name: 'guarded' }).click();
+  await button(page, 'Enter the secret').click();
+  await button(dialog, 'Save').click();
+  await expect(dialog).toContainText('Enter or generate a secret.');
+  await expectAccessible(page, 'export-secret');
+  await dialog.getByRole('textbox', { name: 'CHAP secret' }).fill(chap.secret);
+  await submit(dialog, 'Save');
+  await expect(page.getByText('Its export is closed')).toBeHidden();
 });

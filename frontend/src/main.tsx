@@ -2,7 +2,7 @@ import '@fontsource-variable/inter/wght.css';
 import '@mantine/core/styles.css';
 import '@mantine/charts/styles.css';
 import '@mantine/notifications/styles.css';
-import './theme/global.css';
+import './ui/theme/global.css';
 
 import { MantineProvider } from '@mantine/core';
 import { Notifications } from '@mantine/notifications';
@@ -12,7 +12,7 @@ import { createRoot } from 'react-dom/client';
 import { RouterProvider } from 'react-router/dom';
 import { queryClient } from './api/queryClient';
 import { router } from './routes';
-import { cssVariables, theme } from './theme/theme';
+import { cssVariables, theme } from './ui/theme/theme';
 
 const root = document.getElementById('root');
 if (!root) throw new Error('The page has no #root.');

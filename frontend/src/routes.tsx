@@ -1,26 +1,26 @@
 import { createBrowserRouter, type RouteObject } from 'react-router';
-import { AlertsPage } from './alerts/AlertsPage';
-import { AuditPage } from './audit/AuditPage';
-import { DashboardPage } from './dashboard/DashboardPage';
-import { DisksPage } from './disks/DisksPage';
-import { ExportsPage } from './exports/ExportsPage';
-import { DiskPage } from './health/DiskPage';
-import { ImportPage } from './imports/ImportPage';
-import { JobsPage } from './jobs/JobsPage';
-import { LicensePage } from './license/LicensePage';
-import { PoolPage } from './pools/PoolPage';
-import { PoolsPage } from './pools/PoolsPage';
-import { SessionGate } from './session/SessionGate';
-import { SharedCachesPage } from './shared-caches/SharedCachesPage';
+import { AlertsPage } from './monitoring/alerts/AlertsPage';
+import { AuditPage } from './access/audit/AuditPage';
+import { DashboardPage } from './monitoring/dashboard/DashboardPage';
+import { DisksPage } from './storage/disks/DisksPage';
+import { ExportsPage } from './hosts/ExportsPage';
+import { DiskPage } from './monitoring/health/DiskPage';
+import { ImportPage } from './storage/imports/ImportPage';
+import { JobsPage } from './appliance/jobs/JobsPage';
+import { LicensePage } from './caching/license/LicensePage';
+import { PoolPage } from './storage/pools/PoolPage';
+import { PoolsPage } from './storage/pools/PoolsPage';
+import { SessionGate } from './access/session/SessionGate';
+import { SharedCachesPage } from './caching/shared-caches/SharedCachesPage';
 import { Crash } from './shell/Crash';
 import { NotFound } from './shell/NotFound';
 import { Shell } from './shell/Shell';
-import { SupportPage } from './support/SupportPage';
-import { SystemPage } from './system/SystemPage';
-import { TokensPage } from './tokens/TokensPage';
-import { UsersPage } from './users/UsersPage';
-import { VirtualDiskPage } from './virtual-disks/VirtualDiskPage';
-import { VirtualDisksPage } from './virtual-disks/VirtualDisksPage';
+import { SupportPage } from './monitoring/support/SupportPage';
+import { SystemPage } from './appliance/system/SystemPage';
+import { TokensPage } from './access/tokens/TokensPage';
+import { UsersPage } from './access/users/UsersPage';
+import { VirtualDiskPage } from './storage/virtual-disks/VirtualDiskPage';
+import { VirtualDisksPage } from './storage/virtual-disks/VirtualDisksPage';
 
 // No page loads lazily: its code could not be fetched during a restart, nor after an upgrade.
 // ConsolePages.java lists the paths too.

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use hotblock_rt::{RangeGuard, RangeLock};
 
 use crate::{
-    Device, Effort, Op, Pages, RawDisk, SECTOR_BYTES, SharedPages, align_down, align_out, total_bytes, write_each,
+    Device, Op, Pages, RawDisk, SECTOR_BYTES, SharedPages, ZeroMode, align_down, align_out, total_bytes, write_each,
     write_zeros,
 };
 
@@ -85,7 +85,7 @@ impl Device for Aligned {
         self.inner.flush()
     }
 
-    fn zero(&self, range: Range<u64>, effort: Effort) -> Op<'_> {
+    fn zero(&self, range: Range<u64>, zero_mode: ZeroMode) -> Op<'_> {
         Op::new(async move {
             let middle = self.whole_sectors_in(&range);
             if middle.is_empty() {
@@ -93,7 +93,7 @@ impl Device for Aligned {
             }
             // The middle goes first, so that a refusal has changed nothing.
             let lock = self.lock(middle.clone()).await;
-            self.inner.zero(middle.clone(), effort).await?;
+            self.inner.zero(middle.clone(), zero_mode).await?;
             drop(lock);
             write_zeros(self, range.start..middle.start).await?;
             write_zeros(self, middle.end..range.end).await

@@ -4,10 +4,24 @@
 pub enum Barrier {
     /// A label is durable before its change counts.
     Label,
-    /// A pool's data is durable before the chunk map speaks of it, or a host's flush ends.
+    /// A pool's data is durable before its log speaks of it, or a host's flush ends.
     PoolData,
-    /// One copy of the chunk map is durable before the other is touched.
-    ChunkMap,
+    /// That log is durable before a commit counts.
+    PoolLog,
+    /// A range is marked in it before data and checksums can come to differ there.
+    PoolMark,
+    /// It knows that a strip was cleared before that strip is written again.
+    Cleared,
+    /// It has a change before a page of metadata does.
+    LogFirst,
+    /// One copy of such a page is durable before the other is touched, and both before the log lets go.
+    PageCopy,
+    /// What a pool keeps for a cache's dirty data is in its labels before that data is acknowledged.
+    Allowance,
+    /// A moved virtual disk is durable in its new pool before the original says so.
+    Moved,
+    /// A flush covers the rows that skipped the parity log.
+    FreshRows,
     /// Slots are durable before the journal points to them.
     SlotData,
     /// The journal is durable before a commit counts.

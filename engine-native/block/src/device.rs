@@ -8,14 +8,14 @@
 
 use std::ops::Range;
 
-use hotblock_rt::{Pooled, try_all};
+use hotblock_rt::{BoxFuture, try_all};
 
 use crate::{Buffer, MIB, Pages, Result, SharedPages};
 
-pub type Op<'a> = Pooled<'a, Result>;
+pub type Op<'a> = BoxFuture<'a, Result>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Effort {
+pub enum ZeroMode {
     /// Fail with `NotSupported`, changing nothing, rather than write the zeros out.
     Cheap,
     Full,
@@ -23,14 +23,14 @@ pub enum Effort {
 
 /// Bytes in a row that all take space, or are all a hole, which takes none and reads as zeros.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Stretch {
+pub struct AllocationRun {
     pub bytes: u64,
     pub is_hole: bool,
 }
 
 /// What a writer knows of the bytes that it replaces.
 #[derive(Clone, Copy, Debug)]
-pub enum Prior<'a> {
+pub enum OldData<'a> {
     Unknown,
     /// Exactly what a read would return.
     Known(&'a [u8]),
@@ -38,7 +38,7 @@ pub enum Prior<'a> {
     Undefined,
 }
 
-impl Prior<'_> {
+impl OldData<'_> {
     /// Takes off what concerns the first `bytes`.
     pub fn split_off(&mut self, bytes: usize) -> Self {
         match self {
@@ -68,19 +68,24 @@ pub trait Device {
     }
 
     /// A write, with what parity needs or can use.
-    fn write_over<'a>(&'a self, offset: u64, from: &'a [u8], _prior: Prior<'a>) -> Op<'a> {
+    fn write_over<'a>(&'a self, offset: u64, from: &'a [u8], _old_data: OldData<'a>) -> Op<'a> {
         self.write(offset, from)
     }
 
-    /// Whether [`Prior::Known`] saves a read.
+    /// Whether [`OldData::Known`] saves a read.
     fn has_parity(&self) -> bool {
         false
+    }
+
+    /// Makes sure that a later write of the range finds space, even after a crash. Nothing if it is sure to.
+    fn reserve(&self, _range: Range<u64>) -> Option<Op<'_>> {
+        None
     }
 
     fn flush(&self) -> Op<'_>;
 
     /// Like writing zeros.
-    fn zero(&self, range: Range<u64>, effort: Effort) -> Op<'_>;
+    fn zero(&self, range: Range<u64>, zero_mode: ZeroMode) -> Op<'_>;
 
     /// A hint that the range is unused. Its content is undefined until it is written.
     fn trim(&self, _range: Range<u64>) -> Op<'_> {
@@ -88,8 +93,8 @@ pub trait Device {
     }
 
     /// How a range begins. It may be cut short, and a hole may pass for data.
-    fn stretch(&self, range: Range<u64>) -> Stretch {
-        Stretch { bytes: range.end - range.start, is_hole: false }
+    fn allocation_run(&self, range: Range<u64>) -> AllocationRun {
+        AllocationRun { bytes: range.end - range.start, is_hole: false }
     }
 }
 

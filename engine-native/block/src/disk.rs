@@ -8,13 +8,14 @@ use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
 
-use hotblock_rt::SharedRun;
+use hotblock_rt::Coalescer;
 
 use crate::activity::Meter;
 use crate::aligned::Aligned;
-use crate::watchdog::{PATIENCE_TICKS, Watchdog};
+use crate::watchdog::{TIMEOUT_TICKS, Watchdog};
 use crate::{
-    Activity, Device, Effort, Error, ErrorKind, MIB, Op, Pages, RawDisk, Result, SharedPages, total_bytes, write_zeros,
+    Activity, Counter, Device, Error, ErrorKind, MIB, Op, Pages, RawDisk, Result, SharedPages, ZeroMode, total_bytes,
+    write_zeros,
 };
 
 /// A healthy disk may take any time to zero or trim more than this.
@@ -26,9 +27,13 @@ pub struct Disk {
     /// The latest request's error; with `broken`, the flush's.
     error: RefCell<Option<Error>>,
     error_count: Cell<u64>,
+    /// Pages that it gave without an error, but wrong.
+    pub checksum_errors: Counter,
+    /// Whether it gains from trims.
+    pub is_ssd: Cell<bool>,
     broken: Cell<bool>,
     unflushed: Cell<bool>,
-    flushes: SharedRun<Result>,
+    flushes: Coalescer<Result>,
     meter: Meter,
     watchdog: Rc<Watchdog>,
 }
@@ -40,10 +45,12 @@ impl Disk {
             inner: Aligned::new(raw),
             error: RefCell::new(None),
             error_count: Cell::new(0),
+            checksum_errors: Counter::default(),
+            is_ssd: Cell::new(false),
             broken: Cell::new(false),
             // A killed process may have left writes in the disk's own cache.
             unflushed: Cell::new(true),
-            flushes: SharedRun::default(),
+            flushes: Coalescer::default(),
             meter: Meter::default(),
             watchdog: Rc::default(),
         }
@@ -114,7 +121,7 @@ impl Disk {
         let Some(result) = self.watchdog.run(op, timed).await else {
             if !self.broken.get() {
                 self.error_count.update(|count| count + 1);
-                self.give_up(ErrorKind::Io.because(format_args!("it has not answered for {PATIENCE_TICKS} seconds")));
+                self.give_up(ErrorKind::Io.because(format_args!("it has not answered for {TIMEOUT_TICKS} seconds")));
             }
             return self.refuse_if_broken();
         };
@@ -182,14 +189,14 @@ impl Device for Disk {
         }))
     }
 
-    fn zero(&self, range: Range<u64>, effort: Effort) -> Op<'_> {
+    fn zero(&self, range: Range<u64>, zero_mode: ZeroMode) -> Op<'_> {
         Op::new(async move {
             let bytes = range.end - range.start;
             match self
-                .change(bytes as usize, self.inner.zero(range.clone(), effort), bytes <= LONGEST_TIMED_BYTES)
+                .change(bytes as usize, self.inner.zero(range.clone(), zero_mode), bytes <= LONGEST_TIMED_BYTES)
                 .await
             {
-                Err(error) if error.kind == ErrorKind::NotSupported && effort == Effort::Full => {
+                Err(error) if error.kind == ErrorKind::NotSupported && zero_mode == ZeroMode::Full => {
                     write_zeros(self, range).await
                 }
                 result => result,

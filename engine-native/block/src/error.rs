@@ -29,6 +29,7 @@ pub enum ErrorKind {
     Miscompare = 21,
     DiskChanged = 22,
     OlderCopy = 23,
+    Moved = 24,
 }
 
 impl ErrorKind {
@@ -57,6 +58,7 @@ impl ErrorKind {
             Self::Miscompare => "miscompare",
             Self::DiskChanged => "disk-changed",
             Self::OlderCopy => "older-copy",
+            Self::Moved => "moved",
         }
     }
 

@@ -10,3 +10,12 @@ pub fn will_need<T>(value: &T) {
     }
     let _ = value;
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn any_value_may_be_announced_even_one_without_bytes() {
+        super::will_need(&[0u8; 100]);
+        super::will_need(&());
+    }
+}

@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use hotblock_rt::Pooled;
+use hotblock_rt::BoxFuture;
 
 use crate::{Device, Op, Result};
 
@@ -41,7 +41,7 @@ pub trait Image: Device {
     /// This connection's name, such as `client.4123`, which the cluster never gives out again.
     fn client(&self) -> &str;
 
-    fn holders(&self) -> Pooled<'_, Result<Vec<Holder>>>;
+    fn holders(&self) -> BoxFuture<'_, Result<Vec<Holder>>>;
 
     /// Takes the exclusive lock, and refuses it to other clients until [`Image::close`].
     fn lock(&self) -> Op<'_>;
@@ -52,16 +52,16 @@ pub trait Image: Device {
     fn fence(&self, address: String) -> Op<'_>;
 
     /// A note that is kept with the image, apart from its data. Empty if there is none.
-    fn stamp(&self) -> Pooled<'_, Result<Vec<u8>>>;
+    fn stamp(&self) -> BoxFuture<'_, Result<Vec<u8>>>;
 
     /// Writes the stamp, on all replicas, if it is `old`. Returns whether it was.
-    fn swap_stamp(&self, old: Vec<u8>, new: Vec<u8>) -> Pooled<'_, Result<bool>>;
+    fn swap_stamp(&self, old: Vec<u8>, new: Vec<u8>) -> BoxFuture<'_, Result<bool>>;
 
-    fn present_size_bytes(&self) -> Pooled<'_, Result<u64>>;
+    fn present_size_bytes(&self) -> BoxFuture<'_, Result<u64>>;
 
     /// Leaves a larger image as it is.
     fn grow(&self, size_bytes: u64) -> Op<'_>;
 
     /// Lets the writes in flight end, gives the lock up and disconnects. Dropping the image starts the same.
-    fn close(&self) -> Pooled<'_, ()>;
+    fn close(&self) -> BoxFuture<'_, ()>;
 }

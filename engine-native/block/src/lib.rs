@@ -10,25 +10,28 @@ mod error;
 mod hint;
 mod image;
 mod metered;
-mod paced;
+mod overlay;
 mod pages;
 mod platform;
+mod simulated_hdd;
 mod watchdog;
 
 pub use activity::Activity;
 pub use barrier::Barrier;
 pub use buffer::Buffer;
 pub use device::{
-    Device, Effort, Op, Prior, Stretch, align_down, align_out, split_at_multiples, total_bytes, write_each, write_zeros,
+    AllocationRun, Device, OldData, Op, ZeroMode, align_down, align_out, split_at_multiples, total_bytes, write_each,
+    write_zeros,
 };
 pub use disk::Disk;
 pub use error::{Error, ErrorKind, Result};
 pub use hint::will_need;
 pub use image::{Holder, Image, ImageName};
 pub use metered::{Counter, Metered};
-pub use paced::{Paced, SEEK, TRANSFER_BYTES_PER_SECOND};
+pub use overlay::Overlay;
 pub use pages::{LONGEST_RECYCLED_BYTES, Loan, Pages, SharedPages};
 pub use platform::{Access, FileFacts, Platform, RawDisk};
+pub use simulated_hdd::{SEEK, SimulatedHdd, TRANSFER_BYTES_PER_SECOND};
 
 pub const KIB: u64 = 1 << 10;
 pub const MIB: u64 = 1 << 20;

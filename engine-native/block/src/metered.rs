@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use crate::{Device, Effort, Op, Prior, Stretch};
+use crate::{AllocationRun, Device, OldData, Op, ZeroMode};
 
 /// A total that its clones share.
 #[derive(Clone, Default)]
@@ -42,28 +42,32 @@ impl Device for Metered {
         self.inner.write(offset, from)
     }
 
-    fn write_over<'a>(&'a self, offset: u64, from: &'a [u8], prior: Prior<'a>) -> Op<'a> {
+    fn write_over<'a>(&'a self, offset: u64, from: &'a [u8], old_data: OldData<'a>) -> Op<'a> {
         self.write_bytes.add(from.len() as u64);
-        self.inner.write_over(offset, from, prior)
+        self.inner.write_over(offset, from, old_data)
     }
 
     fn has_parity(&self) -> bool {
         self.inner.has_parity()
     }
 
+    fn reserve(&self, range: Range<u64>) -> Option<Op<'_>> {
+        self.inner.reserve(range)
+    }
+
     fn flush(&self) -> Op<'_> {
         self.inner.flush()
     }
 
-    fn zero(&self, range: Range<u64>, effort: Effort) -> Op<'_> {
-        self.inner.zero(range, effort)
+    fn zero(&self, range: Range<u64>, zero_mode: ZeroMode) -> Op<'_> {
+        self.inner.zero(range, zero_mode)
     }
 
     fn trim(&self, range: Range<u64>) -> Op<'_> {
         self.inner.trim(range)
     }
 
-    fn stretch(&self, range: Range<u64>) -> Stretch {
-        self.inner.stretch(range)
+    fn allocation_run(&self, range: Range<u64>) -> AllocationRun {
+        self.inner.allocation_run(range)
     }
 }

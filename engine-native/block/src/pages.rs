@@ -22,12 +22,12 @@ const MOST_SPARE_LOANS: usize = 4096;
 #[derive(Default)]
 struct Memory {
     /// Absent if the memory is a lender's. Its bytes are reached only through `start`.
-    own: Option<Own>,
+    own: Option<OwnedMemory>,
     /// Only one holder is left.
     returned: Signal,
 }
 
-struct Own {
+struct OwnedMemory {
     _buffer: Buffer,
     start: NonNull<u8>,
     bytes: usize,
@@ -35,7 +35,7 @@ struct Own {
 
 /// Stacks, since what was used last is the likeliest to be in the processor's cache.
 #[derive(Default)]
-struct Spares {
+struct FreeLists {
     /// By the logarithm of their pages.
     own: RefCell<[Vec<Rc<Memory>>; CLASSES]>,
     own_bytes: Cell<usize>,
@@ -43,7 +43,7 @@ struct Spares {
 }
 
 thread_local! {
-    static SPARES: Spares = Spares::default();
+    static FREE: FreeLists = FreeLists::default();
 }
 
 fn class(bytes: usize) -> usize {
@@ -51,21 +51,21 @@ fn class(bytes: usize) -> usize {
 }
 
 #[derive(Clone)]
-struct Hold(Rc<Memory>);
+struct MemoryRef(Rc<Memory>);
 
-impl Drop for Hold {
+impl Drop for MemoryRef {
     #[inline]
     fn drop(&mut self) {
         match Rc::strong_count(&self.0) {
             // Nothing is recycled once the thread is ending.
-            1 => _ = SPARES.try_with(|spares| spares.keep(&self.0)),
+            1 => _ = FREE.try_with(|free| free.keep(&self.0)),
             2 => self.0.returned.notify(),
             _ => {}
         }
     }
 }
 
-impl Spares {
+impl FreeLists {
     #[inline]
     fn keep(&self, memory: &Rc<Memory>) {
         match &memory.own {
@@ -91,7 +91,7 @@ impl Spares {
 #[derive(Clone)]
 pub struct SharedPages {
     /// Absent only if it is empty.
-    hold: Option<Hold>,
+    memory_ref: Option<MemoryRef>,
     start: NonNull<u8>,
     len: usize,
 }
@@ -101,20 +101,20 @@ pub struct Pages(SharedPages);
 
 impl Default for Pages {
     fn default() -> Self {
-        Self(SharedPages { hold: None, start: NonNull::dangling(), len: 0 })
+        Self(SharedPages { memory_ref: None, start: NonNull::dangling(), len: 0 })
     }
 }
 
 impl Pages {
     pub fn new(len: usize) -> Self {
-        let memory = SPARES.with(|spares| spares.take(len)).unwrap_or_else(|| {
+        let memory = FREE.with(|free| free.take(len)).unwrap_or_else(|| {
             let bytes = if len > LONGEST_RECYCLED_BYTES { len } else { (PAGE_BYTES as usize) << class(len) };
             let mut buffer = Buffer::zeroed(bytes);
             let start = NonNull::from(&mut buffer[..]).cast();
-            Rc::new(Memory { own: Some(Own { _buffer: buffer, start, bytes }), returned: Signal::default() })
+            Rc::new(Memory { own: Some(OwnedMemory { _buffer: buffer, start, bytes }), returned: Signal::default() })
         });
         let start = memory.own.as_ref().expect("spare memory is our own").start;
-        Self(SharedPages { hold: Some(Hold(memory)), start, len })
+        Self(SharedPages { memory_ref: Some(MemoryRef(memory)), start, len })
     }
 
     pub fn copy_of(bytes: &[u8]) -> Self {
@@ -146,7 +146,7 @@ impl Pages {
     /// Whether a read has kept them: see [`crate::Device::read_pages`].
     #[inline]
     pub fn is_lost(&self) -> bool {
-        self.0.hold.is_none()
+        self.0.memory_ref.is_none()
     }
 
     /// Takes the first `bytes` off.
@@ -161,7 +161,7 @@ impl Pages {
     /// Puts all that was split off together again, in its order. The whole is lost if a part is.
     pub fn joined(parts: impl IntoIterator<Item = Self>) -> Self {
         let join = |mut whole: Self, next: Self| {
-            let (Some(own), Some(other)) = (&whole.0.hold, &next.0.hold) else { return Self::default() };
+            let (Some(own), Some(other)) = (&whole.0.memory_ref, &next.0.memory_ref) else { return Self::default() };
             assert!(Rc::ptr_eq(&own.0, &other.0) && whole.as_ptr_range().end == next.as_ptr(), "parts of one whole");
             whole.0.len += next.0.len;
             whole
@@ -181,7 +181,7 @@ impl SharedPages {
     pub fn part(&self, range: Range<usize>) -> Self {
         assert!(range.start <= range.end && range.end <= self.len);
         // SAFETY: the range lies within the memory.
-        Self { hold: self.hold.clone(), start: unsafe { self.start.add(range.start) }, len: range.len() }
+        Self { memory_ref: self.memory_ref.clone(), start: unsafe { self.start.add(range.start) }, len: range.len() }
     }
 }
 
@@ -190,7 +190,8 @@ impl Deref for SharedPages {
 
     #[inline]
     fn deref(&self) -> &[u8] {
-        // SAFETY: the hold keeps the bytes alive, they are initialised, and no `Pages` but one that wraps this has them.
+        // SAFETY: the reference keeps the bytes alive, they are initialised,
+        // and no `Pages` but one that wraps this has them.
         unsafe { std::slice::from_raw_parts(self.start.as_ptr(), self.len) }
     }
 }
@@ -207,21 +208,21 @@ impl Deref for Pages {
 impl DerefMut for Pages {
     #[inline]
     fn deref_mut(&mut self) -> &mut [u8] {
-        // SAFETY: the hold keeps the bytes alive, and this is their only view.
+        // SAFETY: the reference keeps the bytes alive, and this is their only view.
         unsafe { std::slice::from_raw_parts_mut(self.0.start.as_ptr(), self.0.len) }
     }
 }
 
 /// A lender's claim to its memory.
-pub struct Loan(Hold);
+pub struct Loan(MemoryRef);
 
 impl Loan {
     /// # Safety
     /// The bytes are initialised. They stay valid, and the lender leaves them alone, while the loan [`Loan::is_out`].
     #[inline]
     pub unsafe fn new(start: NonNull<u8>, len: usize) -> (Self, Pages) {
-        let hold = Hold(SPARES.with(|spares| spares.loans.borrow_mut().pop()).unwrap_or_default());
-        (Self(hold.clone()), Pages(SharedPages { hold: Some(hold), start, len }))
+        let memory_ref = MemoryRef(FREE.with(|free| free.loans.borrow_mut().pop()).unwrap_or_default());
+        (Self(memory_ref.clone()), Pages(SharedPages { memory_ref: Some(memory_ref), start, len }))
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use hotblock_rt::Pooled;
+use hotblock_rt::{BoxFuture, WakeLoop};
 
 use crate::{Device, Image, ImageName, Result};
 
@@ -37,17 +37,23 @@ pub struct FileFacts {
 }
 
 pub trait Platform {
-    fn open<'a>(&'a self, path: &'a str, access: Access) -> Pooled<'a, Result<RawDisk>>;
+    fn open<'a>(&'a self, path: &'a str, access: Access) -> BoxFuture<'a, Result<RawDisk>>;
 
-    fn file_facts<'a>(&'a self, _path: &'a str) -> Pooled<'a, FileFacts> {
-        Pooled::new(async { FileFacts::default() })
+    fn file_facts<'a>(&'a self, _path: &'a str) -> BoxFuture<'a, FileFacts> {
+        BoxFuture::new(async { FileFacts::default() })
     }
 
     /// Connects to a Ceph cluster and opens an image, without its lock. The future may be dropped.
-    fn open_image(&self, name: ImageName) -> Pooled<'_, Result<Rc<dyn Image>>>;
+    fn open_image(&self, name: ImageName) -> BoxFuture<'_, Result<Rc<dyn Image>>>;
 
     /// Runs a long computation where it holds up no request.
-    fn compute(&self, work: Box<dyn FnOnce() + Send>) -> Pooled<'_, ()>;
+    fn compute(&self, work: Box<dyn FnOnce() + Send>) -> BoxFuture<'_, ()>;
+
+    /// For other threads that have something for a task of this one.
+    fn wake_from_anywhere(&self) -> WakeLoop;
+
+    /// The machine's RAM.
+    fn memory_bytes(&self) -> u64;
 
     fn random_bytes(&self) -> [u8; 16];
 

@@ -1,6 +1,6 @@
 //! Gives up on a disk that does not answer, if its owner can do without it.
 //!
-//! A disk *hangs* once a request has waited [`PATIENCE_TICKS`], and the disk has meanwhile answered nothing, or has
+//! A disk *hangs* once a request has waited [`TIMEOUT_TICKS`], and the disk has meanwhile answered nothing, or has
 //! answered a request that began much later. A long queue that moves is only slow. Time is counted in the watchdog's own
 //! ticks, so that a pause of the whole process is not held against the disk.
 
@@ -17,7 +17,7 @@ use crate::{Op, Result};
 
 const TICK: Duration = Duration::from_secs(1);
 /// A hard disk spins up, or retries a bad sector, in less. Hosts give up after 30 seconds.
-pub const PATIENCE_TICKS: u64 = 15;
+pub const TIMEOUT_TICKS: u64 = 15;
 /// A request is overtaken by one that began this much later and has ended.
 const OVERTAKEN_TICKS: u64 = 10;
 /// From here on, a disk is not counted on to stand in for another.
@@ -98,7 +98,7 @@ impl Watchdog {
     }
 
     pub fn hangs(&self) -> bool {
-        self.has_waited(PATIENCE_TICKS)
+        self.has_waited(TIMEOUT_TICKS)
     }
 
     fn has_waited(&self, ticks: u64) -> bool {

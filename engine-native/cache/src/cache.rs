@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 use std::rc::Rc;
+use std::time::Duration;
 
-use hotblock_block::{Device, Effort, Op, Pages, Result, SharedPages, Stretch, split_at_multiples};
+use hotblock_block::{AllocationRun, Device, Op, Pages, Result, SharedPages, ZeroMode};
 use hotblock_format::{CacheId, CacheRecord, CacheSettings, Geometry, Mode};
+use hotblock_policy::Wear;
 
 use crate::cleaner::Cleaner;
 use crate::committer::Committer;
@@ -14,22 +16,22 @@ use crate::damage::Damage;
 use crate::drain::Drain;
 use crate::fill::Filler;
 use crate::generation::Generation;
-use crate::group::Calls;
+use crate::group::Doorbells;
 use crate::hard_disks::HardDisks;
 use crate::index::Index;
-use crate::intake::Intake;
 use crate::journal::usage;
-use crate::mark_book::MarkBook;
+use crate::label_writer::LabelWriter;
+use crate::mark_table::MarkTable;
 use crate::marking::Marker;
-use crate::pace::Pace;
 use crate::read::Reader;
-use crate::recorder::Recorder;
 use crate::supervisor::Supervisor;
+use crate::throttle::Throttle;
 use crate::trim::Trimmer;
 use crate::warm::Warmer;
 use crate::write_back::Writer;
+use crate::write_batcher::WriteBatcher;
 use crate::write_through::WriteThrough;
-use crate::{Durability, Plan, Progress, Setting};
+use crate::{Durability, Environment, Plan, Progress};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Usage {
@@ -43,15 +45,15 @@ pub struct Usage {
 /// It has no state but that of its parts. Loading, resizing and changing its SSDs each take several of them in turn.
 pub struct Cache {
     pub(crate) context: Rc<Context>,
-    pub(crate) calls: Rc<Calls>,
-    pub(crate) marks: Rc<MarkBook>,
+    pub(crate) doorbells: Rc<Doorbells>,
+    pub(crate) marks: Rc<MarkTable>,
     pub(crate) index: Rc<Index>,
-    pub(crate) recorder: Rc<Recorder>,
+    pub(crate) label_writer: Rc<LabelWriter>,
     pub(crate) committer: Rc<Committer>,
     pub(crate) hard_disks: Rc<HardDisks>,
     pub(crate) marker: Rc<Marker>,
     pub(crate) damage: Rc<Damage>,
-    pub(crate) pace: Rc<Pace>,
+    pub(crate) throttle: Rc<Throttle>,
     pub(crate) supervisor: Rc<Supervisor>,
     pub(crate) trimmer: Rc<Trimmer>,
     pub(crate) warmer: Rc<Warmer>,
@@ -66,67 +68,68 @@ pub struct Cache {
 
 impl Cache {
     /// A cache without SSDs, which passes everything through.
-    pub fn new(id: CacheId, settings: CacheSettings, setting: Setting) -> Result<Rc<Self>> {
-        Self::assemble(id, settings, setting, None)
+    pub fn new(id: CacheId, settings: CacheSettings, env: Environment) -> Result<Rc<Self>> {
+        Self::assemble(id, settings, env, None)
     }
 
     /// One that is `saved` has yet to be loaded.
     pub(crate) fn assemble(
         id: CacheId,
         settings: CacheSettings,
-        setting: Setting,
+        env: Environment,
         saved: Option<&CacheRecord>,
     ) -> Result<Rc<Self>> {
-        let (context, calls) = (Rc::new(Context::new(id, settings, setting, saved.is_some())?), Rc::<Calls>::default());
-        let marks = Rc::new(MarkBook::new(context.disk_bytes(), context.geometry));
+        let (context, doorbells) =
+            (Rc::new(Context::new(id, settings, env, saved.is_some())?), Rc::<Doorbells>::default());
+        let marks = Rc::new(MarkTable::new(context.disk_bytes(), context.geometry));
         let index = Rc::new(Index::new(&context, &marks));
-        let recorder = Rc::new(Recorder::new(&context, &index, saved));
-        let committer = Rc::new(Committer::new(&context, &marks, &index, &recorder));
-        let generation = Rc::new(Generation::new(&context, &index, &recorder, &committer));
+        let label_writer = Rc::new(LabelWriter::new(&context, &index, saved));
+        let committer = Rc::new(Committer::new(&context, &marks, &index, &label_writer));
+        let generation = Rc::new(Generation::new(&context, &index, &label_writer, &committer));
         let (hard_disks, damage) = (Rc::new(HardDisks::new(&context)), Rc::new(Damage::new(&index)));
         let marker = Rc::new(Marker::new(&context, &marks, &index, &committer, &hard_disks));
         let filler = Rc::new(Filler::new(&context, &index, &committer, &hard_disks));
         let reader = Rc::new(Reader::new(&context, &index, &hard_disks, &filler, &damage));
-        let pace = Rc::new(Pace::new(&context, &index, &hard_disks));
-        let cleaner = Rc::new(Cleaner::new(&context, &index, &committer, &hard_disks, &pace, &damage));
-        let trimmer = Rc::new(Trimmer::new(&context, &index, &calls));
-        let supervisor = Rc::new(Supervisor::new(&context, &index, &recorder, &pace));
+        let throttle = Rc::new(Throttle::new(&context, &index, &hard_disks));
+        let cleaner = Rc::new(Cleaner::new(&context, &index, &committer, &hard_disks, &throttle, &damage));
+        let trimmer = Rc::new(Trimmer::new(&context, &index, &doorbells));
+        let supervisor = Rc::new(Supervisor::new(&context, &index, &label_writer, &throttle));
         let through = Rc::new(WriteThrough {
             context: Rc::clone(&context),
             index: Rc::clone(&index),
-            recorder: Rc::clone(&recorder),
+            label_writer: Rc::clone(&label_writer),
             committer: Rc::clone(&committer),
             hard_disks: Rc::clone(&hard_disks),
             marker: Rc::clone(&marker),
             filler: Rc::clone(&filler),
             reader: Rc::clone(&reader),
-            pace: Rc::clone(&pace),
+            throttle: Rc::clone(&throttle),
             cleaner: Rc::clone(&cleaner),
         });
 
         let tasks = &context.tasks;
-        tasks.spawn(Rc::clone(&recorder).run());
+        tasks.spawn(Rc::clone(&label_writer).run());
         tasks.spawn(Rc::clone(&committer).run());
         tasks.spawn(Rc::clone(&generation).run());
         tasks.spawn(Rc::clone(&marker).run());
         tasks.spawn(Rc::clone(&cleaner).run());
         tasks.spawn(Rc::clone(&trimmer).run());
-        tasks.spawn(Compactor::new(&context, &index, &committer, &filler, &calls).run());
+        tasks.spawn(Compactor::new(&context, &index, &committer, &filler, &doorbells).run());
         Ok(Rc::new(Self {
-            warmer: Rc::new(Warmer::new(&context, &index, &recorder, &hard_disks, &filler)),
-            drain: Drain::new(&context, &index, &recorder, &committer, &pace, &cleaner),
-            writer: Writer::new(&through, &Rc::new(Intake::new(&context, &index, &recorder, &committer))),
+            warmer: Rc::new(Warmer::new(&context, &index, &label_writer, &hard_disks, &filler)),
+            drain: Drain::new(&context, &index, &label_writer, &committer, &throttle, &cleaner),
+            writer: Writer::new(&through, &Rc::new(WriteBatcher::new(&context, &index, &label_writer, &committer))),
             clean_progress: Progress::default(),
             context,
-            calls,
+            doorbells,
             marks,
             index,
-            recorder,
+            label_writer,
             committer,
             hard_disks,
             marker,
             damage,
-            pace,
+            throttle,
             supervisor,
             trimmer,
             filler,
@@ -151,7 +154,7 @@ impl Cache {
     pub fn usage(&self) -> Usage {
         let (policy, groups, unit) = (self.index.policy(), self.index.all_groups(), self.geometry().sub_block_bytes);
         let used: u64 = groups.iter().filter(|group| !group.is_out()).map(|group| policy.used(group.number)).sum();
-        let limit: u64 = groups.iter().map(|group| self.pace.dirty_limit(group)).sum();
+        let limit: u64 = groups.iter().map(|group| self.throttle.dirty_limit(group)).sum();
         Usage {
             capacity_bytes: policy.capacity() * unit,
             cached_bytes: used * unit,
@@ -173,9 +176,14 @@ impl Cache {
         counts.iter().map(|count| count * self.geometry().sub_block_bytes).collect()
     }
 
-    /// False in write-through mode, during a load or a drain, and while a mirror lacks a side.
+    /// False in write-through mode, during a load or a drain, while a mirror lacks a side, or the wear budget is spent.
     pub fn takes_dirty(&self) -> bool {
-        self.pace.takes_dirty()
+        self.throttle.takes_dirty() && self.context.wear(&self.index.policy()) != Wear::Spent
+    }
+
+    /// The wear budget in force, in bytes a day, and how much of it is left.
+    pub fn wear_budget(&self) -> Option<(u64, Wear)> {
+        Some((self.context.budget_bytes_per_day()?, self.context.wear(&self.index.policy())))
     }
 
     /// Readies the index for requests at these offsets, which may be any numbers.
@@ -190,6 +198,36 @@ impl Cache {
         let result = self.writer.write(offset, from, durable).await;
         self.generation.outdate_copies();
         result
+    }
+
+    /// Returns once the writes that have begun have ended. Those that come later have yet to reserve their space.
+    pub async fn await_writes(&self) {
+        drop(self.writer.turn(&(0..self.context.disk_bytes())).await);
+    }
+
+    /// The offset of the first dirty sub-block that touches the range.
+    pub fn first_dirty(&self, range: Range<u64>) -> Option<u64> {
+        let (policy, geometry) = (self.index.policy(), self.geometry());
+        let mut numbers = range.start / geometry.block_bytes..range.end.div_ceil(geometry.block_bytes);
+        loop {
+            let number = policy.number(policy.first_dirty(numbers.clone(), Duration::ZERO)?.0);
+            let start = geometry.offset_of(number, 0);
+            let piece = range.start.max(start)..range.end.min(start + geometry.block_bytes);
+            if let Some(entry) = self.index.entries_in(&policy, &piece).iter().find(|entry| entry.is_dirty()) {
+                return Some(geometry.offset_of(number, entry.index()));
+            }
+            numbers.start = u64::from(number) + 1;
+        }
+    }
+
+    /// After this, no crash brings back dirty data that has been dropped.
+    pub async fn commit(&self) -> Result {
+        self.committer.commit().await
+    }
+
+    /// Whether it keeps clean entries over a restart, as write-back needs.
+    pub fn is_persistent(&self) -> bool {
+        self.context.is_persistent()
     }
 
     /// The hard disks have corrected this range, so a clean copy of it may be wrong.
@@ -213,9 +251,9 @@ impl Cache {
         self.drain.cancel();
     }
 
-    /// Writes the SSDs' labels again, for when [`crate::Anchor::copy`] has changed.
+    /// Writes the SSDs' labels again, for when [`crate::RecordStore::copy`] has changed.
     pub async fn relabel(&self) {
-        self.recorder.relabel().await;
+        self.label_writer.relabel().await;
     }
 
     /// Ends background work. No request may be in flight, or come after.
@@ -233,14 +271,14 @@ impl Cache {
 
     async fn seal(&self) -> Result {
         self.check_running()?;
-        self.recorder.tidy();
+        self.label_writer.tidy();
         let committed = self.committer.commit().await;
         self.marker.unmark(true).await.and(committed)?;
         if self.context.is_persistent() && !self.context.is_loading() {
             usage::save(&self.index).await;
         }
         self.committer.seal_journals(|_| true).await?;
-        self.recorder.raise_generation().await
+        self.label_writer.raise_generation().await
     }
 }
 
@@ -272,27 +310,24 @@ impl Device for Cache {
         Op::new(self.through.flush())
     }
 
-    fn zero(&self, range: Range<u64>, effort: Effort) -> Op<'_> {
+    fn zero(&self, range: Range<u64>, zero_mode: ZeroMode) -> Op<'_> {
         Op::new(async move {
-            let result = self.writer.zero(range, effort).await;
+            let result = self.writer.zero(range, zero_mode).await;
             self.generation.outdate_copies();
             result
         })
     }
 
     /// Dirty data may lie over a hole of the hard disks.
-    fn stretch(&self, range: Range<u64>) -> Stretch {
-        let (below, policy) = (self.context.setting.backing.stretch(range.clone()), self.index.policy());
-        let (hole, geometry) =
-            (range.start..range.start + if below.is_hole { below.bytes } else { 0 }, self.geometry());
-        let first_dirty = split_at_multiples(hole, geometry.block_bytes).find_map(|piece| {
-            let entry = self.index.entries_in(&policy, &piece).iter().find(|entry| entry.is_dirty())?;
-            Some(geometry.offset_of(geometry.block_number(piece.start), entry.index()))
-        });
+    fn allocation_run(&self, range: Range<u64>) -> AllocationRun {
+        let (below, geometry) = (self.context.env.backing.allocation_run(range.clone()), self.geometry());
+        let first_dirty = below.is_hole.then(|| self.first_dirty(range.start..range.start + below.bytes)).flatten();
         match first_dirty {
             None => below,
-            Some(at) if at > range.start => Stretch { bytes: at - range.start, is_hole: true },
-            Some(at) => Stretch { bytes: range.end.min(at + geometry.sub_block_bytes) - range.start, is_hole: false },
+            Some(at) if at > range.start => AllocationRun { bytes: at - range.start, is_hole: true },
+            Some(at) => {
+                AllocationRun { bytes: range.end.min(at + geometry.sub_block_bytes) - range.start, is_hole: false }
+            }
         }
     }
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
 
-use hotblock_block::{Barrier, MIB, Pages, Prior, Result};
+use hotblock_block::{Barrier, MIB, OldData, Pages, Result};
 use hotblock_policy::{Entry, Policy, State};
 use hotblock_rt::{join_all, next_turn};
 
@@ -18,7 +18,7 @@ use crate::damage::Damage;
 use crate::group::{Group, Reading};
 use crate::hard_disks::HardDisks;
 use crate::index::Index;
-use crate::pace::{MOST_WRITES_AT_ONCE, Pace};
+use crate::throttle::{MOST_WRITES_AT_ONCE, Throttle};
 
 const MOST_RUNS_A_BATCH: usize = 256;
 const MOST_BYTES_A_BATCH: u64 = 32 * MIB;
@@ -32,7 +32,7 @@ pub(crate) struct Cleaner {
     index: Rc<Index>,
     committer: Rc<Committer>,
     hard_disks: Rc<HardDisks>,
-    pace: Rc<Pace>,
+    throttle: Rc<Throttle>,
     damage: Rc<Damage>,
     /// The offset at which the next batch begins.
     cursor: Cell<u64>,
@@ -45,7 +45,7 @@ impl Cleaner {
         index: &Rc<Index>,
         committer: &Rc<Committer>,
         hard_disks: &Rc<HardDisks>,
-        pace: &Rc<Pace>,
+        throttle: &Rc<Throttle>,
         damage: &Rc<Damage>,
     ) -> Self {
         Self {
@@ -53,7 +53,7 @@ impl Cleaner {
             index: Rc::clone(index),
             committer: Rc::clone(committer),
             hard_disks: Rc::clone(hard_disks),
-            pace: Rc::clone(pace),
+            throttle: Rc::clone(throttle),
             damage: Rc::clone(damage),
             cursor: Cell::new(0),
             failed_batches: Cell::new(0),
@@ -62,7 +62,7 @@ impl Cleaner {
 
     pub async fn run(self: Rc<Self>) {
         let context = &self.context;
-        while context.tasks.answer(&self.pace.has_dirty).await {
+        while context.tasks.answer(&self.throttle.has_dirty).await {
             while self.index.policy().all_dirty() > 0
                 && context.goes_on()
                 && !context.is_loading()
@@ -70,13 +70,13 @@ impl Cleaner {
             {
                 self.step().await;
             }
-            self.pace.set_trouble(None);
+            self.throttle.set_trouble(None);
         }
     }
 
     /// Has what has failed tried again at once.
     pub fn start_afresh(&self) {
-        self.pace.set_trouble(None);
+        self.throttle.set_trouble(None);
         self.failed_batches.take();
         self.damage.retry_all();
     }
@@ -99,30 +99,30 @@ impl Cleaner {
 
     async fn step(&self) {
         let (began, from) = (hotblock_rt::now(), self.cursor.get());
-        let youngest = AGES[0].mul_f64(1.0 - self.pace.urgency());
+        let youngest = AGES[0].mul_f64(1.0 - self.throttle.urgency());
         let ages = AGES.into_iter().filter(|age| *age > youngest).chain([youngest]);
         let mut picks = ages.map(|age| self.index.edit(|policy| self.pick(policy, from, age)));
         let runs = picks.find(|runs| !runs.is_empty()).unwrap_or_default();
         let outcome = self.write_back_batch(&runs).await;
         match &outcome {
-            Ok(0) if self.damage.is_all() => self.pace.set_trouble(Some(Damage::error())),
+            Ok(0) if self.damage.is_all() => self.throttle.set_trouble(Some(Damage::error())),
             Ok(0) => {}
             Ok(_) => {
-                self.pace.set_trouble(None);
+                self.throttle.set_trouble(None);
                 self.failed_batches.take();
             }
             Err(error) => {
                 self.failed_batches.update(|failed| failed.saturating_add(1));
                 if self.failed_batches.get() >= FAILED_BATCHES_TO_GIVE_UP {
-                    self.pace.set_trouble(Some(error.clone()));
+                    self.throttle.set_trouble(Some(error.clone()));
                 }
             }
         }
-        self.pace.progressed.notify();
+        self.throttle.progressed.notify();
         next_turn().await;
         let has_more_to_look_at = runs.is_empty() && self.cursor.get() > from;
-        if !has_more_to_look_at || self.pace.urgency() < 1.0 {
-            self.pace.rest(outcome.ok().filter(|_| self.pace.trouble().is_none()), began).await;
+        if !has_more_to_look_at || self.throttle.urgency() < 1.0 {
+            self.throttle.rest(outcome.ok().filter(|_| self.throttle.trouble().is_none()), began).await;
         }
     }
 
@@ -130,7 +130,8 @@ impl Cleaner {
     fn pick(&self, policy: &mut Policy, from: u64, age: Duration) -> Vec<Range<u64>> {
         let (geometry, now) = (&self.context.geometry, hotblock_rt::now());
         let (block_bytes, unit) = (geometry.block_bytes, geometry.sub_block_bytes);
-        let (mut runs, mut room) = (Vec::<Range<u64>>::new(), self.pace.batch_bytes(MOST_BYTES_A_BATCH).div_ceil(unit));
+        let (mut runs, mut room) =
+            (Vec::<Range<u64>>::new(), self.throttle.batch_bytes(MOST_BYTES_A_BATCH).div_ceil(unit));
         // At the end it starts over.
         let mut cursor = if policy.first_dirty(from / block_bytes..u64::MAX, now).is_some() { from } else { 0 };
         for _ in 0..MOST_BLOCKS_LOOKED_AT {
@@ -144,7 +145,7 @@ impl Cleaner {
             if block_age < age {
                 continue;
             }
-            let vacated = self.pace.is_vacating().then(|| self.index.group(policy.group(block)));
+            let vacated = self.throttle.is_vacating().then(|| self.index.group(policy.group(block)));
             for entry in policy.entries_mut(block, indexes).iter_mut().filter(|entry| entry.is_dirty()) {
                 let offset = start + u64::from(entry.index()) * unit;
                 if vacated.as_ref().is_some_and(|group| !group.space.is_beyond(entry.place()))
@@ -173,11 +174,12 @@ impl Cleaner {
         }
         let (next, failure) = (Cell::new(0), RefCell::new(None));
         let written = async {
-            if self.index.backlog.entered.is_owed() {
+            if self.index.backlog.entered.is_pending() {
                 Barrier::BeforeWriteBack.wait(self.committer.commit()).await?;
             }
             join_all((0..MOST_WRITES_AT_ONCE.min(runs.len())).map(async |writer| {
-                while let Some(run) = runs.get(next.get()).filter(|_| self.pace.may_write_back(writer, next.get())) {
+                while let Some(run) = runs.get(next.get()).filter(|_| self.throttle.may_write_back(writer, next.get()))
+                {
                     next.update(|next| next + 1);
                     if let Err(error) = self.write_run(run).await {
                         self.call_off(run);
@@ -218,7 +220,7 @@ impl Cleaner {
             let offset = geometry.offset_of(number, part[0].0.index());
             let from = rest.split_off(..part.len() * unit).unwrap_or_default();
             if part[0].1 {
-                self.hard_disks.write(offset, from, Prior::Unknown).await?;
+                self.hard_disks.write(offset, from, OldData::Unknown).await?;
             } else {
                 self.damage.note(offset, part[0].0.place());
                 self.call_off(&(offset..offset + 1));
@@ -249,7 +251,7 @@ impl Cleaner {
         }
         if count > 0 {
             self.index.note_dirty(&group, number, indexes);
-            self.index.backlog.retired.ask();
+            self.index.backlog.retired.request();
             policy.shrink(group.number);
         }
         count * geometry.sub_block_bytes

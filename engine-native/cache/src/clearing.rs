@@ -6,10 +6,12 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use hotblock_block::{Buffer, Device, Effort, ErrorKind, GIB, MIB, PAGE_BYTES, Result, align_down, split_at_multiples};
+use hotblock_block::{
+    Buffer, Device, ErrorKind, GIB, MIB, PAGE_BYTES, Result, ZeroMode, align_down, split_at_multiples,
+};
 use hotblock_format::Role;
 use hotblock_format::label::{self, DISK_LABEL_BYTES, SLOTS};
-use hotblock_pool::Labelled;
+use hotblock_label::LabelledDisk;
 use hotblock_rt::next_turn;
 
 /// A disk is expected to answer for this much in time, and other loops' requests get in between.
@@ -18,7 +20,7 @@ const LONGEST_ZEROING_BYTES: u64 = GIB;
 const STEP: Duration = Duration::from_secs(1);
 
 /// Clears an SSD from an offset on, for about a second. Returns where to go on, or nothing once it is clear and free.
-pub async fn clear_step(ssd: &Labelled, from_bytes: u64) -> Result<Option<u64>> {
+pub async fn clear_step(ssd: &LabelledDisk, from_bytes: u64) -> Result<Option<u64>> {
     let (disk, ends_at) = (&*ssd.disk, hotblock_rt::now() + STEP);
     disk.give_up_hanging_if(|| true);
     // A new file system or array may well have spared a copy of the label. But ours begins the first slot, and beyond
@@ -74,7 +76,7 @@ pub async fn clear_beside_others(disk: &dyn Device, range: Range<u64>) -> Result
 }
 
 async fn zero_cheaply(disk: &dyn Device, range: &Range<u64>) -> Result<bool> {
-    match disk.zero(range.clone(), Effort::Cheap).await {
+    match disk.zero(range.clone(), ZeroMode::Cheap).await {
         Err(error) if error.kind == ErrorKind::NotSupported => Ok(false),
         result => result.map(|()| true),
     }

@@ -7,36 +7,41 @@ use std::time::Duration;
 
 use hotblock_block::{Barrier, Op, Result};
 use hotblock_policy::BlockId;
-use hotblock_rt::{SharedRun, next_turn, try_all};
+use hotblock_rt::{Coalescer, next_turn, try_all};
 
 use crate::context::Context;
 use crate::group::Group;
 use crate::index::Index;
 use crate::journal::Batch;
-use crate::mark_book::MarkBook;
-use crate::recorder::Recorder;
+use crate::label_writer::LabelWriter;
+use crate::mark_table::MarkTable;
 
 /// Bounds what a kill takes from a host that seldom flushes.
 const COMMIT_AFTER: Duration = Duration::from_secs(1);
 
 pub(crate) struct Committer {
     context: Rc<Context>,
-    marks: Rc<MarkBook>,
+    marks: Rc<MarkTable>,
     index: Rc<Index>,
-    recorder: Rc<Recorder>,
-    runs: SharedRun<Result>,
+    label_writer: Rc<LabelWriter>,
+    runs: Coalescer<Result>,
     /// Blocks whose ties end with the next commit that succeeds.
     untying: RefCell<Vec<BlockId>>,
 }
 
 impl Committer {
-    pub fn new(context: &Rc<Context>, marks: &Rc<MarkBook>, index: &Rc<Index>, recorder: &Rc<Recorder>) -> Self {
+    pub fn new(
+        context: &Rc<Context>,
+        marks: &Rc<MarkTable>,
+        index: &Rc<Index>,
+        label_writer: &Rc<LabelWriter>,
+    ) -> Self {
         Self {
             context: Rc::clone(context),
             marks: Rc::clone(marks),
             index: Rc::clone(index),
-            recorder: Rc::clone(recorder),
-            runs: SharedRun::default(),
+            label_writer: Rc::clone(label_writer),
+            runs: Coalescer::default(),
             untying: RefCell::default(),
         }
     }
@@ -106,9 +111,9 @@ impl Committer {
         let written = async {
             try_all(groups.iter().map(|group| Op::new(self.write_journals(group)))).await?;
             // An SSD that failed on the way has missed something.
-            Barrier::Record.wait(self.recorder.save()).await
+            Barrier::Record.wait(self.label_writer.save()).await
         };
-        self.index.backlog.pay(written).await?;
+        self.index.backlog.complete(written).await?;
         self.index.edit(|policy| self.untying.borrow_mut().drain(..).for_each(|block| policy.untie(block)));
         self.marks.end_commit();
         groups.iter().for_each(|group| group.end_commit());
@@ -120,7 +125,7 @@ impl Committer {
         let wanted = self.marks.version();
         while let Some(batch) = self.next_batch(group, wanted) {
             batch.write_what_it_names(group).await;
-            Barrier::Record.wait(self.recorder.save()).await?;
+            Barrier::Record.wait(self.label_writer.save()).await?;
             batch.write(group).await;
             if !group.journals.borrow().is_committed() {
                 next_turn().await;

@@ -14,7 +14,7 @@ use hotblock_rt::{join_all, next_turn};
 use crate::committer::Committer;
 use crate::context::Context;
 use crate::fill::{Filler, Move};
-use crate::group::{Calls, Group, Need, Reading};
+use crate::group::{AllocationPurpose, Doorbells, Group, Reading};
 use crate::index::{BLOCKS_VISITED_A_TURN, Index};
 use crate::read::follows;
 
@@ -30,7 +30,7 @@ pub(crate) struct Compactor {
     index: Rc<Index>,
     committer: Rc<Committer>,
     filler: Rc<Filler>,
-    calls: Rc<Calls>,
+    doorbells: Rc<Doorbells>,
 }
 
 impl Compactor {
@@ -39,24 +39,24 @@ impl Compactor {
         index: &Rc<Index>,
         committer: &Rc<Committer>,
         filler: &Rc<Filler>,
-        calls: &Rc<Calls>,
+        doorbells: &Rc<Doorbells>,
     ) -> Self {
         Self {
             context: Rc::clone(context),
             index: Rc::clone(index),
             committer: Rc::clone(committer),
             filler: Rc::clone(filler),
-            calls: Rc::clone(calls),
+            doorbells: Rc::clone(doorbells),
         }
     }
 
     pub async fn run(self) {
         let tasks = &self.context.tasks;
-        while tasks.answer(&self.calls.compaction).await && self.context.is_running() {
+        while tasks.answer(&self.doorbells.compaction).await && self.context.is_running() {
             let mut has_gained = false;
             for group in self.index.all_groups().iter().filter(|group| !group.is_out()) {
-                if let Some((need, lacking)) = group.space.take_shortage() {
-                    has_gained |= lacking == 0 || self.compact(group, need, lacking).await;
+                if let Some((purpose, lacking)) = group.space.take_shortage() {
+                    has_gained |= lacking == 0 || self.compact(group, purpose, lacking).await;
                 }
             }
             tasks.pause(if has_gained { SHORT_REST } else { REST_IN_VAIN }).await;
@@ -64,10 +64,10 @@ impl Compactor {
     }
 
     /// Returns whether it has emptied any segment.
-    async fn compact(&self, group: &Rc<Group>, need: Need, wanted: u32) -> bool {
+    async fn compact(&self, group: &Rc<Group>, purpose: AllocationPurpose, wanted: u32) -> bool {
         let (capacity, used) = (u64::from(group.capacity.get()), self.index.policy().used(group.number));
         let evicts = capacity.saturating_sub(used) < capacity / u64::from(NEARLY_FULL_ODDS);
-        let doomed = self.doom_cheapest(group, evicts, need, wanted).await;
+        let doomed = self.doom_cheapest(group, evicts, purpose, wanted).await;
         if doomed.is_empty() {
             return false;
         }
@@ -94,10 +94,10 @@ impl Compactor {
         doomed.iter().filter(|segment| !group.space.spare(**segment)).count() > 0
     }
 
-    async fn doom_cheapest(&self, group: &Group, evicts: bool, need: Need, wanted: u32) -> Vec<u32> {
+    async fn doom_cheapest(&self, group: &Group, evicts: bool, purpose: AllocationPurpose, wanted: u32) -> Vec<u32> {
         let mut cheapest = std::collections::BinaryHeap::new();
         for segment in 0..group.space.segments() {
-            if let Some(cost) = group.space.cost_of_emptying(segment, evicts, need) {
+            if let Some(cost) = group.space.cost_of_emptying(segment, evicts, purpose) {
                 if cheapest.len() < wanted as usize {
                     cheapest.push((cost, segment));
                 } else if let Some(mut dearest) = cheapest.peek_mut().filter(|dearest| cost < dearest.0) {
@@ -108,7 +108,7 @@ impl Compactor {
                 next_turn().await;
             }
         }
-        let still = |segment: &u32| group.space.cost_of_emptying(*segment, evicts, need).is_some();
+        let still = |segment: &u32| group.space.cost_of_emptying(*segment, evicts, purpose).is_some();
         let doomed: Vec<u32> = cheapest.into_iter().map(|(_, segment)| segment).filter(still).collect();
         doomed.iter().for_each(|segment| group.space.doom(*segment));
         doomed

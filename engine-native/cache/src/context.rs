@@ -4,16 +4,20 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
 
-use hotblock_block::{Device, Error, ErrorKind, Op, Platform, Result};
+use hotblock_block::{Counter, Device, Error, ErrorKind, Op, Platform, Result};
 use hotblock_format::{CacheId, CacheOwner, CacheRecord, CacheSettings, Geometry, GroupId, StateCopy};
+use hotblock_policy::{Policy, Wear, WearBudget};
 use hotblock_rt::{Signal, Tasks};
 
-use crate::Counters;
+use crate::DiskProfile;
 
 /// The virtual disk's label, which says what cache it has.
-pub trait Anchor {
+pub trait RecordStore {
     /// Durably replaces the record.
     fn save(&self, record: Option<CacheRecord>) -> Op<'_>;
+
+    /// Whose it is.
+    fn owner(&self) -> CacheOwner;
 
     /// What the SSDs' labels keep of it, in case it is lost.
     fn copy(&self) -> Option<StateCopy> {
@@ -27,16 +31,28 @@ pub trait Anchor {
     }
 }
 
+/// A virtual disk's totals, which outlast its caches.
+#[derive(Clone, Default)]
+pub struct Counters {
+    pub read_hit_bytes: Counter,
+    pub prefetch_hit_bytes: Counter,
+    /// About how much more would have hit, but for the wear budget.
+    pub forgone_hit_bytes: Counter,
+    pub warmed_bytes: Counter,
+    pub ssd_write_bytes: Counter,
+    pub checksum_errors: Counter,
+}
+
 /// What a virtual disk gives each of its caches.
 #[derive(Clone)]
-pub struct Setting {
-    pub owner: CacheOwner,
+pub struct Environment {
     /// Whether nothing else ever writes to the hard disks.
     pub is_exclusive: bool,
     pub backing: Rc<dyn Device>,
-    pub anchor: Rc<dyn Anchor>,
+    pub record_store: Rc<dyn RecordStore>,
     pub platform: Rc<dyn Platform>,
     pub counters: Counters,
+    pub disk_profile: Rc<DiskProfile>,
 }
 
 /// Why a cache has stopped serving.
@@ -48,7 +64,7 @@ struct Loss {
 pub(crate) struct Context {
     pub id: CacheId,
     pub geometry: Geometry,
-    pub setting: Setting,
+    pub env: Environment,
     pub tasks: Rc<Tasks>,
     settings: Cell<CacheSettings>,
     loss: RefCell<Option<Loss>>,
@@ -57,13 +73,14 @@ pub(crate) struct Context {
     load_trouble: RefCell<Option<Error>>,
     is_closing: Cell<bool>,
     changed: Signal,
+    budget: Cell<Option<WearBudget>>,
 }
 
 impl Context {
-    pub fn new(id: CacheId, settings: CacheSettings, setting: Setting, is_loading: bool) -> Result<Self> {
-        let (tasks, loss, load_trouble, is_closing, changed) = Default::default();
+    pub fn new(id: CacheId, settings: CacheSettings, env: Environment, is_loading: bool) -> Result<Self> {
+        let (tasks, loss, load_trouble, is_closing, changed, budget) = Default::default();
         let (geometry, settings, is_loading) = (settings.geometry()?, Cell::new(settings), Cell::new(is_loading));
-        Ok(Self { id, geometry, setting, tasks, settings, loss, is_loading, load_trouble, is_closing, changed })
+        Ok(Self { id, geometry, env, tasks, settings, loss, is_loading, load_trouble, is_closing, changed, budget })
     }
 
     #[inline]
@@ -71,19 +88,36 @@ impl Context {
         self.settings.get()
     }
 
-    /// They have the same geometry.
+    /// They have the same geometry. A budget that is stated anew starts afresh.
     pub fn set_settings(&self, settings: CacheSettings) {
-        self.settings.set(settings);
+        if self.settings.replace(settings).wear_budget_bytes_per_day != settings.wear_budget_bytes_per_day {
+            self.budget.take();
+        }
+    }
+
+    #[inline]
+    pub fn budget_bytes_per_day(&self) -> Option<u64> {
+        self.env.disk_profile.bytes_per_day(self.settings().wear_budget_bytes_per_day)
+    }
+
+    #[inline]
+    pub fn wear(&self, policy: &Policy) -> Wear {
+        let (Some(a_day), known) = (self.budget_bytes_per_day(), self.budget.take()) else { return Wear::Ample };
+        let (now, written_bytes) = (hotblock_rt::now(), self.env.counters.ssd_write_bytes.get());
+        let mut budget = known.unwrap_or_else(|| WearBudget::new(a_day, now, written_bytes));
+        let wear = budget.update(a_day, policy.capacity() * self.geometry.sub_block_bytes, now, written_bytes);
+        self.budget.set(Some(budget));
+        wear
     }
 
     pub fn disk_bytes(&self) -> u64 {
-        self.setting.backing.size_bytes()
+        self.env.backing.size_bytes()
     }
 
     /// Whether clean entries are kept over a restart.
     #[inline]
     pub fn is_persistent(&self) -> bool {
-        self.setting.is_exclusive
+        self.env.is_exclusive
     }
 
     /// Fails for good once dirty data is out of reach, or after a panic. Nothing more is committed then.

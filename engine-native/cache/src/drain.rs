@@ -10,15 +10,15 @@ use crate::cleaner::Cleaner;
 use crate::committer::Committer;
 use crate::context::Context;
 use crate::index::Index;
-use crate::pace::{Hold, Pace};
-use crate::recorder::Recorder;
+use crate::label_writer::LabelWriter;
+use crate::throttle::{BypassGuard, Throttle};
 
 pub(crate) struct Drain {
     context: Rc<Context>,
     index: Rc<Index>,
-    recorder: Rc<Recorder>,
+    label_writer: Rc<LabelWriter>,
     committer: Rc<Committer>,
-    pace: Rc<Pace>,
+    throttle: Rc<Throttle>,
     cleaner: Rc<Cleaner>,
     /// Rises to call off what is under way.
     cancellations: Cell<u64>,
@@ -28,17 +28,17 @@ impl Drain {
     pub fn new(
         context: &Rc<Context>,
         index: &Rc<Index>,
-        recorder: &Rc<Recorder>,
+        label_writer: &Rc<LabelWriter>,
         committer: &Rc<Committer>,
-        pace: &Rc<Pace>,
+        throttle: &Rc<Throttle>,
         cleaner: &Rc<Cleaner>,
     ) -> Self {
         Self {
             context: Rc::clone(context),
             index: Rc::clone(index),
-            recorder: Rc::clone(recorder),
+            label_writer: Rc::clone(label_writer),
             committer: Rc::clone(committer),
-            pace: Rc::clone(pace),
+            throttle: Rc::clone(throttle),
             cleaner: Rc::clone(cleaner),
             cancellations: Cell::new(0),
         }
@@ -46,7 +46,7 @@ impl Drain {
 
     pub fn cancel(&self) {
         self.cancellations.update(|count| count + 1);
-        self.pace.progressed.notify();
+        self.throttle.progressed.notify();
     }
 
     /// Tells whether work that begins now has been called off since, or the cache is closing.
@@ -56,25 +56,25 @@ impl Drain {
     }
 
     /// Writes pass the cache by meanwhile, so it ends under any load. After it the labels, too, say that nothing is dirty.
-    pub async fn run(&self) -> Result<Hold<'_>> {
-        let (is_cancelled, hold) = (self.cancellation(), self.pace.hold());
+    pub async fn run(&self) -> Result<BypassGuard<'_>> {
+        let (is_cancelled, hold) = (self.cancellation(), self.throttle.hold());
         self.context.await_loaded(&is_cancelled).await?;
         self.cleaner.start_afresh();
-        self.pace.begin_drain();
+        self.throttle.begin_drain();
         let obstacle = || {
             let cancelled = is_cancelled().then(|| ErrorKind::Cancelled.because("writing back was called off"));
-            self.context.check_running().err().or_else(|| self.pace.trouble()).or(cancelled)
+            self.context.check_running().err().or_else(|| self.throttle.trouble()).or(cancelled)
         };
-        let has_ended = || !self.pace.may_be_dirty() || obstacle().is_some();
-        while !self.pace.progressed.until_or_after(Duration::from_secs(1), has_ended).await {}
+        let has_ended = || !self.throttle.may_be_dirty() || obstacle().is_some();
+        while !self.throttle.progressed.until_or_after(Duration::from_secs(1), has_ended).await {}
         self.context.check_running()?;
-        if let Some(error) = obstacle().filter(|_| self.pace.may_be_dirty()) {
+        if let Some(error) = obstacle().filter(|_| self.throttle.may_be_dirty()) {
             return Err(error);
         }
-        self.recorder.tidy();
-        if self.index.backlog.retired.is_owed() {
+        self.label_writer.tidy();
+        if self.index.backlog.retired.is_pending() {
             self.committer.commit().await?;
         }
-        self.recorder.save().await.map(|()| hold)
+        self.label_writer.save().await.map(|()| hold)
     }
 }

@@ -10,16 +10,16 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use hotblock_block::{MIB, Pages, SharedPages};
-use hotblock_policy::{BlockId, Entry, GROUPS, Policy, State};
+use hotblock_policy::{BlockId, Cause, Entry, GROUPS, Policy, State};
 use hotblock_rt::{Semaphore, next_turn};
 use slab::Slab;
 
-use crate::arrival::Arrival;
 use crate::committer::Committer;
 use crate::context::Context;
-use crate::group::{BOTH_SIDES, Group, Need, Placement, Reading, Stream, each_side};
+use crate::group::{AllocationPurpose, BOTH_SIDES, Group, Placement, Reading, Stream, each_side};
 use crate::hard_disks::HardDisks;
 use crate::index::Index;
+use crate::pending_data::PendingData;
 
 /// Beyond this much on its way to the SSDs, nothing more is populated: hosts never wait for it.
 const MOST_POPULATING_BYTES: u64 = 64 * MIB;
@@ -35,13 +35,6 @@ const BACKGROUND_FETCHES: usize = 2;
 const MOST_WAITING_FETCHES: usize = 64;
 const FETCH_DELAY: Duration = Duration::from_millis(10);
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Cause {
-    Read,
-    Write,
-    Warming,
-}
-
 pub(crate) struct Fill {
     number: u32,
     group: Rc<Group>,
@@ -49,13 +42,18 @@ pub(crate) struct Fill {
     pub indexes: Range<u16>,
     /// The bytes of the virtual disk that it carries.
     pub range: Range<u64>,
-    need: Need,
-    arrival: Arrival,
+    purpose: AllocationPurpose,
+    pending: PendingData,
 }
 
 impl Fill {
     pub fn data(&self) -> Option<&SharedPages> {
-        self.arrival.data()
+        self.pending.data()
+    }
+
+    /// Nothing if somebody has begun to.
+    pub fn range_to_fetch(&self) -> Option<Range<u64>> {
+        (!self.pending.has_begun()).then(|| self.range.clone())
     }
 
     fn owns(&self, entry: Entry) -> bool {
@@ -144,16 +142,15 @@ impl Filler {
             .min(policy.sub_blocks_a_block().into()) as u16;
         let room = (MOST_POPULATING_BYTES.saturating_sub(self.populating_bytes()) / geometry.sub_block_bytes) as u16;
         let wanted = wanted.start..wanted.end.min(on_disk).min(wanted.start + room);
-        let model = Entry::new(0, State::Filling, self.next_number());
-        let model = model.with_transient(cause == Cause::Write && policy.is_adaptive());
-        let indexes = policy.admit(block, wanted, (cause == Cause::Read).then_some(on_disk), model);
-        (!indexes.is_empty()).then(|| self.begin(policy, block, indexes, Need::NewData))
+        policy.set_wear(self.context.wear(policy));
+        let indexes = policy.admit(block, wanted, on_disk, cause, Entry::new(0, State::Filling, self.next_number()));
+        (!indexes.is_empty()).then(|| self.begin(policy, block, indexes, AllocationPurpose::NewData))
     }
 
     /// Gives a fill its data, from a write that covers it or from its old slots.
     pub fn supply(self: &Rc<Self>, fill: Rc<Fill>, data: SharedPages) {
-        if let Some(errand) = fill.arrival.begin() {
-            errand.deliver(data);
+        if let Some(producer) = fill.pending.begin() {
+            producer.deliver(data);
         }
         self.populate(fill);
     }
@@ -169,7 +166,7 @@ impl Filler {
                 policy.entries(block, indexes.clone()).iter().map(essence).eq(wanted.entries.iter().map(essence));
             (is_same && self.index.is_current(&wanted.reading.group)).then(|| {
                 policy.refill(block, indexes.clone(), self.next_number());
-                self.begin(policy, block, indexes, Need::Tidiness)
+                self.begin(policy, block, indexes, AllocationPurpose::Tidiness)
             })
         });
         if let Some(fill) = fill {
@@ -179,10 +176,10 @@ impl Filler {
 
     /// Returns once the fill has its data or has failed. The first caller reads the hard disks.
     pub async fn fetch(self: &Rc<Self>, fill: &Rc<Fill>) {
-        let Some(errand) = fill.arrival.begin() else { return fill.arrival.wait().await };
+        let Some(producer) = fill.pending.begin() else { return fill.pending.wait().await };
         let mut data = Pages::new((fill.range.end - fill.range.start) as usize);
         if self.hard_disks.read(fill.range.start, &mut data).await.is_ok() {
-            errand.deliver(data.share());
+            producer.deliver(data.share());
             self.populate(Rc::clone(fill));
         } else {
             self.finish(fill);
@@ -203,8 +200,8 @@ impl Filler {
             this.waiting_fetches.update(|waiting| waiting - 1);
             if !this.context.tasks.stopping() && fill.wanted(&this.index.policy()).next().is_some() {
                 this.fetch(&fill).await;
-            } else if let Some(errand) = fill.arrival.begin() {
-                drop(errand);
+            } else if let Some(producer) = fill.pending.begin() {
+                drop(producer);
                 this.finish(&fill);
             }
         });
@@ -215,12 +212,13 @@ impl Filler {
     }
 
     /// For entries that have just been given the next number.
-    fn begin(&self, policy: &Policy, block: BlockId, indexes: Range<u16>, need: Need) -> Rc<Fill> {
+    fn begin(&self, policy: &Policy, block: BlockId, indexes: Range<u16>, purpose: AllocationPurpose) -> Rc<Fill> {
         let (block_number, geometry) = (policy.number(block), &self.context.geometry);
-        let range = geometry.offset_of(block_number, indexes.start)..geometry.offset_of(block_number, indexes.end);
+        let range = geometry.bytes_of(block_number, &indexes);
         self.populating_bytes.update(|bytes| bytes + (range.end - range.start));
         let (number, group) = (self.next_number(), self.index.group(policy.group(block)));
-        let fill = Rc::new(Fill { number, group, block_number, indexes, range, need, arrival: Arrival::default() });
+        let fill =
+            Rc::new(Fill { number, group, block_number, indexes, range, purpose, pending: PendingData::default() });
         self.fills.borrow_mut().insert(Rc::clone(&fill));
         fill
     }
@@ -265,7 +263,7 @@ impl Filler {
             for run in wanted.chunk_by(|a, b| a + 1 == *b) {
                 let start = usize::from(run[0] - fill.indexes.start) * unit as usize;
                 let part = data.part(start..start + run.len() * unit as usize);
-                group.place(&part, Stream::of(part.len(), unit, false), fill.need, &mut placement);
+                group.place(&part, Stream::of(part.len(), unit, false), fill.purpose, &mut placement);
                 runs.push((fill, run[0]..run[0] + run.len() as u16));
             }
         }

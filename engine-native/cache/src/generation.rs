@@ -13,12 +13,12 @@ use std::time::Duration;
 
 use hotblock_block::Result;
 use hotblock_format::CacheRecord;
-use hotblock_rt::Alarm;
+use hotblock_rt::Doorbell;
 
 use crate::committer::Committer;
 use crate::context::Context;
 use crate::index::Index;
-use crate::recorder::Recorder;
+use crate::label_writer::LabelWriter;
 
 /// After a rise it rests this many times as long as that took, which keeps it from slowing hard disks down.
 const REST_FACTOR: u32 = 64;
@@ -28,9 +28,9 @@ const LONGEST_REST: Duration = Duration::from_secs(10);
 pub(crate) struct Generation {
     context: Rc<Context>,
     index: Rc<Index>,
-    recorder: Rc<Recorder>,
+    label_writer: Rc<LabelWriter>,
     committer: Rc<Committer>,
-    hosts_have_written: Alarm,
+    hosts_have_written: Doorbell,
 }
 
 /// How the copy of the record on an SSD compares with the record.
@@ -39,13 +39,18 @@ pub(crate) fn compare(on_ssd: &CacheRecord, record: &CacheRecord) -> Ordering {
 }
 
 impl Generation {
-    pub fn new(context: &Rc<Context>, index: &Rc<Index>, recorder: &Rc<Recorder>, committer: &Rc<Committer>) -> Self {
+    pub fn new(
+        context: &Rc<Context>,
+        index: &Rc<Index>,
+        label_writer: &Rc<LabelWriter>,
+        committer: &Rc<Committer>,
+    ) -> Self {
         Self {
             context: Rc::clone(context),
             index: Rc::clone(index),
-            recorder: Rc::clone(recorder),
+            label_writer: Rc::clone(label_writer),
             committer: Rc::clone(committer),
-            hosts_have_written: Alarm::default(),
+            hosts_have_written: Doorbell::default(),
         }
     }
 
@@ -74,6 +79,6 @@ impl Generation {
         // A copy that has the new generation must have those writes too.
         self.committer.commit().await?;
         self.committer.seal_journals(|group| self.index.has_dirty(group)).await?;
-        self.recorder.raise_generation().await
+        self.label_writer.raise_generation().await
     }
 }

@@ -8,12 +8,12 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
 
-use hotblock_block::{Device, Effort, Op, Pages, Prior, Result, SharedPages};
-use hotblock_policy::{Policy, ReadAhead};
-use hotblock_rt::{Owed, RangeGuard, RangeLock, Semaphore, Signal, try_all};
+use hotblock_block::{Device, OldData, Op, Pages, Result, SharedPages, ZeroMode};
+use hotblock_policy::{Policy, ReadAhead, ReadPriority};
+use hotblock_rt::{PendingWork, RangeGuard, RangeLock, Semaphore, Signal, try_all};
 
-use crate::arrival::Arrival;
 use crate::context::Context;
+use crate::pending_data::PendingData;
 
 const PREFETCHES_AT_ONCE: usize = 8;
 /// Beyond this, read-ahead that cannot get its turn is not even queued.
@@ -24,14 +24,14 @@ const HOSTS_TO_GIVE_WAY_TO: usize = 4;
 
 struct Prefetch {
     range: Range<u64>,
-    arrival: Arrival,
+    pending: PendingData,
 }
 
 pub(crate) struct HardDisks {
     context: Rc<Context>,
     turns: RangeLock,
     /// Writes that a host's flush must cover.
-    passed_by: Owed,
+    passed_by: PendingWork,
     ahead: RefCell<ReadAhead<Rc<Prefetch>>>,
     prefetches: Semaphore,
     waiting_prefetches: Cell<usize>,
@@ -41,9 +41,9 @@ pub(crate) struct HardDisks {
 }
 
 /// A host's request to the hard disks.
-pub(crate) struct Busy<'a>(&'a HardDisks);
+pub(crate) struct HostRequest<'a>(&'a HardDisks);
 
-impl Drop for Busy<'_> {
+impl Drop for HostRequest<'_> {
     fn drop(&mut self) {
         self.0.hosts.update(|hosts| hosts - 1);
         self.0.idle_from.set(hotblock_rt::now() + IDLE_AFTER);
@@ -73,20 +73,20 @@ impl HardDisks {
     }
 
     pub fn note_passed_by(&self) {
-        self.passed_by.ask();
+        self.passed_by.request();
     }
 
     pub fn owes_flush(&self) -> bool {
-        self.passed_by.is_owed()
+        self.passed_by.is_pending()
     }
 
     pub async fn flush(&self) -> Result {
-        self.passed_by.pay(self.device().flush()).await
+        self.passed_by.complete(self.device().flush()).await
     }
 
-    pub fn use_for_host(&self) -> Busy<'_> {
+    pub fn use_for_host(&self) -> HostRequest<'_> {
         self.hosts.update(|hosts| hosts + 1);
-        Busy(self)
+        HostRequest(self)
     }
 
     pub fn are_idle(&self) -> bool {
@@ -99,19 +99,23 @@ impl HardDisks {
         while !self.host_left.until_or_after(Duration::from_millis(100), may_go).await {}
     }
 
+    /// `wanted` is what a host's read, which has just been planned, needs of the hard disks.
     #[inline]
-    pub fn read_ahead_of(self: &Rc<Self>, policy: &Policy, request: &Range<u64>, missed: bool) {
-        self.ahead.borrow_mut().follow(policy, request, missed, self.context.disk_bytes(), |range| {
-            let prefetch = Rc::new(Prefetch { range, arrival: Arrival::default() });
+    pub fn read_around(self: &Rc<Self>, policy: &mut Policy, request: &Range<u64>, wanted: &[Range<u64>]) {
+        if !policy.is_adaptive() {
+            return;
+        }
+        self.ahead.borrow_mut().follow(policy, request, wanted, self.context.disk_bytes(), |range, urgency| {
+            let prefetch = Rc::new(Prefetch { range, pending: PendingData::default() });
             // One that has no task is read when a host reaches it.
-            if self.waiting_prefetches.get() < MOST_WAITING {
+            if urgency == ReadPriority::Ahead && self.waiting_prefetches.get() < MOST_WAITING {
                 self.waiting_prefetches.update(|waiting| waiting + 1);
                 let (this, wanted) = (Rc::clone(self), Rc::downgrade(&prefetch));
                 self.context.tasks.spawn(async move {
                     let _turn = this.prefetches.acquire().await;
                     let is_needless = || {
                         this.context.tasks.stopping()
-                            || wanted.upgrade().is_none_or(|prefetch| prefetch.arrival.has_begun())
+                            || wanted.upgrade().is_none_or(|prefetch| prefetch.pending.has_begun())
                     };
                     this.give_way(is_needless).await;
                     this.waiting_prefetches.update(|waiting| waiting - 1);
@@ -129,20 +133,22 @@ impl HardDisks {
     #[inline]
     pub fn bytes_read_ahead(&self, range: &Range<u64>) -> u64 {
         let ahead = self.ahead.borrow();
-        let is_coming = |prefetch: &Prefetch| prefetch.arrival.has_begun() && !prefetch.arrival.has_failed();
-        let parts = ahead.cut(range.clone()).filter(|(_, held)| held.is_some_and(|(_, prefetch)| is_coming(prefetch)));
+        let is_coming = |prefetch: &Prefetch| prefetch.pending.has_begun() && !prefetch.pending.has_failed();
+        let parts =
+            ahead.held.cut(range.clone()).filter(|(_, held)| held.is_some_and(|(_, prefetch)| is_coming(prefetch)));
         parts.map(|(part, _)| part.end - part.start).sum()
     }
 
     pub async fn read(&self, offset: u64, mut into: &mut [u8]) -> Result {
-        if self.ahead.borrow().is_empty() {
+        if self.ahead.borrow().held.is_empty() {
             let _busy = self.use_for_host();
-            return self.device().read(offset, into).await;
+            return self.read_timed(offset, into).await;
         }
         let range = offset..offset + into.len() as u64;
         let parts: Vec<_> = self
             .ahead
             .borrow()
+            .held
             .cut(range)
             .map(|(part, held)| (part, held.map(|(_, prefetch)| Rc::clone(prefetch))))
             .collect();
@@ -150,7 +156,7 @@ impl HardDisks {
             let into = into.split_off_mut(..(part.end - part.start) as usize)?;
             Some(Op::new(async move {
                 if let Some(prefetch) = prefetch {
-                    let _busy = (!prefetch.arrival.has_begun()).then(|| self.use_for_host());
+                    let _busy = (!prefetch.pending.has_begun()).then(|| self.use_for_host());
                     // A failed prefetch may have met a bad sector that nobody asked for.
                     if let Some(data) = self.fetch_ahead(&prefetch).await {
                         into.copy_from_slice(&data[(part.start - prefetch.range.start) as usize..][..into.len()]);
@@ -158,40 +164,52 @@ impl HardDisks {
                     }
                 }
                 let _busy = self.use_for_host();
-                self.device().read(part.start, into).await
+                self.read_timed(part.start, into).await
             }))
         }))
         .await
     }
 
-    pub async fn write(&self, offset: u64, from: &[u8], prior: Prior<'_>) -> Result {
-        self.change(offset..offset + from.len() as u64, self.device().write_over(offset, from, prior)).await
+    pub async fn write(&self, offset: u64, from: &[u8], old_data: OldData<'_>) -> Result {
+        self.change(offset..offset + from.len() as u64, self.device().write_over(offset, from, old_data)).await
     }
 
-    pub async fn zero(&self, range: Range<u64>, effort: Effort) -> Result {
-        self.change(range.clone(), self.device().zero(range, effort)).await
+    pub async fn zero(&self, range: Range<u64>, zero_mode: ZeroMode) -> Result {
+        self.change(range.clone(), self.device().zero(range, zero_mode)).await
     }
 
     async fn change(&self, range: Range<u64>, change: Op<'_>) -> Result {
         let result = change.await;
-        self.ahead.borrow_mut().forget(range);
+        self.forget(range);
         result
     }
 
+    /// Drops what was read ahead in a range that has changed.
+    pub fn forget(&self, range: Range<u64>) {
+        self.ahead.borrow_mut().held.forget(range);
+    }
+
+    async fn read_timed(&self, offset: u64, into: &mut [u8]) -> Result {
+        let (env, began) = (&self.context.env, hotblock_rt::now());
+        self.device().read(offset, into).await?;
+        env.disk_profile.note_read(into.len(), hotblock_rt::now() - began);
+        Ok(())
+    }
+
     fn device(&self) -> &dyn Device {
-        &*self.context.setting.backing
+        &*self.context.env.backing
     }
 
     /// The first caller reads the hard disks.
     async fn fetch_ahead<'a>(&self, prefetch: &'a Prefetch) -> Option<&'a SharedPages> {
-        if let Some(errand) = prefetch.arrival.begin() {
+        if let Some(producer) = prefetch.pending.begin() {
             let mut data = Pages::new((prefetch.range.end - prefetch.range.start) as usize);
-            if self.device().read(prefetch.range.start, &mut data).await.is_ok() {
-                errand.deliver(data.share());
+            if self.read_timed(prefetch.range.start, &mut data).await.is_ok() {
+                producer.deliver(data.share());
             }
         } else {
-            prefetch.arrival.wait().await;
+            prefetch.pending.wait().await;
         }
-        prefetch.arrival.data()
+        prefetch.pending.data()
     }
 }

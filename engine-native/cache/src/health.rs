@@ -39,7 +39,7 @@ impl Cache {
 
     /// Why nothing can be written back, if that is so.
     pub fn trouble(&self) -> Option<Error> {
-        self.pace.trouble()
+        self.throttle.trouble()
     }
 
     /// For an SSD that is known to have failed, although no request of this cache may have met that yet.
@@ -73,7 +73,7 @@ impl Cache {
     /// Gives up what [`Cache::lost_ranges`] lists. A cache that has stopped must then be opened anew.
     pub async fn accept_loss(&self) -> Result {
         let Some(lost) = self.context.lost_groups() else { return self.drop_damaged().await };
-        self.recorder.give_up(&lost).await.map(|()| self.context.forget_lost_groups())
+        self.label_writer.give_up(&lost).await.map(|()| self.context.forget_lost_groups())
     }
 
     async fn drop_damaged(&self) -> Result {
@@ -87,7 +87,7 @@ impl Cache {
             self.hard_disks.flush().await?;
             self.index.forget(range, |entry| entry.is_dirty() && Some(entry.place()) == slot).await;
         }
-        self.pace.set_trouble(None);
+        self.throttle.set_trouble(None);
         self.committer.commit().await
     }
 }

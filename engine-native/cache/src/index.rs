@@ -8,10 +8,10 @@ use hotblock_block::{Barrier, split_at_multiples};
 use hotblock_policy::{BlockId, Entry, GROUPS, Policy, Released, State};
 use hotblock_rt::next_turn;
 
-use crate::backlog::Backlog;
+use crate::backlog::CommitBacklog;
 use crate::context::Context;
 use crate::group::Group;
-use crate::mark_book::MarkBook;
+use crate::mark_table::MarkTable;
 
 const MOST_WAITING_CHANGES: usize = 16_384;
 const EVICTIONS_A_TURN: usize = 64;
@@ -20,14 +20,14 @@ pub(crate) const BLOCKS_VISITED_A_TURN: u64 = 256;
 
 pub(crate) struct Index {
     context: Rc<Context>,
-    marks: Rc<MarkBook>,
+    marks: Rc<MarkTable>,
     policy: RefCell<Policy>,
     groups: RefCell<[Option<Rc<Group>>; GROUPS]>,
-    pub backlog: Backlog,
+    pub backlog: CommitBacklog,
 }
 
 impl Index {
-    pub fn new(context: &Rc<Context>, marks: &Rc<MarkBook>) -> Self {
+    pub fn new(context: &Rc<Context>, marks: &Rc<MarkTable>) -> Self {
         let settings = context.settings();
         let mut policy = Policy::new(context.geometry, settings.is_adaptive());
         if settings.share.is_some() {
@@ -176,7 +176,7 @@ impl Index {
             (false, _) => {}
         }
         if entry.is_dirty() {
-            self.backlog.retired.ask();
+            self.backlog.retired.request();
             group.space.count_dirty(entry.place(), false);
         }
         group.space.release(entry.place(), entry.is_logged() && Barrier::Reuse.stands());

@@ -4,15 +4,15 @@ use std::rc::Rc;
 
 use hotblock_block::{Device, ErrorKind, PAGE_BYTES, Result};
 use hotblock_format::{CacheRecord, LARGEST_DISK_BYTES};
+use hotblock_label::LabelledDisk;
 use hotblock_policy::Policy;
-use hotblock_pool::Labelled;
 use hotblock_rt::next_turn;
 
 use crate::Ssd;
-use crate::adoption::adopt;
-use crate::group::{Blueprint, Group};
+use crate::group::{Group, GroupSpec};
 use crate::index::BLOCKS_VISITED_A_TURN;
-use crate::journal::{Replay, Staging};
+use crate::journal::{Recovery, Staging};
+use crate::restore::restore;
 
 pub struct JournalSummary {
     /// What the journals take, and the room that they have.
@@ -25,7 +25,7 @@ pub struct JournalSummary {
     pub marked_bytes: u64,
 }
 
-pub async fn inspect(ssd: Labelled, cache: &CacheRecord) -> Result<JournalSummary> {
+pub async fn inspect(ssd: LabelledDisk, cache: &CacheRecord) -> Result<JournalSummary> {
     let ssd = Ssd { id: ssd.id, size_bytes: ssd.disk.size_bytes(), disk: Ok(Rc::new(ssd)) };
     let places = cache
         .groups
@@ -35,8 +35,8 @@ pub async fn inspect(ssd: Labelled, cache: &CacheRecord) -> Result<JournalSummar
         places.into_iter().find(|(group, ssds)| ssds.iter().any(Option::is_some) && group.ssd_bytes <= ssd.size_bytes);
     let (record, ssds) = found.ok_or_else(|| ErrorKind::DamagedMetadata.because("its label has no place for it"))?;
 
-    let (geometry, (number, dirty_map, nonce, counters, calls)) = (cache.settings.geometry()?, Default::default());
-    let group = Group::new(Blueprint {
+    let (geometry, (number, dirty_map, nonce, counters, doorbells)) = (cache.settings.geometry()?, Default::default());
+    let group = Group::new(GroupSpec {
         cache: cache.id,
         id: record.id,
         ssd_bytes: record.ssd_bytes,
@@ -47,20 +47,20 @@ pub async fn inspect(ssd: Labelled, cache: &CacheRecord) -> Result<JournalSummar
         dirty_map,
         nonce,
         counters,
-        calls,
+        doorbells,
     })?;
-    let replay = Replay { group: &group, mends: false, report: &|_| Ok(()) };
+    let recovery = Recovery { group: &group, mends: false, report: &|_| Ok(()) };
     let [mut dirty, mut clean] = [(); 2].map(|()| Staging::new(geometry, LARGEST_DISK_BYTES));
-    let replayed = replay.dirty(record.version, &mut dirty).await?;
-    let span = replayed.checkpoint.clean;
-    let clean = replay.clean(span, &mut clean).await.ok().map(|_| clean);
+    let recovered = recovery.dirty(record.version, &mut dirty).await?;
+    let span = recovered.checkpoint.clean;
+    let clean = recovery.clean(span, &mut clean).await.ok().map(|_| clean);
 
     let (mut policy, mut entries, mut count) = (Policy::new(geometry, false), Vec::new(), 0u64);
     for mut staging in [dirty].into_iter().chain(clean) {
         while let Some(number) = staging.pop(&mut entries) {
             let start = geometry.offset_of(number, 0);
-            let stale = replayed.marks.touches(&(start..start + geometry.block_bytes)).then_some(0..u16::MAX);
-            adopt(&mut policy, &group, number, &mut entries, stale.as_slice())?;
+            let stale = recovered.marks.touches(&(start..start + geometry.block_bytes)).then_some(0..u16::MAX);
+            restore(&mut policy, &group, number, &mut entries, stale.as_slice())?;
             count += 1;
             if count.is_multiple_of(BLOCKS_VISITED_A_TURN) {
                 next_turn().await;
@@ -72,10 +72,10 @@ pub async fn inspect(ssd: Labelled, cache: &CacheRecord) -> Result<JournalSummar
         _ => group.layout.dirty_journal().pages + group.layout.clean_journal().pages,
     };
     Ok(JournalSummary {
-        log_bytes: (replayed.place.pages() + span.head - span.tail).saturating_mul(PAGE_BYTES),
+        log_bytes: (recovered.place.pages() + span.head - span.tail).saturating_mul(PAGE_BYTES),
         ring_bytes: ring_pages * PAGE_BYTES,
         cached_bytes: policy.used(0) * geometry.sub_block_bytes,
         dirty_bytes: policy.dirty(0) * geometry.sub_block_bytes,
-        marked_bytes: replayed.marks.marked_bytes(),
+        marked_bytes: recovered.marks.marked_bytes(),
     })
 }

@@ -10,10 +10,8 @@
 //! - Nothing from an SSD reaches a host before its checksum, kept in RAM, has been compared.
 //!
 //! [`Cache`] is made of parts. Each keeps its state to itself, and holds only parts that were made before it. Where one
-//! has work for a later one, it rings an alarm that the other's task answers.
+//! has work for a later one, it rings a doorbell that the other's task answers.
 
-mod adoption;
-mod arrival;
 mod backlog;
 mod cache;
 mod cleaner;
@@ -21,8 +19,8 @@ mod clearing;
 mod committer;
 mod compactor;
 mod context;
-mod counters;
 mod damage;
+mod disk_profile;
 mod drain;
 mod fill;
 mod generation;
@@ -31,33 +29,36 @@ mod hard_disks;
 mod health;
 mod index;
 mod inspect;
-mod intake;
 mod journal;
+mod label_writer;
 mod load;
-mod mark_book;
+mod mark_table;
 mod marking;
 mod membership;
-mod pace;
 mod pairing;
+mod pending_data;
 mod plan;
 mod read;
-mod recorder;
 mod resize;
+mod restore;
 mod supervisor;
+mod throttle;
 mod trim;
 mod trust;
 mod warm;
 mod write_back;
+mod write_batcher;
 mod write_through;
 
 pub use cache::{Cache, Usage};
 pub use clearing::{clear_beside_others, clear_step};
-pub use context::{Anchor, Setting};
-pub use counters::Counters;
+pub use context::{Counters, Environment, RecordStore};
+pub use disk_profile::DiskProfile;
 pub use group::Ssd;
 pub use health::SsdHealth;
 pub use inspect::{JournalSummary, inspect};
-pub use load::{Progress, Start};
+pub use load::{Progress, StartMode};
+pub use pairing::foresee_pairs;
 pub use plan::Plan;
-pub use warm::{check_pins, pin_limit_bytes};
+pub use warm::{check_pins, pin_limit_bytes, widen_pins};
 pub use write_back::Durability;

@@ -20,26 +20,26 @@ use std::time::Duration;
 use hotblock_block::{ErrorKind, Result};
 use hotblock_format::records::Checkpoint;
 use hotblock_format::{CacheRecord, DirtyMap, DiskId, GroupRecord, Marks};
+use hotblock_label::{DiskContent, LabelledDisk};
 use hotblock_policy::UsageReader;
-use hotblock_pool::{Found, Labelled};
-use hotblock_rt::{Alarm, next_turn};
+use hotblock_rt::{Doorbell, next_turn};
 
-use crate::adoption::adopt;
-use crate::group::{Blueprint, Group};
+use crate::group::{Group, GroupSpec};
 use crate::index::BLOCKS_VISITED_A_TURN;
-use crate::journal::{Replay, Staging, usage};
-use crate::trust::{Admitted, admit};
-use crate::{Cache, Setting};
+use crate::journal::{Recovery, Staging, usage};
+use crate::restore::restore;
+use crate::trust::{TrustedSides, admit};
+use crate::{Cache, Environment};
 
 /// A clean index that loads within this is worth waiting for, since hosts would meet the hard disks meanwhile.
-const PATIENCE: Duration = Duration::from_secs(1);
+const TIMEOUT: Duration = Duration::from_secs(1);
 const RETRY_COMMIT_AFTER: Duration = Duration::from_secs(1);
 /// Reading a journal is about this much of loading it.
 const READING_SHARE: f64 = 0.7;
 
 /// What may be believed of the SSDs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Start {
+pub enum StartMode {
     Warm,
     /// The hard disks may have changed from outside.
     DirtyOnly,
@@ -74,7 +74,7 @@ fn called_off() -> hotblock_block::Error {
 }
 
 /// What is left to do for a group whose dirty entries are loaded.
-enum Rest {
+enum RemainingLoad {
     Nothing,
     CleanIndex {
         marks: Marks,
@@ -89,25 +89,25 @@ impl Cache {
     /// comes back has stopped: see [`Cache::check_running`].
     pub async fn open(
         record: CacheRecord,
-        setting: Setting,
-        found: Vec<(DiskId, Result<(Labelled, Found)>)>,
-        start: Start,
+        env: Environment,
+        found: Vec<(DiskId, Result<(LabelledDisk, DiskContent)>)>,
+        start: StartMode,
         progress: &Progress,
     ) -> Result<Rc<Self>> {
-        let cache = Self::assemble(record.id, record.settings, setting, Some(&record))?;
+        let cache = Self::assemble(record.id, record.settings, env, Some(&record))?;
         let opened = async {
             let loaded = cache.load_dirty(&record, admit(&record, found).await, start, progress).await?;
             loaded.iter().for_each(|(group, _)| cache.index.add_group(group));
             cache.context.check_running()?;
             loaded.iter().for_each(|(group, _)| cache.enlist(group));
             cache.resume(&loaded).await?;
-            let ended = Rc::new(Alarm::default());
+            let ended = Rc::new(Doorbell::default());
             let (this, told) = (Rc::clone(&cache), Rc::clone(&ended));
             cache.context.tasks.spawn(async move {
                 this.load_clean(&loaded).await;
                 told.ring();
             });
-            cache.context.tasks.answer_or_after(&ended, PATIENCE).await;
+            cache.context.tasks.answer_or_after(&ended, TIMEOUT).await;
             Result::Ok(())
         };
         match opened.await {
@@ -127,22 +127,23 @@ impl Cache {
     async fn load_dirty(
         &self,
         record: &CacheRecord,
-        admitted: Vec<Admitted>,
-        start: Start,
+        admitted: Vec<TrustedSides>,
+        start: StartMode,
         progress: &Progress,
-    ) -> Result<Vec<(Rc<Group>, Rest)>> {
+    ) -> Result<Vec<(Rc<Group>, RemainingLoad)>> {
         let mut groups = Vec::new();
-        for (number, (saved, Admitted { ssds, has_unrecorded_dirty })) in record.groups.iter().zip(admitted).enumerate()
+        for (number, (saved, TrustedSides { ssds, has_unrecorded_dirty })) in
+            record.groups.iter().zip(admitted).enumerate()
         {
             let dirty_map = if has_unrecorded_dirty { DirtyMap::full(self.context.disk_bytes()) } else { saved.dirty };
-            let blueprint = self.blueprint(number, saved.ssd_bytes, saved.capacity, ssds);
-            groups.push((Group::new(Blueprint { id: saved.id, dirty_map, ..blueprint })?, Rest::Nothing));
+            let spec = self.spec(number, saved.ssd_bytes, saved.capacity, ssds);
+            groups.push((Group::new(GroupSpec { id: saved.id, dirty_map, ..spec })?, RemainingLoad::Nothing));
             self.index.edit(|policy| policy.set_capacity(number, saved.capacity.into()));
         }
         for (group, _) in groups.iter().filter(|(group, _)| group.is_out() && !group.dirty_regions.map().is_empty()) {
             self.supervisor.stop_for(group, &group.error());
         }
-        let keeps_clean = start == Start::Warm && self.context.is_persistent();
+        let keeps_clean = start == StartMode::Warm && self.context.is_persistent();
         for (place, saved) in groups.iter_mut().zip(&record.groups).filter(|_| self.context.is_running()) {
             let (group, may_be_dirty) = (Rc::clone(&place.0), !place.0.dirty_regions.map().is_empty());
             if !group.is_out() && (keeps_clean || may_be_dirty) {
@@ -167,7 +168,7 @@ impl Cache {
                     .await;
             }
             if !group.is_out() && !may_be_dirty {
-                place.0 = Group::new(self.blueprint(group.number, saved.ssd_bytes, saved.capacity, group.ssds()))?;
+                place.0 = Group::new(self.spec(group.number, saved.ssd_bytes, saved.capacity, group.ssds()))?;
                 self.begin_journals(&place.0).await?;
             }
         }
@@ -181,23 +182,23 @@ impl Cache {
         saved: &GroupRecord,
         keeps_clean: bool,
         report: &dyn Fn(f64) -> Result,
-    ) -> Result<(Rc<Group>, Rest)> {
+    ) -> Result<(Rc<Group>, RemainingLoad)> {
         let mut staging = Staging::new(self.context.geometry, self.context.disk_bytes());
-        let replayed = Replay { group, mends: true, report }.dirty(saved.version, &mut staging).await?;
-        let marks = keeps_clean.then_some(&replayed.marks);
+        let recovered = Recovery { group, mends: true, report }.dirty(saved.version, &mut staging).await?;
+        let marks = keeps_clean.then_some(&recovered.marks);
         let loaded = if saved.version == 1 {
-            (self.migrate(group, staging, marks).await?, Rest::Migration)
+            (self.migrate(group, staging, marks).await?, RemainingLoad::Migration)
         } else {
-            group.journals.borrow_mut().resume(&replayed);
+            group.journals.borrow_mut().resume(&recovered);
             self.adopt_all(group, staging, marks, true, || report(1.0)).await?;
             let rest = marks.map(|marks| {
                 self.marks.inherit(marks, self.context.disk_bytes());
-                Rest::CleanIndex { marks: marks.clone(), checkpoint: replayed.checkpoint }
+                RemainingLoad::CleanIndex { marks: marks.clone(), checkpoint: recovered.checkpoint }
             });
             if rest.is_none() {
                 group.journals.borrow_mut().thaw(None);
             }
-            (Rc::clone(group), rest.unwrap_or(Rest::Nothing))
+            (Rc::clone(group), rest.unwrap_or(RemainingLoad::Nothing))
         };
         if loaded.0.is_out() { Err(loaded.0.error()) } else { Ok(loaded) }
     }
@@ -205,8 +206,8 @@ impl Cache {
     /// The successor has an id of its own, so the record changes over in one step. The old journal's first ring stands
     /// until then.
     async fn migrate(&self, old: &Group, staging: Staging, marks: Option<&Marks>) -> Result<Rc<Group>> {
-        let blueprint = self.blueprint(old.number, old.ssd_bytes, old.capacity.get(), old.ssds());
-        let group = Group::new(Blueprint { dirty_map: old.dirty_regions.map(), ..blueprint })?;
+        let spec = self.spec(old.number, old.ssd_bytes, old.capacity.get(), old.ssds());
+        let group = Group::new(GroupSpec { dirty_map: old.dirty_regions.map(), ..spec })?;
         group.checksums.swap(&old.checksums);
         group.keep_spares(false);
         group.journals.borrow_mut().freeze();
@@ -214,7 +215,7 @@ impl Cache {
         group.journals.borrow_mut().begin_restating(false);
         while group.journals.borrow().is_restating() && !group.is_out() {
             let batch = self.index.edit(|policy| group.next_batch(policy, &self.marks))?;
-            // This also flushes what the replay has mended, before its spare is overwritten.
+            // This also flushes what recovery has mended, before its spare is overwritten.
             batch.write_what_it_names(&group).await;
             batch.write(&group).await;
         }
@@ -237,7 +238,7 @@ impl Cache {
             if marks.is_none_or(|marks| marks.touches(&(start..start + geometry.block_bytes))) {
                 stale.insert(0, whole.clone());
             }
-            match self.index.edit(|policy| adopt(policy, group, number, &mut entries, &stale))? {
+            match self.index.edit(|policy| restore(policy, group, number, &mut entries, &stale))? {
                 true => {}
                 false if is_dirty => _ = group.journals.borrow_mut().note_dirty(number, whole.clone()),
                 false => _ = group.journals.borrow_mut().note_clean(number, whole.clone()),
@@ -252,18 +253,18 @@ impl Cache {
     }
 
     /// Makes durable what the load has decided, before anything relies on it.
-    async fn resume(&self, groups: &[(Rc<Group>, Rest)]) -> Result {
+    async fn resume(&self, groups: &[(Rc<Group>, RemainingLoad)]) -> Result {
         // A killed process may have left writes in the hard disks' own caches.
         self.hard_disks.flush().await?;
-        self.recorder.tidy();
+        self.label_writer.tidy();
         // The label may have been read from a copy that is alone, so it is written again in any case.
-        self.recorder.note_change();
+        self.label_writer.note_change();
         self.committer.commit().await?;
         // Twice, since a copy may be from a rise that was cut short. After a failure it rises behind the first write.
         for _ in 0..2 {
-            self.recorder.raise_generation().await.or_else(|_| self.context.check_running())?;
+            self.label_writer.raise_generation().await.or_else(|_| self.context.check_running())?;
         }
-        for (group, _) in groups.iter().filter(|(_, rest)| matches!(rest, Rest::Migration)) {
+        for (group, _) in groups.iter().filter(|(_, rest)| matches!(rest, RemainingLoad::Migration)) {
             group.keep_spares(true);
             group.journals.borrow_mut().thaw(None);
             group.journals.borrow_mut().begin_restating(false);
@@ -272,14 +273,15 @@ impl Cache {
         Ok(())
     }
 
-    async fn load_clean(&self, groups: &[(Rc<Group>, Rest)]) {
+    async fn load_clean(&self, groups: &[(Rc<Group>, RemainingLoad)]) {
         let (context, mut usages) = (&self.context, Vec::new());
         for (group, rest) in groups {
-            let Rest::CleanIndex { marks, checkpoint } = rest else { continue };
+            let RemainingLoad::CleanIndex { marks, checkpoint } = rest else { continue };
             let goes_on = || if context.goes_on() { Ok(()) } else { Err(called_off()) };
             let report = |share| self.clean_progress.report(group.number, groups.len(), share).and_then(|()| goes_on());
             let mut staging = Staging::new(context.geometry, context.disk_bytes());
-            let place = Replay { group, mends: true, report: &report }.clean(checkpoint.clean, &mut staging).await.ok();
+            let place =
+                Recovery { group, mends: true, report: &report }.clean(checkpoint.clean, &mut staging).await.ok();
             if place.is_some() && self.adopt_all(group, staging, Some(marks), false, goes_on).await.is_err() {
                 return;
             }

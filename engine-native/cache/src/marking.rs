@@ -9,13 +9,13 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use hotblock_block::{Barrier, Result, split_at_multiples};
-use hotblock_rt::{Alarm, Semaphore};
+use hotblock_rt::{Doorbell, Semaphore};
 
 use crate::committer::Committer;
 use crate::context::Context;
 use crate::hard_disks::HardDisks;
 use crate::index::Index;
-use crate::mark_book::MarkBook;
+use crate::mark_table::MarkTable;
 
 /// A region is unmarked after one to two of these without a write.
 const QUIET_FOR: Duration = Duration::from_secs(5);
@@ -23,30 +23,30 @@ const MOST_BLOCKS_LOOKED_AT: u64 = 64;
 
 pub(crate) struct Marker {
     context: Rc<Context>,
-    book: Rc<MarkBook>,
+    mark_table: Rc<MarkTable>,
     index: Rc<Index>,
     committer: Rc<Committer>,
     hard_disks: Rc<HardDisks>,
-    has_marked: Alarm,
-    /// The book knows only of the writes since it was last asked for quiet regions.
+    has_marked: Doorbell,
+    /// The table knows only of the writes since it was last asked for quiet regions.
     unmarking: Semaphore,
 }
 
 impl Marker {
     pub fn new(
         context: &Rc<Context>,
-        book: &Rc<MarkBook>,
+        mark_table: &Rc<MarkTable>,
         index: &Rc<Index>,
         committer: &Rc<Committer>,
         hard_disks: &Rc<HardDisks>,
     ) -> Self {
         Self {
             context: Rc::clone(context),
-            book: Rc::clone(book),
+            mark_table: Rc::clone(mark_table),
             index: Rc::clone(index),
             committer: Rc::clone(committer),
             hard_disks: Rc::clone(hard_disks),
-            has_marked: Alarm::default(),
+            has_marked: Doorbell::default(),
             unmarking: Semaphore::default(),
         }
     }
@@ -55,12 +55,12 @@ impl Marker {
     pub async fn mark(&self, range: &Range<u64>) -> Result {
         let is_loading = self.context.is_loading();
         if is_loading && Barrier::Shadow.stands() {
-            self.book.shadow(range);
+            self.mark_table.shadow(range);
         }
         self.has_marked.ring();
-        let must_wait = !self.book.mark(range)
+        let must_wait = !self.mark_table.mark(range)
             && ((is_loading && Barrier::LoadMark.stands())
-                || self.book.has_uncommitted_release(range)
+                || self.mark_table.has_uncommitted_release(range)
                 || self.has_logged(range));
         if must_wait { Barrier::Mark.wait(self.committer.commit()).await } else { Ok(()) }
     }
@@ -72,20 +72,20 @@ impl Marker {
         }
         let _turn = self.unmarking.acquire().await;
         self.has_marked.ring();
-        let quiet = self.book.take_quiet(also_lately_written, &self.hard_disks.ranges_in_turn());
+        let quiet = self.mark_table.take_quiet(also_lately_written, &self.hard_disks.ranges_in_turn());
         if quiet.is_empty() {
             return Ok(());
         }
         Barrier::Unmark.wait(self.hard_disks.flush()).await?;
         self.committer.commit().await?;
-        self.book.clear(quiet);
+        self.mark_table.clear(quiet);
         self.committer.commit().await
     }
 
     pub async fn run(self: Rc<Self>) {
         let context = &self.context;
         while context.is_persistent() && context.tasks.answer(&self.has_marked).await {
-            while !self.book.marked().is_empty() && context.is_running() && context.tasks.pause(QUIET_FOR).await {
+            while !self.mark_table.marked().is_empty() && context.is_running() && context.tasks.pause(QUIET_FOR).await {
                 // The marks stay after a failure.
                 let _ = self.unmark(false).await;
             }

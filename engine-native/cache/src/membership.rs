@@ -8,8 +8,8 @@ use hotblock_format::{CacheRecord, CacheSettings, DirtyMap, DiskId, GroupId, Gro
 use hotblock_policy::Policy;
 use hotblock_rt::{join_all, try_all};
 
-use crate::group::{Blueprint, Group};
-use crate::pairing::{self, Draft};
+use crate::group::{Group, GroupSpec};
+use crate::pairing::{self, GroupDraft};
 use crate::warm::{check_pins, pin_limit_bytes};
 use crate::{Cache, Plan, Ssd};
 
@@ -41,7 +41,7 @@ impl Cache {
             || kept.iter().any(|(group, capacity)| *capacity < group.capacity.get());
         let adds = kept.len() < drafts.len() || kept.iter().any(|(group, capacity)| *capacity > group.capacity.get());
         if !takes_away && !adds && settings == self.settings() {
-            return self.recorder.save().await;
+            return self.label_writer.save().await;
         }
         let _hold =
             if takes_away || settings.mode == Mode::WriteThrough { Some(self.drain.run().await?) } else { None };
@@ -55,10 +55,10 @@ impl Cache {
         let newcomers: Vec<_> = ssds.iter().filter(|ssd| !stays_in_place(ssd, &drafts, &side_changes)).collect();
         let reuses = newcomers.iter().any(|ssd| old_ssds.iter().any(|old| old.id == ssd.id && old.disk.is_ok()));
         let result = async {
-            let rising = self.recorder.hold_generation().await;
+            let rising = self.label_writer.hold_generation().await;
             if reuses {
                 take_away().await;
-                self.recorder.save().await?;
+                self.label_writer.save().await?;
             }
             let fresh = self.prepare(settings, &drafts, capacities.clone(), &newcomers).await?;
             if !reuses {
@@ -71,8 +71,8 @@ impl Cache {
                 group.set_side(*side, ssd.clone(), true);
             }
             drop(rising);
-            self.recorder.note_change();
-            self.recorder.save().await?;
+            self.label_writer.note_change();
+            self.label_writer.save().await?;
             self.apply_settings();
             for (group, side, _) in &side_changes {
                 self.catch_up(group, *side).await?;
@@ -80,7 +80,7 @@ impl Cache {
             Ok(())
         };
         let result = result.await;
-        if self.recorder.save().await.is_ok() {
+        if self.label_writer.save().await.is_ok() {
             if result.is_err() {
                 self.apply_settings();
             }
@@ -92,24 +92,24 @@ impl Cache {
     }
 
     pub fn is_recorded(&self) -> bool {
-        self.recorder.saved().is_some()
+        self.label_writer.saved().is_some()
     }
 
     /// The SSDs that the virtual disk's label may name.
     pub fn recorded_ssds(&self) -> Vec<DiskId> {
-        self.recorder.saved().iter().flat_map(CacheRecord::disks).collect()
+        self.label_writer.saved().iter().flat_map(CacheRecord::disks).collect()
     }
 
     /// Makes sure that a cache without a record never gets one.
     pub async fn withdraw(&self) {
-        self.recorder.withdraw().await;
+        self.label_writer.withdraw().await;
     }
 
     /// Drains the cache, takes it off the record and empties it. Returns its SSDs, still labelled.
     pub async fn dismantle(&self) -> Result<Vec<Ssd>> {
         let _hold = self.drain.run().await?;
         let ssds = self.ssds();
-        self.recorder.take_off_the_record().await?;
+        self.label_writer.take_off_the_record().await?;
         join_all(self.index.all_groups().iter().map(|group| self.remove_group(group))).await;
         Ok(ssds)
     }
@@ -123,7 +123,7 @@ impl Cache {
     async fn prepare(
         &self,
         settings: CacheSettings,
-        drafts: &[Draft],
+        drafts: &[GroupDraft],
         capacities: impl Iterator<Item = u32>,
         newcomers: &[&Ssd],
     ) -> Result<Vec<Rc<Group>>> {
@@ -148,12 +148,12 @@ impl Cache {
                 }
                 None => {
                     let number = numbers.next().expect("numbers never end");
-                    fresh.push(Group::new(self.blueprint(number, draft.ssd_bytes, capacity, draft.ssds.clone()))?);
+                    fresh.push(Group::new(self.spec(number, draft.ssd_bytes, capacity, draft.ssds.clone()))?);
                     fresh[fresh.len() - 1].record()
                 }
             });
         }
-        let label = self.recorder.label(CacheRecord { settings, ..self.recorder.record_of(records) });
+        let label = self.label_writer.label(CacheRecord { settings, ..self.label_writer.record_of(records) });
         try_all(newcomers.iter().flat_map(|ssd| &ssd.disk).map(|disk| disk.write(label.clone()))).await?;
         if !self.is_recorded() {
             // The cache must not vouch for what the hard disks may yet lose.
@@ -170,20 +170,20 @@ impl Cache {
     }
 
     /// The group gets a new id, so that nothing left on its SSDs is taken for its own.
-    pub(crate) fn blueprint(&self, number: usize, ssd_bytes: u64, capacity: u32, ssds: [Option<Ssd>; 2]) -> Blueprint {
-        let setting = &self.context.setting;
-        Blueprint {
+    pub(crate) fn spec(&self, number: usize, ssd_bytes: u64, capacity: u32, ssds: [Option<Ssd>; 2]) -> GroupSpec {
+        let env = &self.context.env;
+        GroupSpec {
             cache: self.id(),
-            id: GroupId::from_random(setting.platform.random_bytes()),
+            id: GroupId::from_random(env.platform.random_bytes()),
             number,
             ssd_bytes,
             sub_block_bytes: self.geometry().sub_block_bytes,
             capacity,
             ssds,
             dirty_map: DirtyMap::empty(self.context.disk_bytes()),
-            nonce: u128::from_le_bytes(setting.platform.random_bytes()) as u64,
-            counters: setting.counters.clone(),
-            calls: Rc::clone(&self.calls),
+            nonce: u128::from_le_bytes(env.platform.random_bytes()) as u64,
+            counters: env.counters.clone(),
+            doorbells: Rc::clone(&self.doorbells),
         }
     }
 
@@ -199,7 +199,7 @@ impl Cache {
         group.report_to(&self.supervisor);
         self.index.add_group(group);
         if !group.is_whole() {
-            self.recorder.note_change();
+            self.label_writer.note_change();
         }
     }
 
@@ -209,7 +209,7 @@ impl Cache {
         // Its next owner must not meet a write or a trim of ours.
         group.await_changes().await;
         self.index.remove_group(group);
-        self.recorder.note_change();
+        self.label_writer.note_change();
     }
 
     async fn remove_side(&self, group: &Rc<Group>, side: usize) {
@@ -217,7 +217,7 @@ impl Cache {
         self.supervisor.forget_side(group, side).await;
         group.await_changes().await;
         group.set_side(side, None, false);
-        self.recorder.note_change();
+        self.label_writer.note_change();
     }
 
     /// Restates the journals, so that a joining side has all of them, and then trusts that side.
@@ -235,8 +235,8 @@ impl Cache {
             return Err(group.error());
         }
         group.trust(side);
-        self.recorder.note_change();
-        self.recorder.save().await
+        self.label_writer.note_change();
+        self.label_writer.save().await
     }
 
     pub(crate) fn apply_settings(&self) {
@@ -250,11 +250,11 @@ impl Cache {
         self.trimmer.trim_now();
         self.warmer.apply_pins();
         self.warmer.reload_pins();
-        self.pace.wake();
+        self.throttle.wake();
     }
 }
 
-fn side_changes(draft: &Draft) -> Vec<SideChange> {
+fn side_changes(draft: &GroupDraft) -> Vec<SideChange> {
     let Some(group) = &draft.kept else { return Vec::new() };
     let sides = group.ssds().into_iter().zip(draft.ssds.clone()).enumerate();
     let differs = |old: &Option<Ssd>, new: &Option<Ssd>| match (old, new) {
@@ -268,7 +268,7 @@ fn side_changes(draft: &Draft) -> Vec<SideChange> {
         .collect()
 }
 
-fn stays_in_place(ssd: &Ssd, drafts: &[Draft], changes: &[SideChange]) -> bool {
+fn stays_in_place(ssd: &Ssd, drafts: &[GroupDraft], changes: &[SideChange]) -> bool {
     drafts.iter().any(|draft| draft.kept.is_some() && draft.ssds.iter().flatten().any(|own| own.id == ssd.id))
         && changes.iter().flat_map(|(_, _, new)| new).all(|new| new.id != ssd.id)
 }

@@ -6,14 +6,14 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use hotblock_block::{ErrorKind, Op, PAGE_BYTES, Pages, Result, align_down, align_out, split_at_multiples};
-use hotblock_policy::{Access, Entry, Policy, State};
-use hotblock_rt::{Pooled, try_all};
+use hotblock_policy::{Access, Cause, Entry, Policy, State, Wear};
+use hotblock_rt::{BoxFuture, try_all};
 use smallvec::SmallVec;
 
 use crate::context::Context;
 use crate::damage::Damage;
-use crate::fill::{Cause, Fill, Filler, Move};
-use crate::group::{LONG_BYTES, Need, Reading, Stream};
+use crate::fill::{Fill, Filler, Move};
+use crate::group::{AllocationPurpose, LONG_BYTES, Reading, Stream};
 use crate::hard_disks::HardDisks;
 use crate::index::Index;
 
@@ -67,8 +67,9 @@ impl Reader {
         let counts = self.index.edit(|policy| {
             let counts = policy.begin(Access::Read, &range);
             self.plan(policy, range.clone(), counts, &mut steps);
-            if policy.is_adaptive() {
-                self.follow(policy, &range, &steps);
+            match &steps[..] {
+                [(_, Source::Ssd(..))] => self.hard_disks.read_around(policy, &range, &[]),
+                _ => self.follow(policy, &range, &steps),
             }
             counts
         });
@@ -79,7 +80,7 @@ impl Reader {
             let within = offset & (self.context.geometry.sub_block_bytes - 1);
             let result = reading.group.read(first.sides(), first.place(), within, into).await;
             if result.is_ok() || into.is_lost() {
-                return result.map(|()| self.context.setting.counters.read_hit_bytes.add(range.end - range.start));
+                return result.map(|()| self.context.env.counters.read_hit_bytes.add(range.end - range.start));
             }
             return Op::new(self.read_again(reading, *first, range, into)).await;
         }
@@ -122,26 +123,32 @@ impl Reader {
         })
     }
 
-    /// Counts what read-ahead has done for a read, and has it go on.
-    #[inline]
-    fn follow(&self, policy: &Policy, range: &Range<u64>, steps: &Steps) {
-        let (counters, mut missed) = (&self.context.setting.counters, false);
+    /// Counts what the SSDs do not have of a read, and has the hard disks read around that.
+    fn follow(&self, policy: &mut Policy, range: &Range<u64>, steps: &Steps) {
+        let (counters, mut wanted) = (&self.context.env.counters, SmallVec::<[Range<u64>; 4]>::new());
         for (part, source) in steps {
-            if matches!(source, Source::Backing) || matches!(source, Source::Fill(fill) if fill.data().is_none()) {
-                let bytes = self.hard_disks.bytes_read_ahead(part);
-                counters.read_hit_bytes.add(bytes);
-                counters.prefetch_hit_bytes.add(bytes);
-                missed |= bytes < part.end - part.start;
+            match source {
+                Source::Backing => wanted.push(part.clone()),
+                Source::Fill(fill) if fill.data().is_none() => wanted.extend(fill.range_to_fetch()),
+                _ => continue,
             }
+            let bytes = self.hard_disks.bytes_read_ahead(part);
+            counters.read_hit_bytes.add(bytes);
+            counters.prefetch_hit_bytes.add(bytes);
+            counters.forgone_hit_bytes.add(if bytes == 0 { policy.forgone_bytes(part) } else { 0 });
         }
-        self.hard_disks.read_ahead_of(policy, range, missed);
+        // A fill that has lost some of its entries lies under other steps.
+        wanted.sort_unstable_by_key(|part| part.start);
+        wanted.dedup_by(|next, last| (next.start < last.end).then(|| last.end = last.end.max(next.end)).is_some());
+        policy.set_disk_cost(self.context.env.disk_profile.disk_cost());
+        self.hard_disks.read_around(policy, range, &wanted);
     }
 
     /// The long stretches of clean data in a range that lie in short runs, as far as there is room to gather them.
     fn scattered_in(&self, range: &Range<u64>) -> Vec<Move> {
         let (policy, geometry, mut moves) = (self.index.policy(), &self.context.geometry, Vec::new());
         let (unit, mut bytes) = (geometry.sub_block_bytes, self.filler.populating_bytes());
-        if self.context.is_loading() || self.filler.is_busy() {
+        if self.context.is_loading() || self.filler.is_busy() || self.context.wear(&policy) != Wear::Ample {
             return moves;
         }
         for piece in
@@ -151,14 +158,14 @@ impl Reader {
             let Some(block) = policy.find(block_number) else { continue };
             let are_clean =
                 |a: &Entry, b: &Entry| (a.state(), b.state(), b.index()) == (State::Clean, State::Clean, a.index() + 1);
-            for stretch in policy.entries(block, geometry.indexes(&piece)).chunk_by(are_clean) {
-                let (runs, own_bytes) = (stretch.chunk_by(follows).count(), stretch.len() as u64 * unit);
+            for clean in policy.entries(block, geometry.indexes(&piece)).chunk_by(are_clean) {
+                let (runs, own_bytes) = (clean.chunk_by(follows).count(), clean.len() as u64 * unit);
                 let is_long = Stream::of(own_bytes as usize, unit, false) == Stream::Long;
                 if is_long && runs >= FEWEST_RUNS_GATHERED && runs as u64 * LONG_BYTES > own_bytes {
                     let group = self.index.group(policy.group(block));
                     bytes += own_bytes;
-                    if group.space.has_empty_slots((bytes / unit) as u32, Need::Tidiness) {
-                        moves.push(Move { reading: Reading::begin(group), block_number, entries: stretch.to_vec() });
+                    if group.space.has_empty_slots((bytes / unit) as u32, AllocationPurpose::Tidiness) {
+                        moves.push(Move { reading: Reading::begin(group), block_number, entries: clean.to_vec() });
                     }
                 }
             }
@@ -179,7 +186,7 @@ impl Reader {
         let visit = policy.visit(number, left.clone(), Access::Read, counts);
         if let Some(visit) = visit.filter(|visit| visit.prefetched > 0) {
             let bytes = u64::from(visit.prefetched) * geometry.sub_block_bytes;
-            self.context.setting.counters.prefetch_hit_bytes.add(bytes.min(piece.end - piece.start));
+            self.context.env.counters.prefetch_hit_bytes.add(bytes.min(piece.end - piece.start));
         }
         while !left.is_empty() {
             let entries = visit.map_or(&[][..], |visit| policy.entries(visit.block, left.clone()));
@@ -238,7 +245,7 @@ impl Reader {
 
     async fn read_step(&self, range: Range<u64>, source: Source, into: &mut Pages, for_host: bool) -> Result {
         let hit_bytes = (range.end - range.start) * u64::from(for_host);
-        let count_hit = || self.context.setting.counters.read_hit_bytes.add(hit_bytes);
+        let count_hit = || self.context.env.counters.read_hit_bytes.add(hit_bytes);
         match source {
             Source::Backing => {}
             Source::Ssd(reading, first) => {
@@ -255,7 +262,7 @@ impl Reader {
                 if fill.data().is_some() {
                     count_hit();
                 } else {
-                    Pooled::new(self.filler.fetch(&fill)).await;
+                    BoxFuture::new(self.filler.fetch(&fill)).await;
                 }
                 // A failed fetch may have met a bad sector that the host did not ask for.
                 if let Some(data) = fill.data() {

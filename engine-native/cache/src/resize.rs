@@ -24,11 +24,11 @@ impl Cache {
         let old = self.group_capacity();
         self.set_capacity(capacity);
         let vacated = self.vacate().await;
-        self.pace.set_vacating(false);
+        self.throttle.set_vacating(false);
         // This also loads what pins have lost.
         self.set_capacity(if vacated.is_ok() { capacity } else { old.max(capacity) });
         vacated?;
-        self.recorder.save().await
+        self.label_writer.save().await
     }
 
     /// In sub-blocks.
@@ -52,15 +52,16 @@ impl Cache {
         groups.iter().for_each(|group| group.capacity.set(capacity.min(group.layout.largest_capacity)));
         let size_bytes = Some(groups.len() as u64 * u64::from(capacity) * self.geometry().sub_block_bytes);
         self.context.set_settings(CacheSettings { size_bytes, ..self.settings() });
-        self.recorder.note_change();
+        self.label_writer.note_change();
         self.apply_settings();
     }
 
     async fn vacate(&self) -> Result {
         let is_cancelled = self.drain.cancellation();
-        let is_too_dirty = |group: Rc<Group>| self.index.policy().dirty(group.number) > self.pace.dirty_limit(&group);
+        let is_too_dirty =
+            |group: Rc<Group>| self.index.policy().dirty(group.number) > self.throttle.dirty_limit(&group);
         // Writers would wait at the lowered dirty limit, so they pass the cache by until it is met.
-        let mut hold = self.working_groups().any(is_too_dirty).then(|| self.pace.hold());
+        let mut hold = self.working_groups().any(is_too_dirty).then(|| self.throttle.hold());
         for group in self.working_groups().filter(|group| group.space.is_any_beyond()) {
             self.drop_clean_beyond(&group).await;
         }
@@ -68,13 +69,13 @@ impl Cache {
             if self.working_groups().any(|group| group.space.is_any_beyond() && group.space.waits_for_commit()) {
                 self.committer.commit().await?;
             }
-            self.pace.set_vacating(self.working_groups().any(|group| group.space.is_any_beyond()));
+            self.throttle.set_vacating(self.working_groups().any(|group| group.space.is_any_beyond()));
             hold.take_if(|_| !self.working_groups().any(is_too_dirty));
-            if !self.pace.is_vacating() && hold.is_none() {
+            if !self.throttle.is_vacating() && hold.is_none() {
                 break;
             }
             self.check_vacating(is_cancelled())?;
-            self.pace.wake();
+            self.throttle.wake();
             hotblock_rt::sleep(LOOK_EVERY).await;
         }
         for group in self.working_groups() {

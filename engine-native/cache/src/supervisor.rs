@@ -14,32 +14,37 @@ use hotblock_policy::State;
 use crate::context::Context;
 use crate::group::Group;
 use crate::index::Index;
-use crate::pace::Pace;
-use crate::recorder::Recorder;
+use crate::label_writer::LabelWriter;
+use crate::throttle::Throttle;
 
 pub(crate) struct Supervisor {
     context: Rc<Context>,
     index: Rc<Index>,
-    recorder: Rc<Recorder>,
-    pace: Rc<Pace>,
+    label_writer: Rc<LabelWriter>,
+    throttle: Rc<Throttle>,
 }
 
 impl Supervisor {
-    pub fn new(context: &Rc<Context>, index: &Rc<Index>, recorder: &Rc<Recorder>, pace: &Rc<Pace>) -> Self {
+    pub fn new(
+        context: &Rc<Context>,
+        index: &Rc<Index>,
+        label_writer: &Rc<LabelWriter>,
+        throttle: &Rc<Throttle>,
+    ) -> Self {
         Self {
             context: Rc::clone(context),
             index: Rc::clone(index),
-            recorder: Rc::clone(recorder),
-            pace: Rc::clone(pace),
+            label_writer: Rc::clone(label_writer),
+            throttle: Rc::clone(throttle),
         }
     }
 
     pub fn side_went_out(self: &Rc<Self>, number: usize, side: usize) {
         let (this, group) = (Rc::clone(self), self.index.group(number));
         if group.is_out() && self.index.has_dirty(&group) {
-            self.recorder.tidy();
+            self.label_writer.tidy();
             self.stop_for(&group, &group.error());
-            return self.context.tasks.spawn(async move { this.recorder.record_loss().await });
+            return self.context.tasks.spawn(async move { this.label_writer.record_loss().await });
         }
         if group.is_out() {
             self.index.edit(|policy| policy.set_capacity(number, 0));
@@ -47,9 +52,9 @@ impl Supervisor {
         }
         // The journal's last batch has one copy now, and only a later one would show that it was whole.
         group.journals.borrow_mut().restate_start();
-        self.recorder.note_ejection();
+        self.label_writer.note_ejection();
         self.index.backlog.commit_later(true);
-        self.pace.wake();
+        self.throttle.wake();
         self.context.tasks.spawn(async move { this.forget_side(&group, side).await });
     }
 
@@ -62,7 +67,7 @@ impl Supervisor {
             )
         });
         self.context.halt(error, Some(group.id));
-        self.pace.wake();
+        self.throttle.wake();
     }
 
     /// If the group has dirty data, it is given a write soon, which shows whether its SSD works.
@@ -78,7 +83,7 @@ impl Supervisor {
     /// Hosts wait only for the last copy of dirty data. A start, a drain or a stop does not: giving it up loses
     /// nothing that is durable, and lets the admin choose between waiting and the loss.
     pub fn needs(&self, group: &Group) -> bool {
-        self.index.has_dirty(group) && !self.pace.is_held() && self.context.is_running()
+        self.index.has_dirty(group) && !self.throttle.is_held() && self.context.is_running()
     }
 
     /// Takes a side off every entry, and drops the clean ones that it alone held.

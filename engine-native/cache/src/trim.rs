@@ -4,10 +4,10 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use hotblock_block::MIB;
-use hotblock_rt::{Alarm, join_all};
+use hotblock_rt::{Doorbell, join_all};
 
 use crate::context::Context;
-use crate::group::{Calls, Group};
+use crate::group::{Doorbells, Group};
 use crate::index::Index;
 
 /// A busy cache reuses what it frees well before this. A trimmed place is slower to write again, in a file most of all.
@@ -19,28 +19,28 @@ const BETWEEN_STEPS: Duration = Duration::from_millis(5);
 pub(crate) struct Trimmer {
     context: Rc<Context>,
     index: Rc<Index>,
-    calls: Rc<Calls>,
-    is_urgent: Alarm,
+    doorbells: Rc<Doorbells>,
+    is_urgent: Doorbell,
 }
 
 impl Trimmer {
-    pub fn new(context: &Rc<Context>, index: &Rc<Index>, calls: &Rc<Calls>) -> Self {
+    pub fn new(context: &Rc<Context>, index: &Rc<Index>, doorbells: &Rc<Doorbells>) -> Self {
         Self {
             context: Rc::clone(context),
             index: Rc::clone(index),
-            calls: Rc::clone(calls),
-            is_urgent: Alarm::default(),
+            doorbells: Rc::clone(doorbells),
+            is_urgent: Doorbell::default(),
         }
     }
 
     pub fn trim_now(&self) {
-        self.calls.trim.ring();
+        self.doorbells.trim.ring();
         self.is_urgent.ring();
     }
 
     pub async fn run(self: Rc<Self>) {
         let (context, tasks) = (&self.context, &self.context.tasks);
-        while tasks.answer(&self.calls.trim).await && tasks.answer_or_after(&self.is_urgent, TRIM_AFTER).await {
+        while tasks.answer(&self.doorbells.trim).await && tasks.answer_or_after(&self.is_urgent, TRIM_AFTER).await {
             while !context.is_loading()
                 && context.is_running()
                 && join_all(self.index.all_groups().iter().map(|group| trim_step(group))).await.contains(&true)

@@ -5,23 +5,26 @@ use std::rc::Rc;
 
 use hotblock_block::{Device, Error, ErrorKind, Result};
 use hotblock_format::{CacheRecord, DiskId, GroupRecord, Mode, Role, SideRecord};
-use hotblock_pool::{Found, Labelled};
+use hotblock_label::{DiskContent, LabelledDisk};
 
 use crate::{Ssd, generation, inspect};
 
 /// The sides of one group.
 #[derive(Default)]
-pub(crate) struct Admitted {
+pub(crate) struct TrustedSides {
     pub ssds: [Option<Ssd>; 2],
     /// A side is newer than the record, and holds dirty data of which that knows nothing.
     pub has_unrecorded_dirty: bool,
 }
 
 /// An entry for each of the record's groups.
-pub(crate) async fn admit(record: &CacheRecord, mut found: Vec<(DiskId, Result<(Labelled, Found)>)>) -> Vec<Admitted> {
+pub(crate) async fn admit(
+    record: &CacheRecord,
+    mut found: Vec<(DiskId, Result<(LabelledDisk, DiskContent)>)>,
+) -> Vec<TrustedSides> {
     let (mut groups, mut newer) = (Vec::new(), None);
     for group in &record.groups {
-        let mut admitted = Admitted::default();
+        let mut admitted = TrustedSides::default();
         for (place, side) in admitted.ssds.iter_mut().zip(group.sides) {
             let Some(side) = side else { continue };
             let opened = match found.iter().position(|(id, _)| *id == side.disk) {
@@ -57,9 +60,9 @@ fn own_record(
     record: &CacheRecord,
     group: &GroupRecord,
     side: SideRecord,
-    ssd: Labelled,
-    found: Found,
-) -> Result<(Labelled, CacheRecord)> {
+    ssd: LabelledDisk,
+    found: DiskContent,
+) -> Result<(LabelledDisk, CacheRecord)> {
     match ssd.role(found)? {
         _ if ssd.disk.size_bytes() < group.ssd_bytes => {
             Err(ErrorKind::DiskResized.because("it is smaller than the cache's record says").about(ssd.disk.path()))
@@ -75,20 +78,20 @@ fn own_record(
     }
 }
 
-fn older_copy(ssd: &Labelled) -> Error {
+fn older_copy(ssd: &LabelledDisk) -> Error {
     ErrorKind::DamagedMetadata
         .because("it is an older copy of this SSD, so nothing on it is used")
         .about(ssd.disk.path())
 }
 
-fn newer_than_record(ssd: &Labelled) -> Error {
+fn newer_than_record(ssd: &LabelledDisk) -> Error {
     ErrorKind::DamagedMetadata
         .because("it is newer than the cache's record, so the pool's disks or the state file are an older copy")
         .about(ssd.disk.path())
 }
 
 /// A journal that cannot be read might.
-async fn holds_dirty(ssd: Labelled, own: &CacheRecord) -> bool {
+async fn holds_dirty(ssd: LabelledDisk, own: &CacheRecord) -> bool {
     ssd.disk.give_up_hanging_if(|| true);
     own.settings.mode == Mode::WriteBack && !inspect(ssd, own).await.is_ok_and(|journal| journal.dirty_bytes == 0)
 }

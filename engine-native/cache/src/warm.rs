@@ -7,14 +7,15 @@ use std::time::Duration;
 
 use hotblock_block::{Counter, ErrorKind, MIB, Result, align_down, align_out, split_at_multiples};
 use hotblock_format::{CacheSettings, Extent, Geometry, MOST_PINS, Mode};
+use hotblock_policy::Cause;
 use hotblock_rt::{Signal, join_all, next_turn};
 
 use crate::context::Context;
-use crate::fill::{Cause, Filler};
+use crate::fill::Filler;
 use crate::hard_disks::HardDisks;
 use crate::index::Index;
-use crate::recorder::Recorder;
-use crate::{Cache, Setting};
+use crate::label_writer::LabelWriter;
+use crate::{Cache, Environment};
 
 /// Enough to keep a wide pool's disks reading side by side.
 const STEP_BYTES: u64 = 8 * MIB;
@@ -25,7 +26,7 @@ const LONGEST_GIVING_WAY: Duration = Duration::from_millis(500);
 pub(crate) struct Warmer {
     context: Rc<Context>,
     index: Rc<Index>,
-    recorder: Rc<Recorder>,
+    label_writer: Rc<LabelWriter>,
     hard_disks: Rc<HardDisks>,
     filler: Rc<Filler>,
     /// New pins that no warming has reached the end of. Reloading them would override its rate, or its cancellation.
@@ -40,20 +41,26 @@ pub fn pin_limit_bytes(settings: &CacheSettings, capacity_bytes: u64) -> u64 {
     (capacity_bytes / 10 * 9).saturating_sub(dirty_bytes)
 }
 
-impl Setting {
-    /// Widens ranges to whole blocks, and joins them.
+/// Widens ranges to whole blocks within the virtual disk, and joins them.
+pub fn widen_pins(pins: &[Extent], block_bytes: u64, disk_bytes: u64) -> Vec<Extent> {
+    let within = |pin: &Extent| pin.offset_bytes..pin.offset_bytes.saturating_add(pin.length_bytes).min(disk_bytes);
+    let mut ranges: Vec<_> =
+        pins.iter().map(within).filter(|range| !range.is_empty()).map(|range| align_out(&range, block_bytes)).collect();
+    join_ranges(&mut ranges);
+    ranges
+        .iter()
+        .map(|range| Extent { offset_bytes: range.start, length_bytes: range.end.min(disk_bytes) - range.start })
+        .collect()
+}
+
+impl Environment {
     pub fn checked_pins(&self, pins: &[Extent], block_bytes: u64) -> Result<Vec<Extent>> {
-        let mut ranges =
-            pins.iter().map(|pin| Ok(align_out(&self.checked(pin)?, block_bytes))).collect::<Result<Vec<_>>>()?;
-        join_ranges(&mut ranges);
-        if ranges.len() > MOST_PINS {
+        pins.iter().try_for_each(|pin| self.checked(pin).map(drop))?;
+        let pins = widen_pins(pins, block_bytes, self.backing.size_bytes());
+        if pins.len() > MOST_PINS {
             return Err(ErrorKind::InvalidRequest.because("a cache takes at most 64 pinned ranges"));
         }
-        let size_bytes = self.backing.size_bytes();
-        Ok(ranges
-            .iter()
-            .map(|range| Extent { offset_bytes: range.start, length_bytes: range.end.min(size_bytes) - range.start })
-            .collect())
+        Ok(pins)
     }
 
     fn checked(&self, extent: &Extent) -> Result<Range<u64>> {
@@ -69,7 +76,7 @@ impl Setting {
 
 impl Cache {
     pub fn pins(&self) -> Vec<Extent> {
-        self.recorder.pins()
+        self.label_writer.pins()
     }
 
     pub fn pin_limit_bytes(&self) -> u64 {
@@ -78,14 +85,14 @@ impl Cache {
 
     /// Replaces the pins, widened to whole blocks and joined. It loads nothing: see [`Cache::warm`].
     pub async fn set_pins(&self, pins: Vec<Extent>) -> Result {
-        let pins = self.context.setting.checked_pins(&pins, self.geometry().block_bytes)?;
+        let pins = self.context.env.checked_pins(&pins, self.geometry().block_bytes)?;
         check_pins(&pins, self.pin_limit_bytes())?;
         self.warmer.set_pins(pins).await
     }
 
     /// Gives a cache that has no SSDs yet the pins of its predecessor. It records and loads them when it gets some.
     pub fn inherit_pins(&self, pins: Vec<Extent>) {
-        self.recorder.replace_pins(pins);
+        self.label_writer.replace_pins(pins);
     }
 
     /// How much of each pin is on the SSDs.
@@ -95,7 +102,7 @@ impl Cache {
 
     /// Loads a range, or as much of its beginning as the cache holds. The statistics count its progress.
     pub async fn warm(&self, range: Extent, bytes_per_second: Option<u64>) -> Result {
-        let range = self.context.setting.checked(&range)?;
+        let range = self.context.env.checked(&range)?;
         let range = range.start..range.end.min(range.start + self.usage().capacity_bytes);
         self.warmer.warm(range, bytes_per_second.filter(|rate| *rate > 0)).await
     }
@@ -109,14 +116,14 @@ impl Warmer {
     pub fn new(
         context: &Rc<Context>,
         index: &Rc<Index>,
-        recorder: &Rc<Recorder>,
+        label_writer: &Rc<LabelWriter>,
         hard_disks: &Rc<HardDisks>,
         filler: &Rc<Filler>,
     ) -> Self {
         Self {
             context: Rc::clone(context),
             index: Rc::clone(index),
-            recorder: Rc::clone(recorder),
+            label_writer: Rc::clone(label_writer),
             hard_disks: Rc::clone(hard_disks),
             filler: Rc::clone(filler),
             unloaded: RefCell::default(),
@@ -125,18 +132,18 @@ impl Warmer {
     }
 
     pub fn apply_pins(&self) {
-        let (pins, block_bytes) = (self.recorder.pins(), self.context.geometry.block_bytes);
+        let (pins, block_bytes) = (self.label_writer.pins(), self.context.geometry.block_bytes);
         let numbers = pins.into_iter().map(|pin| pin.offset_bytes / block_bytes..pin.end().div_ceil(block_bytes));
         self.index.edit(|policy| policy.set_pins(numbers.collect()));
     }
 
     /// Brings back what a crash or a lost SSD has taken from the pins.
     pub fn reload_pins(self: &Rc<Self>) {
-        let (this, pins) = (Rc::clone(self), self.recorder.pins());
+        let (this, pins) = (Rc::clone(self), self.label_writer.pins());
         if !pins.is_empty() {
             self.context.tasks.spawn(async move {
                 for pin in pins.iter().filter(|pin| !this.unloaded.borrow().contains(pin)) {
-                    let (range, has_changed) = (pin.offset_bytes..pin.end(), || this.recorder.pins() != pins);
+                    let (range, has_changed) = (pin.offset_bytes..pin.end(), || this.label_writer.pins() != pins);
                     // Hosts' own reads populate whatever this leaves out.
                     let _ = this.load_range(range, None, &Counter::default(), has_changed).await;
                 }
@@ -145,14 +152,14 @@ impl Warmer {
     }
 
     async fn set_pins(&self, pins: Vec<Extent>) -> Result {
-        let old = self.recorder.replace_pins(pins.clone());
+        let old = self.label_writer.replace_pins(pins.clone());
         let loaded: Vec<_> = old.iter().filter(|pin| !self.unloaded.borrow().contains(pin)).collect();
         let is_new =
             |pin: &Extent| !loaded.iter().any(|it| it.offset_bytes <= pin.offset_bytes && pin.end() <= it.end());
         let unloaded = self.unloaded.replace(pins.into_iter().filter(is_new).collect());
-        self.recorder.note_change();
-        let saved = self.recorder.save().await.inspect_err(|_| {
-            self.recorder.replace_pins(old);
+        self.label_writer.note_change();
+        let saved = self.label_writer.save().await.inspect_err(|_| {
+            self.label_writer.replace_pins(old);
             self.unloaded.replace(unloaded);
         });
         self.apply_pins();
@@ -162,7 +169,7 @@ impl Warmer {
     async fn loaded_pins(&self) -> Vec<(Extent, u64)> {
         let Geometry { block_bytes, sub_block_bytes: unit, .. } = self.context.geometry;
         let mut loaded = Vec::new();
-        for pin in self.recorder.pins() {
+        for pin in self.label_writer.pins() {
             let mut sub_blocks = 0;
             for step in split_at_multiples(pin.offset_bytes..pin.end(), COUNTING_STEP_BYTES) {
                 sub_blocks += self.index.policy().entries_in(step.start / block_bytes..step.end.div_ceil(block_bytes));
@@ -180,7 +187,7 @@ impl Warmer {
         let (this, told, cancellations) = (Rc::clone(self), Rc::clone(&outcome), self.cancellations.get());
         self.context.tasks.spawn(async move {
             let (progress, is_cancelled) =
-                (&this.context.setting.counters.warmed_bytes, || this.cancellations.get() != cancellations);
+                (&this.context.env.counters.warmed_bytes, || this.cancellations.get() != cancellations);
             let loaded = this.load_range(range.clone(), rate, progress, is_cancelled).await;
             this.unloaded.borrow_mut().retain(|pin| loaded.is_err() || !range.contains(&(pin.end() - 1)));
             told.0.replace(Some(loaded));
@@ -200,7 +207,7 @@ impl Warmer {
         is_cancelled: impl Fn() -> bool,
     ) -> Result {
         let step_bytes = rate.map_or(STEP_BYTES, |rate| (rate / 4).next_power_of_two().clamp(64 << 10, STEP_BYTES));
-        let must_end = || is_cancelled() || self.context.tasks.stopping() || self.recorder.is_withdrawn();
+        let must_end = || is_cancelled() || self.context.tasks.stopping() || self.label_writer.is_withdrawn();
         for step in split_at_multiples(range, step_bytes) {
             let began = hotblock_rt::now();
             self.hard_disks.give_way(|| must_end() || hotblock_rt::now() > began + LONGEST_GIVING_WAY).await;

@@ -5,17 +5,17 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use hotblock_block::{Effort, Op, Pages, Result, SharedPages, align_down, align_out, split_at_multiples};
+use hotblock_block::{Op, Pages, Result, SharedPages, ZeroMode, align_down, align_out, split_at_multiples};
 use hotblock_policy::{Access, BlockId};
 use hotblock_rt::{RangeGuard, RangeLock, join_all, try_all};
 use smallvec::SmallVec;
 
 use crate::context::Context;
 use crate::index::Index;
-use crate::intake::{Intake, LONGEST_WRITE_BYTES, Write};
-use crate::pace::Pace;
+use crate::label_writer::LabelWriter;
 use crate::read::Reader;
-use crate::recorder::Recorder;
+use crate::throttle::Throttle;
+use crate::write_batcher::{LONGEST_WRITE_BYTES, Write, WriteBatcher};
 use crate::write_through::WriteThrough;
 
 /// What a write that has ended still needs, to outlast a power cut.
@@ -38,10 +38,10 @@ impl Drop for Claim<'_> {
 pub(crate) struct Writer {
     context: Rc<Context>,
     index: Rc<Index>,
-    recorder: Rc<Recorder>,
+    label_writer: Rc<LabelWriter>,
     reader: Rc<Reader>,
-    pace: Rc<Pace>,
-    intake: Rc<Intake>,
+    throttle: Rc<Throttle>,
+    batcher: Rc<WriteBatcher>,
     through: Rc<WriteThrough>,
     /// Overlapping writes take turns, so that the cache and the hard disks agree on which came last. Taken before the
     /// hard disks' turn.
@@ -49,14 +49,14 @@ pub(crate) struct Writer {
 }
 
 impl Writer {
-    pub fn new(through: &Rc<WriteThrough>, intake: &Rc<Intake>) -> Self {
+    pub fn new(through: &Rc<WriteThrough>, batcher: &Rc<WriteBatcher>) -> Self {
         Self {
             context: Rc::clone(&through.context),
             index: Rc::clone(&through.index),
-            recorder: Rc::clone(&through.recorder),
+            label_writer: Rc::clone(&through.label_writer),
             reader: Rc::clone(&through.reader),
-            pace: Rc::clone(&through.pace),
-            intake: Rc::clone(intake),
+            throttle: Rc::clone(&through.throttle),
+            batcher: Rc::clone(batcher),
             through: Rc::clone(through),
             turns: RangeLock::default(),
         }
@@ -70,31 +70,34 @@ impl Writer {
     pub async fn write(&self, offset: u64, from: &SharedPages, durable: bool) -> Result<Durability> {
         let (range, unit) = (offset..offset + from.len() as u64, self.context.geometry.sub_block_bytes);
         let counts = self.index.edit(|policy| policy.begin(Access::Write, &range));
-        if !counts || !self.pace.takes_dirty() {
+        if !counts
+            || !self.throttle.takes_dirty()
+            || !self.context.wear(&self.index.policy()).absorbs(from.len() as u64)
+        {
             let _turn = self.turn(&range).await;
             return Op::new(self.through.write(offset, from, counts)).await.map(|()| Durability::NeedsFlush);
         }
-        let _writing = self.pace.begin_write();
+        let _writing = self.throttle.begin_write();
         let _turn = self.turns.lock(align_out(&range, unit)).await;
         let is_one_piece = (range.start ^ (range.end - 1)) < self.context.geometry.block_bytes;
         let is_all_absorbed = if is_one_piece && (range.start | range.end) & (unit - 1) == 0 {
             self.write_whole(offset, from.clone(), offset, from, durable).await?
         } else {
-            hotblock_rt::Pooled::new(self.write_pieces(offset, from, durable)).await?
+            hotblock_rt::BoxFuture::new(self.write_pieces(offset, from, durable)).await?
         };
         if durable && is_all_absorbed {
-            return self.recorder.save().await.map(|()| Durability::Durable);
+            return self.label_writer.save().await.map(|()| Durability::Durable);
         }
         // The write log may have all of it, but a flush must still have the label know.
-        if self.recorder.has_changes() {
-            self.index.backlog.unlogged.ask();
+        if self.label_writer.has_changes() {
+            self.index.backlog.unlogged.request();
         }
-        self.recorder.await_ejections().await.map(|()| Durability::NeedsFlush)
+        self.label_writer.await_ejections().await.map(|()| Durability::NeedsFlush)
     }
 
-    pub async fn zero(&self, range: Range<u64>, effort: Effort) -> Result {
+    pub async fn zero(&self, range: Range<u64>, zero_mode: ZeroMode) -> Result {
         let _turn = self.turn(&range).await;
-        self.through.zero(range, effort).await
+        self.through.zero(range, zero_mode).await
     }
 
     /// Returns whether none passed the cache by, as do the two below.
@@ -166,6 +169,11 @@ impl Writer {
     /// Makes whole sub-blocks of one block dirty. If that fails, even in part, the write is to pass the cache by.
     async fn absorb(&self, offset: u64, data: SharedPages, is_durable: bool) -> bool {
         let (range, geometry) = (offset..offset + data.len() as u64, &self.context.geometry);
+        if let Some(reserving) = self.context.env.backing.reserve(range.clone())
+            && reserving.await.is_err()
+        {
+            return false;
+        }
         let (number, indexes) = (geometry.block_number(offset), geometry.indexes(&range));
         let Some(visit) = self.index.edit(|policy| policy.claim(number, indexes.clone())) else { return false };
         let (_claim, group) =
@@ -176,23 +184,23 @@ impl Writer {
                 - policy.entries(visit.block, indexes.clone()).iter().filter(|entry| entry.is_dirty()).count())
                 as u64
         };
-        let Some(_reservation) = self.pace.reserve(&group, newly_dirty).await else { return false };
+        let Some(_reservation) = self.throttle.reserve(&group, newly_dirty).await else { return false };
         // Pins can fill a group that has taken a lost one's share, and then nothing could be evicted for this.
         if self.index.policy().has_pins() && self.index.policy().used(group.number) > u64::from(group.capacity.get()) {
             return false;
         }
-        if self.context.setting.anchor.is_apart() && !self.recorder.announce_dirty(&group, &range).await {
+        if self.context.env.record_store.is_apart() && !self.label_writer.announce_dirty(&group, &range).await {
             return false;
         }
         // What is about to be replaced is not worth writing back.
         self.index.edit(|policy| policy.call_off_cleaning(visit.block, indexes.clone()));
         let write = Write { visit, number, indexes: indexes.clone(), data, is_durable };
         if range.end - range.start <= LONGEST_WRITE_BYTES {
-            return self.intake.put(&group, write).await;
+            return self.batcher.put(&group, write).await;
         }
         let parts = split_at_multiples(range, LONGEST_WRITE_BYTES).map(|part| {
             let data = write.data.part((part.start - offset) as usize..(part.end - offset) as usize);
-            self.intake.put(&group, Write { indexes: geometry.indexes(&part), data, ..write })
+            self.batcher.put(&group, Write { indexes: geometry.indexes(&part), data, ..write })
         });
         !Box::pin(join_all(parts)).await.contains(&false)
     }

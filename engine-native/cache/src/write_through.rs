@@ -4,36 +4,37 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use hotblock_block::{
-    Barrier, Effort, ErrorKind, KIB, Op, PAGE_BYTES, Pages, Prior, Result, align_down, align_out, split_at_multiples,
+    Barrier, ErrorKind, KIB, OldData, Op, PAGE_BYTES, Pages, Result, ZeroMode, align_down, align_out,
+    split_at_multiples,
 };
-use hotblock_policy::{Access, Entry, Policy, State};
+use hotblock_policy::{Access, Cause, Entry, Policy, State};
 use hotblock_rt::{RangeGuard, try_all};
 
 use crate::cleaner::Cleaner;
 use crate::committer::Committer;
 use crate::context::Context;
-use crate::fill::{Cause, Filler};
+use crate::fill::Filler;
 use crate::hard_disks::HardDisks;
 use crate::index::Index;
+use crate::label_writer::LabelWriter;
 use crate::marking::Marker;
-use crate::pace::Pace;
 use crate::read::Reader;
-use crate::recorder::Recorder;
+use crate::throttle::Throttle;
 
 /// Longer writes are on their way to whole stripes, which need no old data.
-const LONGEST_PRIOR_BYTES: u64 = 128 * KIB;
+const LONGEST_OLD_DATA_BYTES: u64 = 128 * KIB;
 
 /// It has no state of its own. Callers have the range's turn among hosts' writes.
 pub(crate) struct WriteThrough {
     pub context: Rc<Context>,
     pub index: Rc<Index>,
-    pub recorder: Rc<Recorder>,
+    pub label_writer: Rc<LabelWriter>,
     pub committer: Rc<Committer>,
     pub hard_disks: Rc<HardDisks>,
     pub marker: Rc<Marker>,
     pub filler: Rc<Filler>,
     pub reader: Rc<Reader>,
-    pub pace: Rc<Pace>,
+    pub throttle: Rc<Throttle>,
     pub cleaner: Rc<Cleaner>,
 }
 
@@ -52,8 +53,8 @@ impl WriteThrough {
         self.end().await
     }
 
-    pub async fn zero(&self, range: Range<u64>, effort: Effort) -> Result {
-        let _turn = self.pass_by(&range, async || self.hard_disks.zero(range.clone(), effort).await).await?;
+    pub async fn zero(&self, range: Range<u64>, zero_mode: ZeroMode) -> Result {
+        let _turn = self.pass_by(&range, async || self.hard_disks.zero(range.clone(), zero_mode).await).await?;
         self.index.forget(range.clone(), |_| true).await;
         self.end().await
     }
@@ -63,7 +64,7 @@ impl WriteThrough {
         self.context.check_running()?;
         let hard_disks =
             self.hard_disks.owes_flush().then(|| Op::new(Barrier::HostFlush.wait(self.hard_disks.flush())));
-        let commit = self.index.backlog.unlogged.is_owed().then(|| self.committer.commit());
+        let commit = self.index.backlog.unlogged.is_pending().then(|| self.committer.commit());
         try_all(hard_disks.into_iter().chain(commit)).await
     }
 
@@ -72,6 +73,7 @@ impl WriteThrough {
         {
             let _turn = self.hard_disks.turn(self.range_to_lock(&range)).await;
             let marked = if self.context.is_loading() { self.marker.mark(&range).await } else { Ok(()) };
+            self.hard_disks.forget(range.clone());
             self.index.forget(range, |entry| !entry.is_dirty()).await;
             marked?;
         }
@@ -80,15 +82,19 @@ impl WriteThrough {
 
     /// Writes to one sub-block take turns wherever it can be dirty.
     pub fn range_to_lock(&self, range: &Range<u64>) -> Range<u64> {
-        if self.pace.may_be_dirty() { align_out(range, self.context.geometry.sub_block_bytes) } else { range.clone() }
+        if self.throttle.may_be_dirty() {
+            align_out(range, self.context.geometry.sub_block_bytes)
+        } else {
+            range.clone()
+        }
     }
 
     async fn end(&self) -> Result {
         let backlog = &self.index.backlog;
-        if backlog.retired.is_owed() {
-            backlog.unlogged.ask();
+        if backlog.retired.is_pending() {
+            backlog.unlogged.request();
         }
-        self.recorder.await_ejections().await
+        self.label_writer.await_ejections().await
     }
 
     /// A clean copy of what is overwritten spares parity its read of the old data.
@@ -99,17 +105,17 @@ impl WriteThrough {
             let clean = self.index.entries_in(&policy, &piece).iter().filter(|entry| entry.state() == State::Clean);
             clean.count() == geometry.indexes(&piece).len()
         };
-        if from.len() as u64 <= LONGEST_PRIOR_BYTES
-            && self.context.setting.backing.has_parity()
+        if from.len() as u64 <= LONGEST_OLD_DATA_BYTES
+            && self.context.env.backing.has_parity()
             && align_out(&range, PAGE_BYTES) == range
             && split_at_multiples(range, geometry.block_bytes).all(is_clean)
         {
             let mut old = Pages::new(from.len());
             if self.reader.read_quietly(offset, &mut old).await.is_ok() {
-                return self.hard_disks.write(offset, from, Prior::Known(&old)).await;
+                return self.hard_disks.write(offset, from, OldData::Known(&old)).await;
             }
         }
-        self.hard_disks.write(offset, from, Prior::Unknown).await
+        self.hard_disks.write(offset, from, OldData::Unknown).await
     }
 
     /// Changes the hard disks. After a success the caller drops what the cache has of the range, dirty or not.
@@ -147,7 +153,7 @@ impl WriteThrough {
             {
                 let mut data = Pages::new(unit as usize);
                 self.reader.read_quietly(start, &mut data).await?;
-                self.hard_disks.write(start, &data, Prior::Unknown).await?;
+                self.hard_disks.write(start, &data, OldData::Unknown).await?;
             }
         }
         Ok(())
@@ -158,8 +164,7 @@ impl WriteThrough {
         let geometry = &self.context.geometry;
         let (number, touched) = (geometry.block_number(piece.start), geometry.indexes(&piece));
         let Some(visit) = policy.visit(number, touched.clone(), Access::Write, counts) else { return };
-        let first_whole = touched.start + u16::from(geometry.offset_of(number, touched.start) < piece.start);
-        let whole = first_whole..touched.end - u16::from(geometry.offset_of(number, touched.end) > piece.end);
+        let whole = geometry.whole_indexes(&piece);
         for run in policy.supersede(visit, touched.clone(), whole.clone(), counts) {
             if let Some(fill) = self.filler.admit(policy, visit.block, run, Cause::Write) {
                 let part = (fill.range.start - piece.start) as usize..(fill.range.end - piece.start) as usize;

@@ -6,30 +6,20 @@ use std::rc::Rc;
 use hotblock_block::{ErrorKind, Result};
 use hotblock_cache::{Cache, Plan, Ssd, check_pins, clear_step, pin_limit_bytes};
 use hotblock_format::{CacheId, CacheSettings, Extent, IoType, Label, Mode, Role, VirtualDiskId};
-use hotblock_pool::Found;
+use hotblock_label::DiskContent;
 use uuid::Uuid;
 
-use crate::protocol::{CachePlan, DiskRef, IoTypeInfo, LoadedPin, VirtualDiskStatus};
+use crate::protocol::{DiskRef, IoTypeInfo, LoadedPin, VirtualDiskStatus};
 use crate::{Engine, VirtualDisk, disks, status};
 
 pub(crate) fn io_types() -> Vec<IoTypeInfo> {
     IoType::ALL.into_iter().filter_map(|name| Some(IoTypeInfo { name, geometry: name.preset()? })).collect()
 }
 
-pub(crate) fn plan(settings: &CacheSettings, ssd_sizes_bytes: &[u64], virtual_disk_bytes: u64) -> Result<CachePlan> {
-    let plan = Plan::new(settings, ssd_sizes_bytes)?;
-    Ok(CachePlan {
-        geometry: plan.geometry,
-        capacity_bytes: plan.capacity_bytes(),
-        largest_size_bytes: plan.largest_size_bytes,
-        memory_bytes: plan.memory_bytes(virtual_disk_bytes),
-    })
-}
-
 /// Whether the cache can take these settings and keep what it holds.
 pub(crate) fn can_stay(cache: &Cache, settings: &CacheSettings) -> bool {
     let kind = |of: &CacheSettings| (of.io_type, of.custom, of.share.map(|share| share.shared_cache));
-    kind(&cache.settings()) == kind(settings)
+    kind(&cache.settings()) == kind(settings) && (cache.is_persistent() || settings.mode != Mode::WriteBack)
 }
 
 impl VirtualDisk {
@@ -42,8 +32,8 @@ impl VirtualDisk {
     }
 
     pub(crate) async fn make_cache(&self, settings: CacheSettings, ssds: Vec<Ssd>, pins: Vec<Extent>) -> Result {
-        let id = CacheId::from_random(self.setting.platform.random_bytes());
-        let cache = Cache::new(id, settings, self.setting.clone())?;
+        let id = CacheId::from_random(self.env.platform.random_bytes());
+        let cache = Cache::new(id, settings, self.environment())?;
         cache.inherit_pins(pins);
         // It sees every write before it has anywhere to put a copy.
         self.replace_cache(Some(Rc::clone(&cache))).await;
@@ -74,15 +64,15 @@ impl Engine {
         let _turn = self.turn(id.0).await;
         let disk = self.virtual_disk(id)?;
         disk.stopped().map_or(Ok(()), Err)?;
-        if settings.mode == Mode::WriteBack && disk.home.image().is_some() {
+        if settings.mode == Mode::WriteBack && disk.store.image().is_some() {
             return Err(ErrorKind::NotSupported
                 .because("an RBD image is cached write-through only, since its next owner would lack the dirty data"));
         }
-        if settings.mode == Mode::WriteBack && !disk.setting.is_exclusive {
+        if settings.mode == Mode::WriteBack && !disk.store.is_exclusive() {
             return Err(ErrorKind::InvalidRequest.because("write-back needs an adopted disk to be declared exclusive"));
         }
         let pins = disk.cache().map_or(first_pins, |cache| cache.pins());
-        let pins = disk.setting.checked_pins(&pins, settings.geometry()?.block_bytes)?;
+        let pins = disk.env.checked_pins(&pins, settings.geometry()?.block_bytes)?;
         let outcome = match settings.share {
             Some(share) => self.join(&disk, settings, share, pins).await,
             None => self.set_own_cache(&disk, settings, &wanted, wipe, pins).await,
@@ -132,10 +122,10 @@ impl Engine {
             Role::Cache(_) | Role::Shared(_) => disks::owner(&found) == Some(owner),
             _ => false,
         };
-        if !matches!(&found, Found::Label(label) if label.disk == at.id && is_released(label)) {
+        if !matches!(&found, DiskContent::Label(label) if label.disk == at.id && is_released(label)) {
             return Err(ErrorKind::DiskNotBlank.because("it has been put to another use").about(&at.path));
         }
-        if let Found::Label(label) = &found
+        if let DiskContent::Label(label) = &found
             && let Role::Shared(shared) = &label.role
             && let Some(slice) = shared.slices.iter().find(|slice| !tenants.contains(&slice.virtual_disk))
         {
@@ -224,7 +214,7 @@ impl Engine {
         for (ssd, found) in &claimed {
             ssd.wipe(found).await?;
             // This label fits one sector, so a power cut cannot leave half of a first label, which would need wiping.
-            if !matches!(found, Found::Label(_)) {
+            if !matches!(found, DiskContent::Label(_)) {
                 ssd.write(Role::Free).await?;
             }
         }

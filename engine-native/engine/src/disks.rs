@@ -6,7 +6,7 @@ use hotblock_block::{Access, Buffer, Device, Disk, ErrorKind, KIB, PAGE_BYTES, R
 use hotblock_cache::JournalSummary;
 use hotblock_format::label::{self, STATE_FILE_BYTES};
 use hotblock_format::{DiskId, Fingerprint, Label, Role, signatures};
-use hotblock_pool::{Found, LabelStore, Labelled};
+use hotblock_label::{DiskContent, LabelStore, LabelledDisk};
 use hotblock_rt::join_all;
 use uuid::Uuid;
 
@@ -37,34 +37,39 @@ fn content(label: Label) -> Content {
 }
 
 /// The pool, virtual disk or shared cache that a disk's label gives it to.
-pub(crate) fn owner(found: &Found) -> Option<Uuid> {
+pub(crate) fn owner(found: &DiskContent) -> Option<Uuid> {
     match found {
-        Found::Label(label) => match &label.role {
+        DiskContent::Label(label) => match &label.role {
             Role::Pool(pool) => Some(pool.id.0),
             Role::Cache(cache) => Some(cache.owner.virtual_disk.0),
             Role::Shared(shared) => Some(shared.cache.id.0),
             Role::Free | Role::Adopted(_) | Role::Image(_) | Role::Witness(_) => None,
         },
-        Found::Blank | Found::Foreign(_) => None,
+        DiskContent::Blank | DiskContent::Foreign(_) => None,
     }
 }
 
 impl Engine {
-    pub(crate) async fn claim(&self, disk: &DiskRef) -> Result<(Labelled, Found)> {
-        let claimed = Labelled::claim(&*self.platform, &disk.path, disk.simulated).await?;
-        if disk.hosted { Ok(Labelled::of_hosts(disk.id, claimed)) } else { Labelled::examine(disk.id, claimed).await }
+    pub(crate) async fn claim(&self, disk: &DiskRef) -> Result<(LabelledDisk, DiskContent)> {
+        let claimed = LabelledDisk::claim(&*self.platform, &disk.path, disk.simulated).await?;
+        claimed.is_ssd.set(disk.ssd);
+        if disk.hosted {
+            Ok(LabelledDisk::of_hosts(disk.id, claimed))
+        } else {
+            LabelledDisk::examine(disk.id, claimed).await
+        }
     }
 
     pub(crate) async fn probe(&self, path: &str) -> Result<Probe> {
         let raw = self.platform.open(path, Access::Look).await?;
         let (sector_bytes, busy) = (raw.sector_bytes as u32, raw.busy);
         let disk = Rc::new(Disk::new(path, raw));
-        let examined = Labelled::examine(DiskId(Uuid::nil()), Rc::clone(&disk)).await;
-        let has_blank_ends = matches!(examined, Ok((_, Found::Blank)));
+        let examined = LabelledDisk::examine(DiskId(Uuid::nil()), Rc::clone(&disk)).await;
+        let has_blank_ends = matches!(examined, Ok((_, DiskContent::Blank)));
         let content = match examined {
-            Ok((_, Found::Blank)) => disk.impatiently(self.probe_middle(&disk)).await?,
-            Ok((_, Found::Foreign(description))) => Content::Foreign { description: description.into() },
-            Ok((_, Found::Label(label))) => content(*label),
+            Ok((_, DiskContent::Blank)) => disk.impatiently(self.probe_middle(&disk)).await?,
+            Ok((_, DiskContent::Foreign(description))) => Content::Foreign { description: description.into() },
+            Ok((_, DiskContent::Label(label))) => content(*label),
             Err(error) if matches!(error.kind, ErrorKind::UnknownFormat | ErrorKind::DamagedMetadata) => {
                 Content::UnknownFormat { description: error.to_string() }
             }
@@ -119,11 +124,12 @@ impl Engine {
         };
         if disk.size_bytes() == STATE_FILE_BYTES {
             inspection.label = LabelStore::load(disk, STATE_FILE_BYTES).await?.1;
-        } else if let (mut ssd, Found::Label(label)) = Labelled::examine(DiskId(Uuid::nil()), disk).await? {
+        } else if let (mut ssd, DiskContent::Label(label)) = LabelledDisk::examine(DiskId(Uuid::nil()), disk).await? {
             ssd.id = label.disk;
             if let Role::Shared(shared) = &label.role {
                 for slice in &shared.slices {
-                    if let Ok((_, Found::Label(inner))) = hotblock_shared::look_into(&ssd, &shared.cache, slice).await
+                    if let Ok((_, DiskContent::Label(inner))) =
+                        hotblock_shared::look_into(&ssd, &shared.cache, slice).await
                         && let Role::Cache(tenant) = inner.role
                     {
                         inspection.tenants.push(tenant);
@@ -161,10 +167,10 @@ impl Engine {
 
     pub(crate) async fn release_disk(&self, path: &str, from: Uuid) -> Result {
         let (mut disk, found) = self
-            .claim(&DiskRef { id: DiskId(Uuid::nil()), path: path.into(), simulated: false, hosted: false })
+            .claim(&DiskRef { id: DiskId(Uuid::nil()), path: path.into(), simulated: false, hosted: false, ssd: false })
             .await?;
         match &found {
-            Found::Label(label) if owner(&found) == Some(from) => {
+            DiskContent::Label(label) if owner(&found) == Some(from) => {
                 disk.id = label.disk;
                 disk.write(Role::Free).await
             }

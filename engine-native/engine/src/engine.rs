@@ -1,22 +1,23 @@
 //! What is open on this loop, and the way in for commands.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
 use hotblock_block::{ErrorKind, Platform, Result};
 use hotblock_cache::Progress;
-use hotblock_format::{PoolId, SharedCacheId, VirtualDiskId};
+use hotblock_format::{PoolId, SharedCacheId, VirtualDiskId, VirtualDiskRecord};
 use hotblock_pool::Pool;
-use hotblock_rt::{Pooled, RangeGuard, RangeLock, catch_panic, join_all};
-use hotblock_shared::{SharedCaches, Wanted};
+use hotblock_rt::{BoxFuture, RangeGuard, RangeLock, RwLock, catch_panic, join_all};
+use hotblock_shared::SharedCacheSpec;
 use serde::Serialize;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use crate::protocol::Command;
-use crate::{VirtualDisk, caching, shared_caches};
+use crate::loops::{Loops, Mailbox};
+use crate::protocol::{Cleared, Command};
+use crate::{TraceReplay, VirtualDisk, caching, dry_runs, pools, shared_caches};
 
 pub struct Engine {
     pub(crate) platform: Rc<dyn Platform>,
@@ -25,19 +26,25 @@ pub struct Engine {
     pub(crate) virtual_disks: RefCell<BTreeMap<u32, Rc<VirtualDisk>>>,
     pub(crate) last_handle: Cell<u32>,
     pub(crate) loading: RefCell<BTreeMap<VirtualDiskId, Weak<Progress>>>,
-    /// Those of all loops, and those that were opened on this one.
-    pub(crate) shared: Arc<SharedCaches>,
-    pub(crate) kept_shared: RefCell<BTreeMap<SharedCacheId, shared_caches::Kept>>,
+    /// Those that only their own virtual disks may still use.
+    pub(crate) closing_pools: RefCell<BTreeMap<PoolId, Rc<Pool>>>,
+    pub(crate) loops: Arc<Loops>,
+    mailbox: OnceCell<Arc<Mailbox>>,
+    this: Weak<Self>,
+    /// Those that were opened on this loop.
+    pub(crate) open_shared: RefCell<BTreeMap<SharedCacheId, shared_caches::OpenSharedCache>>,
     pub(crate) turns: Rc<RangeLock>,
+    /// Shared by the work that loops have asked of this one.
+    pub(crate) errands: Rc<RwLock>,
 }
 
 /// A reply goes straight to text: a tree of values for a long one would hold the loop many times as long.
-fn reply<'a, T: Serialize>(command: impl Future<Output = Result<T>> + 'a) -> Pooled<'a, Result<Vec<u8>>> {
+fn reply<'a, T: Serialize>(command: impl Future<Output = Result<T>> + 'a) -> BoxFuture<'a, Result<Vec<u8>>> {
     #[derive(Serialize)]
     struct Success<T> {
         ok: T,
     }
-    Pooled::new(async {
+    BoxFuture::new(async {
         serde_json::to_vec(&Success { ok: command.await? }).map_err(|error| ErrorKind::Internal.because(error))
     })
 }
@@ -49,14 +56,32 @@ pub(crate) async fn turn_in(turns: &RangeLock, object: Uuid) -> RangeGuard<'_> {
 }
 
 impl Engine {
-    pub fn new(platform: Rc<dyn Platform>) -> Self {
+    pub fn new(platform: Rc<dyn Platform>) -> Rc<Self> {
         Self::among(platform, Arc::default())
     }
 
-    /// One of several, each on its own loop, whose virtual disks may share caches.
-    pub fn among(platform: Rc<dyn Platform>, shared: Arc<SharedCaches>) -> Self {
-        let (pools, virtual_disks, last_handle, loading, kept_shared, turns) = Default::default();
-        Self { platform, pools, virtual_disks, last_handle, loading, shared, kept_shared, turns }
+    /// One of several, each on its own loop, whose virtual disks may share caches and move between their pools.
+    pub fn among(platform: Rc<dyn Platform>, loops: Arc<Loops>) -> Rc<Self> {
+        let (pools, virtual_disks, last_handle, loading, closing_pools, mailbox, open_shared, turns, errands) =
+            Default::default();
+        Rc::new_cyclic(|this| Self {
+            platform,
+            pools,
+            virtual_disks,
+            last_handle,
+            loading,
+            closing_pools,
+            loops,
+            mailbox,
+            this: this.clone(),
+            open_shared,
+            turns,
+            errands,
+        })
+    }
+
+    pub(crate) fn mailbox(&self) -> &Arc<Mailbox> {
+        self.mailbox.get_or_init(|| self.loops.join(self.this.clone(), self.platform.wake_from_anywhere()))
     }
 
     #[inline]
@@ -95,9 +120,13 @@ impl Engine {
         join_all(virtual_disks.into_iter().map(|id| self.close_virtual_disk(id))).await;
         let pools: Vec<_> = self.pools.borrow().keys().copied().collect();
         join_all(pools.into_iter().map(|id| self.close_pool(id))).await;
+        self.mailbox.get().inspect(|mailbox| self.loops.leave(mailbox));
+        // The loop stops after this, and others wait for their answers. Work that was just taken has yet to begin.
+        hotblock_rt::next_turn().await;
+        drop(self.errands.lock_exclusive().await);
     }
 
-    fn run(&self, command: Command) -> Pooled<'_, Result<Vec<u8>>> {
+    fn run(&self, command: Command) -> BoxFuture<'_, Result<Vec<u8>>> {
         match command {
             Command::Status => reply(async { Ok(self.status()) }),
             Command::IoTypes => reply(async { Ok(caching::io_types()) }),
@@ -109,7 +138,7 @@ impl Engine {
             Command::ReleaseDisk { path, owner } => reply(async move { self.release_disk(&path, owner).await }),
             Command::ClearSsd { disk, owner, tenants, from_bytes } => {
                 reply(
-                    async move { Ok(json!({ "nextBytes": self.clear_ssd(&disk, owner, &tenants, from_bytes).await? })) },
+                    async move { Ok(Cleared { next_bytes: self.clear_ssd(&disk, owner, &tenants, from_bytes).await? }) },
                 )
             }
             Command::CreatePool { id, name, raid, disks, wipe, state_file } => {
@@ -122,21 +151,52 @@ impl Engine {
             Command::ReplacePoolDisk { pool, old, new, wipe } => reply(self.replace_pool_disk(pool, old, new, wipe)),
             Command::ScrubPool { id, from_progress } => reply(self.scrub_pool(id, from_progress.unwrap_or(0.0))),
             Command::DistrustPoolDisk { pool, disk } => reply(self.distrust_pool_disk(pool, disk)),
-            Command::CancelScrub { id } => {
-                reply(async move { self.pool(id)?.require_array().map(|array| array.cancel_scrub()) })
+            Command::CancelScrub { id } => reply(async move {
+                let _: () = self.pool(id)?.cancel_scrub();
+                Ok(())
+            }),
+            Command::AddPoolGroup { pool, raid, disks, wipe } => reply(self.add_pool_group(pool, raid, disks, wipe)),
+            Command::PlanRemoval { pool, group } => reply(async move { self.pool(pool)?.plan_removal(group) }),
+            Command::RemovePoolGroup { pool, group } => {
+                reply(async move { self.pool(pool)?.remove_group(group, self.turn(pool.0)).await })
             }
+            Command::CancelRemoval { pool } => reply(async move {
+                let _: () = self.pool(pool)?.cancel_removal();
+                Ok(())
+            }),
+            Command::VerifyPool { id } => reply(async move { pools::verify(&*self.pool(id)?).await }),
+            Command::InspectPool { paths } => reply(self.inspect_pool(paths)),
+            Command::SetExport { pool, virtual_disk, text } => reply(self.set_export(pool, virtual_disk, text)),
+            Command::Exports { pool } => reply(async move { self.exports(pool) }),
+            Command::RenameVirtualDisk { id, name } => reply(self.rename_virtual_disk(id, name)),
+            Command::SetThin { virtual_disk, thin } => reply(self.set_thin(virtual_disk, thin)),
+            Command::MoveVirtualDisk { id, pool, thin } => reply(self.move_virtual_disk(id, pool, thin)),
+            Command::CancelMove { virtual_disk } => reply(async move {
+                let _: () = self.virtual_disk(virtual_disk)?.cancel_move();
+                Ok(())
+            }),
+            Command::CompleteMove { id, pool } => reply(self.complete_move(id, pool)),
+            Command::DropMoveRemains { id, pool } => reply(self.drop_move_remains(id, pool)),
             Command::ClosePool { id } => reply(self.close_pool(id)),
             Command::DeletePool { id } => reply(self.delete_pool(id)),
-            Command::CreateVirtualDisk { id, pool, name, size_bytes } => {
-                reply(self.create_virtual_disk(id, pool, name, size_bytes))
+            Command::CreateVirtualDisk { id, pool, name, size_bytes, thin } => {
+                reply(self.create_virtual_disk(
+                    pool,
+                    VirtualDiskRecord { thin, ..VirtualDiskRecord::new(id, name, size_bytes) },
+                ))
             }
-            Command::OpenVirtualDisk { id, backing, ssds } => reply(self.open_virtual_disk(id, backing, ssds)),
+            Command::OpenVirtualDisk { id, backing, ssds, sample_file } => {
+                reply(self.open_virtual_disk(id, backing, ssds, sample_file))
+            }
+            Command::SetConditions { virtual_disk, seeks, rated_bytes_per_day } => reply(async move {
+                self.virtual_disk(virtual_disk).map(|disk| disk.env.disk_profile.set(seeks, rated_bytes_per_day))
+            }),
             Command::GrowVirtualDisk { id, size_bytes } => reply(self.grow_virtual_disk(id, size_bytes)),
             Command::SetReservations { virtual_disk, text } => {
                 reply(async move { self.virtual_disk(virtual_disk)?.set_reservations(text).await })
             }
             Command::Reservations { virtual_disk } => {
-                reply(async move { Ok(self.virtual_disk(virtual_disk)?.home.record()?.reservations) })
+                reply(async move { Ok(self.virtual_disk(virtual_disk)?.store.record().reservations) })
             }
             Command::CloseVirtualDisk { id } => reply(self.close_virtual_disk(id)),
             Command::DeleteVirtualDisk { id, pool } => reply(self.delete_virtual_disk(id, pool)),
@@ -145,7 +205,7 @@ impl Engine {
             }
             Command::SetSharedCache { id, name, disks, mirror, size_bytes, wipe } => {
                 let disks = shared_caches::places(disks);
-                reply(self.set_shared_cache(id, Wanted { name, disks, mirror, size_bytes, wipe }))
+                reply(self.set_shared_cache(id, SharedCacheSpec { name, disks, mirror, size_bytes, wipe }))
             }
             Command::OpenSharedCache { id, disks } => reply(self.open_shared_cache(id, disks)),
             Command::CloseSharedCache { id } => reply(self.close_shared_cache(id)),
@@ -154,9 +214,23 @@ impl Engine {
             Command::PlanCache { settings, ssd_sizes_bytes, virtual_disk_bytes, virtual_disk } => reply(async move {
                 match settings.share {
                     Some(share) => self.plan_share(settings, share, virtual_disk, virtual_disk_bytes),
-                    None => caching::plan(&settings, &ssd_sizes_bytes, virtual_disk_bytes),
+                    None => dry_runs::cache(&settings, &ssd_sizes_bytes, virtual_disk_bytes),
                 }
             }),
+            Command::PlanRaid { disk_sizes_bytes } => reply(async move { Ok(dry_runs::raid(&disk_sizes_bytes)) }),
+            Command::RaidSurvives { raid, usable } => {
+                reply(async move { Ok(raid.spare_failures(usable.len(), |slot| usable[slot]) >= 0) })
+            }
+            Command::PlanPairs { virtual_disk, settings, ssds } => {
+                reply(async move { Ok(self.foresee_pairs(virtual_disk, &settings, &ssds)) })
+            }
+            Command::PlanPins { pins, block_bytes, virtual_disk_bytes } => {
+                reply(async move { Ok(dry_runs::pinned_bytes(&pins, block_bytes, virtual_disk_bytes)) })
+            }
+            Command::PlanMemory { indexes } => reply(async move { Ok(dry_runs::memory_bytes(indexes)) }),
+            Command::PlanReplay { settings } => {
+                reply(async move { TraceReplay::sizes(&settings).map(|(_, memory_bytes)| memory_bytes) })
+            }
             Command::SetCache { virtual_disk, settings, ssds, wipe, pins } => {
                 reply(self.set_cache(virtual_disk, settings, ssds, wipe, pins))
             }
@@ -191,6 +265,10 @@ impl Engine {
 
     pub(crate) fn pool(&self, id: PoolId) -> Result<Rc<Pool>> {
         self.pools.borrow().get(&id).cloned().ok_or_else(|| ErrorKind::Offline.because("the pool is not open"))
+    }
+
+    pub(crate) fn pool_or_closing(&self, id: PoolId) -> Result<Rc<Pool>> {
+        self.closing_pools.borrow().get(&id).cloned().map_or_else(|| self.pool(id), Ok)
     }
 
     pub(crate) fn virtual_disk(&self, id: VirtualDiskId) -> Result<Rc<VirtualDisk>> {

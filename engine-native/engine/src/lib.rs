@@ -2,14 +2,22 @@
 
 mod adopted;
 mod advice;
+mod backing_store;
 mod caching;
 mod disks;
+mod dry_runs;
 mod engine;
 mod heat;
-mod home;
-mod image_home;
+mod loops;
+mod mirroring;
+mod moves;
+mod pool_status;
+mod pooled;
 mod pools;
+mod promises;
 pub mod protocol;
+mod rbd_store;
+mod sample;
 mod shared_caches;
 mod state_file;
 mod status;
@@ -20,5 +28,5 @@ mod virtual_disks;
 
 pub use advice::TraceReplay;
 pub use engine::Engine;
-pub use hotblock_shared::SharedCaches;
+pub use loops::Loops;
 pub use virtual_disk::{LARGEST_TRANSFER_BYTES, Request, VirtualDisk};

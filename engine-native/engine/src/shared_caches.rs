@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use hotblock_block::{ErrorKind, Result};
 use hotblock_format::{SharedCacheId, SharedLayout, VirtualDiskId};
-use hotblock_shared::{Claims, Overview, Place, SharedCache, Tenancy, Wanted};
+use hotblock_shared::{Claims, Overview, SharedCache, SharedCacheSpec, SsdPath, Tenancy};
 
-use crate::protocol::{DiskRef, DiskState, Health, SharedCachePlan, SharedCacheStatus, TenantStatus};
+use crate::protocol::{DiskRef, Health, MemberState, SharedCachePlan, SharedCacheStatus, TenantStatus};
 use crate::{Engine, status};
 
-pub(crate) struct Kept {
+pub(crate) struct OpenSharedCache {
     cache: Arc<SharedCache>,
     claims: Claims,
 }
@@ -22,8 +22,8 @@ pub(crate) fn plan(ssd_sizes_bytes: &[u64], mirror: bool, size_bytes: Option<u64
     Ok(SharedCachePlan { capacity_bytes: layout.groups * bytes_per_ssd, largest_size_bytes, bytes_per_ssd })
 }
 
-pub(crate) fn places(disks: Vec<DiskRef>) -> Vec<Place> {
-    disks.into_iter().map(|disk| Place { id: disk.id, path: disk.path }).collect()
+pub(crate) fn places(disks: Vec<DiskRef>) -> Vec<SsdPath> {
+    disks.into_iter().map(|disk| SsdPath { id: disk.id, path: disk.path }).collect()
 }
 
 impl Engine {
@@ -34,7 +34,11 @@ impl Engine {
         Ok(status_of(&cache))
     }
 
-    pub(crate) async fn set_shared_cache(&self, id: SharedCacheId, wanted: Wanted) -> Result<SharedCacheStatus> {
+    pub(crate) async fn set_shared_cache(
+        &self,
+        id: SharedCacheId,
+        wanted: SharedCacheSpec,
+    ) -> Result<SharedCacheStatus> {
         let _turn = self.turn(id.0).await;
         let was_open = self.kept(id).is_ok();
         let cache = self.kept(id).or_else(|_| self.keep_shared(id))?;
@@ -66,33 +70,33 @@ impl Engine {
     }
 
     pub(crate) fn shared_cache_statuses(&self) -> Vec<SharedCacheStatus> {
-        self.kept_shared.borrow().values().map(|kept| status_of(&kept.cache)).collect()
+        self.open_shared.borrow().values().map(|kept| status_of(&kept.cache)).collect()
     }
 
     /// Tenants on other loops may still be closing. The SSDs stay claimed until the last has.
     pub(crate) fn forget_all_shared(&self) {
-        self.kept_shared.take().into_keys().for_each(|id| self.shared.remove(id));
+        self.open_shared.take().into_keys().for_each(|id| self.loops.shared_caches.remove(id));
     }
 
     fn kept(&self, id: SharedCacheId) -> Result<Arc<SharedCache>> {
-        let cache = self.kept_shared.borrow().get(&id).map(|kept| Arc::clone(&kept.cache));
+        let cache = self.open_shared.borrow().get(&id).map(|kept| Arc::clone(&kept.cache));
         cache.ok_or_else(|| ErrorKind::Offline.because("the shared cache is not open"))
     }
 
     fn keep_shared(&self, id: SharedCacheId) -> Result<Arc<SharedCache>> {
-        let cache = self.shared.add(id)?;
-        self.kept_shared.borrow_mut().insert(id, Kept { cache: Arc::clone(&cache), claims: Claims::new() });
+        let cache = self.loops.shared_caches.add(id)?;
+        self.open_shared.borrow_mut().insert(id, OpenSharedCache { cache: Arc::clone(&cache), claims: Claims::new() });
         Ok(cache)
     }
 
     fn forget_shared(&self, id: SharedCacheId) {
-        self.kept_shared.borrow_mut().remove(&id);
-        self.shared.remove(id);
+        self.open_shared.borrow_mut().remove(&id);
+        self.loops.shared_caches.remove(id);
     }
 
     async fn with_claims<T>(&self, cache: &SharedCache, work: impl AsyncFnOnce(&mut Claims) -> T) -> T {
         let swap =
-            |claims| Some(std::mem::replace(&mut self.kept_shared.borrow_mut().get_mut(&cache.id)?.claims, claims));
+            |claims| Some(std::mem::replace(&mut self.open_shared.borrow_mut().get_mut(&cache.id)?.claims, claims));
         let mut claims = swap(Claims::new()).unwrap_or_default();
         let outcome = work(&mut claims).await;
         claims.retain(|ssd, _| cache.has_ssd(*ssd));
@@ -115,7 +119,7 @@ fn status_of(cache: &SharedCache) -> SharedCacheStatus {
         id: cache.id,
         name: record.as_ref().map_or(String::new(), |record| record.name.clone()),
         mirror: record.as_ref().is_some_and(|record| record.mirror),
-        state: match disks.iter().filter(|disk| disk.state == DiskState::Online).count() {
+        state: match disks.iter().filter(|disk| disk.state == MemberState::Online).count() {
             0 => Health::Offline,
             online if online < disks.len() => Health::Degraded,
             _ => Health::Online,

@@ -1,6 +1,6 @@
 //! The file in the data folder that stands in for a label. Hosts may wait for it, so nobody waits for long.
 //!
-//! A write that outlasts its caller's patience goes on in the background, and no other begins before it has ended.
+//! A write that outlasts its caller's timeout goes on in the background, and no other begins before it has ended.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -9,7 +9,7 @@ use std::time::Duration;
 use hotblock_block::{Access, Disk, Error, ErrorKind, Platform, Result};
 use hotblock_format::label::STATE_FILE_BYTES;
 use hotblock_format::{Label, Role};
-use hotblock_pool::LabelStore;
+use hotblock_label::LabelStore;
 use hotblock_rt::Signal;
 
 const BRIEF: Duration = Duration::from_secs(3);
@@ -17,7 +17,7 @@ const BRIEF: Duration = Duration::from_secs(3);
 const LONG: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Patience {
+pub(crate) enum Timeout {
     /// For what the caller can do without. Just after a failure it is not even tried.
     Brief,
     Long,
@@ -50,10 +50,10 @@ impl StateFile {
     }
 
     /// After a failure the old label or the new one stands. Callers take turns.
-    pub async fn write(self: &Rc<Self>, label: Label, patience: Patience) -> Result {
-        self.await_end(patience).await?;
+    pub async fn write(self: &Rc<Self>, label: Label, timeout: Timeout) -> Result {
+        self.await_end(timeout).await?;
         if let Some((error, at)) = &*self.failure.borrow()
-            && patience == Patience::Brief
+            && timeout == Timeout::Brief
             && hotblock_rt::now() < *at + BRIEF
         {
             return Err(error.clone());
@@ -66,7 +66,7 @@ impl StateFile {
             file.busy_since.set(None);
             file.ended.notify();
         });
-        self.await_end(patience).await?;
+        self.await_end(timeout).await?;
         self.failure.borrow().as_ref().map_or(Ok(()), |(error, _)| Err(error.clone()))
     }
 
@@ -80,9 +80,9 @@ impl StateFile {
         Ok(())
     }
 
-    async fn await_end(&self, patience: Patience) -> Result {
+    async fn await_end(&self, timeout: Timeout) -> Result {
         let Some(since) = self.busy_since.get() else { return Ok(()) };
-        let deadline = since + if patience == Patience::Brief { BRIEF } else { LONG };
+        let deadline = since + if timeout == Timeout::Brief { BRIEF } else { LONG };
         let left = deadline.saturating_sub(hotblock_rt::now());
         if self.ended.until_or_after(left, || self.busy_since.get().is_none()).await {
             return Ok(());

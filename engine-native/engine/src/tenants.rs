@@ -11,19 +11,19 @@ use std::time::Duration;
 use hotblock_block::{ErrorKind, Result};
 use hotblock_cache::Cache;
 use hotblock_format::{CacheRecord, CacheSettings, DiskId, Extent, Share, SharedCacheId, VirtualDiskId};
-use hotblock_pool::{Found, Labelled};
+use hotblock_label::{DiskContent, LabelledDisk};
 use hotblock_rt::{catch_panic, join_all};
-use hotblock_shared::{SharedCache, Tenancy, Terms};
+use hotblock_shared::{ShareSizing, SharedCache, Tenancy};
 
 use crate::protocol::{CachePlan, DiskRef};
-use crate::{Engine, VirtualDisk, caching, engine};
+use crate::{Engine, VirtualDisk, caching, dry_runs, engine};
 
 const BALANCE_EVERY: Duration = Duration::from_secs(1);
 
-type Opened = Vec<(DiskId, Result<(Labelled, Found)>)>;
+type Opened = Vec<(DiskId, Result<(LabelledDisk, DiskContent)>)>;
 
 /// The SSDs that a virtual disk was given at its opening, before its record says which it wants.
-pub(crate) struct Offered {
+pub(crate) struct OfferedSsds {
     pub found: Opened,
     tenancies: BTreeMap<SharedCacheId, Tenancy>,
 }
@@ -61,12 +61,12 @@ impl Engine {
         id: Option<VirtualDiskId>,
         virtual_disk_bytes: u64,
     ) -> Result<CachePlan> {
-        let shared = self.shared.get(share.shared_cache)?;
+        let shared = self.loops.shared_caches.get(share.shared_cache)?;
         let record = shared.record()?;
-        let terms = Terms::new(&record, record.groups(), &settings, &[])?;
-        let bytes = terms.share_bytes(shared.room_for(id, terms.floor)?);
+        let sizing = ShareSizing::new(&record, record.groups(), &settings, &[])?;
+        let bytes = sizing.share_bytes(shared.room_for(id, sizing.floor)?);
         let settings = CacheSettings { mirror: record.mirror, size_bytes: Some(bytes), ..settings };
-        let plan = caching::plan(&settings, &vec![record.bytes_per_ssd(); record.disks.len()], virtual_disk_bytes)?;
+        let plan = dry_runs::cache(&settings, &vec![record.bytes_per_ssd(); record.disks.len()], virtual_disk_bytes)?;
         Ok(CachePlan { largest_size_bytes: bytes, ..plan })
     }
 
@@ -78,16 +78,16 @@ impl Engine {
         share: Share,
         pins: Vec<Extent>,
     ) -> Result {
-        let shared = self.shared.get(share.shared_cache)?;
+        let shared = self.loops.shared_caches.get(share.shared_cache)?;
         let record = shared.record()?;
         let kept = disk.cache().filter(|cache| caching::can_stay(cache, &settings));
-        let terms = Terms::new(&record, record.groups(), &settings, &pins)?;
+        let sizing = ShareSizing::new(&record, record.groups(), &settings, &pins)?;
         let present = disk.tenancy().filter(|tenancy| tenancy.shared.id == shared.id);
         let tenancy = match present.clone() {
             Some(tenancy) => tenancy,
-            None => Rc::new(Tenancy::new(shared, disk.id, disk.setting.owner.name.clone(), Rc::clone(&self.platform))?),
+            None => Rc::new(Tenancy::new(shared, disk.id, disk.store.record().name, Rc::clone(&self.platform))?),
         };
-        tenancy.reserve(&terms)?;
+        tenancy.reserve(&sizing)?;
         if kept.is_none() {
             Cache::free(disk.take_cache_apart().await?).await;
         }
@@ -95,9 +95,9 @@ impl Engine {
             disk.tidy_tenancy().await;
             self.keep_balancing(disk, &tenancy);
         }
-        let (extents, ssds) = tenancy.settle(&record, &terms, kept.as_deref()).await?;
+        let (extents, ssds) = tenancy.settle(&record, &sizing, kept.as_deref()).await?;
         let settings =
-            CacheSettings { mirror: record.mirror, size_bytes: Some(terms.share_bytes(extents)), ..settings };
+            CacheSettings { mirror: record.mirror, size_bytes: Some(sizing.share_bytes(extents)), ..settings };
         match kept {
             Some(cache) => disk.change_cache(&cache, settings, ssds).await,
             None => disk.make_cache(settings, ssds, pins).await,
@@ -105,8 +105,8 @@ impl Engine {
     }
 
     /// Opens each SSD, or the virtual disk's slice of it if it is shared.
-    pub(crate) async fn offer(&self, id: VirtualDiskId, ssds: &[DiskRef]) -> Result<Offered> {
-        let owners: Vec<_> = ssds.iter().map(|ssd| self.shared.with_ssd(ssd.id)).collect();
+    pub(crate) async fn offer(&self, id: VirtualDiskId, ssds: &[DiskRef]) -> Result<OfferedSsds> {
+        let owners: Vec<_> = ssds.iter().map(|ssd| self.loops.shared_caches.with_ssd(ssd.id)).collect();
         let mut tenancies = BTreeMap::new();
         for shared in owners.iter().flatten() {
             if let Entry::Vacant(place) = tenancies.entry(shared.id) {
@@ -117,20 +117,28 @@ impl Engine {
             Some(shared) => (ssd.id, tenancies[&shared.id].open_slice(ssd.id).await),
             None => (ssd.id, self.claim(ssd).await),
         };
-        Ok(Offered { found: join_all(ssds.iter().zip(&owners).map(open)).await, tenancies })
+        Ok(OfferedSsds { found: join_all(ssds.iter().zip(&owners).map(open)).await, tenancies })
     }
 
     /// Takes up the tenancy that the record has, if any. Returns the record's SSDs.
-    pub(crate) fn accept(&self, disk: &Rc<VirtualDisk>, record: &CacheRecord, mut offered: Offered) -> Result<Opened> {
+    pub(crate) fn accept(
+        &self,
+        disk: &Rc<VirtualDisk>,
+        record: &CacheRecord,
+        mut offered: OfferedSsds,
+    ) -> Result<Opened> {
         offered.found.retain(|(ssd, _)| record.disks().any(|member| member == *ssd));
         let Some(share) = record.settings.share else { return Ok(offered.found) };
         let mut tenancy = match offered.tenancies.remove(&share.shared_cache) {
             Some(tenancy) => tenancy,
-            None => {
-                Tenancy::new(self.shared.get(share.shared_cache)?, disk.id, String::new(), Rc::clone(&self.platform))?
-            }
+            None => Tenancy::new(
+                self.loops.shared_caches.get(share.shared_cache)?,
+                disk.id,
+                String::new(),
+                Rc::clone(&self.platform),
+            )?,
         };
-        tenancy.name = disk.setting.owner.name.clone();
+        tenancy.name = disk.store.record().name;
         for (id, opened) in offered.found.iter_mut().filter(|(_, opened)| opened.is_ok()) {
             if let Err(error) = tenancy.check_slice(record, *id) {
                 *opened = Err(error);

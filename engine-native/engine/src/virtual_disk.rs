@@ -1,30 +1,32 @@
-//! An open virtual disk: checks hosts' requests, counts them, and passes them to its cache or its home.
+//! An open virtual disk: checks hosts' requests, counts them, and passes them to its cache or its backing store.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::pin::pin;
 use std::rc::Rc;
 use std::time::Duration;
 
 use hotblock_block::{
-    Buffer, Counter, Device, Effort, Error, ErrorKind, MIB, Metered, Op, Pages, Platform, Result, SECTOR_BYTES,
-    SharedPages, Stretch,
+    AllocationRun, Buffer, Counter, Device, Error, ErrorKind, MIB, Metered, Op, Pages, Platform, Result, SECTOR_BYTES,
+    SharedPages, ZeroMode,
 };
-use hotblock_cache::{Anchor, Cache, Counters, Durability, Setting};
+use hotblock_cache::{Cache, Counters, DiskProfile, Durability, Environment, RecordStore};
 use hotblock_format::VirtualDiskId;
-use hotblock_policy::{Access, Sampler};
-use hotblock_rt::{Gate, RangeLock, catch_panic};
+use hotblock_policy::Access;
+use hotblock_rt::{RangeLock, RwLock, Semaphore, Tasks, catch_panic};
 use hotblock_shared::Tenancy;
 
+use crate::backing_store::BackingStore;
 use crate::heat::Heat;
-use crate::home::Home;
-use crate::image_home::ImageHome;
 use crate::protocol::{HeatMap, Statistics, Totals};
+use crate::rbd_store::RbdStore;
+use crate::sample::Sample;
 use crate::traffic::Traffic;
+use crate::{promises, status};
 
 pub const LARGEST_TRANSFER_BYTES: u64 = 32 * MIB;
 /// Bounds the time that one question about holes keeps the loop.
-const LONGEST_STRETCH_BYTES: u64 = 4096 * MIB;
+const LONGEST_RUN_BYTES: u64 = 4096 * MIB;
 
 pub enum Request<'a> {
     /// If it fails and the pages [are lost](Pages::is_lost), an SSD that hung has kept them. Ask again, with others.
@@ -45,7 +47,7 @@ pub enum Request<'a> {
     Zero {
         offset: u64,
         bytes: u64,
-        effort: Effort,
+        zero_mode: ZeroMode,
     },
     /// Writes `new` if the disk holds `expected`, with no other change between. If not, `new` gets what it holds.
     CompareAndWrite {
@@ -56,28 +58,34 @@ pub enum Request<'a> {
     Map {
         offset: u64,
         bytes: u64,
-        into: &'a mut Stretch,
+        into: &'a mut AllocationRun,
     },
 }
 
 pub struct VirtualDisk {
     pub(crate) id: VirtualDiskId,
     pub(crate) handle: u32,
-    pub(crate) home: Rc<Home>,
-    pub(crate) setting: Setting,
+    pub(crate) store: Rc<BackingStore>,
+    pub(crate) env: Environment,
     backing: Rc<Metered>,
     cache: RefCell<Option<Rc<Cache>>>,
     pub(crate) tenancy: RefCell<Option<Rc<Tenancy>>>,
     /// Every request is inside, so shutting it gives a moment with none in flight.
-    requests: Gate,
+    requests: RwLock,
     /// Overlapping changes take turns in the order that they came, so a host's abandoned write never lands on its retry.
     changes: RangeLock,
+    /// Held by a move, from its first step to its last.
+    pub(crate) moving: Semaphore,
+    pub(crate) is_move_cancelled: Cell<bool>,
+    /// Its promises are not reviewed while they are being made anew.
+    pub(crate) reshaping: Semaphore,
+    tasks: Rc<Tasks>,
     /// Why no request is served any more.
     stopped: RefCell<Option<Error>>,
     reads: RefCell<Traffic>,
     writes: RefCell<Traffic>,
     heat: RefCell<Heat>,
-    pub(crate) sampler: RefCell<Sampler>,
+    pub(crate) sample: Rc<Sample>,
     failed_requests: Counter,
 }
 
@@ -87,35 +95,53 @@ async fn flush_if(wanted: bool, device: &dyn Device) -> Result {
 }
 
 impl VirtualDisk {
-    pub(crate) fn new(handle: u32, home: Home, platform: Rc<dyn Platform>) -> Result<Self> {
-        let (record, home) = (home.record()?, Rc::new(home));
-        let backing =
-            Rc::new(Metered { inner: home.device(), read_bytes: Counter::default(), write_bytes: Counter::default() });
-        let setting = Setting {
-            owner: home.owner()?,
-            is_exclusive: home.is_exclusive(),
+    pub(crate) fn new(handle: u32, store: BackingStore, platform: Rc<dyn Platform>) -> Rc<Self> {
+        let (record, store) = (store.record(), Rc::new(store));
+        let backing = Rc::new(Metered {
+            inner: Rc::clone(&store) as _,
+            read_bytes: Counter::default(),
+            write_bytes: Counter::default(),
+        });
+        let env = Environment {
+            is_exclusive: store.is_exclusive(),
             backing: Rc::clone(&backing) as Rc<dyn Device>,
-            anchor: Rc::clone(&home) as Rc<dyn Anchor>,
+            record_store: Rc::clone(&store) as Rc<dyn RecordStore>,
             platform,
             counters: Counters::default(),
+            disk_profile: Rc::new(DiskProfile::new(store.image().is_none())),
         };
-        Ok(Self {
+        Rc::new(Self {
             id: record.id,
             handle,
-            home,
-            setting,
+            store,
+            env,
             backing,
             cache: RefCell::new(None),
             tenancy: RefCell::new(None),
-            requests: Gate::default(),
+            requests: RwLock::default(),
             changes: RangeLock::default(),
+            moving: Semaphore::default(),
+            is_move_cancelled: Cell::new(false),
+            reshaping: Semaphore::default(),
+            tasks: Rc::default(),
             stopped: RefCell::new(None),
             reads: RefCell::new(Traffic::new()),
             writes: RefCell::new(Traffic::new()),
-            sampler: RefCell::default(),
+            sample: Rc::default(),
             heat: RefCell::new(Heat::new()),
             failed_requests: Counter::default(),
         })
+    }
+
+    /// Once its dirty data has its promises.
+    pub(crate) fn start_reviews(self: &Rc<Self>) {
+        self.store.has_promised.ring();
+        self.tasks.spawn(promises::review(Rc::downgrade(self), Rc::clone(&self.store), Rc::clone(&self.tasks)));
+    }
+
+    /// For a new cache. A move may have made it exclusive.
+    pub(crate) fn environment(&self) -> Environment {
+        Environment { is_exclusive: self.store.is_exclusive(), ..self.env.clone() }
     }
 
     pub fn size_bytes(&self) -> u64 {
@@ -135,7 +161,7 @@ impl VirtualDisk {
 
     /// With `durable`, a change is flushed before it completes. A panic takes this virtual disk offline.
     pub async fn serve(&self, request: Request<'_>, durable: bool) -> Result {
-        let result = match self.home.image() {
+        let result = match self.store.image() {
             None => catch_panic(pin!(self.carry_out(request, durable))).await,
             Some(image) => catch_panic(Op::new(self.carry_out_under_lease(image, request, durable))).await,
         };
@@ -146,8 +172,9 @@ impl VirtualDisk {
         result.inspect_err(|error| self.failed_requests.add((!is_an_answer(error)).into()))
     }
 
-    async fn carry_out_under_lease(&self, image: &ImageHome, request: Request<'_>, durable: bool) -> Result {
-        let await_lease = async || if image.tenure.has_lease() { Ok(()) } else { image.tenure.await_lease().await };
+    async fn carry_out_under_lease(&self, image: &RbdStore, request: Request<'_>, durable: bool) -> Result {
+        let await_lease =
+            async || if image.ownership.has_lease() { Ok(()) } else { image.ownership.await_lease().await };
         await_lease().await?;
         let result = self.carry_out(request, durable).await;
         // The lease may have run out, and the image passed to another appliance, while the SSD was being read.
@@ -165,7 +192,7 @@ impl VirtualDisk {
     #[inline]
     async fn carry_out(&self, request: Request<'_>, durable: bool) -> Result {
         let started = hotblock_rt::now();
-        let _pass = self.requests.enter().await;
+        let _shared = self.requests.lock_shared().await;
         self.stopped().map_or(Ok(()), Err)?;
         let cache = self.cache();
         let device: &dyn Device = cache.as_deref().map_or(&*self.backing, |cache| cache);
@@ -191,22 +218,25 @@ impl VirtualDisk {
             }
             Request::Flush => return device.flush().await,
             Request::Discard { offset, bytes } => {
-                return match Op::new(self.zero(device, offset, bytes, Effort::Cheap)).await {
+                return match Op::new(self.zero(device, offset, bytes, ZeroMode::Cheap)).await {
                     Err(error) if error.kind != ErrorKind::NotSupported => Err(error),
                     _ => flush_if(durable, device).await,
                 };
             }
-            Request::Zero { offset, bytes, effort } => {
-                Op::new(self.zero(device, offset, bytes, effort)).await?;
+            Request::Zero { offset, bytes, zero_mode } => {
+                Op::new(self.zero(device, offset, bytes, zero_mode)).await?;
                 return flush_if(durable, device).await;
             }
             Request::Map { offset, bytes, into } => {
-                let range = self.range(offset, bytes.min(LONGEST_STRETCH_BYTES))?;
-                *into = if range.is_empty() { Stretch::default() } else { device.stretch(range) };
+                let range = self.range(offset, bytes.min(LONGEST_RUN_BYTES))?;
+                if let Some(pooled) = self.store.pooled().filter(|_| !range.is_empty()) {
+                    Box::pin(pooled.surveyed_run(range.start..range.start + SECTOR_BYTES)).await?;
+                }
+                *into = if range.is_empty() { AllocationRun::default() } else { device.allocation_run(range) };
                 return Ok(());
             }
         };
-        traffic.borrow_mut().record(bytes as u64, self.setting.platform.now().saturating_sub(started));
+        traffic.borrow_mut().record(bytes as u64, self.env.platform.now().saturating_sub(started));
         Ok(())
     }
 
@@ -234,17 +264,17 @@ impl VirtualDisk {
     fn observe(&self, access: Access, offset: u64, bytes: usize, now: Duration) {
         self.heat.borrow_mut().record(access, offset, now);
         let request = offset..offset + (bytes as u64).min(LARGEST_TRANSFER_BYTES);
-        self.sampler.borrow_mut().record(access, &request, now);
+        self.sample.sampler.borrow_mut().record(access, &request, now);
         self.tenancy.borrow().iter().for_each(|tenancy| tenancy.observe(access, &request));
     }
 
-    async fn zero(&self, device: &dyn Device, offset: u64, bytes: u64, effort: Effort) -> Result {
+    async fn zero(&self, device: &dyn Device, offset: u64, bytes: u64, zero_mode: ZeroMode) -> Result {
         let range = self.range(offset, bytes)?;
         if range.is_empty() {
             return Ok(());
         }
         let _turn = self.changes.lock(range.clone()).await;
-        device.zero(range, effort).await
+        device.zero(range, zero_mode).await
     }
 
     async fn compare_and_write(&self, device: &dyn Device, offset: u64, expected: &[u8], new: &mut [u8]) -> Result {
@@ -283,25 +313,25 @@ impl VirtualDisk {
 
     /// A host waits for this, so it passes as a request does, and not behind a drain.
     pub(crate) async fn set_reservations(&self, text: String) -> Result {
-        let _pass = self.requests.enter().await;
+        let _shared = self.requests.lock_shared().await;
         self.stopped.borrow().clone().map_or(Ok(()), Err)?;
-        self.home.set_reservations(text).await?;
+        self.store.set_reservations(text).await?;
         self.copy_state().await;
         Ok(())
     }
 
     /// Brings what an adopted disk's SSDs keep of its state file up to date.
     pub(crate) async fn copy_state(&self) {
-        if let Some(cache) = self.cache().filter(|_| self.home.adopted().is_some()) {
+        if let Some(cache) = self.cache().filter(|_| self.store.adopted().is_some()) {
             cache.relabel().await;
         }
     }
 
     /// Swaps caches between requests, so that no write passes a cache by, and ends the old one's work.
     pub(crate) async fn replace_cache(&self, cache: Option<Rc<Cache>>) {
-        let shut = self.requests.shut().await;
+        let exclusive = self.requests.lock_exclusive().await;
         let old = self.cache.replace(cache);
-        drop(shut);
+        drop(exclusive);
         if let Some(old) = old {
             old.stop().await;
         }
@@ -310,8 +340,11 @@ impl VirtualDisk {
     /// Lets the requests in flight end, refuses later ones, and flushes.
     pub(crate) async fn close(&self) {
         self.stopped.borrow_mut().get_or_insert(ErrorKind::Offline.because("the virtual disk is closed"));
-        let shut = self.requests.shut().await;
-        if let Some(adopted) = self.home.adopted() {
+        self.end_move().await;
+        self.tasks.stop().await;
+        let exclusive = self.requests.lock_exclusive().await;
+        self.sample.begin_closing();
+        if let Some(adopted) = self.store.adopted() {
             adopted.stop().await;
             self.copy_state().await;
         }
@@ -319,21 +352,24 @@ impl VirtualDisk {
         if let Some(cache) = self.cache.take() {
             let _ = cache.close().await;
         }
-        drop(shut);
+        drop(exclusive);
         if let Some(tenancy) = self.tenancy.take() {
             tenancy.close().await;
         }
         let _ = self.backing.flush().await;
-        if let Some(image) = self.home.image() {
-            image.close().await;
+        self.store.home().close().await;
+        if let Some(mirroring) = self.store.mirroring() {
+            mirroring.target.detach().await;
         }
-        if let Some(adopted) = self.home.adopted() {
-            adopted.close().await;
-        }
+        self.sample.closed().await;
     }
 
     pub(crate) fn heat_map(&self) -> HeatMap {
         self.heat.borrow_mut().map(self.size_bytes(), self.cache().as_deref())
+    }
+
+    pub(crate) fn forgone_hit_ratio(&self) -> f64 {
+        (self.env.counters.forgone_hit_bytes.get() as f64 / self.reads.borrow().bytes.max(1) as f64).min(1.0)
     }
 
     pub(crate) fn totals(&self) -> Totals {
@@ -345,7 +381,7 @@ impl VirtualDisk {
             read_requests: reads.requests(),
             write_requests: writes.requests(),
             read_bytes: reads.bytes,
-            read_hit_bytes: self.setting.counters.read_hit_bytes.get(),
+            read_hit_bytes: self.env.counters.read_hit_bytes.get(),
             write_bytes: writes.bytes,
             read_micros: reads.total_micros(),
             write_micros: writes.total_micros(),
@@ -356,7 +392,7 @@ impl VirtualDisk {
     }
 
     pub(crate) fn statistics(&self) -> Statistics {
-        let (reads, writes, counters) = (self.reads.borrow(), self.writes.borrow(), &self.setting.counters);
+        let (reads, writes, counters) = (self.reads.borrow(), self.writes.borrow(), &self.env.counters);
         let usage = self.cache().map(|cache| cache.usage()).unwrap_or_default();
         Statistics {
             read_requests: reads.requests(),
@@ -371,11 +407,13 @@ impl VirtualDisk {
             failed_requests: self.failed_requests.get(),
             capacity_bytes: usage.capacity_bytes,
             cached_bytes: usage.cached_bytes,
-            dirty_bytes: usage.dirty_bytes,
+            dirty_bytes: (!self.cache().is_some_and(|cache| cache.has_loss() && status::is_offline(&cache)))
+                .then_some(usage.dirty_bytes),
             populating_bytes: usage.populating_bytes,
             read_latency: reads.latency(),
             write_latency: writes.latency(),
             prefetch_hit_bytes: counters.prefetch_hit_bytes.get().min(counters.read_hit_bytes.get()),
+            forgone_hit_bytes: counters.forgone_hit_bytes.get(),
             warmed_bytes: counters.warmed_bytes.get(),
         }
     }

@@ -3,25 +3,28 @@
 use std::rc::{Rc, Weak};
 
 use hotblock_block::{ErrorKind, Result};
-use hotblock_cache::{Cache, Progress, Start};
-use hotblock_format::{PoolId, VirtualDiskId};
+use hotblock_cache::{Cache, Progress, StartMode};
+use hotblock_format::{PoolId, VirtualDiskId, VirtualDiskRecord};
 
 use crate::adopted::Adopted;
-use crate::home::Home;
-use crate::image_home::ImageHome;
+use crate::backing_store::{BackingStore, Home};
+use crate::pooled::{PoolLink, Pooled};
 use crate::protocol::{Backing, DiskRef, VirtualDiskStatus};
+use crate::rbd_store::RbdStore;
 use crate::{Engine, VirtualDisk, status};
 
+pub(crate) fn refuse_if_part_of_move(record: &VirtualDiskRecord) -> Result {
+    match record.moved_to {
+        Some(pool) => Err(ErrorKind::Moved.because(format_args!("the virtual disk has moved to the pool {pool}"))),
+        None if record.is_arriving => Err(ErrorKind::Offline.because("this is the copy of a move that has not ended")),
+        None => Ok(()),
+    }
+}
+
 impl Engine {
-    pub(crate) async fn create_virtual_disk(
-        &self,
-        id: VirtualDiskId,
-        pool: PoolId,
-        name: String,
-        size_bytes: u64,
-    ) -> Result {
+    pub(crate) async fn create_virtual_disk(&self, pool: PoolId, record: VirtualDiskRecord) -> Result {
         let _turn = self.turn(pool.0).await;
-        self.pool(pool)?.create_virtual_disk(id, name, size_bytes).await
+        self.pool(pool)?.create_virtual_disk(record).await
     }
 
     pub(crate) async fn open_virtual_disk(
@@ -29,48 +32,57 @@ impl Engine {
         id: VirtualDiskId,
         backing: Backing,
         ssds: Vec<DiskRef>,
+        sample_file: Option<String>,
     ) -> Result<VirtualDiskStatus> {
         let _turn = self.turn(id.0).await;
         if let Ok(disk) = self.virtual_disk(id) {
             return Ok(status::of_virtual_disk(&disk));
         }
-        let (offered, mut start) = (self.offer(id, &ssds).await?, Start::Warm);
+        let (offered, mut start) = (self.offer(id, &ssds).await?, StartMode::Warm);
         let home = match backing {
-            Backing::Pool(pool) => Home::in_pool(self.pool(pool)?, id)?,
+            Backing::Pool(pool) => {
+                let pool = self.pool(pool)?;
+                refuse_if_part_of_move(&pool.record(id)?)?;
+                Home::Pool(Pooled::attach(PoolLink::Near(pool), id).await?)
+            }
             Backing::Rbd(at) => {
-                let image = Box::pin(ImageHome::open(&self.platform, id, at)).await?;
-                start = if image.cache_is_void() { Start::DirtyOnly } else { start };
-                Home::Image(Box::new(image))
+                let image = Box::pin(RbdStore::open(&self.platform, id, at)).await?;
+                start = if image.cache_is_void() { StartMode::DirtyOnly } else { start };
+                Home::Image(Rc::new(image))
             }
             Backing::Adopted(at) => {
                 let adopted = Box::pin(Adopted::open(&self.platform, id, at, &offered.found)).await?;
-                start = if adopted.cache_is_void() { Start::DirtyOnly } else { start };
+                start = if adopted.cache_is_void() { StartMode::DirtyOnly } else { start };
                 Home::Adopted(Rc::new(adopted))
             }
         };
         self.last_handle.set(self.last_handle.get() + 1);
-        let disk = Rc::new(VirtualDisk::new(self.last_handle.get(), home, Rc::clone(&self.platform))?);
-        if let Some(record) = disk.home.record()?.cache {
+        let disk = VirtualDisk::new(self.last_handle.get(), BackingStore::new(home), Rc::clone(&self.platform));
+        if let Some(record) = disk.store.record().cache {
             let progress = Rc::new(Progress::default());
             self.loading.borrow_mut().insert(id, Rc::downgrade(&progress));
             let opened = match self.accept(&disk, &record, offered) {
-                Ok(found) => Cache::open(record, disk.setting.clone(), found, start, &progress).await,
+                Ok(found) => Cache::open(record, disk.env.clone(), found, start, &progress).await,
                 Err(error) => Err(error),
             };
             self.loading.borrow_mut().remove(&id);
-            if let (Err(_), Some(image)) = (&opened, disk.home.image()) {
-                image.close().await;
-            }
-            if let (Err(_), Some(adopted)) = (&opened, disk.home.adopted()) {
-                adopted.close().await;
+            if opened.is_err() {
+                disk.store.home().close().await;
             }
             disk.replace_cache(Some(opened?)).await;
             disk.tenancy().zip(disk.cache()).inspect(|(tenancy, cache)| _ = tenancy.report(cache));
         }
-        if let Some(image) = disk.home.image().filter(|_| disk.stopped().is_none()) {
+        // Its allowance is enough, unless the label is an older copy. The pool is then no worse off for a try.
+        if let Some(error) =
+            disk.promise_dirty_data().await.err().filter(|error| error.kind != ErrorKind::NotEnoughSpace)
+        {
+            disk.store.halt(error);
+        }
+        disk.start_reviews();
+        if let Some(image) = disk.store.image().filter(|_| disk.stopped().is_none()) {
             image.trust_cache().await;
         }
-        if let Some(adopted) = disk.home.adopted() {
+        if let Some(adopted) = disk.store.adopted() {
             if disk.stopped().is_none() {
                 adopted.trust_cache().await;
             }
@@ -82,6 +94,7 @@ impl Engine {
                 }
             });
         }
+        sample_file.into_iter().for_each(|path| disk.sample.keep_in(Rc::clone(&self.platform), path));
         self.virtual_disks.borrow_mut().insert(disk.handle, Rc::clone(&disk));
         Ok(status::of_virtual_disk(&disk))
     }
@@ -89,9 +102,37 @@ impl Engine {
     pub(crate) async fn grow_virtual_disk(&self, id: VirtualDiskId, size_bytes: u64) -> Result<VirtualDiskStatus> {
         let _turn = self.turn(id.0).await;
         let disk = self.virtual_disk(id)?;
-        disk.home.grow(size_bytes).await?;
+        disk.store.grow(size_bytes).await?;
         disk.copy_state().await;
         Ok(status::of_virtual_disk(&disk))
+    }
+
+    pub(crate) async fn rename_virtual_disk(&self, id: VirtualDiskId, name: String) -> Result {
+        let _turn = self.turn(id.0).await;
+        let disk = self.virtual_disk(id)?;
+        disk.store.rename(name).await?;
+        if let Some(cache) = disk.cache() {
+            cache.relabel().await;
+        }
+        Ok(())
+    }
+
+    /// For a pool that is closing, and lists this virtual disk. It may be only the copy that a move is making.
+    pub(crate) async fn leave_pool(&self, id: VirtualDiskId, pool: PoolId) {
+        let is_elsewhere = |disk: &Rc<VirtualDisk>| disk.store.pooled().is_none_or(|pooled| pooled.pool != pool);
+        if let Ok(disk) = self.virtual_disk(id)
+            && is_elsewhere(&disk)
+        {
+            if disk.store.mirroring().is_none_or(|mirroring| mirroring.target.pool == pool) {
+                disk.end_move().await;
+            }
+            if is_elsewhere(&disk) {
+                return;
+            }
+        }
+        if self.virtual_disk(id).is_ok() || self.closing_pools.borrow().contains_key(&pool) {
+            let _ = self.close_virtual_disk(id).await;
+        }
     }
 
     pub(crate) async fn close_virtual_disk(&self, id: VirtualDiskId) -> Result {
@@ -112,8 +153,14 @@ impl Engine {
             None => None,
         };
         let _turn = self.turn(id.0).await;
-        let pool = pool.map(|pool| self.pool(pool)).transpose()?;
         let disk = self.virtual_disk(id).ok();
+        if let Some(disk) = &disk {
+            disk.end_move().await;
+            if disk.store.pooled().map(|pooled| pooled.pool) != pool {
+                return Err(ErrorKind::Moved.because("the virtual disk is not where it was; ask again"));
+            }
+        }
+        let pool = pool.map(|pool| self.link(pool)).transpose()?;
         let mut ssds = disk.as_ref().and_then(|disk| disk.cache()).map(|cache| cache.ssds()).unwrap_or_default();
         let tenancy = disk.as_ref().and_then(|disk| disk.tenancy());
         if let Some(disk) = disk.filter(|_| pool.is_none()) {
@@ -125,7 +172,7 @@ impl Engine {
         }
         self.let_go(id).await;
         if let Some(pool) = pool {
-            pool.delete_virtual_disk(id)
+            pool.call(async move |pool| pool.delete_virtual_disk(id).await)
                 .await
                 .or_else(|error| if error.kind == ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
         }
@@ -138,8 +185,8 @@ impl Engine {
 
     /// A request or a command that waits for the cluster would keep its turn for ever.
     fn stop_waiting_for_ceph(&self, id: VirtualDiskId, for_good: bool) {
-        if let Some(image) = self.virtual_disk(id).ok().as_ref().and_then(|disk| disk.home.image()) {
-            image.tenure.begin_closing(for_good);
+        if let Some(image) = self.virtual_disk(id).ok().as_ref().and_then(|disk| disk.store.image()) {
+            image.ownership.begin_closing(for_good);
         }
     }
 

@@ -8,8 +8,8 @@ use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use hotblock_block::{Effort, ErrorKind, Loan, Pages, Stretch};
-use hotblock_engine::{Engine, LARGEST_TRANSFER_BYTES, Request, SharedCaches, VirtualDisk};
+use hotblock_block::{AllocationRun, ErrorKind, Loan, Pages, ZeroMode};
+use hotblock_engine::{Engine, LARGEST_TRANSFER_BYTES, Loops, Request, VirtualDisk};
 use hotblock_io::{Driver, Linux};
 
 use crate::{
@@ -24,14 +24,14 @@ const SMALLEST_SLICE: usize = 16;
 /// Reads are sent once they add up to this, while their data is still in the processor's cache.
 const SLICE_BYTES: u64 = 256 << 10;
 
-static SHARED_CACHES: LazyLock<Arc<SharedCaches>> = LazyLock::new(Arc::default);
+static LOOPS: LazyLock<Arc<Loops>> = LazyLock::new(Arc::default);
 
 thread_local! {
     static HAS_LOOP: Cell<bool> = const { Cell::new(false) };
 }
 
 struct Shared {
-    engine: Engine,
+    engine: Rc<Engine>,
     completions: RefCell<VecDeque<HbCompletion>>,
     /// Requests whose completions have not been queued.
     running: Cell<usize>,
@@ -59,7 +59,7 @@ fn memory_of(raw: &HbRequest) -> Option<(NonNull<u8>, usize)> {
 unsafe fn interpret<'a>(
     raw: &HbRequest,
     pages: &'a mut Option<Pages>,
-    stretch: &'a mut Stretch,
+    allocation: &'a mut AllocationRun,
 ) -> Option<Request<'a>> {
     let (offset, bytes) = (raw.offset_bytes, raw.length_bytes);
     Some(match raw.operation {
@@ -67,8 +67,10 @@ unsafe fn interpret<'a>(
         HB_WRITE => Request::Write { offset, from: pages.take()?.share() },
         HB_FLUSH => Request::Flush,
         HB_DISCARD => Request::Discard { offset, bytes },
-        HB_WRITE_ZEROES if raw.flags & HB_FLAG_FAST_ZERO != 0 => Request::Zero { offset, bytes, effort: Effort::Cheap },
-        HB_WRITE_ZEROES => Request::Zero { offset, bytes, effort: Effort::Full },
+        HB_WRITE_ZEROES if raw.flags & HB_FLAG_FAST_ZERO != 0 => {
+            Request::Zero { offset, bytes, zero_mode: ZeroMode::Cheap }
+        }
+        HB_WRITE_ZEROES => Request::Zero { offset, bytes, zero_mode: ZeroMode::Full },
         HB_COMPARE_AND_WRITE => {
             let (memory, bytes) = memory_of(raw)?;
             // SAFETY: the caller's promise.
@@ -76,7 +78,7 @@ unsafe fn interpret<'a>(
                 unsafe { std::slice::from_raw_parts_mut(memory.as_ptr(), 2 * bytes) }.split_at_mut(bytes);
             Request::CompareAndWrite { offset, expected, new }
         }
-        HB_MAP if !raw.buffer.is_null() => Request::Map { offset, bytes, into: stretch },
+        HB_MAP if !raw.buffer.is_null() => Request::Map { offset, bytes, into: allocation },
         _ => return None,
     })
 }
@@ -84,7 +86,7 @@ unsafe fn interpret<'a>(
 impl HbLoop {
     pub(crate) fn open(io_uring: bool) -> Option<Self> {
         let driver = Rc::new(Driver::new(io_uring).ok()?);
-        let engine = Engine::among(Rc::new(Linux(Rc::clone(&driver))), Arc::clone(&SHARED_CACHES));
+        let engine = Engine::among(Rc::new(Linux(Rc::clone(&driver))), Arc::clone(&LOOPS));
         let (completions, running, read_bytes, replies) = Default::default();
         let shared = Rc::new(Shared { engine, completions, running, read_bytes, replies });
         (!HAS_LOOP.replace(true)).then_some(Self { driver, shared })
@@ -111,12 +113,12 @@ impl HbLoop {
         let shared = Rc::clone(&self.shared);
         shared.running.update(|count| count + 1);
         hotblock_rt::spawn(async move {
-            let (mut stretch, memory) =
-                (Stretch::default(), memory_of(&raw).filter(|_| matches!(raw.operation, HB_READ | HB_WRITE)));
+            let (mut allocation, memory) =
+                (AllocationRun::default(), memory_of(&raw).filter(|_| matches!(raw.operation, HB_READ | HB_WRITE)));
             // SAFETY: the caller's promise; the last completion is queued only once the loan is back.
             let (loan, mut pages) = memory.map(|(start, bytes)| unsafe { Loan::new(start, bytes) }).unzip();
             // SAFETY: the caller's promise; the borrow ends before the completion is queued.
-            let outcome = match (unsafe { interpret(&raw, &mut pages, &mut stretch) }, disk) {
+            let outcome = match (unsafe { interpret(&raw, &mut pages, &mut allocation) }, disk) {
                 (Some(request), Some(disk)) => {
                     disk.serve(request, raw.flags & HB_FLAG_FUA != 0).await.map_err(|error| error.kind)
                 }
@@ -125,7 +127,7 @@ impl HbLoop {
             };
             if raw.operation == HB_MAP && outcome.is_ok() {
                 // SAFETY: the caller's promise, and a null buffer was refused.
-                unsafe { raw.buffer.cast::<[u64; 2]>().write_unaligned([stretch.bytes, stretch.is_hole.into()]) };
+                unsafe { raw.buffer.cast::<[u64; 2]>().write_unaligned([allocation.bytes, allocation.is_hole.into()]) };
             }
             if raw.operation == HB_READ && outcome.is_ok() {
                 shared.read_bytes.update(|bytes| bytes + raw.length_bytes);

@@ -1,67 +1,13 @@
-//! A pool's layout and its virtual disks. Every member's label holds all of it.
-//!
-//! A member is its label, room for a RAID journal, then data. The members' data forms the pool's
-//! volume, which starts with the chunk map; extents count from the end of that.
+//! A pool's groups and its virtual disks. The label of every member of every group holds all of it.
 
-use hotblock_block::{KIB, MIB, Result, SECTOR_BYTES, align_down};
+use hotblock_block::{KIB, MIB, PAGE_BYTES, Result, SECTOR_BYTES};
 use serde::{Deserialize, Serialize};
 
-use crate::label::DISK_LABEL_BYTES;
+use crate::zone::LAST_ADDRESS;
 use crate::{
-    Adoption, CacheRecord, DiskId, LARGEST_DISK_BYTES, PoolId, Ranges, VirtualDiskId, all_differ, chunk_map, require,
+    Adoption, BAND_BYTES, CHUNK_BYTES, CacheRecord, DiskId, Extent, LARGEST_DISK_BYTES, Member, PoolId, RaidGroup,
+    Ranges, VirtualDiskId, Zone, all_differ, extents, require,
 };
-
-const LEAST_JOURNAL_BYTES: u64 = 8 * MIB;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum RaidLevel {
-    Raid0,
-    /// Every disk is a copy.
-    Raid1,
-    /// Striped pairs, in the order of the members.
-    Raid10,
-    Raid5,
-    Raid6,
-}
-
-impl RaidLevel {
-    pub fn has_parity(self) -> bool {
-        matches!(self, Self::Raid5 | Self::Raid6)
-    }
-
-    /// How many of that many disks hold data that the others do not. Nothing if the level cannot use that many.
-    pub fn data_disks(self, disks: usize) -> Option<usize> {
-        let (fewest, data) = match self {
-            Self::Raid0 => (1, disks),
-            Self::Raid1 => (2, 1),
-            Self::Raid10 if disks % 2 == 1 => return None,
-            Self::Raid10 => (4, disks / 2),
-            Self::Raid5 => (3, disks.saturating_sub(1)),
-            Self::Raid6 => (4, disks.saturating_sub(2)),
-        };
-        (fewest..=Catalog::MOST_MEMBERS).contains(&disks).then_some(data)
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum MemberState {
-    #[default]
-    Current,
-    /// It has missed writes. Nothing on it is read again.
-    Out,
-    /// It has left, but has missed no write, if its label has at least this revision.
-    Away(u64),
-    /// It is current for this many bytes of its data.
-    Rebuilding(u64),
-}
-
-impl MemberState {
-    pub fn is_current(&self) -> bool {
-        *self == Self::Current
-    }
-}
 
 /// What a pool's state file remembers, so that a stale disk is known even where it turns up alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -79,63 +25,35 @@ pub struct Witness {
 pub struct Catalog {
     pub id: PoolId,
     pub name: String,
+    /// What a reader must know, beyond this version of the format.
+    pub features: Vec<String>,
     /// Rises with each change. Among the members' copies, the highest holds.
     pub revision: u64,
     /// Every member that counts has had this one. So a disk with a lower revision is an older copy.
-    #[serde(default)]
     pub least_revision: u64,
     /// Whether it was closed with nothing left to recover.
-    #[serde(default)]
     pub is_closed: bool,
-    pub raid: RaidLevel,
-    pub strip_bytes: u64,
-    pub members: Vec<Member>,
+    /// Rises each time that an appliance opens the pool.
+    pub epoch: u64,
+    pub groups: Vec<RaidGroup>,
     pub virtual_disks: Vec<VirtualDiskRecord>,
-    #[serde(default)]
-    pub damage: Damage,
-    /// The pages of the chunk map, in whole sections, that were never written. None of their chunks was either.
-    #[serde(default)]
-    pub blank_map_pages: Ranges,
+    /// Nothing until a migration from format 1 has ended.
+    pub log: Option<LogRecord>,
+    /// Both copies.
+    pub map_area: [Vec<Extent>; 2],
+    /// Addresses that nothing owns, but whose strips may still count as written.
+    pub released: Ranges,
+    /// What the next group, zone and map get.
+    pub next_group: u32,
+    pub next_address: u64,
+    pub next_map: u32,
 }
 
-/// By offsets in the volume. Reads of these ranges fail until they are written.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct Damage {
-    /// No disk could read it.
-    pub lost: Ranges,
-    /// The disks disagree on it, and each still has its own version.
-    pub undecided: Ranges,
-    /// No repair has ever changed data, so what a cache remembers is what the disks hold. Version 1 did not keep track.
-    pub is_as_written: bool,
-}
-
-/// The disk that a working member is being copied to. It has the same layout, and the pool's label.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct SuccessorRecord {
-    pub disk: DiskId,
-    pub copied_bytes: u64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct Member {
-    pub disk: DiskId,
-    /// The journal's room lies between the label and here.
-    pub data_offset_bytes: u64,
-    pub data_bytes: u64,
-    #[serde(default, skip_serializing_if = "MemberState::is_current")]
-    pub state: MemberState,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub successor: Option<SuccessorRecord>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct Extent {
-    pub offset_bytes: u64,
-    pub length_bytes: u64,
+pub struct LogRecord {
+    pub copies: [Vec<Extent>; 2],
+    pub first_page: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -144,7 +62,7 @@ pub struct VirtualDiskRecord {
     pub id: VirtualDiskId,
     pub name: String,
     pub size_bytes: u64,
-    /// In the virtual disk's order; none for an adopted disk.
+    /// Where its first chunks lie, in order. Its map has the others.
     pub extents: Vec<Extent>,
     pub cache: Option<CacheRecord>,
     /// Hosts' SCSI reservations, in the service's own notation.
@@ -152,111 +70,162 @@ pub struct VirtualDiskRecord {
     pub reservations: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub adoption: Option<Adoption>,
+    /// The number of its map. Outside a pool it has none, which is 0.
+    #[serde(default)]
+    pub map: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub thin: bool,
+    /// The space that the pool keeps for a thin disk, with what it has taken, so that its cache can write back.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reserved_bytes: u64,
+    /// Which hosts may connect, in the service's own notation.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub export: String,
+    /// It is the copy that a move is making. It counts only once the original says that it has moved here.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_arriving: bool,
+    /// This is what a move has left behind.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moved_to: Option<PoolId>,
 }
 
-impl Member {
-    /// Lays out a disk of at least [`crate::SMALLEST_DISK_BYTES`], within 16 MiB plus 1% of overhead.
-    /// Drives that are sold as one size differ a little, so one that may be replaced leaves its end unused.
-    pub fn lay_out(disk: DiskId, disk_bytes: u64, raid: RaidLevel) -> Self {
-        let slack_bytes = if raid == RaidLevel::Raid0 { 0 } else { 2 * MIB + disk_bytes / 1000 };
-        let journal_bytes = LEAST_JOURNAL_BYTES + align_down(disk_bytes / 200, MIB).min(1024 * MIB);
-        let data_offset_bytes = DISK_LABEL_BYTES + journal_bytes;
-        let data_bytes = align_down(disk_bytes - data_offset_bytes - slack_bytes, MIB);
-        Self { disk, data_offset_bytes, data_bytes, state: MemberState::Current, successor: None }
-    }
-
-    /// Its own disk, and its successor's.
-    pub fn disks(&self) -> impl Iterator<Item = DiskId> {
-        std::iter::once(self.disk).chain(self.successor.map(|successor| successor.disk))
-    }
-
-    pub fn end(&self) -> u64 {
-        self.data_offset_bytes + self.data_bytes
-    }
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
-impl Extent {
-    pub fn end(&self) -> u64 {
-        self.offset_bytes + self.length_bytes
+impl LogRecord {
+    pub fn pages(&self) -> u64 {
+        extents::total_bytes(&self.copies[0]) / PAGE_BYTES
     }
 }
 
 impl Catalog {
-    pub const STRIP_BYTES: u64 = 256 * KIB;
-    /// Space is handed out in these.
-    pub const UNIT_BYTES: u64 = MIB;
+    /// In all its groups.
     pub const MOST_MEMBERS: usize = 256;
+    pub const MOST_GROUPS: usize = 32;
+    pub const LONGEST_LOG_BYTES: u64 = 64 * MIB;
 
-    pub fn volume_bytes(&self) -> u64 {
-        let data_disks = self.raid.data_disks(self.members.len()).unwrap_or(0);
-        self.members[..data_disks].iter().map(|member| member.data_bytes).sum()
+    /// It has no group yet.
+    pub fn new(id: PoolId, name: String, revision: u64) -> Self {
+        Self {
+            id,
+            name,
+            features: Vec::new(),
+            revision,
+            least_revision: 0,
+            is_closed: false,
+            epoch: 0,
+            groups: Vec::new(),
+            virtual_disks: Vec::new(),
+            log: None,
+            map_area: Default::default(),
+            released: Ranges::default(),
+            next_group: 1,
+            next_address: 0,
+            next_map: 1,
+        }
     }
 
-    /// The space for virtual disks.
-    pub fn capacity_bytes(&self) -> u64 {
-        self.volume_bytes() - chunk_map::area_bytes(self.volume_bytes())
+    pub fn group(&self, id: u32) -> Option<&RaidGroup> {
+        self.groups.iter().find(|group| group.id == id)
+    }
+
+    pub fn group_mut(&mut self, id: u32) -> Option<&mut RaidGroup> {
+        self.groups.iter_mut().find(|group| group.id == id)
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = &Member> {
+        self.groups.iter().flat_map(|group| &group.members)
     }
 
     /// The member whose place a disk has, or is about to take.
     pub fn member_with(&self, disk: DiskId) -> Option<&Member> {
-        self.members.iter().find(|member| member.disks().any(|own| own == disk))
+        self.groups.iter().find_map(|group| group.member_with(disk))
     }
 
-    /// The extents in use, by address.
-    pub fn used_extents(&self) -> Vec<Extent> {
-        let mut used: Vec<_> = self.virtual_disks.iter().flat_map(|disk| &disk.extents).copied().collect();
-        used.sort_by_key(|extent| extent.offset_bytes);
-        used
+    pub fn zones(&self) -> impl Iterator<Item = &Zone> {
+        self.groups.iter().flat_map(|group| &group.zones)
     }
 
-    /// With redundancy, all members are laid out alike, and a strip is a chunk.
-    fn suits(&self, member: &Member) -> bool {
-        if self.raid == RaidLevel::Raid0 {
-            return member.state.is_current() && member.successor.is_none();
-        }
-        let rebuilt = match (member.state, member.successor) {
-            (MemberState::Rebuilding(bytes), None) => bytes,
-            (MemberState::Current, Some(successor)) => successor.copied_bytes,
-            (_, Some(_)) => return false,
-            (_, None) => 0,
-        };
-        (member.data_offset_bytes, member.data_bytes) == (self.members[0].data_offset_bytes, self.members[0].data_bytes)
-            && member.data_offset_bytes >= DISK_LABEL_BYTES + LEAST_JOURNAL_BYTES
-            && self.strip_bytes == chunk_map::CHUNK_BYTES
-            && rebuilt <= member.data_bytes
-            && rebuilt.is_multiple_of(self.strip_bytes)
+    pub fn zone_mut(&mut self, address: u64) -> Option<&mut Zone> {
+        self.groups.iter_mut().flat_map(|group| &mut group.zones).find(|zone| zone.address == address)
+    }
+
+    /// A zone with the next addresses. The caller gives it to a group.
+    pub fn new_zone(&mut self, offset_bytes: u64, length_bytes: u64) -> Zone {
+        let zone = Zone::new(self.next_address, offset_bytes, length_bytes);
+        self.next_address = zone.layout().addresses().end.next_multiple_of(BAND_BYTES);
+        zone
+    }
+
+    pub fn volume_bytes(&self) -> u64 {
+        self.groups.iter().map(RaidGroup::volume_bytes).sum()
+    }
+
+    /// The log's, the map area's, and those of tables of checksums.
+    pub fn metadata_extents(&self) -> impl Iterator<Item = &Extent> {
+        let tables = self.zones().flat_map(|zone| &zone.checksum_table).map(|table| &table.extents);
+        self.log.iter().flat_map(|log| &log.copies).chain(&self.map_area).chain(tables).flatten()
+    }
+
+    /// The chunks that it names, whatever the strip maps say.
+    pub fn named_extents(&self) -> impl Iterator<Item = Extent> {
+        let owned = self.virtual_disks.iter().flat_map(|disk| &disk.extents).chain(self.metadata_extents());
+        owned.copied().chain(self.released.iter().map(Extent::from))
     }
 
     pub(crate) fn validate(&self) -> Result {
-        let whole_units = |bytes: u64| bytes <= LARGEST_DISK_BYTES && bytes.is_multiple_of(Self::UNIT_BYTES);
-        require(self.raid.data_disks(self.members.len()).is_some(), "an impossible number of disks")?;
-        require(all_differ(self.members.iter().flat_map(Member::disks)), "a disk twice")?;
-        require(self.strip_bytes.is_power_of_two() && (4 * KIB..=MIB).contains(&self.strip_bytes), "a bad strip")?;
-        require(self.revision < u64::MAX / 4 && self.least_revision <= self.revision, "an impossible revision")?;
-        for member in &self.members {
-            require(
-                whole_units(member.data_offset_bytes) && member.data_offset_bytes >= DISK_LABEL_BYTES,
-                "a bad layout",
-            )?;
-            require(whole_units(member.data_bytes) && member.data_bytes > 0, "a bad layout")?;
-            require(self.suits(member), "a disk that does not suit its RAID level")?;
-        }
+        require((1..=Self::MOST_GROUPS).contains(&self.groups.len()), "an impossible number of groups")?;
+        self.groups.iter().try_for_each(RaidGroup::validate)?;
+        require(all_differ(self.members().flat_map(Member::disks)), "a disk twice")?;
+        require(all_differ(self.groups.iter().map(|group| group.id)), "a group twice")?;
+        require(self.groups.iter().all(|group| group.id < self.next_group), "a group from the future")?;
+        require(
+            self.revision.max(self.epoch) < u64::MAX / 4 && self.least_revision <= self.revision,
+            "an impossible revision",
+        )?;
+        require(self.next_group.max(self.next_map) < u32::MAX, "an impossible count")?;
         require(self.volume_bytes() <= LARGEST_DISK_BYTES, "an impossible size")?;
-        self.damage.lost.validate(self.volume_bytes(), SECTOR_BYTES)?;
-        self.damage.undecided.validate(self.volume_bytes(), SECTOR_BYTES)?;
-        self.blank_map_pages.validate(chunk_map::room_pages(self.volume_bytes()), chunk_map::PAGES_A_CHUNK)?;
+        self.validate_addresses()?;
+        let are_alike =
+            |[first, second]: &[Vec<Extent>; 2]| extents::total_bytes(first) == extents::total_bytes(second);
+        require(are_alike(&self.map_area), "copies of different lengths")?;
+        if let Some(log) = &self.log {
+            let is_sound =
+                (MIB..=Self::LONGEST_LOG_BYTES).contains(&(log.pages() * PAGE_BYTES)) && are_alike(&log.copies);
+            require(is_sound && log.first_page < u64::MAX / 4, "an impossible log")?;
+        }
         require(all_differ(self.virtual_disks.iter().map(|disk| disk.id)), "a virtual disk twice")?;
+        require(all_differ(self.virtual_disks.iter().map(|disk| disk.map)), "a map twice")?;
+        self.virtual_disks.iter().try_for_each(|disk| {
+            disk.validate()?;
+            require((1..self.next_map).contains(&disk.map), "a virtual disk without a map")?;
+            let most_bytes = disk.size_bytes.next_multiple_of(CHUNK_BYTES);
+            require(
+                extents::total_bytes(&disk.extents).max(disk.reserved_bytes) <= most_bytes,
+                "a virtual disk with too much space",
+            )
+        })
+    }
+
+    fn validate_addresses(&self) -> Result {
+        require(self.next_address <= LAST_ADDRESS && self.next_address.is_multiple_of(BAND_BYTES), "a bad address")?;
+        self.released.validate(self.next_address, CHUNK_BYTES)?;
+        let mut zones: Vec<_> = self.zones().map(|zone| zone.layout().addresses()).collect();
+        zones.sort_by_key(|zone| zone.start);
+        require(zones.last().is_some_and(|last| last.end <= self.next_address), "no zone, or one from the future")?;
+        require(zones.is_sorted_by(|a, b| a.end <= b.start), "zones that overlap")?;
+        let (zones, mut named): (Ranges, Vec<_>) = (zones.into_iter().collect(), self.named_extents().collect());
+        named.sort_by_key(|extent| extent.offset_bytes);
         let mut end = 0;
-        for extent in self.used_extents() {
-            require(whole_units(extent.offset_bytes) && whole_units(extent.length_bytes), "a bad extent")?;
+        for extent in named {
+            let whole_chunks = |bytes: u64| bytes <= LAST_ADDRESS && bytes.is_multiple_of(CHUNK_BYTES);
+            require(whole_chunks(extent.offset_bytes) && whole_chunks(extent.length_bytes), "a bad extent")?;
             require(extent.offset_bytes >= end && extent.length_bytes > 0, "extents that overlap")?;
             end = extent.end();
-            require(end <= self.capacity_bytes(), "an extent beyond the pool")?;
+            require(zones.covers(&extent.range()), "an extent beyond the pool")?;
         }
-        self.virtual_disks.iter().try_for_each(|disk| {
-            require(disk.allotted_bytes() >= disk.size_bytes, "a virtual disk larger than its space")?;
-            disk.validate()
-        })
+        Ok(())
     }
 }
 
@@ -265,11 +234,23 @@ impl VirtualDiskRecord {
     pub const MOST_RESERVATION_BYTES: usize = 48 * KIB as usize;
 
     pub fn new(id: VirtualDiskId, name: String, size_bytes: u64) -> Self {
-        Self { id, name, size_bytes, extents: Vec::new(), cache: None, reservations: String::new(), adoption: None }
-    }
-
-    pub fn allotted_bytes(&self) -> u64 {
-        self.extents.iter().map(|extent| extent.length_bytes).sum()
+        let (extents, cache, reservations, adoption, map, thin, reserved_bytes, export, is_arriving, moved_to) =
+            Default::default();
+        Self {
+            id,
+            name,
+            size_bytes,
+            extents,
+            cache,
+            reservations,
+            adoption,
+            map,
+            thin,
+            reserved_bytes,
+            export,
+            is_arriving,
+            moved_to,
+        }
     }
 
     pub fn validate(&self) -> Result {

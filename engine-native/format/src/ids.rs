@@ -34,6 +34,6 @@ id!(
     CacheId
 );
 id!(
-    /// New whenever a group of SSDs starts empty, so that nothing left on them is taken for its own.
+    /// New whenever a group of disks starts empty, so that nothing left on them is taken for its own.
     GroupId
 );

@@ -5,7 +5,7 @@ use zerocopy::little_endian::{U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 use crate::label::DISK_LABEL_BYTES;
-use crate::{PoolId, checksum};
+use crate::{GroupId, checksum};
 
 pub const WORDS: usize = 64;
 pub const REGIONS: u64 = WORDS as u64 * 64;
@@ -17,7 +17,7 @@ struct Page {
     /// Of the other fields.
     checksum: U32,
     version: U32,
-    pool: [u8; 16],
+    stamp: [u8; 16],
     generation: U64,
     words: [U64; WORDS],
 }
@@ -26,11 +26,11 @@ pub fn page_offset(generation: u64) -> u64 {
     DISK_LABEL_BYTES + generation % 2 * PAGE_BYTES
 }
 
-pub fn encode(pool: PoolId, generation: u64, words: &[u64; WORDS]) -> Buffer {
+pub fn encode(stamp: GroupId, generation: u64, words: &[u64; WORDS]) -> Buffer {
     let mut page = Page {
         checksum: 0.into(),
         version: VERSION.into(),
-        pool: pool.0.into_bytes(),
+        stamp: stamp.0.into_bytes(),
         generation: generation.into(),
         words: words.map(U64::new),
     };
@@ -40,12 +40,12 @@ pub fn encode(pool: PoolId, generation: u64, words: &[u64; WORDS]) -> Buffer {
     bytes
 }
 
-/// The generation and the words, if this is a page of that pool, undamaged.
-pub fn decode(pool: PoolId, bytes: &[u8]) -> Option<(u64, [u64; WORDS])> {
+/// The generation and the words, if this is a page with that stamp, undamaged.
+pub fn decode(stamp: GroupId, bytes: &[u8]) -> Option<(u64, [u64; WORDS])> {
     let (page, _) = Page::ref_from_prefix(bytes).ok()?;
     let intact = page.checksum.get() == checksum(&page.as_bytes()[4..])
         && page.version.get() == VERSION
-        && page.pool == pool.0.into_bytes()
+        && page.stamp == stamp.0.into_bytes()
         && page.generation.get() < u64::MAX / 2;
     intact.then(|| (page.generation.get(), page.words.map(|word| word.get())))
 }

@@ -3,18 +3,20 @@
 //! Even generations go to slots 0 and 2, odd ones to 1 and 3, so a write never touches the
 //! generation before it, and each generation has two copies. The highest valid generation holds.
 
-use hotblock_block::{Buffer, ErrorKind, KIB, MIB, PAGE_BYTES, Result};
+use hotblock_block::{Buffer, Error, ErrorKind, KIB, MIB, PAGE_BYTES, Result};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use zerocopy::little_endian::{U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
+use crate::first_format::FirstCatalog;
 use crate::{Catalog, DiskId, ImageRecord, SharedLabel, SsdLabel, VirtualDiskRecord, Witness, checksum, require};
 
 pub const SLOTS: u64 = 4;
 pub const DISK_LABEL_BYTES: u64 = SLOTS * MIB;
 pub const STATE_FILE_BYTES: u64 = SLOTS * 64 * KIB;
-/// What is written. Each older version is this one with fewer fields, and is read too.
-pub const VERSION: u32 = 2;
+/// What is written. Each older version is this one with fewer fields, but for its pools, and is read too.
+pub const VERSION: u32 = 3;
 const MAGIC: [u8; 8] = *b"HOTBLOCK";
 
 /// Every version keeps this header, so that an older Hotblock can tell a newer label from a damaged one.
@@ -88,8 +90,7 @@ impl<'a> Stored<'a> {
                 self.version
             )));
         }
-        let label: Label = serde_json::from_slice(self.body)
-            .map_err(|error| ErrorKind::DamagedMetadata.because(format_args!("the label cannot be read: {error}")))?;
+        let label = if self.version < 3 { self.parse_old()? } else { self.parse()? };
         match &label.role {
             Role::Free => {}
             Role::Cache(label) => label.cache.validate()?,
@@ -111,6 +112,39 @@ impl<'a> Stored<'a> {
         }
         Ok(label)
     }
+
+    /// A feature may bring fields that this version cannot read, so it is looked for even then.
+    fn parse(&self) -> Result<Label> {
+        let label = serde_json::from_slice::<Label>(self.body);
+        let feature = match &label {
+            Ok(Label { role: Role::Pool(catalog), .. }) => catalog.features.first().cloned(),
+            Ok(_) => None,
+            Err(_) => self.tree()?.pointer("/role/pool/features/0").and_then(Value::as_str).map(str::to_owned),
+        };
+        match feature {
+            Some(feature) => Err(ErrorKind::UnknownFormat.because(format_args!(
+                "its pool uses the feature {feature:.40}, which this Hotblock lacks; upgrade Hotblock"
+            ))),
+            None => label.map_err(unreadable),
+        }
+    }
+
+    fn parse_old(&self) -> Result<Label> {
+        let mut tree = self.tree()?;
+        if let Some(pool) = tree.pointer_mut("/role/pool") {
+            let catalog = FirstCatalog::deserialize(pool.take()).map_err(unreadable)?.convert()?;
+            *pool = serde_json::to_value(catalog).map_err(unreadable)?;
+        }
+        Label::deserialize(tree).map_err(unreadable)
+    }
+
+    fn tree(&self) -> Result<Value> {
+        serde_json::from_slice(self.body).map_err(unreadable)
+    }
+}
+
+fn unreadable(error: serde_json::Error) -> Error {
+    ErrorKind::DamagedMetadata.because(format_args!("the label cannot be read: {error}"))
 }
 
 /// Puts a header on a body, and pads it to whole pages.

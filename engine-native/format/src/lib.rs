@@ -1,19 +1,24 @@
-//! What Hotblock stores on disks, and how it is checked when read. `docs/format.md` draws the layouts.
+//! What Hotblock stores on disks, and how it is checked when read. `docs/format.md` and
+//! `docs/pool-format.md` draw the layouts.
 //!
 //! Readers trust nothing: any bytes give a valid structure or an error, never a panic.
 
 mod cache;
 mod catalog;
-pub mod chunk_map;
 mod crc;
 mod dirty_map;
+pub mod extents;
 mod fingerprint;
+mod first_format;
 mod ids;
 mod image;
 pub mod intent;
 pub mod journal;
 pub mod label;
 mod marks;
+pub mod pool_log;
+mod raid_group;
+mod raid_level;
 pub mod raid_log;
 mod ranges;
 pub mod records;
@@ -21,22 +26,27 @@ mod settings;
 mod shared;
 pub mod signatures;
 mod ssd_layout;
+pub mod strip_map;
+pub mod table;
+mod zone;
 
 pub use cache::{AdoptedDisk, CacheOwner, CacheRecord, GroupRecord, MOST_PINS, MOST_SSDS, SideRecord, SsdLabel};
-pub use catalog::{
-    Catalog, Damage, Extent, Member, MemberState, RaidLevel, SuccessorRecord, VirtualDiskRecord, Witness,
-};
+pub use catalog::{Catalog, LogRecord, VirtualDiskRecord, Witness};
 pub use crc::checksum;
 pub use dirty_map::DirtyMap;
+pub use extents::Extent;
 pub use fingerprint::{Adoption, Fingerprint, Sample, StateCopy};
 pub use ids::{CacheId, DiskId, GroupId, PoolId, SharedCacheId, VirtualDiskId};
 pub use image::{Custody, ImageRecord, Stamp};
 pub use label::{Label, Role};
 pub use marks::Marks;
+pub use raid_group::{DamageRecord, Member, RaidGroup, SuccessorRecord, SyncState};
+pub use raid_level::RaidLevel;
 pub use ranges::Ranges;
 pub use settings::{CacheSettings, Geometry, IoType, Mode, Share};
 pub use shared::{MOST_TENANTS, SharedLabel, SharedLayout, SharedRecord, SliceRecord};
 pub use ssd_layout::{Area, SsdLayout};
+pub use zone::{BAND_BYTES, CHUNK_BYTES, ChecksumTable, STRIP_BYTES, Zone, ZoneLayout};
 
 use hotblock_block::{ErrorKind, MIB, Result};
 

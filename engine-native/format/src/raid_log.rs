@@ -1,4 +1,4 @@
-//! The log of a parity pool's member: what is about to be written in place on that member, data and parity alike.
+//! The log of a parity group's member: what is about to be written in place on that member, data and parity alike.
 //!
 //! The log has two halves, which are filled by turns. A record is a header page, then its blocks.
 
@@ -7,13 +7,14 @@ use zerocopy::little_endian::{U16, U32, U64};
 use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes, KnownLayout};
 
 use crate::label::DISK_LABEL_BYTES;
-use crate::{Extent, Member, PoolId, checksum};
+use crate::{Extent, GroupId, Member, checksum};
 
 pub const MOST_BLOCKS: usize = 333;
 const PAGE: usize = PAGE_BYTES as usize;
 const VERSION: u16 = 1;
 /// A start after a crash reads one half.
-const LONGEST_HALF_BYTES: u64 = 32 * MIB;
+pub const LONGEST_BYTES: u64 = 64 * MIB;
+pub const SHORTEST_BYTES: u64 = 4 * MIB;
 
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout)]
 #[repr(C)]
@@ -29,7 +30,7 @@ struct Page {
     checksum: U32,
     version: U16,
     count: U16,
-    pool: [u8; 16],
+    stamp: [u8; 16],
     offset: U64,
     previous: U32,
     payload_checksum: U32,
@@ -65,7 +66,7 @@ pub struct Header {
 }
 
 pub fn half_bytes(member: &Member) -> u64 {
-    ((member.data_offset_bytes - DISK_LABEL_BYTES) / 2).min(LONGEST_HALF_BYTES)
+    (member.data_offset_bytes - DISK_LABEL_BYTES).min(LONGEST_BYTES) / 2
 }
 
 pub fn start_of(member: &Member, half: u64) -> Place {
@@ -78,7 +79,7 @@ impl Header {
     }
 
     /// Returns the record, and the next one's place.
-    pub fn encode<'a>(&self, pool: PoolId, place: Place, blocks: impl Iterator<Item = &'a [u8]>) -> (Buffer, Place) {
+    pub fn encode<'a>(&self, stamp: GroupId, place: Place, blocks: impl Iterator<Item = &'a [u8]>) -> (Buffer, Place) {
         let mut record = Buffer::zeroed(PAGE + self.payload_bytes() as usize);
         let mut end = PAGE;
         for block in blocks {
@@ -88,7 +89,7 @@ impl Header {
         let mut page = Page::new_zeroed();
         page.version = VERSION.into();
         page.count = (self.blocks.len() as u16).into();
-        page.pool = pool.0.into_bytes();
+        page.stamp = stamp.0.into_bytes();
         page.offset = place.offset.into();
         page.previous = place.previous.into();
         page.payload_checksum = checksum(&record[PAGE..]).into();
@@ -106,7 +107,7 @@ impl Header {
     }
 
     /// The header that belongs at `place`, if `bytes` are one, with its payload's checksum and the next one's place.
-    pub fn decode(pool: PoolId, member: &Member, place: Place, bytes: &[u8]) -> Option<(Self, u32, Place)> {
+    pub fn decode(stamp: GroupId, member: &Member, place: Place, bytes: &[u8]) -> Option<(Self, u32, Place)> {
         let page = Page::ref_from_bytes(bytes).ok()?;
         let blocks = page.blocks.get(..page.count.get().into())?.iter();
         let header = Self {
@@ -128,7 +129,7 @@ impl Header {
         };
         let intact = page.checksum.get() == checksum(&bytes[4..])
             && page.version.get() == VERSION
-            && page.pool == pool.0.into_bytes()
+            && page.stamp == stamp.0.into_bytes()
             && (page.offset.get(), page.previous.get()) == (place.offset, place.previous)
             && header.committed.max(header.settled) < header.batch
             && header.batch < u64::MAX / 2

@@ -35,6 +35,17 @@ impl Ranges {
         !self.is_empty() && self.within(range.clone()).next().is_some()
     }
 
+    pub fn covers(&self, range: &Range<u64>) -> bool {
+        self.within(range.clone()).next().as_ref() == Some(range)
+    }
+
+    /// The parts of `range` that are not in the set.
+    pub fn gaps(&self, range: Range<u64>) -> impl Iterator<Item = Range<u64>> {
+        let mut start = range.start;
+        let parts = self.within(range.clone()).chain(std::iter::once(range.end..range.end));
+        parts.map(move |part| std::mem::replace(&mut start, part.end)..part.start).filter(|gap| !gap.is_empty())
+    }
+
     pub fn insert(&mut self, range: Range<u64>) {
         if range.is_empty() {
             return;
@@ -94,6 +105,8 @@ mod tests {
                 coarse.coarsen(2);
                 assert_eq!((bits(&more), bits(&fewer)), (before | mask(span), before & !mask(span)));
                 assert_eq!(bits(&set.within(span.clone()).collect()), before & mask(span));
+                assert_eq!(bits(&set.gaps(span.clone()).collect()), !before & mask(span));
+                assert_eq!(set.covers(span), !span.is_empty() && before & mask(span) == mask(span));
                 assert!(coarse.count() == set.count().min(2) && bits(&coarse) & before == before);
                 assert!([more, fewer, coarse].iter().all(|set| set.validate(7, 1).is_ok()));
             }

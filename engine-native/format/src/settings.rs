@@ -18,6 +18,10 @@ pub struct Geometry {
 }
 
 impl Geometry {
+    /// The adaptive type learns its thresholds; a sub-block can get in at its first read.
+    pub const ADAPTIVE: Self =
+        Self { block_bytes: MIB, sub_block_bytes: 4 * KIB, populate_on_read: 1, populate_on_write: 0 };
+
     pub fn sub_blocks_a_block(&self) -> u64 {
         self.block_bytes / self.sub_block_bytes
     }
@@ -37,6 +41,17 @@ impl Geometry {
     #[inline]
     pub fn offset_of(&self, block_number: u32, index: u16) -> u64 {
         u64::from(block_number) * self.block_bytes + u64::from(index) * self.sub_block_bytes
+    }
+
+    /// The sub-blocks that a range within one block covers whole.
+    pub fn whole_indexes(&self, piece: &Range<u64>) -> Range<u16> {
+        let (touched, is_inside) = (self.indexes(piece), |offset: u64| offset & (self.sub_block_bytes - 1) != 0);
+        touched.start + u16::from(is_inside(piece.start))..touched.end - u16::from(is_inside(piece.end))
+    }
+
+    #[inline]
+    pub fn bytes_of(&self, block_number: u32, indexes: &Range<u16>) -> Range<u64> {
+        self.offset_of(block_number, indexes.start)..self.offset_of(block_number, indexes.end)
     }
 
     fn validate(self) -> Result<Self> {
@@ -71,15 +86,7 @@ impl IoType {
             Self::FileSystem => (2 * MIB, 16 * KIB, 2),
             Self::WebService => (4 * MIB, 64 * KIB, 0),
             Self::Custom => return None,
-            // It learns its thresholds; a sub-block can get in at its first read.
-            Self::Adaptive => {
-                return Some(Geometry {
-                    block_bytes: MIB,
-                    sub_block_bytes: 4 * KIB,
-                    populate_on_read: 1,
-                    populate_on_write: 0,
-                });
-            }
+            Self::Adaptive => return Some(Geometry::ADAPTIVE),
         };
         Some(Geometry { block_bytes, sub_block_bytes, populate_on_read: 2, populate_on_write })
     }
@@ -102,6 +109,9 @@ pub struct CacheSettings {
     pub dirty_limit_percent: Option<u8>,
     /// Caps writing back in the background, but never a drain. Absent or zero means no cap.
     pub write_back_bytes_per_second: Option<u64>,
+    /// What all its SSDs together may be written. Absent means as their ratings allow, and zero no limit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wear_budget_bytes_per_day: Option<u64>,
     /// With this, the mirror is the shared cache's, and the size is the share of the moment.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub share: Option<Share>,
@@ -125,6 +135,22 @@ pub enum Mode {
 }
 
 impl CacheSettings {
+    /// Every other setting has its default.
+    pub fn of(io_type: IoType) -> Self {
+        Self {
+            io_type,
+            custom: None,
+            size_bytes: None,
+            sequential_bypass_bytes: None,
+            mode: Mode::WriteThrough,
+            mirror: false,
+            dirty_limit_percent: None,
+            write_back_bytes_per_second: None,
+            wear_budget_bytes_per_day: None,
+            share: None,
+        }
+    }
+
     pub fn is_adaptive(&self) -> bool {
         self.io_type == IoType::Adaptive
     }

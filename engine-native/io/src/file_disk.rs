@@ -10,7 +10,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use hotblock_block::{
-    Device, Effort, Error, ErrorKind, LONGEST_RECYCLED_BYTES, Op, Pages, Result, SharedPages, total_bytes, write_each,
+    Device, Error, ErrorKind, LONGEST_RECYCLED_BYTES, Op, Pages, Result, SharedPages, ZeroMode, total_bytes, write_each,
 };
 use hotblock_rt::Semaphore;
 use rustix::fs::{FallocateFlags, FlockOperation};
@@ -271,11 +271,11 @@ impl Device for FileDisk {
         })
     }
 
-    fn zero(&self, range: Range<u64>, effort: Effort) -> Op<'_> {
+    fn zero(&self, range: Range<u64>, zero_mode: ZeroMode) -> Op<'_> {
         Op::new(async move {
             let refusal = || Err(ErrorKind::NotSupported.because("the disk has no quick way to zero"));
             // nbdfuse, for one, turns a hole into a trim, which need not read as zeros.
-            if self.kind == Kind::FuseFile || (effort == Effort::Cheap && !self.punches_quickly) {
+            if self.kind == Kind::FuseFile || (zero_mode == ZeroMode::Cheap && !self.punches_quickly) {
                 return refusal();
             }
             match self.punch_hole(range.clone()).await {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use hotblock_block::{Access, FileFacts, Image, ImageName, Platform, RawDisk, Result};
-use hotblock_rt::Pooled;
+use hotblock_rt::{BoxFuture, WakeLoop};
 use rustix::rand::{GetRandomFlags, getrandom};
 use rustix::time::{ClockId, clock_gettime};
 
@@ -15,8 +15,8 @@ use crate::file_disk::FileDisk;
 pub struct Linux(pub Rc<Driver>);
 
 impl Platform for Linux {
-    fn open<'a>(&'a self, path: &'a str, access: Access) -> Pooled<'a, Result<RawDisk>> {
-        Pooled::new(async move {
+    fn open<'a>(&'a self, path: &'a str, access: Access) -> BoxFuture<'a, Result<RawDisk>> {
+        BoxFuture::new(async move {
             let path = path.to_owned();
             let opened = self.0.blocking(move || crate::open::open(&path, access)).await?;
             let (sector_bytes, busy) = (opened.sector_bytes, opened.busy);
@@ -24,18 +24,29 @@ impl Platform for Linux {
         })
     }
 
-    fn file_facts<'a>(&'a self, path: &'a str) -> Pooled<'a, FileFacts> {
+    fn file_facts<'a>(&'a self, path: &'a str) -> BoxFuture<'a, FileFacts> {
         let path = path.to_owned();
-        Pooled::new(self.0.blocking(move || crate::file_facts::of(&path)))
+        BoxFuture::new(self.0.blocking(move || crate::file_facts::of(&path)))
     }
 
-    fn open_image(&self, name: ImageName) -> Pooled<'_, Result<Rc<dyn Image>>> {
-        Pooled::new(hotblock_librbd::open(name, self.0.wake_from_anywhere()))
+    fn open_image(&self, name: ImageName) -> BoxFuture<'_, Result<Rc<dyn Image>>> {
+        BoxFuture::new(hotblock_librbd::open(name, self.0.wake_from_anywhere()))
     }
 
-    fn compute(&self, work: Box<dyn FnOnce() + Send>) -> Pooled<'_, ()> {
+    fn compute(&self, work: Box<dyn FnOnce() + Send>) -> BoxFuture<'_, ()> {
         // The caller sees a panic as a missing result.
-        Pooled::new(self.0.blocking(|| drop(catch_unwind(AssertUnwindSafe(work)))))
+        BoxFuture::new(self.0.blocking(|| drop(catch_unwind(AssertUnwindSafe(work)))))
+    }
+
+    fn wake_from_anywhere(&self) -> WakeLoop {
+        self.0.wake_from_anywhere()
+    }
+
+    /// A container's limit counts too.
+    fn memory_bytes(&self) -> u64 {
+        let machine = rustix::system::sysinfo();
+        let limit = std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok().and_then(|text| text.trim().parse().ok());
+        (machine.totalram * u64::from(machine.mem_unit)).min(limit.unwrap_or(u64::MAX))
     }
 
     fn random_bytes(&self) -> [u8; 16] {

@@ -5,10 +5,10 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use hotblock_block::{Device, Effort, ErrorKind, Holder, Image, ImageName, MIB, Op, Result, split_at_multiples};
-use hotblock_rt::Pooled;
+use hotblock_block::{Device, ErrorKind, Holder, Image, ImageName, MIB, Op, Result, ZeroMode, split_at_multiples};
+use hotblock_rt::{BoxFuture, WakeLoop};
 
-use crate::answer::{WakeLoop, on_thread};
+use crate::blocking::on_thread;
 use crate::connection::Connection;
 use crate::request::Request;
 
@@ -42,8 +42,8 @@ impl OpenImage {
     fn blocking<T: Send + 'static>(
         &self,
         call: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
-    ) -> Pooled<'_, Result<T>> {
-        Pooled::new(async move {
+    ) -> BoxFuture<'_, Result<T>> {
+        BoxFuture::new(async move {
             let connection = self.connection()?;
             on_thread(&self.wake, move || call(&connection)).await
         })
@@ -89,7 +89,7 @@ impl Device for OpenImage {
         Op::new(async { self.request(Request::Flush, Vec::new()).await.map(drop) })
     }
 
-    fn zero(&self, range: Range<u64>, _effort: Effort) -> Op<'_> {
+    fn zero(&self, range: Range<u64>, _zero_mode: ZeroMode) -> Op<'_> {
         Op::new(async move {
             for piece in split_at_multiples(range, ZEROED_AT_ONCE_BYTES) {
                 let request = Request::Zero { offset: piece.start, bytes: (piece.end - piece.start) as usize };
@@ -109,7 +109,7 @@ impl Image for OpenImage {
         &self.client
     }
 
-    fn holders(&self) -> Pooled<'_, Result<Vec<Holder>>> {
+    fn holders(&self) -> BoxFuture<'_, Result<Vec<Holder>>> {
         self.blocking(Connection::holders)
     }
 
@@ -125,15 +125,15 @@ impl Image for OpenImage {
         self.blocking(move |connection| connection.fence(&address))
     }
 
-    fn stamp(&self) -> Pooled<'_, Result<Vec<u8>>> {
+    fn stamp(&self) -> BoxFuture<'_, Result<Vec<u8>>> {
         self.blocking(Connection::stamp)
     }
 
-    fn swap_stamp(&self, old: Vec<u8>, new: Vec<u8>) -> Pooled<'_, Result<bool>> {
+    fn swap_stamp(&self, old: Vec<u8>, new: Vec<u8>) -> BoxFuture<'_, Result<bool>> {
         self.blocking(move |connection| connection.swap_stamp(&old, &new))
     }
 
-    fn present_size_bytes(&self) -> Pooled<'_, Result<u64>> {
+    fn present_size_bytes(&self) -> BoxFuture<'_, Result<u64>> {
         self.blocking(Connection::size_bytes)
     }
 
@@ -141,8 +141,8 @@ impl Image for OpenImage {
         self.blocking(move |connection| connection.grow(size_bytes))
     }
 
-    fn close(&self) -> Pooled<'_, ()> {
-        Pooled::new(async {
+    fn close(&self) -> BoxFuture<'_, ()> {
+        BoxFuture::new(async {
             if let Some(ended) = self.disconnect() {
                 // The next owner breaks a lock that stays behind.
                 let _ = ended.await;

@@ -2,12 +2,11 @@
 //!
 //! The loop only ever submits asynchronous requests. Every other call blocks, and gets a thread.
 
-mod answer;
 mod api;
+mod blocking;
 mod connection;
 mod header;
 mod image;
 mod request;
 
-pub use answer::WakeLoop;
 pub use image::open;

@@ -5,9 +5,9 @@ use std::ptr::null_mut;
 
 use hotblock_block::Result;
 
-use crate::answer::{Answer, WakeLoop};
 use crate::api::{Api, Handle, failure, outcome};
 use crate::connection::Connection;
+use hotblock_rt::{Answer, WakeLoop};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Request {

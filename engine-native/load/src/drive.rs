@@ -11,7 +11,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use rustix::net::{SendFlags, send};
 
-use crate::nbd::{self, Export, PATIENCE, REPLY_BYTES, REQUEST_BYTES};
+use crate::nbd::{self, Export, REPLY_BYTES, REQUEST_BYTES, TIMEOUT};
 use crate::pattern::{Pattern, Request};
 
 /// Small enough to stay in the processor's cache.
@@ -25,7 +25,7 @@ pub struct Tally {
 
 impl Tally {
     pub fn new() -> Self {
-        let latency_nanos = Histogram::new_with_max(PATIENCE.as_nanos() as u64, 3).expect("the bounds are valid");
+        let latency_nanos = Histogram::new_with_max(TIMEOUT.as_nanos() as u64, 3).expect("the bounds are valid");
         Self { bytes: 0, latency_nanos }
     }
 
@@ -112,7 +112,7 @@ impl Host {
     /// Waits for room to send or for replies, and returns whether there are replies.
     fn await_socket(&self) -> Result<bool> {
         let mut sockets = [PollFd::new(&self.export.socket, PollFlags::IN | PollFlags::OUT)];
-        if poll(&mut sockets, Some(&Timespec { tv_sec: PATIENCE.as_secs() as i64, tv_nsec: 0 }))? == 0 {
+        if poll(&mut sockets, Some(&Timespec { tv_sec: TIMEOUT.as_secs() as i64, tv_nsec: 0 }))? == 0 {
             return Err(Error::other("the server neither reads nor replies"));
         }
         Ok(sockets[0].revents() != PollFlags::OUT)

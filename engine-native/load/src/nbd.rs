@@ -8,7 +8,7 @@ use crate::pattern::Request;
 
 pub const REQUEST_BYTES: usize = 28;
 pub const REPLY_BYTES: usize = 16;
-pub const PATIENCE: Duration = Duration::from_secs(60);
+pub const TIMEOUT: Duration = Duration::from_secs(60);
 
 const FIXED_NEWSTYLE_AND_NO_ZEROES: u32 = 3;
 const OPT_EXPORT_NAME: u32 = 1;
@@ -36,7 +36,7 @@ impl Export {
     fn negotiate(address: &str, name: &str) -> Result<Self> {
         let mut socket = TcpStream::connect(address)?;
         socket.set_nodelay(true)?;
-        socket.set_read_timeout(Some(PATIENCE))?;
+        socket.set_read_timeout(Some(TIMEOUT))?;
         let mut greeting = [0; 18];
         socket.read_exact(&mut greeting)?;
         if !greeting.starts_with(b"NBDMAGICIHAVEOPT") || u32::from(greeting[17]) & 3 != FIXED_NEWSTYLE_AND_NO_ZEROES {

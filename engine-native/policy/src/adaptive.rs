@@ -1,15 +1,17 @@
 //! The adaptive I/O type.
 //!
-//! - Until the cache is full, whatever is read gets in. After that, only what has been read before, and about as
-//!   often as what is being evicted. A scan is read once, so it stays out.
-//! - Eviction is a clock over sub-blocks, a block at a time: those not read since the hand last passed go.
+//! - Until the cache is full, whatever is read gets in. After that, each region has the [`AdmissionRule`] that the
+//!   tuner favours. A stream is always met by the strictest one, so a scan, which is read once, stays out.
+//! - Eviction is a clock over sub-blocks, a block at a time: those not read since the hand last passed go. While
+//!   there are misses, a hit also moves its block away from the hand, since a seek would fetch its neighbours with it.
 //! - A write gets in if its sub-blocks have been read lately, since they are likely to be read again.
 
 use std::ops::Range;
 
+use crate::admission_tuner::{AdmissionRule, AdmissionTuner};
 use crate::frequency::Frequency;
 use crate::index::HELD;
-use crate::{BlockId, GROUPS, Policy, State, Visit};
+use crate::{Access, BlockId, DiskCost, GROUPS, Policy, State, Visit};
 
 /// Reads of a sub-block that follow each other this closely are one use of it.
 const RECENT_READS: usize = 16;
@@ -17,11 +19,20 @@ const RECENT_READS: usize = 16;
 const ONE: u64 = 256;
 /// A miss brings in up to this many sub-blocks on each side, if they have been read at least twice.
 const NEIGHBOURS: u16 = 16;
+/// The aligned sub-blocks that the bolder rules bring in together: 64 KiB, which add a twentieth to a seek's time.
+const CHUNK: u16 = 16;
 const FEWEST_EVICTED: usize = 8;
+/// The tuner rests when this many requests in a row have not missed, so that it costs a warm cache nothing.
+const TRIED_AFTER_A_MISS: u32 = 1024;
 
 #[derive(Default)]
 pub(crate) struct Adaptive {
     pub frequency: Frequency,
+    /// A model keeps to a rule, and has no tuner of its own.
+    fixed: Option<AdmissionRule>,
+    /// They begin at the first miss.
+    tuner: Option<Box<AdmissionTuner>>,
+    requests_to_try: u32,
     recent: [(u64, u64); RECENT_READS],
     next_recent: usize,
     /// The mean count of the last eighth of the cache that was evicted, times that many.
@@ -31,6 +42,30 @@ pub(crate) struct Adaptive {
 }
 
 impl Adaptive {
+    pub fn keeping_to(rule: AdmissionRule) -> Self {
+        Self { fixed: Some(rule), ..Self::default() }
+    }
+
+    pub fn resize(&mut self, capacity: u64, is_elastic: bool) {
+        self.frequency.resize(capacity, is_elastic);
+        self.tuner.take_if(|tuner| !(capacity / 2..=capacity * 2).contains(&tuner.capacity));
+    }
+
+    #[inline]
+    pub fn observe(&mut self, access: Access, request: &Range<u64>, cost: DiskCost) {
+        if self.requests_to_try > 0 {
+            self.requests_to_try -= 1;
+            self.tuner.iter_mut().for_each(|tuner| tuner.observe(access, request, cost));
+        }
+    }
+
+    fn note_miss(&mut self, capacity: u64, most_known_blocks: u64) {
+        if self.fixed.is_none() && capacity > 0 {
+            self.tuner.get_or_insert_with(|| Box::new(AdmissionTuner::new(capacity, most_known_blocks)));
+            self.requests_to_try = TRIED_AFTER_A_MISS;
+        }
+    }
+
     /// The part of a read that is not a repeat.
     #[inline]
     fn fresh(&mut self, mut pages: Range<u64>) -> Range<u64> {
@@ -56,6 +91,13 @@ impl Policy {
                 (missing, prefetched) = (missing - 1, prefetched + u16::from(entry.is_prefetched()));
                 *entry = entry.after_read();
             }
+            if self.adaptive.as_ref().is_some_and(|it| it.requests_to_try > 0 || it.fixed.is_some()) {
+                self.index.touch(block);
+            }
+        }
+        if missing > 0 {
+            let (capacity, most_known_blocks) = (self.capacity(), self.most_known_blocks());
+            self.adaptive.as_mut()?.note_miss(capacity, most_known_blocks);
         }
         let adaptive = self.adaptive.as_mut()?;
         let fresh = adaptive.fresh(pages.clone());
@@ -73,7 +115,12 @@ impl Policy {
                 .spaces
                 .iter()
                 .any(|space| space.used + space.cleared + missing + space.capacity / 32 <= space.capacity);
-            has_room || (mean >= ONE / 2 && mean + ONE >= self.bar())
+            let is_bold = match self.rule(number) {
+                AdmissionRule::Frequent => false,
+                AdmissionRule::Repeated => mean >= 3 * ONE / 2,
+                AdmissionRule::FirstRead | AdmissionRule::WholeChunk => true,
+            };
+            has_room || is_bold || (mean >= ONE / 2 && mean + ONE >= self.bar())
         };
         Some(Visit { block: found.or_else(|| populate.then(|| self.learn(number)))?, populate, prefetched })
     }
@@ -87,17 +134,30 @@ impl Policy {
         })
     }
 
-    /// Widens a run that a read is about to populate, within `end`, so that one seek brings its hot neighbours too.
+    /// Widens a run that a read is about to populate, within `end`, so that one seek brings the neighbours that earn it too.
     pub(crate) fn widen(&self, block: BlockId, run: Range<u16>, end: u16) -> Range<u16> {
         let Some(adaptive) = &self.adaptive else { return run };
-        let (low, high) = (run.start.saturating_sub(NEIGHBOURS), end.min(run.end + NEIGHBOURS));
+        let rule = self.rule(self.number(block));
+        let (low, high) = match rule {
+            AdmissionRule::Frequent => (run.start.saturating_sub(NEIGHBOURS), end.min(run.end + NEIGHBOURS)),
+            _ => (run.start / CHUNK * CHUNK, end.min(run.end.next_multiple_of(CHUNK))),
+        };
         let low = self.entries(block, low..run.start).last().map_or(low, |entry| entry.index() + 1);
         let high = self.entries(block, run.end..high).first().map_or(high, |entry| entry.index());
         let (first, mut count) = (self.pages(self.number(block), &(0..0)).start, adaptive.frequency.reader());
-        let least = (2 * ONE).max(self.bar().saturating_sub(ONE / 2));
-        let mut is_hot = |index: &u16| u64::from(count(first + u64::from(*index))) * ONE >= least;
-        let start = (low..run.start).rev().take_while(&mut is_hot).last().unwrap_or(run.start);
-        start..(run.end..high).take_while(is_hot).last().map_or(run.end, |index| index + 1)
+        let least =
+            if rule == AdmissionRule::Frequent { (2 * ONE).max(self.bar().saturating_sub(ONE / 2)) } else { ONE };
+        let mut earns = |index: &u16| u64::from(count(first + u64::from(*index))) * ONE >= least;
+        let (start, last) = match rule {
+            AdmissionRule::Frequent => {
+                ((low..run.start).rev().take_while(&mut earns).last(), (run.end..high).take_while(earns).last())
+            }
+            AdmissionRule::Repeated | AdmissionRule::FirstRead => {
+                ((low..run.start).find(&mut earns), (run.end..high).rfind(earns))
+            }
+            AdmissionRule::WholeChunk => return low..high,
+        };
+        start.unwrap_or(run.start)..last.map_or(run.end, |index| index + 1)
     }
 
     /// Moves the clock's hand through a block, until `needed` entries have gone or the block ends.
@@ -127,6 +187,18 @@ impl Policy {
         if stop.is_none() && len > 0 {
             self.index.blocks.make_newest(block, if len == dirty { HELD } else { group });
         }
+    }
+
+    /// Whether sub-blocks that are being read have been read before, as a fixed type's must have been.
+    pub(crate) fn was_read_before(&self, number: u32, run: &Range<u16>) -> bool {
+        self.adaptive.as_ref().is_none_or(|it| it.frequency.sum(self.pages(number, run)) >= 2 * run.len() as u64)
+    }
+
+    /// That which the read at hand meets in this block.
+    fn rule(&self, number: u32) -> AdmissionRule {
+        let adaptive = self.adaptive.as_ref().filter(|_| !self.run.is_stream());
+        let rule = adaptive.and_then(|it| it.tuner.as_ref().map(|tuner| tuner.rule(number)).or(it.fixed));
+        rule.unwrap_or(AdmissionRule::Frequent)
     }
 
     /// How often what is being evicted had been read.

@@ -4,17 +4,30 @@ use std::ops::Range;
 
 use crate::index::{HELD, HISTORY};
 use crate::policy::Space;
-use crate::{BlockId, Entry, GROUPS, Policy, Visit};
+use crate::{BlockId, Entry, GROUPS, Policy, Visit, Wear};
 
 /// A request moves the clock's hand through at most this many blocks, and one for each sub-block, and otherwise populates less.
 const MOST_PASSES: usize = 16;
 
+/// Why something is to be copied to the SSDs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cause {
+    Read,
+    Write,
+    Warming,
+}
+
 impl Policy {
-    /// Adds entries like `model` for a run of uncached sub-blocks, evicting to make room. A read passes the index
-    /// that hot neighbours must stay below. Returns what found room: all, with any neighbours, or the run's beginning.
-    pub fn admit(&mut self, block: BlockId, run: Range<u16>, neighbours_end: Option<u16>, model: Entry) -> Range<u16> {
+    /// Adds entries like `model` for a run of uncached sub-blocks, evicting to make room. A read may bring neighbours
+    /// below `end`. Returns what got in: all, with any neighbours, or the run's beginning.
+    pub fn admit(&mut self, block: BlockId, run: Range<u16>, end: u16, cause: Cause, model: Entry) -> Range<u16> {
         let Some(group) = (!run.is_empty()).then(|| self.place(block)).flatten() else { return run.start..run.start };
-        let wide = neighbours_end.map_or(run.clone(), |end| self.widen(block, run.clone(), end));
+        let wide = if cause == Cause::Read { self.widen(block, run.clone(), end) } else { run.clone() };
+        let wide = if self.wear == Wear::Ample { wide } else { self.within_budget(block, &run, wide, cause) };
+        if wide.is_empty() {
+            return wide;
+        }
+        let model = model.with_transient(cause == Cause::Write && self.is_adaptive());
         let room = self.make_room(group, block, wide.len());
         let admitted = if room >= wide.len() { wide } else { run.start..run.start + room.min(run.len()) as u16 };
         let mut entries = std::mem::take(&mut self.kept);
@@ -28,7 +41,31 @@ impl Policy {
         assert!(positions.is_empty(), "a sub-block was admitted twice");
         self.replace(block, positions, &entries);
         self.kept = entries;
+        let bytes = self.geometry.bytes_of(self.number(block), &admitted);
+        self.kept_out.strike_off(&bytes, self.capacity() * self.geometry.sub_block_bytes);
         admitted
+    }
+
+    /// About how much of a miss would have been a hit, but for the wear budget.
+    #[inline]
+    pub fn forgone_bytes(&self, miss: &Range<u64>) -> u64 {
+        self.kept_out.bytes_in(miss, self.capacity() * self.geometry.sub_block_bytes)
+    }
+
+    /// What the wear budget lets in of `wide`, which is `run` with its neighbours.
+    #[cold]
+    fn within_budget(&mut self, block: BlockId, run: &Range<u16>, wide: Range<u16>, cause: Cause) -> Range<u16> {
+        let number = self.number(block);
+        if cause == Cause::Warming || self.is_pinned(number) {
+            return run.clone();
+        }
+        let is_earned = self.wear == Wear::Tight && (cause == Cause::Write || self.was_read_before(number, run));
+        let allowed = if is_earned { run.clone() } else { run.start..run.start };
+        for refused in [wide.start..allowed.start, allowed.end..wide.end].iter().filter(|part| !part.is_empty()) {
+            self.kept_out
+                .note(&self.geometry.bytes_of(number, refused), self.capacity() * self.geometry.sub_block_bytes);
+        }
+        allowed
     }
 
     /// Returns the room that there is, which may be less than `wanted`.

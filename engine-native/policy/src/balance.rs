@@ -6,12 +6,12 @@
 //! | One that is full and busy | Free and unused space, up to doubling at a time |
 //! | The same, if it would gain | Whoever would lose less than half of that, a step at a time |
 
-use crate::Worth;
+use crate::MarginalUtility;
 
 const HYSTERESIS: f64 = 2.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Standing {
+pub struct TenantState {
     pub held: u32,
     pub floor: u32,
     /// The part of the floor that is not data, and so does not depend on the number of SSDs.
@@ -23,7 +23,7 @@ pub struct Standing {
     pub is_hungry: bool,
     /// Whether it can shrink now.
     pub can_give: bool,
-    pub worth: Worth,
+    pub utility: MarginalUtility,
 }
 
 /// How many extents move at a time between tenants that use theirs.
@@ -33,17 +33,17 @@ pub fn step_of(extents: u32) -> u32 {
 
 /// What each tenant should hold next. Tenants grow only into what is free now, so each can act alone, and what one
 /// gives up reaches its taker in a later round.
-pub fn balance(extents: u32, tenants: &[Standing]) -> Vec<u32> {
+pub fn balance(extents: u32, tenants: &[TenantState]) -> Vec<u32> {
     let (step, held) = (step_of(extents), tenants.iter().map(|tenant| tenant.held).sum::<u32>());
     let mut round = Round { tenants, targets: tenants.iter().map(|tenant| tenant.held).collect(), step };
     // An SSD that has been away may have given out more than the others.
     round.demand(held.saturating_sub(extents), None);
 
-    let is_short = |tenant: &Standing| tenant.held < tenant.floor;
+    let is_short = |tenant: &TenantState| tenant.held < tenant.floor;
     let mut takers: Vec<_> =
         tenants.iter().enumerate().filter(|(_, tenant)| is_short(tenant) || tenant.is_hungry).collect();
     takers.sort_by(|(_, a), (_, b)| {
-        is_short(b).cmp(&is_short(a)).then(b.worth.gain.total_cmp(&a.worth.gain)).then(a.held.cmp(&b.held))
+        is_short(b).cmp(&is_short(a)).then(b.utility.gain.total_cmp(&a.utility.gain)).then(a.held.cmp(&b.held))
     });
     let mut free = extents.saturating_sub(held);
     for (taker, tenant) in takers {
@@ -70,7 +70,7 @@ pub fn balance(extents: u32, tenants: &[Standing]) -> Vec<u32> {
 }
 
 struct Round<'a> {
-    tenants: &'a [Standing],
+    tenants: &'a [TenantState],
     targets: Vec<u32>,
     step: u32,
 }
@@ -99,7 +99,7 @@ impl Round<'_> {
     fn outbid(&mut self, wanted: u32, taker: usize) {
         let is_outbid = |other: usize| {
             let giver = &self.tenants[other];
-            self.targets[other] == giver.held && self.tenants[taker].worth.gain > HYSTERESIS * giver.worth.loss
+            self.targets[other] == giver.held && self.tenants[taker].utility.gain > HYSTERESIS * giver.utility.loss
         };
         if let Some(giver) = self.cheapest(|other| other != taker && is_outbid(other)) {
             self.take(giver, wanted);
@@ -109,9 +109,9 @@ impl Round<'_> {
     fn cheapest(&self, is_eligible: impl Fn(usize) -> bool) -> Option<usize> {
         let (tenants, targets) = (self.tenants, &self.targets);
         let givers = (0..tenants.len()).filter(|&at| tenants[at].can_give && targets[at] > tenants[at].floor);
-        givers
-            .filter(|&at| is_eligible(at))
-            .min_by(|&a, &b| tenants[a].worth.loss.total_cmp(&tenants[b].worth.loss).then(targets[b].cmp(&targets[a])))
+        givers.filter(|&at| is_eligible(at)).min_by(|&a, &b| {
+            tenants[a].utility.loss.total_cmp(&tenants[b].utility.loss).then(targets[b].cmp(&targets[a]))
+        })
     }
 
     fn take(&mut self, giver: usize, wanted: u32) -> u32 {
@@ -125,9 +125,18 @@ impl Round<'_> {
 mod tests {
     use super::*;
 
-    fn full(held: u32, gain: f64, loss: f64) -> Standing {
-        let worth = Worth { gain, loss };
-        Standing { held, floor: 10, ceiling: 320, needed: held, is_hungry: true, can_give: true, worth, overhead: 0 }
+    fn full(held: u32, gain: f64, loss: f64) -> TenantState {
+        let utility = MarginalUtility { gain, loss };
+        TenantState {
+            held,
+            floor: 10,
+            ceiling: 320,
+            needed: held,
+            is_hungry: true,
+            can_give: true,
+            utility,
+            overhead: 0,
+        }
     }
 
     #[test]
@@ -142,9 +151,9 @@ mod tests {
     fn no_round_overfills_the_ssds_or_crosses_a_bound() {
         let mut dice = fastrand::Rng::with_seed(3);
         for _ in 0..20_000 {
-            let mut standing = || {
+            let mut tenant_state = || {
                 let (floor, gain) = (dice.u32(1..40), f64::from(dice.u8(..4)));
-                Standing {
+                TenantState {
                     held: dice.u32(..100),
                     floor,
                     overhead: 0,
@@ -152,10 +161,10 @@ mod tests {
                     needed: dice.u32(..100),
                     is_hungry: dice.bool(),
                     can_give: dice.bool(),
-                    worth: Worth { gain, loss: gain + f64::from(dice.u8(..2)) },
+                    utility: MarginalUtility { gain, loss: gain + f64::from(dice.u8(..2)) },
                 }
             };
-            let tenants = [(); 5].map(|()| standing());
+            let tenants = [(); 5].map(|()| tenant_state());
             let targets = balance(320, &tenants);
             let pairs = || tenants.iter().zip(targets.iter().copied());
             let held = tenants.iter().map(|tenant| tenant.held).sum::<u32>();

@@ -8,7 +8,7 @@ use std::ops::{Index, IndexMut};
 use hotblock_block::will_need;
 use hotblock_format::journal::{LAP, block_hash};
 
-use crate::shelves::Row;
+use crate::row_allocator::Row;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BlockId(NonZeroU32);

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use crate::runs::Runs;
+use crate::sampler::scatter;
 
 /// The sample is thinned so that this many sub-blocks stand for the largest cache.
 const DEPTH: usize = 2048;
@@ -21,7 +22,7 @@ struct Hits {
 
 /// In requests for each byte.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Worth {
+pub struct MarginalUtility {
     /// Of growing by a step, or by as many as pay best.
     pub gain: f64,
     /// Of shrinking by a step. It is never less than the gain, or a share on its way up would be taken again.
@@ -68,8 +69,7 @@ impl Demand {
         let shift = self.sub_block_bytes.trailing_zeros();
         let (first, last) = (request.start >> shift, (request.end - 1) >> shift);
         for sub_block in first..last + 1 {
-            let mixed = (sub_block + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-            let hash = (mixed ^ mixed >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93);
+            let hash = scatter(sub_block);
             if hash <= self.highest_hash {
                 self.sample(hash as u32, 1.0 / (last + 1 - first) as f64);
             }
@@ -100,7 +100,7 @@ impl Demand {
         }
     }
 
-    pub fn worth(&self, share_bytes: u64, step_bytes: u64, most_bytes: u64) -> Worth {
+    pub fn utility(&self, share_bytes: u64, step_bytes: u64, most_bytes: u64) -> MarginalUtility {
         let depth = |bytes: u64| DEPTH.min((bytes as f64 / self.bytes_a_sample()) as usize);
         let (now, step) = (depth(share_bytes), depth(step_bytes).max(1));
         let a_byte = |requests: f64, depths: usize| requests / (depths as f64 * self.bytes_a_sample());
@@ -112,7 +112,7 @@ impl Demand {
             }
         }
         let last_step = self.by_depth[now.saturating_sub(step)..now].iter().map(|hits| hits.requests).sum();
-        Worth { gain, loss: a_byte(last_step, step).max(gain) }
+        MarginalUtility { gain, loss: a_byte(last_step, step).max(gain) }
     }
 
     fn bytes_a_sample(&self) -> f64 {

@@ -8,7 +8,7 @@ use std::ops::Range;
 use hotblock_block::will_need;
 
 use crate::blocks::Blocks;
-use crate::shelves::{Shelves, row_len};
+use crate::row_allocator::{RowAllocator, row_len};
 use crate::{BlockId, Entry, GROUPS};
 
 pub(crate) const HISTORY: usize = GROUPS;
@@ -17,25 +17,25 @@ pub(crate) const LISTS: usize = GROUPS + 2;
 
 pub(crate) struct Index {
     pub blocks: Blocks<LISTS>,
-    shelves: Shelves,
+    rows: RowAllocator,
     sub_blocks_a_block: usize,
     scratch: Vec<Entry>,
 }
 
 impl Index {
     pub fn new(sub_blocks_a_block: usize) -> Self {
-        Self { blocks: Blocks::new(), shelves: Shelves::new(), sub_blocks_a_block, scratch: Vec::new() }
+        Self { blocks: Blocks::new(), rows: RowAllocator::new(), sub_blocks_a_block, scratch: Vec::new() }
     }
 
     #[inline]
     pub fn entries(&self, id: BlockId) -> &[Entry] {
         let block = &self.blocks[id];
-        if block.len == 0 { &[] } else { self.shelves.get(block.row, block.len.into()) }
+        if block.len == 0 { &[] } else { self.rows.get(block.row, block.len.into()) }
     }
 
     pub fn entries_mut(&mut self, id: BlockId) -> &mut [Entry] {
         let block = &self.blocks[id];
-        if block.len == 0 { &mut [] } else { self.shelves.get_mut(block.row, block.len.into()) }
+        if block.len == 0 { &mut [] } else { self.rows.get_mut(block.row, block.len.into()) }
     }
 
     /// Guesses that the block's entries are spread evenly.
@@ -79,7 +79,7 @@ impl Index {
         if row_len(new_len) != row_len(old_len) {
             self.move_row(id, positions, new);
         } else if new_len > 0 {
-            let entries = self.shelves.get_mut(row, old_len.max(new_len));
+            let entries = self.rows.get_mut(row, old_len.max(new_len));
             entries.copy_within(positions.end..old_len, positions.start + new.len());
             entries[positions.start..][..new.len()].copy_from_slice(new);
         }
@@ -96,10 +96,10 @@ impl Index {
         entries.clear();
         [&old[..positions.start], new, &old[positions.end..]].iter().for_each(|part| entries.extend_from_slice(part));
         if !entries.is_empty() {
-            self.blocks[id].row = self.shelves.add(id, &entries);
+            self.blocks[id].row = self.rows.add(id, &entries);
         }
         if old_len > 0
-            && let Some(moved) = self.shelves.remove(old_row, old_len, &mut entries)
+            && let Some(moved) = self.rows.remove(old_row, old_len, &mut entries)
         {
             self.blocks[moved].row = old_row;
         }

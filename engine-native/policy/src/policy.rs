@@ -10,16 +10,18 @@ use hotblock_block::{Barrier, PAGE_BYTES};
 use hotblock_format::{Geometry, MOST_SSDS};
 
 use crate::adaptive::Adaptive;
+use crate::admission_tuner::{self, AdmissionRule};
 use crate::frequency::Frequency;
 use crate::index::{HELD, HISTORY, Index};
 use crate::read_ahead;
-use crate::runs::Runs;
-use crate::{BlockId, Entry, Regions};
+use crate::runs::{Run, Runs};
+use crate::wear::RefusedPages;
+use crate::{BlockId, DiskCost, Entry, Regions, Wear};
 
 pub const GROUPS: usize = MOST_SSDS;
 
 /// Counters halve each time that hosts have moved this many times the cache's size.
-const FADE_AFTER_CAPACITIES: u64 = 8;
+pub(crate) const FADE_AFTER_CAPACITIES: u64 = 8;
 const FEWEST_KNOWN_BLOCKS: u64 = 1 << 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,7 +65,13 @@ pub struct Policy {
     capacity: u64,
     is_elastic: bool,
     bypass_bytes: u64,
-    read_runs: Runs,
+    pub(crate) read_runs: Runs,
+    /// The run that the last read belongs to.
+    pub(crate) run: Run,
+    pub(crate) disk_cost: DiskCost,
+    pub(crate) wear: Wear,
+    pub(crate) kept_out: RefusedPages,
+    fewest_known_blocks: u64,
     write_runs: Runs,
     age: u16,
     bytes_this_age: u64,
@@ -79,13 +87,13 @@ pub struct Policy {
 
 /// A cache whose blocks hold fewer sub-blocks than this, on average, runs out of blocks before slots. RAM is tightest with
 /// the smallest sub-blocks, and the adaptive type also has its counts to keep.
-fn most_known_blocks(geometry: Geometry, is_adaptive: bool, capacity: u64) -> u64 {
+fn blocks_for(geometry: Geometry, is_adaptive: bool, capacity: u64) -> u64 {
     let sub_blocks_a_block = match geometry.sub_block_bytes {
         _ if is_adaptive => 24,
         PAGE_BYTES => 13,
         _ => 5,
     };
-    FEWEST_KNOWN_BLOCKS.max(capacity / sub_blocks_a_block)
+    capacity / sub_blocks_a_block
 }
 
 impl Policy {
@@ -98,6 +106,11 @@ impl Policy {
             is_elastic: false,
             bypass_bytes: 0,
             read_runs: Runs::new(),
+            run: Run::default(),
+            disk_cost: DiskCost::HARD_DISK,
+            wear: Wear::Ample,
+            kept_out: RefusedPages::default(),
+            fewest_known_blocks: FEWEST_KNOWN_BLOCKS,
             write_runs: Runs::new(),
             age: 0,
             bytes_this_age: 0,
@@ -111,18 +124,38 @@ impl Policy {
         }
     }
 
+    /// An adaptive one that keeps to a rule.
+    pub(crate) fn model(rule: AdmissionRule, capacity: u64, known_blocks: u64) -> Self {
+        let mut model = Self::new(Geometry::ADAPTIVE, false);
+        (model.adaptive, model.fewest_known_blocks) = (Some(Adaptive::keeping_to(rule)), known_blocks);
+        model.set_capacity(0, capacity);
+        model
+    }
+
     /// The most RAM that the index of `capacity` sub-blocks takes.
     pub fn memory_bytes(geometry: Geometry, is_adaptive: bool, capacity: u64, virtual_disk_bytes: u64) -> u64 {
-        let blocks =
-            most_known_blocks(geometry, is_adaptive, capacity).min(virtual_disk_bytes.div_ceil(geometry.block_bytes));
+        let blocks = blocks_for(geometry, is_adaptive, capacity)
+            .max(FEWEST_KNOWN_BLOCKS)
+            .min(virtual_disk_bytes.div_ceil(geometry.block_bytes));
         let entries = capacity.min(virtual_disk_bytes / geometry.sub_block_bytes);
-        let adaptive = Frequency::bytes_for(capacity) + read_ahead::room_bytes(capacity);
+        let adaptive =
+            Frequency::bytes_for(capacity) + read_ahead::room_bytes(capacity) + admission_tuner::MEMORY_BYTES;
         entries * 13 / 2 + blocks * 40 + u64::from(is_adaptive) * adaptive + (2 << 20)
     }
 
     /// Zero turns the sequential bypass off.
     pub fn set_bypass_bytes(&mut self, bytes: u64) {
         self.bypass_bytes = bytes;
+    }
+
+    #[inline]
+    pub fn set_disk_cost(&mut self, cost: DiskCost) {
+        self.disk_cost = cost;
+    }
+
+    #[inline]
+    pub fn set_wear(&mut self, wear: Wear) {
+        self.wear = wear;
     }
 
     /// Says that the capacity will change often, so that what has been learnt should outlast that.
@@ -134,7 +167,7 @@ impl Policy {
     pub fn set_capacity(&mut self, group: usize, sub_blocks: u64) {
         self.spaces[group].capacity = sub_blocks;
         self.capacity = self.spaces.iter().map(|space| space.capacity).sum();
-        self.adaptive.iter_mut().for_each(|adaptive| adaptive.frequency.resize(self.capacity, self.is_elastic));
+        self.adaptive.iter_mut().for_each(|adaptive| adaptive.resize(self.capacity, self.is_elastic));
         if sub_blocks == 0 && !self.pins.is_empty() {
             self.release_held();
         }
@@ -158,7 +191,7 @@ impl Policy {
     }
 
     pub(crate) fn most_known_blocks(&self) -> u64 {
-        most_known_blocks(self.geometry, self.is_adaptive(), self.capacity)
+        blocks_for(self.geometry, self.is_adaptive(), self.capacity).max(self.fewest_known_blocks)
     }
 
     pub fn capacity(&self) -> u64 {
@@ -177,9 +210,20 @@ impl Policy {
     /// Notes a host's request. Returns whether it counts, which one in a long sequential run does not.
     #[inline]
     pub fn begin(&mut self, access: Access, request: &Range<u64>) -> bool {
-        let runs = if access == Access::Read { &mut self.read_runs } else { &mut self.write_runs };
-        if self.bypass_bytes > 0 && runs.extend(request).bytes > self.bypass_bytes {
+        self.kept_out.request = self.kept_out.request.wrapping_add(1);
+        let run_bytes = match access {
+            Access::Read if self.bypass_bytes > 0 || self.is_adaptive() => {
+                self.run = self.read_runs.extend(request);
+                self.run.bytes
+            }
+            Access::Write if self.bypass_bytes > 0 => self.write_runs.extend(request).bytes,
+            _ => 0,
+        };
+        if self.bypass_bytes > 0 && run_bytes > self.bypass_bytes {
             return false;
+        }
+        if let Some(adaptive) = &mut self.adaptive {
+            adaptive.observe(access, request, self.disk_cost);
         }
         self.bytes_this_age += request.end - request.start;
         if self.bytes_this_age > FADE_AFTER_CAPACITIES * self.capacity * self.geometry.sub_block_bytes {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 const PLACES_LOG2: u32 = 10;
+const STREAM_BYTES: u64 = 256 << 10;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Run {
@@ -15,6 +16,14 @@ pub(crate) struct Run {
     pub clock: u64,
     /// How many lone requests it outlasts, so that random traffic does not wash a real run out.
     lives: u8,
+}
+
+impl Run {
+    /// Whether it is long enough to be read ahead of for its own sake, and to be kept from flooding the cache.
+    #[inline]
+    pub fn is_stream(&self) -> bool {
+        self.bytes > STREAM_BYTES
+    }
 }
 
 /// Each run is filed under the offset at which it would go on.

@@ -7,6 +7,8 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use hotblock_format::take;
+
 use crate::Access;
 
 const REGION_SHIFT: u32 = 22;
@@ -16,6 +18,13 @@ const FEWEST_REGIONS_TO_HALVE: u32 = 128;
 const LONGEST_GENERATION: Duration = Duration::from_secs(84 * 3600);
 /// Requests are counted by size: up to 512 bytes, up to 1 KiB, and so on to 32 MiB.
 pub const SIZE_CLASSES: usize = 17;
+
+/// Spreads numbers that lie close together over all 64 bits.
+#[inline]
+pub(crate) fn scatter(number: u64) -> u64 {
+    let mixed = number.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (mixed ^ mixed >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93)
+}
 
 /// What all requests, sampled or not, came to.
 #[derive(Clone, Copy, Debug, Default)]
@@ -56,8 +65,12 @@ impl Packed {
     }
 
     fn hash(self) -> u64 {
-        let mixed = (self.range().start >> REGION_SHIFT).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        (mixed ^ mixed >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93)
+        scatter(self.range().start >> REGION_SHIFT)
+    }
+
+    /// Which of so many lots its region belongs to.
+    pub fn lot(self, lots: usize) -> usize {
+        (self.hash() >> 20) as usize % lots
     }
 }
 
@@ -75,13 +88,15 @@ pub struct Sampler {
     pub(crate) halvings: u32,
     older: Generation,
     newer: Generation,
+    /// Its own clock stands still between a save and a load: what that and the caller's said at the load.
+    loaded: (Duration, Duration),
 }
 
 impl Sampler {
     /// The request is not empty, and at most 32 MiB.
     #[inline]
     pub fn record(&mut self, access: Access, request: &Range<u64>, now: Duration) {
-        let (bytes, is_write) = (request.end - request.start, access == Access::Write);
+        let (bytes, is_write, now) = (request.end - request.start, access == Access::Write, self.clock(now));
         if self.newer.cost >= GENERATION_COST || now > *self.newer.began.get_or_insert(now) + LONGEST_GENERATION {
             self.turn_over(now);
         }
@@ -103,7 +118,51 @@ impl Sampler {
         mix
     }
 
-    pub(crate) fn began(&self) -> Option<Duration> {
+    pub(crate) fn observed(&self, now: Duration) -> Duration {
+        self.began().map_or(Duration::ZERO, |began| self.clock(now).saturating_sub(began))
+    }
+
+    /// It changes with every request.
+    pub fn progress(&self) -> u64 {
+        self.newer.mix.read_bytes + self.newer.mix.write_bytes
+    }
+
+    /// As words: the halvings and the clock, then for each generation its beginning, its mix and its requests.
+    pub fn save(&self, now: Duration) -> Vec<u8> {
+        let millis = |time: Duration| time.as_millis() as u64;
+        let mut bytes: Vec<u8> = [self.halvings.into(), millis(self.clock(now))].map(u64::to_le_bytes).concat();
+        for Generation { began, mix, requests, .. } in [&self.older, &self.newer] {
+            let head = [began.map_or(u64::MAX, millis), mix.read_bytes, mix.write_bytes, requests.len() as u64];
+            let words = head.into_iter().chain(mix.reads).chain(mix.writes).chain(requests.iter().map(|each| each.0));
+            bytes.reserve(8 * requests.len() + 512);
+            words.for_each(|word| bytes.extend_from_slice(&word.to_le_bytes()));
+        }
+        bytes
+    }
+
+    /// Gives nothing if the bytes are not what [`Sampler::save`] makes.
+    pub fn load(mut bytes: &[u8], now: Duration) -> Option<Self> {
+        let mut word = || take(&mut bytes).map(u64::from_le_bytes);
+        let (halvings, clock) = (word().filter(|halvings| *halvings < 32)? as u32, Duration::from_millis(word()?));
+        let mut generation = || {
+            let began = Some(word()?).filter(|millis| *millis != u64::MAX).map(Duration::from_millis);
+            let (mut mix, len) = (Mix { read_bytes: word()?, write_bytes: word()?, ..Mix::default() }, word()?);
+            for count in mix.reads.iter_mut().chain(&mut mix.writes) {
+                *count = word()?;
+            }
+            let request = |_| word().map(Packed).filter(|request| !request.range().is_empty());
+            let requests: Vec<_> = (0..len).map(request).collect::<Option<_>>()?;
+            Some(Generation { began, mix, cost: requests.iter().map(|request| request.cost()).sum(), requests })
+        };
+        Some(Self { halvings, older: generation()?, newer: generation()?, loaded: (clock, now) })
+    }
+
+    #[inline]
+    fn clock(&self, now: Duration) -> Duration {
+        self.loaded.0 + now.saturating_sub(self.loaded.1)
+    }
+
+    fn began(&self) -> Option<Duration> {
         self.older.began.or(self.newer.began)
     }
 
@@ -128,7 +187,7 @@ impl Sampler {
         }
         // A workload that has grown quiet earns its share back, but only by starting over.
         if self.newer.cost < GENERATION_COST / 16 && self.halvings > 0 {
-            *self = Self::default();
+            *self = Self { loaded: self.loaded, ..Self::default() };
         }
         self.older = std::mem::replace(&mut self.newer, Generation { began: Some(now), ..Generation::default() });
     }

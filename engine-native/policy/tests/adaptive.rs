@@ -5,8 +5,8 @@ use std::cell::Cell;
 use std::time::Duration;
 
 use fastrand::Rng;
-use hotblock_format::IoType;
-use hotblock_policy::{Access, Policy, Replay, Sampler, Tally};
+use hotblock_format::{CacheSettings, IoType};
+use hotblock_policy::{Access, DiskCost, Policy, Replay, Sampler, Tally};
 
 const PAGE: u64 = 4096;
 const MIB: u64 = 1 << 20;
@@ -37,7 +37,7 @@ unsafe impl GlobalAlloc for Counting {
 static ALLOCATOR: Counting = Counting;
 
 fn replay(io_type: IoType, bytes: u64) -> Replay {
-    Replay::new(io_type.preset().unwrap(), io_type == IoType::Adaptive, bytes, 0)
+    Replay::new(&CacheSettings::of(io_type), bytes).unwrap()
 }
 
 fn read(replay: &mut Replay, start: u64, bytes: u64) {
@@ -145,7 +145,7 @@ fn the_advisor_predicts_a_full_replay_from_a_sample() {
         (0..1_500_000).map(|_| (dice.f64().powi(4) * 200_000.0) as u64 * 7919 % (1 << 20) * 16 * PAGE).collect();
     let mut sampler = Sampler::default();
     requests.iter().for_each(|&start| sampler.record(Access::Read, &(start..start + 2 * PAGE), Duration::ZERO));
-    let advice = sampler.advise(Duration::from_secs(60), u64::MAX);
+    let advice = sampler.advise(Duration::from_secs(60), u64::MAX, DiskCost::HARD_DISK);
     assert!(advice.sampled_share <= 0.5 && advice.mix.reads[4] == 1_500_000);
     let errors: Vec<f64> = advice
         .predictions

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use hotblock_format::Geometry;
 use hotblock_format::journal::LAP;
-use hotblock_policy::{Access, Entry, Policy, State};
+use hotblock_policy::{Access, Cause, Entry, Policy, State};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -28,7 +28,7 @@ fn read(policy: &mut Policy, number: u32, indexes: std::ops::Range<u16>) {
     let visit = policy.visit(number, indexes.clone(), Access::Read, true).unwrap();
     for index in indexes.filter(|_| visit.populate) {
         if policy.entries(visit.block, index..index + 1).is_empty() {
-            policy.admit(visit.block, index..index + 1, None, Entry::new(0, State::Clean, number));
+            policy.admit(visit.block, index..index + 1, index + 1, Cause::Read, Entry::new(0, State::Clean, number));
         }
     }
 }

@@ -2,78 +2,84 @@
 
 use std::rc::Rc;
 
-use hotblock_block::{Device, Error, ErrorKind, Result};
+use hotblock_block::{Device, Error, ErrorKind, Platform, Result};
 use hotblock_format::{
-    Catalog, Damage, DiskId, LARGEST_DISK_BYTES, Member, MemberState, PoolId, RaidLevel, Role, SMALLEST_DISK_BYTES,
-    chunk_map,
+    Catalog, DiskId, GroupId, LARGEST_DISK_BYTES, Member, PoolId, RaidGroup, RaidLevel, Role, SMALLEST_DISK_BYTES,
+    SyncState,
 };
-use hotblock_raid::{Array, Members};
-use hotblock_rt::Semaphore;
+use hotblock_label::{DiskContent, LabelledDisk};
 
-use crate::labels::Labels;
-use crate::provisioned::Provisioned;
-use crate::raid0::Raid0;
-use crate::{Found, Labelled, Pool, WitnessFile};
+use crate::disks::group::Group;
+use crate::disks::labels::Labels;
+use crate::disks::roster::Roster;
+use crate::{Pool, PoolStateFile, Purpose};
+
+/// Each disk that was offered, or why it does not count.
+type Disks = Vec<(DiskId, Result<Rc<LabelledDisk>>)>;
+
+/// Checks everything, and only then clears the disks' labels. The group has no zone yet.
+pub(crate) async fn lay_out(
+    catalog: &Catalog,
+    raid: RaidLevel,
+    disks: Vec<(LabelledDisk, DiskContent)>,
+    wipe: bool,
+    platform: &dyn Platform,
+) -> Result<(RaidGroup, Rc<Roster>)> {
+    if raid.data_disks(disks.len()).is_none() {
+        let (name, fewest) = (format!("{raid:?}").to_lowercase(), raid.fewest_disks());
+        return Err(ErrorKind::InvalidRequest.because(match raid {
+            RaidLevel::Raid10 => format!("{name} takes an even number of disks, from {fewest} to 256"),
+            _ => format!("{name} takes {fewest} to 256 disks"),
+        }));
+    }
+    if catalog.members().count() + disks.len() > Catalog::MOST_MEMBERS || catalog.groups.len() == Catalog::MOST_GROUPS {
+        return Err(ErrorKind::InvalidRequest.because("a pool has at most 256 disks, in at most 32 groups"));
+    }
+    for (place, (member, found)) in disks.iter().enumerate() {
+        if member.disk.size_bytes() < SMALLEST_DISK_BYTES {
+            return Err(ErrorKind::DiskTooSmall.because("a pool's disk needs 24 MiB").about(member.disk.path()));
+        }
+        if catalog.member_with(member.id).is_some() || disks[..place].iter().any(|(other, _)| other.id == member.id) {
+            return Err(ErrorKind::DiskInUse.because("it has another place in this pool").about(member.disk.path()));
+        }
+        member.check_blank(found, wipe)?;
+    }
+    let sizes_bytes: Vec<_> = disks.iter().map(|(member, _)| member.disk.size_bytes()).collect();
+    let counted = disks.iter().zip(raid.counted_bytes(&sizes_bytes));
+    let members = counted.map(|((member, _), bytes)| Member::lay_out(member.id, bytes, raid)).collect();
+    let group = RaidGroup::new(catalog.next_group, GroupId::from_random(platform.random_bytes()), raid, members);
+    if catalog.volume_bytes().saturating_add(group.volume_bytes()) > LARGEST_DISK_BYTES {
+        return Err(ErrorKind::InvalidRequest.because("a pool holds at most 4 PiB"));
+    }
+    // An old label must be gone before what it describes is overwritten.
+    for (member, found) in &disks {
+        member.wipe(found).await?;
+        member.write(Role::Free).await?;
+    }
+    let disks: Disks = disks.into_iter().map(|(member, _)| (member.id, Ok(Rc::new(member)))).collect();
+    let roster = Roster::new(&group, false, |id| find(catalog, &disks, id));
+    Ok((group, roster))
+}
 
 impl Pool {
     pub async fn create(
-        id: PoolId,
-        name: String,
+        mut catalog: Catalog,
         raid: RaidLevel,
-        disks: Vec<(Labelled, Found)>,
+        disks: Vec<(LabelledDisk, DiskContent)>,
         wipe: bool,
-        witness: Rc<WitnessFile>,
+        state_file: Rc<PoolStateFile>,
+        platform: &dyn Platform,
     ) -> Result<Self> {
-        if raid.data_disks(disks.len()).is_none() {
-            return Err(ErrorKind::InvalidRequest.because(match raid {
-                RaidLevel::Raid0 => "raid0 takes 1 to 256 disks",
-                RaidLevel::Raid1 => "raid1 takes 2 to 256 disks",
-                RaidLevel::Raid10 => "raid10 takes an even number of disks, from 4 to 256",
-                RaidLevel::Raid5 => "raid5 takes 3 to 256 disks",
-                RaidLevel::Raid6 => "raid6 takes 4 to 256 disks",
-            }));
-        }
-        for (member, found) in &disks {
-            if member.disk.size_bytes() < SMALLEST_DISK_BYTES {
-                return Err(ErrorKind::DiskTooSmall.because("a pool's disk needs 24 MiB").about(member.disk.path()));
-            }
-            member.check_blank(found, wipe)?;
-        }
-        let smallest =
-            disks.iter().map(|(member, _)| member.disk.size_bytes()).min().filter(|_| raid != RaidLevel::Raid0);
-        let lay_out =
-            |member: &Labelled| Member::lay_out(member.id, smallest.unwrap_or(member.disk.size_bytes()), raid);
-        let (members, strip_bytes) = (disks.iter().map(|(member, _)| lay_out(member)).collect(), Catalog::STRIP_BYTES);
-        let mut catalog = Catalog {
-            id,
-            name,
-            revision: witness.least_revision(),
-            least_revision: 0,
-            is_closed: false,
-            raid,
-            strip_bytes,
-            members,
-            virtual_disks: Vec::new(),
-            damage: Damage { is_as_written: true, ..Damage::default() },
-            blank_map_pages: Default::default(),
-        };
-        catalog.blank_map_pages.insert(0..chunk_map::room_pages(catalog.volume_bytes()));
-        if catalog.volume_bytes() > LARGEST_DISK_BYTES {
-            return Err(ErrorKind::InvalidRequest.because("a pool holds at most 4 PiB"));
-        }
-        // An old label must be gone before what it describes is overwritten.
-        for (member, found) in &disks {
-            member.wipe(found).await?;
-            member.write(Role::Free).await?;
-        }
-        let disks: Disks = disks.into_iter().map(|(member, _)| (member.id, Ok(Rc::new(member)))).collect();
-        let labels = label(catalog, &disks, witness);
+        let (mut group, roster) = lay_out(&catalog, raid, disks, wipe, platform).await?;
+        group.zones.push(catalog.new_zone(0, group.volume_bytes()));
+        (catalog.revision, catalog.epoch, catalog.next_group) = (state_file.least_revision(), 1, group.id + 1);
+        catalog.groups.push(group);
+        let labels = Labels::new(catalog, vec![roster], state_file);
         labels.is_made.set(false);
-        let pool = Self::assemble(labels, true).await?;
+        let pool = Self::assemble(labels, Purpose::Create, false, platform).await?;
         pool.labels.is_made.set(true);
         if let Err(error) = pool.labels.renew().await {
-            pool.release().await;
-            return Err(error);
+            return pool.release().await.and(Err(error));
         }
         Ok(pool)
     }
@@ -82,9 +88,11 @@ impl Pool {
     /// changes no label. If it `accepts_older` disks, the newest that are there count as current.
     pub async fn open(
         id: PoolId,
-        disks: Vec<(DiskId, Result<(Labelled, Found)>)>,
-        witness: Rc<WitnessFile>,
+        disks: Vec<(DiskId, Result<(LabelledDisk, DiskContent)>)>,
+        state_file: Rc<PoolStateFile>,
         accepts_older: bool,
+        purpose: Purpose,
+        platform: &dyn Platform,
     ) -> Result<Self> {
         let found: Vec<_> = disks.into_iter().map(|(disk, opened)| (disk, with_catalog(id, opened))).collect();
         let readable = found.iter().filter_map(|(_, opened)| opened.as_ref().ok());
@@ -93,76 +101,87 @@ impl Pool {
             return Err(found.into_iter().find_map(|(_, opened)| opened.err()).unwrap_or(none));
         };
         let mut catalog = catalog.clone();
-        let is_behind = catalog.revision < witness.least_revision();
+        let is_behind = catalog.revision < state_file.least_revision();
         if is_behind && !accepts_older {
             return Err(older_copy(newest));
         }
-        // Only the witness can tell that the disks which are not here know nothing newer.
-        catalog.is_closed &= !is_behind && witness.least_revision() > 0;
-        if accepts_older && catalog.raid == RaidLevel::Raid0 {
-            catalog.least_revision = 0;
-        }
-        let judge = |(disk, own): (Labelled, Catalog)| match () {
-            () if counts(&catalog, disk.id, &own) => Ok(Rc::new(disk)),
-            () if catalog.raid == RaidLevel::Raid0 => Err(older_copy(&disk)),
-            () => Err(stale(&disk)),
-        };
-        let mut disks: Disks = found.into_iter().map(|(id, opened)| (id, opened.and_then(judge))).collect();
-        let counted =
-            catalog.members.iter().filter(|member| !matches!(member.state, MemberState::Out | MemberState::Away(_)));
-        let absent: Vec<_> = counted.filter_map(|member| find(&catalog, &disks, member.disk).err()).collect();
-        // Neither is a fault of the disk's, so neither is a reason to give it up.
-        if let Some(error) =
-            absent.iter().find(|error| matches!(error.kind, ErrorKind::UnknownFormat | ErrorKind::DiskInUse))
-        {
-            return Err(error.clone());
-        }
-        let can_serve = members_of(&catalog, &disks).map_or(absent.is_empty(), |members| members.spare_failures() >= 0);
-        if !can_serve {
-            let damaged = ErrorKind::DamagedMetadata.because("the label counts on too few disks");
-            return Err(absent.into_iter().next().map_or(damaged, as_missing));
-        }
-        if !absent.is_empty() || accepts_older {
-            catalog.revision = witness.reserve_beyond(catalog.revision).await?;
-        }
-        disks.sort_by_key(|(id, _)| catalog.members.iter().position(|member| member.disk == *id));
-        let labels = label(catalog, &disks, witness);
-        drop(disks);
-        labels.renew().await?;
-        Self::assemble(labels, false).await
-    }
-
-    async fn assemble(labels: Rc<Labels>, is_new: bool) -> Result<Self> {
-        let array = match labels.members.clone() {
-            Some(members) => Some(Array::open(members, is_new).await?),
-            None => None,
-        };
-        let volume: Rc<dyn Device> = match &array {
-            Some(array) => Rc::clone(array) as _,
-            None => {
-                let disks: Vec<_> =
-                    labels.present().iter().map(|(_, disk)| Rc::clone(&disk.disk) as Rc<dyn Device>).collect();
-                Rc::new(Raid0::new(&labels.catalog.borrow(), &disks))
+        let follows_crash = !catalog.is_closed;
+        // Only the state file can tell that the disks which are not here know nothing newer.
+        catalog.is_closed &= !is_behind && state_file.least_revision() > 0;
+        catalog.groups.retain(|group| !group.zones.is_empty());
+        let (mut disks, mut leavers) = (Disks::new(), Vec::new());
+        for (id, opened) in found {
+            match opened {
+                Ok((disk, own)) if is_passing_through(&catalog, id, &own) => leavers.push(disk),
+                opened => disks.push((id, opened.and_then(|(disk, own)| judge(&catalog, disk, &own, accepts_older)))),
             }
-        };
-        let space = if is_new {
-            Provisioned::create(Rc::clone(&labels), volume).await
-        } else {
-            Provisioned::open(Rc::clone(&labels), volume).await
-        };
-        match (&array, &space) {
-            (Some(array), Ok(space)) => array.start(Rc::downgrade(space) as _),
-            (Some(array), Err(_)) => array.stop().await,
-            (None, _) => {}
         }
-        Ok(Self { labels, array, space: space?, changing: Semaphore::default() })
+        let (rosters, has_absent) = muster(&catalog, &disks)?;
+        if has_absent || accepts_older {
+            catalog.revision = state_file.reserve_beyond(catalog.revision).await?;
+        }
+        catalog.epoch += 1;
+        drop(disks);
+        let mut labels = Labels::new(catalog, rosters, state_file);
+        labels.renew().await?;
+        for disk in leavers {
+            // One that fails keeps its label, and will need wiping.
+            let _ = disk.write(Role::Free).await;
+        }
+        if labels.catalog.borrow().lacks_added_rows() {
+            labels = add_rows(labels, platform).await?;
+        }
+        Self::assemble(labels, purpose, follows_crash, platform).await
     }
 }
 
-/// Each disk that was offered, or why it does not count.
-type Disks = Vec<(DiskId, Result<Rc<Labelled>>)>;
+/// The second step of a migration from format 1.
+async fn add_rows(old: Rc<Labels>, platform: &dyn Platform) -> Result<Rc<Labels>> {
+    let (record, roster) = (old.catalog.borrow().groups[0].clone(), old.rosters().remove(0));
+    if let Some(members) = roster.members.as_ref().filter(|_| record.raid.has_parity()) {
+        Group::open(&record, Rc::clone(&roster), false).await?.stop().await;
+        members.flush().await?;
+    }
+    let mut catalog = old.catalog.borrow().clone();
+    catalog.add_rows(GroupId::from_random(platform.random_bytes()))?;
+    let mut disks: Disks = roster.present().into_iter().map(|(_, disk)| (disk.id, Ok(disk))).collect();
+    let slots = roster
+        .members
+        .iter()
+        .flat_map(|members| members.slots().iter().map(|slot| (slot.id, slot.disk.clone().err())).collect::<Vec<_>>());
+    disks.extend(slots.filter_map(|(id, why)| Some((id, Err(why?)))));
+    let roster = Roster::new(&catalog.groups[0], false, |id| find(&catalog, &disks, id));
+    let labels = Labels::new(catalog, vec![roster], Rc::clone(&old.state_file));
+    labels.renew().await.map(|()| labels)
+}
 
-fn find(catalog: &Catalog, disks: &Disks, wanted: DiskId) -> Result<Rc<Labelled>> {
+/// Also returns whether a disk is absent that the catalog counts on.
+fn muster(catalog: &Catalog, disks: &Disks) -> Result<(Vec<Rc<Roster>>, bool)> {
+    let absent_from = |group: &RaidGroup| -> Vec<Error> {
+        let counted =
+            group.members.iter().filter(|member| !matches!(member.state, SyncState::Out | SyncState::Away(_)));
+        counted.filter_map(|member| find(catalog, disks, member.disk).err()).collect()
+    };
+    let all_absent: Vec<_> = catalog.groups.iter().flat_map(absent_from).collect();
+    // Neither is a fault of the disk's, so neither is a reason to give it up.
+    if let Some(error) =
+        all_absent.iter().find(|error| matches!(error.kind, ErrorKind::UnknownFormat | ErrorKind::DiskInUse))
+    {
+        return Err(error.clone());
+    }
+    let rosters = catalog.groups.iter().map(|group| {
+        let (roster, absent) =
+            (Roster::new(group, catalog.is_closed, |id| find(catalog, disks, id)), absent_from(group));
+        if roster.members.as_ref().map_or(absent.is_empty(), |members| members.spare_failures() >= 0) {
+            return Ok(roster);
+        }
+        let damaged = ErrorKind::DamagedMetadata.because("the label counts on too few disks");
+        Err(absent.into_iter().next().map_or(damaged, as_missing))
+    });
+    Ok((rosters.collect::<Result<_>>()?, !all_absent.is_empty()))
+}
+
+fn find(catalog: &Catalog, disks: &Disks, wanted: DiskId) -> Result<Rc<LabelledDisk>> {
     let missing = || format!("disk {wanted} of the pool {} is missing; put it back", catalog.name);
     disks
         .iter()
@@ -170,17 +189,7 @@ fn find(catalog: &Catalog, disks: &Disks, wanted: DiskId) -> Result<Rc<Labelled>
         .map_or_else(|| Err(ErrorKind::DiskMissing.because(missing())), |found| found.1.clone())
 }
 
-fn members_of(catalog: &Catalog, disks: &Disks) -> Option<Rc<Members>> {
-    let find = |id| find(catalog, disks, id).map(|disk| Rc::clone(&disk.disk));
-    (catalog.raid != RaidLevel::Raid0).then(|| Members::new(catalog, find))
-}
-
-fn label(catalog: Catalog, disks: &Disks, witness: Rc<WitnessFile>) -> Rc<Labels> {
-    let members = members_of(&catalog, disks);
-    Labels::new(catalog, disks.iter().filter_map(|(_, disk)| disk.clone().ok()).collect(), members, witness)
-}
-
-fn with_catalog(pool: PoolId, opened: Result<(Labelled, Found)>) -> Result<(Labelled, Catalog)> {
+fn with_catalog(pool: PoolId, opened: Result<(LabelledDisk, DiskContent)>) -> Result<(LabelledDisk, Catalog)> {
     let (disk, found) = opened?;
     match disk.role(found)? {
         Role::Pool(catalog) if catalog.id == pool => Ok((disk, catalog)),
@@ -188,26 +197,51 @@ fn with_catalog(pool: PoolId, opened: Result<(Labelled, Found)>) -> Result<(Labe
     }
 }
 
-/// Whether a disk whose label has the catalog `own` holds all that the `newest` catalog expects of it.
-pub(crate) fn counts(newest: &Catalog, disk: DiskId, own: &Catalog) -> bool {
-    let went_on_alone = || {
-        let is_given_up = |member: &Member| own.member_with(member.disk).is_some_and(|it| it.state == MemberState::Out);
-        newest.members.iter().filter(|member| member.state.is_current()).all(is_given_up)
-    };
-    match newest.member_with(disk).map(|member| member.state) {
-        None | Some(MemberState::Out) => false,
-        Some(MemberState::Away(revision)) => own.revision >= revision && !went_on_alone(),
-        Some(MemberState::Current | MemberState::Rebuilding(_)) => own.revision >= newest.least_revision,
+/// Whether a disk's `own` label says that it holds nothing, since its group was joining or leaving, and the pool agrees.
+fn is_passing_through(newest: &Catalog, disk: DiskId, own: &Catalog) -> bool {
+    newest.member_with(disk).is_none()
+        && own.groups.iter().any(|group| {
+            group.member_with(disk).is_some() && (group.zones.is_empty() || was_emptied(newest, group, own))
+        })
+}
+
+/// A crash may have come before the disk heard that.
+fn was_emptied(newest: &Catalog, group: &RaidGroup, own: &Catalog) -> bool {
+    newest.group(group.id).is_none() && group.id < newest.next_group && own.revision >= newest.least_revision
+}
+
+fn judge(newest: &Catalog, disk: LabelledDisk, own: &Catalog, accepts_older: bool) -> Result<Rc<LabelledDisk>> {
+    let is_striped =
+        newest.groups.iter().any(|group| group.raid == RaidLevel::Raid0 && group.member_with(disk.id).is_some());
+    match () {
+        () if counts(newest, disk.id, own) || (is_striped && accepts_older) => Ok(Rc::new(disk)),
+        () if is_striped => Err(older_copy(&disk)),
+        () => Err(stale(&disk)),
     }
 }
 
-fn stale(disk: &Labelled) -> Error {
+/// Whether a disk whose label has the catalog `own` holds all that the `newest` catalog expects of it.
+pub(crate) fn counts(newest: &Catalog, disk: DiskId, own: &Catalog) -> bool {
+    let went_on_alone = || {
+        let is_given_up = |member: &Member| own.member_with(member.disk).is_some_and(|it| it.state == SyncState::Out);
+        let peers =
+            newest.groups.iter().filter(|group| group.member_with(disk).is_some()).flat_map(|group| &group.members);
+        peers.filter(|member| member.state.is_current()).all(is_given_up)
+    };
+    match newest.member_with(disk).map(|member| member.state) {
+        None | Some(SyncState::Out) => false,
+        Some(SyncState::Away(revision)) => own.revision >= revision && !went_on_alone(),
+        Some(SyncState::Current | SyncState::Rebuilding(_)) => own.revision >= newest.least_revision,
+    }
+}
+
+fn stale(disk: &LabelledDisk) -> Error {
     ErrorKind::Offline
         .because("it has missed writes to its pool, or is an older copy, so it counts only once it is rebuilt")
         .about(disk.disk.path())
 }
 
-fn older_copy(disk: &Labelled) -> Error {
+fn older_copy(disk: &LabelledDisk) -> Error {
     ErrorKind::OlderCopy
         .because("it has missed writes to its pool, or is an older copy; put the current disks back")
         .about(disk.disk.path())

@@ -1,25 +1,42 @@
-//! Labelled disks, and the pools made of them.
+//! Pools of labelled disks. `docs/pool-format.md` has the design.
 //!
-//! From the bottom: disks, the RAID level that joins them into a volume, the chunk map that makes
-//! unwritten space read as zeros, and each virtual disk's extents. All are [`hotblock_block::Device`]s.
+//! | Part | Holds |
+//! | --- | --- |
+//! | `disks` | The labels, and each group's disks as one volume |
+//! | `metadata` | Zones with their strip maps, the tables, the log that their changes go to, and checkpoints |
+//! | `data` | Reads and writes by address, with their checksums |
+//! | `space` | Free chunks, the maps, and each virtual disk as a [`hotblock_block::Device`] |
+//!
+//! Each part holds only those above it in this table. The files beside this one are what admins do to a [`Pool`].
 
 mod assembly;
+mod coverage;
 mod damage;
-mod extents;
-mod labelled;
-mod labels;
-mod pieces;
+mod data;
+mod disks;
+mod growth;
+mod metadata;
+mod opening;
 mod pool;
-mod provisioned;
-mod raid0;
+mod removal;
 mod repairs;
-mod sections;
-mod witness;
+mod scrub;
+mod space;
+mod verify;
+mod virtual_disks;
 
 pub use damage::DamagedRange;
-pub use extents::Extents;
-pub use hotblock_raid::Findings;
-pub use labelled::{Found, LabelStore, Labelled};
-pub use pool::Pool;
-pub use repairs::MemberHealth;
-pub use witness::WitnessFile;
+pub use data::pace::Pace;
+pub use disks::state_file::PoolStateFile;
+pub use hotblock_raid::ScrubResult;
+pub use opening::Purpose;
+pub use pool::{GroupUsage, Pool};
+pub use repairs::{GroupHealth, MemberHealth};
+pub use space::volume::Volume;
+pub use verify::MapFindings;
+
+const PAGE: usize = hotblock_block::PAGE_BYTES as usize;
+
+fn length(range: &std::ops::Range<u64>) -> usize {
+    (range.end - range.start) as usize
+}

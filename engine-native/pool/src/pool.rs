@@ -1,28 +1,50 @@
-//! An open pool, and changes to its virtual disks. Space is zeroed, durably, before a label gives it to one.
+//! An open pool.
 
-use std::cell::Ref;
+use std::cell::{Cell, Ref, RefCell};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use hotblock_block::{Device, Effort, ErrorKind, Result, SECTOR_BYTES};
-use hotblock_format::{CacheRecord, Catalog, LARGEST_DISK_BYTES, Role, VirtualDiskId, VirtualDiskRecord, label};
-use hotblock_raid::Array;
-use hotblock_rt::{Semaphore, join_all, try_all};
+use hotblock_block::{ErrorKind, Result};
+use hotblock_format::{CHUNK_BYTES, Catalog, VirtualDiskId, extents};
+use hotblock_rt::Semaphore;
 
-use crate::extents::{self, Extents};
-use crate::labels::Labels;
-use crate::provisioned::Provisioned;
-
-/// How much of a label's MiB the virtual disks' records may fill at the wish of an admin or a host.
-const ROOM_BYTES: usize = 640 * 1024;
-/// Their caches may go further, since they record changes that nobody asked for. The rest is for
-/// the members and the list of damage.
-const ROOM_FOR_CACHES_BYTES: usize = 768 * 1024;
+use crate::Volume;
+use crate::coverage::Coverage;
+use crate::damage::Owners;
+use crate::data::checksums::GroupUsage as ArrayUsage;
+use crate::data::store::Store;
+use crate::disks::group::Group;
+use crate::disks::labels::Labels;
+use crate::removal::Removal;
+use crate::scrub::Scrubbing;
+use crate::space::accounts::Accounts;
+use crate::space::areas::Areas;
+use crate::space::sweeper::Sweeper;
 
 pub struct Pool {
     pub(crate) labels: Rc<Labels>,
-    pub(crate) array: Option<Rc<Array>>,
-    pub(crate) space: Rc<Provisioned>,
+    pub(crate) store: Rc<Store>,
+    pub(crate) accounts: Rc<Accounts>,
+    pub(crate) areas: Rc<Areas>,
+    pub(crate) sweeper: Rc<Sweeper>,
+    pub(crate) coverage: Rc<Coverage>,
+    /// The arrays hold them only weakly.
+    pub(crate) usages: RefCell<Vec<Rc<ArrayUsage>>>,
+    pub(crate) volumes: RefCell<BTreeMap<VirtualDiskId, Rc<Volume>>>,
+    /// Held while virtual disks or groups come, grow or go.
     pub(crate) changing: Semaphore,
+    /// It gives no virtual disk to a user any more.
+    pub is_closing: Cell<bool>,
+    pub(crate) scrubbing: Scrubbing,
+    pub(crate) removal: Removal,
+    pub(crate) owners: Owners,
+    pub(crate) memory_bytes: u64,
+}
+
+/// Both leave the pool's own metadata out.
+pub struct GroupUsage {
+    pub capacity_bytes: u64,
+    pub used_bytes: u64,
 }
 
 impl Pool {
@@ -30,124 +52,88 @@ impl Pool {
         self.labels.catalog.borrow()
     }
 
-    pub fn record(&self, id: VirtualDiskId) -> Result<VirtualDiskRecord> {
-        let catalog = self.catalog();
-        Ok(catalog.virtual_disks[position(&catalog, id)?].clone())
-    }
-
-    pub fn extents(&self, record: &VirtualDiskRecord) -> Extents {
-        Extents::new(Rc::clone(&self.space) as Rc<dyn Device>, record)
-    }
-
-    pub async fn create_virtual_disk(&self, id: VirtualDiskId, name: String, size_bytes: u64) -> Result {
-        self.change(ROOM_BYTES, async |catalog| {
-            if catalog.virtual_disks.iter().any(|disk| disk.id == id || disk.name == name) {
-                return Err(ErrorKind::AlreadyExists.because(format_args!("the pool has a virtual disk {name}")));
-            }
-            catalog.virtual_disks.push(VirtualDiskRecord::new(id, name, 0));
-            self.give_space(catalog, id, size_bytes).await
+    pub(crate) fn group(&self, id: u32) -> Result<Rc<Group>> {
+        let found = self.store.zones.groups().into_iter().find(|group| group.id == id);
+        found.ok_or_else(|| {
+            ErrorKind::NotFound.because(format_args!("the pool {} has no group {id}", self.catalog().name))
         })
-        .await
     }
 
-    pub async fn grow_virtual_disk(&self, id: VirtualDiskId, size_bytes: u64) -> Result {
-        self.change(ROOM_BYTES, async |catalog| self.give_space(catalog, id, size_bytes).await).await
+    pub fn usage_of(&self, group: u32) -> GroupUsage {
+        let (zones, catalog) = (self.store.zones.of_group(group), self.catalog());
+        let parts = catalog.metadata_extents().flat_map(|extent| self.store.zones.parts(extent.range()));
+        let own: Vec<_> = parts.filter(|(zone, _)| zone.group.id == group).map(|(_, part)| part.into()).collect();
+        let metadata_bytes = extents::total_bytes(&own);
+        GroupUsage {
+            capacity_bytes: zones.iter().map(|zone| zone.layout.capacity_bytes()).sum::<u64>() - metadata_bytes,
+            used_bytes: (self.accounts.chunks.taken_in(group) * CHUNK_BYTES).saturating_sub(metadata_bytes),
+        }
     }
 
-    pub async fn set_cache(&self, id: VirtualDiskId, cache: Option<CacheRecord>) -> Result {
-        self.update(id, ROOM_FOR_CACHES_BYTES, |record| record.cache = cache).await
+    /// What is neither taken nor kept for a virtual disk.
+    pub fn free_bytes(&self) -> u64 {
+        self.accounts.spare().max(0) as u64 * CHUNK_BYTES
     }
 
-    pub async fn set_reservations(&self, id: VirtualDiskId, reservations: String) -> Result {
-        self.update(id, ROOM_BYTES, |record| record.reservations = reservations).await
-    }
-
-    async fn update(&self, id: VirtualDiskId, room_bytes: usize, edit: impl FnOnce(&mut VirtualDiskRecord)) -> Result {
-        self.change(room_bytes, async |catalog| {
-            position(catalog, id).map(|place| edit(&mut catalog.virtual_disks[place]))
-        })
-        .await
-    }
-
-    pub async fn delete_virtual_disk(&self, id: VirtualDiskId) -> Result {
-        self.change(ROOM_BYTES, async |catalog| {
-            position(catalog, id).map(|place| drop(catalog.virtual_disks.remove(place)))
-        })
-        .await
+    pub fn repaired_metadata_pages(&self) -> u64 {
+        self.store.checksums.upkeep.damaged_pages.get()
     }
 
     /// Ends background work and flushes. Failing to is no worse than a power cut, so it is not reported.
     pub async fn close(&self) {
         self.stop().await;
         let closed = async {
-            self.space.flush().await?;
-            if let Some(array) = &self.array {
+            self.store.log.commit().await?;
+            // A second batch vouches for the first.
+            self.store.marks.end_all();
+            self.store.log.commit().await?;
+            let mut is_at_rest = true;
+            for array in self.store.zones.groups().iter().filter_map(|group| group.array()) {
                 array.close().await?;
                 array.members.flush().await?;
-                self.labels.catalog.borrow_mut().is_closed = array.members.is_at_rest();
+                is_at_rest &= array.members.is_at_rest();
             }
+            self.labels.catalog.borrow_mut().is_closed = is_at_rest;
             self.labels.renew().await
         };
         let _ = closed.await;
-        self.labels.witness.catch_up().await;
+        self.labels.halt(ErrorKind::Offline.because("the pool is closed"));
+        self.labels.state_file.catch_up().await;
     }
 
-    /// Frees the disks. One that fails keeps its label, and will need wiping.
-    pub async fn release(&self) {
-        self.stop().await;
-        join_all(self.labels.present().iter().map(|(_, member)| member.write(Role::Free))).await;
-        self.labels.witness.catch_up().await;
-    }
-
-    async fn stop(&self) {
-        self.space.tasks.stop().await;
-        if let Some(array) = &self.array {
-            array.stop().await;
-        }
-    }
-
-    async fn give_space(&self, catalog: &mut Catalog, id: VirtualDiskId, size_bytes: u64) -> Result {
-        let place = position(catalog, id)?;
-        let disk = &catalog.virtual_disks[place];
-        if !(1..=LARGEST_DISK_BYTES).contains(&size_bytes) || !size_bytes.is_multiple_of(SECTOR_BYTES) {
-            return Err(ErrorKind::InvalidRequest.because("the size must be a multiple of 512 bytes, up to 4 PiB"));
-        }
-        if size_bytes < disk.size_bytes {
-            return Err(ErrorKind::InvalidRequest.because("a virtual disk can grow, but not shrink"));
-        }
-        let more = size_bytes.next_multiple_of(Catalog::UNIT_BYTES).saturating_sub(disk.allotted_bytes());
-        let new = extents::allocate(catalog, more)?;
-        try_all(new.iter().map(|extent| self.space.zero(extent.offset_bytes..extent.end(), Effort::Full))).await?;
-        self.space.flush().await?;
-        let disk = &mut catalog.virtual_disks[place];
-        disk.size_bytes = size_bytes;
-        for extent in new {
-            match disk.extents.last_mut() {
-                Some(last) if last.end() == extent.offset_bytes => last.length_bytes += extent.length_bytes,
-                _ => disk.extents.push(extent),
+    /// Frees the disks of a pool without virtual disks.
+    pub async fn release(&self) -> Result {
+        {
+            let _turn = self.changing.acquire().await;
+            if let Some(disk) = self.catalog().virtual_disks.first() {
+                return Err(ErrorKind::NotEmpty
+                    .because(format_args!("the pool holds the virtual disk {}; delete that first", disk.name)));
             }
+            self.labels.halt(ErrorKind::Offline.because("the pool is deleted"));
         }
+        self.stop().await;
+        for roster in self.labels.rosters() {
+            self.labels.dismiss(&roster).await;
+        }
+        self.labels.state_file.catch_up().await;
         Ok(())
     }
 
-    /// A change that outgrows its room is refused before any member sees it, so none is ejected for failing to store it.
-    async fn change(&self, room_bytes: usize, edit: impl AsyncFnOnce(&mut Catalog) -> Result) -> Result {
-        let _turn = self.changing.acquire().await;
-        if self.labels.in_doubt.get() {
-            self.labels.publish().await?;
+    pub(crate) async fn stop(&self) {
+        self.labels.tasks.begin_stop();
+        self.cancel_scrub();
+        for group in self.store.zones.groups() {
+            group.stop().await;
         }
-        let mut catalog = self.catalog().clone();
-        edit(&mut catalog).await?;
-        let bytes = label::encoded_bytes(&catalog.virtual_disks);
-        if bytes > room_bytes && bytes > label::encoded_bytes(&self.catalog().virtual_disks) {
-            return Err(ErrorKind::NotEnoughSpace
-                .because("the pool's label is full; delete a virtual disk, or clear its reservations"));
-        }
-        self.labels.change(|stored| stored.virtual_disks = catalog.virtual_disks).await
+        self.labels.tasks.stop().await;
+        self.scrubbing.await_end().await;
+        self.removal.await_end().await;
     }
 }
 
-fn position(catalog: &Catalog, id: VirtualDiskId) -> Result<usize> {
-    let place = catalog.virtual_disks.iter().position(|disk| disk.id == id);
-    place.ok_or_else(|| ErrorKind::NotFound.because(format_args!("the pool {} has no virtual disk {id}", catalog.name)))
+impl Drop for Pool {
+    /// Its tasks hold its disks.
+    fn drop(&mut self) {
+        self.labels.tasks.begin_stop();
+    }
 }

@@ -5,12 +5,15 @@ use std::ops::Range;
 use std::rc::{Rc, Weak};
 use std::time::Duration;
 
-use hotblock_block::{Device, Disk, Effort, Error, ErrorKind, Op, Prior, Result, write_zeros};
-use hotblock_format::DiskId;
-use hotblock_rt::{RangeGuard, Tasks, next_turn, now};
+use hotblock_block::{
+    Device, Disk, Error, ErrorKind, OldData, Op, PAGE_BYTES, Result, ZeroMode, align_out, split_at_multiples,
+    write_zeros,
+};
+use hotblock_format::{DiskId, Ranges};
+use hotblock_rt::{RangeGuard, Tasks, next_turn, now, try_all};
 
 use crate::Members;
-use crate::level::{Level, Usage};
+use crate::level::{Level, Pins, Usage};
 use crate::mirror::Mirror;
 use crate::parity::Parity;
 use crate::scrub::Scrubbing;
@@ -20,8 +23,12 @@ const IDLE_AFTER: Duration = Duration::from_millis(200);
 /// Beside hosts, background work rests this many times as long as it has worked.
 const REST_FACTOR: u32 = 4;
 const STRIPS_A_STEP: u64 = 64;
+/// A longer trim could hang unnoticed.
+const ROWS_A_TRIM: u64 = 256;
 /// Bounds the time that a search for used rows keeps the loop.
 const ROWS_A_SEARCH: u64 = 1 << 18;
+
+pub(crate) type HeldRows<'a> = (RangeGuard<'a>, Option<Pins>);
 
 pub struct Array {
     pub members: Rc<Members>,
@@ -52,17 +59,41 @@ impl Array {
         }))
     }
 
-    /// Takes up whatever was left to rebuild or resynchronise.
-    pub fn start(self: &Rc<Self>, usage: Weak<dyn Usage>) {
+    /// [`Array::mend`] can then take up whatever was left to rebuild or resynchronise.
+    pub fn set_usage(&self, usage: Weak<dyn Usage>) {
         self.members.damage.set_usage(usage);
-        self.mend();
     }
 
-    /// Gives an empty seat a disk, which `is_unchanged` if it is the one that went away, with the label that it had.
+    /// Compares whole pages with their redundancy and their checksums, which the caller has pinned for their whole rows.
+    /// Mends what it can, and lists what it cannot.
+    pub async fn check(&self, range: Range<u64>) -> Result {
+        self.level.check_pages(range).await
+    }
+
+    /// For one of the two copies of some metadata.
+    pub async fn read_copy(&self, offset: u64, into: &mut [u8], copy: usize) -> Result {
+        self.members.check_running()?;
+        self.level.read_copy(offset, into, copy).await?;
+        self.members.check_running()
+    }
+
+    /// Whatever a transfer of the range may come to read.
+    pub fn reach_of(&self, range: &Range<u64>) -> Range<u64> {
+        align_out(range, if self.has_parity() { self.members.row_bytes() } else { PAGE_BYTES })
+    }
+
+    /// Locks rows, with their checksums at hand.
+    pub(crate) async fn hold_rows(&self, rows: Range<u64>) -> Result<HeldRows<'_>> {
+        let row_bytes = self.members.row_bytes();
+        let pins = self.members.damage.pin_checksums(rows.start * row_bytes..rows.end * row_bytes).await?;
+        Ok((self.level.lock_rows(rows).await, pins))
+    }
+
+    /// Gives an empty slot a disk, which `is_unchanged` if it is the one that went away, with the label that it had.
     /// The caller records it, and then calls [`Array::mend`].
-    pub async fn seat(&self, seat: usize, id: DiskId, disk: Rc<Disk>, is_unchanged: bool) -> Result {
+    pub async fn install(&self, slot: usize, id: DiskId, disk: Rc<Disk>, is_unchanged: bool) -> Result {
         self.members.await_ejections().await?;
-        self.level.seat(seat, id, disk, is_unchanged).await
+        self.level.install(slot, id, disk, is_unchanged).await
     }
 
     /// Why it must be closed and opened again, if so.
@@ -86,11 +117,11 @@ impl Array {
     pub(crate) async fn lock_next_step(
         &self,
         rows: Range<u64>,
-    ) -> Result<(Range<u64>, Option<RangeGuard<'_>>, Vec<u64>)> {
+    ) -> Result<(Range<u64>, Option<HeldRows<'_>>, Vec<u64>)> {
         let (usage, row_bytes) = (self.members.damage.usage()?, self.members.row_bytes());
         let step = self.next_step(rows, |range| usage.first_needed(range));
-        let lock = if step.is_empty() { None } else { Some(self.level.lock_rows(step.clone()).await) };
-        // A first write that comes after this waits for the lock, and then finds the seats holding their rows.
+        let lock = if step.is_empty() { None } else { Some(self.hold_rows(step.clone()).await?) };
+        // A first write that comes after this waits for the lock, and then finds the slots holding their rows.
         let needed = step.clone().filter(|row| usage.first_needed(row * row_bytes..(row + 1) * row_bytes).is_some());
         Ok((step, lock, needed.collect()))
     }
@@ -145,14 +176,19 @@ impl Device for Array {
     }
 
     fn write<'a>(&'a self, offset: u64, from: &'a [u8]) -> Op<'a> {
-        self.write_over(offset, from, Prior::Unknown)
+        self.write_over(offset, from, OldData::Unknown)
     }
 
-    fn write_over<'a>(&'a self, offset: u64, from: &'a [u8], prior: Prior<'a>) -> Op<'a> {
+    fn write_over<'a>(&'a self, offset: u64, from: &'a [u8], old_data: OldData<'a>) -> Op<'a> {
         self.for_host(|| {
             Op::new(async move {
+                let reach = self.has_parity().then(|| self.reach_of(&(offset..offset + from.len() as u64)));
+                let _pins = match reach {
+                    Some(reach) => self.members.damage.pin_checksums(reach).await?,
+                    None => None,
+                };
                 let _change = self.members.begin_change().await?;
-                self.level.write(offset, from, prior).await
+                self.level.write(offset, from, old_data).await
             })
         })
     }
@@ -165,11 +201,37 @@ impl Device for Array {
         self.level.flush()
     }
 
-    fn zero(&self, range: Range<u64>, effort: Effort) -> Op<'_> {
+    /// Only rows that hold nothing, since parity must agree with all of any other.
+    fn trim(&self, range: Range<u64>) -> Op<'_> {
         Op::new(async move {
-            match effort {
-                Effort::Cheap => Err(ErrorKind::NotSupported.because("a pool's volume is zeroed only by writing")),
-                Effort::Full => write_zeros(self, range).await,
+            let (usage, members, row_bytes) = (self.members.damage.usage()?, &self.members, self.members.row_bytes());
+            for step in split_at_multiples(range.start / row_bytes..range.end.div_ceil(row_bytes), ROWS_A_TRIM) {
+                let _lock = self.level.lock_rows(step.clone()).await;
+                let is_empty = |row: &u64| usage.first_needed(row * row_bytes..(row + 1) * row_bytes).is_none();
+                let empty: Ranges = step.filter(is_empty).map(|row| row..row + 1).collect();
+                let ssds: Vec<_> = members
+                    .slots()
+                    .iter()
+                    .flat_map(|slot| slot.disks())
+                    .filter(|disk| disk.is_ssd.get())
+                    .cloned()
+                    .collect();
+                for rows in empty.iter() {
+                    try_all(
+                        ssds.iter().map(|ssd| ssd.trim(members.offset(rows.start, 0)..members.offset(rows.end, 0))),
+                    )
+                    .await?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn zero(&self, range: Range<u64>, zero_mode: ZeroMode) -> Op<'_> {
+        Op::new(async move {
+            match zero_mode {
+                ZeroMode::Cheap => Err(ErrorKind::NotSupported.because("a pool's volume is zeroed only by writing")),
+                ZeroMode::Full => write_zeros(self, range).await,
             }
         })
     }

@@ -8,27 +8,24 @@ use std::cell::{Cell, OnceCell, Ref, RefCell};
 use std::ops::Range;
 use std::rc::{Rc, Weak};
 
-use hotblock_block::{Barrier, ErrorKind, Op, Result, align_out};
-use hotblock_format::{Damage, DiskId, Ranges};
+use hotblock_block::{Barrier, ErrorKind, Op, PAGE_BYTES, Result, align_out, split_at_multiples};
+use hotblock_format::{DamageRecord, DiskId, Ranges};
 
-use crate::level::Usage;
+use crate::level::{Judgement, Pins, Usage};
 use crate::{Members, STRIP_BYTES};
 
-/// Beyond this, the nearest ranges are joined, so that the label stays small.
-const MOST_RANGES: usize = 2048;
-/// Writes into the middle of ranges may cut them into this many.
-const MOST_PIECES: usize = 2560;
-
 pub(crate) struct DamageList {
-    damage: RefCell<Damage>,
+    damage: RefCell<DamageRecord>,
     changed: RefCell<Ranges>,
     additions: Cell<u64>,
+    /// Beyond this, the nearest ranges are joined. Writes into the middle of ranges may cut them into a quarter more.
+    most_ranges: Cell<usize>,
     usage: OnceCell<Weak<dyn Usage>>,
 }
 
 /// What a look at some strips has turned up, by offsets in the volume.
 #[derive(Default)]
-pub(crate) struct Discoveries {
+pub(crate) struct DamageDelta {
     pub lost: Ranges,
     pub undecided: Ranges,
     /// Undecided before, and no longer once the disks are rewritten.
@@ -37,24 +34,29 @@ pub(crate) struct Discoveries {
     pub changed: Ranges,
 }
 
-impl Discoveries {
+impl DamageDelta {
     pub fn is_empty(&self) -> bool {
         self.lost.is_empty() && self.undecided.is_empty() && self.decided.is_empty()
     }
 }
 
 impl DamageList {
-    pub fn new(damage: Damage) -> Self {
+    pub fn new(damage: DamageRecord) -> Self {
         Self {
             damage: RefCell::new(damage),
             changed: RefCell::default(),
             additions: Cell::new(0),
+            most_ranges: Cell::new(DamageRecord::MOST_RANGES),
             usage: OnceCell::new(),
         }
     }
 
-    pub fn get(&self) -> Ref<'_, Damage> {
+    pub fn get(&self) -> Ref<'_, DamageRecord> {
         self.damage.borrow()
+    }
+
+    pub fn share_label_among(&self, groups: usize) {
+        self.most_ranges.set(DamageRecord::MOST_RANGES / groups);
     }
 
     pub fn set_usage(&self, usage: Weak<dyn Usage>) {
@@ -74,6 +76,30 @@ impl DamageList {
         self.usage().ok().is_none_or(|usage| usage.first_written(align_out(range, STRIP_BYTES)).is_some())
     }
 
+    pub fn is_metadata(&self, offset: u64) -> bool {
+        self.usage().is_ok_and(|usage| usage.is_metadata(offset))
+    }
+
+    pub async fn pin_checksums(&self, range: Range<u64>) -> Result<Option<Pins>> {
+        let Ok(usage) = self.usage() else { return Ok(None) };
+        usage.pin_checksums(range).await.map(Some)
+    }
+
+    pub fn can_judge(&self, offset: u64) -> bool {
+        self.usage().is_ok_and(|usage| usage.can_judge(offset))
+    }
+
+    /// What is listed is past judging.
+    pub fn judge(&self, offset: u64, page: &[u8]) -> Judgement {
+        let usage = self.usage().ok().filter(|_| !self.overlaps(&(offset..offset + PAGE_BYTES)));
+        usage.map_or(Judgement::Unknown, |usage| usage.judge(offset, page))
+    }
+
+    pub fn is_sound(&self, offset: u64, pages: &[u8]) -> bool {
+        let mut pages = (offset..).step_by(PAGE_BYTES as usize).zip(pages.chunks(PAGE_BYTES as usize));
+        pages.all(|(at, page)| self.judge(at, page).is_sound())
+    }
+
     pub fn additions(&self) -> u64 {
         self.additions.get()
     }
@@ -84,10 +110,9 @@ impl DamageList {
         damage.lost.overlaps(range) || damage.undecided.overlaps(range)
     }
 
-    /// Until the volume is in use, only pages that check themselves are read, and any copy is worth a try.
     #[inline]
     pub fn check_readable(&self, range: &Range<u64>) -> Result {
-        if !self.overlaps(range) || self.usage.get().is_none() {
+        if !self.overlaps(range) {
             return Ok(());
         }
         Err(ErrorKind::Io.because(match self.get().lost.overlaps(range) {
@@ -98,7 +123,7 @@ impl DamageList {
 }
 
 impl Members {
-    pub fn damage(&self) -> Ref<'_, Damage> {
+    pub fn damage(&self) -> Ref<'_, DamageRecord> {
         self.damage.get()
     }
 
@@ -111,20 +136,28 @@ impl Members {
     pub fn disks_behind(&self, range: &Range<u64>) -> Vec<DiskId> {
         let strips = (range.start / STRIP_BYTES..range.end.div_ceil(STRIP_BYTES)).take(self.data_disks);
         let groups: Vec<_> = strips.map(|strip| self.sides(strip as usize % self.data_disks)).collect();
-        let is_behind = |seat: &usize| self.level.has_parity() || groups.iter().any(|sides| sides.contains(seat));
-        (0..self.count()).filter(is_behind).map(|seat| self.seats()[seat].id).collect()
+        let is_behind = |slot: &usize| self.level.has_parity() || groups.iter().any(|sides| sides.contains(slot));
+        (0..self.count()).filter(is_behind).map(|slot| self.slots()[slot].id).collect()
     }
 
     /// Lists what was found, has `rewrite` change the disks, and takes what that has decided off the list.
-    pub(crate) async fn settle(&self, found: Discoveries, rewrite: impl Future<Output = Result>) -> Result {
+    pub(crate) async fn settle(&self, found: DamageDelta, rewrite: impl Future<Output = Result>) -> Result {
         let _change = self.begin_change().await?;
+        let (most_ranges, meets_metadata) = (self.damage.most_ranges.get(), Cell::new(false));
+        let data_in = |ranges: &Ranges| -> Vec<_> {
+            let strips = ranges.iter().flat_map(|range| split_at_multiples(range, STRIP_BYTES));
+            let (metadata, data): (Vec<_>, _) = strips.partition(|strip| self.damage.is_metadata(strip.start));
+            meets_metadata.update(|meets| meets || !metadata.is_empty());
+            data
+        };
+        let (lost, undecided) = (data_in(&found.lost), data_in(&found.undecided));
         let is_news = {
             let damage = &mut *self.damage.damage.borrow_mut();
             let before = damage.clone();
-            found.lost.iter().for_each(|range| damage.lost.insert(range));
-            found.undecided.iter().for_each(|range| damage.undecided.insert(range));
-            damage.lost.coarsen(MOST_RANGES.max(before.lost.count()));
-            damage.undecided.coarsen(MOST_RANGES.max(before.undecided.count()));
+            lost.into_iter().for_each(|range| damage.lost.insert(range));
+            undecided.into_iter().for_each(|range| damage.undecided.insert(range));
+            damage.lost.coarsen(most_ranges.max(before.lost.count()));
+            damage.undecided.coarsen(most_ranges.max(before.undecided.count()));
             damage.is_as_written &= found.changed.is_empty();
             *damage != before
         };
@@ -134,9 +167,9 @@ impl Members {
         }
         rewrite.await?;
         found.changed.iter().for_each(|range| self.damage.changed.borrow_mut().insert(range));
-        self.damage.changed.borrow_mut().coarsen(MOST_RANGES);
-        if let Ok(usage) = self.damage.usage() {
-            found.lost.iter().chain(found.undecided.iter()).for_each(|range| usage.restore_soon(range));
+        self.damage.changed.borrow_mut().coarsen(DamageRecord::MOST_RANGES);
+        if meets_metadata.get() {
+            self.damage.usage()?.restore_metadata_soon();
         }
         self.strike_off(&Ranges::default(), &found.decided).await
     }
@@ -159,7 +192,8 @@ impl Members {
         let mut damage = self.damage.get().clone();
         lost.iter().for_each(|range| damage.lost.remove(&range));
         undecided.iter().for_each(|range| damage.undecided.remove(&range));
-        if damage.lost.count().max(damage.undecided.count()) > MOST_PIECES {
+        let pieces = |damage: &DamageRecord| damage.lost.count().max(damage.undecided.count());
+        if pieces(&damage) > (self.damage.most_ranges.get() / 4 * 5).max(pieces(&self.damage.get())) {
             return Err(ErrorKind::Io.because("the pool's list of damage is full; overwrite whole ranges of it"));
         }
         self.damage.damage.replace(damage);

@@ -13,9 +13,9 @@ use crate::{Array, STRIP_BYTES};
 const RECORD_EVERY: Duration = Duration::from_secs(10);
 const RETRY_AFTER: Duration = Duration::from_secs(30);
 
-/// The seats that are furthest behind, and the rows that they lack before they catch up with the next.
-struct Laggards {
-    seats: Vec<(usize, Rc<Disk>)>,
+/// The slots that are furthest behind, and the rows that they lack before they catch up with the next.
+struct RebuildBatch {
+    slots: Vec<(usize, Rc<Disk>)>,
     rows: Range<u64>,
 }
 
@@ -39,7 +39,7 @@ impl Array {
 
     /// Of the disk that is furthest behind, from 0 to 1.
     pub fn rebuild_progress(&self) -> Option<f64> {
-        let row = self.laggards().map(|laggards| laggards.rows.start).or_else(|| Some(self.next_copy()?.2))?;
+        let row = self.next_batch().map(|next_batch| next_batch.rows.start).or_else(|| Some(self.next_copy()?.2))?;
         Some(row as f64 / self.members.rows() as f64)
     }
 
@@ -53,14 +53,14 @@ impl Array {
         while !self.tasks.stopping() {
             self.members.check_running()?;
             let began = now();
-            let is_done = if let Some(laggards) = self.laggards() {
-                self.rebuild_step(laggards).await?
+            let is_done = if let Some(next_batch) = self.next_batch() {
+                self.rebuild_step(next_batch).await?
             } else if let Some(rows) = self.level.rows_in_doubt() {
                 self.resynchronise(rows).await?;
                 continue;
-            } else if let Some((seat, successor, row)) = self.next_copy() {
+            } else if let Some((slot, successor, row)) = self.next_copy() {
                 self.members.end_recovery();
-                self.copy_step(seat, &successor, row).await?
+                self.copy_step(slot, &successor, row).await?
             } else {
                 self.members.end_recovery();
                 return Ok(());
@@ -76,28 +76,28 @@ impl Array {
     }
 
     fn rebuilding(&self) -> Vec<(usize, Rc<Disk>, u64)> {
-        let seats = self.members.seats();
-        let each = seats.iter().enumerate();
-        each.filter_map(|(place, seat)| Some((place, seat.disk.clone().ok()?, seat.rebuilt?.bytes))).collect()
+        let slots = self.members.slots();
+        let each = slots.iter().enumerate();
+        each.filter_map(|(place, slot)| Some((place, slot.disk.clone().ok()?, slot.rebuilt?.bytes))).collect()
     }
 
-    fn laggards(&self) -> Option<Laggards> {
+    fn next_batch(&self) -> Option<RebuildBatch> {
         let all = self.rebuilding();
-        let from = all.iter().map(|seat| seat.2).min()?;
-        let to = all.iter().map(|seat| seat.2).filter(|&bytes| bytes > from).min();
-        Some(Laggards {
-            seats: all.into_iter().filter(|seat| seat.2 == from).map(|(seat, disk, _)| (seat, disk)).collect(),
+        let from = all.iter().map(|slot| slot.2).min()?;
+        let to = all.iter().map(|slot| slot.2).filter(|&bytes| bytes > from).min();
+        Some(RebuildBatch {
+            slots: all.into_iter().filter(|slot| slot.2 == from).map(|(slot, disk, _)| (slot, disk)).collect(),
             rows: from / STRIP_BYTES..to.map_or(self.members.rows(), |bytes| bytes / STRIP_BYTES),
         })
     }
 
-    /// Returns whether those seats now hold every row.
-    async fn rebuild_step(&self, Laggards { seats, rows }: Laggards) -> Result<bool> {
+    /// Returns whether those slots now hold every row.
+    async fn rebuild_step(&self, RebuildBatch { slots, rows }: RebuildBatch) -> Result<bool> {
         let (step, _lock, needed) = self.lock_next_step(rows).await?;
-        let places: Vec<_> = seats.iter().map(|(seat, _)| *seat).collect();
+        let places: Vec<_> = slots.iter().map(|(slot, _)| *slot).collect();
         try_all(needed.into_iter().map(|row| self.level.rebuild_row(row, &places))).await?;
-        for (seat, disk) in &seats {
-            if let Some(rebuilt) = self.members.seat_mut(*seat).progress_of(disk) {
+        for (slot, disk) in &slots {
+            if let Some(rebuilt) = self.members.slot_mut(*slot).progress_of(disk) {
                 rebuilt.bytes = step.end * STRIP_BYTES;
             }
         }
@@ -105,17 +105,17 @@ impl Array {
     }
 
     async fn record_progress(&self) -> Result {
-        let copying = self.next_copy().map(|(seat, disk, row)| (seat, disk, row * STRIP_BYTES));
+        let copying = self.next_copy().map(|(slot, disk, row)| (slot, disk, row * STRIP_BYTES));
         let reached: Vec<_> = self.rebuilding().into_iter().chain(copying).collect();
         Barrier::Rebuilt.wait(self.members.flush()).await?;
         for (place, disk, bytes) in reached {
             let is_copied = {
-                let seat = &mut *self.members.seat_mut(place);
-                let Some(progress) = seat.progress_of(&disk) else { continue };
+                let slot = &mut *self.members.slot_mut(place);
+                let Some(progress) = slot.progress_of(&disk) else { continue };
                 progress.durable_bytes = bytes;
-                let is_whole = bytes == self.members.layout.data_bytes;
-                seat.rebuilt = seat.rebuilt.filter(|_| !is_whole);
-                is_whole && !seat.has(&disk)
+                let is_whole = bytes == self.members.layout().data_bytes;
+                slot.rebuilt = slot.rebuilt.filter(|_| !is_whole);
+                is_whole && !slot.has(&disk)
             };
             if is_copied {
                 self.hand_over(place).await?;
@@ -132,7 +132,7 @@ impl Array {
                 return Ok(());
             }
             let (began, step) = (now(), self.next_step(next..rows.end, |range| usage.first_needed(range)));
-            let lock = self.level.lock_rows(step.clone()).await;
+            let lock = self.hold_rows(step.clone()).await?;
             let checked = join_all(step.clone().map(|row| self.level.check_row(row, &is_needed, None))).await;
             checked.into_iter().try_for_each(|findings| findings.map(drop))?;
             drop(lock);

@@ -6,7 +6,7 @@ use hotblock_block::{ErrorKind, Result};
 use hotblock_format::Ranges;
 use hotblock_rt::{Signal, join_all, now};
 
-use crate::{Array, Findings, Seat};
+use crate::{Array, MemberSlot, ScrubResult};
 
 #[derive(Default)]
 pub(crate) struct Scrubbing {
@@ -33,8 +33,8 @@ impl Drop for Running<'_> {
 
 impl Array {
     /// `from` is a progress that an earlier scrub had reached.
-    pub async fn scrub(&self, from: f64) -> Result<Findings> {
-        let is_whole = || self.members.seats().iter().all(Seat::is_current) && !self.tasks.stopping();
+    pub async fn scrub(&self, from: f64) -> Result<ScrubResult> {
+        let is_whole = || self.members.slots().iter().all(MemberSlot::is_current) && !self.tasks.stopping();
         if self.scrubbing.row.get().is_some() {
             return Err(ErrorKind::AlreadyExists.because("the pool is being scrubbed already"));
         }
@@ -44,7 +44,7 @@ impl Array {
             );
         }
         let (usage, rows, _running) = (self.members.damage.usage()?, self.members.rows(), Running(&self.scrubbing));
-        let (mut next, mut total) = ((from.clamp(0.0, 1.0) * rows as f64) as u64, Findings::default());
+        let (mut next, mut total) = ((from.clamp(0.0, 1.0) * rows as f64) as u64, ScrubResult::default());
         let is_written = |range| usage.first_written(range).is_some();
         self.scrubbing.is_cancelled.set(false);
         while next < rows {
@@ -54,7 +54,7 @@ impl Array {
                 return Err(ErrorKind::Cancelled.because("the scrub was cancelled, or the pool lost a disk"));
             }
             let (began, step) = (now(), self.next_step(next..rows, |range| usage.first_written(range)));
-            let lock = self.level.lock_rows(step.clone()).await;
+            let lock = self.hold_rows(step.clone()).await?;
             for findings in join_all(step.clone().map(|row| self.level.check_row(row, &is_written, None))).await {
                 total += findings?;
             }
@@ -66,17 +66,17 @@ impl Array {
     }
 
     /// Rewrites what is undecided on one member from the others.
-    pub async fn distrust(&self, seat: usize) -> Result<Findings> {
+    pub async fn distrust(&self, slot: usize) -> Result<ScrubResult> {
         let (row_bytes, undecided) = (self.members.row_bytes(), self.members.damage().undecided.clone());
         let rows: Ranges =
             undecided.iter().map(|range| range.start / row_bytes..range.end.div_ceil(row_bytes)).collect();
-        let mut total = Findings::default();
+        let mut total = ScrubResult::default();
         for row in rows.iter().flatten() {
             if self.tasks.stopping() {
                 return Err(ErrorKind::Cancelled.because("the pool was closed"));
             }
-            let (began, lock) = (now(), self.level.lock_rows(row..row + 1).await);
-            total += self.level.check_row(row, &|strip| undecided.overlaps(&strip), Some(seat)).await?;
+            let (began, lock) = (now(), self.hold_rows(row..row + 1).await?);
+            total += self.level.check_row(row, &|strip| undecided.overlaps(&strip), Some(slot)).await?;
             drop(lock);
             self.rest(began).await;
         }

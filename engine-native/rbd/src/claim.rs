@@ -14,7 +14,7 @@ use std::time::Duration;
 use hotblock_block::{Error, ErrorKind, Holder, Image, Platform, Result};
 use hotblock_format::{Custody, Stamp};
 
-use crate::{LEASE, Tenure, in_time};
+use crate::{LEASE, Ownership, in_time};
 
 /// Allows for clocks that run at different rates.
 const MARGIN: Duration = Duration::from_secs(1);
@@ -61,7 +61,7 @@ fn describe(holder: &Holder, stamp: Option<&Stamp>) -> String {
 
 impl Claimant<'_> {
     /// `save` makes the custody durable. A failure drops the image, and with it the lock.
-    pub async fn claim(mut self, claim: Claim, save: impl AsyncFn(Custody) -> Result) -> Result<Rc<Tenure>> {
+    pub async fn claim(mut self, claim: Claim, save: impl AsyncFn(Custody) -> Result) -> Result<Rc<Ownership>> {
         let image = Rc::clone(&self.image);
         if self.custody.image_id != image.id() {
             self.custody = Custody { image_id: image.id().into(), ..Custody::default() };
@@ -103,7 +103,7 @@ impl Claimant<'_> {
         if !stored.is_empty() && !was_released {
             hotblock_rt::sleep(LEASE + MARGIN).await;
         }
-        Tenure::begin(self.platform, image, own).await
+        Ownership::begin(self.platform, image, own).await
     }
 
     fn enlist(&mut self, stamp: Option<&Stamp>) {

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use hotblock_block::{Device, Effort, Op};
+use hotblock_block::{Device, Op, ZeroMode};
 
-use crate::Tenure;
+use crate::Ownership;
 
-impl Device for Tenure {
+impl Device for Ownership {
     fn size_bytes(&self) -> u64 {
         self.size_bytes.get()
     }
@@ -23,7 +23,7 @@ impl Device for Tenure {
         Op::new(self.call(async || self.image.flush().await))
     }
 
-    fn zero(&self, range: Range<u64>, effort: Effort) -> Op<'_> {
-        Op::new(self.call(async move || self.image.zero(range, effort).await))
+    fn zero(&self, range: Range<u64>, zero_mode: ZeroMode) -> Op<'_> {
+        Op::new(self.call(async move || self.image.zero(range, zero_mode).await))
     }
 }

@@ -9,9 +9,9 @@
 
 mod claim;
 mod device;
-mod patience;
-mod tenure;
+mod ownership;
+mod timeout;
 
 pub use claim::{Claim, Claimant};
-pub use patience::in_time;
-pub use tenure::{LEASE, Tenure};
+pub use ownership::{LEASE, Ownership};
+pub use timeout::in_time;

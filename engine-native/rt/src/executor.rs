@@ -10,11 +10,11 @@ use std::task::{Context, Poll, RawWaker, RawWakerVTable, Waker};
 
 use slab::Slab;
 
-use crate::Pooled;
+use crate::BoxFuture;
 
 struct Task {
     /// Absent while it is being polled.
-    future: Option<Pooled<'static, ()>>,
+    future: Option<BoxFuture<'static, ()>>,
     queued: bool,
 }
 
@@ -48,14 +48,14 @@ fn wake(task: *const ()) {
 /// Queues a task. It must not panic: see [`crate::catch_panic`] and [`crate::Tasks`].
 #[inline]
 pub fn spawn(future: impl Future<Output = ()> + 'static) {
-    let future = Some(Pooled::new(future));
+    let future = Some(BoxFuture::new(future));
     EXECUTOR.with_borrow_mut(|executor| {
         let number = executor.tasks.insert(Task { future, queued: true });
         executor.ready.push_back(number);
     });
 }
 
-fn take_next() -> Option<(usize, Pooled<'static, ()>)> {
+fn take_next() -> Option<(usize, BoxFuture<'static, ()>)> {
     EXECUTOR.with_borrow_mut(|executor| {
         loop {
             let number = executor.ready.pop_front()?;

@@ -6,10 +6,10 @@ use std::task::Poll;
 
 use smallvec::SmallVec;
 
-use crate::Pooled;
+use crate::BoxFuture;
 
 /// Starts the futures in order, and hands each result to `finished` with its position.
-async fn drive<'a, T>(futures: impl IntoIterator<Item = Pooled<'a, T>>, mut finished: impl FnMut(usize, T)) {
+async fn drive<'a, T>(futures: impl IntoIterator<Item = BoxFuture<'a, T>>, mut finished: impl FnMut(usize, T)) {
     let mut running: SmallVec<[_; 4]> = futures.into_iter().enumerate().collect();
     poll_fn(|context| {
         running.retain(|(position, future)| {
@@ -48,13 +48,13 @@ pub async fn join<A, B>(first: impl Future<Output = A>, second: impl Future<Outp
 /// Returns the results in the futures' order.
 pub async fn join_all<T>(futures: impl IntoIterator<Item = impl Future<Output = T>>) -> Vec<T> {
     let mut results = Vec::new();
-    drive(futures.into_iter().map(Pooled::new), |position, result| results.push((position, result))).await;
+    drive(futures.into_iter().map(BoxFuture::new), |position, result| results.push((position, result))).await;
     results.sort_by_key(|(position, _)| *position);
     results.into_iter().map(|(_, result)| result).collect()
 }
 
 /// Waits for all, then returns the first error.
-pub async fn try_all<'a, E>(futures: impl IntoIterator<Item = Pooled<'a, Result<(), E>>>) -> Result<(), E> {
+pub async fn try_all<'a, E>(futures: impl IntoIterator<Item = BoxFuture<'a, Result<(), E>>>) -> Result<(), E> {
     let mut outcome = Ok(());
     drive(futures, |_, result| {
         if outcome.is_ok() {

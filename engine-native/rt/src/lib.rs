@@ -4,30 +4,32 @@
 //! simulator in tests. Tasks run in the order in which they were woken, so a run repeats exactly.
 //! Code between two `await`s is atomic, which is what the engine's invariants rest on.
 
-mod alarm;
+mod answer;
+mod box_future;
 mod clock;
+mod coalescer;
+mod doorbell;
 mod executor;
-mod gate;
 mod join;
-mod owed;
-mod pooled;
+mod pending_work;
 mod range_lock;
 mod replies;
+mod rw_lock;
 mod semaphore;
-mod shared_run;
 mod signal;
 mod tasks;
 
-pub use alarm::Alarm;
+pub use answer::{Answer, WakeLoop};
+pub use box_future::BoxFuture;
 pub use clock::{advance_to, next_deadline, now, rewind, sleep};
+pub use coalescer::Coalescer;
+pub use doorbell::Doorbell;
 pub use executor::{abandon, has_work, next_turn, reset, resume_deferred, run_ready, run_ready_until, spawn};
-pub use gate::{Gate, Pass, Shut};
 pub use join::{join, join_all, try_all};
-pub use owed::Owed;
-pub use pooled::Pooled;
+pub use pending_work::PendingWork;
 pub use range_lock::{RangeGuard, RangeLock, overlap};
-pub use replies::{Awaited, Replies, Reply};
+pub use replies::{Replies, ReplyReceiver, ReplySender};
+pub use rw_lock::{ExclusiveGuard, RwLock, SharedGuard};
 pub use semaphore::{Permit, Semaphore};
-pub use shared_run::SharedRun;
 pub use signal::Signal;
 pub use tasks::{Tasks, catch_panic};

@@ -1,4 +1,4 @@
-//! Exclusive locks on ranges, granted in the order of asking.
+//! Locks on ranges, granted in the order of asking.
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
@@ -13,9 +13,17 @@ pub fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
 struct Claim {
     ticket: u64,
     range: Range<u64>,
-    /// Earlier claims that overlap this one. It is granted at zero.
+    is_shared: bool,
+    /// Earlier claims that are in its way. It is granted at zero.
     blockers: usize,
     waker: Option<Waker>,
+}
+
+impl Claim {
+    #[inline]
+    fn excludes(&self, range: &Range<u64>, is_shared: bool) -> bool {
+        overlap(&self.range, range) && !(self.is_shared && is_shared)
+    }
 }
 
 /// A plain list: it holds only the requests in flight, and scanning those beats a tree.
@@ -33,10 +41,19 @@ pub struct RangeGuard<'a> {
 }
 
 impl RangeLock {
-    pub async fn lock(&self, range: Range<u64>) -> RangeGuard<'_> {
+    pub fn lock(&self, range: Range<u64>) -> impl Future<Output = RangeGuard<'_>> {
+        self.claim(range, false)
+    }
+
+    /// Keeps only exclusive locks out.
+    pub fn lock_shared(&self, range: Range<u64>) -> impl Future<Output = RangeGuard<'_>> {
+        self.claim(range, true)
+    }
+
+    async fn claim(&self, range: Range<u64>, is_shared: bool) -> RangeGuard<'_> {
         let guard = RangeGuard { lock: self, ticket: self.tickets.replace(self.tickets.get() + 1) };
-        let blockers = self.claims.borrow().iter().filter(|claim| overlap(&claim.range, &range)).count();
-        self.claims.borrow_mut().push_back(Claim { ticket: guard.ticket, range, blockers, waker: None });
+        let blockers = self.claims.borrow().iter().filter(|claim| claim.excludes(&range, is_shared)).count();
+        self.claims.borrow_mut().push_back(Claim { ticket: guard.ticket, range, is_shared, blockers, waker: None });
         if blockers > 0 {
             self.blocked.update(|blocked| blocked + 1);
             poll_fn(|context| {
@@ -72,7 +89,7 @@ impl Drop for RangeGuard<'_> {
         if blocked.get() == 0 {
             return;
         }
-        for later in claims.range_mut(place..).filter(|claim| overlap(&claim.range, &own.range)) {
+        for later in claims.range_mut(place..).filter(|claim| claim.excludes(&own.range, own.is_shared)) {
             later.blockers -= 1;
             if later.blockers == 0 {
                 blocked.update(|blocked| blocked - 1);

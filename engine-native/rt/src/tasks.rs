@@ -8,7 +8,7 @@ use std::rc::Rc;
 use std::task::Poll;
 use std::time::Duration;
 
-use crate::{Alarm, Pooled, Signal};
+use crate::{BoxFuture, Doorbell, Signal};
 
 /// Turns a panic into its message. The caller must stop using what the future was changing.
 pub fn catch_panic<T>(mut future: impl Future<Output = T> + Unpin) -> impl Future<Output = Result<T, String>> {
@@ -31,7 +31,7 @@ pub struct Tasks {
 
 impl Tasks {
     pub fn spawn(self: &Rc<Self>, future: impl Future<Output = ()> + 'static) {
-        let (tasks, future) = (Rc::clone(self), Pooled::new(future));
+        let (tasks, future) = (Rc::clone(self), BoxFuture::new(future));
         tasks.running.set(tasks.running.get() + 1);
         crate::spawn(async move {
             if let Err(message) = catch_panic(future).await {
@@ -61,10 +61,15 @@ impl Tasks {
 
     /// Waits for a condition that `signal` tells of. Returns false, early, if the task should end.
     pub async fn until(&self, signal: &Signal, condition: impl FnMut() -> bool) -> bool {
-        let (mut stopped, mut met) = (pin!(self.changed.until(|| self.stopping.get())), pin!(signal.until(condition)));
+        self.unless_stopping(signal.until(condition)).await.is_some()
+    }
+
+    /// For a wait that can be dropped. Returns nothing, early, if the task should end.
+    pub async fn unless_stopping<T>(&self, wait: impl Future<Output = T>) -> Option<T> {
+        let (mut stopped, mut wait) = (pin!(self.changed.until(|| self.stopping.get())), pin!(wait));
         poll_fn(|context| match stopped.as_mut().poll(context) {
-            Poll::Ready(()) => Poll::Ready(false),
-            Poll::Pending => met.as_mut().poll(context).map(|()| true),
+            Poll::Ready(()) => Poll::Ready(None),
+            Poll::Pending => wait.as_mut().poll(context).map(Some),
         })
         .await
     }
@@ -79,17 +84,17 @@ impl Tasks {
         .await
     }
 
-    /// Waits until the alarm is set, and clears it. Returns false, early, if the task should end.
-    pub async fn answer(&self, alarm: &Alarm) -> bool {
-        let goes_on = self.until(&alarm.rung, || alarm.is_set()).await;
-        alarm.clear();
+    /// Waits until the doorbell has rung, and clears it. Returns false, early, if the task should end.
+    pub async fn answer(&self, doorbell: &Doorbell) -> bool {
+        let goes_on = self.until(&doorbell.rung, || doorbell.is_set()).await;
+        doorbell.clear();
         goes_on
     }
 
     /// Like [`Tasks::answer`], but it also returns, with true, after `limit`.
-    pub async fn answer_or_after(&self, alarm: &Alarm, limit: Duration) -> bool {
-        let goes_on = self.until_or_after(&alarm.rung, limit, || alarm.is_set()).await;
-        alarm.clear();
+    pub async fn answer_or_after(&self, doorbell: &Doorbell, limit: Duration) -> bool {
+        let goes_on = self.until_or_after(&doorbell.rung, limit, || doorbell.is_set()).await;
+        doorbell.clear();
         goes_on
     }
 

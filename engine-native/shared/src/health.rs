@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use hotblock_block::{Access, Device, Effort, Error, ErrorKind, Op, Pages, Platform, RawDisk, Result, SharedPages};
+use hotblock_block::{Access, Device, Error, ErrorKind, Op, Pages, Platform, RawDisk, Result, SharedPages, ZeroMode};
 
 use crate::shared_cache::lock;
 
@@ -24,14 +24,14 @@ const LOOK_AT_LEAST_EVERY: Duration = Duration::from_millis(20);
 #[derive(Default)]
 pub(crate) struct Health {
     broken: OnceLock<Error>,
-    log: Mutex<Log>,
+    log: Mutex<HealthState>,
     /// The same for every opening of one SSD.
     has_hung: Arc<AtomicBool>,
 }
 
 #[derive(Default)]
-struct Log {
-    /// Tenants judge a failed write for themselves; this is for the admin, and for the books.
+struct HealthState {
+    /// Tenants judge a failed write for themselves; this is for the admin, and for the shared state.
     trouble: Option<Error>,
     error_count: u64,
     flushes_begun: u64,
@@ -68,7 +68,7 @@ impl Health {
 
     pub async fn open(self: &Arc<Self>, platform: &dyn Platform, path: &str) -> Result<RawDisk> {
         let raw = platform.open(path, Access::Share).await.inspect_err(|error| self.note(error))?;
-        Ok(RawDisk { device: Rc::new(Watched { inner: raw.device, health: Arc::clone(self) }), ..raw })
+        Ok(RawDisk { device: Rc::new(MonitoredSsd { inner: raw.device, health: Arc::clone(self) }), ..raw })
     }
 
     pub fn error(&self) -> Option<Error> {
@@ -133,19 +133,19 @@ impl Health {
     }
 }
 
-struct Watched {
+struct MonitoredSsd {
     inner: Rc<dyn Device>,
     health: Arc<Health>,
 }
 
-impl Watched {
+impl MonitoredSsd {
     async fn change(&self, write: Op<'_>) -> Result {
         self.health.check()?;
         self.health.answer(write).await.inspect_err(|error| self.health.note(error))
     }
 }
 
-impl Device for Watched {
+impl Device for MonitoredSsd {
     fn size_bytes(&self) -> u64 {
         self.inner.size_bytes()
     }
@@ -180,8 +180,8 @@ impl Device for Watched {
         })
     }
 
-    fn zero(&self, range: Range<u64>, effort: Effort) -> Op<'_> {
-        Op::new(self.health.answer(self.inner.zero(range, effort)))
+    fn zero(&self, range: Range<u64>, zero_mode: ZeroMode) -> Op<'_> {
+        Op::new(self.health.answer(self.inner.zero(range, zero_mode)))
     }
 
     fn trim(&self, range: Range<u64>) -> Op<'_> {
@@ -210,7 +210,7 @@ mod tests {
             fn write<'a>(&'a self, _: u64, _: &'a [u8]) -> Op<'a> {
                 unreachable!()
             }
-            fn zero(&self, _: Range<u64>, _: Effort) -> Op<'_> {
+            fn zero(&self, _: Range<u64>, _: ZeroMode) -> Op<'_> {
                 unreachable!()
             }
             fn flush(&self) -> Op<'_> {
@@ -220,7 +220,7 @@ mod tests {
         for other_fails in [false, true] {
             let (health, succeeded) = (Arc::<Health>::default(), Rc::new(Cell::new(None)));
             let (other, outcome) = (health.begin_flush(), Rc::clone(&succeeded));
-            let ssd = Watched { inner: Rc::new(Quick), health: Arc::clone(&health) };
+            let ssd = MonitoredSsd { inner: Rc::new(Quick), health: Arc::clone(&health) };
             hotblock_rt::spawn(async move { outcome.set(Some(ssd.flush().await.is_ok())) });
             hotblock_rt::run_ready();
             assert_eq!(succeeded.get(), None);

@@ -9,13 +9,13 @@
 mod health;
 mod members;
 mod shared_cache;
+mod sizing;
 mod slice;
 mod space;
 mod tenancy;
-mod terms;
 
-pub use members::{Claims, Place, Wanted};
+pub use members::{Claims, SharedCacheSpec, SsdPath};
 pub use shared_cache::{Overview, SharedCache, SharedCaches, TenantOverview};
+pub use sizing::ShareSizing;
 pub use slice::look_into;
 pub use tenancy::Tenancy;
-pub use terms::Terms;

@@ -9,8 +9,8 @@ use std::sync::atomic::Ordering;
 use hotblock_block::{Access, Device, Disk, Error, ErrorKind, Platform, Result};
 use hotblock_format::label::DISK_LABEL_BYTES;
 use hotblock_format::{DiskId, Role, SharedLabel, SharedLayout, SharedRecord};
-use hotblock_policy::Standing;
-use hotblock_pool::{Found, Labelled};
+use hotblock_label::{DiskContent, LabelledDisk};
+use hotblock_policy::TenantState;
 use hotblock_rt::join_all;
 
 use crate::SharedCache;
@@ -18,14 +18,14 @@ use crate::health::{self, Health};
 use crate::shared_cache::Member;
 
 /// An SSD, and where it is today.
-pub struct Place {
+pub struct SsdPath {
     pub id: DiskId,
     pub path: String,
 }
 
-pub struct Wanted {
+pub struct SharedCacheSpec {
     pub name: String,
-    pub disks: Vec<Place>,
+    pub disks: Vec<SsdPath>,
     pub mirror: bool,
     pub size_bytes: Option<u64>,
     pub wipe: bool,
@@ -36,22 +36,22 @@ pub type Claims = BTreeMap<DiskId, Rc<Disk>>;
 
 impl SharedCache {
     /// Reads the SSDs, and writes nothing.
-    pub async fn open(&self, platform: &dyn Platform, places: &[Place], claims: &mut Claims) {
+    pub async fn open(&self, platform: &dyn Platform, places: &[SsdPath], claims: &mut Claims) {
         let _labelling = self.labelling().await;
         let failures = self.attach(platform, places, claims).await;
-        let mut books = self.books();
-        let listed = books.record.as_ref().map(|record| record.disks.clone());
+        let mut state = self.state();
+        let listed = state.record.as_ref().map(|record| record.disks.clone());
         for (id, error) in failures {
-            books.members.entry(id).or_insert(Err(error));
+            state.members.entry(id).or_insert(Err(error));
         }
-        books.members.retain(|id, member| member.is_ok() || listed.as_ref().is_none_or(|listed| listed.contains(id)));
+        state.members.retain(|id, member| member.is_ok() || listed.as_ref().is_none_or(|listed| listed.contains(id)));
         for id in listed.into_iter().flatten() {
-            books.members.entry(id).or_insert_with(|| Err(ErrorKind::DiskMissing.because("it was not found")));
+            state.members.entry(id).or_insert_with(|| Err(ErrorKind::DiskMissing.because("it was not found")));
         }
     }
 
     /// Makes the cache, or changes its SSDs. Nothing is written until all has been checked.
-    pub async fn set(&self, platform: &dyn Platform, wanted: &Wanted, claims: &mut Claims) -> Result {
+    pub async fn set(&self, platform: &dyn Platform, wanted: &SharedCacheSpec, claims: &mut Claims) -> Result {
         let ids: Vec<_> = wanted.disks.iter().map(|place| place.id).collect();
         if ids.iter().collect::<BTreeSet<_>>().len() < ids.len() {
             return Err(ErrorKind::InvalidRequest.because("an SSD is named twice"));
@@ -61,11 +61,12 @@ impl SharedCache {
         let failures = self.attach(platform, &wanted.disks, claims).await;
         let (old, mut newcomers) = (self.record().ok(), Vec::new());
         for place in wanted.disks.iter().filter(|place| failures.contains_key(&place.id)) {
-            let claim =
-                async { Labelled::examine(place.id, Labelled::claim(platform, &place.path, false).await?).await };
+            let claim = async {
+                LabelledDisk::examine(place.id, LabelledDisk::claim(platform, &place.path, false).await?).await
+            };
             match claim.await {
                 // It could not be read a moment ago. Not even `wipe` takes the tenants' slices off it.
-                Ok((_, Found::Label(label)))
+                Ok((_, DiskContent::Label(label)))
                     if matches!((&label.role, &old), (Role::Shared(own), Some(old))
                         if label.disk == place.id && own.cache.id == old.id && own.cache.is_cut_like(old)) =>
                 {
@@ -77,7 +78,7 @@ impl SharedCache {
                     newcomers.push((place, ssd, found));
                 }
                 Err(error) if old.as_ref().is_some_and(|old| old.disks.contains(&place.id)) => {
-                    self.books().members.entry(place.id).or_insert(Err(error));
+                    self.state().members.entry(place.id).or_insert(Err(error));
                 }
                 Err(error) => return Err(error),
             }
@@ -88,25 +89,25 @@ impl SharedCache {
         for (place, ssd, found) in newcomers {
             ssd.wipe(&found).await?;
             // This label fits one sector, so a power cut cannot leave half of a first label, which would need wiping.
-            if !matches!(found, Found::Label(_)) {
+            if !matches!(found, DiskContent::Label(_)) {
                 ssd.write(Role::Free).await?;
             }
             ssd.write(Role::Shared(SharedLabel { cache: record.clone(), slices: Vec::new() })).await?;
-            if let Some(Ok(old)) = self.books().members.remove(&place.id) {
+            if let Some(Ok(old)) = self.state().members.remove(&place.id) {
                 old.health.condemn(&ErrorKind::Io.because("another disk has taken its place"));
             }
-            labelled.push(Place { id: place.id, path: place.path.clone() });
+            labelled.push(SsdPath { id: place.id, path: place.path.clone() });
         }
-        self.books().record = Some(record.clone());
+        self.state().record = Some(record.clone());
         let failures = self.attach(platform, &labelled, claims).await;
-        self.books().members.extend(failures.into_iter().map(|(id, error)| (id, Err(error))));
+        self.state().members.extend(failures.into_iter().map(|(id, error)| (id, Err(error))));
         self.publish(platform, record).await
     }
 
     /// Marks the SSDs as unused. One that fails keeps its label.
     pub async fn free(&self, platform: &dyn Platform) {
         let _labelling = self.labelling().await;
-        let ids: Vec<_> = self.books().members.keys().copied().collect();
+        let ids: Vec<_> = self.state().members.keys().copied().collect();
         join_all(ids.into_iter().map(|id| self.dismiss(platform, id))).await;
     }
 
@@ -115,10 +116,10 @@ impl SharedCache {
     }
 
     pub(crate) fn has_hung(&self, ssd: DiskId) -> bool {
-        self.books().hangs.get(&ssd).is_some_and(|has_hung| has_hung.load(Ordering::Acquire))
+        self.state().hangs.get(&ssd).is_some_and(|has_hung| has_hung.load(Ordering::Acquire))
     }
 
-    pub(crate) fn own_label(&self, ssd: &Labelled, found: Found) -> Result<SharedLabel> {
+    pub(crate) fn own_label(&self, ssd: &LabelledDisk, found: DiskContent) -> Result<SharedLabel> {
         match ssd.role(found)? {
             Role::Shared(label) if label.cache.id == self.id => Ok(label),
             _ => Err(ErrorKind::DiskMissing.because("it has left the shared cache").about(ssd.disk.path())),
@@ -126,10 +127,15 @@ impl SharedCache {
     }
 
     /// Takes in those that carry this cache's label. Returns what is wrong with the others.
-    async fn attach(&self, platform: &dyn Platform, places: &[Place], claims: &mut Claims) -> BTreeMap<DiskId, Error> {
-        let hang_of = |id: DiskId| Arc::clone(self.books().hangs.entry(id).or_default());
+    async fn attach(
+        &self,
+        platform: &dyn Platform,
+        places: &[SsdPath],
+        claims: &mut Claims,
+    ) -> BTreeMap<DiskId, Error> {
+        let hang_of = |id: DiskId| Arc::clone(self.state().hangs.entry(id).or_default());
         claims.retain(|id, _| !hang_of(*id).load(Ordering::Acquire));
-        let read = async |place: &Place| {
+        let read = async |place: &SsdPath| {
             let has_hung = hang_of(place.id);
             if has_hung.load(Ordering::Acquire) {
                 let alone = platform.open(&place.path, Access::Claim).await;
@@ -141,22 +147,22 @@ impl SharedCache {
                 self.member(place.id).ok().filter(|known| known.path == place.path && !known.health.is_broken());
             let health = known.map_or_else(|| Health::new(has_hung), |known| known.health);
             let disk = Disk::new(&place.path, health.open(platform, &place.path).await?);
-            let (ssd, found) = Labelled::examine(place.id, Rc::new(disk)).await?;
+            let (ssd, found) = LabelledDisk::examine(place.id, Rc::new(disk)).await?;
             let SharedLabel { cache, slices } = self.own_label(&ssd, found)?;
             Ok((ssd.disk, Member { path: place.path.clone(), health, slices }, cache))
         };
         let mut outcomes: Vec<(_, Result<_>)> = join_all(places.iter().map(async |at| (at.id, read(at).await))).await;
         outcomes.sort_by_key(|(_, read)| std::cmp::Reverse(read.as_ref().map_or(0, |(_, _, cache)| cache.revision)));
 
-        let (mut books, mut failures) = (self.books(), BTreeMap::new());
+        let (mut state, mut failures) = (self.state(), BTreeMap::new());
         for (id, outcome) in outcomes {
             let error = match outcome {
-                Ok((disk, member, cache)) if books.record.as_ref().is_none_or(|old| old.is_cut_like(&cache)) => {
-                    books.record.take_if(|old| old.revision < cache.revision);
-                    books.record.get_or_insert(cache);
+                Ok((disk, member, cache)) if state.record.as_ref().is_none_or(|old| old.is_cut_like(&cache)) => {
+                    state.record.take_if(|old| old.revision < cache.revision);
+                    state.record.get_or_insert(cache);
                     member.health.forgive();
                     let health = Arc::clone(&member.health);
-                    if let Some(Ok(old)) = books.members.insert(id, Ok(member))
+                    if let Some(Ok(old)) = state.members.insert(id, Ok(member))
                         && !Arc::ptr_eq(&old.health, &health)
                     {
                         old.health.condemn(&ErrorKind::Io.because("it has been opened anew"));
@@ -169,7 +175,7 @@ impl SharedCache {
                 }
                 Err(error) => error,
             };
-            match books.members.get_mut(&id) {
+            match state.members.get_mut(&id) {
                 // Tenants may yet get their last copy of dirty data from it.
                 Some(Ok(member)) if error.kind == ErrorKind::Io => member.health.note(&error),
                 Some(member) => {
@@ -188,7 +194,7 @@ impl SharedCache {
     fn next_record(
         &self,
         old: Option<SharedRecord>,
-        wanted: &Wanted,
+        wanted: &SharedCacheSpec,
         disks: Vec<DiskId>,
         newcomers: Vec<&Disk>,
     ) -> Result<SharedRecord> {
@@ -208,12 +214,12 @@ impl SharedCache {
         }
         let record = SharedRecord { name, revision: old.revision + 1, disks, ..old.clone() };
         // Fewer SSDs must each hold more of every minimum share.
-        let next_floor = |tenant: &Standing| {
+        let next_floor = |tenant: &TenantState| {
             let data = u64::from(tenant.floor.saturating_sub(tenant.overhead));
             u64::from(tenant.overhead) + (data * old.groups()).div_ceil(record.groups())
         };
         if record.groups() < old.groups()
-            && self.books().tenants.values().map(next_floor).sum::<u64>() > record.extents.into()
+            && self.state().tenants.values().map(next_floor).sum::<u64>() > record.extents.into()
         {
             return Err(ErrorKind::NotEnoughSpace
                 .because("the minimum shares, with their journals, do not fit so few SSDs; lower them first"));
@@ -223,8 +229,8 @@ impl SharedCache {
 
     /// Puts the record on every SSD that works, and lets go of those that have left it and hold nothing.
     async fn publish(&self, platform: &dyn Platform, record: SharedRecord) -> Result {
-        let members = self.books().members.clone();
-        let open: Vec<_> = self.books().tenants.keys().copied().collect();
+        let members = self.state().members.clone();
+        let open: Vec<_> = self.state().tenants.keys().copied().collect();
         let stays = |id: &DiskId| {
             // An open tenant moves off a failing SSD, or keeps it in its own record. Any other cannot speak for itself.
             let is_used = |member: &Member| {
@@ -235,7 +241,7 @@ impl SharedCache {
         let (staying, gone): (Vec<_>, Vec<_>) = members.keys().copied().partition(stays);
         let written = join_all(staying.into_iter().map(async |id| {
             let member = self.member(id)?;
-            self.relabel(&self.reach(platform, id, &member).await?, record.clone(), member).await
+            self.relabel(&self.open_ssd(platform, id, &member).await?, record.clone(), member).await
         }))
         .await;
         written.into_iter().reduce(Result::or).unwrap_or(Ok(()))?;
@@ -244,11 +250,11 @@ impl SharedCache {
     }
 
     async fn dismiss(&self, platform: &dyn Platform, id: DiskId) {
-        let Some(Ok(member)) = self.books().members.remove(&id) else { return };
+        let Some(Ok(member)) = self.state().members.remove(&id) else { return };
         if !member.slices.is_empty() {
             // It is failing, and keeps its slices, which may hold the last copy of dirty data.
             member.health.condemn(&ErrorKind::Io.because("it has left the shared cache"));
-        } else if let Ok(ssd) = self.reach(platform, id, &member).await {
+        } else if let Ok(ssd) = self.open_ssd(platform, id, &member).await {
             let _ = ssd.write(Role::Free).await;
         }
     }

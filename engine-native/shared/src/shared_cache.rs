@@ -1,4 +1,4 @@
-//! The books of a shared cache, which all loops read and write.
+//! The state of a shared cache, which all loops read and write.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -8,7 +8,7 @@ use std::time::Duration;
 use hotblock_block::{Activity, Error, ErrorKind, Result};
 use hotblock_cache::SsdHealth;
 use hotblock_format::{DiskId, MOST_TENANTS, SharedCacheId, SharedRecord, SliceRecord, VirtualDiskId};
-use hotblock_policy::{Standing, balance};
+use hotblock_policy::{TenantState, balance};
 
 use crate::health::Health;
 
@@ -28,7 +28,7 @@ impl SharedCaches {
         if open.contains_key(&id) {
             return Err(ErrorKind::DiskInUse.because("the shared cache is open on another loop"));
         }
-        let cache = SharedCache { id, books: Mutex::default(), is_labelling: AtomicBool::new(false) };
+        let cache = SharedCache { id, state: Mutex::default(), is_labelling: AtomicBool::new(false) };
         Ok(Arc::clone(open.entry(id).or_insert(Arc::new(cache))))
     }
 
@@ -41,7 +41,7 @@ impl SharedCaches {
     }
 
     pub fn with_ssd(&self, ssd: DiskId) -> Option<Arc<SharedCache>> {
-        lock(&self.0).values().find(|cache| cache.books().members.contains_key(&ssd)).cloned()
+        lock(&self.0).values().find(|cache| cache.state().members.contains_key(&ssd)).cloned()
     }
 }
 
@@ -51,18 +51,18 @@ fn not_open() -> Error {
 
 pub struct SharedCache {
     pub id: SharedCacheId,
-    books: Mutex<Books>,
+    state: Mutex<SharedState>,
     is_labelling: AtomicBool,
 }
 
 #[derive(Default)]
-pub(crate) struct Books {
+pub(crate) struct SharedState {
     /// Nothing while no SSD has been read.
     pub record: Option<SharedRecord>,
     /// Those in the record, and those that have left it but still hold slices.
     pub members: BTreeMap<DiskId, Result<Member>>,
     /// The tenants that are open. `held` is what each one's cache needs; its slices may be longer.
-    pub tenants: BTreeMap<VirtualDiskId, Standing>,
+    pub tenants: BTreeMap<VirtualDiskId, TenantState>,
     /// All tenants' traffic so far, in multiples of the cache's size.
     pub clock: f64,
     pub is_closed: bool,
@@ -103,8 +103,8 @@ impl Drop for Labelling<'_> {
 }
 
 impl SharedCache {
-    pub(crate) fn books(&self) -> MutexGuard<'_, Books> {
-        lock(&self.books)
+    pub(crate) fn state(&self) -> MutexGuard<'_, SharedState> {
+        lock(&self.state)
     }
 
     pub(crate) async fn labelling(&self) -> Labelling<'_> {
@@ -115,16 +115,16 @@ impl SharedCache {
     }
 
     pub fn record(&self) -> Result<SharedRecord> {
-        let record = self.books().record.clone();
+        let record = self.state().record.clone();
         record.ok_or_else(|| ErrorKind::Offline.because("none of the shared cache's SSDs can be read"))
     }
 
     /// Admits no more tenants. It fails if one is open or, with `must_be_empty`, has space.
     pub fn close(&self, must_be_empty: bool) -> Result {
         let tenants = self.overview().tenants;
-        let mut books = self.books();
+        let mut state = self.state();
         match tenants.iter().find(|tenant| must_be_empty || tenant.is_open) {
-            None if books.tenants.is_empty() => books.is_closed = true,
+            None if state.tenants.is_empty() => state.is_closed = true,
             tenant => {
                 let name = tenant.map_or("a virtual disk", |tenant| &tenant.name);
                 return Err(ErrorKind::NotEmpty.because(format_args!("the shared cache still serves {name}")));
@@ -134,24 +134,24 @@ impl SharedCache {
     }
 
     pub(crate) fn enrol(&self, tenant: VirtualDiskId) -> Result {
-        let mut books = self.books();
-        if books.is_closed {
+        let mut state = self.state();
+        if state.is_closed {
             return Err(not_open());
         }
-        if books.tenants.contains_key(&tenant) {
+        if state.tenants.contains_key(&tenant) {
             return Err(ErrorKind::NotEmpty.because("that virtual disk is using the shared cache"));
         }
-        books.tenants.insert(tenant, Standing::default());
+        state.tenants.insert(tenant, TenantState::default());
         Ok(())
     }
 
     /// The most extents that a tenant could get beside the others. It fails if that is less than `floor`.
     pub fn room_for(&self, tenant: Option<VirtualDiskId>, floor: u32) -> Result<u32> {
-        self.books().room_for(tenant, floor)
+        self.state().room_for(tenant, floor)
     }
 
     pub fn overview(&self) -> Overview {
-        let books = self.books();
+        let state = self.state();
         // The tenants meter their own requests.
         let activity = Activity::default();
         let describe = |(&id, member): (&DiskId, &Result<Member>)| match member {
@@ -163,19 +163,19 @@ impl SharedCache {
             },
             Err(error) => SsdHealth { id, error: Some(error.clone()), error_count: 0, activity },
         };
-        let stays = |ssd: &SsdHealth| books.record.as_ref().is_none_or(|record| record.disks.contains(&ssd.id));
-        let (mut disks, leaving): (Vec<_>, _) = books.members.iter().map(describe).partition(stays);
-        disks.sort_by_key(|ssd| books.record.as_ref().map(|record| record.disks.iter().position(|id| *id == ssd.id)));
-        let slices = || books.members.values().flatten().flat_map(|member| &member.slices);
-        let tenants = books.standings().into_iter().map(|(id, standing)| TenantOverview {
+        let stays = |ssd: &SsdHealth| state.record.as_ref().is_none_or(|record| record.disks.contains(&ssd.id));
+        let (mut disks, leaving): (Vec<_>, _) = state.members.iter().map(describe).partition(stays);
+        disks.sort_by_key(|ssd| state.record.as_ref().map(|record| record.disks.iter().position(|id| *id == ssd.id)));
+        let slices = || state.members.values().flatten().flat_map(|member| &member.slices);
+        let tenants = state.tenant_states().into_iter().map(|(id, tenant_state)| TenantOverview {
             id,
             name: slices().find(|slice| slice.virtual_disk == id).map_or(id.to_string(), |slice| slice.name.clone()),
-            is_open: books.tenants.contains_key(&id),
-            extents: standing.held,
+            is_open: state.tenants.contains_key(&id),
+            extents: tenant_state.held,
         });
         let tenants: Vec<_> = tenants.collect();
-        let free_extents = books.extents().saturating_sub(tenants.iter().map(|tenant| tenant.extents).sum());
-        Overview { record: books.record.clone(), free_extents, disks, leaving, tenants }
+        let free_extents = state.extents().saturating_sub(tenants.iter().map(|tenant| tenant.extents).sum());
+        Overview { record: state.record.clone(), free_extents, disks, leaving, tenants }
     }
 }
 
@@ -189,34 +189,34 @@ impl Member {
     }
 }
 
-impl Books {
+impl SharedState {
     fn extents(&self) -> u32 {
         self.record.as_ref().map_or(0, |record| record.extents)
     }
 
     /// Of all tenants, open or not. Space on a failing SSD is not counted, since it may never be given back.
-    pub fn standings(&self) -> BTreeMap<VirtualDiskId, Standing> {
-        let mut standings = self.tenants.clone();
+    pub fn tenant_states(&self) -> BTreeMap<VirtualDiskId, TenantState> {
+        let mut tenant_states = self.tenants.clone();
         for member in self.members.values().flatten() {
             let counts = u32::from(member.is_sound());
             for slice in &member.slices {
-                let held = &mut standings.entry(slice.virtual_disk).or_default().held;
+                let held = &mut tenant_states.entry(slice.virtual_disk).or_default().held;
                 *held = (counts * slice.extents.len() as u32).max(*held);
             }
         }
-        standings
+        tenant_states
     }
 
     /// What the tenant should hold next, and whether another is to shrink.
     pub fn target(&self, tenant: VirtualDiskId) -> (u32, bool) {
-        let (ids, standings): (Vec<_>, Vec<_>) = self.standings().into_iter().unzip();
-        let targets = balance(self.extents(), &standings);
+        let (ids, tenant_states): (Vec<_>, Vec<_>) = self.tenant_states().into_iter().unzip();
+        let targets = balance(self.extents(), &tenant_states);
         let own = ids.iter().position(|id| *id == tenant).map_or(0, |place| targets[place]);
-        (own, standings.iter().zip(targets).any(|(standing, target)| target < standing.held))
+        (own, tenant_states.iter().zip(targets).any(|(tenant_state, target)| target < tenant_state.held))
     }
 
     pub fn room_for(&self, tenant: Option<VirtualDiskId>, floor: u32) -> Result<u32> {
-        let mut others = self.standings();
+        let mut others = self.tenant_states();
         others.retain(|id, _| Some(*id) != tenant);
         if others.len() >= MOST_TENANTS {
             return Err(ErrorKind::NotEnoughSpace.because("a shared cache serves at most 16 virtual disks"));

@@ -5,13 +5,13 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use hotblock_block::{
-    Device, Disk, Effort, ErrorKind, Op, Pages, RawDisk, Result, SECTOR_BYTES, SharedPages, split_at_multiples,
+    Device, Disk, ErrorKind, Op, Pages, RawDisk, Result, SECTOR_BYTES, SharedPages, ZeroMode, split_at_multiples,
     total_bytes, write_each,
 };
 use hotblock_format::label::DISK_LABEL_BYTES;
 use hotblock_format::{DiskId, SharedRecord, SliceRecord};
-use hotblock_pool::{Found, Labelled};
-use hotblock_rt::{Gate, try_all};
+use hotblock_label::{DiskContent, LabelledDisk};
+use hotblock_rt::{RwLock, try_all};
 
 pub(crate) struct Slice {
     ssd: Rc<dyn Device>,
@@ -19,11 +19,15 @@ pub(crate) struct Slice {
     extent_bytes: u64,
     extents: RefCell<Vec<u32>>,
     /// Every request to the extents is inside.
-    requests: Gate,
+    requests: RwLock,
 }
 
 /// Reads a tenant's own label, on an SSD that is open for a look.
-pub async fn look_into(ssd: &Labelled, record: &SharedRecord, slice: &SliceRecord) -> Result<(Labelled, Found)> {
+pub async fn look_into(
+    ssd: &LabelledDisk,
+    record: &SharedRecord,
+    slice: &SliceRecord,
+) -> Result<(LabelledDisk, DiskContent)> {
     Slice::new(Rc::clone(&ssd.disk) as _, record, slice.extents.clone())
         .examine(ssd.id, ssd.disk.path(), SECTOR_BYTES)
         .await
@@ -47,16 +51,21 @@ impl Slice {
             size_bytes: record.bytes_per_ssd(),
             extent_bytes: record.extent_bytes,
             extents: RefCell::new(extents),
-            requests: Gate::default(),
+            requests: RwLock::default(),
         })
     }
 
-    pub async fn examine(self: &Rc<Self>, id: DiskId, path: &str, sector_bytes: u64) -> Result<(Labelled, Found)> {
+    pub async fn examine(
+        self: &Rc<Self>,
+        id: DiskId,
+        path: &str,
+        sector_bytes: u64,
+    ) -> Result<(LabelledDisk, DiskContent)> {
         let raw = RawDisk { device: Rc::clone(self) as _, sector_bytes, busy: false };
         let disk = Disk::new(path, raw);
         // Until a cache counts on it.
         disk.give_up_hanging_if(|| true);
-        Labelled::examine(id, Rc::new(disk)).await
+        LabelledDisk::examine(id, Rc::new(disk)).await
     }
 
     pub fn backed_bytes(&self) -> u64 {
@@ -72,7 +81,7 @@ impl Slice {
 
     /// Returns once no request can reach the others any more.
     pub async fn truncate(&self, extents: u32) {
-        let _shut = self.requests.shut().await;
+        let _exclusive = self.requests.lock_exclusive().await;
         self.extents.borrow_mut().truncate(extents as usize);
     }
 
@@ -111,7 +120,7 @@ impl Device for Slice {
 
     fn read<'a>(&'a self, offset: u64, mut into: &'a mut [u8]) -> Op<'a> {
         Op::new(async move {
-            let _pass = self.requests.enter().await;
+            let _shared = self.requests.lock_shared().await;
             self.check(offset, into.len())?;
             try_all(self.pieces(offset, into.len() as u64).map(|(at, bytes)| {
                 self.ssd.read(at, into.split_off_mut(..bytes as usize).expect("pieces fit the buffer"))
@@ -122,7 +131,7 @@ impl Device for Slice {
 
     fn write<'a>(&'a self, offset: u64, mut from: &'a [u8]) -> Op<'a> {
         Op::new(async move {
-            let _pass = self.requests.enter().await;
+            let _shared = self.requests.lock_shared().await;
             self.check(offset, from.len())?;
             let pieces = self.pieces(offset, from.len() as u64);
             try_all(pieces.map(|(at, bytes)| {
@@ -137,7 +146,7 @@ impl Device for Slice {
             return self.read(offset, into);
         }
         Op::new(async move {
-            let _pass = self.requests.enter().await;
+            let _shared = self.requests.lock_shared().await;
             self.check(offset, into.len())?;
             self.ssd.read_pages(self.place(offset), into).await
         })
@@ -149,7 +158,7 @@ impl Device for Slice {
             return write_each(self, offset, from);
         }
         Op::new(async move {
-            let _pass = self.requests.enter().await;
+            let _shared = self.requests.lock_shared().await;
             self.check(offset, bytes)?;
             self.ssd.write_pages(self.place(offset), from).await
         })
@@ -159,13 +168,13 @@ impl Device for Slice {
         self.ssd.flush()
     }
 
-    fn zero(&self, _: Range<u64>, _: Effort) -> Op<'_> {
+    fn zero(&self, _: Range<u64>, _: ZeroMode) -> Op<'_> {
         Op::new(async { Err(ErrorKind::NotSupported.because("a slice is zeroed by writing")) })
     }
 
     fn trim(&self, range: Range<u64>) -> Op<'_> {
         Op::new(async move {
-            let _pass = self.requests.enter().await;
+            let _shared = self.requests.lock_shared().await;
             let pieces = self.pieces(range.start, range.end.min(self.backed_bytes()).saturating_sub(range.start));
             try_all(pieces.map(|(at, bytes)| self.ssd.trim(at..at + bytes))).await
         })

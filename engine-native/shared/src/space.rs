@@ -7,7 +7,7 @@ use hotblock_block::{Device, Disk, ErrorKind, GIB, Platform, Result};
 use hotblock_cache::clear_beside_others;
 use hotblock_format::label::{DISK_LABEL_BYTES, SLOTS};
 use hotblock_format::{DiskId, Label, Role, SharedLabel, SharedRecord, SliceRecord, VirtualDiskId};
-use hotblock_pool::Labelled;
+use hotblock_label::LabelledDisk;
 use hotblock_rt::{join_all, try_all};
 
 use crate::SharedCache;
@@ -18,7 +18,7 @@ const LONGEST_STEP_BYTES: u64 = 2 * GIB;
 
 impl SharedCache {
     pub(crate) fn member(&self, ssd: DiskId) -> Result<Member> {
-        let member = self.books().members.get(&ssd).cloned();
+        let member = self.state().members.get(&ssd).cloned();
         member.unwrap_or_else(|| Err(ErrorKind::DiskMissing.because("it has left the shared cache")))
     }
 
@@ -41,7 +41,7 @@ impl SharedCache {
             if own.len() < extents as usize {
                 return Err(ErrorKind::NotEnoughSpace.because("other virtual disks hold its space").about(member.path));
             }
-            let ssd = self.reach(platform, id, &member).await?;
+            let ssd = self.open_ssd(platform, id, &member).await?;
             if is_new {
                 blank(&ssd, &record, own.clone()).await?;
             }
@@ -60,7 +60,7 @@ impl SharedCache {
         length_on: impl Fn(DiskId) -> u32,
     ) {
         let _labelling = self.labelling().await;
-        let members = self.books().members.clone().into_iter().filter_map(|(id, member)| Some((id, member.ok()?)));
+        let members = self.state().members.clone().into_iter().filter_map(|(id, member)| Some((id, member.ok()?)));
         // A failure shows in the SSD's health, and the space is given back when it works again.
         join_all(members.map(async |(id, mut member)| -> Result {
             let length = length_on(id) as usize;
@@ -74,9 +74,9 @@ impl SharedCache {
             member.slices.retain(|slice| !slice.extents.is_empty());
             if length == 0 {
                 // Whatever its label goes on saying, the SSD is no longer kept for this tenant's sake.
-                self.books().members.insert(id, Ok(member.clone()));
+                self.state().members.insert(id, Ok(member.clone()));
             }
-            self.relabel(&self.reach(platform, id, &member).await?, self.record()?, member).await
+            self.relabel(&self.open_ssd(platform, id, &member).await?, self.record()?, member).await
         }))
         .await;
     }
@@ -94,7 +94,7 @@ impl SharedCache {
         // Overwriting takes long, and a tenant that waits for the space gives up unless some keeps coming.
         let step = (LONGEST_STEP_BYTES.min(record.bytes_per_ssd() / 4) / record.extent_bytes).max(1) as u32;
         let length_on = |member: &Member| Some(member.slice(tenant)?.extents.len() as u32);
-        let mut length = self.books().members.values().flatten().filter_map(length_on).max().unwrap_or(0);
+        let mut length = self.state().members.values().flatten().filter_map(length_on).max().unwrap_or(0);
         while length > kept && !is_closing.get() {
             length = length.saturating_sub(step).max(kept);
             if u64::from(length) * record.extent_bytes < DISK_LABEL_BYTES {
@@ -111,13 +111,13 @@ impl SharedCache {
         kept: u32,
         is_closing: &Cell<bool>,
     ) {
-        let members = self.books().members.clone().into_iter().filter_map(|(id, member)| Some((id, member.ok()?)));
+        let members = self.state().members.clone().into_iter().filter_map(|(id, member)| Some((id, member.ok()?)));
         // An SSD on which this fails shows that in its health, and is cleared whole when it is released.
         join_all(members.map(async |(id, member)| -> Result {
             let Some(slice) = member.slice(tenant).filter(|slice| slice.extents.len() > kept as usize) else {
                 return Ok(());
             };
-            let (ssd, extent_bytes) = (self.reach(platform, id, &member).await?, self.record()?.extent_bytes);
+            let (ssd, extent_bytes) = (self.open_ssd(platform, id, &member).await?, self.record()?.extent_bytes);
             // The slice's labels stay, so it can still be opened if this is cut short.
             let from_bytes = DISK_LABEL_BYTES.max(u64::from(kept) * extent_bytes);
             for range in slice::places(&slice.extents, extent_bytes, from_bytes).take_while(|_| !is_closing.get()) {
@@ -132,11 +132,11 @@ impl SharedCache {
     }
 
     /// Opens an SSD on this loop, to write its label.
-    pub(crate) async fn reach(&self, platform: &dyn Platform, id: DiskId, member: &Member) -> Result<Labelled> {
+    pub(crate) async fn open_ssd(&self, platform: &dyn Platform, id: DiskId, member: &Member) -> Result<LabelledDisk> {
         self.read_label(platform, id, member).await.map(|(ssd, _)| ssd).inspect_err(|error| member.health.note(error))
     }
 
-    /// The books' entry, after making sure that no other copy of the SSD, whose extents lie elsewhere, is in its place.
+    /// Its current entry, after making sure that no other copy of the SSD, with extents elsewhere, is in its place.
     pub(crate) async fn checked_member(&self, platform: &dyn Platform, id: DiskId) -> Result<Member> {
         let _labelling = self.labelling().await;
         let member = self.member(id)?;
@@ -154,24 +154,24 @@ impl SharedCache {
         platform: &dyn Platform,
         id: DiskId,
         member: &Member,
-    ) -> Result<(Labelled, SharedLabel)> {
+    ) -> Result<(LabelledDisk, SharedLabel)> {
         let disk = Disk::new(&member.path, member.health.open(platform, &member.path).await?);
         disk.give_up_hanging_if(|| true);
-        let (ssd, found) = Labelled::examine(id, Rc::new(disk)).await?;
+        let (ssd, found) = LabelledDisk::examine(id, Rc::new(disk)).await?;
         self.own_label(&ssd, found).map(|label| (ssd, label))
     }
 
     /// After a failure the old label or the new one stands, and the tenant uses only what both give it.
-    pub(crate) async fn relabel(&self, ssd: &Labelled, cache: SharedRecord, member: Member) -> Result {
+    pub(crate) async fn relabel(&self, ssd: &LabelledDisk, cache: SharedRecord, member: Member) -> Result {
         let label = SharedLabel { cache, slices: member.slices.clone() };
         ssd.write(Role::Shared(label)).await.inspect_err(|error| member.health.note(error))?;
-        self.books().members.insert(ssd.id, Ok(member));
+        self.state().members.insert(ssd.id, Ok(member));
         Ok(())
     }
 }
 
 /// Durably replaces whatever lies where a new slice has its labels.
-async fn blank(ssd: &Labelled, record: &SharedRecord, extents: Vec<u32>) -> Result {
+async fn blank(ssd: &LabelledDisk, record: &SharedRecord, extents: Vec<u32>) -> Result {
     let slice = Slice::new(Rc::clone(&ssd.disk) as _, record, extents);
     let label = Label { disk: ssd.id, size_bytes: slice.size_bytes(), role: Role::Free }.encode(1);
     try_all((0..SLOTS).map(|slot| slice.write(slot * DISK_LABEL_BYTES / SLOTS, &label))).await?;

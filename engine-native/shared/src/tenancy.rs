@@ -11,12 +11,12 @@ use std::time::Duration;
 use hotblock_block::{Device, ErrorKind, Platform, Result};
 use hotblock_cache::{Cache, Ssd};
 use hotblock_format::{CacheRecord, DiskId, Mode, SharedRecord, SsdLayout, VirtualDiskId};
-use hotblock_policy::{Access, Demand, Standing, step_of};
-use hotblock_pool::{Found, Labelled};
+use hotblock_label::{DiskContent, LabelledDisk};
+use hotblock_policy::{Access, Demand, TenantState, step_of};
 use hotblock_rt::join_all;
 
 use crate::slice::Slice;
-use crate::{SharedCache, Terms, health};
+use crate::{ShareSizing, SharedCache, health};
 
 /// Past demand counts half once all tenants together have moved this many times the cache's size.
 const HALF_LIFE: f64 = 2.0;
@@ -44,7 +44,7 @@ pub struct Tenancy {
 
 impl Drop for Tenancy {
     fn drop(&mut self) {
-        self.shared.books().tenants.remove(&self.id);
+        self.shared.state().tenants.remove(&self.id);
     }
 }
 
@@ -52,7 +52,7 @@ impl Tenancy {
     /// Fails if the virtual disk has one already.
     pub fn new(shared: Arc<SharedCache>, id: VirtualDiskId, name: String, platform: Rc<dyn Platform>) -> Result<Self> {
         shared.enrol(id)?;
-        let clock = Cell::new(shared.books().clock);
+        let clock = Cell::new(shared.state().clock);
         let (slices, demand, counts_writes, was_busy, rests_until, is_closing) = Default::default();
         Ok(Self { shared, id, name, platform, slices, demand, counts_writes, was_busy, clock, rests_until, is_closing })
     }
@@ -66,7 +66,7 @@ impl Tenancy {
     }
 
     /// Opens its slice of an SSD, in place of any earlier opening.
-    pub async fn open_slice(&self, id: DiskId) -> Result<(Labelled, Found)> {
+    pub async fn open_slice(&self, id: DiskId) -> Result<(LabelledDisk, DiskContent)> {
         self.close_slices(|other| other == id).await;
         let (member, record) = (self.shared.checked_member(&*self.platform, id).await?, self.shared.record()?);
         let own = member.slice(self.id).ok_or_else(|| {
@@ -76,7 +76,7 @@ impl Tenancy {
         let slice = Slice::new(raw.device, &record, own.extents.clone());
         // The path may lead to another disk by now, whose label is not this slice's.
         let (ssd, found) = slice.examine(id, &member.path, raw.sector_bytes).await?;
-        if !matches!(&found, Found::Label(label) if label.disk == id) {
+        if !matches!(&found, DiskContent::Label(label) if label.disk == id) {
             return Err(ErrorKind::DiskMissing.because("its slice has lost its label").about(&member.path));
         }
         self.slices.borrow_mut().insert(id, slice);
@@ -99,28 +99,33 @@ impl Tenancy {
     }
 
     /// Has the others make room for its floor, if that fits beside theirs.
-    pub fn reserve(&self, terms: &Terms) -> Result {
-        let mut books = self.shared.books();
-        books.room_for(Some(self.id), terms.floor)?;
-        let fair = books.record.as_ref().map_or(0, |record| record.extents) / books.standings().len() as u32;
-        let standing = books.tenants.entry(self.id).or_default();
-        let (floor, ceiling) = (terms.floor, fair.clamp(terms.floor, terms.ceiling));
-        let (overhead, is_hungry) = (terms.overhead(), standing.held == 0);
-        *standing = Standing { floor, overhead, ceiling, is_hungry, can_give: false, ..*standing };
+    pub fn reserve(&self, sizing: &ShareSizing) -> Result {
+        let mut state = self.shared.state();
+        state.room_for(Some(self.id), sizing.floor)?;
+        let fair = state.record.as_ref().map_or(0, |record| record.extents) / state.tenant_states().len() as u32;
+        let tenant_state = state.tenants.entry(self.id).or_default();
+        let (floor, ceiling) = (sizing.floor, fair.clamp(sizing.floor, sizing.ceiling));
+        let (overhead, is_hungry) = (sizing.overhead(), tenant_state.held == 0);
+        *tenant_state = TenantState { floor, overhead, ceiling, is_hungry, can_give: false, ..*tenant_state };
         Ok(())
     }
 
-    /// After [`Tenancy::reserve`]: waits for room, and brings the cache, if it stays, within the terms.
+    /// After [`Tenancy::reserve`]: waits for room, and brings the cache, if it stays, within its bounds.
     /// Returns how many extents it has then, and its slices of the record's SSDs.
-    pub async fn settle(&self, record: &SharedRecord, terms: &Terms, cache: Option<&Cache>) -> Result<(u32, Vec<Ssd>)> {
+    pub async fn settle(
+        &self,
+        record: &SharedRecord,
+        sizing: &ShareSizing,
+        cache: Option<&Cache>,
+    ) -> Result<(u32, Vec<Ssd>)> {
         let began = hotblock_rt::now();
         let (mut best, mut gives_up_at) = (0, began + GIVE_UP_AFTER);
         loop {
-            let (held, (offered, more_is_coming)) = (self.held(), self.shared.books().target(self.id));
-            let extents = if held == 0 { offered } else { held.max(offered.min(terms.floor)).min(terms.ceiling) };
+            let (held, (offered, more_is_coming)) = (self.held(), self.shared.state().target(self.id));
+            let extents = if held == 0 { offered } else { held.max(offered.min(sizing.floor)).min(sizing.ceiling) };
             let is_worth_waiting = held == 0 && more_is_coming && hotblock_rt::now() < began + WAIT_FOR_MORE;
-            if extents >= terms.floor && !is_worth_waiting {
-                match self.occupy(record, terms, cache, extents).await {
+            if extents >= sizing.floor && !is_worth_waiting {
+                match self.occupy(record, sizing, cache, extents).await {
                     Err(error) if error.kind == ErrorKind::NotEnoughSpace => {}
                     outcome => return outcome.map(|ssds| (extents, ssds)),
                 }
@@ -149,24 +154,24 @@ impl Tenancy {
         }
         let working = working(cache);
         self.close_slices(|id| !working.contains(&id)).await;
-        let Some(terms) = self.report(cache).filter(|_| cache.loading_progress().is_none()) else { return };
-        let backed = terms.extents_for(cache.group_capacity());
+        let Some(sizing) = self.report(cache).filter(|_| cache.loading_progress().is_none()) else { return };
+        let backed = sizing.extents_for(cache.group_capacity());
         // Its slices are longer after a move that was cut short, and on an SSD that has been away.
-        let target = if self.held() > backed { backed } else { self.shared.books().target(self.id).0 };
+        let target = if self.held() > backed { backed } else { self.shared.state().target(self.id).0 };
         if target != self.held() {
-            if self.resize(cache, &terms, target).await.is_err_and(|error| error.kind != ErrorKind::NotEnoughSpace) {
+            if self.resize(cache, &sizing, target).await.is_err_and(|error| error.kind != ErrorKind::NotEnoughSpace) {
                 self.rests_until.set(hotblock_rt::now() + REST_AFTER_FAILURE);
             }
             self.report(cache);
         }
     }
 
-    /// Tells the others where it stands. Returns its terms, if its share can move.
-    pub fn report(&self, cache: &Cache) -> Option<Terms> {
+    /// Tells the others where it stands. Returns its sizing, if its share can move.
+    pub fn report(&self, cache: &Cache) -> Option<ShareSizing> {
         self.stand_aside();
         let (record, plan, settings) = (self.shared.record().ok()?, cache.plan()?, cache.settings());
         let (groups, geometry) = (plan.groups.len() as u64, cache.geometry());
-        let terms = Terms::new(&record, groups, &settings, &cache.pins()).ok()?;
+        let sizing = ShareSizing::new(&record, groups, &settings, &cache.pins()).ok()?;
         let (works, usage) = (!working(cache).is_empty(), cache.usage());
         let can_move = works
             && cache.check_running().is_ok()
@@ -178,9 +183,9 @@ impl Tenancy {
         demand.take_if(|demand| !demand.is_for(geometry.sub_block_bytes, all_bytes));
         let demand = demand.get_or_insert_with(|| Demand::new(geometry.sub_block_bytes, all_bytes));
         let clock = {
-            let mut books = self.shared.books();
-            books.clock += demand.take_traffic();
-            books.clock
+            let mut state = self.shared.state();
+            state.clock += demand.take_traffic();
+            state.clock
         };
         demand.fade(((self.clock.replace(clock) - clock) / HALF_LIFE).exp2());
         let step_bytes = u64::from(step_of(record.extents)) * record.extent_bytes * groups;
@@ -191,24 +196,24 @@ impl Tenancy {
             / (usage.capacity_bytes / geometry.sub_block_bytes).max(1)
             + 2 * geometry.sub_blocks_a_block();
         let needed = (used * 5 / 4).max(cache.reach().into()).min(capacity);
-        let standing = Standing {
-            held: u32::from(works) * terms.extents_for(capacity as u32),
-            floor: terms.floor,
-            overhead: terms.overhead(),
-            ceiling: terms.ceiling,
-            needed: terms.extents_for(needed as u32),
+        let tenant_state = TenantState {
+            held: u32::from(works) * sizing.extents_for(capacity as u32),
+            floor: sizing.floor,
+            overhead: sizing.overhead(),
+            ceiling: sizing.ceiling,
+            needed: sizing.extents_for(needed as u32),
             is_hungry: self.was_busy.take() && can_move && used > capacity / 8 * 7,
             can_give: can_move,
-            worth: demand.worth(plan.capacity_bytes(), step_bytes, terms.share_bytes(terms.ceiling)),
+            utility: demand.utility(plan.capacity_bytes(), step_bytes, sizing.share_bytes(sizing.ceiling)),
         };
-        self.shared.books().tenants.insert(self.id, standing);
-        can_move.then_some(terms)
+        self.shared.state().tenants.insert(self.id, tenant_state);
+        can_move.then_some(sizing)
     }
 
     /// Lets the others know that it neither gives nor takes for now.
     pub fn stand_aside(&self) {
-        if let Some(standing) = self.shared.books().tenants.get_mut(&self.id) {
-            (standing.can_give, standing.is_hungry) = (false, false);
+        if let Some(tenant_state) = self.shared.state().tenants.get_mut(&self.id) {
+            (tenant_state.can_give, tenant_state.is_hungry) = (false, false);
         }
     }
 
@@ -243,18 +248,18 @@ impl Tenancy {
     }
 
     fn held(&self) -> u32 {
-        self.shared.books().standings()[&self.id].held
+        self.shared.state().tenant_states()[&self.id].held
     }
 
     async fn occupy(
         &self,
         record: &SharedRecord,
-        terms: &Terms,
+        sizing: &ShareSizing,
         cache: Option<&Cache>,
         extents: u32,
     ) -> Result<Vec<Ssd>> {
         match cache {
-            Some(cache) => self.resize(cache, terms, extents).await?,
+            Some(cache) => self.resize(cache, sizing, extents).await?,
             None => self.cut(extents).await,
         }
         let present = cache.map_or(Vec::new(), Cache::ssds);
@@ -287,15 +292,15 @@ impl Tenancy {
         Ok(ssds)
     }
 
-    async fn resize(&self, cache: &Cache, terms: &Terms, extents: u32) -> Result {
-        let (ssds, backed) = (working(cache), terms.extents_for(cache.group_capacity()));
+    async fn resize(&self, cache: &Cache, sizing: &ShareSizing, extents: u32) -> Result {
+        let (ssds, backed) = (working(cache), sizing.extents_for(cache.group_capacity()));
         if extents > backed {
             let lengthened = self.shared.lengthen(&*self.platform, (self.id, &self.name), &ssds, extents).await;
             for (id, extents) in ssds.iter().zip(lengthened) {
                 self.slices.borrow()[id].extend(extents?);
             }
         }
-        cache.resize(terms.capacity(extents)).await?;
+        cache.resize(sizing.capacity(extents)).await?;
         self.cut(extents).await;
         Ok(())
     }
@@ -303,7 +308,7 @@ impl Tenancy {
     async fn cut(&self, extents: u32) {
         let slices: Vec<_> = self.slices.borrow().values().cloned().collect();
         join_all(slices.iter().map(|slice| slice.truncate(extents))).await;
-        self.shared.books().tenants.entry(self.id).or_default().held = extents;
+        self.shared.state().tenants.entry(self.id).or_default().held = extents;
         self.shared.give_back(&*self.platform, self.id, extents, &self.is_closing).await;
     }
 }

@@ -8,19 +8,19 @@ use std::time::Duration;
 
 use hotblock_block::{KIB, MIB, SECTOR_BYTES};
 use hotblock_format::SsdLayout;
-use hotblock_rt::{Pooled, join_all};
+use hotblock_rt::{BoxFuture, join_all};
 use serde_json::{Value, json};
 
 use crate::disk::Faults;
+use crate::member_faults::MemberFaults;
 use crate::old_copies::OldCopies;
-use crate::suspects::Suspects;
 use crate::{Rig, Workload, World};
 
 const SSD_BYTES: u64 = 24 * MIB;
 
-/// What goes wrong besides the power. None of it but [`Trouble::Losses`] may cost flushed data.
+/// What goes wrong besides the power. None of it but [`FaultKind::Losses`] may cost flushed data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Trouble {
+pub enum FaultKind {
     None,
     /// Any SSD fails reads, writes or flushes, or is away for a start, and comes back later.
     Ssds,
@@ -42,8 +42,8 @@ pub enum Trouble {
 pub struct Campaign {
     rig: Rc<Rig>,
     workload: Workload,
-    trouble: Trouble,
-    suspects: Suspects,
+    trouble: FaultKind,
+    member_faults: MemberFaults,
     old_copies: OldCopies,
     /// The settings that the admin keeps to, mostly.
     usual: Value,
@@ -60,18 +60,24 @@ pub struct Campaign {
 impl Campaign {
     pub fn new(seed: u64) -> Rc<Self> {
         let world = World::new(seed);
-        let trouble =
-            world.pick(&[Trouble::None, Trouble::None, Trouble::Ssds, Trouble::Ssds, Trouble::HardDisks, Trouble::Rot]);
+        let trouble = world.pick(&[
+            FaultKind::None,
+            FaultKind::None,
+            FaultKind::Ssds,
+            FaultKind::Ssds,
+            FaultKind::HardDisks,
+            FaultKind::Rot,
+        ]);
         Self::in_world(&world, trouble)
     }
 
-    pub fn with_trouble(seed: u64, trouble: Trouble) -> Rc<Self> {
+    pub fn with_trouble(seed: u64, trouble: FaultKind) -> Rc<Self> {
         Self::in_world(&World::new(seed), trouble)
     }
 
-    fn in_world(world: &Rc<World>, trouble: Trouble) -> Rc<Self> {
+    fn in_world(world: &Rc<World>, trouble: FaultKind) -> Rc<Self> {
         let disks = |count, bytes| -> Vec<_> { (0..count).map(|_| (bytes, world.pick(&[512, 4096]))).collect() };
-        let ssds = disks(if trouble == Trouble::Rot { 2 } else { world.pick(&[1, 2, 2, 3, 4]) }, SSD_BYTES);
+        let ssds = disks(if trouble == FaultKind::Rot { 2 } else { world.pick(&[1, 2, 2, 3, 4]) }, SSD_BYTES);
         let rig = if world.one_in(3) {
             Rig::new(world, &disks(1, 4 * MIB + 4 * KIB), &ssds, None)
         } else {
@@ -94,17 +100,17 @@ impl Campaign {
         let hdds: Vec<_> = (0..count).map(|_| (24 * MIB, world.pick(&[512, 4096]))).collect();
         let rig = Rig::with_raid(&world, raid, &hdds, &[(SSD_BYTES, 512); 2], Some(8 * MIB));
         rig.exclusive.set(true);
-        Self::of(rig, Trouble::Members, allowed)
+        Self::of(rig, FaultKind::Members, allowed)
     }
 
-    fn of(rig: Rc<Rig>, trouble: Trouble, allowed_losses: usize) -> Rc<Self> {
+    fn of(rig: Rc<Rig>, trouble: FaultKind, allowed_losses: usize) -> Rc<Self> {
         let world = Rc::clone(&rig.world);
         rig.run(async |rig| rig.restart().await);
         let workload = Workload {
             hosts: world.pick(&[1, 2, 6]),
             spread_bytes: world.pick(&[8 * KIB, 16 * KIB, 48 * KIB]),
             longest_bytes: world.pick(&[8 * KIB, 32 * KIB]),
-            faulty: matches!(trouble, Trouble::Ssds | Trouble::HardDisks | Trouble::Hangs | Trouble::Losses),
+            faulty: matches!(trouble, FaultKind::Ssds | FaultKind::HardDisks | FaultKind::Hangs | FaultKind::Losses),
             ..Workload::random(&rig)
         };
         let usual = random_type(&world);
@@ -114,7 +120,7 @@ impl Campaign {
             rig,
             workload,
             trouble,
-            suspects: Suspects::new(allowed_losses),
+            member_faults: MemberFaults::new(allowed_losses),
             old_copies,
             usual,
             crashes,
@@ -137,11 +143,11 @@ impl Campaign {
                 self.attempt(async |this| drop(this.rig.start().await));
                 self.crash();
             }
-            while self.trouble == Trouble::None && world.one_in(4) {
+            while self.trouble == FaultKind::None && world.one_in(4) {
                 self.attempt(async |this| this.work_while_loading().await);
                 self.crash();
             }
-            if self.trouble == Trouble::OldCopies {
+            if self.trouble == FaultKind::OldCopies {
                 self.mishaps.update(|count| count + u64::from(self.old_copies.try_some(&self.rig)));
             }
             while self.attempt(async |this| this.recover().await) != Some(true) {
@@ -160,20 +166,20 @@ impl Campaign {
         let world = &self.rig.world;
         self.rig.crash(!world.one_in(4));
         self.crashes.update(|crashes| crashes + 1);
-        if self.trouble == Trouble::Ssds && world.one_in(8) {
+        if self.trouble == FaultKind::Ssds && world.one_in(8) {
             world.disk(&world.pick(&self.rig.ssds)).present.set(false);
         }
         self.rig.ssds.iter().for_each(|path| world.disk(path).stall(false));
-        if self.trouble == Trouble::OldCopies && world.one_in(4) {
+        if self.trouble == FaultKind::OldCopies && world.one_in(4) {
             self.old_copies.take(&self.rig);
         }
-        if self.trouble == Trouble::Losses && world.one_in(4) {
+        if self.trouble == FaultKind::Losses && world.one_in(4) {
             for path in self.rig.ssds.iter().filter(|_| !world.one_in(3)) {
                 world.add_disk(path, SSD_BYTES, 512);
             }
         }
-        if self.trouble == Trouble::Members {
-            self.suspects.after_crash(&self.rig);
+        if self.trouble == FaultKind::Members {
+            self.member_faults.after_crash(&self.rig);
             while world.one_in(6) {
                 world.disk(&world.pick(&self.rig.hdds)).heal();
             }
@@ -186,7 +192,7 @@ impl Campaign {
 
     fn is_troubled(&self) -> bool {
         let mut disks = self.rig.ssds.iter().chain(&self.rig.hdds).map(|path| self.rig.world.disk(path));
-        self.trouble != Trouble::Members
+        self.trouble != FaultKind::Members
             && disks.any(|disk| !disk.present.get() || disk.faults.get() != Faults::default())
     }
 
@@ -198,8 +204,8 @@ impl Campaign {
             if status["needsReopening"] == true {
                 return Err(status["error"].to_string());
             }
-            if self.trouble == Trouble::Members {
-                self.suspects.after_start(rig).await;
+            if self.trouble == FaultKind::Members {
+                self.member_faults.after_start(rig).await;
             }
             self.old_copies.note_start();
             let (dirty, cached) = (rig.statistic("dirtyBytes").await, rig.statistic("cachedBytes").await);
@@ -221,7 +227,7 @@ impl Campaign {
     /// Returns whether there was one, and may be.
     async fn accept_loss(&self) -> bool {
         let rig = &self.rig;
-        if self.trouble != Trouble::Losses || rig.status().await["cache"]["hasLoss"] != true {
+        if self.trouble != FaultKind::Losses || rig.status().await["cache"]["hasLoss"] != true {
             return false;
         }
         let ranges = rig.about("acceptLoss", json!({})).await.expect("a loss can be accepted");
@@ -239,8 +245,8 @@ impl Campaign {
         if rig.world.one_in(2) {
             self.heal();
         }
-        if self.trouble == Trouble::Members && rig.world.one_in(2) {
-            self.suspects.mend(rig).await;
+        if self.trouble == FaultKind::Members && rig.world.one_in(2) {
+            self.member_faults.mend(rig).await;
         }
         if rig.status().await["cache"]["state"] != "online" && !rig.world.one_in(4) {
             self.change_cache(true).await;
@@ -255,7 +261,7 @@ impl Campaign {
                 self.meddle().await;
             }
         };
-        join_all([Pooled::new(hosts), Pooled::new(admin)]).await;
+        join_all([BoxFuture::new(hosts), BoxFuture::new(admin)]).await;
         if !self.workload.faulty {
             rig.stop().await;
         }
@@ -286,15 +292,15 @@ impl Campaign {
         match (world.below(24), self.trouble) {
             (0, _) => self.change_cache(false).await,
             (1, _) => self.expect(rig.about("writeBack", json!({})).await),
-            (2..5, Trouble::Ssds) => world.disk(&world.pick(&rig.ssds)).faults.set(faults),
-            (2..5, Trouble::HardDisks) => world.disk(&world.pick(&rig.hdds)).faults.set(faults),
-            (2..5, Trouble::Members) => self.suspects.harm(rig, faults),
-            (9..12, Trouble::Members) => self.suspects.mend(rig).await,
-            (12..15, Trouble::Members) => self.suspects.scrub(rig).await,
-            (2..8, Trouble::Rot) => self.rot(&rig.ssds[..1], |layout| layout.clean_journal().offset).await,
-            (2..8, Trouble::Losses) => self.rot(&rig.ssds, |layout| layout.slot_offset(0)).await,
-            (2..16, Trouble::Hangs) => self.hang(),
-            (2..16, Trouble::OldCopies) => self.old_copies.take(rig),
+            (2..5, FaultKind::Ssds) => world.disk(&world.pick(&rig.ssds)).faults.set(faults),
+            (2..5, FaultKind::HardDisks) => world.disk(&world.pick(&rig.hdds)).faults.set(faults),
+            (2..5, FaultKind::Members) => self.member_faults.harm(rig, faults),
+            (9..12, FaultKind::Members) => self.member_faults.mend(rig).await,
+            (12..15, FaultKind::Members) => self.member_faults.scrub(rig).await,
+            (2..8, FaultKind::Rot) => self.rot(&rig.ssds[..1], |layout| layout.clean_journal().offset).await,
+            (2..8, FaultKind::Losses) => self.rot(&rig.ssds, |layout| layout.slot_offset(0)).await,
+            (2..16, FaultKind::Hangs) => self.hang(),
+            (2..16, FaultKind::OldCopies) => self.old_copies.take(rig),
             (5..7, _) => self.heal(),
             (8, _) => {
                 let range = self.workload.range(rig);
@@ -327,7 +333,7 @@ impl Campaign {
         // The same pages on each, or both sides of a mirror would seldom lose the same data.
         let mut pages = world.disk(&ssds[0]).written_pages(from(&layout)..u64::MAX);
         pages.retain(|_| world.one_in(20));
-        if self.trouble == Trouble::Losses {
+        if self.trouble == FaultKind::Losses {
             // Rot on every side of a write that no commit has covered yet cannot be told from a torn write.
             let content = |page: &u64| ssds.iter().map(|path| world.disk(path).peek(*page, 4096)).collect::<Vec<_>>();
             let before: Vec<_> = pages.iter().map(content).collect();
@@ -342,7 +348,7 @@ impl Campaign {
 
     async fn change_cache(&self, repairs: bool) {
         let (rig, world) = (&self.rig, &self.rig.world);
-        let keeps_all = self.trouble == Trouble::Rot;
+        let keeps_all = self.trouble == FaultKind::Rot;
         let mut ssds: Vec<_> =
             rig.ssds.iter().filter(|ssd| keeps_all || *ssd == "ssd0" || !world.one_in(5)).cloned().collect();
         let mirror = ssds.len() > 1 && (keeps_all || !world.one_in(3));
@@ -355,6 +361,7 @@ impl Campaign {
         settings["sizeBytes"] = (world.pick(&[MIB, MIB, 2 * MIB]) * (ssds.len() >> u8::from(mirror)) as u64).into();
         settings["dirtyLimitPercent"] = world.pick(&[3, 10, 50]).into();
         settings["sequentialBypassBytes"] = world.pick(&[0, 0, 12 * KIB]).into();
+        settings["wearBudgetBytesPerDay"] = world.pick(&[0, 0, 0, 64 * KIB, 8 * MIB]).into();
         self.expect(rig.set_cache(settings, &ssds).await);
     }
 

@@ -10,10 +10,10 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
 
-use hotblock_block::{Device, Effort, ErrorKind, Holder, Image, Op, Result};
-use hotblock_rt::{Pooled, Signal, sleep};
+use hotblock_block::{Device, ErrorKind, Holder, Image, Op, Result, ZeroMode};
+use hotblock_rt::{BoxFuture, Signal, sleep};
 
-use crate::world::Fate;
+use crate::world::FaultInjector;
 
 pub struct Cluster {
     pub data: RefCell<Vec<u8>>,
@@ -26,14 +26,14 @@ pub struct Cluster {
     cut_off: RefCell<BTreeSet<String>>,
     mended: Signal,
     clients: Cell<u64>,
-    fate: Rc<Fate>,
+    injector: Rc<FaultInjector>,
 }
 
 impl Cluster {
-    pub(crate) fn new(fate: Rc<Fate>) -> Self {
+    pub(crate) fn new(injector: Rc<FaultInjector>) -> Self {
         let (data, holder, stamp, fenced, cut_off, mended, clients) = Default::default();
         let latency = Cell::new(Duration::from_millis(2));
-        Self { data, holder, stamp, latency, fenced, cut_off, mended, clients, fate }
+        Self { data, holder, stamp, latency, fenced, cut_off, mended, clients, injector }
     }
 
     pub fn cut_off(&self, appliance: &str) {
@@ -53,7 +53,7 @@ impl Cluster {
     }
 
     async fn travel(&self, appliance: &str) {
-        sleep(Duration::from_micros(self.fate.below(self.latency.get().as_micros() as u64))).await;
+        sleep(Duration::from_micros(self.injector.below(self.latency.get().as_micros() as u64))).await;
         self.mended.until(|| !self.cut_off.borrow().contains(appliance)).await;
     }
 }
@@ -67,10 +67,10 @@ struct Client {
 }
 
 impl Client {
-    fn call<'a, T: 'a>(&'a self, effect: impl FnOnce(&Cluster) -> T + 'a) -> Pooled<'a, Result<T>> {
-        Pooled::new(async move {
+    fn call<'a, T: 'a>(&'a self, effect: impl FnOnce(&Cluster) -> T + 'a) -> BoxFuture<'a, Result<T>> {
+        BoxFuture::new(async move {
             self.cluster.travel(&self.appliance).await;
-            self.cluster.fate.step().await;
+            self.cluster.injector.step().await;
             let is_fenced = self.cluster.fenced.borrow().contains(&self.name);
             let result =
                 if is_fenced { Err(ErrorKind::DiskInUse.because("fenced")) } else { Ok(effect(&self.cluster)) };
@@ -97,7 +97,7 @@ impl Device for Client {
         Op::new(async { Ok(()) })
     }
 
-    fn zero(&self, range: Range<u64>, _effort: Effort) -> Op<'_> {
+    fn zero(&self, range: Range<u64>, _zero_mode: ZeroMode) -> Op<'_> {
         self.call(move |cluster| cluster.data.borrow_mut()[range.start as usize..range.end as usize].fill(0))
     }
 }
@@ -111,7 +111,7 @@ impl Image for Client {
         &self.name
     }
 
-    fn holders(&self) -> Pooled<'_, Result<Vec<Holder>>> {
+    fn holders(&self) -> BoxFuture<'_, Result<Vec<Holder>>> {
         let holder =
             |client: &String| Holder { client: client.clone(), address: client.clone(), cookie: String::new() };
         self.call(move |cluster| cluster.holder.borrow().iter().map(holder).collect())
@@ -132,19 +132,19 @@ impl Image for Client {
         self.call(|cluster| _ = cluster.fenced.borrow_mut().insert(address))
     }
 
-    fn stamp(&self) -> Pooled<'_, Result<Vec<u8>>> {
+    fn stamp(&self) -> BoxFuture<'_, Result<Vec<u8>>> {
         self.call(|cluster| cluster.stamp.borrow().clone())
     }
 
-    fn swap_stamp(&self, old: Vec<u8>, new: Vec<u8>) -> Pooled<'_, Result<bool>> {
+    fn swap_stamp(&self, old: Vec<u8>, new: Vec<u8>) -> BoxFuture<'_, Result<bool>> {
         self.call(move |cluster| {
             let matches = *cluster.stamp.borrow() == old;
             matches.then(|| cluster.stamp.replace(new)).is_some()
         })
     }
 
-    fn present_size_bytes(&self) -> Pooled<'_, Result<u64>> {
-        Pooled::new(async { Ok(self.cluster.data.borrow().len() as u64) })
+    fn present_size_bytes(&self) -> BoxFuture<'_, Result<u64>> {
+        BoxFuture::new(async { Ok(self.cluster.data.borrow().len() as u64) })
     }
 
     fn grow(&self, size_bytes: u64) -> Op<'_> {
@@ -155,8 +155,8 @@ impl Image for Client {
         })
     }
 
-    fn close(&self) -> Pooled<'_, ()> {
+    fn close(&self) -> BoxFuture<'_, ()> {
         let unlocked = self.call(|cluster| cluster.holder.borrow_mut().take_if(|client| *client == self.name));
-        Pooled::new(async { drop(unlocked.await) })
+        BoxFuture::new(async { drop(unlocked.await) })
     }
 }

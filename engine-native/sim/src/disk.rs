@@ -18,25 +18,33 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
 
-use hotblock_block::{Device, Effort, ErrorKind, MIB, Op, Pages, Result, SharedPages, split_at_multiples};
+use hotblock_block::{Device, ErrorKind, MIB, Op, Pages, Result, SharedPages, ZeroMode, split_at_multiples};
 use hotblock_rt::Signal;
 
-use crate::world::Fate;
+use crate::world::FaultInjector;
 
 const PAGE: u64 = 4096;
 const GARBAGE: u8 = 0xa5;
 
 #[derive(Clone)]
-struct Platter {
+struct Media {
     pages: BTreeMap<u64, Rc<[u8; PAGE as usize]>>,
     size_bytes: u64,
     unused: u8,
 }
 
 /// What a disk held at one moment.
-pub struct DiskCopy(Platter);
+pub struct DiskCopy(Media);
 
-impl Platter {
+impl DiskCopy {
+    pub fn page(&self, offset: u64) -> Vec<u8> {
+        let mut page = vec![0; PAGE as usize];
+        self.0.read(offset, &mut page);
+        page
+    }
+}
+
+impl Media {
     fn untouched(&self, offset: u64) -> u8 {
         if offset < 4 * MIB || offset + MIB >= self.size_bytes { 0 } else { self.unused }
     }
@@ -53,6 +61,10 @@ impl Platter {
 
     fn write(&mut self, offset: u64, from: &[u8]) {
         for piece in split_at_multiples(offset..offset + from.len() as u64, PAGE) {
+            if let Ok(page) = from[(piece.start - offset) as usize..(piece.end - offset) as usize].try_into() {
+                self.pages.insert(piece.start / PAGE, Rc::new(page));
+                continue;
+            }
             let (part, blank) =
                 (&from[(piece.start - offset) as usize..(piece.end - offset) as usize], self.untouched(piece.start));
             let page = self.pages.entry(piece.start / PAGE).or_insert_with(|| Rc::new([blank; PAGE as usize]));
@@ -112,21 +124,23 @@ pub struct SimDisk {
     pub lacks_space: Cell<bool>,
     pub present: Cell<bool>,
     pub totals: Cell<Totals>,
+    /// Gets the offset of each read, once a test has put a list here.
+    pub read_offsets: RefCell<Option<Vec<u64>>>,
     pub(crate) claimed: Cell<bool>,
     stalled: Cell<bool>,
     resumed: Signal,
-    visible: RefCell<Platter>,
-    durable: RefCell<Platter>,
+    visible: RefCell<Media>,
+    durable: RefCell<Media>,
     /// In the order in which they took effect, each with its number in that order.
     unflushed: RefCell<Vec<(u64, Rc<Write>)>>,
     in_flight: RefCell<Vec<Rc<Write>>>,
     landed: Cell<u64>,
-    fate: Rc<Fate>,
+    injector: Rc<FaultInjector>,
 }
 
 impl SimDisk {
-    pub(crate) fn new(size_bytes: u64, sector_bytes: u64, fate: Rc<Fate>) -> Self {
-        let platter = Platter { pages: BTreeMap::new(), size_bytes, unused: GARBAGE };
+    pub(crate) fn new(size_bytes: u64, sector_bytes: u64, injector: Rc<FaultInjector>) -> Self {
+        let media = Media { pages: BTreeMap::new(), size_bytes, unused: GARBAGE };
         Self {
             sector_bytes,
             latency: Cell::new(Duration::from_micros(200)),
@@ -138,15 +152,16 @@ impl SimDisk {
             lacks_space: Cell::new(false),
             present: Cell::new(true),
             totals: Cell::default(),
+            read_offsets: RefCell::default(),
             claimed: Cell::new(false),
             stalled: Cell::new(false),
             resumed: Signal::default(),
-            visible: RefCell::new(platter.clone()),
-            durable: RefCell::new(platter),
+            visible: RefCell::new(media.clone()),
+            durable: RefCell::new(media),
             unflushed: RefCell::default(),
             in_flight: RefCell::default(),
             landed: Cell::new(0),
-            fate,
+            injector,
         }
     }
 
@@ -158,15 +173,15 @@ impl SimDisk {
 
     /// Changes the disk from outside, durably.
     pub fn poke(&self, offset: u64, data: &[u8]) {
-        [&self.visible, &self.durable].iter().for_each(|platter| platter.borrow_mut().write(offset, data));
+        [&self.visible, &self.durable].iter().for_each(|media| media.borrow_mut().write(offset, data));
     }
 
     /// Flips one bit.
     pub fn rot(&self, offset: u64) {
-        for platter in [&self.visible, &self.durable] {
-            let (mut platter, mut byte) = (platter.borrow_mut(), [0]);
-            platter.read(offset, &mut byte);
-            platter.write(offset, &[byte[0] ^ 0x10]);
+        for media in [&self.visible, &self.durable] {
+            let (mut media, mut byte) = (media.borrow_mut(), [0]);
+            media.read(offset, &mut byte);
+            media.write(offset, &[byte[0] ^ 0x10]);
         }
     }
 
@@ -182,12 +197,12 @@ impl SimDisk {
     }
 
     pub fn resize(&self, size_bytes: u64) {
-        [&self.visible, &self.durable].iter().for_each(|platter| platter.borrow_mut().size_bytes = size_bytes);
+        [&self.visible, &self.durable].iter().for_each(|media| media.borrow_mut().size_bytes = size_bytes);
     }
 
     /// For a new disk.
     pub fn clear_by_discards(&self) {
-        [&self.visible, &self.durable].iter().for_each(|platter| platter.borrow_mut().unused = 0);
+        [&self.visible, &self.durable].iter().for_each(|media| media.borrow_mut().unused = 0);
     }
 
     pub fn take_copy(&self) -> DiskCopy {
@@ -236,7 +251,7 @@ impl SimDisk {
         let (mut durable, mut visible, unflushed) =
             (self.durable.borrow_mut(), self.visible.borrow_mut(), self.unflushed.take());
         for (_, write) in &unflushed {
-            match self.fate.below(3) {
+            match self.injector.below(3) {
                 0 => durable.write(write.offset, &write.data),
                 1 => self.surviving_sectors(write).for_each(|(offset, sector)| durable.write(offset, sector)),
                 _ => {}
@@ -255,8 +270,8 @@ impl SimDisk {
 
     fn surviving_sectors<'a>(&'a self, write: &'a Write) -> impl Iterator<Item = (u64, &'a [u8])> {
         let size = self.sector_bytes as usize;
-        let share = self.fate.below(5);
-        (write.offset..).step_by(size).zip(write.data.chunks(size)).filter(move |_| self.fate.below(4) < share)
+        let share = self.injector.below(5);
+        (write.offset..).step_by(size).zip(write.data.chunks(size)).filter(move |_| self.injector.below(4) < share)
     }
 
     fn land(&self, write: Rc<Write>) {
@@ -285,19 +300,19 @@ impl SimDisk {
     /// Half of a request's time: often none, sometimes long enough for many others to pass.
     async fn delay(&self) {
         self.resumed.until(|| !self.stalled.get()).await;
-        let factor = [0, 0, 0, 1, 1, 2, 2, 16][self.fate.below(8) as usize];
-        hotblock_rt::sleep(self.latency.get() * factor * (1 + self.fate.below(16) as u32) / 32).await;
+        let factor = [0, 0, 0, 1, 1, 2, 2, 16][self.injector.below(8) as usize];
+        hotblock_rt::sleep(self.latency.get() * factor * (1 + self.injector.below(16) as u32) / 32).await;
     }
 
     fn outcome(&self, per_mille: u32) -> Result {
-        let fails = !self.present.get() || (per_mille > 0 && self.fate.below(1000) < per_mille.into());
+        let fails = !self.present.get() || (per_mille > 0 && self.injector.below(1000) < per_mille.into());
         if fails { Err(ErrorKind::Io.because("a simulated fault")) } else { Ok(()) }
     }
 
     async fn store(&self, offset: u64, data: Vec<u8>) -> Result {
         let write = Rc::new(Write { offset, data });
         self.in_flight.borrow_mut().push(Rc::clone(&write));
-        self.fate.step().await;
+        self.injector.step().await;
         self.delay().await;
         self.in_flight.borrow_mut().retain(|other| !Rc::ptr_eq(other, &write));
         let outcome = self.outcome(self.faults.get().writes);
@@ -328,6 +343,7 @@ impl Device for SimDisk {
             self.count(|totals| {
                 (totals.reads, totals.read_bytes) = (totals.reads + 1, totals.read_bytes + into.len() as u64)
             });
+            self.read_offsets.borrow_mut().iter_mut().for_each(|offsets| offsets.push(offset));
             self.delay().await;
             let (slow, delay) = self.slow.borrow().clone();
             if hotblock_rt::overlap(&slow, &(offset..offset + into.len() as u64)) {
@@ -377,7 +393,7 @@ impl Device for SimDisk {
         Op::new(async move {
             let covered = self.landed.get();
             self.count(|totals| totals.flushes += 1);
-            self.fate.step().await;
+            self.injector.step().await;
             self.delay().await;
             self.outcome(self.faults.get().flushes).inspect_err(|_| self.lose_power())?;
             let mut unflushed = self.unflushed.borrow_mut();
@@ -387,7 +403,7 @@ impl Device for SimDisk {
         })
     }
 
-    fn zero(&self, range: Range<u64>, _: Effort) -> Op<'_> {
+    fn zero(&self, range: Range<u64>, _: ZeroMode) -> Op<'_> {
         Op::new(async move {
             if !self.zeroes_cheaply.get() {
                 return Err(ErrorKind::NotSupported.because("this simulated disk cannot zero"));
@@ -402,8 +418,8 @@ impl Device for SimDisk {
             assert!(range.end <= self.size_bytes(), "a trim past the disk's end");
             self.count(|totals| totals.trimmed_bytes += range.end - range.start);
             self.delay().await;
-            for platter in [&self.visible, &self.durable].iter().filter(|_| !self.ignores_discards.get()) {
-                platter.borrow_mut().scramble(range.clone());
+            for media in [&self.visible, &self.durable].iter().filter(|_| !self.ignores_discards.get()) {
+                media.borrow_mut().scramble(range.clone());
             }
             Ok(())
         })

@@ -4,16 +4,20 @@
 mod campaign;
 pub mod ceph;
 pub mod disk;
+mod first_format;
+mod member_faults;
 pub mod model;
 mod old_copies;
+mod pools;
 mod repairs;
 mod rig;
-mod suspects;
 mod workload;
 mod world;
 
-pub use campaign::{Campaign, Trouble};
+pub use campaign::{Campaign, FaultKind};
 pub use disk::SimDisk;
+pub use first_format::FirstPool;
+pub use pools::{Pools, Site, Tally};
 pub use repairs::Repairs;
 pub use rig::{Host, Rig};
 pub use workload::Workload;

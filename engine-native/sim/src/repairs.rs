@@ -10,7 +10,8 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use hotblock_block::{KIB, MIB, SECTOR_BYTES, split_at_multiples};
-use hotblock_rt::{Pooled, join_all, sleep};
+use hotblock_format::table;
+use hotblock_rt::{BoxFuture, join_all, sleep};
 use serde_json::{Value, json};
 
 use crate::{Rig, World};
@@ -77,7 +78,7 @@ impl Repairs {
                 sleep(Duration::from_millis(world.pick(&[5, 100, 6000]))).await;
             }
         };
-        join_all([Pooled::new(host()), Pooled::new(host()), Pooled::new(admin)]).await;
+        join_all([BoxFuture::new(host()), BoxFuture::new(host()), BoxFuture::new(admin)]).await;
     }
 
     /// Whether one more disk may be harmed within what the level allows.
@@ -108,9 +109,11 @@ impl Repairs {
             4 if self.can_take_more(&status) => world.disk(&other).present.set(false),
             5 if self.can_take_more(&status) => world.disk(&other).stall(true),
             6..9 if self.has_excess || self.can_take_more(&status) => {
-                let pages = world.disk(path).written_pages(12 * MIB..u64::MAX);
+                let disk = world.disk(path);
+                let is_data =
+                    |page: &u64| page.is_multiple_of(64 * KIB) && !table::checks_itself(&disk.peek(*page, 4096));
                 let pages: Vec<_> =
-                    pages.into_iter().filter(|page| page % (64 * KIB) == 0 && *page >= 13 * MIB).collect();
+                    disk.written_pages(rig.data_offset()..u64::MAX).into_iter().filter(is_data).collect();
                 if !pages.is_empty() {
                     let sector = world.pick(&pages) + world.below(8) * SECTOR_BYTES;
                     world.disk(path).unreadable.replace(sector..sector + SECTOR_BYTES);

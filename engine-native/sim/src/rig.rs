@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
 
-use hotblock_block::{Effort, ErrorKind, Pages, Result, SECTOR_BYTES, split_at_multiples};
+use hotblock_block::{ErrorKind, MIB, Pages, Result, SECTOR_BYTES, ZeroMode, split_at_multiples};
 use hotblock_engine::{Engine, Request, VirtualDisk};
 use serde_json::{Value, json};
 use uuid::Uuid;
@@ -18,6 +18,7 @@ pub struct Rig {
     pub world: Rc<World>,
     pub model: RefCell<Model>,
     pub size_bytes: u64,
+    pub raid: &'static str,
     pub hdds: Vec<String>,
     pub ssds: Vec<String>,
     /// Whether the first hard disk is adopted, instead of all being pooled.
@@ -28,7 +29,7 @@ pub struct Rig {
     /// Whether starts take the cache from its SSDs, for want of a state file.
     pub imports: Cell<bool>,
     /// The pool's state file.
-    witness: Option<&'static str>,
+    state_file: Option<&'static str>,
     engine: RefCell<Option<Rc<Engine>>>,
     handle: Cell<u32>,
 }
@@ -49,6 +50,28 @@ impl Rig {
         ssds: &[(u64, u64)],
         size_bytes: Option<u64>,
     ) -> Rc<Self> {
+        let rig = Self::blank(world, raid, hdds, ssds, size_bytes);
+        rig.run(async move |rig| {
+            if rig.adopted {
+                rig.world.disk("hdd0").poke(0, &vec![0; rig.size_bytes as usize]);
+            } else {
+                let disks = Self::refs(&rig.hdds);
+                rig.ok(json!({"command": "createPool", "id": Self::POOL, "name": "pool", "raid": raid, "disks": disks, "wipe": false, "stateFile": rig.state_file})).await;
+                rig.ok(json!({"command": "createVirtualDisk", "id": Self::VIRTUAL_DISK, "pool": Self::POOL, "name": "vd", "sizeBytes": rig.size_bytes})).await;
+            }
+            rig.start().await.expect("a new virtual disk opens");
+        });
+        rig
+    }
+
+    /// Has the disks, with nothing on them.
+    pub fn blank(
+        world: &Rc<World>,
+        raid: &'static str,
+        hdds: &[(u64, u64)],
+        ssds: &[(u64, u64)],
+        size_bytes: Option<u64>,
+    ) -> Rc<Self> {
         let add = |kind: &str, disks: &[(u64, u64)], latency| {
             let add_one = |(number, &(bytes, sector)): (usize, &(u64, u64))| {
                 let path = format!("{kind}{number}");
@@ -57,31 +80,26 @@ impl Rig {
             };
             disks.iter().enumerate().map(add_one).collect()
         };
-        let rig = Rc::new(Self {
+        Rc::new(Self {
             world: Rc::clone(world),
             model: RefCell::default(),
             size_bytes: size_bytes.unwrap_or(hdds[0].0),
+            raid,
             hdds: add("hdd", hdds, 2000),
             ssds: add("ssd", ssds, 200),
             adopted: size_bytes.is_none(),
             exclusive: Cell::new(false),
             durable_writes: Cell::new(false),
             imports: Cell::new(false),
-            witness: Some("witness"),
+            state_file: Some("witness"),
             engine: RefCell::new(None),
             handle: Cell::new(0),
-        });
-        rig.run(async move |rig| {
-            if rig.adopted {
-                rig.world.disk("hdd0").poke(0, &vec![0; rig.size_bytes as usize]);
-            } else {
-                let disks = Self::refs(&rig.hdds);
-                rig.ok(json!({"command": "createPool", "id": Self::POOL, "name": "pool", "raid": raid, "disks": disks, "wipe": false, "stateFile": rig.witness})).await;
-                rig.ok(json!({"command": "createVirtualDisk", "id": Self::VIRTUAL_DISK, "pool": Self::POOL, "name": "vd", "sizeBytes": rig.size_bytes})).await;
-            }
-            rig.start().await.expect("a new virtual disk opens");
-        });
-        rig
+        })
+    }
+
+    /// Where the members of a small pool that was made in format 2 have their data.
+    pub fn data_offset(&self) -> u64 {
+        data_offset(self.raid)
     }
 
     pub fn disk_id(path: &str) -> Uuid {
@@ -103,18 +121,12 @@ impl Rig {
     }
 
     fn engine(&self) -> Rc<Engine> {
-        Rc::clone(self.engine.borrow_mut().get_or_insert_with(|| Rc::new(Engine::new(Rc::clone(&self.world) as _))))
+        Rc::clone(self.engine.borrow_mut().get_or_insert_with(|| Engine::new(Rc::clone(&self.world) as _)))
     }
 
     /// The reply, or the error as `code: detail`.
     pub async fn command(&self, command: Value) -> std::result::Result<Value, String> {
-        let mut reply = self.engine().control(command.to_string().as_bytes()).await;
-        assert_ne!(reply["error"]["code"], "internal-error", "{command}: {reply}");
-        let text = |field: &str| reply["error"][field].as_str().map(str::to_owned);
-        match text("code").zip(text("detail")) {
-            Some((code, detail)) => Err(format!("{code}: {detail}")),
-            None => Ok(reply["ok"].take()),
-        }
+        send(&self.engine(), command).await
     }
 
     pub async fn ok(&self, command: Value) -> Value {
@@ -131,10 +143,14 @@ impl Rig {
         let backing = if self.adopted {
             json!({"adopted": {"disk": Self::refs(&self.hdds)[0], "name": "vd", "exclusive": self.exclusive.get(), "stateFile": "state", "import": self.imports.get()}})
         } else {
-            self.command(json!({"command": "openPool", "id": Self::POOL, "disks": Self::refs(&self.hdds), "stateFile": self.witness})).await?;
+            self.command(json!({"command": "openPool", "id": Self::POOL, "disks": Self::refs(&self.hdds), "stateFile": self.state_file})).await?;
             json!({"pool": Self::POOL})
         };
-        let open = json!({"command": "openVirtualDisk", "id": Self::VIRTUAL_DISK, "backing": backing, "ssds": Self::refs(&self.ssds)});
+        self.open(backing).await
+    }
+
+    pub async fn open(&self, backing: Value) -> std::result::Result<Value, String> {
+        let open = json!({"command": "openVirtualDisk", "id": Self::VIRTUAL_DISK, "backing": backing, "ssds": Self::refs(&self.ssds), "sampleFile": "sample"});
         self.command(open).await.inspect(|status| self.handle.set(status["handle"].as_u64().expect("a handle") as u32))
     }
 
@@ -192,6 +208,20 @@ impl Rig {
     }
 }
 
+pub(crate) async fn send(engine: &Engine, command: Value) -> std::result::Result<Value, String> {
+    let mut reply = engine.control(command.to_string().as_bytes()).await;
+    assert_ne!(reply["error"]["code"], "internal-error", "{command}: {reply}");
+    let text = |field: &str| reply["error"][field].as_str().map(str::to_owned);
+    match text("code").zip(text("detail")) {
+        Some((code, detail)) => Err(format!("{code}: {detail}")),
+        None => Ok(reply["ok"].take()),
+    }
+}
+
+pub(crate) fn data_offset(raid: &str) -> u64 {
+    if matches!(raid, "raid5" | "raid6") { 12 * MIB } else { 5 * MIB }
+}
+
 /// Requests whose outcomes are checked against the model. Ranges are in bytes.
 pub struct Host<'a> {
     model: &'a RefCell<Model>,
@@ -240,7 +270,10 @@ impl<'a> Host<'a> {
     pub async fn zero(&self, range: Range<u64>, durable: bool) -> Result {
         let began = self.model.borrow_mut().begin_write(sectors(&range), true);
         let result = self
-            .serve(Request::Zero { offset: range.start, bytes: range.end - range.start, effort: Effort::Full }, durable)
+            .serve(
+                Request::Zero { offset: range.start, bytes: range.end - range.start, zero_mode: ZeroMode::Full },
+                durable,
+            )
             .await;
         self.end(&range, began, result.is_ok(), durable);
         result

@@ -4,26 +4,26 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::{Rc, Weak};
+use std::sync::Arc;
+use std::task::Waker;
 use std::time::Duration;
 
 use hotblock_block::{
-    Access, Device, Effort, ErrorKind, Image, ImageName, Op, Paced, Pages, Platform, RawDisk, Result, SharedPages,
+    Access, Device, ErrorKind, Image, ImageName, Op, Pages, Platform, RawDisk, Result, SharedPages, SimulatedHdd,
+    ZeroMode,
 };
-use hotblock_rt::Pooled;
+use hotblock_rt::{BoxFuture, WakeLoop};
 
 use crate::ceph::Cluster;
 use crate::disk::SimDisk;
 
-/// Work that has not ended after this much simulated time never will.
-const PATIENCE: Duration = Duration::from_secs(3600);
-
-pub(crate) struct Fate {
+pub(crate) struct FaultInjector {
     dice: RefCell<fastrand::Rng>,
     steps: Cell<u64>,
     cut_at: Cell<u64>,
 }
 
-impl Fate {
+impl FaultInjector {
     pub fn below(&self, limit: u64) -> u64 {
         self.dice.borrow_mut().u64(..limit)
     }
@@ -47,7 +47,10 @@ pub struct World {
     pub ceph: Rc<Cluster>,
     /// Time that the executor's clock has missed.
     pub suspended_for: Cell<Duration>,
-    fate: Rc<Fate>,
+    /// Work that has not ended after this much simulated time never will.
+    pub patience: Cell<Duration>,
+    pub memory_bytes: Cell<u64>,
+    injector: Rc<FaultInjector>,
     disks: RefCell<BTreeMap<String, Rc<SimDisk>>>,
     shared: RefCell<Vec<Weak<Handle>>>,
 }
@@ -56,24 +59,26 @@ impl World {
     pub fn new(seed: u64) -> Rc<Self> {
         hotblock_rt::reset();
         hotblock_rt::rewind();
-        let fate = Fate {
+        let injector = FaultInjector {
             dice: RefCell::new(fastrand::Rng::with_seed(seed)),
             steps: Cell::new(0),
             cut_at: Cell::new(u64::MAX),
         };
-        let fate = Rc::new(fate);
+        let injector = Rc::new(injector);
         Rc::new(Self {
             paces_hard_disks: Cell::new(false),
-            ceph: Rc::new(Cluster::new(Rc::clone(&fate))),
+            ceph: Rc::new(Cluster::new(Rc::clone(&injector))),
             suspended_for: Cell::default(),
-            fate,
+            patience: Cell::new(Duration::from_secs(3600)),
+            memory_bytes: Cell::new(1 << 34),
+            injector,
             disks: RefCell::default(),
             shared: RefCell::default(),
         })
     }
 
     pub fn below(&self, limit: u64) -> u64 {
-        self.fate.below(limit)
+        self.injector.below(limit)
     }
 
     pub fn one_in(&self, odds: u64) -> bool {
@@ -85,7 +90,7 @@ impl World {
     }
 
     pub fn add_disk(&self, path: &str, size_bytes: u64, sector_bytes: u64) -> Rc<SimDisk> {
-        let disk = Rc::new(SimDisk::new(size_bytes, sector_bytes, Rc::clone(&self.fate)));
+        let disk = Rc::new(SimDisk::new(size_bytes, sector_bytes, Rc::clone(&self.injector)));
         self.disks.borrow_mut().insert(path.to_owned(), Rc::clone(&disk));
         disk
     }
@@ -100,16 +105,16 @@ impl World {
 
     /// The writes and flushes that all disks have been given so far.
     pub fn steps(&self) -> u64 {
-        self.fate.steps.get()
+        self.injector.steps.get()
     }
 
     /// Makes [`World::run`] stop at the `steps`th write or flush from now.
     pub fn cut_after(&self, steps: u64) {
-        self.fate.cut_at.set(self.steps() + steps);
+        self.injector.cut_at.set(self.steps() + steps);
     }
 
     pub fn call_off_cut(&self) {
-        self.fate.cut_at.set(u64::MAX);
+        self.injector.cut_at.set(u64::MAX);
     }
 
     /// Runs `work` to its end, with the engine's tasks beside it. Returns nothing if the cut came first.
@@ -117,11 +122,11 @@ impl World {
         let result = Rc::new(RefCell::new(None));
         let place = Rc::clone(&result);
         hotblock_rt::spawn(async move { drop(place.replace(Some(work.await))) });
-        let limit = hotblock_rt::now() + PATIENCE;
+        let limit = hotblock_rt::now() + self.patience.get();
         loop {
             hotblock_rt::resume_deferred();
             hotblock_rt::run_ready();
-            if self.fate.is_cut() {
+            if self.injector.is_cut() {
                 return None;
             }
             if let Some(result) = result.take() {
@@ -189,8 +194,8 @@ impl Device for Handle {
         self.disk.flush()
     }
 
-    fn zero(&self, range: Range<u64>, effort: Effort) -> Op<'_> {
-        self.disk.zero(range, effort)
+    fn zero(&self, range: Range<u64>, zero_mode: ZeroMode) -> Op<'_> {
+        self.disk.zero(range, zero_mode)
     }
 
     fn trim(&self, range: Range<u64>) -> Op<'_> {
@@ -199,14 +204,17 @@ impl Device for Handle {
 }
 
 impl Platform for World {
-    fn open<'a>(&'a self, path: &'a str, access: Access) -> Pooled<'a, Result<RawDisk>> {
-        Pooled::new(async move {
+    fn open<'a>(&'a self, path: &'a str, access: Access) -> BoxFuture<'a, Result<RawDisk>> {
+        BoxFuture::new(async move {
             let known = self.disks.borrow().get(path).cloned();
             let disk = match (known, access) {
                 (Some(disk), _) if disk.present.get() => disk,
                 (None, Access::StateFile { size_bytes }) => self.add_disk(path, size_bytes, 512),
                 _ => return Err(ErrorKind::DiskMissing.because(format_args!("{path} is not there"))),
             };
+            if let Access::StateFile { size_bytes } = access {
+                disk.resize(size_bytes.max(disk.size_bytes()));
+            }
             let is_it = |handle: &Rc<Handle>| access == Access::Share && Rc::ptr_eq(&handle.disk, &disk);
             if let Some(device) = self.shared.borrow().iter().filter_map(Weak::upgrade).find(is_it) {
                 return Ok(RawDisk { device, sector_bytes: disk.sector_bytes, busy: false });
@@ -223,22 +231,30 @@ impl Platform for World {
             self.shared.borrow_mut().extend((access == Access::Share).then(|| Rc::downgrade(&handle)));
             let mut device: Rc<dyn Device> = handle;
             if self.paces_hard_disks.get() && path.starts_with("hdd") {
-                device = Rc::new(Paced::new(device));
+                device = Rc::new(SimulatedHdd::new(device));
             }
             Ok(RawDisk { device, sector_bytes, busy })
         })
     }
 
-    fn open_image(&self, name: ImageName) -> Pooled<'_, Result<Rc<dyn Image>>> {
-        Pooled::new(async { Ok(Rc::clone(&self.ceph).connect(name.config).await) })
+    fn open_image(&self, name: ImageName) -> BoxFuture<'_, Result<Rc<dyn Image>>> {
+        BoxFuture::new(async { Ok(Rc::clone(&self.ceph).connect(name.config).await) })
     }
 
-    fn compute(&self, work: Box<dyn FnOnce() + Send>) -> Pooled<'_, ()> {
-        Pooled::new(async { work() })
+    fn compute(&self, work: Box<dyn FnOnce() + Send>) -> BoxFuture<'_, ()> {
+        BoxFuture::new(async { work() })
+    }
+
+    fn wake_from_anywhere(&self) -> WakeLoop {
+        Arc::new(Waker::wake)
+    }
+
+    fn memory_bytes(&self) -> u64 {
+        self.memory_bytes.get()
     }
 
     fn random_bytes(&self) -> [u8; 16] {
-        self.fate.dice.borrow_mut().u128(..).to_le_bytes()
+        self.injector.dice.borrow_mut().u128(..).to_le_bytes()
     }
 
     fn now(&self) -> Duration {

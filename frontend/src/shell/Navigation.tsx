@@ -18,8 +18,8 @@ import {
 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { NavLink } from 'react-router';
-import { AlertCount } from '../alerts/AlertCount';
-import { type Role, useUser } from '../session/session';
+import { AlertCount } from '../monitoring/alerts/AlertCount';
+import { type Role, useUser } from '../access/session/session';
 import classes from './shell.module.css';
 
 interface Entry {

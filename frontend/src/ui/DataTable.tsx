@@ -1,7 +1,7 @@
 import { Box, Group, Pagination, Paper, Table, Text, TextInput, UnstyledButton, VisuallyHidden } from '@mantine/core';
 import { ArrowDown, ArrowUp, ChevronsUpDown, Search } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { formatNumber } from '../format/text';
+import { formatNumber } from './format/text';
 import { searchRows, sortRows, type SortValue } from './rows';
 import classes from './ui.module.css';
 

@@ -3,7 +3,7 @@ import type { UseFormReturnType } from '@mantine/form';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { ApiError, hasCode, messageOf } from '../api/problem';
 import { refreshAll } from '../api/queryClient';
-import { humanize } from '../format/text';
+import { humanize } from './format/text';
 import { isRepeat } from './clicks';
 import { Notice } from './Notice';
 import { notifyFailureOf } from './notify';

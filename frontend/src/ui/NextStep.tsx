@@ -4,9 +4,16 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { Notice } from './Notice';
 
-export function NextStep({ to, label, children }: { to: string; label: string; children: ReactNode }): ReactNode {
+interface Props {
+  tone?: 'info' | 'warning';
+  to: string;
+  label: string;
+  children: ReactNode;
+}
+
+export function NextStep({ tone = 'info', to, label, children }: Props): ReactNode {
   return (
-    <Notice tone="info">
+    <Notice tone={tone}>
       <Group justify="space-between" gap="xs">
         <Text>{children}</Text>
         <Anchor component={Link} to={to} fw={600}>

@@ -1,7 +1,7 @@
 import { TextInput, type TextInputProps } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { formatBinaryBytes, formatBytes, parseSize } from '../format/size';
-import { count } from '../format/text';
+import { formatBinaryBytes, formatBytes, parseSize } from './format/size';
+import { count } from './format/text';
 
 /** Holds the text as typed, and shows how `parseSize` understands it. Until it does, it shows `description`. */
 export function SizeInput({ description, ...props }: TextInputProps): ReactNode {

@@ -1,7 +1,7 @@
 import { Button, type ButtonProps, Menu, Text, Tooltip } from '@mantine/core';
 import { ChevronDown } from 'lucide-react';
 import { type ReactNode, useRef } from 'react';
-import { useRoleRefusal } from '../session/session';
+import { useRoleRefusal } from '../access/session/session';
 import { isRepeat } from './clicks';
 
 interface Gated {

@@ -1,6 +1,6 @@
 import { Tooltip } from '@mantine/core';
 import type { CSSProperties, ReactNode } from 'react';
-import { humanize } from '../format/text';
+import { humanize } from './format/text';
 import classes from './ui.module.css';
 
 export type Tone = 'good' | 'warning' | 'bad' | 'info' | 'neutral' | 'hot';

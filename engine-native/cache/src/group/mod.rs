@@ -15,9 +15,9 @@ use std::rc::{Rc, Weak};
 use hotblock_block::{Error, ErrorKind, Result};
 use hotblock_format::journal::{self, Kind, Ring};
 use hotblock_format::{CacheId, DirtyMap, GroupId, GroupRecord, SideRecord, SsdLayout};
+use hotblock_label::LabelledDisk;
 use hotblock_policy::Policy;
-use hotblock_pool::Labelled;
-use hotblock_rt::Gate;
+use hotblock_rt::RwLock;
 
 pub(crate) use self::checksums::Checksums;
 pub(crate) use self::dirty_regions::Change;
@@ -25,12 +25,12 @@ use self::dirty_regions::DirtyRegions;
 use self::side::Side;
 pub use self::side::Ssd;
 pub(crate) use self::side::each as each_side;
-pub(crate) use self::slots::{LONG_BYTES, Need, SEGMENT, Stream};
+pub(crate) use self::slots::{AllocationPurpose, LONG_BYTES, SEGMENT, Stream};
 use self::space::Space;
-pub(crate) use self::space::{Calls, Reading};
+pub(crate) use self::space::{Doorbells, Reading};
 pub(crate) use self::transfers::Placement;
-use crate::journal::{Batch, Census, Journals, WriteLog};
-use crate::mark_book::MarkBook;
+use crate::journal::{Batch, EntrySource, Journals, WriteLog};
+use crate::mark_table::MarkTable;
 use crate::supervisor::Supervisor;
 use crate::{Counters, SsdHealth};
 
@@ -39,7 +39,7 @@ const BAD_READS_TO_FAIL: u32 = 8;
 pub(crate) const BOTH_SIDES: u8 = 0b11;
 
 /// What a group is made from.
-pub(crate) struct Blueprint {
+pub(crate) struct GroupSpec {
     pub cache: CacheId,
     pub id: GroupId,
     pub number: usize,
@@ -51,7 +51,7 @@ pub(crate) struct Blueprint {
     /// New at each start, so that no page is taken for one that was written since.
     pub nonce: u64,
     pub counters: Counters,
-    pub calls: Rc<Calls>,
+    pub doorbells: Rc<Doorbells>,
 }
 
 pub(crate) struct Group {
@@ -74,38 +74,38 @@ pub(crate) struct Group {
     /// While it is being migrated, the old journal lies where the spare copies will.
     has_spares: Cell<bool>,
     /// Every write and trim is inside.
-    changing: Gate,
+    changing: RwLock,
     /// Set once the group serves.
     supervisor: RefCell<Weak<Supervisor>>,
     counters: Counters,
 }
 
 impl Group {
-    pub fn new(blueprint: Blueprint) -> Result<Rc<Self>> {
-        let Blueprint { cache, id, number, ssd_bytes, nonce, .. } = blueprint;
-        let layout = SsdLayout::new(ssd_bytes, blueprint.sub_block_bytes)?;
+    pub fn new(spec: GroupSpec) -> Result<Rc<Self>> {
+        let GroupSpec { cache, id, number, ssd_bytes, nonce, .. } = spec;
+        let layout = SsdLayout::new(ssd_bytes, spec.sub_block_bytes)?;
         let ring = |kind| Ring::new(cache, id, &layout, kind);
         let group = Rc::new(Self {
             number,
             id,
             ssd_bytes,
             layout,
-            capacity: Cell::new(blueprint.capacity),
-            space: Space::new(&layout, blueprint.calls),
+            capacity: Cell::new(spec.capacity),
+            space: Space::new(&layout, spec.doorbells),
             checksums: RefCell::new(Checksums::new(layout.sub_block_bytes)),
             journals: RefCell::new(Journals::new(ring(Kind::Dirty), ring(Kind::Clean), nonce)),
             log: WriteLog::new(ring(Kind::WriteLog), nonce),
-            dirty_regions: DirtyRegions::new(blueprint.dirty_map),
+            dirty_regions: DirtyRegions::new(spec.dirty_map),
             cache,
             sides: RefCell::default(),
             trusted: Cell::new(0),
             turn: Cell::new(false),
             has_spares: Cell::new(true),
-            changing: Gate::default(),
+            changing: RwLock::default(),
             supervisor: RefCell::default(),
-            counters: blueprint.counters,
+            counters: spec.counters,
         });
-        (0..).zip(blueprint.ssds).for_each(|(side, ssd)| group.set_side(side, ssd, false));
+        (0..).zip(spec.ssds).for_each(|(side, ssd)| group.set_side(side, ssd, false));
         Ok(group)
     }
 
@@ -138,7 +138,7 @@ impl Group {
     }
 
     #[inline]
-    pub fn disk(&self, side: usize) -> Option<Rc<Labelled>> {
+    pub fn disk(&self, side: usize) -> Option<Rc<LabelledDisk>> {
         self.sides.borrow()[side].as_ref()?.ssd.disk.as_ref().ok().cloned()
     }
 
@@ -214,7 +214,7 @@ impl Group {
 
     /// Returns once the writes and trims in flight have ended.
     pub async fn await_changes(&self) {
-        drop(self.changing.shut().await);
+        drop(self.changing.lock_exclusive().await);
     }
 
     pub fn begin_commit(&self) {
@@ -228,13 +228,13 @@ impl Group {
     }
 
     /// Takes it from the index as it is now, unless the last one was never written.
-    pub fn next_batch(&self, policy: &mut Policy, marks: &MarkBook) -> Result<Rc<Batch>> {
-        let census = Census::new(self.number, policy, self.checksums.borrow());
-        self.journals.borrow_mut().prepare(census, &marks.marked(), marks.version())
+    pub fn next_batch(&self, policy: &mut Policy, marks: &MarkTable) -> Result<Rc<Batch>> {
+        let source = EntrySource::new(self.number, policy, self.checksums.borrow());
+        self.journals.borrow_mut().prepare(source, &marks.marked(), marks.version())
     }
 
     #[inline]
-    pub fn judge_read(&self, side: usize, ssd: &Rc<Labelled>, result: &Result) {
+    pub fn judge_read(&self, side: usize, ssd: &Rc<LabelledDisk>, result: &Result) {
         let failed = self.with_side(side, ssd, |side| {
             side.error_count += u64::from(result.is_err());
             side.bad_reads_in_a_row = if result.is_ok() { 0 } else { side.bad_reads_in_a_row + 1 };
@@ -248,7 +248,7 @@ impl Group {
         }
     }
 
-    fn fail(&self, side: usize, ssd: &Rc<Labelled>, error: &Error) {
+    fn fail(&self, side: usize, ssd: &Rc<LabelledDisk>, error: &Error) {
         if self.with_side(side, ssd, |side| side.error_count += 1).is_some() {
             self.put_out(side, error.clone());
         }
@@ -256,7 +256,7 @@ impl Group {
 
     /// An SSD that hangs is given up unless hosts wait for it. It is then out like any that has failed, and stays claimed
     /// until the writes that it was given have ended, so none of them lands on what a later owner trusts.
-    fn waits_for(&self, side: usize, ssd: &Rc<Labelled>) -> bool {
+    fn waits_for(&self, side: usize, ssd: &Rc<LabelledDisk>) -> bool {
         let is_serving = self.trusts(side) && self.disk(side).is_some_and(|own| Rc::ptr_eq(&own, ssd));
         let has_stand_in = self.trusts(1 - side) && self.disk(1 - side).is_some_and(|other| other.disk.is_responsive());
         is_serving && !has_stand_in && self.supervisor().is_some_and(|supervisor| supervisor.needs(self))
@@ -275,7 +275,7 @@ impl Group {
 
     /// Does nothing if the SSD has gone out, or another has taken its place, since a request to it began.
     #[inline]
-    fn with_side<T>(&self, side: usize, ssd: &Rc<Labelled>, work: impl FnOnce(&mut Side) -> T) -> Option<T> {
+    fn with_side<T>(&self, side: usize, ssd: &Rc<LabelledDisk>, work: impl FnOnce(&mut Side) -> T) -> Option<T> {
         let is_current = |side: &&mut Side| side.ssd.disk.as_ref().is_ok_and(|own| Rc::ptr_eq(own, ssd));
         self.sides.borrow_mut()[side].as_mut().filter(is_current).map(work)
     }

@@ -1,20 +1,20 @@
 //! Holds released slots back until every read that began before their release has ended,
 //! and those that a journal or the write log points to until a commit has ended that began after their release.
 //!
-//! Reads are counted by era, not by slot, so a hit costs two additions.
+//! Reads are counted by epoch, not by slot, so a hit costs two additions.
 
 use std::collections::VecDeque;
 
 #[derive(Default)]
-struct Era {
+struct Epoch {
     readers: u32,
     released: Vec<u32>,
 }
 
 #[derive(Default)]
 pub(super) struct Reclaim {
-    past: VecDeque<Era>,
-    present: Era,
+    past: VecDeque<Epoch>,
+    present: Epoch,
     present_number: u64,
     logged: Vec<u32>,
     committing: Vec<u32>,
@@ -28,12 +28,12 @@ impl Reclaim {
     }
 
     /// Returns whether that may have let slots go.
-    pub fn end_read(&mut self, era: u64) -> bool {
-        let age = (self.present_number - era) as usize;
+    pub fn end_read(&mut self, epoch: u64) -> bool {
+        let age = (self.present_number - epoch) as usize;
         let position = self.past.len() - age;
-        let era = self.past.get_mut(position).unwrap_or(&mut self.present);
-        era.readers -= 1;
-        era.readers == 0 && age > 0
+        let epoch = self.past.get_mut(position).unwrap_or(&mut self.present);
+        epoch.readers -= 1;
+        epoch.readers == 0 && age > 0
     }
 
     pub fn release(&mut self, slot: u32, is_logged: bool) {
@@ -61,8 +61,8 @@ impl Reclaim {
             self.past.push_back(std::mem::take(&mut self.present));
             self.present_number += 1;
         }
-        while self.past.front().is_some_and(|era| era.readers == 0) {
-            self.past.pop_front().into_iter().flat_map(|era| era.released).for_each(&mut free);
+        while self.past.front().is_some_and(|epoch| epoch.readers == 0) {
+            self.past.pop_front().into_iter().flat_map(|epoch| epoch.released).for_each(&mut free);
         }
     }
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use hotblock_block::Result;
 use hotblock_format::DiskId;
-use hotblock_pool::Labelled;
+use hotblock_label::LabelledDisk;
 
 use crate::SsdHealth;
 
@@ -14,7 +14,7 @@ pub struct Ssd {
     pub id: DiskId,
     pub size_bytes: u64,
     /// The disk, or why it is out.
-    pub disk: Result<Rc<Labelled>>,
+    pub disk: Result<Rc<LabelledDisk>>,
 }
 
 impl Ssd {

@@ -50,7 +50,7 @@ impl Stream {
 
 /// What empty segments are wanted for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Need {
+pub(crate) enum AllocationPurpose {
     /// Data that is cached already, and so is worth the loss of only what is cold.
     Tidiness,
     NewData,
@@ -214,7 +214,7 @@ impl Slots {
 
     /// What it would cost to empty a segment: how much it is used if its data is `evicted`, and otherwise how much there
     /// is to move. Nothing if it should stay.
-    pub fn cost_of_emptying(&self, segment: u32, evicted: bool, need: Need) -> Option<u8> {
+    pub fn cost_of_emptying(&self, segment: u32, evicted: bool, purpose: AllocationPurpose) -> Option<u8> {
         let at = segment as usize;
         let (used, heat) = (self.used[at].count_ones(), self.heat[at]);
         if segment >= self.limit || used == 0 || self.dirty[at] > 0 || self.open.contains(&Some(segment)) {
@@ -222,7 +222,8 @@ impl Slots {
         }
         let heat = heat.min(used as u16 * 32);
         match evicted {
-            true => (need == Need::NewData || heat < COLD).then_some(heat.min(128 + heat / 16).min(255) as u8),
+            true => (purpose == AllocationPurpose::NewData || heat < COLD)
+                .then_some(heat.min(128 + heat / 16).min(255) as u8),
             false => (used <= MOST_MOVED).then_some(used as u8),
         }
     }
@@ -386,7 +387,7 @@ mod tests {
                 }
                 7 => {
                     let segment = dice.u32(..128);
-                    if slots.cost_of_emptying(segment, true, Need::NewData).is_some() {
+                    if slots.cost_of_emptying(segment, true, AllocationPurpose::NewData).is_some() {
                         slots.doom(segment, true);
                     }
                 }

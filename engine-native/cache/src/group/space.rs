@@ -5,26 +5,26 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use hotblock_format::SsdLayout;
-use hotblock_rt::{Alarm, Signal};
+use hotblock_rt::{Doorbell, Signal};
 
 use super::reclaim::Reclaim;
 use super::slots::Slots;
-use super::{Group, Need, SEGMENT, Stream};
+use super::{AllocationPurpose, Group, SEGMENT, Stream};
 
 /// The work that the groups of one cache have for others.
 #[derive(Default)]
-pub(crate) struct Calls {
+pub(crate) struct Doorbells {
     /// A group is short of empty segments.
-    pub compaction: Alarm,
+    pub compaction: Doorbell,
     /// Slots have been released.
-    pub trim: Alarm,
+    pub trim: Doorbell,
 }
 
 pub(crate) struct Space {
     slots: RefCell<Slots>,
     reclaim: RefCell<Reclaim>,
-    need: Cell<Option<Need>>,
-    calls: Rc<Calls>,
+    purpose: Cell<Option<AllocationPurpose>>,
+    doorbells: Rc<Doorbells>,
     /// Slots may have come free, or a side is out.
     pub changed: Signal,
 }
@@ -32,34 +32,34 @@ pub(crate) struct Space {
 /// Keeps the slots that were in the index at its making from being reused.
 pub(crate) struct Reading {
     pub group: Rc<Group>,
-    era: u64,
+    epoch: u64,
 }
 
 impl Reading {
     #[inline]
     pub fn begin(group: Rc<Group>) -> Self {
-        let era = group.space.reclaim.borrow_mut().begin_read();
-        Self { group, era }
+        let epoch = group.space.reclaim.borrow_mut().begin_read();
+        Self { group, epoch }
     }
 }
 
 impl Drop for Reading {
     #[inline]
     fn drop(&mut self) {
-        if self.group.space.reclaim.borrow_mut().end_read(self.era) {
+        if self.group.space.reclaim.borrow_mut().end_read(self.epoch) {
             self.group.space.changed.notify();
         }
     }
 }
 
 impl Space {
-    pub fn new(layout: &SsdLayout, calls: Rc<Calls>) -> Self {
-        let (reclaim, need, changed) = Default::default();
+    pub fn new(layout: &SsdLayout, doorbells: Rc<Doorbells>) -> Self {
+        let (reclaim, purpose, changed) = Default::default();
         Self {
             slots: RefCell::new(Slots::new(layout.slots_for(layout.largest_capacity))),
             reclaim,
-            need,
-            calls,
+            purpose,
+            doorbells,
             changed,
         }
     }
@@ -83,20 +83,20 @@ impl Space {
 
     /// Takes from one to `most` slots in a row. One must be free.
     #[inline]
-    pub(super) fn take(&self, stream: Stream, need: Need, most: u32) -> Range<u32> {
+    pub(super) fn take(&self, stream: Stream, purpose: AllocationPurpose, most: u32) -> Range<u32> {
         let run = self.slots.borrow_mut().take(stream, most).expect("enough are free");
-        if stream == Stream::Long && need == Need::NewData {
-            self.has_empty_slots(0, need);
+        if stream == Stream::Long && purpose == AllocationPurpose::NewData {
+            self.has_empty_slots(0, purpose);
         }
         run
     }
 
     /// Whether empty segments have room for so many. It asks for more when they run short.
-    pub fn has_empty_slots(&self, count: u32, need: Need) -> bool {
+    pub fn has_empty_slots(&self, count: u32, purpose: AllocationPurpose) -> bool {
         let slots = self.slots.borrow();
         if slots.empty_segments() < slots.reserve() / 2 + count / SEGMENT {
-            self.need.set(self.need.get().max(Some(need)));
-            self.calls.compaction.ring();
+            self.purpose.set(self.purpose.get().max(Some(purpose)));
+            self.doorbells.compaction.ring();
         }
         slots.empty_segments() * SEGMENT >= count
     }
@@ -112,7 +112,7 @@ impl Space {
     pub fn release(&self, slot: u32, is_logged: bool) {
         self.reclaim.borrow_mut().release(slot, is_logged);
         self.changed.notify();
-        self.calls.trim.ring();
+        self.doorbells.trim.ring();
     }
 
     /// Takes a slot that a journal names. Returns false if it is taken already, or beyond the SSD.
@@ -191,10 +191,10 @@ impl Space {
     }
 
     /// If empty segments were asked for: for what, and how many the reserve lacks.
-    pub fn take_shortage(&self) -> Option<(Need, u32)> {
+    pub fn take_shortage(&self) -> Option<(AllocationPurpose, u32)> {
         self.collect();
         let slots = self.slots.borrow();
-        Some((self.need.take()?, slots.reserve().saturating_sub(slots.empty_segments())))
+        Some((self.purpose.take()?, slots.reserve().saturating_sub(slots.empty_segments())))
     }
 
     pub fn segments(&self) -> u32 {
@@ -202,8 +202,8 @@ impl Space {
     }
 
     /// Low is cheap. Nothing if it should stay.
-    pub fn cost_of_emptying(&self, segment: u32, evicted: bool, need: Need) -> Option<u8> {
-        self.slots.borrow().cost_of_emptying(segment, evicted, need)
+    pub fn cost_of_emptying(&self, segment: u32, evicted: bool, purpose: AllocationPurpose) -> Option<u8> {
+        self.slots.borrow().cost_of_emptying(segment, evicted, purpose)
     }
 
     pub fn doom(&self, segment: u32) {
@@ -217,7 +217,7 @@ impl Space {
 
     /// Whether the slot's segment has enough holes for that.
     pub fn is_worth_moving(&self, slot: u32) -> bool {
-        self.slots.borrow().cost_of_emptying(slot / SEGMENT, false, Need::Tidiness).is_some()
+        self.slots.borrow().cost_of_emptying(slot / SEGMENT, false, AllocationPurpose::Tidiness).is_some()
     }
 
     /// Tells which slots lie in segments that are being emptied.

@@ -7,7 +7,7 @@ use hotblock_format::{Area, Role};
 use hotblock_rt::{join_all, try_all};
 use smallvec::SmallVec;
 
-use super::{BOTH_SIDES, Group, Need, Stream, each_side};
+use super::{AllocationPurpose, BOTH_SIDES, Group, Stream, each_side};
 
 const PAGE: usize = PAGE_BYTES as usize;
 
@@ -73,10 +73,10 @@ impl Group {
 
     /// Takes slots for whole sub-blocks, of which enough must be free, and records their checksums.
     #[inline]
-    pub fn place(&self, data: &SharedPages, stream: Stream, need: Need, placement: &mut Placement) {
+    pub fn place(&self, data: &SharedPages, stream: Stream, purpose: AllocationPurpose, placement: &mut Placement) {
         let (unit, mut done) = (self.layout.sub_block_bytes as usize, 0);
         while done < data.len() {
-            let run = self.space.take(stream, need, ((data.len() - done) / unit) as u32);
+            let run = self.space.take(stream, purpose, ((data.len() - done) / unit) as u32);
             let part = data.part(done..done + run.len() * unit);
             self.checksums.borrow_mut().record(run.start, &part);
             done += part.len();
@@ -127,7 +127,7 @@ impl Group {
     }
 
     pub async fn write_label(&self, label: &Role) {
-        let _pass = self.changing.enter().await;
+        let _shared = self.changing.lock_shared().await;
         join_all((0..2).filter_map(|side| Some((side, self.disk(side)?))).map(async |(side, ssd)| {
             ssd.write(label.clone()).await.unwrap_or_else(|error| self.fail(side, &ssd, &error));
         }))
@@ -148,7 +148,7 @@ impl Group {
 
     /// Does something on each of these sides that works, and puts out those on which it fails.
     async fn change(&self, sides: u8, work: impl AsyncFn(&Disk) -> Result) {
-        let (_pass, work) = (self.changing.enter().await, &work);
+        let (_shared, work) = (self.changing.lock_shared().await, &work);
         let each = each_side(sides).filter_map(|side| Some((side, self.disk(side)?))).map(|(side, ssd)| {
             Op::new(async move {
                 let result = work(&ssd.disk).await;

@@ -4,9 +4,9 @@
 //! first. Durable writes since the last commit are in the write log. Each batch of the dirty journal ends with a
 //! checkpoint that says where the log begins, and which pages of the clean journal count.
 
-mod census;
-mod log_replay;
-mod replay;
+mod entry_source;
+mod log_recovery;
+mod recovery;
 mod ring_writer;
 mod scan;
 mod staging;
@@ -21,9 +21,9 @@ use hotblock_format::Marks;
 use hotblock_format::journal::{Page, Ring};
 use hotblock_format::records::{Bodies, Checkpoint, LogStart, Span};
 
-pub(crate) use self::census::Census;
-pub(crate) use self::replay::{Replay, Replayed};
-use self::ring_writer::{Place, RingWriter};
+pub(crate) use self::entry_source::EntrySource;
+pub(crate) use self::recovery::{Recovered, Recovery};
+use self::ring_writer::{RingPosition, RingWriter};
 pub(crate) use self::staging::Staging;
 pub(crate) use self::write_log::WriteLog;
 use crate::group::Group;
@@ -88,11 +88,11 @@ impl Journals {
     }
 
     /// Goes on from what a start has read. The clean journal is frozen.
-    pub fn resume(&mut self, replayed: &Replayed) {
-        let Checkpoint { log, clean } = replayed.checkpoint;
-        self.dirty.resume(replayed.place.clone());
-        self.clean.resume(Place::unread(clean));
-        (self.next_start_page, self.log, self.is_frozen) = (replayed.next_start_page, log, true);
+    pub fn resume(&mut self, recovered: &Recovered) {
+        let Checkpoint { log, clean } = recovered.checkpoint;
+        self.dirty.resume(recovered.place.clone());
+        self.clean.resume(RingPosition::unread(clean));
+        (self.next_start_page, self.log, self.is_frozen) = (recovered.next_start_page, log, true);
     }
 
     /// For a clean journal that is not written yet.
@@ -101,7 +101,7 @@ impl Journals {
     }
 
     /// Lets the clean journal go on from where it was read to, or without that starts it over.
-    pub fn thaw(&mut self, place: Option<Place>) {
+    pub fn thaw(&mut self, place: Option<RingPosition>) {
         match place.filter(|_| self.clean.waiting_changes() < MOST_CHANGES_WHILE_FROZEN) {
             Some(place) => self.clean.resume(place),
             None => {
@@ -182,25 +182,25 @@ impl Journals {
     }
 
     /// Takes the next batch from the index as it is now, unless the last one was never written.
-    pub fn prepare(&mut self, mut census: Census, marks: &Marks, marks_version: u64) -> Result<Rc<Batch>> {
+    pub fn prepare(&mut self, mut source: EntrySource, marks: &Marks, marks_version: u64) -> Result<Rc<Batch>> {
         if let Some(batch) = &self.unsent {
             return Ok(Rc::clone(batch));
         }
         self.marks_version = Some(marks_version);
         let (mut bodies, mut clean) = (Bodies::default(), Runs::new());
         if !self.is_frozen && (!self.clean.is_committed() || self.clean.is_restating()) {
-            self.clean.compose(&mut bodies, &mut census, None);
+            self.clean.compose(&mut bodies, &mut source, None);
             // Forgetting clean entries is always safe, and the sweep brings them back.
             clean = self.clean.seal(&bodies).unwrap_or_else(|| {
                 self.clean.reset();
                 Runs::new()
             });
         }
-        self.dirty.compose(&mut bodies, &mut census, Some(marks));
+        self.dirty.compose(&mut bodies, &mut source, Some(marks));
         if self.dirty.is_committed() && self.clean.is_committed() {
             self.log = self.log_committing;
         }
-        let Place { head, previous, .. } = *self.clean.place();
+        let RingPosition { head, previous, .. } = *self.clean.place();
         bodies.add_checkpoint(Checkpoint {
             log: self.log,
             clean: Span { tail: self.clean.next_tail(), head, checksum: previous },

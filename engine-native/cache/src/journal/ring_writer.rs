@@ -13,7 +13,7 @@ use hotblock_format::Marks;
 use hotblock_format::journal::{BODY_BYTES, LAP, Page, Ring};
 use hotblock_format::records::{Bodies, Span};
 
-use super::{Census, Runs};
+use super::{EntrySource, Runs};
 
 const PAGE: usize = PAGE_BYTES as usize;
 const BODY: u64 = BODY_BYTES as u64;
@@ -54,7 +54,7 @@ impl Change {
 
 /// Where a journal stands in its ring.
 #[derive(Clone, Default)]
-pub(crate) struct Place {
+pub(crate) struct RingPosition {
     /// The first page that counts, as far as that is durable.
     pub(super) tail: u64,
     /// The next page's sequence number, and the checksum of the one before.
@@ -65,7 +65,7 @@ pub(crate) struct Place {
     milestones: VecDeque<(u64, u64)>,
 }
 
-impl Place {
+impl RingPosition {
     pub(super) fn at(tail: u64) -> Self {
         Self { tail, head: tail, ..Self::default() }
     }
@@ -101,7 +101,7 @@ impl Place {
 pub(super) struct RingWriter {
     pub ring: Ring,
     nonce: u64,
-    place: Place,
+    place: RingPosition,
     /// The tail once the batch that is being written is durable.
     next_tail: u64,
     /// What the sweep should have restated by now.
@@ -122,7 +122,7 @@ impl RingWriter {
         Self { ring, nonce, place, next_tail, owed_bytes, peak_bytes, restating, changes, committing }
     }
 
-    pub fn place(&self) -> &Place {
+    pub fn place(&self) -> &RingPosition {
         &self.place
     }
 
@@ -130,18 +130,18 @@ impl RingWriter {
         self.next_tail
     }
 
-    pub fn resume(&mut self, place: Place) {
+    pub fn resume(&mut self, place: RingPosition) {
         (self.next_tail, self.place) = (place.tail, place);
     }
 
     /// Forgets every page.
     pub fn reset(&mut self) {
-        self.resume(Place { cursor: self.place.cursor, ..Place::at(self.place.head) });
+        self.resume(RingPosition { cursor: self.place.cursor, ..RingPosition::at(self.place.head) });
         (self.changes, self.committing, self.restating) = Default::default();
     }
 
     pub fn begin_restating(&mut self) {
-        let Place { head, cursor, .. } = self.place;
+        let RingPosition { head, cursor, .. } = self.place;
         self.place.milestones.push_back((head, cursor));
         self.restating = (head, cursor + LAP);
     }
@@ -180,7 +180,7 @@ impl RingWriter {
     }
 
     /// Fills the next batch from the index as it is now.
-    pub fn compose(&mut self, bodies: &mut Bodies, census: &mut Census, marks: Option<&Marks>) {
+    pub fn compose(&mut self, bodies: &mut Bodies, source: &mut EntrySource, marks: Option<&Marks>) {
         // All earlier batches are durable before this one is written, so their laps count.
         let place = &mut self.place;
         while let Some(&(sequence, _)) = place.milestones.front().filter(|(_, cursor)| cursor + LAP <= place.cursor) {
@@ -188,10 +188,10 @@ impl RingWriter {
             place.milestones.pop_front();
         }
         place.add_milestone();
-        bodies.begin(census.sub_block_bytes(), marks, place.cursor);
+        bodies.begin(source.sub_block_bytes(), marks, place.cursor);
 
         let (kind, ring_bytes, used_bytes) = (self.ring.kind, self.ring.log_pages() * BODY, place.pages() * BODY);
-        self.peak_bytes[1] = self.peak_bytes[1].max(census.lap_cost_bytes(kind));
+        self.peak_bytes[1] = self.peak_bytes[1].max(source.lap_cost_bytes(kind));
         let peak_bytes = self.peak_bytes[0].max(self.peak_bytes[1]);
         let lap_bytes = (peak_bytes / 4).max(FEWEST_PAGES_A_LAP * BODY).min(ring_bytes / 12);
         // A start has forgotten what the sweep owed, and many could leave it far behind.
@@ -200,14 +200,14 @@ impl RingWriter {
             self.owed_bytes = self.owed_bytes.max(MOST_HURRIED_BYTES_A_BATCH.min(ring_bytes / 32) as i64);
         }
         let before_sweep = bodies.len_bytes();
-        self.sweep(bodies, census);
+        self.sweep(bodies, source);
 
         let after_sweep = bodies.len_bytes();
         let most_bytes = MOST_CHANGED_BYTES_A_BATCH.min(ring_bytes.saturating_sub(used_bytes) / 32).max(1);
         while ((bodies.len_bytes() - after_sweep) as u64) < most_bytes
             && let Some(change) = self.committing.pop()
         {
-            census.state(kind, change.block(), change.indexes(), bodies);
+            source.state(kind, change.block(), change.indexes(), bodies);
         }
         let other_bytes = bodies.page_count() as u64 * BODY - (after_sweep - before_sweep) as u64;
         self.owed_bytes += (u128::from(other_bytes) * u128::from(peak_bytes) / u128::from(lap_bytes)) as i64;
@@ -238,10 +238,10 @@ impl RingWriter {
         self.place.tail = self.next_tail;
     }
 
-    fn sweep(&mut self, bodies: &mut Bodies, census: &mut Census) {
+    fn sweep(&mut self, bodies: &mut Bodies, source: &mut EntrySource) {
         let end = self.place.cursor + LAP;
         while self.owed_bytes > 0 && self.place.cursor < end {
-            let (cursor, cost_bytes) = census.sweep(self.ring.kind, self.place.cursor, bodies);
+            let (cursor, cost_bytes) = source.sweep(self.ring.kind, self.place.cursor, bodies);
             if cursor / LAP > self.place.cursor / LAP {
                 self.peak_bytes = [self.peak_bytes[1], 0];
             }

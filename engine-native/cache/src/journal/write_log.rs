@@ -11,7 +11,7 @@ use hotblock_format::journal::{Page, Ring};
 use hotblock_format::records::{Bodies, LogStart};
 use hotblock_policy::Entry;
 
-use super::census::stored;
+use super::entry_source::stored;
 use crate::group::Checksums;
 
 pub(crate) struct WriteLog {

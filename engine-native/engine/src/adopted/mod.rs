@@ -15,8 +15,8 @@ use hotblock_block::{Device, Disk, ErrorKind, Result, SECTOR_BYTES};
 use hotblock_format::{Adoption, CacheRecord, DiskId, Fingerprint, Label, Role, StateCopy, VirtualDiskRecord};
 use hotblock_rt::{Permit, Semaphore, Tasks};
 
-use self::serving::Watch;
-use crate::state_file::{Patience, StateFile};
+use self::serving::WriteTracker;
+use crate::state_file::{StateFile, Timeout};
 
 pub(crate) struct Adopted {
     pub disk_id: DiskId,
@@ -31,7 +31,7 @@ pub(crate) struct Adopted {
     is_behind: Cell<bool>,
     /// A write that failed may have left a cache with other SSDs or settings there.
     is_in_doubt: Cell<bool>,
-    watch: Watch,
+    tracker: WriteTracker,
     tasks: Rc<Tasks>,
 }
 
@@ -74,7 +74,7 @@ impl Adopted {
 
     /// Ends that, and brings the fingerprint up to date in memory.
     pub async fn stop(&self) {
-        self.watch.roused.notify();
+        self.tracker.roused.notify();
         self.tasks.stop().await;
         let _ = self.sample(true).await;
     }
@@ -95,7 +95,7 @@ impl Adopted {
                 self.disk.size_bytes()
             )));
         }
-        self.update(Patience::Long, |record| record.size_bytes = size_bytes).await?;
+        self.update(Timeout::Long, |record| record.size_bytes = size_bytes).await?;
         self.size_bytes.set(size_bytes);
         Ok(())
     }
@@ -112,8 +112,8 @@ impl Adopted {
             return Ok(());
         }
         let is_reshaped = self.is_in_doubt.get() || shape(&old.cache) != shape(&cache);
-        let patience = if is_reshaped { Patience::Long } else { Patience::Brief };
-        let Err(error) = self.store(&turn, VirtualDiskRecord { cache: cache.clone(), ..old }, patience).await else {
+        let timeout = if is_reshaped { Timeout::Long } else { Timeout::Brief };
+        let Err(error) = self.store(&turn, VirtualDiskRecord { cache: cache.clone(), ..old }, timeout).await else {
             return Ok(());
         };
         self.is_in_doubt.set(is_reshaped);
@@ -128,30 +128,30 @@ impl Adopted {
         if has_all { Ok(()) } else { Err(error) }
     }
 
-    pub async fn update(&self, patience: Patience, change: impl FnOnce(&mut VirtualDiskRecord)) -> Result {
+    pub async fn update(&self, timeout: Timeout, change: impl FnOnce(&mut VirtualDiskRecord)) -> Result {
         let turn = self.saving.acquire().await;
         let mut record = self.record();
         change(&mut record);
-        self.store(&turn, record, patience).await
+        self.store(&turn, record, timeout).await
     }
 
     async fn update_adoption(&self, change: impl FnOnce(&mut Adoption)) -> Result {
-        self.update(Patience::Brief, |record| change(record.adoption.get_or_insert_default())).await
+        self.update(Timeout::Brief, |record| change(record.adoption.get_or_insert_default())).await
     }
 
     /// Writes the record, with the samples as they are now.
-    async fn store(&self, _turn: &Permit<'_>, mut record: VirtualDiskRecord, patience: Patience) -> Result {
-        let (adoption, stored_pages) = (record.adoption.get_or_insert_default(), &self.watch.stored_pages);
+    async fn store(&self, _turn: &Permit<'_>, mut record: VirtualDiskRecord, timeout: Timeout) -> Result {
+        let (adoption, stored_pages) = (record.adoption.get_or_insert_default(), &self.tracker.stored_pages);
         adoption.revision += 1;
-        adoption.fingerprint.samples = self.watch.samples.borrow().known();
+        adoption.fingerprint.samples = self.tracker.samples.borrow().known();
         let pages: Vec<_> = adoption.fingerprint.samples.iter().map(|sample| sample.page).collect();
         // Nobody waits for these while it is behind, and the write that ends that replaces them.
         stored_pages.borrow_mut().retain(|_| !self.is_behind());
         stored_pages.borrow_mut().extend(&pages);
         let label = Label { disk: self.disk_id, size_bytes: record.size_bytes, role: Role::Adopted(record.clone()) };
-        let written = self.state.write(label, patience).await;
+        let written = self.state.write(label, timeout).await;
         self.is_behind.set(written.is_err());
-        self.watch.roused.notify();
+        self.tracker.roused.notify();
         written?;
         stored_pages.replace(pages);
         self.record.replace(record);
@@ -164,6 +164,6 @@ impl Adopted {
     }
 
     fn fingerprint(&self) -> Fingerprint {
-        Fingerprint { samples: self.watch.samples.borrow().known(), ..self.adoption().fingerprint }
+        Fingerprint { samples: self.tracker.samples.borrow().known(), ..self.adoption().fingerprint }
     }
 }

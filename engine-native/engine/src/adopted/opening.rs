@@ -16,14 +16,14 @@ use hotblock_format::{
     Adoption, DirtyMap, DiskId, Fingerprint, LARGEST_DISK_BYTES, Mode, Role, Sample, SsdLabel, VirtualDiskId,
     VirtualDiskRecord,
 };
-use hotblock_pool::{Found, Labelled};
+use hotblock_label::{DiskContent, LabelledDisk};
 use uuid::Uuid;
 
 use super::samples::Samples;
-use super::serving::Watch;
+use super::serving::WriteTracker;
 use super::{Adopted, likeness};
 use crate::protocol::{AdoptedRef, Comparison, Hardware, Likeness};
-use crate::state_file::{Patience, StateFile};
+use crate::state_file::{StateFile, Timeout};
 
 impl Adopted {
     /// Writes nothing to the disk itself. `ssds` are those that it is opened with.
@@ -31,13 +31,16 @@ impl Adopted {
         platform: &Rc<dyn Platform>,
         id: VirtualDiskId,
         at: AdoptedRef,
-        ssds: &[(DiskId, Result<(Labelled, Found)>)],
+        ssds: &[(DiskId, Result<(LabelledDisk, DiskContent)>)],
     ) -> Result<Self> {
-        let disk = Labelled::claim(&**platform, &at.disk.path, at.disk.simulated).await?;
+        let disk = LabelledDisk::claim(&**platform, &at.disk.path, at.disk.simulated).await?;
         if !(1..=LARGEST_DISK_BYTES).contains(&disk.size_bytes()) {
             return Err(ErrorKind::DiskTooSmall.because("an adopted disk needs 512 bytes to 4 PiB").about(disk.path()));
         }
         let (state, role) = StateFile::load(platform, &at.state_file).await?;
+        if let Some(Role::Adopted(record)) = &role {
+            crate::virtual_disks::refuse_if_part_of_move(record)?;
+        }
         let copies = copies(id, ssds);
         let (mut record, is_imported) = match role {
             None if at.import => (imported(id, &at, sole_cache(&copies)?)?, true),
@@ -85,7 +88,7 @@ impl Adopted {
         }
         adoption.cache_is_void |= at.import || is_imported || !is_unchanged;
         (adoption.fingerprint.identity, adoption.fingerprint.is_open) = (identity, true);
-        let watch = Watch::new(Samples::new(record.size_bytes, &adoption.fingerprint.samples));
+        let tracker = WriteTracker::new(Samples::new(record.size_bytes, &adoption.fingerprint.samples));
         let (size_bytes, (saving, is_behind, is_in_doubt, tasks)) = (Cell::new(record.size_bytes), Default::default());
         let adopted = Self {
             disk_id: at.disk.id,
@@ -97,11 +100,11 @@ impl Adopted {
             saving,
             is_behind,
             is_in_doubt,
-            watch,
+            tracker,
             tasks,
         };
         adopted.sample(true).await?;
-        adopted.update(Patience::Long, |_| ()).await.map(|()| adopted)
+        adopted.update(Timeout::Long, |_| ()).await.map(|()| adopted)
     }
 }
 
@@ -120,9 +123,9 @@ fn writes_back(record: &VirtualDiskRecord) -> bool {
 }
 
 /// The labels of the SSDs that have cached the virtual disk.
-fn copies(id: VirtualDiskId, ssds: &[(DiskId, Result<(Labelled, Found)>)]) -> Vec<(DiskId, &SsdLabel)> {
+fn copies(id: VirtualDiskId, ssds: &[(DiskId, Result<(LabelledDisk, DiskContent)>)]) -> Vec<(DiskId, &SsdLabel)> {
     let labels = ssds.iter().filter_map(|(ssd, opened)| match opened {
-        Ok((_, Found::Label(label))) => match &label.role {
+        Ok((_, DiskContent::Label(label))) => match &label.role {
             Role::Cache(label) if label.owner.virtual_disk == id => Some((*ssd, label)),
             _ => None,
         },

@@ -16,7 +16,7 @@ const MOST_FOLLOWED: usize = 32;
 const LONGEST_REST_ROUNDS: u32 = 64;
 
 #[derive(Default)]
-struct Place {
+struct SampledPage {
     page: u64,
     /// Nothing from a write until the page has been read again.
     checksum: Option<u32>,
@@ -29,7 +29,7 @@ struct Place {
 
 pub(super) struct Samples {
     /// The fixed ones, then the others from the oldest on.
-    places: Vec<Place>,
+    places: Vec<SampledPage>,
     fixed: usize,
     /// Until then, the former checksums are those of an earlier opening.
     has_been_written: bool,
@@ -47,7 +47,7 @@ impl Samples {
         let mut fixed: Vec<_> = HEAD_PAGES.into_iter().chain(spread).filter(|&page| page < count).collect();
         fixed.sort_unstable();
         fixed.dedup();
-        let places = fixed.iter().map(|&page| Place { page, ..Place::default() }).collect();
+        let places = fixed.iter().map(|&page| SampledPage { page, ..SampledPage::default() }).collect();
         let mut samples = Self { places, fixed: fixed.len(), has_been_written: false };
         earlier
             .iter()
@@ -68,7 +68,7 @@ impl Samples {
         if self.places.len() == self.fixed + MOST_FOLLOWED {
             self.places.remove(self.fixed);
         }
-        self.places.push(Place { page, former, ..Place::default() });
+        self.places.push(SampledPage { page, former, ..SampledPage::default() });
     }
 
     /// Said before a write begins.
@@ -109,7 +109,7 @@ impl Samples {
     }
 
     pub fn known(&self) -> Vec<Sample> {
-        let sample = |place: &Place| {
+        let sample = |place: &SampledPage| {
             let checksum = place.checksum?;
             Some(Sample { page: place.page, checksum, former: place.former.filter(|&former| former != checksum) })
         };

@@ -7,19 +7,19 @@ use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::time::Duration;
 
-use hotblock_block::{Device, Effort, Op, PAGE_BYTES, Result};
+use hotblock_block::{Device, Op, PAGE_BYTES, Result, ZeroMode};
 use hotblock_rt::Signal;
 
 use super::samples::{Samples, pages_of};
 use super::{Adopted, likeness};
-use crate::state_file::Patience;
+use crate::state_file::Timeout;
 
 const GATHER_FOR: Duration = Duration::from_millis(100);
 /// Each round costs a flush of the disk, and a label in the state file and on every SSD.
 const REST_FOR: Duration = Duration::from_secs(5);
 const FIRST_WRITES_FOLLOWED: usize = 4;
 
-pub(super) struct Watch {
+pub(super) struct WriteTracker {
     pub samples: RefCell<Samples>,
     /// The pages whose checksums the state file may hold.
     pub stored_pages: RefCell<Vec<u64>>,
@@ -34,7 +34,7 @@ pub(super) struct Watch {
     pub roused: Signal,
 }
 
-struct Writing<'a>(&'a Watch, usize);
+struct Writing<'a>(&'a WriteTracker, usize);
 
 impl Drop for Writing<'_> {
     fn drop(&mut self) {
@@ -43,7 +43,7 @@ impl Drop for Writing<'_> {
     }
 }
 
-impl Watch {
+impl WriteTracker {
     pub fn new(samples: Samples) -> Self {
         let (stored_pages, last_page, in_flight, round, write_ended, roused) = Default::default();
         let (samples, wanted) = (RefCell::new(samples), Cell::new(FIRST_WRITES_FOLLOWED));
@@ -59,19 +59,19 @@ impl Watch {
 impl Adopted {
     #[inline]
     async fn begin_write(&self, range: Range<u64>, is_data: bool) -> Writing<'_> {
-        let (watch, pages) = (&self.watch, pages_of(&range));
-        let writing = Writing(watch, watch.round.get() % 2);
-        watch.in_flight[writing.1].update(|count| count + 1);
-        watch.samples.borrow_mut().withdraw(&pages);
+        let (tracker, pages) = (&self.tracker, pages_of(&range));
+        let writing = Writing(tracker, tracker.round.get() % 2);
+        tracker.in_flight[writing.1].update(|count| count + 1);
+        tracker.samples.borrow_mut().withdraw(&pages);
         let is_followable = is_data && pages.start < self.size_bytes() / PAGE_BYTES;
-        if !is_followable || watch.last_page.replace(Some(pages.start)).is_none() {
-            watch.roused.notify();
+        if !is_followable || tracker.last_page.replace(Some(pages.start)).is_none() {
+            tracker.roused.notify();
         }
-        if watch.has_stored(&pages) {
+        if tracker.has_stored(&pages) {
             Box::pin(self.give_up_pages(&pages)).await;
         }
-        if is_followable && watch.wanted.get() > 0 && !watch.samples.borrow().has(pages.start) {
-            watch.wanted.update(|wanted| wanted - 1);
+        if is_followable && tracker.wanted.get() > 0 && !tracker.samples.borrow().has(pages.start) {
+            tracker.wanted.update(|wanted| wanted - 1);
             Box::pin(self.follow(pages.start)).await;
         }
         writing
@@ -82,40 +82,40 @@ impl Adopted {
             return;
         }
         let turn = self.saving.acquire().await;
-        if self.watch.has_stored(pages) {
-            let _ = self.store(&turn, self.record(), Patience::Brief).await;
+        if self.tracker.has_stored(pages) {
+            let _ = self.store(&turn, self.record(), Timeout::Brief).await;
         }
     }
 
     async fn follow(&self, page: u64) {
         if let Ok([former]) = likeness::checksums(&self.disk, &[page]).await.as_deref() {
-            self.watch.samples.borrow_mut().follow(page, *former);
+            self.tracker.samples.borrow_mut().follow(page, *former);
         }
     }
 
     /// Reads the pages that are due, or `all` that are unknown. One round runs at a time.
     pub(super) async fn sample(&self, all: bool) -> Result {
-        let watch = &self.watch;
+        let tracker = &self.tracker;
         let pages = {
-            let samples = &mut *watch.samples.borrow_mut();
-            watch.last_page.take().into_iter().for_each(|page| samples.follow(page, None));
+            let samples = &mut *tracker.samples.borrow_mut();
+            tracker.last_page.take().into_iter().for_each(|page| samples.follow(page, None));
             samples.begin_round(all)
         };
-        watch.wanted.update(|wanted| wanted.max(1));
-        let earlier = &watch.in_flight[watch.round.replace(watch.round.get() + 1) % 2];
-        watch.write_ended.until(|| earlier.get() == 0).await;
+        tracker.wanted.update(|wanted| wanted.max(1));
+        let earlier = &tracker.in_flight[tracker.round.replace(tracker.round.get() + 1) % 2];
+        tracker.write_ended.until(|| earlier.get() == 0).await;
         if !pages.is_empty() {
             self.disk.flush().await?;
             let sums = likeness::checksums(&self.disk, &pages).await?;
-            pages.into_iter().zip(sums).for_each(|(page, sum)| watch.samples.borrow_mut().learn(page, sum));
+            pages.into_iter().zip(sums).for_each(|(page, sum)| tracker.samples.borrow_mut().learn(page, sum));
         }
         Ok(())
     }
 
     /// Keeps the state file up to date until the disk is closed, and calls `changed` when the SSDs' copy is not.
     pub(super) async fn tend(&self, changed: impl AsyncFn()) {
-        let (watch, tasks) = (&self.watch, &self.tasks);
-        let has_work = || watch.last_page.get().is_some() || !watch.samples.borrow().is_complete();
+        let (tracker, tasks) = (&self.tracker, &self.tasks);
+        let has_work = || tracker.last_page.get().is_some() || !tracker.samples.borrow().is_complete();
         let is_told_behind = Cell::new(false);
         let tell = async || {
             is_told_behind.set(self.is_behind.get());
@@ -124,14 +124,14 @@ impl Adopted {
         // After a crash, only the SSDs can say that the state file had fallen behind, so they hear of that at once.
         let pause = async |time| {
             let has_fallen_behind = || self.is_behind.get() && !is_told_behind.get();
-            watch.roused.until_or_after(time, || has_fallen_behind() || tasks.stopping()).await;
+            tracker.roused.until_or_after(time, || has_fallen_behind() || tasks.stopping()).await;
             if has_fallen_behind() {
                 tell().await;
             }
             !tasks.stopping()
         };
         loop {
-            watch.roused.until(|| has_work() || self.is_behind.get() || tasks.stopping()).await;
+            tracker.roused.until(|| has_work() || self.is_behind.get() || tasks.stopping()).await;
             if !pause(GATHER_FOR).await {
                 return;
             }
@@ -139,7 +139,7 @@ impl Adopted {
             let _ = self.sample(false).await;
             let is_news = self.fingerprint().samples != self.adoption().fingerprint.samples;
             if is_news || self.is_behind.get() {
-                let _ = self.update(Patience::Brief, |_| ()).await;
+                let _ = self.update(Timeout::Brief, |_| ()).await;
                 tell().await;
             }
             if !pause(REST_FOR).await {
@@ -169,10 +169,10 @@ impl Device for Adopted {
         self.disk.flush()
     }
 
-    fn zero(&self, range: Range<u64>, effort: Effort) -> Op<'_> {
+    fn zero(&self, range: Range<u64>, zero_mode: ZeroMode) -> Op<'_> {
         Op::new(async move {
             let _writing = self.begin_write(range.clone(), false).await;
-            self.disk.zero(range, effort).await
+            self.disk.zero(range, zero_mode).await
         })
     }
 }

@@ -3,7 +3,7 @@
 use hotblock_format::IoType;
 use serde::Serialize;
 
-/// About the requests since the virtual disk was opened, or the later part of them: at most a week.
+/// About the virtual disk's latest requests: those of at most a week for which it was open.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Advice {
@@ -15,10 +15,15 @@ pub struct Advice {
     /// How much of the disk was touched.
     pub footprint_bytes: u64,
     pub request_sizes: Vec<RequestSize>,
-    /// Each preset at up to seven sizes; none without reads.
+    /// In write-through, each preset at up to seven sizes; none without reads.
     pub predictions: Vec<Prediction>,
-    /// The smallest cache within 2 points of the best hit ratio, adaptive if that gets there. None if hardly anything hits.
+    /// The smallest cache within 2 points of the best `timeShare`, adaptive if that gets there. None if hardly any time
+    /// would be saved.
     pub recommended: Option<Prediction>,
+    /// The same in write-back on a mirror; none if there are hardly any writes.
+    pub write_back_predictions: Vec<Prediction>,
+    /// None unless it is more than 2 points better than write-through can be.
+    pub write_back_recommended: Option<Prediction>,
 }
 
 /// Requests longer than half of `upToBytes`.
@@ -30,17 +35,22 @@ pub struct RequestSize {
     pub writes: u64,
 }
 
-/// For a write-through cache that was cold when the observation began.
+/// For a cache that was cold when the observation began.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Prediction {
     pub io_type: IoType,
     pub cache_bytes: u64,
     pub hit_ratio: f64,
+    /// With the next, the range that the sample allows.
+    pub lowest_hit_ratio: f64,
+    pub highest_hit_ratio: f64,
     /// Over `observedSeconds`, as is the next.
     pub ssd_write_bytes: u64,
-    /// On one simulated hard disk.
+    /// On one simulated disk that costs what the real ones do.
     pub hard_disk_seconds: f64,
+    /// Of the time that the disks would take without a cache.
+    pub time_share: f64,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -5,7 +5,9 @@
 //! change the same pool or virtual disk take turns. The caller chooses the ids of disks, pools and
 //! virtual disks, so that it can record its intent first and clean up after a crash.
 
-use hotblock_format::{CacheSettings, DiskId, Extent, Fingerprint, PoolId, RaidLevel, SharedCacheId, VirtualDiskId};
+use hotblock_format::{
+    CacheSettings, DiskId, Extent, Fingerprint, PoolId, RaidLevel, Share, SharedCacheId, VirtualDiskId,
+};
 use serde::Deserialize;
 
 /// A disk, and where it is today.
@@ -20,6 +22,9 @@ pub struct DiskRef {
     /// Hosts have had it, so what looks like a label on it is their data.
     #[serde(default)]
     pub hosted: bool,
+    /// As a pool's member it is told of discards.
+    #[serde(default)]
+    pub ssd: bool,
 }
 
 /// A Ceph RBD image. Opening it takes its lock, or fails with `disk-in-use`.
@@ -80,6 +85,23 @@ pub struct AdoptedRef {
 }
 
 #[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct SsdSize {
+    pub id: DiskId,
+    pub size_bytes: u64,
+}
+
+/// A cache as [`super::CachePlan`] gave it; with a `share`, at the largest that this may become.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct PlannedIndex {
+    pub capacity_bytes: u64,
+    pub memory_bytes: u64,
+    pub share: Option<Share>,
+    pub shared_capacity_bytes: u64,
+}
+
+#[derive(Clone, Debug, Deserialize)]
 #[serde(tag = "command", rename_all = "camelCase", rename_all_fields = "camelCase", deny_unknown_fields)]
 pub enum Command {
     /// Replies with [`super::Status`]. Does no I/O.
@@ -98,7 +120,7 @@ pub enum Command {
     /// names, so that it counts as blank. Any other disk is left alone. Replies with `null`.
     ReleaseDisk { path: String, owner: uuid::Uuid },
     /// Takes hosts' data off an SSD that is free, or still has the label of `owner`, for about a second. Replies with
-    /// `{nextBytes}`: the next call's `fromBytes`, or `null` once it is clear and free. An SSD that has been put to
+    /// [`super::Cleared`]. An SSD that has been put to
     /// another use is refused with `disk-not-blank`, and a shared one with `not-empty` if it has space of any but `tenants`.
     ClearSsd { disk: DiskRef, owner: uuid::Uuid, tenants: Vec<VirtualDiskId>, from_bytes: u64 },
 
@@ -125,14 +147,31 @@ pub enum Command {
         #[serde(default)]
         accept_older: bool,
     },
-    /// Reads a page of each member, so that `status` is true of an idle pool. Replies with `null`.
+    /// Reads a page of each member, so that `status` is true of an idle pool. A group whose disks have all been replaced
+    /// by larger ones grows. Replies with `null`.
     CheckPool { id: PoolId },
+    /// Labels the disks, and adds their space. On failure it releases what it had labelled. After a crash the pool has the
+    /// group or not, so `openPool` must be given these disks too, and frees them if not. Replies with
+    /// [`super::PoolStatus`].
+    AddPoolGroup { pool: PoolId, raid: RaidLevel, disks: Vec<DiskRef>, wipe: bool },
+    /// Checks whether `removePoolGroup` could begin, changing nothing. Replies with `null`.
+    PlanRemoval { pool: PoolId, group: u32 },
+    /// Moves a group's data to the others under load, and frees its disks. It fails with `not-enough-space`, or with
+    /// `io-error` at data that cannot be read. If it fails, is cancelled or is cut short, the group stays, and what has moved
+    /// has moved. It takes no turn while it copies. Replies with `null`.
+    RemovePoolGroup { pool: PoolId, group: u32 },
+    /// Makes that fail with `cancelled`. Replies with `null`.
+    CancelRemoval { pool: PoolId },
+    /// Checks the maps of an open pool that nothing is using. Replies with [`super::MapReport`].
+    VerifyPool { id: PoolId },
+    /// The same for a stopped pool, on these disks, without claiming or changing them. Replies with [`super::MapReport`].
+    InspectPool { paths: Vec<String> },
     /// Gives the place of `old` to `new`: by a copy if `old` works, or else by a rebuild. Naming one disk as both puts it
     /// back, or calls its copy off. Replies with [`super::PoolStatus`] once the labels say so. The work goes on by
     /// itself, also after a restart.
     ReplacePoolDisk { pool: PoolId, old: DiskId, new: DiskRef, wipe: bool },
-    /// Reads all that was written, and mends what it can. It takes no turn, and fails with `cancelled` if the pool is
-    /// closed or loses a disk. Replies with [`super::ScrubReport`].
+    /// Reads all that was written, at any level, and mends what it can. It takes no turn, and fails with `cancelled` if
+    /// the pool is closed or loses a disk. Replies with [`super::ScrubReport`].
     ScrubPool { id: PoolId, from_progress: Option<f64> },
     /// Rewrites what is undecided on this disk from the others. Replies with [`super::ScrubReport`].
     DistrustPoolDisk { pool: PoolId, disk: DiskId },
@@ -144,15 +183,56 @@ pub enum Command {
     DeletePool { id: PoolId },
 
     /// Records a virtual disk in its pool's labels; `openVirtualDisk` comes next. Replies with `null`.
-    CreateVirtualDisk { id: VirtualDiskId, pool: PoolId, name: String, size_bytes: u64 },
+    CreateVirtualDisk {
+        id: VirtualDiskId,
+        pool: PoolId,
+        name: String,
+        size_bytes: u64,
+        #[serde(default)]
+        thin: bool,
+    },
     /// Brings a virtual disk up with the cache that its label records. `ssds` are the cache's SSDs
     /// that could be found. Replies with [`super::VirtualDiskStatus`]. Opening an open one only replies.
     ///
     /// An SSD that is not among them is ejected for good, unless it may hold the last copy of dirty data. Then
     /// the virtual disk opens `offline`, with `hasLoss` and `needsReopening`, and no label is changed.
-    OpenVirtualDisk { id: VirtualDiskId, backing: Backing, ssds: Vec<DiskRef> },
+    ///
+    /// It fails with `moved` if this is what a move has left behind.
+    ///
+    /// The advisor's sample is kept in `sampleFile`, which the engine makes in a folder that exists. The caller deletes
+    /// it after `deleteVirtualDisk`.
+    OpenVirtualDisk { id: VirtualDiskId, backing: Backing, ssds: Vec<DiskRef>, sample_file: Option<String> },
+    /// Says whether the disks under an open virtual disk seek, as all but Ceph's are taken to at first, and what the
+    /// ratings of its SSDs let them be written. It is not stored. Does no I/O, and replies with `null`.
+    SetConditions { virtual_disk: VirtualDiskId, seeks: bool, rated_bytes_per_day: Option<u64> },
     /// Replies with [`super::VirtualDiskStatus`].
     GrowVirtualDisk { id: VirtualDiskId, size_bytes: u64 },
+    /// Renames an open virtual disk in its record, and on its SSDs. Replies with `null`.
+    RenameVirtualDisk { id: VirtualDiskId, name: String },
+    /// Makes an open virtual disk in a pool thin, which frees what it has not written, or keeps all its space for it. That
+    /// may fail with `not-enough-space`. Replies with `null`.
+    SetThin { virtual_disk: VirtualDiskId, thin: bool },
+    /// Copies an open virtual disk into another open pool under load, switches to the copy with its record and its cache,
+    /// and frees the original's space. An adopted disk is let go, and the caller deletes its state file. An RBD image is
+    /// `not-supported`. Without `thin`, the copy is thin if the original is. It takes no turn while it copies.
+    ///
+    /// It goes to the virtual disk's loop, where the virtual disk stays, with its handle, until it is closed. The pool may
+    /// be on any loop. After a failure it has not moved, unless it `needsReopening`. Then, as after a crash, it has if the new
+    /// pool lists it without `isArriving`, or the original is `moved`. Then `completeMove` must come before it is opened.
+    /// Either way, `dropMoveRemains` frees the other copy. Replies with `null`.
+    MoveVirtualDisk { id: VirtualDiskId, pool: PoolId, thin: Option<bool> },
+    /// Makes that fail with `cancelled`, unless it is switching already. Replies with `null`.
+    CancelMove { virtual_disk: VirtualDiskId },
+    /// Lets the copy in this pool count. Only for one whose original is `moved`. Replies with `null`.
+    CompleteMove { id: VirtualDiskId, pool: PoolId },
+    /// Deletes what this pool lists with `isArriving` or `movedTo`, and nothing else. Replies with `null`.
+    DropMoveRemains { id: VirtualDiskId, pool: PoolId },
+    /// Durably stores a virtual disk's export in its pool's catalog. The engine does not read the text, and a move takes it
+    /// along. It goes to the pool's loop, and the virtual disk need not be open. More than the label has room for is
+    /// `not-enough-space`. Replies with `null`.
+    SetExport { pool: PoolId, virtual_disk: VirtualDiskId, text: String },
+    /// Replies with a [`super::StoredExport`] for each virtual disk that has one. Does no I/O.
+    Exports { pool: PoolId },
     /// Durably stores hosts' reservations with the virtual disk's record. The engine does not read the text. It takes no
     /// turn. More than 48 KiB, or than the pool's label has room for, is `not-enough-space`. Replies with `null`.
     SetReservations { virtual_disk: VirtualDiskId, text: String },
@@ -162,7 +242,8 @@ pub enum Command {
     CloseVirtualDisk { id: VirtualDiskId },
     /// Removes the cache, closes the virtual disk, and frees its space in `pool` (`null` for an
     /// adopted disk or an image, whose data stays). It need not be open. An open adopted disk with dirty data is refused
-    /// with `cache-dirty`, or `dirty-data-unreachable`. Replies with `null`.
+    /// with `cache-dirty`, or `dirty-data-unreachable`. It goes to the loop where it is open, or else to its pool's.
+    /// Replies with `null`.
     DeleteVirtualDisk { id: VirtualDiskId, pool: Option<PoolId> },
 
     /// Sizes a shared cache, changing nothing. Replies with [`super::SharedCachePlan`].
@@ -196,6 +277,18 @@ pub enum Command {
         virtual_disk_bytes: u64,
         virtual_disk: Option<VirtualDiskId>,
     },
+    /// Replies with a [`super::RaidPlan`] for each level.
+    PlanRaid { disk_sizes_bytes: Vec<u64> },
+    /// Replies with whether the members that are `usable`, in their group's order, hold all of its data.
+    RaidSurvives { raid: RaidLevel, usable: Vec<bool> },
+    /// Replies with the SSDs' ids as `setCache` would group them, partners side by side. It goes to the virtual disk's loop.
+    PlanPairs { virtual_disk: VirtualDiskId, settings: CacheSettings, ssds: Vec<SsdSize> },
+    /// Replies with the bytes that pins take once they are widened to whole blocks and joined.
+    PlanPins { pins: Vec<Extent>, block_bytes: u64, virtual_disk_bytes: u64 },
+    /// Replies with the most RAM that these indexes can take at one time.
+    PlanMemory { indexes: Vec<PlannedIndex> },
+    /// Checks the settings of a trace's replay, and replies with the most RAM that it takes.
+    PlanReplay { settings: CacheSettings },
     /// Enables or changes the cache under load. Repeating it changes nothing, except that a failed
     /// or missing SSD in `ssds` is tried again, empty. `path` may be empty for a member that is
     /// missing. After a failure, `status` tells which cache stands.

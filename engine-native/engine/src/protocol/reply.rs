@@ -1,7 +1,7 @@
 //! What the control commands reply with. Readers ignore fields that they do not know.
 
 use hotblock_format::{
-    CacheId, CacheSettings, DiskId, Extent, Geometry, IoType, Label, Mode, PoolId, RaidLevel, SharedCacheId, SsdLabel,
+    CacheId, CacheSettings, DiskId, Extent, Geometry, IoType, Label, Mode, PoolId, SharedCacheId, SsdLabel,
     VirtualDiskId,
 };
 use serde::Serialize;
@@ -29,7 +29,7 @@ pub struct Loading {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum DiskState {
+pub enum MemberState {
     Online,
     Failed,
     Missing,
@@ -42,12 +42,14 @@ pub enum DiskState {
 #[serde(rename_all = "camelCase")]
 pub struct DiskStatus {
     pub id: DiskId,
-    pub state: DiskState,
+    pub state: MemberState,
     /// Why it is not online.
     pub error: Option<String>,
     pub error_code: Option<&'static str>,
     /// Failed reads, writes and flushes since it was opened.
     pub error_count: u64,
+    /// Pages that a pool's member had wrong, since then.
+    pub checksum_errors: u64,
     pub activity: DiskActivity,
 }
 
@@ -85,17 +87,28 @@ pub enum Health {
 pub struct PoolStatus {
     pub id: PoolId,
     pub name: String,
-    pub raid: RaidLevel,
+    /// Rises at each opening.
+    pub epoch: u64,
+    pub groups: Vec<super::GroupStatus>,
     /// A pool with errors on a disk that it cannot do without is `offline`. It keeps trying unless it needs reopening.
     pub state: Health,
     /// Writes may be lost or half done: nothing works until the pool is closed and opened.
     pub needs_reopening: bool,
+    /// Less the pool's own metadata.
     pub capacity_bytes: u64,
+    /// What is neither taken nor kept for a virtual disk.
     pub free_bytes: u64,
+    /// The sum of its virtual disks' sizes.
+    pub provisioned_bytes: u64,
+    /// The share of its addresses that have checksums, from 0 to 1. Only a migrated pool has less than 1.
+    pub checksum_coverage: f64,
+    /// The coverage does not rise, since there is no room for more checksums.
+    pub checksums_lack_room: bool,
+    /// Damaged copies of pages of metadata that were rewritten, since it was opened.
+    pub repaired_metadata_pages: u64,
+    /// Those of all its groups.
     pub disks: Vec<DiskStatus>,
     pub virtual_disks: Vec<VirtualDiskSummary>,
-    /// The least size of a disk that replaces one.
-    pub member_bytes: u64,
     /// How many more disks it is sure to survive the loss of.
     pub spare_failures: usize,
     /// From 0 to 1, as is a scrub's.
@@ -103,7 +116,7 @@ pub struct PoolStatus {
     /// Why the rebuild does not get on. It is tried again by itself.
     pub rebuild_error: Option<String>,
     pub scrub_progress: Option<f64>,
-    /// Unreadable, and rewritten, since it was opened.
+    /// Unreadable or failing its checksum, and rewritten, since it was opened.
     pub repaired_bytes: u64,
     pub replacements: Vec<super::Replacement>,
     /// The members that are out but have missed no write. They count again as soon as they are back.
@@ -120,6 +133,12 @@ pub struct VirtualDiskSummary {
     pub id: VirtualDiskId,
     pub name: String,
     pub size_bytes: u64,
+    pub thin: bool,
+    /// What it takes of the pool: all its size, or if it is thin, the chunks that hold data or wait for dirty data.
+    pub used_bytes: u64,
+    /// With either of these two it is no virtual disk, but part of a move.
+    pub is_arriving: bool,
+    pub moved_to: Option<PoolId>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -135,6 +154,10 @@ pub struct VirtualDiskStatus {
     /// As for a pool; also set after a panic.
     pub needs_reopening: bool,
     pub adopted_disk: Option<DiskStatus>,
+    /// Where its data is now. After a move, that pool may be on another loop.
+    pub pool: Option<PoolId>,
+    /// From 0 to 1, while it is being moved.
+    pub move_progress: Option<f64>,
     pub cache: Option<CacheStatus>,
 }
 
@@ -156,6 +179,8 @@ pub struct CacheStatus {
     pub has_loss: bool,
     pub dirty_bytes: u64,
     pub dirty_limit_bytes: u64,
+    /// The one in force, if there is one.
+    pub wear_budget: Option<WearBudget>,
     /// The SSDs of each group: one, or a mirrored pair.
     pub groups: Vec<Vec<DiskId>>,
     pub pins: Vec<Extent>,
@@ -191,6 +216,7 @@ pub struct CachePlan {
     /// The largest `sizeBytes` that these SSDs can hold.
     pub largest_size_bytes: u64,
     pub memory_bytes: u64,
+    pub pin_limit_bytes: u64,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -269,6 +295,8 @@ pub struct Statistics {
     pub read_bytes: u64,
     pub read_hit_bytes: u64,
     pub prefetch_hit_bytes: u64,
+    /// About how much more would have hit, but for the wear budget.
+    pub forgone_hit_bytes: u64,
     pub write_bytes: u64,
     pub backing_read_bytes: u64,
     pub backing_write_bytes: u64,
@@ -277,7 +305,8 @@ pub struct Statistics {
     pub failed_requests: u64,
     pub capacity_bytes: u64,
     pub cached_bytes: u64,
-    pub dirty_bytes: u64,
+    /// Nothing while dirty data is out of reach, since only what was loaded can be counted.
+    pub dirty_bytes: Option<u64>,
     pub populating_bytes: u64,
     pub warmed_bytes: u64,
     pub read_latency: Latency,
@@ -333,4 +362,29 @@ pub struct Region {
     pub read_iops: f64,
     pub write_iops: f64,
     pub cached_bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WearBudget {
+    pub bytes_per_day: u64,
+    pub state: WearState,
+    /// `forgoneHitBytes` as a share of `readBytes`.
+    pub forgone_hit_ratio: f64,
+}
+
+/// See [`hotblock_policy::Wear`].
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum WearState {
+    Ample,
+    Tight,
+    Spent,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Cleared {
+    /// The next call's `fromBytes`, or nothing once the SSD is clear and free.
+    pub next_bytes: Option<u64>,
 }

@@ -10,13 +10,12 @@ use std::time::Duration;
 
 use hotblock_block::{Barrier, Buffer, Device, Op, PAGE_BYTES, Result};
 use hotblock_format::intent::{self, REGIONS, WORDS};
-use hotblock_rt::{SharedRun, Tasks, join_all, try_all};
+use hotblock_rt::{Coalescer, Tasks, join_all, try_all};
 
 use crate::Members;
 
 /// A region stays marked for one to two of these after its last write, which spares busy ones the marking.
 const CLEAR_EVERY: Duration = Duration::from_secs(10);
-const FEWEST_ROWS_A_REGION: u64 = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Regions([u64; WORDS]);
@@ -50,40 +49,43 @@ struct State {
 pub(super) struct Intent {
     members: Rc<Members>,
     tasks: Rc<Tasks>,
-    rows_a_region: u64,
+    /// The rows before this one have been compared.
+    resynchronised_rows: Cell<u64>,
     state: RefCell<State>,
     generation: Cell<u64>,
-    saves: SharedRun<Result>,
+    saves: Coalescer<Result>,
     is_clearing: Cell<bool>,
 }
 
-/// Keeps its region marked.
-pub(super) struct Writing<'a>(&'a Intent, usize);
+/// Keeps the regions of its rows marked.
+pub(super) struct Writing<'a>(&'a Intent, Range<u64>);
 
 impl Drop for Writing<'_> {
     fn drop(&mut self) {
         let state = &mut *self.0.state.borrow_mut();
-        state.writers[self.1] -= 1;
-        state.touched.set(self.1, true);
+        for region in self.1.clone().map(|row| self.0.region_of(row)) {
+            state.writers[region] -= 1;
+            state.touched.set(region, true);
+        }
     }
 }
 
 impl Intent {
     pub async fn open(members: Rc<Members>, tasks: Rc<Tasks>, is_new: bool) -> Result<Rc<Self>> {
-        let seats = if is_new { Vec::new() } else { members.present() };
-        let pages: Vec<_> = join_all(seats.into_iter().map(|seat| newest_page(&members, seat))).await;
+        let slots = if is_new { Vec::new() } else { members.present() };
+        let pages: Vec<_> = join_all(slots.into_iter().map(|slot| newest_page(&members, slot))).await;
         let pages: Vec<_> = pages.into_iter().flatten().collect();
         let unknown = if is_new { Regions::NONE } else { Regions([u64::MAX; WORDS]) };
         let marked =
             pages.iter().map(|page| Regions(page.1)).reduce(|a, b| a.with(&b, |a, b| a | b)).unwrap_or(unknown);
         let (durable, touched, writers) = (Regions::NONE, Regions::NONE, vec![0; REGIONS as usize]);
         let intent = Rc::new(Self {
-            rows_a_region: members.rows().div_ceil(REGIONS).max(FEWEST_ROWS_A_REGION),
+            resynchronised_rows: Cell::new(0),
             members,
             tasks,
             state: RefCell::new(State { marked, durable, in_doubt: marked, touched, writers }),
             generation: Cell::new(pages.iter().map(|page| page.0).max().unwrap_or(0)),
-            saves: SharedRun::default(),
+            saves: Coalescer::default(),
             is_clearing: Cell::new(false),
         });
         // A killed process may have left the newest page in a disk's own cache, and the next overwrites the one before.
@@ -93,15 +95,15 @@ impl Intent {
         Ok(intent)
     }
 
-    pub async fn begin_write(self: &Rc<Self>, row: u64) -> Result<Writing<'_>> {
-        let region = (row / self.rows_a_region) as usize;
-        let is_durable = {
+    pub async fn begin_write(self: &Rc<Self>, rows: Range<u64>) -> Result<Writing<'_>> {
+        let mut is_durable = true;
+        for region in rows.clone().map(|row| self.region_of(row)) {
             let state = &mut *self.state.borrow_mut();
             state.writers[region] += 1;
             state.marked.set(region, true);
-            state.durable.has(region)
-        };
-        let writing = Writing(self, region);
+            is_durable &= state.durable.has(region);
+        }
+        let writing = Writing(self, rows);
         if !is_durable {
             self.clear_later();
             Barrier::Intent.wait(Op::new(self.save())).await?;
@@ -109,18 +111,41 @@ impl Intent {
         Ok(writing)
     }
 
+    /// In a group that has grown at either end, the regions start over.
+    fn place_of(&self, row: u64) -> u64 {
+        let lap = REGIONS * self.members.region_rows;
+        (row + lap - self.members.added_rows % lap) % lap
+    }
+
+    fn region_of(&self, row: u64) -> usize {
+        (self.place_of(row) / self.members.region_rows) as usize
+    }
+
     pub fn is_in_doubt(&self, row: u64) -> bool {
-        self.state.borrow().in_doubt.has((row / self.rows_a_region) as usize)
+        self.state.borrow().in_doubt.has(self.region_of(row)) && row >= self.resynchronised_rows.get()
     }
 
     pub fn first_in_doubt(&self) -> Option<Range<u64>> {
-        let region = (0..REGIONS).find(|&region| self.state.borrow().in_doubt.has(region as usize))?;
-        Some(region * self.rows_a_region..self.members.rows().min((region + 1) * self.rows_a_region))
+        let (region_rows, rows, mut row) =
+            (self.members.region_rows, self.members.rows(), self.resynchronised_rows.get());
+        while row < rows && self.state.borrow().in_doubt != Regions::NONE {
+            let end = rows.min(row + region_rows - self.place_of(row) % region_rows);
+            if self.is_in_doubt(row) {
+                return Some(row..end);
+            }
+            row = end;
+        }
+        // Those that are left stand for no row.
+        self.state.borrow_mut().in_doubt = Regions::NONE;
+        None
     }
 
-    pub fn end_doubt(&self, row: u64) {
-        let (state, region) = (&mut *self.state.borrow_mut(), (row / self.rows_a_region) as usize);
-        state.in_doubt.set(region, false);
+    pub fn end_doubt(&self, rows: Range<u64>) {
+        let (state, region) = (&mut *self.state.borrow_mut(), self.region_of(rows.start));
+        let region_rows = self.members.region_rows;
+        let next_lap = rows.start + REGIONS * region_rows - self.place_of(rows.start) % region_rows;
+        self.resynchronised_rows.set(rows.end);
+        state.in_doubt.set(region, next_lap < self.members.rows());
         state.touched.set(region, true);
     }
 
@@ -168,12 +193,12 @@ impl Intent {
             self.members.check_running()?;
             self.generation.update(|generation| generation + 1);
             let (generation, saved) = (self.generation.get(), self.state.borrow().marked);
-            let page = intent::encode(self.members.pool, generation, &saved.0);
-            let store = |seat| {
+            let page = intent::encode(self.members.stamp, generation, &saved.0);
+            let store = |slot| {
                 let page = &page;
                 Op::new(async move {
-                    self.members.write(seat, intent::page_offset(generation), page).await?;
-                    self.members.flush_seat(seat).await
+                    self.members.write(slot, intent::page_offset(generation), page).await?;
+                    self.members.flush_slot(slot).await
                 })
             };
             try_all(self.members.present().into_iter().map(store)).await?;
@@ -185,8 +210,8 @@ impl Intent {
     }
 }
 
-async fn newest_page(members: &Members, seat: usize) -> Option<(u64, [u64; WORDS])> {
+async fn newest_page(members: &Members, slot: usize) -> Option<(u64, [u64; WORDS])> {
     let mut pages = Buffer::zeroed(2 * PAGE_BYTES as usize);
-    members.disk(seat)?.read(intent::page_offset(0), &mut pages).await.ok()?;
-    pages.chunks(PAGE_BYTES as usize).filter_map(|page| intent::decode(members.pool, page)).max_by_key(|page| page.0)
+    members.disk(slot)?.read(intent::page_offset(0), &mut pages).await.ok()?;
+    pages.chunks(PAGE_BYTES as usize).filter_map(|page| intent::decode(members.stamp, page)).max_by_key(|page| page.0)
 }

@@ -1,5 +1,8 @@
 //! Compares the sides of a mirror, sector by sector. The caller holds the range.
 //!
+//! Where a side matches a page's checksum, any other content counts as unreadable. A page that fails its checksum in the
+//! end is lost.
+//!
 //! | The sides that can be read | Then |
 //! | --- | --- |
 //! | None | It is lost, and zeros take its place. |
@@ -9,37 +12,57 @@
 //! | Differ otherwise, or did so before | It is undecided, and each keeps its own. |
 
 use hotblock_block::{Buffer, Op, PAGE_BYTES, Result, SECTOR_BYTES};
+use hotblock_format::table;
 use hotblock_rt::try_all;
 
 use super::Mirror;
-use crate::damage::Discoveries;
-use crate::level::Findings;
-use crate::reading::{Piece, SECTOR};
+use crate::damage::DamageDelta;
+use crate::level::{Judgement, ScrubResult};
+use crate::reading::{PAGE, Piece, SECTOR, sectors_of};
 
 impl Mirror {
-    /// `into` is whole pages of one strip. What is undecided is settled against a `distrusted` seat.
-    pub(super) async fn reconcile(&self, offset: u64, into: &mut [u8], distrusted: Option<usize>) -> Result<Findings> {
+    /// `into` is whole pages of one strip. What is undecided is settled against a `distrusted` slot.
+    pub(super) async fn reconcile(
+        &self,
+        offset: u64,
+        into: &mut [u8],
+        distrusted: Option<usize>,
+    ) -> Result<ScrubResult> {
         self.members.check_running()?;
-        let (spot, bytes) = (self.locate(offset), into.len() as u64);
-        let (seats, is_in_doubt) = (self.holders(&spot).collect::<Vec<_>>(), self.intent.is_in_doubt(spot.row));
-        let mut sides = self.members.read_pieces(&seats, spot.row, &(spot.column..spot.column + bytes), 1).await?;
-        let mut findings = Findings { checked_bytes: bytes, ..Findings::default() };
+        let (location, bytes) = (self.locate(offset), into.len() as u64);
+        let (slots, is_in_doubt) = (self.holders(&location).collect::<Vec<_>>(), self.intent.is_in_doubt(location.row));
+        let worst = |sides: &[Piece]| {
+            let best = |page| {
+                sides
+                    .iter()
+                    .filter_map(|side| Some(self.members.damage.judge(offset + (page * PAGE) as u64, side.page(page)?)))
+                    .max()
+            };
+            (0..into.len() / PAGE).filter_map(best).min().unwrap_or(Judgement::Unknown)
+        };
+        let mut sides = self
+            .members
+            .read_enough(&slots, location.row, &(location.column..location.column + bytes), 1, worst)
+            .await?;
+        self.screen(offset, &slots, &mut sides, is_in_doubt);
+        let mut findings = ScrubResult { checked_bytes: bytes, ..ScrubResult::default() };
         // Nobody has seen what a crash left on a successor.
         let mut is_stale: Vec<_> =
-            seats.iter().map(|&seat| is_in_doubt && self.members.successor(seat).is_some()).collect();
-        let mut found = Discoveries::default();
+            slots.iter().map(|&slot| is_in_doubt && self.members.successor(slot).is_some()).collect();
+        let mut found = DamageDelta::default();
         if distrusted.is_none() && sides.iter().all(|side| side.is_whole() && *side.bytes == *sides[0].bytes) {
             into.copy_from_slice(&sides[0].bytes);
         } else {
-            let is_written = self.members.damage.is_written(&(offset..offset + bytes));
-            let distrusted = distrusted.filter(|seat| spot.sides.contains(seat));
+            let damage = &self.members.damage;
+            let is_written = damage.is_written(&(offset..offset + bytes)) && !damage.is_metadata(offset);
+            let distrusted = distrusted.filter(|slot| location.sides.contains(slot));
             for (sector, into) in into.chunks_mut(SECTOR).enumerate() {
                 let at = offset + sector as u64 * SECTOR_BYTES;
                 let (range, damage) = (at..at + SECTOR_BYTES, self.members.damage());
                 let was_undecided = damage.undecided.overlaps(&range);
-                let is_heard = |seat: usize| !was_undecided || Some(seat) != distrusted;
+                let is_heard = |slot: usize| !was_undecided || Some(slot) != distrusted;
                 let readable: Vec<_> = sides.iter().filter_map(|side| side.sector(sector)).collect();
-                let heard = seats.iter().zip(&sides).filter(|(seat, _)| is_heard(**seat));
+                let heard = slots.iter().zip(&sides).filter(|(slot, _)| is_heard(**slot));
                 let heard: Vec<_> = heard.filter_map(|(_, side)| side.sector(sector)).collect();
                 let votes = |copy: &[u8]| heard.iter().filter(|other| **other == copy).count();
                 let best = heard.iter().rev().max_by_key(|copy| votes(copy)).or(readable.first());
@@ -62,11 +85,11 @@ impl Mirror {
                 if is_mismatch && is_decided {
                     found.changed.insert(range.clone());
                 }
-                for ((side, is_stale), &seat) in sides.iter_mut().zip(&mut is_stale).zip(&seats) {
+                for ((side, is_stale), &slot) in sides.iter_mut().zip(&mut is_stale).zip(&slots) {
                     let own = side.sector(sector);
                     if own.is_some_and(|own| own != into) && is_decided {
                         *is_stale = true;
-                        findings.corrected.extend(is_mismatch.then(|| (seat, Some(range.clone()))));
+                        findings.corrected.extend(is_mismatch.then(|| (slot, Some(range.clone()))));
                     } else if own.is_some() {
                         continue;
                     }
@@ -74,15 +97,21 @@ impl Mirror {
                 }
             }
         }
+        for (at, page) in (offset..).step_by(PAGE).zip(into.chunks(PAGE)) {
+            if self.members.damage.judge(at, page) == Judgement::Wrong {
+                found.undecided.remove(&(at..at + PAGE_BYTES));
+                found.lost.insert(at..at + PAGE_BYTES);
+            }
+        }
         findings.repaired_bytes = sides.iter().map(unreadable_bytes).sum();
         let is_change = is_stale.contains(&true) || !found.is_empty();
         let must_land = is_in_doubt || !found.lost.is_empty();
-        let rewrite = try_all(seats.iter().zip(&sides).zip(is_stale).filter_map(|((&seat, side), is_stale)| {
+        let rewrite = try_all(slots.iter().zip(&sides).zip(is_stale).filter_map(|((&slot, side), is_stale)| {
             if is_stale || (must_land && !side.is_whole()) {
-                return Some(self.members.write(seat, self.members.offset(spot.row, spot.column), &side.bytes));
+                return Some(self.members.write(slot, self.members.offset(location.row, location.column), &side.bytes));
             }
             let repair = async move {
-                self.members.repair(seat, spot.row, spot.column, &side.bytes).await;
+                self.members.repair(slot, location.row, location.column, &side.bytes).await;
                 Ok(())
             };
             (!side.is_whole()).then(|| Op::new(repair))
@@ -95,6 +124,40 @@ impl Mirror {
             rewrite.await?;
         }
         Ok(findings)
+    }
+
+    /// Has what the checksums show to be wrong count as unreadable, where another side has something better.
+    fn screen(&self, offset: u64, slots: &[usize], sides: &mut [Piece], is_in_doubt: bool) {
+        for page in 0..sides.first().map_or(0, |side| side.bytes.len() / PAGE) {
+            let judge = |side: &Piece| Some(self.members.damage.judge(offset + (page * PAGE) as u64, side.page(page)?));
+            // Only metadata can be right in two ways.
+            let recency = |side: &Piece, judged| {
+                side.page(page).filter(|_| judged == Some(Judgement::Right)).and_then(table::recency)
+            };
+            let judged: Vec<_> = sides.iter().map(judge).collect();
+            let Some(best) =
+                (0..sides.len()).rev().max_by_key(|&side| (judged[side], recency(&sides[side], judged[side])))
+            else {
+                continue;
+            };
+            for side in 0..sides.len() {
+                let is_wrong = judged[side] == Some(Judgement::Wrong);
+                let is_outdone = judged[best].is_some_and(Judgement::is_proven)
+                    && sides[side].page(page).is_some_and(|own| Some(own) != sides[best].page(page));
+                if is_wrong || (is_outdone && !is_in_doubt) {
+                    self.members.count_checksum_error(slots[side]);
+                }
+                if is_outdone {
+                    sides[side].reject(page);
+                } else if is_wrong {
+                    for sector in sectors_of(page) {
+                        let has_better =
+                            (0..sides.len()).any(|other| judged[other].is_none() && sides[other].is_read[sector]);
+                        sides[side].is_read[sector] = !has_better;
+                    }
+                }
+            }
+        }
     }
 
     /// For a read that no single side can be relied on for.

@@ -1,5 +1,8 @@
 //! Checks a row's data against its parity, one column of sectors at a time. The caller holds the columns.
 //!
+//! [The checksums](super::screen) come first: what they show to be wrong counts as unreadable, and what they prove right
+//! is never changed or listed.
+//!
 //! | The strips that can be read | Then |
 //! | --- | --- |
 //! | Are too few | The data of the others is lost, and zeros take its place. |
@@ -15,12 +18,13 @@ use hotblock_block::{Buffer, Result, SECTOR_BYTES};
 
 use super::galois::add_times;
 use super::log::Block;
+use super::screen::Screened;
 use super::{Parity, code};
-use crate::damage::Discoveries;
-use crate::reading::{Piece, SECTOR};
-use crate::{Findings, STRIP_BYTES};
+use crate::damage::DamageDelta;
+use crate::reading::{PAGE, Piece, SECTOR};
+use crate::{STRIP_BYTES, ScrubResult};
 
-enum Verdict {
+pub(super) enum Verdict {
     Sound,
     Lost,
     Outvoted(usize),
@@ -28,7 +32,7 @@ enum Verdict {
 }
 
 /// The data that some strips give, of which those that are `None` are unknown.
-fn judge(strips: &[Option<&[u8]>], width: usize, bytes: usize) -> (Vec<Buffer>, Verdict) {
+pub(super) fn judge(strips: &[Option<&[u8]>], width: usize, bytes: usize) -> (Vec<Buffer>, Verdict) {
     let mut data: Vec<_> =
         strips[..width].iter().map(|strip| strip.map_or_else(|| Buffer::zeroed(bytes), Buffer::copy_of)).collect();
     let unknown: Vec<_> = (0..width).filter(|&strip| strips[strip].is_none()).collect();
@@ -65,23 +69,37 @@ impl Parity {
         strips.filter(|&strip| undecided.overlaps(&self.in_volume(row, strip, columns))).collect()
     }
 
-    /// Leaves whole pages of the row readable. What is undecided is settled against a `distrusted` seat.
-    pub(super) async fn check(&self, row: u64, columns: &Range<u64>, distrusted: Option<usize>) -> Result<Findings> {
+    /// Leaves whole pages of the row readable. What is undecided is settled against a `distrusted` slot.
+    pub(super) async fn check(&self, row: u64, columns: &Range<u64>, distrusted: Option<usize>) -> Result<ScrubResult> {
         let (width, bytes) = (self.members.data_disks, (columns.end - columns.start) as usize);
-        let seats: Vec<_> = (0..self.members.count()).map(|strip| self.seat_of(row, strip)).collect();
-        let mut strips = self.members.read_pieces(&seats, row, columns, width).await?;
-        let mut findings = Findings { checked_bytes: (width * bytes) as u64, ..Findings::default() };
+        let slots: Vec<_> = (0..self.members.count()).map(|strip| self.slot_of(row, strip)).collect();
+        let mut strips =
+            self.members.read_enough(&slots, row, columns, width, |strips| self.worst(row, columns, strips)).await?;
+        let mut findings = ScrubResult { checked_bytes: (width * bytes) as u64, ..ScrubResult::default() };
         let is_whole = |strip: usize| strips[strip].is_whole() || !self.holds(row, strip);
-        if (0..seats.len()).all(is_whole) && self.undecided_strips(row, columns).is_empty() {
+        if (0..slots.len()).all(is_whole) && self.undecided_strips(row, columns).is_empty() {
             let whole: Vec<_> = strips.iter().map(|strip| strip.is_whole().then_some(&*strip.bytes)).collect();
-            if matches!(judge(&whole, width, bytes).1, Verdict::Sound) {
+            let (data, verdict) = judge(&whole, width, bytes);
+            let is_sound = |strip: usize| self.require_sound(row, strip, columns, &data[strip]).is_ok();
+            if matches!(verdict, Verdict::Sound) && (0..width).all(is_sound) {
                 return Ok(findings);
             }
         }
-        let (mut found, mut is_stale) = (Discoveries::default(), vec![false; seats.len()]);
-        let distrusted = seats.iter().position(|&seat| Some(seat) == distrusted);
+        let screened: Vec<_> =
+            (0..bytes / PAGE).map(|page| self.screen(row, columns.start, page, &mut strips)).collect();
+        let (mut found, mut is_stale) = (DamageDelta::default(), vec![false; slots.len()]);
+        let distrusted = slots.iter().position(|&slot| Some(slot) == distrusted);
         for sector in 0..bytes / SECTOR {
-            let (data, keeps) = self.decide(row, columns.start, sector, &strips, distrusted, &mut found, &mut findings);
+            let (data, keeps) = self.decide(
+                row,
+                columns.start,
+                sector,
+                &strips,
+                &screened[sector * SECTOR / PAGE],
+                distrusted,
+                &mut found,
+                &mut findings,
+            );
             for (number, strip) in strips.iter_mut().enumerate().filter(|(_, strip)| !keeps || !strip.is_read[sector]) {
                 let parity = number.checked_sub(width).map(|parity| code::encode(parity, &data));
                 let right = &**parity.as_ref().unwrap_or_else(|| &data[number]);
@@ -89,13 +107,16 @@ impl Parity {
                 strip.bytes[sector * SECTOR..][..SECTOR].copy_from_slice(right);
             }
         }
+        for (page, screened) in screened.iter().enumerate() {
+            self.condemn(row, columns.start, page, &strips, screened, &mut found);
+        }
         let is_change = is_stale.contains(&true) || !found.is_empty();
         let mut blocks = Vec::new();
         for (number, strip) in strips.into_iter().enumerate().filter(|(strip, _)| self.holds(row, *strip)) {
             findings.repaired_bytes += if strip.is_whole() { 0 } else { bytes as u64 };
             if is_stale[number] || !strip.is_whole() {
                 blocks.push(Block {
-                    seat: seats[number],
+                    slot: slots[number],
                     offset: row * STRIP_BYTES + columns.start,
                     bytes: strip.bytes,
                 });
@@ -106,7 +127,7 @@ impl Parity {
             self.members.settle(found, rewrite).await?;
         } else {
             for block in blocks {
-                self.members.repair(block.seat, row, columns.start, &block.bytes).await;
+                self.members.repair(block.slot, row, columns.start, &block.bytes).await;
             }
         }
         Ok(findings)
@@ -120,25 +141,31 @@ impl Parity {
         first_column: u64,
         sector: usize,
         strips: &[Piece],
+        screened: &Screened,
         distrusted: Option<usize>,
-        found: &mut Discoveries,
-        findings: &mut Findings,
+        found: &mut DamageDelta,
+        findings: &mut ScrubResult,
     ) -> (Vec<Buffer>, bool) {
         let (width, start) = (self.members.data_disks, first_column + sector as u64 * SECTOR_BYTES);
         let column = start..start + SECTOR_BYTES;
         let place = |strip| self.in_volume(row, strip, &column);
         let is_needed = |strip: &usize| self.members.damage.is_needed(&place(*strip));
         let mut known: Vec<_> = strips.iter().map(|strip| strip.sector(sector)).collect();
-        let (data, verdict) = judge(&known, width, SECTOR);
+        let (mut data, mut verdict) = judge(&known, width, SECTOR);
+        if let Verdict::Outvoted(strip) = verdict
+            && let Some(own) = known[strip].filter(|_| screened.settled.contains(&strip))
+        {
+            (data[strip], verdict) = (Buffer::copy_of(own), Verdict::Undecided);
+        }
         let unknown: Vec<_> = (0..width).filter(|&strip| known[strip].is_none()).filter(is_needed).collect();
         let undecided = self.undecided_strips(row, &column);
         if matches!(verdict, Verdict::Outvoted(_) | Verdict::Undecided) {
             findings.note_mismatch(place(0).start);
         }
-        let correct = |strip: usize, found: &mut Discoveries, findings: &mut Findings| {
+        let correct = |strip: usize, found: &mut DamageDelta, findings: &mut ScrubResult| {
             let data = (strip < width).then(|| place(strip));
             data.iter().for_each(|range| found.changed.insert(range.clone()));
-            findings.corrected.push((self.seat_of(row, strip), data));
+            findings.corrected.push((self.slot_of(row, strip), data));
         };
         match verdict {
             Verdict::Lost => unknown.into_iter().for_each(|strip| found.lost.insert(place(strip))),
@@ -164,7 +191,14 @@ impl Parity {
             Verdict::Sound => {}
             Verdict::Outvoted(strip) => correct(strip, found, findings),
             Verdict::Undecided => {
-                let needed: Vec<_> = (0..width).filter(is_needed).collect();
+                let is_open = |strip: &usize| {
+                    !screened.settled.contains(strip) && !self.members.damage.is_metadata(place(*strip).start)
+                };
+                let needed: Vec<_> = (0..width).filter(is_needed).filter(is_open).collect();
+                // A read of metadata has no checksums at hand. They will decide this when it is read for its own sake.
+                if needed.iter().any(|&strip| !self.members.damage.can_judge(place(strip).start)) {
+                    return (data, true);
+                }
                 needed.iter().for_each(|&strip| found.undecided.insert(place(strip)));
                 return (data, !needed.is_empty());
             }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
-use hotblock_block::{ErrorKind, Prior, Result};
+use hotblock_block::{ErrorKind, OldData, Result};
 use hotblock_rt::Signal;
 
 use super::Parity;
@@ -18,7 +18,7 @@ const LINGER: Duration = Duration::from_millis(1);
 const LINGER_IN_COMPANY: Duration = Duration::from_millis(15);
 
 #[derive(Default)]
-struct Gathering {
+struct RowBatch {
     changes: RefCell<Vec<(u64, Vec<u8>)>>,
     bytes: Cell<u64>,
     is_undefined: Cell<bool>,
@@ -28,13 +28,13 @@ struct Gathering {
 }
 
 #[derive(Default)]
-pub(super) struct Gatherings {
-    by_row: RefCell<BTreeMap<u64, Rc<Gathering>>>,
+pub(super) struct RowBatches {
+    by_row: RefCell<BTreeMap<u64, Rc<RowBatch>>>,
     /// Its count of references is that of the long writes in flight, and one.
     writers: Rc<()>,
 }
 
-impl Gatherings {
+impl RowBatches {
     /// Counts a write as company for others while the result lives.
     pub fn attend(&self, bytes: usize) -> Option<Rc<()>> {
         (bytes as u64 >= STRIP_BYTES).then(|| Rc::clone(&self.writers))
@@ -48,25 +48,25 @@ impl Gatherings {
 impl Parity {
     pub(super) async fn write_gathered(&self, row: u64, at: u64, from: &[u8], is_undefined: bool) -> Result {
         let row_bytes = self.members.row_bytes();
-        let gathering = Rc::clone(self.gatherings.by_row.borrow_mut().entry(row).or_default());
-        gathering.changes.borrow_mut().push((at, from.to_vec()));
-        gathering.bytes.update(|bytes| bytes + from.len() as u64);
-        gathering.is_undefined.update(|any| any || is_undefined);
-        gathering.changed.notify();
-        let is_ready = || gathering.is_taken.get() || gathering.bytes.get() >= row_bytes;
-        if !gathering.changed.until_or_after(LINGER, is_ready).await && self.gatherings.has_company() {
-            gathering.changed.until_or_after(LINGER_IN_COMPANY, is_ready).await;
+        let batch = Rc::clone(self.row_batches.by_row.borrow_mut().entry(row).or_default());
+        batch.changes.borrow_mut().push((at, from.to_vec()));
+        batch.bytes.update(|bytes| bytes + from.len() as u64);
+        batch.is_undefined.update(|any| any || is_undefined);
+        batch.changed.notify();
+        let is_ready = || batch.is_taken.get() || batch.bytes.get() >= row_bytes;
+        if !batch.changed.until_or_after(LINGER, is_ready).await && self.row_batches.has_company() {
+            batch.changed.until_or_after(LINGER_IN_COMPANY, is_ready).await;
         }
         let _lock = self.lock(row, &(0..STRIP_BYTES)).await;
-        if !gathering.is_taken.replace(true) {
-            self.gatherings.by_row.borrow_mut().remove(&row);
-            gathering.changed.notify();
-            let changes = gathering.changes.take();
+        if !batch.is_taken.replace(true) {
+            self.row_batches.by_row.borrow_mut().remove(&row);
+            batch.changed.notify();
+            let changes = batch.changes.take();
             let changes: Vec<_> = changes.iter().map(|(at, bytes)| (*at, &bytes[..])).collect();
-            let prior = if gathering.is_undefined.get() { Prior::Undefined } else { Prior::Unknown };
-            let _ = gathering.outcome.set(self.update(row, &changes, prior).await);
+            let old_data = if batch.is_undefined.get() { OldData::Undefined } else { OldData::Unknown };
+            let _ = batch.outcome.set(self.update(row, &changes, old_data).await);
         }
-        gathering
+        batch
             .outcome
             .get()
             .cloned()

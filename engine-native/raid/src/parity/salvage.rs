@@ -10,20 +10,35 @@ use super::{Parity, code};
 impl Parity {
     pub(super) async fn read_columns(&self, row: u64, strip: usize, columns: &Range<u64>) -> Result<Buffer> {
         let mut bytes = Buffer::zeroed((columns.end - columns.start) as usize);
-        self.members.read(self.seat_of(row, strip), row, columns.start, &mut bytes).await.map(|()| bytes)
+        self.members.read(self.slot_of(row, strip), row, columns.start, &mut bytes).await.map(|()| bytes)
+    }
+
+    /// Also fails if it is data that does not pass its checksums.
+    pub(super) async fn read_sound(&self, row: u64, strip: usize, columns: &Range<u64>) -> Result<Buffer> {
+        let bytes = self.read_columns(row, strip, columns).await?;
+        self.require_sound(row, strip, columns, &bytes).map(|()| bytes)
+    }
+
+    pub(super) fn require_sound(&self, row: u64, strip: usize, columns: &Range<u64>, bytes: &[u8]) -> Result {
+        let offset = self.in_volume(row, strip, columns).start;
+        if strip >= self.members.data_disks || self.members.damage.is_sound(offset, bytes) {
+            return Ok(());
+        }
+        Err(ErrorKind::Io.because(format_args!("the pool's data at {offset} fails its checksum")))
     }
 
     /// All the data strips, over whole pages. What a disk could not read is rewritten, with zeros if it is lost.
     pub(super) async fn salvage(&self, row: u64, columns: &Range<u64>) -> Result<Vec<Buffer>> {
-        if let Ok(data) = self.salvage_once(row, columns).await {
+        if let Ok(data) = self.salvage_once(row, columns, false).await {
             return Ok(data);
         }
-        // The disks' bad sectors may lie apart.
+        // The disks' bad sectors may lie apart, or one of them may have given wrong data.
         Box::pin(self.check(row, columns, None)).await?;
-        self.salvage_once(row, columns).await
+        self.salvage_once(row, columns, true).await
     }
 
-    async fn salvage_once(&self, row: u64, columns: &Range<u64>) -> Result<Vec<Buffer>> {
+    /// Once it `is_checked`, what fails its checksum is either listed or newer than that.
+    async fn salvage_once(&self, row: u64, columns: &Range<u64>, is_checked: bool) -> Result<Vec<Buffer>> {
         self.members.check_running()?;
         let (width, bytes) = (self.members.data_disks, columns.end - columns.start);
         // As many parities as are sure to be needed are read along with the data.
@@ -45,13 +60,16 @@ impl Parity {
         let solved = &failed[..failed.partition_point(|&strip| strip < width)];
         code::solve(&mut data, solved, &parities.collect::<Vec<_>>());
         self.members.check_running()?;
+        if !is_checked {
+            data.iter().enumerate().try_for_each(|(strip, bytes)| self.require_sound(row, strip, columns, bytes))?;
+        }
         if !solved.is_empty() {
             self.suspect(row, solved, columns).await?;
         }
         for strip in failed.into_iter().filter(|&strip| self.holds(row, strip)) {
             let parity = strip.checked_sub(width).map(|parity| code::encode(parity, &data));
             let content = parity.as_ref().unwrap_or_else(|| &data[strip]);
-            self.members.repair(self.seat_of(row, strip), row, columns.start, content).await;
+            self.members.repair(self.slot_of(row, strip), row, columns.start, content).await;
         }
         Ok(data)
     }

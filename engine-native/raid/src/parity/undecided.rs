@@ -6,11 +6,11 @@ use hotblock_block::{Buffer, Result, SECTOR_BYTES, split_at_multiples};
 use hotblock_format::Ranges;
 
 use super::{Parity, code};
-use crate::damage::Discoveries;
+use crate::damage::DamageDelta;
 use crate::reading::SECTOR;
 
 /// What a write must carry over from the old parity, which may hold the only good copy of a neighbour.
-pub(super) struct Evidence {
+pub(super) struct ParityDelta {
     /// For each parity, what it has beyond the data.
     pub differences: Vec<Buffer>,
     /// What the write leaves beyond doubt.
@@ -27,7 +27,7 @@ impl Parity {
         let sectors = sectors.filter(|column| !self.undecided_strips(row, column).is_empty());
         let places = sectors.flat_map(|column| strips.iter().map(move |&strip| self.in_volume(row, strip, &column)));
         let undecided = places.filter(|place| self.members.damage.is_needed(place)).collect();
-        self.members.settle(Discoveries { undecided, ..Discoveries::default() }, async { Ok(()) }).await
+        self.members.settle(DamageDelta { undecided, ..DamageDelta::default() }, async { Ok(()) }).await
     }
 
     /// Parity is all that will hold what is `written` to a strip that is out. It cannot keep a difference too, so the
@@ -43,19 +43,19 @@ impl Parity {
             }
         }
         self.members
-            .settle(Discoveries { decided: lost.clone(), lost, ..Discoveries::default() }, async { Ok(()) })
+            .settle(DamageDelta { decided: lost.clone(), lost, ..DamageDelta::default() }, async { Ok(()) })
             .await
     }
 
     /// `data` is the row's before the write of `written`. A cache's copy of one strip's, `known`, can prove that strip wrong.
-    pub(super) async fn evidence(
+    pub(super) async fn parity_delta(
         &self,
         row: u64,
         columns: &Range<u64>,
         data: &[Buffer],
         written: &Ranges,
         known: Option<(usize, &[u8])>,
-    ) -> Evidence {
+    ) -> ParityDelta {
         let mut differences = Vec::new();
         for parity in self.parities() {
             let stored = self.read_columns(row, data.len() + parity, columns).await;
@@ -78,6 +78,6 @@ impl Parity {
                 places.into_iter().for_each(|place| decided.insert(place));
             }
         }
-        Evidence { differences, decided }
+        ParityDelta { differences, decided }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use hotblock_block::{Buffer, PAGE_BYTES, Prior, Result, align_out, split_at_multiples};
+use hotblock_block::{Buffer, OldData, PAGE_BYTES, Result, align_out, split_at_multiples};
 use hotblock_format::Ranges;
 use hotblock_rt::join_all;
 
@@ -47,7 +47,7 @@ struct Update<'a> {
     row: u64,
     strips: BTreeMap<usize, Pieces<'a>>,
     columns: Range<u64>,
-    /// The data strips whose seats had a successor before anything was read.
+    /// The data strips whose slots had a successor before anything was read.
     copied: Vec<usize>,
 }
 
@@ -56,7 +56,7 @@ type Outcome = Vec<(usize, u64, Buffer)>;
 
 impl Parity {
     /// `changes` count from the row's first byte of data. A known prior is that of a single change within one strip.
-    pub(super) async fn update(&self, row: u64, changes: &[(u64, &[u8])], prior: Prior<'_>) -> Result {
+    pub(super) async fn update(&self, row: u64, changes: &[(u64, &[u8])], old_data: OldData<'_>) -> Result {
         let mut strips = BTreeMap::<usize, Pieces>::new();
         for (at, bytes) in changes {
             for piece in split_at_multiples(*at..at + bytes.len() as u64, STRIP_BYTES) {
@@ -69,11 +69,11 @@ impl Parity {
             }
         }
         let copied =
-            (0..self.members.data_disks).filter(|&strip| self.members.successor(self.seat_of(row, strip)).is_some());
+            (0..self.members.data_disks).filter(|&strip| self.members.successor(self.slot_of(row, strip)).is_some());
         let update =
             Update { row, columns: hull(strips.values().map(Pieces::columns)), strips, copied: copied.collect() };
-        let known = match prior {
-            Prior::Known(old) if old.len() as u64 == update.columns.end - update.columns.start => Some(old),
+        let known = match old_data {
+            OldData::Known(old) if old.len() as u64 == update.columns.end - update.columns.start => Some(old),
             _ => None,
         };
         let first = row * self.members.row_bytes();
@@ -88,18 +88,27 @@ impl Parity {
         let uncovered = |strip: &usize| !update.strips.get(strip).is_some_and(|pieces| pieces.cover(&update.columns));
         let (others, parities) = ((0..width).filter(uncovered).collect::<Vec<_>>(), self.held_parities(row));
         let reads_to_adjust = parities.len() + if known.is_some() { 0 } else { update.strips.len() };
-        let adjusts = !matches!(prior, Prior::Undefined)
+        let adjusts = !matches!(old_data, OldData::Undefined)
             && (known.is_some() || update.strips.keys().all(|&strip| self.holds(row, strip)))
             && (reads_to_adjust <= others.len() || others.iter().any(|&strip| !self.holds(row, strip)));
         let adjusted = if adjusts { self.adjust(&update, &parities, known).await.ok() } else { None };
+        let is_fresh = matches!(old_data, OldData::Undefined)
+            && !others.iter().any(|&strip| self.members.damage.is_needed(&self.in_volume(row, strip, &update.columns)))
+            && update.columns == (0..STRIP_BYTES)
+            && !self.members.damage.is_written(&(first..first + self.members.row_bytes()));
         let outcome = match adjusted {
             Some(outcome) => outcome,
             None => {
                 let data = self.read_others(&update, &others).await?;
-                self.recompute(&update, data, matches!(prior, Prior::Undefined))
+                self.recompute(&update, data, matches!(old_data, OldData::Undefined))
             }
         };
-        self.store(row, outcome).await?;
+        let blocks = self.blocks(row, outcome);
+        if is_fresh {
+            self.log.write_fresh(row, blocks).await?
+        } else {
+            self.log.write(blocks).await?
+        }
         for range in written {
             self.members.heal(range).await?;
         }
@@ -110,21 +119,21 @@ impl Parity {
         let data = self.salvage(update.row, &update.columns).await?;
         self.give_up_neighbours(update.row, &update.columns, written).await?;
         let known = update.strips.keys().next().copied().zip(known);
-        let mut evidence = self.evidence(update.row, &update.columns, &data, written, known).await;
+        let mut parity_delta = self.parity_delta(update.row, &update.columns, &data, written, known).await;
         let mut outcome = self.recompute(update, data, true);
         for (strip, _, sum) in outcome.iter_mut().filter(|(strip, ..)| *strip >= self.members.data_disks) {
-            add_times(sum, &evidence.differences[*strip - self.members.data_disks], 1);
+            add_times(sum, &parity_delta.differences[*strip - self.members.data_disks], 1);
         }
-        self.store(update.row, outcome).await?;
-        written.iter().for_each(|range| evidence.decided.insert(range));
-        self.members.strike_off(written, &evidence.decided).await
+        self.log.write(self.blocks(update.row, outcome)).await?;
+        written.iter().for_each(|range| parity_delta.decided.insert(range));
+        self.members.strike_off(written, &parity_delta.decided).await
     }
 
-    async fn store(&self, row: u64, outcome: Outcome) -> Result {
+    fn blocks(&self, row: u64, outcome: Outcome) -> Vec<Block> {
         let blocks = outcome.into_iter().filter(|(strip, ..)| self.holds(row, *strip)).map(|(strip, column, bytes)| {
-            Block { seat: self.seat_of(row, strip), offset: row * STRIP_BYTES + column, bytes }
+            Block { slot: self.slot_of(row, strip), offset: row * STRIP_BYTES + column, bytes }
         });
-        self.log.write(blocks.collect()).await
+        blocks.collect()
     }
 
     fn held_parities(&self, row: u64) -> Vec<usize> {
@@ -139,7 +148,7 @@ impl Parity {
         let read = async |(strip, columns): (usize, Range<u64>)| {
             let bytes = match known.filter(|_| strip < width) {
                 Some(old) => Buffer::copy_of(old),
-                None => self.read_columns(update.row, strip, &columns).await?,
+                None => self.read_sound(update.row, strip, &columns).await?,
             };
             Ok((strip, columns.start, bytes))
         };
@@ -161,7 +170,7 @@ impl Parity {
     async fn read_others(&self, update: &Update<'_>, others: &[usize]) -> Result<Vec<Buffer>> {
         let Update { row, columns, .. } = update;
         let read = async |strip| match others.contains(&strip) {
-            true => self.read_columns(*row, strip, columns).await.ok(),
+            true => self.read_sound(*row, strip, columns).await.ok(),
             false => Some(Buffer::zeroed((columns.end - columns.start) as usize)),
         };
         let all_there = others.iter().all(|&strip| self.holds(*row, strip));

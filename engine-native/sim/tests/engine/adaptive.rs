@@ -91,3 +91,25 @@ fn a_replay_and_the_advisor_say_what_the_engine_does() {
         });
     }
 }
+
+#[test]
+fn a_window_around_a_miss_never_serves_what_a_write_has_replaced() {
+    for mode in ["write-through", "write-back"] {
+        rig().run(async move |rig| {
+            adaptive(&rig, mode).await;
+            for place in (0..1500).map(|_| rig.world.below(384) * 128 * KIB) {
+                let visitors = (0..4).map(async |_| {
+                    for start in (0..3).map(|_| place + rig.world.below(248) * 512) {
+                        match rig.world.below(12) {
+                            0 => rig.host().write(start..start + 4 * KIB, false).await.unwrap(),
+                            _ => drop(rig.host().read(start..start + 4 * KIB).await.unwrap()),
+                        }
+                    }
+                });
+                hotblock_rt::join_all(visitors).await;
+            }
+            assert!(rig.statistic("prefetchHitBytes").await > 4 * MIB);
+            check_with_and_without_cache(&rig).await;
+        });
+    }
+}

@@ -4,10 +4,13 @@ use std::panic::catch_unwind;
 use std::rc::Rc;
 
 use hotblock_block::Barrier::{self, *};
-use hotblock_block::{KIB, MIB};
-use hotblock_sim::{Campaign, Rig, World};
+use hotblock_block::{GIB, KIB, MIB};
+use hotblock_format::table::ENTRIES;
+use hotblock_sim::{Campaign, Pools, Rig, Site, World};
+use serde_json::json;
 
 use crate::fixture::*;
+use crate::thin::{cache_in_write_back, fill_up};
 
 const SEEDS: u64 = 200;
 
@@ -37,10 +40,10 @@ fn crash_and_check(rig: &Rc<Rig>) {
     }
     rig.run(async |rig| {
         if rig.start().await.unwrap()["state"] != "offline" {
-            rig.host().read_everything().await.unwrap();
+            rig.host().read_everything().await.expect("lost data");
             // There may be no cache.
             let _ = tell(&rig, "removeCache").await;
-            rig.host().read_everything().await.unwrap();
+            rig.host().read_everything().await.expect("lost data");
         }
     });
 }
@@ -51,7 +54,7 @@ fn pool(seed: u64, raid: &'static str, disks: usize) -> Rc<Rig> {
 
 #[test]
 fn random_crashes_miss_those_of_the_cache() {
-    let of_labels = [Label, PoolData, ChunkMap];
+    let of_labels = [Label, PoolData, PoolLog, PoolMark];
     let of_journals = [SlotData, Journal, WriteLog, LogCheck, LoadMark, Shadow, Mark, Reuse];
     let of_hard_disks = [BeforeWriteBack, AfterWriteBack, Supersede, HostFlush];
     for barrier in [&of_labels[..], &of_journals, &of_hard_disks].concat() {
@@ -64,6 +67,11 @@ fn random_crashes_miss_those_of_raid() {
     for barrier in [Intent, ParityLog, Rebuilt] {
         missed_at(barrier, |seed| Campaign::on_raid(seed).run(100));
     }
+}
+
+#[test]
+fn random_crashes_miss_that_of_cleared_strips() {
+    missed_at(Cleared, |seed| Pools::new(seed).run(30));
 }
 
 #[test]
@@ -112,11 +120,128 @@ fn a_parity_log_keeps_what_is_not_durable_in_place() {
     assert_needs(LogReuse, |seed| {
         let rig = pool(seed, "raid5", 3);
         rig.run(async |rig| {
-            write(&rig, 0..MIB).await;
-            rig.host().write(0..64 * KIB, true).await.unwrap();
+            // The first writes skip the log.
+            write(&rig, 0..2 * MIB).await;
+            write(&rig, 0..2 * MIB).await;
         });
-        rig.world.cut_after(1 + seed % 12);
-        rig.try_run(async |rig| rig.stop().await);
+        rig.world.cut_after(1 + seed);
+        // These fill more than a half of the log.
+        rig.try_run(async |rig| {
+            for start in (0..12).map(|number| number % 2 * MIB) {
+                rig.host().write(start..start + MIB, true).await.unwrap();
+            }
+        });
         crash_and_check(&rig);
+    });
+}
+
+/// Virtual disk 1 is thin, and has one page.
+fn thin_site(seed: u64, raid: &'static str, disks: usize) -> Rc<Site> {
+    let site = Site::new(&World::new(seed));
+    site.world.add_disk("ssd1", 32 * MIB, 512);
+    site.run(async move |site| {
+        site.create_pool(0, raid, disks, 48 * MIB).await;
+        site.create_disk(1, 0, 100 * GIB, true).await.unwrap();
+        write_page(&site, 0, true).await;
+    });
+    site
+}
+
+/// New data must not find a place that is taken.
+fn crash_write_and_check(site: &Rc<Site>) {
+    site.crash(true);
+    site.run(async |site| {
+        site.start().await.expect("lost data");
+        write_page(&site, GIB / MIB, true).await;
+        site.host(1).read_everything().await.expect("lost data");
+    });
+}
+
+async fn checkpoint(site: &Site) {
+    site.on_pool(0, "scrubPool", "id", json!({})).await.unwrap();
+}
+
+fn cut_a_checkpoint_and_check(site: &Rc<Site>, steps: u64) {
+    site.world.cut_after(steps);
+    site.try_run(async |site| checkpoint(&site).await);
+    crash_write_and_check(site);
+}
+
+async fn write_page(site: &Site, chunk: u64, is_durable: bool) {
+    site.host(1).write(chunk * MIB..chunk * MIB + 4 * KIB, is_durable).await.unwrap();
+}
+
+#[test]
+fn the_log_has_a_change_before_its_page_does() {
+    assert_needs(LogFirst, |seed| {
+        let site = thin_site(seed, "raid0", 1);
+        site.run(async |site| write_page(&site, 200, false).await);
+        cut_a_checkpoint_and_check(&site, 1 + seed % 20);
+    });
+}
+
+#[test]
+fn the_copies_of_a_page_are_never_torn_together() {
+    assert_needs(PageCopy, |seed| {
+        let site = thin_site(seed, "raid0", 1);
+        site.run(async |site| {
+            for leaf in 0..12 {
+                write_page(&site, leaf * ENTRIES, true).await;
+            }
+            checkpoint(&site).await;
+            // Leaves that are not adjacent are torn separately.
+            for (leaf, entry) in (0..12).step_by(2).flat_map(|leaf| [(leaf, 100), (leaf, 200)]) {
+                write_page(&site, leaf * ENTRIES + entry, true).await;
+            }
+        });
+        cut_a_checkpoint_and_check(&site, 1 + seed % 30);
+    });
+}
+
+#[test]
+fn a_flush_covers_the_rows_that_skipped_the_parity_log() {
+    assert_needs(FreshRows, |seed| {
+        let site = thin_site(seed, "raid5", 6);
+        site.run(async |site| site.host(1).write(MIB..4 * MIB, true).await.unwrap());
+        crash_write_and_check(&site);
+    });
+}
+
+#[test]
+fn a_moved_disk_is_durable_before_the_original_lets_go() {
+    assert_needs(Moved, |seed| {
+        let site = thin_site(seed, "raid0", 1);
+        site.run(async |site| {
+            site.create_pool(1, "raid0", 1, 24 * MIB).await;
+            site.on_disk(1, "moveVirtualDisk", "id", json!({"pool": Site::pool_id(1)})).await.unwrap();
+        });
+        crash_write_and_check(&site);
+    });
+}
+
+#[test]
+fn dirty_data_keeps_its_room_while_its_ssd_is_away() {
+    assert_needs(Allowance, |seed| {
+        let site = thin_site(seed, "raid0", 1);
+        site.run(async |site| {
+            cache_in_write_back(&site).await;
+            site.create_disk(2, 0, 100 * GIB, true).await.unwrap();
+            for start in (1..8).map(|number| number * GIB) {
+                site.host(1).write(start..start + 256 * KIB, true).await.unwrap();
+            }
+        });
+        site.crash(true);
+        site.run(async |site| {
+            site.world.disk("ssd1").present.set(false);
+            assert!(site.start().await.is_err());
+            pause(30).await;
+            site.open(2, json!({"pool": Site::pool_id(0)}), 0).await.unwrap();
+            fill_up(&site, 2, 4 * KIB).await;
+            site.stop().await;
+            site.world.disk("ssd1").present.set(true);
+            site.start().await.expect("lost data");
+            site.on_disk(1, "removeCache", "virtualDisk", json!({})).await.expect("lost data");
+            site.host(1).read_everything().await.expect("lost data");
+        });
     });
 }

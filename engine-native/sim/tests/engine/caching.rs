@@ -9,6 +9,8 @@ use hotblock_sim::disk::Faults;
 use hotblock_sim::{Rig, World};
 use serde_json::{Value, json};
 
+use crate::fixture::missed;
+
 /// Runs `test` on 48 MiB of written data with a cache on `ssd0`.
 fn with_cache(settings: Value, test: impl AsyncFnOnce(Rc<Rig>) + 'static) {
     Rig::new(&World::new(1), &[(64 * MIB, 512)], &[(64 * MIB, 4096); 2], Some(48 * MIB)).run(async |rig| {
@@ -25,14 +27,6 @@ fn custom(on_read: u8, on_write: u8, size_bytes: u64) -> Value {
     let custom =
         json!({"blockBytes": MIB, "subBlockBytes": 8 * KIB, "populateOnRead": on_read, "populateOnWrite": on_write});
     json!({"ioType": "custom", "custom": custom, "sizeBytes": size_bytes})
-}
-
-/// Reads, lets population end, and returns how much came from the hard disk.
-async fn missed(rig: &Rig, range: Range<u64>) -> u64 {
-    let before = rig.world.disk("hdd0").totals.get().read_bytes;
-    rig.host().read(range).await.unwrap();
-    rig.settle().await;
-    rig.world.disk("hdd0").totals.get().read_bytes - before
 }
 
 async fn write(rig: &Rig, range: Range<u64>) {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use hotblock_block::{ErrorKind, KIB, MIB, Pages};
 use hotblock_engine::{Engine, Request};
-use hotblock_rt::{Pooled, join_all, now, sleep};
+use hotblock_rt::{BoxFuture, join_all, now, sleep};
 use hotblock_sim::{Rig, World, seeds};
 use serde_json::{Value, json};
 
@@ -25,13 +25,13 @@ struct Appliance {
 impl Appliance {
     fn new(world: &Rc<World>, name: &'static str) -> Rc<Self> {
         world.add_disk(&format!("ssd-{name}"), 32 * MIB, 4096);
-        let engine = RefCell::new(Rc::new(Engine::new(Rc::clone(world) as _)));
+        let engine = RefCell::new(Engine::new(Rc::clone(world) as _));
         Rc::new(Self { world: Rc::clone(world), name, is_exclusive: Cell::new(true), engine, handle: Cell::new(0) })
     }
 
     /// After the world has crashed.
     fn reboot(&self) {
-        self.engine.replace(Rc::new(Engine::new(Rc::clone(&self.world) as _)));
+        self.engine.replace(Engine::new(Rc::clone(&self.world) as _));
     }
 
     /// The reply, or the error as `code: detail`.
@@ -122,7 +122,7 @@ fn crash(pair: &Pair) {
 }
 
 async fn both(first: impl Future<Output = ()>, second: impl Future<Output = ()>) {
-    join_all([Pooled::new(first), Pooled::new(second)]).await;
+    join_all([BoxFuture::new(first), BoxFuture::new(second)]).await;
 }
 
 fn assert_refused(outcome: Result<Value, String>, code: &str, words: &str) {

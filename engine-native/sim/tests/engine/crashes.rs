@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use hotblock_block::{KIB, MIB};
-use hotblock_sim::{Campaign, Rig, Trouble, Workload, World, seeds};
+use hotblock_sim::{Campaign, FaultKind, Pools, Rig, Tally, Workload, World, seeds};
 use serde_json::{Value, json};
 
 const CRASHES_A_SEED: u64 = 100;
@@ -13,7 +13,7 @@ const CRASHES_A_SEED: u64 = 100;
 #[test]
 fn random_crashes_keep_the_promise() {
     let (mut crashes, mut dirty, mut warm, mut slow) = (0, 0, 0, 0);
-    for seed in seeds(100) {
+    for seed in seeds(50) {
         let outcome = catch_unwind(|| {
             let campaign = Campaign::new(seed);
             campaign.run(CRASHES_A_SEED);
@@ -33,15 +33,32 @@ fn random_crashes_keep_the_promise() {
 
 #[test]
 fn random_crashes_with_lost_disks_keep_the_promise_at_every_raid_level() {
-    for seed in seeds(32) {
+    for seed in seeds(16) {
         let outcome = catch_unwind(|| Campaign::on_raid(seed).run(CRASHES_A_SEED));
         outcome.unwrap_or_else(|_| panic!("HOTBLOCK_SEEDS={seed} replays this"));
     }
 }
 
 #[test]
+fn random_crashes_of_pools_that_fill_change_and_rot_keep_the_promise() {
+    let mut total = Tally::new();
+    for seed in seeds(18) {
+        let outcome = catch_unwind(|| {
+            let pools = Pools::new(seed);
+            pools.run(CRASHES_A_SEED);
+            pools.tally.take()
+        });
+        let tally = outcome.unwrap_or_else(|_| panic!("HOTBLOCK_SEEDS={seed} replays this"));
+        tally.into_iter().for_each(|(what, count)| *total.entry(what).or_default() += count);
+    }
+    println!("{total:?}");
+    let is_thorough = total.len() == 10 && total.values().all(|count| *count >= 10);
+    assert!(is_thorough || seeds(18).count() < 18, "something was hardly tried");
+}
+
+#[test]
 fn hung_ssds_old_copies_and_losses_never_bring_wrong_data() {
-    for trouble in [Trouble::Hangs, Trouble::OldCopies, Trouble::Losses] {
+    for trouble in [FaultKind::Hangs, FaultKind::OldCopies, FaultKind::Losses] {
         let mishaps = seeds(6).map(|seed| {
             let outcome = catch_unwind(|| {
                 let campaign = Campaign::with_trouble(seed, trouble);

@@ -74,3 +74,10 @@ pub async fn within_20_seconds<T>(work: impl Future<Output = T>) -> T {
     assert!(hotblock_rt::now() - began < Duration::from_secs(20), "it took {:?}", hotblock_rt::now() - began);
     outcome
 }
+
+/// For work that takes days.
+pub fn patient_rig() -> Rc<Rig> {
+    let rig = rig();
+    rig.world.patience.set(Duration::from_secs(10 * 86_400));
+    rig
+}

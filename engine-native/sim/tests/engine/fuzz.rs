@@ -1,7 +1,7 @@
 //! Readers of on-disk structures meet mangled bytes behind right checksums. They may refuse; they may not panic or hang.
 
 use hotblock_block::{KIB, MIB};
-use hotblock_format::{SsdLayout, checksum, label};
+use hotblock_format::{SsdLayout, checksum, label, table};
 use hotblock_sim::disk::SimDisk;
 use hotblock_sim::{Rig, World, seeds};
 use serde_json::{Value, json};
@@ -36,15 +36,29 @@ pub fn mangle_label(world: &World, disk: &SimDisk) {
     disk.poke(0, &label::seal(label::VERSION, newest.generation + 2, body.to_string().as_bytes()));
 }
 
-/// For journal and chunk map pages, which start with the checksum of their rest.
+/// For pages that start with the checksum of their rest, which those of a pool's log and tables multiply.
 fn mangle_page(world: &World, disks: &[&SimDisk], offset: u64) {
     let mut page = disks[0].peek(offset, 4096);
+    let is_sealed = page[..4] == table::seal(&page).to_le_bytes();
     for _ in 0..1 + world.below(3) {
         page[4 + world.below(world.pick(&[80, 130, 400])) as usize] = world.pick(&[0, 1, 0xff, world.below(256) as u8]);
     }
-    let sum = checksum(&page[4..]);
+    let sum = if is_sealed { table::seal(&page) } else { checksum(&page[4..]) };
     page[..4].copy_from_slice(&sum.to_le_bytes());
     disks.iter().for_each(|disk| disk.poke(offset, &page));
+}
+
+/// Both copies of a page of the pool's metadata that is not empty.
+fn mangle_pool(world: &World, disk: &SimDisk) {
+    let mut pages = disk.written_pages(4 * MIB..u64::MAX);
+    pages.retain(|&page| {
+        table::checks_itself(&disk.peek(page, 4096)) && disk.peek(page + 40, 4056).iter().any(|byte| *byte != 0)
+    });
+    let chosen = world.pick(&pages);
+    let content = disk.peek(chosen, 4096);
+    pages.retain(|&page| disk.peek(page, 4096) == content);
+    mangle_page(world, &[disk], chosen);
+    pages.iter().for_each(|&page| disk.poke(page, &disk.peek(chosen, 4096)));
 }
 
 #[test]
@@ -62,6 +76,14 @@ fn mangled_metadata_is_refused_or_served_but_never_fatal() {
             for block in 0..3 {
                 rig.host().write(block * MIB..block * MIB + 16 * KIB, true).await.unwrap();
             }
+            if rig.world.one_in(2) {
+                rig.about("setThin", json!({"thin": true})).await.unwrap();
+                rig.about("writeBack", json!({})).await.unwrap();
+                rig.host().write(0..16 * KIB, true).await.unwrap();
+            }
+            if rig.world.one_in(4) {
+                rig.ok(json!({"command": "scrubPool", "id": Rig::POOL})).await;
+            }
             let is_stopped = rig.world.one_in(2);
             if is_stopped {
                 rig.stop().await;
@@ -76,7 +98,7 @@ fn mangled_metadata_is_refused_or_served_but_never_fatal() {
             match world.below(8) {
                 0..3 => mangle_label(world, &hdd),
                 3 => mangle_label(world, &first),
-                4 => mangle_page(world, &[&hdd], world.pick(&hdd.written_pages(4 * MIB..u64::MAX))),
+                4 => mangle_pool(world, &hdd),
                 _ => {
                     let pages = first.written_pages(layout.clean_journal().offset..layout.slot_offset(0));
                     mangle_page(world, &[&first, &second], world.pick(&pages));
@@ -89,6 +111,7 @@ fn mangled_metadata_is_refused_or_served_but_never_fatal() {
             if !rig.start().await.is_ok_and(|status| status["state"] == "online") {
                 return 1;
             }
+            let _ = rig.command(json!({"command": "verifyPool", "id": Rig::POOL})).await;
             let _ = rig.host().write(0..64 * KIB, true).await;
             let _ = tell(&rig, "removeCache").await;
             0

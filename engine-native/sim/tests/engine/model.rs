@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use hotblock_block::{KIB, MIB};
-use hotblock_rt::{Pooled, join_all};
+use hotblock_rt::{BoxFuture, join_all};
 use hotblock_sim::disk::Faults;
 use hotblock_sim::{Rig, Workload, World, seeds};
 use serde_json::{Value, json};
@@ -87,11 +87,11 @@ fn hosts_see_right_data_while_caches_change_and_ssds_fail() {
             let (settings, ssds) = random_cache(&rig);
             rig.set_cache(settings, &ssds).await.unwrap();
             let (workload, done) = (Workload::random(&rig), Cell::new(false));
-            let hosts = Pooled::new(async {
+            let hosts = BoxFuture::new(async {
                 workload.run(&rig, 1500).await;
                 done.set(true);
             });
-            join_all([hosts, Pooled::new(meddle(&rig, &done))]).await;
+            join_all([hosts, BoxFuture::new(meddle(&rig, &done))]).await;
             rig.host().read_everything().await.unwrap();
             rig.settle().await;
             assert!(rig.statistic("cachedBytes").await <= rig.statistic("capacityBytes").await);
@@ -129,11 +129,11 @@ fn hosts_see_right_data_while_write_back_caches_fill_drain_and_change() {
             rig.exclusive.set(true);
             rig.restart().await;
             let (workload, done) = (Workload::random(&rig), Cell::new(false));
-            let hosts = Pooled::new(async {
+            let hosts = BoxFuture::new(async {
                 workload.run(&rig, 1000).await;
                 done.set(true);
             });
-            let admin = Pooled::new(async {
+            let admin = BoxFuture::new(async {
                 while !done.get() {
                     let (mut settings, ssds) = random_cache(&rig);
                     settings["mode"] = if rig.world.one_in(5) { "write-through" } else { "write-back" }.into();

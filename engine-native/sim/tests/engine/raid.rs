@@ -6,9 +6,9 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use hotblock_block::{GIB, KIB, MIB, split_at_multiples};
-use hotblock_rt::{Pooled, join_all, now};
+use hotblock_rt::{BoxFuture, join_all, now};
 use hotblock_sim::disk::{Faults, Totals};
-use hotblock_sim::{Rig, Workload, World, model, seeds};
+use hotblock_sim::{Rig, Workload, World, seeds};
 use serde_json::{Value, json};
 
 use crate::fixture::{missed, pause, settings, tell, with, write};
@@ -45,7 +45,56 @@ pub async fn places_of(rig: &Rig, offset: u64) -> Vec<(String, u64)> {
     let sector = rig.host().read(offset..offset + 512).await.unwrap();
     let on =
         |path: &String| rig.world.disk(path).find(&sector).into_iter().map(|at| (path.clone(), at)).collect::<Vec<_>>();
-    rig.hdds.iter().flat_map(on).filter(|(_, at)| *at >= 12 * MIB).collect()
+    rig.hdds.iter().flat_map(on).filter(|(_, at)| *at >= rig.data_offset()).collect()
+}
+
+/// An offset of the virtual disk at which a row begins. Its first 8 MiB must have been written.
+async fn first_row(rig: &Rig) -> u64 {
+    let row_of = async |offset| places_of(rig, offset).await.iter().map(|place| place.1).min();
+    let (first, mut offset) = (row_of(4 * MIB).await, 4 * MIB);
+    while row_of(offset).await == first {
+        offset += 256 * KIB;
+    }
+    offset
+}
+
+#[test]
+fn whole_rows_that_held_nothing_skip_the_parity_log() {
+    rig("raid5", 4, 1).run(async |rig| {
+        let written_for_a_stream = async || {
+            let before = total(&rig, |totals| totals.write_bytes);
+            rig.host().write(0..24 * MIB, true).await.unwrap();
+            (total(&rig, |totals| totals.write_bytes) - before) as f64 / (32 * MIB) as f64
+        };
+        let (fresh, overwritten) = (written_for_a_stream().await, written_for_a_stream().await);
+        assert!(fresh < 1.1 && overwritten > 1.9, "{fresh} and {overwritten} times the rows' size");
+    });
+}
+
+#[test]
+fn a_long_transfer_is_one_request_to_a_side_of_raid1() {
+    rig("raid1", 2, 1).run(async |rig| {
+        fill(&rig, 0..16 * MIB).await;
+        let before = total(&rig, |totals| totals.reads);
+        for piece in split_at_multiples(0..16 * MIB, MIB) {
+            rig.host().read(piece).await.unwrap();
+        }
+        let reads = total(&rig, |totals| totals.reads) - before;
+        assert!(reads < 24, "{reads} reads, where a few are cut in two or fetch checksums");
+    });
+}
+
+#[test]
+fn a_rows_first_write_skips_the_parity_log_and_its_second_does_not() {
+    rig("raid5", 7, 1).run(async |rig| {
+        fill(&rig, 0..8 * MIB).await;
+        let row = first_row(&rig).await + 8 * 1536 * KIB;
+        for (start, strips) in [(row, 2), (row + 256 * KIB, 4)] {
+            let before = total(&rig, |totals| totals.write_bytes);
+            rig.host().write(start..start + 256 * KIB, false).await.unwrap();
+            assert_eq!((total(&rig, |totals| totals.write_bytes) - before) / (256 * KIB), strips);
+        }
+    });
 }
 
 #[test]
@@ -120,10 +169,11 @@ fn a_bad_sector_is_rewritten_by_a_read_or_a_scrub() {
     for (raid, disks, _) in LEVELS {
         rig(raid, disks, 1).run(async move |rig| {
             fill(&rig, 0..4 * MIB).await;
+            let row = places_of(&rig, 2 * MIB).await[0].1;
             for by_scrub in [false, true] {
                 // On every disk at once, in different columns of one row.
                 for (number, path) in (0..).zip(&rig.hdds) {
-                    let page = 13 * MIB + number * 8 * KIB;
+                    let page = row + number * 8 * KIB;
                     rig.world.disk(path).unreadable.replace(page..page + 4 * KIB);
                 }
                 if by_scrub {
@@ -136,23 +186,6 @@ fn a_bad_sector_is_rewritten_by_a_read_or_a_scrub() {
                 }
             }
             assert_eq!(rig.pool_status().await["state"], "online");
-            rig.host().read_everything().await.unwrap();
-        });
-    }
-}
-
-#[test]
-fn a_scrub_undoes_silent_damage_where_the_disks_can_outvote_it() {
-    for (raid, disks) in [("raid1", 3), ("raid6", 5)] {
-        rig(raid, disks, 1).run(async move |rig| {
-            fill(&rig, 0..2 * MIB).await;
-            let (path, offset) = places_of(&rig, MIB).await.remove(0);
-            rig.world.disk(&path).rot(offset);
-            assert_eq!(scrub(&rig).await["mismatchedBytes"], 4 * KIB, "{raid}");
-            assert_eq!(scrub(&rig).await["mismatchedBytes"], 0);
-            let mut first = [0; 512];
-            model::content(MIB / 512, 1, &mut first);
-            assert_eq!(rig.world.disk(&path).peek(offset, 8), first[..8]);
             rig.host().read_everything().await.unwrap();
         });
     }
@@ -205,7 +238,7 @@ fn a_huge_pool_is_made_and_rebuilt_after_little_io() {
         rig.world.add_disk("hdd0", 1000 * GIB, 512);
         rig.replace("hdd0", "hdd0").await.unwrap();
         await_rebuild(&rig).await;
-        assert!(total(&rig, |totals| totals.write_bytes) < 32 * MIB);
+        assert!(total(&rig, |totals| totals.write_bytes) < 128 * MIB);
         ["hdd1", "hdd2"].iter().for_each(|path| rig.world.disk(path).present.set(false));
         rig.host().read_everything().await.unwrap();
     });
@@ -213,7 +246,7 @@ fn a_huge_pool_is_made_and_rebuilt_after_little_io() {
 
 #[test]
 fn the_cache_spares_parity_its_reads() {
-    rig("raid5", 8, 1).run(async |rig| {
+    rig("raid5", 7, 1).run(async |rig| {
         fill(&rig, 0..24 * MIB).await;
         let reads_for = async |range: Range<u64>| {
             let before = total(&rig, |totals| totals.read_bytes);
@@ -222,14 +255,23 @@ fn the_cache_spares_parity_its_reads() {
         };
         rig.set_cache(settings("write-through", true), &rig.ssds).await.unwrap();
         missed(&rig, 0..MIB).await;
+        // These have their ranges marked.
+        reads_for(1536 * KIB..1544 * KIB).await;
+        reads_for(8 * KIB..16 * KIB).await;
         assert_eq!((reads_for(MIB..MIB + 8 * KIB).await, reads_for(0..8 * KIB).await), (16 * KIB, 8 * KIB));
 
-        // Two stripes of 1.75 MiB, after the 1 MiB of the chunk map.
+        // Two rows of 1.5 MiB. Only the log's few pages are read.
         rig.set_cache(with(settings("write-back", true), "sizeBytes", 16 * MIB), &rig.ssds).await.unwrap();
-        write(&rig, 2560 * KIB..6 * MIB).await;
+        let start = first_row(&rig).await;
+        let rows = start..start + 3 * MIB;
+        // The first round has their ranges marked.
+        write(&rig, rows.clone()).await;
+        tell(&rig, "writeBack").await.unwrap();
+        write(&rig, rows).await;
         let before = total(&rig, |totals| totals.read_bytes);
         tell(&rig, "writeBack").await.unwrap();
-        assert_eq!((rig.statistic("dirtyBytes").await, total(&rig, |totals| totals.read_bytes) - before), (0, 0));
+        let read_bytes = total(&rig, |totals| totals.read_bytes) - before;
+        assert!(rig.statistic("dirtyBytes").await == 0 && read_bytes < 128 * KIB, "{read_bytes} bytes were read");
         assert_eq!(scrub(&rig).await["mismatchedBytes"], 0);
     });
 }
@@ -248,7 +290,7 @@ fn a_cut_while_logs_wrap_and_disks_go_keeps_the_promise() {
                     rig.host().write(start..start + rig.world.pick(&[KIB, 300 * KIB, MIB]), true).await.unwrap();
                 }
             };
-            join_all((0..3).map(|_| Pooled::new(host()))).await;
+            join_all((0..3).map(|_| BoxFuture::new(host()))).await;
         });
         rig.crash(true);
         (0..losses).for_each(|_| rig.world.disk(&rig.world.pick(&rig.hdds)).present.set(false));

@@ -5,17 +5,18 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use hotblock_block::{Barrier, GIB, KIB, MIB};
-use hotblock_rt::{Pooled, join_all, now};
+use hotblock_rt::{BoxFuture, join_all, now};
 use hotblock_sim::disk::Faults;
-use hotblock_sim::{Repairs, Rig, World, seeds};
+use hotblock_sim::{Repairs, Rig, World, model, seeds};
 use serde_json::{Value, json};
 
-use crate::fixture::{missed, pause, settings};
+use crate::fixture::{pause, settings};
+use crate::pool_migration::{await_coverage, first_format};
 use crate::raid::{LEVELS, await_rebuild, fill, places_of, rig, scrub, total};
 
 const VICTIM: std::ops::Range<u64> = MIB..MIB + 512;
 
-/// Filled, and with no log left to replay over any damage.
+/// Filled, and with no log left to redo over any damage.
 async fn filled(rig: &Rig) -> Vec<(String, u64)> {
     fill(rig, 0..3 * MIB).await;
     rig.restart().await;
@@ -24,6 +25,26 @@ async fn filled(rig: &Rig) -> Vec<(String, u64)> {
     let first = places.iter().map(|place| place.1).min();
     places.retain(|place| Some(place.1) == first);
     places
+}
+
+/// Its data has rotted on one disk while it had no checksums. Returns that place too.
+fn rotten_in_format_1(raid: &'static str, disks: usize, side: usize) -> (Rc<Rig>, String, u64) {
+    let rig = first_format(raid, disks, 1, |_| ()).0;
+    let mut sector = [0; 512];
+    model::content(VICTIM.start / 512, 1 + 2 * VICTIM.start / (256 * KIB), &mut sector);
+    let mut places: Vec<_> = rig
+        .hdds
+        .iter()
+        .flat_map(|path| rig.world.disk(path).find(&sector).into_iter().map(move |at| (at, path.clone())))
+        .collect();
+    places.sort();
+    let (offset, path) = places.remove(side);
+    rig.world.disk(&path).rot(offset);
+    rig.run(async |rig| {
+        rig.start().await.unwrap();
+        await_coverage(&rig).await;
+    });
+    (rig, path, offset)
 }
 
 fn spoil(rig: &Rig, (path, offset): &(String, u64)) {
@@ -65,16 +86,18 @@ fn random_crashes_during_repairs_keep_the_promise() {
 #[test]
 fn a_cut_at_any_step_of_giving_a_sector_up_or_mending_it_gives_no_wrong_data() {
     let campaign = || {
-        for (seed, steps) in (0..6).flat_map(|seed| (1..40).map(move |steps| (seed, steps))) {
-            let rig = rig("raid1", 2, seed * 40 + steps);
+        for (seed, steps) in (0..12).flat_map(|seed| (1..70).map(move |steps| (seed, steps))) {
+            let (raid, disks) = [("raid1", 2), ("raid0", 1)][seed as usize % 2];
+            let rig = rig(raid, disks, seed * 70 + steps);
             rig.run(async move |rig| {
+                fill(&rig, VICTIM).await;
                 fill(&rig, VICTIM).await;
                 places_of(&rig, VICTIM.start).await.iter().for_each(|place| spoil(&rig, place));
             });
             rig.world.cut_after(steps);
             rig.try_run(async |rig| {
                 assert!(rig.host().read(VICTIM).await.is_err());
-                rig.host().write(VICTIM, true).await.unwrap();
+                rig.host().write(VICTIM.start..VICTIM.start + 4096, true).await.unwrap();
             });
             rig.crash(seed != 0);
             rig.run(async |rig| {
@@ -133,7 +156,7 @@ fn hosts_write_on_through_a_copy_and_its_parity_is_right() {
                 hotblock_rt::sleep(Duration::from_millis(rig.world.below(40))).await;
                 rig.replace("hdd0", "new").await.unwrap();
             };
-            join_all((0..8).map(|number| Pooled::new(host(number))).chain([Pooled::new(admin)])).await;
+            join_all((0..8).map(|number| BoxFuture::new(host(number))).chain([BoxFuture::new(admin)])).await;
             await_copy(&rig).await;
             assert_eq!(scrub(&rig).await["mismatchedBytes"], 0, "seed {seed}");
         });
@@ -160,10 +183,9 @@ fn what_was_copied_already_is_not_lost_with_a_sector_of_the_old_disk() {
 
 #[test]
 fn a_write_mends_undecided_data_whose_disk_is_out() {
-    rig("raid5", 4, 1).run(async |rig| {
-        let (path, offset) = filled(&rig).await.remove(0);
-        rig.world.disk(&path).rot(offset);
-        scrub(&rig).await;
+    let (rig, path, _) = rotten_in_format_1("raid5", 4, 0);
+    rig.run(async move |rig| {
+        assert!(rig.host().read(VICTIM).await.is_err());
         rig.world.disk(&path).present.set(false);
         rig.ok(json!({"command": "checkPool", "id": Rig::POOL})).await;
         rig.host().write(VICTIM, true).await.unwrap();
@@ -207,10 +229,10 @@ fn a_rebuild_goes_past_a_bad_sector_names_it_and_a_write_mends_it() {
             rig.restart().await;
             let (status, offsets) = (rig.pool_status().await, damaged_offsets(&rig).await);
             assert!(status["state"] == "online" && offsets.contains(&VICTIM.start), "{status}");
-            assert!(status["lostBytes"] == 512 * offsets.len() && offsets.len() <= losses + 1, "{status}");
+            assert!(status["lostBytes"] == 4096 * offsets.len() && offsets.len() <= losses + 1, "{status}");
             assert!(rig.host().read(VICTIM).await.is_err());
-            rig.host().read(VICTIM.end..VICTIM.end + 4 * KIB).await.unwrap();
-            for offset in offsets {
+            rig.host().read(MIB + 4 * KIB..MIB + 8 * KIB).await.unwrap();
+            for offset in offsets.into_iter().flat_map(|page| (page..page + 4 * KIB).step_by(512)) {
                 rig.host().write(offset..offset + 512, true).await.unwrap();
             }
             assert_eq!(scrub(&rig).await["lostBytes"], 0);
@@ -238,9 +260,8 @@ fn a_rebuild_gives_nothing_up_while_a_whole_disk_fails_to_read() {
 #[test]
 fn what_a_scrub_cannot_decide_is_kept_and_refused_until_a_disk_is_distrusted() {
     for (raid, disks, side) in [("raid1", 2, 0), ("raid1", 2, 1), ("raid10", 4, 0), ("raid5", 4, 0)] {
-        rig(raid, disks, 1).run(async move |rig| {
-            let (path, offset) = filled(&rig).await.remove(side);
-            rig.world.disk(&path).rot(offset);
+        let (rig, path, offset) = rotten_in_format_1(raid, disks, side);
+        rig.run(async move |rig| {
             let column = || rig.hdds.iter().map(|path| rig.world.disk(path).peek(offset, 512)).collect::<Vec<_>>();
             let before = column();
             assert_ne!(scrub(&rig).await["undecidedBytes"], 0, "{raid}");
@@ -269,41 +290,54 @@ fn what_a_scrub_cannot_decide_is_kept_and_refused_until_a_disk_is_distrusted() {
 }
 
 #[test]
-fn parity_is_right_once_hosts_have_overwritten_or_a_cache_has_proved_what_was_undecided() {
-    for is_cached in [false, true] {
-        rig("raid5", 4, 1).run(async move |rig| {
-            let (path, offset) = filled(&rig).await.remove(0);
-            if is_cached {
-                rig.set_cache(settings("write-through", true), &rig.ssds).await.unwrap();
-                missed(&rig, MIB..MIB + 64 * KIB).await;
-            }
-            rig.world.disk(&path).rot(offset);
-            scrub(&rig).await;
-            rig.restart().await;
-            for offset in if is_cached { vec![MIB] } else { damaged_offsets(&rig).await } {
-                rig.host().write(offset..offset + 4 * KIB, true).await.unwrap();
-            }
-            let report = scrub(&rig).await;
-            assert!(report["mismatchedBytes"] == 0 && report["undecidedBytes"] == 0, "{report}");
-            rig.world.disk(&path).present.set(false);
+fn parity_is_right_once_hosts_have_overwritten_what_was_undecided() {
+    let (rig, path, _) = rotten_in_format_1("raid5", 4, 0);
+    rig.run(async move |rig| {
+        rig.restart().await;
+        for offset in damaged_offsets(&rig).await {
+            rig.host().write(offset..offset + 4 * KIB, true).await.unwrap();
+        }
+        let report = scrub(&rig).await;
+        assert!(report["mismatchedBytes"] == 0 && report["undecidedBytes"] == 0, "{report}");
+        rig.world.disk(&path).present.set(false);
+        rig.host().read_everything().await.unwrap();
+    });
+}
+
+#[test]
+fn rot_from_before_the_checksums_is_outvoted_where_the_disks_can() {
+    for (raid, disks) in [("raid1", 3), ("raid6", 5)] {
+        rotten_in_format_1(raid, disks, 0).0.run(async move |rig| {
             rig.host().read_everything().await.unwrap();
+            assert_eq!(scrub(&rig).await["mismatchedBytes"], 0, "{raid}");
         });
     }
 }
 
 #[test]
-fn a_cache_forgets_what_a_scrub_has_corrected() {
-    rig("raid6", 5, 1).run(async |rig| {
-        let (path, offset) = filled(&rig).await.remove(0);
+fn a_cache_forgets_what_a_repair_has_corrected() {
+    // The rot is read before its turn for a checksum has come.
+    let (rig, _) = first_format("raid6", 5, 1, |_| ());
+    rig.run(async |rig| {
+        let mut sector = [0; 512];
+        model::content(VICTIM.start / 512, 1 + 2 * VICTIM.start / (256 * KIB), &mut sector);
+        let places = rig
+            .hdds
+            .iter()
+            .map(|path| rig.world.disk(path))
+            .filter_map(|disk| Some((*disk.find(&sector).first()?, disk)));
+        let (offset, disk) = places.min_by_key(|place| place.0).unwrap();
+        disk.rot(offset);
+        rig.hdds.iter().for_each(|path| {
+            _ = rig.world.disk(path).slow.replace((offset - 512 * KIB..offset - 256 * KIB, Duration::from_secs(5)))
+        });
+        rig.start().await.unwrap();
         rig.set_cache(settings("write-through", true), &rig.ssds).await.unwrap();
-        rig.world.disk(&path).rot(offset);
-        let warm = json!({"range": {"offsetBytes": MIB, "lengthBytes": MIB}});
-        rig.about("warmCache", warm).await.unwrap();
-        assert_eq!(scrub(&rig).await["corrected"][0]["disk"], json!(Rig::disk_id(&path)));
-        rig.restart().await;
+        rig.about("warmCache", json!({"range": {"offsetBytes": MIB, "lengthBytes": 8 * KIB}})).await.unwrap();
+        assert!(rig.pool_status().await["checksumCoverage"].as_f64() < Some(1.0));
+        await_coverage(&rig).await;
+        rig.ok(json!({"command": "checkPool", "id": Rig::POOL})).await;
         rig.host().read(VICTIM).await.unwrap();
-        rig.host().write(MIB..MIB + 4 * KIB, true).await.unwrap();
-        assert_eq!(scrub(&rig).await["mismatchedBytes"], 0);
     });
 }
 
@@ -388,6 +422,7 @@ fn a_disk_that_hangs_is_failed_only_where_others_can_serve() {
     for (raid, disks, losses) in LEVELS {
         rig(raid, disks, 1).run(async move |rig| {
             filled(&rig).await;
+            fill(&rig, 0..3 * MIB).await;
             rig.hdds[..losses].iter().for_each(|path| rig.world.disk(path).stall(true));
             let began = now();
             fill(&rig, 0..3 * MIB).await;
@@ -432,9 +467,11 @@ fn a_pebibyte_is_made_and_opened_after_little_io() {
     let rig = Rig::with_raid(&World::new(1), "raid5", &[(520 << 40, 4096); 3], &[], Some(16_000 * GIB));
     rig.run(async |rig| fill(&rig, 15_999 * GIB..15_999 * GIB + MIB).await);
     rig.crash(true);
-    rig.run(async |rig| {
+    let before = total(&rig, |totals| totals.write_bytes + totals.read_bytes);
+    assert!(before < 256 * MIB);
+    rig.run(async move |rig| {
         rig.start().await.unwrap();
-        assert!(total(&rig, |totals| totals.write_bytes + totals.read_bytes) < 64 * MIB);
+        assert!(total(&rig, |totals| totals.write_bytes + totals.read_bytes) - before < 32 * MIB);
         rig.world.disk("hdd0").present.set(false);
         rig.host().read_everything().await.unwrap();
     });

@@ -1,6 +1,6 @@
 //! Compare-and-write, and the map of holes.
 
-use hotblock_block::{ErrorKind, KIB, MIB, Pages, Stretch};
+use hotblock_block::{AllocationRun, ErrorKind, KIB, MIB, Pages};
 use hotblock_engine::Request;
 use hotblock_rt::join_all;
 use hotblock_sim::Rig;
@@ -58,8 +58,8 @@ fn a_plain_write_never_falls_between_the_comparison_and_its_write() {
     });
 }
 
-async fn stretch(rig: &Rig, offset: u64) -> (u64, bool) {
-    let mut into = Stretch::default();
+async fn allocation_run(rig: &Rig, offset: u64) -> (u64, bool) {
+    let mut into = AllocationRun::default();
     rig.host().serve(Request::Map { offset, bytes: rig.size_bytes - offset, into: &mut into }, false).await.unwrap();
     (into.bytes, into.is_hole)
 }
@@ -71,10 +71,10 @@ fn dirty_data_is_no_hole() {
         rig.set_cache(settings("write-back", true), PAIR).await.unwrap();
         write(&rig, 3 * MIB..3 * MIB + 8 * KIB).await;
         assert_eq!(rig.statistic("dirtyBytes").await, 8 * KIB);
-        assert_eq!(stretch(&rig, 512).await, (MIB - 512, false));
-        assert_eq!(stretch(&rig, MIB).await, (2 * MIB, true));
-        assert_eq!(stretch(&rig, 3 * MIB + 512).await, (8 * KIB - 512, false));
+        assert_eq!(allocation_run(&rig, 512).await, (MIB - 512, false));
+        assert_eq!(allocation_run(&rig, MIB).await, (2 * MIB, true));
+        assert_eq!(allocation_run(&rig, 3 * MIB + 512).await, (8 * KIB - 512, false));
         rig.host().discard(0..4 * MIB).await.unwrap();
-        assert_eq!(stretch(&rig, 0).await, (rig.size_bytes, true));
+        assert_eq!(allocation_run(&rig, 0).await, (rig.size_bytes, true));
     });
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use hotblock_block::{KIB, MIB};
-use hotblock_rt::{Pooled, join_all, now};
+use hotblock_rt::{BoxFuture, join_all, now};
 use hotblock_sim::{Rig, Workload};
 use serde_json::json;
 
@@ -26,7 +26,7 @@ async fn beside(request: impl AsyncFn(), work: impl Future<Output = ()>) -> Dura
         work.await;
         done.set(true);
     };
-    join_all([Pooled::new(host), Pooled::new(work)]).await;
+    join_all([BoxFuture::new(host), BoxFuture::new(work)]).await;
     longest.get()
 }
 
@@ -226,6 +226,15 @@ fn a_drain_can_be_called_off_and_never_holds_up_a_stop() {
         }
         rig.start().await.unwrap();
         assert!(rig.statistic("dirtyBytes").await > 0);
+        check_with_and_without_cache(&rig).await;
+    });
+}
+
+#[test]
+fn a_write_whose_pieces_do_not_fit_under_the_dirty_limit_together_ends() {
+    rig().run(async |rig| {
+        rig.set_cache(with(settings("write-back", true), "dirtyLimitPercent", 1), PAIR).await.unwrap();
+        within_20_seconds(rig.host().write(MIB - 64 * KIB..MIB + 64 * KIB, false)).await.unwrap();
         check_with_and_without_cache(&rig).await;
     });
 }

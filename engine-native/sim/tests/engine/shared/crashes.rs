@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use hotblock_block::{KIB, MIB, SECTOR_BYTES, align_down};
-use hotblock_rt::{Pooled, join_all, sleep};
+use hotblock_rt::{BoxFuture, join_all, sleep};
 use hotblock_sim::disk::Faults;
 use hotblock_sim::seeds;
 use serde_json::{Value, json};
@@ -79,8 +79,8 @@ async fn live(site: Rc<Site>) {
         }
         is_over.set(true);
     };
-    let hosts = TENANTS.chain(TENANTS).map(|tenant| Pooled::new(work(&site, tenant, &is_over)));
-    join_all(hosts.chain([Pooled::new(admin)])).await;
+    let hosts = TENANTS.chain(TENANTS).map(|tenant| BoxFuture::new(work(&site, tenant, &is_over)));
+    join_all(hosts.chain([BoxFuture::new(admin)])).await;
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! How space moves between tenants.
 
 use hotblock_block::{KIB, MIB};
-use hotblock_rt::{Pooled, join_all};
+use hotblock_rt::{BoxFuture, join_all};
 use serde_json::{Value, json};
 
 use super::site::*;
@@ -36,7 +36,7 @@ fn scan_beside(hot_settings: Value, stride: u64) {
 
         // The hot set grows to most of the cache, and takes its room from a scan that goes on.
         let hot = async { _ = site.read_at_random(0, 48 * MIB, 5000).await };
-        join_all([Pooled::new(hot), Pooled::new(scan(&site, 1, 5, stride))]).await;
+        join_all([BoxFuture::new(hot), BoxFuture::new(scan(&site, 1, 5, stride))]).await;
         let hits = site.read_at_random(0, 48 * MIB, 500).await;
         assert!(hits > 0.9, "{hits} {}", site.shared().await);
     });
@@ -79,6 +79,9 @@ fn shrinking_writes_back_only_what_lies_beyond_the_new_end() {
         )
         .await
         .unwrap();
+        while site.statistic(0, "populatingBytes").await > 0 {
+            hotblock_rt::sleep(std::time::Duration::from_millis(1)).await;
+        }
         site.write(0, 110 * MIB..111 * MIB).await;
         assert_eq!(site.statistic(0, "dirtyBytes").await, 3 * MIB);
 

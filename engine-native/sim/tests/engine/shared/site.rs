@@ -98,7 +98,7 @@ impl Site {
     fn engine(&self, tenant: usize) -> Rc<Engine> {
         let (mut loops, shared) = (self.loops.borrow_mut(), Arc::default());
         if loops.is_empty() {
-            loops.extend([(); 2].map(|()| Rc::new(Engine::among(Rc::clone(&self.world) as _, Arc::clone(&shared)))));
+            loops.extend([(); 2].map(|()| Engine::among(Rc::clone(&self.world) as _, Arc::clone(&shared))));
         }
         Rc::clone(&loops[tenant.min(1)])
     }

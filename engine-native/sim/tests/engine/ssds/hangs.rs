@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use hotblock_block::{KIB, MIB};
-use hotblock_rt::{Pooled, join_all};
+use hotblock_rt::{BoxFuture, join_all};
 use serde_json::json;
 
 use crate::fixture::*;
@@ -62,7 +62,7 @@ fn hosts_wait_for_the_last_copy_of_dirty_data_but_an_admin_does_not() {
             pause(60).await;
             stall(false);
         };
-        join_all([Pooled::new(write(&rig, 0..64 * KIB)), Pooled::new(back)]).await;
+        join_all([BoxFuture::new(write(&rig, 0..64 * KIB)), BoxFuture::new(back)]).await;
         assert_eq!(cache(&rig).await["state"], "online");
 
         write(&rig, 0..MIB).await;
@@ -92,7 +92,7 @@ fn dirty_data_has_two_copies_at_every_moment_of_a_replacement() {
                     hotblock_rt::sleep(Duration::from_millis(millis)).await;
                     rig.world.disk(lost).present.set(false);
                 };
-                join_all([Pooled::new(replace), Pooled::new(host), Pooled::new(fault)]).await;
+                join_all([BoxFuture::new(replace), BoxFuture::new(host), BoxFuture::new(fault)]).await;
             });
             rig.crash(true);
             rig.run(async |rig| {

@@ -3,11 +3,14 @@ package io.hotblock;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hotblock.TestAppliance.Reply;
+import io.hotblock.hosts.nbd.RawClient;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +21,7 @@ import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
+import org.springframework.util.FileSystemUtils;
 import tools.jackson.databind.JsonNode;
 
 /** An appliance for each test, with sparse files as its disks. It sees none of the machine's block devices. */
@@ -143,6 +147,73 @@ public abstract class StorageFixture {
 
     protected static List<String> each(JsonNode array, String field) {
         return array.valueStream().map(item -> text(item, field)).toList();
+    }
+
+    protected Reply thin(String name, String pool, long sizeBytes) {
+        return box.post("/virtual-disks", Map.of("name", name, "pool", pool, "sizeBytes", sizeBytes, "thin", true));
+    }
+
+    /** Leaves the appliance stopped. */
+    protected void deleteDataFolder() throws IOException {
+        box.stop();
+        FileSystemUtils.deleteRecursively(box.dataDir());
+    }
+
+    protected Reply importPool(String name) {
+        JsonNode found = get("/imports")
+                .path("pools")
+                .valueStream()
+                .filter(pool -> text(pool, "name").equals(name))
+                .findAny()
+                .orElseThrow();
+        return box.post("/imports?wait=true", Map.of("pool", text(found, "id")));
+    }
+
+    /** Keeps a copy of a file or a folder, while the appliance is stopped. */
+    protected void keepCopy(Path original) throws IOException {
+        run(
+                "cp",
+                "-a",
+                "--sparse=always",
+                original.toString(),
+                folder.resolve("copy-of-" + original.getFileName()).toString());
+    }
+
+    /** A file keeps its inode, as a disk keeps its hardware id. */
+    protected void putCopyBack(Path original) throws IOException {
+        if (Files.isDirectory(original)) {
+            FileSystemUtils.deleteRecursively(original);
+        }
+        run(
+                "cp",
+                "-a",
+                "--sparse=always",
+                folder.resolve("copy-of-" + original.getFileName()).toString(),
+                original.toString());
+    }
+
+    /** Changes the first byte of the first page that is full of this one, while the appliance is stopped. */
+    protected void rot(String name, char filling) throws IOException {
+        int at = Files.readString(path(name), StandardCharsets.ISO_8859_1)
+                .indexOf(String.valueOf(filling).repeat(4096));
+        try (var file = new RandomAccessFile(path(name).toFile(), "rw")) {
+            file.seek(at);
+            file.write(filling + 1);
+        }
+    }
+
+    /** Waits until exactly these alerts are active, as "severity kind". */
+    protected void awaitAlerts(String... alerts) {
+        Awaitility.await().untilAsserted(() -> {
+            box.advanceClock(Duration.ofMillis(500));
+            assertThat(get("/alerts").valueStream().map(alert -> text(alert, "severity") + " " + text(alert, "kind")))
+                    .containsExactlyInAnyOrder(alerts);
+        });
+    }
+
+    /** An NBD host that stays connected. */
+    protected RawClient attach(String exportName) throws IOException {
+        return new RawClient("127.0.0.1", "127.0.0.1", box.nbdPort()).greet().go(exportName);
     }
 
     protected boolean isFree(String disk) {

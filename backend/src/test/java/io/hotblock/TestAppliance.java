@@ -2,9 +2,9 @@ package io.hotblock;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.hotblock.server.Appliance;
-import io.hotblock.server.Ports;
-import io.hotblock.settings.ServeSettings;
+import io.hotblock.appliance.Appliance;
+import io.hotblock.appliance.ListenPorts;
+import io.hotblock.platform.settings.ServeSettings;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -90,9 +90,9 @@ public final class TestAppliance implements AutoCloseable {
                     "127.0.0.1",
                     List.of(InetAddress.getLoopbackAddress()),
                     "127.0.0.1",
-                    Ports.free(),
-                    Ports.free(),
-                    Ports.free(),
+                    ListenPorts.free(),
+                    ListenPorts.free(),
+                    ListenPorts.free(),
                     licenseKey);
         } catch (IOException e) {
             throw new UncheckedIOException(e);

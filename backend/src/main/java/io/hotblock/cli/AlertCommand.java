@@ -10,16 +10,16 @@ import tools.jackson.databind.JsonNode;
 @Command(name = "alert", description = "Lists alerts.")
 final class AlertCommand {
     /** A message and its remedy are too long for a table. */
-    static List<String> lines(JsonNode alerts, Wording wording) {
+    static List<String> lines(JsonNode alerts, TerminalFormats formats) {
         List<String> lines = new ArrayList<>();
         for (JsonNode alert : alerts) {
             boolean cleared = alert.hasNonNull("clearedAt");
             lines.add("%s  %s  %s%s"
                     .formatted(
-                            wording.value("raisedAt", alert.path("raisedAt")),
+                            formats.value("raisedAt", alert.path("raisedAt")),
                             alert.path("severity").asString(),
                             alert.path("kind").asString(),
-                            cleared ? ", cleared " + wording.value("clearedAt", alert.get("clearedAt")) : ""));
+                            cleared ? ", cleared " + formats.value("clearedAt", alert.get("clearedAt")) : ""));
             lines.add("  " + alert.path("message").asString());
             if (!cleared) {
                 lines.add("  " + alert.path("remedy").asString());
@@ -39,6 +39,6 @@ final class AlertCommand {
                     int limit,
             @Mixin Shell shell) {
         JsonNode alerts = shell.api().get("/alerts?history=" + history + "&limit=" + limit);
-        shell.print(alerts, () -> alerts.isEmpty() ? List.of("There are no alerts.") : lines(alerts, shell.wording()));
+        shell.print(alerts, () -> alerts.isEmpty() ? List.of("There are no alerts.") : lines(alerts, shell.formats()));
     }
 }

@@ -1,6 +1,6 @@
 package io.hotblock.cli;
 
-import io.hotblock.client.ApiFailure;
+import io.hotblock.cli.client.ApiFailure;
 import java.util.List;
 import java.util.Map;
 import picocli.CommandLine;

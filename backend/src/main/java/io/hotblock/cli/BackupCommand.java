@@ -1,7 +1,7 @@
 package io.hotblock.cli;
 
-import io.hotblock.problem.CommandFailure;
-import io.hotblock.store.DurableFiles;
+import io.hotblock.platform.problem.CommandFailure;
+import io.hotblock.platform.store.DurableFiles;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;

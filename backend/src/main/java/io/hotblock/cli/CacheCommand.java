@@ -1,7 +1,7 @@
 package io.hotblock.cli;
 
-import io.hotblock.client.ApiClient.Tagged;
-import io.hotblock.client.Exit;
+import io.hotblock.cli.client.ApiClient.Tagged;
+import io.hotblock.cli.client.Exit;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -10,8 +10,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ArrayNode;
-import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
 @Command(name = "cache", description = "Gives virtual disks SSD caches.", subcommands = SharedCacheCommand.class)
@@ -20,14 +18,8 @@ final class CacheCommand {
 
     @Command(name = "list", description = "Lists the virtual disks that have a cache.")
     void list(@Mixin Shell shell) {
-        ArrayNode cached = JsonNodeFactory.instance.arrayNode();
-        shell.api()
-                .get("/virtual-disks")
-                .valueStream()
-                .filter(disk -> disk.hasNonNull("cache"))
-                .forEach(cached::add);
         shell.list(
-                cached,
+                Shell.filter(shell.api().get("/virtual-disks"), disk -> disk.hasNonNull("cache")),
                 "No virtual disk has a cache.",
                 Layout.column("VIRTUAL DISK", "name"),
                 Layout.column("STATE", "cache/state"),
@@ -51,11 +43,12 @@ final class CacheCommand {
             @Parameters(paramLabel = "NAME", description = NAME) String name,
             @Mixin CacheFlags flags,
             @Mixin Shell shell) {
-        ObjectNode request = flags.over(read(shell, name).json(), shell.disks());
+        ObjectNode request =
+                flags.over(VirtualDiskCommand.readPart(shell, name, route(name)).json(), shell.disks());
         JsonNode preview = shell.api().send("POST", route(name) + "/preview", request);
         shell.print(preview, () -> {
             ObjectNode figures = ((ObjectNode) preview).deepCopy().remove(List.of("disks", "refusals", "warnings"));
-            List<String> lines = new ArrayList<>(Layout.details(figures, shell.wording()));
+            List<String> lines = new ArrayList<>(Layout.details(figures, shell.formats()));
             lines.addAll(findings("Refused", preview.path("refusals")));
             lines.addAll(findings("Warning", preview.path("warnings")));
             return lines;
@@ -70,7 +63,7 @@ final class CacheCommand {
             @Mixin Consent consent,
             @Mixin Waiting waiting,
             @Mixin Shell shell) {
-        Tagged cache = read(shell, name);
+        Tagged cache = VirtualDiskCommand.readPart(shell, name, route(name));
         ObjectNode request = flags.over(cache.json(), shell.disks());
         JsonNode preview = shell.api().send("POST", route(name) + "/preview", request);
         if (preview.path("allowed").asBoolean()) {
@@ -85,8 +78,7 @@ final class CacheCommand {
                         "%s has a cache of %s: %s, %s."
                                 .formatted(
                                         name,
-                                        InspectionReport.size(
-                                                result.path("capacityBytes").asLong()),
+                                        TerminalFormats.size(result, "capacityBytes"),
                                         result.path("ioType").asString(),
                                         result.path("mode").asString())));
     }
@@ -153,7 +145,7 @@ final class CacheCommand {
             @Mixin Waiting waiting,
             @Mixin Shell shell) {
         Tagged loss = shell.api().getTagged(route(name) + "/loss");
-        String extent = InspectionReport.size(loss.json().path("totalBytes").asLong());
+        String extent = TerminalFormats.size(loss.json(), "totalBytes");
         String cure = shell.api().get(route(name)).path("fullDisks").isEmpty()
                 ? "Putting its SSDs back"
                 : "Its SSDs are files on a full file system. Making room there";
@@ -171,15 +163,6 @@ final class CacheCommand {
                                 Shell.object().put("confirm", name),
                                 loss),
                 shell::show);
-    }
-
-    private static Tagged read(Shell shell, String name) {
-        Tagged cache = shell.api().getIfPresent(route(name));
-        if (!cache.exists()) {
-            // It may be the virtual disk that is missing.
-            shell.api().get(VirtualDiskCommand.route(name));
-        }
-        return cache;
     }
 
     private static List<String> findings(String kind, JsonNode findings) {

@@ -1,8 +1,10 @@
 package io.hotblock.cli;
 
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -18,7 +20,8 @@ final class CacheFlags {
             "acceptUnprotected",
             "sequentialBypassBytes",
             "dirtyLimitPercent",
-            "writeBackBytesPerSecond");
+            "writeBackBytesPerSecond",
+            "wearBudgetBytesPerDay");
 
     @Option(names = "--ssd", paramLabel = "DISK", description = "Each of its SSDs. A new cache needs this or --shared.")
     @Nullable
@@ -91,6 +94,14 @@ final class CacheFlags {
     Long writeBackBytesPerSecond;
 
     @Option(
+            names = "--wear-budget",
+            paramLabel = "SIZE|rated|none",
+            converter = WearBudgetFlag.Converter.class,
+            description = "What its SSDs together may be written in a day. At first it is as they are rated.")
+    @Nullable
+    WearBudgetFlag wearBudget;
+
+    @Option(
             names = "--io-type",
             paramLabel = "TYPE",
             description = "adaptive, as it is at first, database, file-system, web-service or custom.")
@@ -125,7 +136,7 @@ final class CacheFlags {
     boolean wipe;
 
     /** The body of a PUT, and so of a preview. {@code present} is a missing node for a new cache. */
-    ObjectNode over(JsonNode present, DiskNames disks) {
+    ObjectNode over(JsonNode present, DiskArguments disks) {
         boolean wasShared = present.hasNonNull("sharedCache");
         boolean namesSsds = ssds != null || add != null || remove != null;
         if (present.isMissingNode() && !namesSsds && shared == null) {
@@ -159,6 +170,7 @@ final class CacheFlags {
         Optional.ofNullable(mode).ifPresent(value -> request.put("mode", value));
         Optional.ofNullable(mirror).ifPresent(value -> request.put("mirror", value));
         Optional.ofNullable(dirtyLimitPercent).ifPresent(value -> request.put("dirtyLimitPercent", value));
+        Optional.ofNullable(wearBudget).ifPresent(value -> request.put("wearBudgetBytesPerDay", value.bytesPerDay()));
         setOrClear(request, "sizeBytes", sizeBytes);
         setOrClear(request, "minShareBytes", minShareBytes);
         setOrClear(request, "maxShareBytes", maxShareBytes);
@@ -189,6 +201,21 @@ final class CacheFlags {
     private static void setCustom(ObjectNode request, String field, @Nullable Long value) {
         if (value != null) {
             request.withObjectProperty("custom").put(field, value);
+        }
+    }
+
+    /** A wear budget as it is typed. A null {@code bytesPerDay} leaves it to the SSDs' ratings. */
+    record WearBudgetFlag(@Nullable Long bytesPerDay) {
+        static final class Converter implements ITypeConverter<WearBudgetFlag> {
+            @Override
+            public WearBudgetFlag convert(String text) {
+                String typed = text.strip().toLowerCase(Locale.ROOT);
+                return switch (typed) {
+                    case "rated" -> new WearBudgetFlag(null);
+                    case "none" -> new WearBudgetFlag(0L);
+                    default -> new WearBudgetFlag(new ByteSize().convert(typed.replaceFirst("/\\s*d(ay)?$", "")));
+                };
+            }
         }
     }
 }

@@ -1,9 +1,9 @@
 package io.hotblock.cli;
 
-import io.hotblock.client.ApiFailure;
-import io.hotblock.client.Exit;
-import io.hotblock.client.TerminalText;
-import io.hotblock.problem.CommandFailure;
+import io.hotblock.cli.client.ApiFailure;
+import io.hotblock.cli.client.Exit;
+import io.hotblock.cli.client.TerminalText;
+import io.hotblock.platform.problem.CommandFailure;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;

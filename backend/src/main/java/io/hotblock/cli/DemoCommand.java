@@ -1,8 +1,8 @@
 package io.hotblock.cli;
 
-import io.hotblock.demo.Demo;
-import io.hotblock.problem.CommandFailure;
-import io.hotblock.server.StopSignal;
+import io.hotblock.appliance.StopSignal;
+import io.hotblock.cli.demo.Demo;
+import io.hotblock.platform.problem.CommandFailure;
 import java.io.IOException;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;

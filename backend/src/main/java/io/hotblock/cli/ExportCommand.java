@@ -1,6 +1,6 @@
 package io.hotblock.cli;
 
-import io.hotblock.client.ApiClient.Tagged;
+import io.hotblock.cli.client.ApiClient.Tagged;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -19,7 +19,10 @@ final class ExportCommand {
                 Layout.column("VIRTUAL DISK", "virtualDisk"),
                 Layout.column("PROTOCOLS", "protocols"),
                 Layout.column("READ-ONLY", "readOnly"),
-                Layout.column("CHAP", "chap/user"),
+                Layout.computed(
+                        "CHAP",
+                        export -> export.at("/chap/user").asString(TerminalFormats.NOTHING)
+                                + (export.path("secretNeeded").asBoolean(false) ? " (secret needed)" : "")),
                 Layout.column("ALLOW", "allow"));
     }
 
@@ -48,11 +51,7 @@ final class ExportCommand {
             @Parameters(paramLabel = "NAME", description = NAME) String name,
             @Mixin ExportFlags flags,
             @Mixin Shell shell) {
-        Tagged export = shell.api().getIfPresent(route(name));
-        if (!export.exists()) {
-            // It may be the virtual disk that is missing.
-            shell.api().get(VirtualDiskCommand.route(name));
-        }
+        Tagged export = VirtualDiskCommand.readPart(shell, name, route(name));
         JsonNode request = flags.over(export.json());
         JsonNode saved = shell.api().send("PUT", route(name), request, export);
         shell.show(saved);

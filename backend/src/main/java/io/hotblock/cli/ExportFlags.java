@@ -1,6 +1,6 @@
 package io.hotblock.cli;
 
-import io.hotblock.client.UserFiles;
+import io.hotblock.cli.client.UserFiles;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;

@@ -17,17 +17,18 @@ final class Flags {
             Pattern.compile("\"([^\"]*?)(?:\\[\\d+])?\"|\\b([a-z]++(?:[A-Z][a-z]++)++)\\b");
 
     /** Those that are not named after their field. The first that the command has counts. */
-    private static final Map<String, List<String>> OTHER_NAMES = Map.of(
-            "disks", List.of("--ssd"),
-            "spares", List.of("--spare", "--add-spare"),
-            "sharedCache", List.of("--shared"),
-            "adoptDisk", List.of("--adopt"),
-            "rbd.image", List.of("--rbd"),
-            "rbd.pool", List.of("--rbd"),
-            "chap", List.of("--chap-user"),
-            "mutualChap", List.of("--mutual-chap-user"),
-            "writeBackBytesPerSecond", List.of("--write-back-rate"),
-            "bytesPerSecond", List.of("--rate"));
+    private static final Map<String, List<String>> OTHER_NAMES = Map.ofEntries(
+            Map.entry("disks", List.of("--ssd")),
+            Map.entry("spares", List.of("--spare", "--add-spare")),
+            Map.entry("sharedCache", List.of("--shared")),
+            Map.entry("adoptDisk", List.of("--adopt")),
+            Map.entry("rbd.image", List.of("--rbd")),
+            Map.entry("rbd.pool", List.of("--rbd")),
+            Map.entry("chap", List.of("--chap-user")),
+            Map.entry("mutualChap", List.of("--mutual-chap-user")),
+            Map.entry("writeBackBytesPerSecond", List.of("--write-back-rate")),
+            Map.entry("wearBudgetBytesPerDay", List.of("--wear-budget")),
+            Map.entry("bytesPerSecond", List.of("--rate")));
 
     private Flags() {}
 

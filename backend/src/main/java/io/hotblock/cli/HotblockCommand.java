@@ -1,8 +1,8 @@
 package io.hotblock.cli;
 
-import io.hotblock.client.ApiFailure;
-import io.hotblock.problem.CommandFailure;
-import io.hotblock.settings.Version;
+import io.hotblock.cli.client.ApiFailure;
+import io.hotblock.platform.problem.CommandFailure;
+import io.hotblock.platform.settings.Version;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParameterException;
@@ -10,7 +10,7 @@ import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
 
-/** The {@code hotblock} command. {@link io.hotblock.client.Exit} lists its exit statuses. */
+/** The {@code hotblock} command. {@link io.hotblock.cli.client.Exit} lists its exit statuses. */
 @Command(
         name = "hotblock",
         description = "Serves virtual disks from hard disks, with their hot data cached on SSDs.",

@@ -1,17 +1,33 @@
 package io.hotblock.cli;
 
-import io.hotblock.client.TerminalText;
-import io.hotblock.engine.Inspection;
-import io.hotblock.engine.Label;
-import io.hotblock.pool.Raid;
+import static io.hotblock.cli.TerminalFormats.size;
+
+import io.hotblock.cli.client.TerminalText;
+import io.hotblock.engine.Format.CacheOwner;
+import io.hotblock.engine.Format.CacheRecord;
+import io.hotblock.engine.Format.Catalog;
+import io.hotblock.engine.Format.Label;
+import io.hotblock.engine.Format.Member;
+import io.hotblock.engine.Format.RaidGroup;
+import io.hotblock.engine.Format.Role;
+import io.hotblock.engine.Format.SharedLabel;
+import io.hotblock.engine.Format.SharedRecord;
+import io.hotblock.engine.Format.SideRecord;
+import io.hotblock.engine.Format.SliceRecord;
+import io.hotblock.engine.Format.SsdLabel;
+import io.hotblock.engine.Format.VirtualDiskRecord;
+import io.hotblock.engine.Format.Zone;
+import io.hotblock.engine.Reply.DirtyRange;
+import io.hotblock.engine.Reply.Inspection;
+import io.hotblock.engine.Reply.JournalState;
+import io.hotblock.storage.pool.Raid;
+import io.hotblock.storage.virtualdisk.ExportNames;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.UUID;
 
 /** A label and a journal in plain words. */
 final class InspectionReport {
-    private static final List<String> UNITS = List.of("KiB", "MiB", "GiB", "TiB", "PiB", "EiB");
     private static final int MOST_RANGES = 8;
 
     private final Inspection inspection;
@@ -28,7 +44,7 @@ final class InspectionReport {
     }
 
     private void disk(String path, Label label) {
-        Label.Role role = label.role();
+        Role role = label.role();
         lines.add(
                 "%s: %s, format version %d".formatted(path, size(inspection.sizeBytes()), inspection.formatVersion()));
         if (inspection.busy()) {
@@ -65,18 +81,16 @@ final class InspectionReport {
         }
     }
 
-    private void pool(Label.Catalog pool) {
-        lines.add("It belongs to the %s pool \"%s\" (%s), at revision %d."
-                .formatted(pool.raid(), pool.name(), pool.id(), pool.revision()));
-        for (Label.Member member : pool.members()) {
-            lines.add("  Disk %s: %s of data%s%s"
-                    .formatted(
-                            member.disk(),
-                            size(member.dataBytes()),
-                            state(member),
-                            member.disk().equals(inspection.label().disk()) ? " (this disk)" : ""));
+    private void pool(Catalog pool) {
+        lines.add("It belongs to the pool \"%s\" (%s), at revision %d and epoch %d."
+                .formatted(pool.name(), pool.id(), pool.revision(), pool.epoch()));
+        if (pool.log() == null) {
+            lines.add("  It is from an earlier release, and is migrated when it is next opened.");
         }
-        if (Raid.of(pool.raid()).isRedundant()) {
+        pool.groups().forEach(this::group);
+        if (pool.groups().stream()
+                .anyMatch(group ->
+                        group.members().size() > 1 && Raid.of(group.raid()).isRedundant())) {
             lines.add("  Only the highest revision among its disks tells whether this one is still up to date.");
         }
         if (pool.virtualDisks().isEmpty()) {
@@ -85,21 +99,56 @@ final class InspectionReport {
         pool.virtualDisks().forEach(this::virtualDisk);
     }
 
-    private static String state(Label.Member member) {
+    private void group(RaidGroup group) {
+        long sizeBytes = group.zones().stream().mapToLong(Zone::lengthBytes).sum();
+        lines.add("  Group %d: %s, %s"
+                .formatted(
+                        group.id(),
+                        group.raid(),
+                        group.zones().isEmpty() ? "joining or leaving, and not needed" : size(sizeBytes)));
+        for (Member member : group.members()) {
+            lines.add("    Disk %s: %s of data%s%s"
+                    .formatted(
+                            member.disk(),
+                            size(member.dataBytes()),
+                            state(member),
+                            member.disk().equals(inspection.label().disk()) ? " (this disk)" : ""));
+        }
+        for (Zone zone : group.zones()) {
+            if (zone.checksumTable() != null && zone.checksumTable().coveredBytes() < zone.lengthBytes()) {
+                lines.add("    Checksums cover %s of the %s that it had before its migration."
+                        .formatted(size(zone.checksumTable().coveredBytes()), size(zone.lengthBytes())));
+            }
+        }
+    }
+
+    private static String state(Member member) {
         if (member.isCurrent()) {
             return "";
         }
         return member.isOut() ? ", out of date" : ", rebuilt as far as " + size(member.rebuiltBytes());
     }
 
-    private void virtualDisk(Label.VirtualDisk disk) {
-        lines.add("Virtual disk \"%s\" (%s): %s".formatted(disk.name(), disk.id(), size(disk.sizeBytes())));
+    private void virtualDisk(VirtualDiskRecord disk) {
+        if (disk.isArriving() || disk.movedTo() != null) {
+            lines.add(
+                    disk.isArriving()
+                            ? "A copy that a move was making of \"%s\" (%s). It counts only if the original says that it has moved."
+                                    .formatted(disk.name(), disk.id())
+                            : "What is left of \"%s\" (%s), which has moved to the pool %s."
+                                    .formatted(disk.name(), disk.id(), disk.movedTo()));
+            return;
+        }
+        lines.add("Virtual disk \"%s\" (%s): %s%s"
+                .formatted(disk.name(), disk.id(), size(disk.sizeBytes()), disk.thin() ? ", thin" : ""));
+        ExportNames.in(disk.export())
+                .ifPresent(name -> lines.add("  Hosts know it as \"%s\". --json shows its export.".formatted(name)));
         if (disk.cache() == null) {
             lines.add("  It has no cache.");
             return;
         }
         cache(disk.cache());
-        List<Inspection.DirtyRange> ranges = inspection.dirtyRanges().stream()
+        List<DirtyRange> ranges = inspection.dirtyRanges().stream()
                 .filter(range -> range.virtualDisk().equals(disk.id()))
                 .distinct()
                 .toList();
@@ -116,8 +165,8 @@ final class InspectionReport {
         }
     }
 
-    private void ssd(Label.Ssd ssd) {
-        Label.Owner owner = ssd.owner();
+    private void ssd(SsdLabel ssd) {
+        CacheOwner owner = ssd.owner();
         lines.add("It caches the virtual disk \"%s\" (%s).".formatted(owner.name(), owner.virtualDisk()));
         if (owner.adopted() != null) {
             lines.add("  That is an adopted disk of %d bytes, last seen at %s."
@@ -126,7 +175,7 @@ final class InspectionReport {
         cache(ssd.cache());
         lines.add("  Only the %s tells whether this SSD is still trusted."
                 .formatted(owner.adopted() == null ? "label of the pool's disks" : "state file"));
-        Inspection.Journal journal = inspection.journal();
+        JournalState journal = inspection.journal();
         if (journal != null) {
             lines.add("Its journal takes %s of %s.".formatted(size(journal.logBytes()), size(journal.ringBytes())));
             lines.add("  Cached: " + size(journal.cachedBytes()));
@@ -139,8 +188,8 @@ final class InspectionReport {
         }
     }
 
-    private void sharedSsd(Label.SharedSsd ssd) {
-        Label.SharedCache cache = ssd.cache();
+    private void sharedSsd(SharedLabel ssd) {
+        SharedRecord cache = ssd.cache();
         lines.add("It gives %s to the %s shared cache \"%s\" (%s), at revision %d."
                 .formatted(
                         size(cache.bytesPerSsd()),
@@ -154,7 +203,7 @@ final class InspectionReport {
         if (ssd.slices().isEmpty()) {
             lines.add("No virtual disk has space on it.");
         }
-        for (Label.Slice slice : ssd.slices()) {
+        for (SliceRecord slice : ssd.slices()) {
             lines.add("Virtual disk \"%s\" (%s) has %s of it."
                     .formatted(
                             slice.name(),
@@ -166,7 +215,7 @@ final class InspectionReport {
         }
     }
 
-    private void cache(Label.Cache cache) {
+    private void cache(CacheRecord cache) {
         lines.add("  Cache %s: %s, %s, I/O type %s, revision %d"
                 .formatted(
                         cache.id(),
@@ -179,7 +228,7 @@ final class InspectionReport {
                     "    It is a share of the shared cache " + cache.settings().sharedCache() + ".");
         }
         for (int group = 0; group < cache.groups().size(); group++) {
-            for (Label.Side side : cache.groups().get(group).presentSides()) {
+            for (SideRecord side : cache.groups().get(group).presentSides()) {
                 lines.add("    %sSSD %s: %s%s"
                         .formatted(
                                 cache.settings().mirror() ? "Pair " + (group + 1) + ", " : "",
@@ -188,13 +237,5 @@ final class InspectionReport {
                                 side.disk().equals(inspection.label().disk()) ? " (this disk)" : ""));
             }
         }
-    }
-
-    static String size(long bytes) {
-        if (bytes < 1024) {
-            return bytes + " bytes";
-        }
-        int power = (Long.SIZE - 1 - Long.numberOfLeadingZeros(bytes)) / 10;
-        return String.format(Locale.ROOT, "%.1f %s", (double) bytes / (1L << (10 * power)), UNITS.get(power - 1));
     }
 }

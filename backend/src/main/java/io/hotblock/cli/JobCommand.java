@@ -1,13 +1,11 @@
 package io.hotblock.cli;
 
-import io.hotblock.client.ApiClient;
+import io.hotblock.cli.client.ApiClient;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ArrayNode;
-import tools.jackson.databind.node.JsonNodeFactory;
 
 @Command(name = "job", description = "Lists, follows and cancels jobs.")
 final class JobCommand {
@@ -25,12 +23,7 @@ final class JobCommand {
     }
 
     static JsonNode unended(ApiClient api) {
-        ArrayNode jobs = JsonNodeFactory.instance.arrayNode();
-        api.get("/jobs?limit=1000")
-                .valueStream()
-                .filter(job -> !job.hasNonNull("ended"))
-                .forEach(jobs::add);
-        return jobs;
+        return Shell.filter(api.get("/jobs?limit=1000"), job -> !job.hasNonNull("ended"));
     }
 
     @Command(name = "list", description = "Lists jobs, newest first.")

@@ -1,6 +1,6 @@
 package io.hotblock.cli;
 
-import io.hotblock.client.TerminalText;
+import io.hotblock.cli.client.TerminalText;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -38,27 +38,27 @@ final class Layout {
                 row -> row.path("state").asString("") + (row.path("simulated").asBoolean(false) ? " (simulated)" : ""));
     }
 
-    static List<String> table(JsonNode rows, Wording wording, List<Column> columns) {
+    static List<String> table(JsonNode rows, TerminalFormats formats, List<Column> columns) {
         List<List<String>> cells = new ArrayList<>();
         cells.add(columns.stream().map(Column::header).toList());
         for (JsonNode row : rows) {
             cells.add(columns.stream()
-                    .map(column -> wording.value(column.field(), column.value().apply(row)))
+                    .map(column -> formats.value(column.field(), column.value().apply(row)))
                     .toList());
         }
         return align(cells);
     }
 
     /** Every field that has a value, so that one which the API gains shows by itself. Lists of objects follow as tables. */
-    static List<String> details(JsonNode object, Wording wording) {
+    static List<String> details(JsonNode object, TerminalFormats formats) {
         List<List<String>> pairs = new ArrayList<>();
         List<String> tables = new ArrayList<>();
-        collect("", object, wording, pairs, tables);
+        collect("", object, formats, pairs, tables);
         return Stream.concat(align(pairs).stream(), tables.stream()).toList();
     }
 
     private static void collect(
-            String prefix, JsonNode object, Wording wording, List<List<String>> pairs, List<String> tables) {
+            String prefix, JsonNode object, TerminalFormats formats, List<List<String>> pairs, List<String> tables) {
         object.forEachEntry((field, value) -> {
             String name = prefix.isEmpty() || field.isEmpty()
                     ? field
@@ -66,18 +66,18 @@ final class Layout {
             if (field.equals(FOR_PROGRAMS)) {
                 return;
             } else if (value.isObject()) {
-                collect(name, value, wording, pairs, tables);
+                collect(name, value, formats, pairs, tables);
             } else if (value.path(0).isObject()) {
-                tables.addAll(List.of("", Wording.label(name) + ":"));
+                tables.addAll(List.of("", TerminalFormats.label(name) + ":"));
                 tables.addAll(table(
                         value,
-                        wording,
+                        formats,
                         value.get(0).propertyNames().stream()
                                 .filter(inner -> !inner.equals(FOR_PROGRAMS))
                                 .map(inner -> innerColumn(field, inner))
                                 .toList()));
-            } else if (!wording.value(field, value).equals(Wording.NOTHING)) {
-                pairs.add(List.of(Wording.label(name), wording.value(field, value)));
+            } else if (!formats.value(field, value).equals(TerminalFormats.NOTHING)) {
+                pairs.add(List.of(TerminalFormats.label(name), formats.value(field, value)));
             }
         });
     }
@@ -86,7 +86,7 @@ final class Layout {
         if (list.equals("members") && field.equals("id")) {
             return new Column("DISK", "disks", row -> row.path(field));
         }
-        return column(Wording.label(field).toUpperCase(Locale.ROOT), field);
+        return column(TerminalFormats.label(field).toUpperCase(Locale.ROOT), field);
     }
 
     static List<String> align(List<List<String>> cells) {

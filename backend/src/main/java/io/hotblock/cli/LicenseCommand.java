@@ -2,10 +2,10 @@ package io.hotblock.cli;
 
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 
-import io.hotblock.client.UserFiles;
-import io.hotblock.license.LicenseFile;
-import io.hotblock.license.LicenseKeys;
-import io.hotblock.problem.CommandFailure;
+import io.hotblock.caching.license.LicenseFile;
+import io.hotblock.caching.license.LicenseKeys;
+import io.hotblock.cli.client.UserFiles;
+import io.hotblock.platform.problem.CommandFailure;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,10 +1,11 @@
 package io.hotblock.cli;
 
-import io.hotblock.client.ApiClient;
-import io.hotblock.client.ApiClient.Tagged;
-import io.hotblock.client.Exit;
+import io.hotblock.cli.client.ApiClient;
+import io.hotblock.cli.client.ApiClient.Tagged;
+import io.hotblock.cli.client.Exit;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -14,17 +15,24 @@ import picocli.CommandLine.Parameters;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-@Command(name = "pool", description = "Makes, repairs and scrubs pools.")
+@Command(name = "pool", description = "Makes, grows, repairs and scrubs pools.")
 final class PoolCommand {
     static final String WIPE = "Overwrites disks that hold other data.";
 
+    private static final String LEVELS = "raid0, raid1, raid10, raid5 or raid6.";
     private static final String NAME = "The pool.";
     private static final String SCRUB_DAYS = "Days between scrubs; 0 for none.";
 
     static Layout.Column[] columns() {
         return new Layout.Column[] {
             Layout.column("POOL", "name"),
-            Layout.column("RAID", "raid"),
+            Layout.computed(
+                    "RAID",
+                    pool -> pool.path("groups")
+                            .valueStream()
+                            .map(group -> group.path("raid").asString())
+                            .distinct()
+                            .collect(Collectors.joining("+"))),
             Layout.state(),
             Layout.column("CAPACITY", "capacityBytes"),
             Layout.column("FREE", "freeBytes"),
@@ -39,7 +47,7 @@ final class PoolCommand {
         shell.list(shell.api().get("/pools"), "There are no pools.", columns());
     }
 
-    @Command(name = "show", description = "Shows a pool and its members.")
+    @Command(name = "show", description = "Shows a pool, its groups and its members.")
     void show(@Parameters(paramLabel = "NAME", description = NAME) String name, @Mixin Shell shell) {
         shell.show(shell.api().get(route(name)));
     }
@@ -49,12 +57,7 @@ final class PoolCommand {
             @Parameters(index = "0", paramLabel = "NAME", description = NAME) String name,
             @Parameters(index = "1..*", arity = "1..*", paramLabel = "DISK", description = "Paths or ids.")
                     List<String> disks,
-            @Option(
-                            names = "--raid",
-                            paramLabel = "LEVEL",
-                            required = true,
-                            description = "raid0, raid1, raid10, raid5 or raid6.")
-                    String raid,
+            @Option(names = "--raid", paramLabel = "LEVEL", required = true, description = LEVELS) String raid,
             @Option(names = "--spare", paramLabel = "DISK", description = "A hot spare; may be repeated.") @Nullable
                     List<String> spares,
             @Option(names = "--scrub-every-days", paramLabel = "DAYS", description = SCRUB_DAYS) @Nullable
@@ -73,12 +76,7 @@ final class PoolCommand {
                 .put("wipe", wipe);
         request.set("disks", Shell.array(members)).set("spares", Shell.array(spareIds));
         JsonNode pool = shell.api().send("POST", "/pools", request);
-        shell.done(
-                pool,
-                "Made the pool %s, of %s."
-                        .formatted(
-                                name,
-                                InspectionReport.size(pool.path("capacityBytes").asLong())));
+        shell.done(pool, "Made the pool %s, of %s.".formatted(name, TerminalFormats.size(pool, "capacityBytes")));
     }
 
     @Command(name = "set", description = "Changes a pool's hot spares, or how often it is scrubbed.")
@@ -100,6 +98,85 @@ final class PoolCommand {
         }
         consent.requireToWipe(shell, wipe, shell.disks().ids(add));
         shell.show(shell.api().send("PATCH", route(name), change, pool));
+    }
+
+    @Command(name = "add-group", description = "Adds a RAID group of registered disks to a pool.")
+    void addGroup(
+            @Parameters(index = "0", paramLabel = "NAME", description = NAME) String name,
+            @Parameters(index = "1..*", arity = "1..*", paramLabel = "DISK", description = "Paths or ids.")
+                    List<String> disks,
+            @Option(names = "--raid", paramLabel = "LEVEL", required = true, description = LEVELS) String raid,
+            @Option(names = "--accept-unprotected", description = "Allows less redundancy than the pool has.")
+                    boolean acceptUnprotected,
+            @Option(names = "--wipe", description = WIPE) boolean wipe,
+            @Mixin Consent consent,
+            @Mixin Waiting waiting,
+            @Mixin Shell shell) {
+        List<String> members = shell.disks().ids(disks);
+        consent.requireToWipe(shell, wipe, members);
+        ObjectNode request = Shell.object()
+                .put("raid", raid)
+                .put("acceptUnprotected", acceptUnprotected)
+                .put("wipe", wipe);
+        request.set("disks", Shell.array(members));
+        waiting.finish(
+                shell,
+                shell.api().send("POST", route(name) + "/groups", request),
+                pool -> shell.done(
+                        pool, "The pool %s now has %s.".formatted(name, TerminalFormats.size(pool, "capacityBytes"))));
+    }
+
+    @Command(
+            name = "remove-group",
+            description = "Moves a RAID group's data to the pool's others, and frees its disks.")
+    void removeGroup(
+            @Parameters(index = "0", paramLabel = "NAME", description = NAME) String name,
+            @Parameters(index = "1", paramLabel = "GROUP", description = "Its id, from \"pool show\".") int group,
+            @Mixin Waiting waiting,
+            @Mixin Shell shell) {
+        waiting.finish(
+                shell,
+                shell.api().send("DELETE", route(name) + "/groups/" + group, null),
+                result -> shell.done(
+                        result, "Group %d has left the pool %s, and its disks are free.".formatted(group, name)));
+    }
+
+    @Command(name = "spares", description = "Shows or changes the hot spares that serve any pool.")
+    void spares(
+            @Option(names = "--add", paramLabel = "DISK", description = "May be repeated.") @Nullable List<String> add,
+            @Option(names = "--remove", paramLabel = "DISK", description = "May be repeated.") @Nullable
+                    List<String> remove,
+            @Option(names = "--wipe", description = WIPE) boolean wipe,
+            @Mixin Consent consent,
+            @Mixin Shell shell) {
+        Tagged present = shell.api().getTagged("/spares");
+        JsonNode spares = present.json();
+        if (add != null || remove != null) {
+            ObjectNode change = Shell.object().put("wipe", wipe);
+            change.set("disks", shell.disks().edit(spares.path("disks"), add, remove));
+            consent.requireToWipe(shell, wipe, shell.disks().ids(add));
+            spares = shell.api().send("PUT", "/spares", change, present);
+        }
+        List<String> ids = Shell.texts(spares.path("disks"));
+        shell.print(
+                spares,
+                () -> ids.isEmpty()
+                        ? List.of("No spare serves all pools.")
+                        : ids.stream().map(shell.disks()::pathOf).toList());
+    }
+
+    @Command(name = "discard-move-remains", description = "Frees what a move that was cut short has left in a pool.")
+    void discardMoveRemains(
+            @Parameters(index = "0", paramLabel = "NAME", description = NAME) String name,
+            @Parameters(index = "1", paramLabel = "ID", description = "The virtual disk's id, from \"pool show\".")
+                    String id,
+            @Mixin Consent consent,
+            @Mixin Shell shell) {
+        consent.require(
+                shell, List.of("This may be the only copy of that virtual disk. It will be lost for good."), name);
+        shell.done(
+                shell.api().send("DELETE", route(name) + "/move-remains/" + ApiClient.segment(id), null),
+                "Discarded it.");
     }
 
     @Command(name = "replace", description = "Replaces a disk of a pool. One that works is copied, and then released.")

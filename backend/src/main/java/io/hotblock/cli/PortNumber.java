@@ -1,6 +1,6 @@
 package io.hotblock.cli;
 
-import io.hotblock.server.Ports;
+import io.hotblock.appliance.ListenPorts;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
@@ -12,6 +12,6 @@ final class PortNumber implements ITypeConverter<Integer> {
             throw new TypeConversionException("'%s' is not a port from 0 to 65535".formatted(text));
         }
         var port = Integer.parseInt(text);
-        return port == 0 ? Ports.free() : port;
+        return port == 0 ? ListenPorts.free() : port;
     }
 }

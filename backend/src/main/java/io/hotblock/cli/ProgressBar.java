@@ -55,7 +55,7 @@ final class ProgressBar extends ProxyInputStream {
         }
         drawnAt = System.nanoTime();
         String bar = totalBytes > 0 ? bar((int) Math.min(100, readBytes * 100 / totalBytes)) : "";
-        terminal.print(ERASE_LINE + bar + InspectionReport.size(readBytes) + " read");
+        terminal.print(ERASE_LINE + bar + TerminalFormats.size(readBytes) + " read");
         terminal.flush();
     }
 

@@ -1,14 +1,15 @@
 package io.hotblock.cli;
 
-import io.hotblock.client.TerminalText;
-import io.hotblock.engine.CacheSettings;
+import io.hotblock.caching.replay.IndexMemory;
+import io.hotblock.caching.replay.TraceOptions;
+import io.hotblock.caching.replay.TraceReplay;
+import io.hotblock.cli.client.TerminalText;
 import io.hotblock.engine.EngineException;
-import io.hotblock.engine.Geometry;
+import io.hotblock.engine.Format.CacheMode;
+import io.hotblock.engine.Format.CacheSettings;
+import io.hotblock.engine.Format.Geometry;
 import io.hotblock.engine.PolicyReplay;
-import io.hotblock.problem.CommandFailure;
-import io.hotblock.replay.IndexMemory;
-import io.hotblock.replay.TraceOptions;
-import io.hotblock.replay.TraceReplay;
+import io.hotblock.platform.problem.CommandFailure;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -92,6 +93,12 @@ final class ReplayCommand implements Runnable {
             description = "Longer sequential runs are not cached. Off by default.")
     Long sequentialBypassBytes;
 
+    @Option(names = "--mode", paramLabel = "MODE", description = "write-through (the default) or write-back.")
+    String mode = "write-through";
+
+    @Option(names = "--mirror", description = "For write-back: dirty data is written to two SSDs.")
+    boolean mirror;
+
     @Option(
             names = "--device",
             paramLabel = "NAME",
@@ -146,7 +153,8 @@ final class ReplayCommand implements Runnable {
                     .with(JsonWriteFeature.ESCAPE_NON_ASCII)
                     .writeValueAsString(report));
         } else {
-            ReplaySummary.of(settings.ioType(), report).forEach(out::println);
+            ReplaySummary.of(settings.ioType() + (settings.writesBack() ? ", write-back" : ""), report)
+                    .forEach(out::println);
         }
         out.flush();
     }
@@ -208,7 +216,13 @@ final class ReplayCommand implements Runnable {
         } else if (given > 0) {
             throw misuse(CUSTOM_FLAGS + " go only with --io-type custom");
         }
-        return new CacheSettings(type, custom, cacheBytes, sequentialBypassBytes, null, null, null, null, null);
+        CacheMode cacheMode = switch (mode.strip().toLowerCase(Locale.ROOT)) {
+            case "write-through" -> CacheMode.WRITE_THROUGH;
+            case "write-back" -> CacheMode.WRITE_BACK;
+            default -> throw misuse("--mode must be write-through or write-back");
+        };
+        return new CacheSettings(
+                type, custom, cacheBytes, sequentialBypassBytes, cacheMode, mirror, null, null, null, null);
     }
 
     private int threshold(String flag, int value) {

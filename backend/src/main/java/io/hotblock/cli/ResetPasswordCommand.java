@@ -1,7 +1,7 @@
 package io.hotblock.cli;
 
-import io.hotblock.access.AdminSecrets;
-import io.hotblock.access.PasswordReset;
+import io.hotblock.access.user.AdminSecrets;
+import io.hotblock.access.user.PasswordReset;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;

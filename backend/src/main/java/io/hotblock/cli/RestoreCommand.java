@@ -1,7 +1,7 @@
 package io.hotblock.cli;
 
-import io.hotblock.client.Exit;
-import io.hotblock.client.UserFiles;
+import io.hotblock.cli.client.Exit;
+import io.hotblock.cli.client.UserFiles;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,12 +1,12 @@
 package io.hotblock.cli;
 
-import io.hotblock.access.AdminSecrets;
-import io.hotblock.client.Connection;
-import io.hotblock.problem.CommandFailure;
-import io.hotblock.server.Appliance;
-import io.hotblock.server.StopSignal;
-import io.hotblock.server.Systemd;
-import io.hotblock.settings.ServeSettings;
+import io.hotblock.access.user.AdminSecrets;
+import io.hotblock.appliance.Appliance;
+import io.hotblock.appliance.StopSignal;
+import io.hotblock.appliance.Systemd;
+import io.hotblock.cli.client.ConnectionOptions;
+import io.hotblock.platform.problem.CommandFailure;
+import io.hotblock.platform.settings.ServeSettings;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Files;
@@ -144,7 +144,7 @@ final class ServeCommand implements Callable<Integer> {
 
     /** The same folder as the commands that talk to the appliance take. */
     static Path dataDirOf(@Nullable Path flag) {
-        return flag == null ? new Connection().dataDir() : absolute(flag);
+        return flag == null ? new ConnectionOptions().dataDir() : absolute(flag);
     }
 
     private static Path absolute(Path path) {

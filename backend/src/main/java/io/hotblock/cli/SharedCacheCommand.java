@@ -1,7 +1,7 @@
 package io.hotblock.cli;
 
-import io.hotblock.client.ApiClient;
-import io.hotblock.client.ApiClient.Tagged;
+import io.hotblock.cli.client.ApiClient;
+import io.hotblock.cli.client.ApiClient.Tagged;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -61,11 +61,7 @@ final class SharedCacheCommand {
         JsonNode cache = shell.api().send("POST", "/shared-caches", request.set("disks", Shell.array(ids)));
         shell.done(
                 cache,
-                "Made the shared cache %s, of %s."
-                        .formatted(
-                                name,
-                                InspectionReport.size(
-                                        cache.path("capacityBytes").asLong())));
+                "Made the shared cache %s, of %s.".formatted(name, TerminalFormats.size(cache, "capacityBytes")));
     }
 
     @Command(name = "set", description = "Adds, removes or replaces SSDs.")

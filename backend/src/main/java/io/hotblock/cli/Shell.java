@@ -1,12 +1,13 @@
 package io.hotblock.cli;
 
-import io.hotblock.client.ApiClient;
-import io.hotblock.client.ApiFailure;
-import io.hotblock.client.Connection;
-import io.hotblock.client.Exit;
-import io.hotblock.client.TerminalText;
+import io.hotblock.cli.client.ApiClient;
+import io.hotblock.cli.client.ApiFailure;
+import io.hotblock.cli.client.ConnectionOptions;
+import io.hotblock.cli.client.Exit;
+import io.hotblock.cli.client.TerminalText;
 import java.io.PrintWriter;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -36,10 +37,10 @@ final class Shell {
     boolean json;
 
     @Mixin
-    Connection connection;
+    ConnectionOptions connection;
 
     private @Nullable ApiClient api;
-    private @Nullable DiskNames disks;
+    private @Nullable DiskArguments disks;
 
     static ObjectNode object() {
         return JsonNodeFactory.instance.objectNode();
@@ -49,6 +50,12 @@ final class Shell {
         ArrayNode array = JsonNodeFactory.instance.arrayNode();
         texts.forEach(array::add);
         return array;
+    }
+
+    static ArrayNode filter(JsonNode rows, Predicate<JsonNode> wanted) {
+        return JsonNodeFactory.instance
+                .arrayNode()
+                .addAll(rows.valueStream().filter(wanted).toList());
     }
 
     static List<String> texts(JsonNode array) {
@@ -81,15 +88,15 @@ final class Shell {
         return api;
     }
 
-    DiskNames disks() {
+    DiskArguments disks() {
         if (disks == null) {
-            disks = new DiskNames(api().get("/disks"), !connection.hasUrl());
+            disks = new DiskArguments(api().get("/disks"), !connection.hasUrl());
         }
         return disks;
     }
 
-    Wording wording() {
-        return new Wording(id -> disks().pathOf(id));
+    TerminalFormats formats() {
+        return new TerminalFormats(id -> disks().pathOf(id));
     }
 
     /** Prints {@code reply} as JSON, or else the lines, which may hold any text. */
@@ -108,11 +115,11 @@ final class Shell {
     }
 
     void show(JsonNode reply) {
-        print(reply, () -> Layout.details(reply, wording()));
+        print(reply, () -> Layout.details(reply, formats()));
     }
 
     void list(JsonNode rows, String ifNone, Layout.Column... columns) {
-        print(rows, () -> rows.isEmpty() ? List.of(ifNone) : Layout.table(rows, wording(), List.of(columns)));
+        print(rows, () -> rows.isEmpty() ? List.of(ifNone) : Layout.table(rows, formats(), List.of(columns)));
     }
 
     /** For the person at the terminal, and so not on standard output. */

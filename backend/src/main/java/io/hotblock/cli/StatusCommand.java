@@ -1,7 +1,7 @@
 package io.hotblock.cli;
 
-import io.hotblock.client.ApiClient;
-import io.hotblock.client.Exit;
+import io.hotblock.cli.client.ApiClient;
+import io.hotblock.cli.client.Exit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -97,7 +97,7 @@ final class StatusCommand implements Callable<Integer> {
     }
 
     private List<String> lines(JsonNode all) {
-        Wording wording = shell.wording();
+        TerminalFormats formats = shell.formats();
         JsonNode license = all.get("license");
         JsonNode cache = all.at("/system/cache");
         List<String> lines = new ArrayList<>(Layout.align(List.of(
@@ -107,12 +107,12 @@ final class StatusCommand implements Callable<Integer> {
                         "%s, up since %s"
                                 .formatted(
                                         all.at("/system/version").asString(),
-                                        wording.value("started", all.at("/system/started")))),
+                                        formats.value("started", all.at("/system/started")))),
                 List.of(
                         "Licence",
                         license.path("state").asString()
                                 + (license.hasNonNull("expires")
-                                        ? ", until " + wording.value("expires", license.get("expires"))
+                                        ? ", until " + formats.value("expires", license.get("expires"))
                                         : "")),
                 List.of("Disks", String.valueOf(all.get("disks").size())),
                 List.of(
@@ -124,7 +124,7 @@ final class StatusCommand implements Callable<Integer> {
         section(lines, withoutAlerts(all), Layout.column("SEVERITY", "severity"), Layout.column("PROBLEM", "message"));
         if (!all.get("alerts").isEmpty()) {
             lines.add("");
-            lines.addAll(AlertCommand.lines(all.get("alerts"), wording));
+            lines.addAll(AlertCommand.lines(all.get("alerts"), formats));
         }
         section(lines, all.get("pools"), PoolCommand.columns());
         section(lines, all.get("virtualDisks"), VirtualDiskCommand.columns());
@@ -135,7 +135,7 @@ final class StatusCommand implements Callable<Integer> {
     private void section(List<String> lines, JsonNode rows, Layout.Column... columns) {
         if (!rows.isEmpty()) {
             lines.add("");
-            lines.addAll(Layout.table(rows, shell.wording(), List.of(columns)));
+            lines.addAll(Layout.table(rows, shell.formats(), List.of(columns)));
         }
     }
 }

@@ -1,14 +1,14 @@
 package io.hotblock.cli;
 
-import io.hotblock.client.ApiClient;
-import io.hotblock.client.ApiFailure;
-import io.hotblock.client.Connection;
-import io.hotblock.client.Exit;
-import io.hotblock.client.TerminalText;
-import io.hotblock.problem.CommandFailure;
-import io.hotblock.store.DurableFiles;
-import io.hotblock.support.OfflineBundle;
-import io.hotblock.support.SupportBundle;
+import io.hotblock.cli.client.ApiClient;
+import io.hotblock.cli.client.ApiFailure;
+import io.hotblock.cli.client.ConnectionOptions;
+import io.hotblock.cli.client.Exit;
+import io.hotblock.cli.client.TerminalText;
+import io.hotblock.monitoring.support.OfflineBundle;
+import io.hotblock.monitoring.support.SupportBundle;
+import io.hotblock.platform.problem.CommandFailure;
+import io.hotblock.platform.store.DurableFiles;
 import java.io.IOException;
 import java.nio.file.AccessMode;
 import java.nio.file.Files;
@@ -55,7 +55,7 @@ final class SupportBundleCommand implements Runnable {
     Path diskDir;
 
     @Mixin
-    Connection connection = new Connection();
+    ConnectionOptions connection = new ConnectionOptions();
 
     @Override
     public void run() {

@@ -1,7 +1,7 @@
 package io.hotblock.cli;
 
-import io.hotblock.client.ApiClient;
-import io.hotblock.client.ApiClient.Tagged;
+import io.hotblock.cli.client.ApiClient;
+import io.hotblock.cli.client.ApiClient.Tagged;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ArgGroup;
@@ -12,10 +12,11 @@ import picocli.CommandLine.Parameters;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-@Command(name = "virtual-disk", description = "Makes, grows and deletes virtual disks.")
+@Command(name = "virtual-disk", description = "Makes, grows, renames, moves and deletes virtual disks.")
 final class VirtualDiskCommand {
     static final String NAME = "The virtual disk.";
 
+    private static final String THIN = "It takes space from its pool only as it is written.";
     private static final String EXCLUSIVE = "Nothing but Hotblock uses the adopted disk or RBD image.";
 
     static final class Source {
@@ -43,6 +44,9 @@ final class VirtualDiskCommand {
                 converter = ByteSize.class,
                 description = "Such as 500GB or 2TiB.")
         long sizeBytes;
+
+        @Option(names = "--thin", description = THIN)
+        boolean thin;
     }
 
     static final class Image {
@@ -74,10 +78,20 @@ final class VirtualDiskCommand {
         return "/virtual-disks/" + ApiClient.segment(name);
     }
 
+    /** Its cache or its export, which need not exist. Fails if it is the virtual disk that is missing. */
+    static Tagged readPart(Shell shell, String name, String partRoute) {
+        Tagged part = shell.api().getIfPresent(partRoute);
+        if (!part.exists()) {
+            shell.api().get(route(name));
+        }
+        return part;
+    }
+
     static Layout.Column[] columns() {
         return new Layout.Column[] {
             Layout.column("VIRTUAL DISK", "name"),
             Layout.column("SIZE", "sizeBytes"),
+            Layout.column("USED", "usedBytes"),
             Layout.state(),
             Layout.computed(
                     "ON",
@@ -117,7 +131,7 @@ final class VirtualDiskCommand {
             shown.setAll((ObjectNode) stats);
             shown.withObjectProperty("readLatency").remove("histogram");
             shown.withObjectProperty("writeLatency").remove("histogram");
-            return Layout.details(shown, shell.wording());
+            return Layout.details(shown, shell.formats());
         });
     }
 
@@ -131,7 +145,9 @@ final class VirtualDiskCommand {
             @Mixin Shell shell) {
         ObjectNode request = Shell.object().put("name", name).put("exclusive", exclusive);
         if (source.carved != null) {
-            request.put("pool", source.carved.pool).put("sizeBytes", source.carved.sizeBytes);
+            request.put("pool", source.carved.pool)
+                    .put("sizeBytes", source.carved.sizeBytes)
+                    .put("thin", source.carved.thin);
         } else if (source.image != null) {
             String[] parts = source.image.spec.split("/", 2);
             if (parts.length < 2) {
@@ -165,13 +181,46 @@ final class VirtualDiskCommand {
         shell.done(grown, "%s now has %s.".formatted(name, sizeOf(grown)));
     }
 
-    @Command(name = "set", description = "Declares or withdraws that an adopted disk or RBD image is exclusive.")
+    @Command(
+            name = "set",
+            description = "Says whether a virtual disk is thin, or its adopted disk or RBD image exclusive.")
     void set(
             @Parameters(paramLabel = "NAME", description = NAME) String name,
-            @Option(names = "--exclusive", negatable = true, required = true, description = EXCLUSIVE)
-                    Boolean exclusive,
+            @Option(names = "--thin", negatable = true, description = THIN) @Nullable Boolean thin,
+            @Option(names = "--exclusive", negatable = true, description = EXCLUSIVE) @Nullable Boolean exclusive,
             @Mixin Shell shell) {
-        shell.show(shell.api().send("PATCH", route(name), Shell.object().put("exclusive", exclusive)));
+        if (thin == null && exclusive == null) {
+            throw Shell.misuse("Give --thin, --no-thin, --exclusive or --no-exclusive.");
+        }
+        shell.show(shell.api()
+                .send("PATCH", route(name), Shell.object().put("thin", thin).put("exclusive", exclusive)));
+    }
+
+    @Command(name = "rename", description = "Renames a virtual disk. Hosts keep the names that they know it by.")
+    void rename(
+            @Parameters(index = "0", paramLabel = "NAME", description = NAME) String name,
+            @Parameters(index = "1", paramLabel = "NEW", description = "Its new name.") String newName,
+            @Mixin Shell shell) {
+        JsonNode disk = shell.api().send("PATCH", route(name), Shell.object().put("name", newName));
+        shell.done(
+                disk,
+                "%s is now %s. Hosts know it as %s."
+                        .formatted(name, newName, disk.path("exportName").asString()));
+    }
+
+    @Command(name = "move", description = "Moves a virtual disk, also an adopted one, into a pool while hosts use it.")
+    void move(
+            @Parameters(paramLabel = "NAME", description = NAME) String name,
+            @Option(names = "--pool", paramLabel = "POOL", required = true, description = "The pool that it goes to.")
+                    String pool,
+            @Option(names = "--thin", negatable = true, description = THIN) @Nullable Boolean thin,
+            @Mixin Waiting waiting,
+            @Mixin Shell shell) {
+        ObjectNode request = Shell.object().put("pool", pool).put("thin", thin);
+        waiting.finish(
+                shell,
+                shell.api().send("POST", route(name) + "/moves", request),
+                disk -> shell.done(disk, "%s is now in the pool %s.".formatted(name, pool)));
     }
 
     @Command(name = "confirm-disk", description = "Serves an adopted disk that is not recognised, as it is now.")
@@ -185,7 +234,7 @@ final class VirtualDiskCommand {
         Tagged disk = shell.api().getTagged(route(name));
         String absolute = path == null ? null : shell.disks().absolute(path);
         String consequence =
-                "This serves %s as %s, and writes any dirty data to it. If it is the wrong disk, that " + "damages it.";
+                "This serves %s as %s, and writes any dirty data to it. If it is the wrong disk, that damages it.";
         consent.require(
                 shell, List.of(consequence.formatted(path == null ? "the disk at its path" : absolute, name)), name);
         ObjectNode request = Shell.object().put("path", absolute);
@@ -214,6 +263,6 @@ final class VirtualDiskCommand {
     }
 
     private static String sizeOf(JsonNode disk) {
-        return InspectionReport.size(disk.path("sizeBytes").asLong());
+        return TerminalFormats.size(disk, "sizeBytes");
     }
 }

@@ -1,6 +1,6 @@
 package io.hotblock.cli;
 
-import io.hotblock.client.TerminalText;
+import io.hotblock.cli.client.TerminalText;
 import java.util.Optional;
 import java.util.function.Consumer;
 import picocli.CommandLine.Option;
@@ -52,7 +52,7 @@ final class Waiting {
         String rest = job.path("state").asString().equals("queued") ? ", queued" : "";
         return ProgressBar.bar(percent)
                 + job.path("kind").asString()
-                + (left.isNumber() ? ", %s left".formatted(Wording.duration(left.asLong())) : rest);
+                + (left.isNumber() ? ", %s left".formatted(TerminalFormats.duration(left.asLong())) : rest);
     }
 
     private static void draw(Shell shell, String line) {

@@ -1,6 +1,6 @@
 package io.hotblock.engine;
 
-import io.hotblock.problem.CommandFailure;
+import io.hotblock.platform.problem.CommandFailure;
 import io.netty.channel.epoll.Epoll;
 import io.netty.util.concurrent.Future;
 import java.util.List;

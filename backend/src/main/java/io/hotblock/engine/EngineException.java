@@ -1,6 +1,6 @@
 package io.hotblock.engine;
 
-import io.hotblock.problem.Refusal;
+import io.hotblock.platform.problem.Refusal;
 
 /** A command that the engine refused or could not finish. Its message is fit to show to users. */
 public final class EngineException extends Refusal {

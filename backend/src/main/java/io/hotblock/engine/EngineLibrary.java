@@ -2,7 +2,7 @@ package io.hotblock.engine;
 
 import com.sun.jna.Native;
 import com.sun.jna.NativeLibrary;
-import io.hotblock.problem.CommandFailure;
+import io.hotblock.platform.problem.CommandFailure;
 import java.nio.file.Files;
 import java.nio.file.Path;
 

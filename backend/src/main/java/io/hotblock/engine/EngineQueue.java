@@ -1,6 +1,6 @@
 package io.hotblock.engine;
 
-import io.hotblock.problem.CommandFailure;
+import io.hotblock.platform.problem.CommandFailure;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;

@@ -26,4 +26,12 @@ public final class OfflineEngine {
             queue.close();
         }
     }
+
+    public static Reply.Inspection inspection(JsonNode reply) {
+        return ControlJson.MAPPER.treeToValue(reply, Reply.Inspection.class);
+    }
+
+    public static Reply.MapReport mapReport(JsonNode reply) {
+        return ControlJson.MAPPER.treeToValue(reply, Reply.MapReport.class);
+    }
 }

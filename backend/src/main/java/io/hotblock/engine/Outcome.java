@@ -28,7 +28,8 @@ public enum Outcome {
     CANCELLED(20, HttpStatus.CONFLICT),
     MISCOMPARE(21, HttpStatus.CONFLICT),
     DISK_CHANGED(22, HttpStatus.CONFLICT),
-    OLDER_COPY(23, HttpStatus.CONFLICT);
+    OLDER_COPY(23, HttpStatus.CONFLICT),
+    MOVED(24, HttpStatus.CONFLICT);
 
     private static final Outcome[] ALL = values();
 

@@ -1,12 +1,12 @@
 package io.hotblock.engine;
 
+import io.hotblock.engine.Format.CacheSettings;
 import java.util.Arrays;
 import java.util.Map;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The engine's cache policy with no disks under it. One thread at a time may use it. */
 public final class PolicyReplay implements AutoCloseable {
-    public static final long LARGEST_CACHE_BYTES = 1L << 42;
     public static final long LARGEST_END_BYTES = 1L << 52;
     public static final long LARGEST_LENGTH_BYTES = 0xffff_ffffL;
 

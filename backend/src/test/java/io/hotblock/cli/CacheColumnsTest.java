@@ -14,7 +14,7 @@ class CacheColumnsTest {
                  {"state": "degraded", "cache": {"mode": "write-back", "activeMode": "write-through", "dirtyBytes": 0}},
                  {"state": "offline"}]
                 """);
-        assertThat(Layout.table(disks, new Wording(id -> id), List.of(CacheColumns.MODE, CacheColumns.DIRTY)))
+        assertThat(Layout.table(disks, new TerminalFormats(id -> id), List.of(CacheColumns.MODE, CacheColumns.DIRTY)))
                 .containsExactly(
                         "MODE           DIRTY", "write-back     unknown", "write-through  0 bytes", "-              -");
     }

@@ -3,7 +3,7 @@ package io.hotblock.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hotblock.TestAppliance;
-import io.hotblock.store.DataFolder;
+import io.hotblock.platform.store.DataFolder;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

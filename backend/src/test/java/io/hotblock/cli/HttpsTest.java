@@ -2,9 +2,9 @@ package io.hotblock.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.hotblock.client.Exit;
-import io.hotblock.server.Appliance;
-import io.hotblock.server.Ports;
+import io.hotblock.appliance.Appliance;
+import io.hotblock.appliance.ListenPorts;
+import io.hotblock.cli.client.Exit;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.charset.StandardCharsets;
@@ -19,7 +19,7 @@ import picocli.CommandLine;
 
 /** The appliance listens on the wildcard address, and is reached on loopback only. */
 class HttpsTest {
-    private final int port = Ports.free();
+    private final int port = ListenPorts.free();
 
     @TempDir
     Path folder;

@@ -2,6 +2,7 @@ package io.hotblock.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.hotblock.Labels;
 import io.hotblock.StorageFixture;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -18,9 +19,11 @@ import java.util.Map;
 import java.util.zip.CRC32C;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
 
 class InspectTest extends StorageFixture {
     private static final int HEADER_BYTES = 32;
+    private static final int VERSION = 3;
 
     /** Checks the status, and that not a byte has changed. */
     private String inspect(int expectedStatus, Path disk, String... flags) throws IOException {
@@ -110,10 +113,16 @@ class InspectTest extends StorageFixture {
         assertThat(inspect(0, path("common")))
                 .contains("unmirrored shared cache \"fast\"", "Virtual disk \"tenant\"", "I/O type database");
         String other = '"' + halves.get(1) + '"';
-        relabel(path("kept"), 1, other, other + ",\"state\":\"out\"");
-        relabel(path("other"), 1, other + ",\"dataOffset", other + ",\"state\":{\"rebuilding\":1048576},\"dataOffset");
+        relabel(path("kept"), VERSION, other, other + ",\"state\":\"out\"");
+        relabel(
+                path("other"),
+                VERSION,
+                other + ",\"dataOffset",
+                other + ",\"state\":{\"rebuilding\":1048576},\"dataOffset");
         assertThat(inspect(0, path("other"))).contains("rebuilt as far as 1.0 MiB (this disk)");
-        assertThat(inspect(0, path("kept"))).contains("raid1 pool").containsPattern(halves.get(1) + ".*, out of date");
+        assertThat(inspect(0, path("kept")))
+                .contains("Group 1: raid1")
+                .containsPattern(halves.get(1) + ".*, out of date");
         assertThat(inspect(0, box.dataDir().resolve("pools/" + mirror + ".state")))
                 .contains("state file of the pool " + mirror);
         assertThat(inspect(0, path("released"))).contains("counts as blank");
@@ -126,10 +135,34 @@ class InspectTest extends StorageFixture {
         zero(path("left"), 4 * MIB, 4 * MIB);
         assertThat(inspect(1, path("left"))).contains("caches the virtual disk", "The journal cannot be read");
 
-        relabel(path("hdd"), 1, "tank", "a\\u001b[2J\\n\\u009b");
+        relabel(path("hdd"), VERSION, "tank", "a\\u001b[2J\\n\\u009b");
         assertThat(inspect(0, path("hdd"))).contains("a\\u001b[2J\\u000a\\u009b");
         assertThat(inspect(0, path("hdd"), "--json")).doesNotContain("\u001b", "\u009b");
-        relabel(path("hdd"), 3, "", "");
-        assertThat(inspect(1, path("hdd"))).contains("format version 3");
+        relabel(path("hdd"), VERSION + 1, "", "");
+        assertThat(inspect(1, path("hdd"))).contains("format version " + (VERSION + 1));
+    }
+
+    @Test
+    void verifiesAStoppedPoolsMap() throws IOException {
+        pool("tank", register(file("a", 48 * MIB), "hdd"), register(file("b", 48 * MIB), "hdd"))
+                .ok();
+        thin("vd", "tank", GIB).ok();
+        hostIo("vd", "write -P 7 900M 2M");
+        carve("one", "tank", 8 * MIB).ok();
+        box.stop();
+        String other = path("b").toString();
+
+        assertThat(inspect(0, path("a"))).contains("1.0 GiB, thin", "Hosts know it as \"vd\"");
+        assertThat(inspect(0, path("a"), other, "--verify"))
+                .contains("\"vd\": 1.0 GiB, and takes 2.0 MiB", "The map is sound.");
+        assertThat(inspect(2, path("a"), other)).contains("--verify");
+        assertThat(inspect(1, path("a"), "--verify")).startsWith("hotblock: ");
+
+        // The map now has chunks beyond the virtual disk's end.
+        for (String disk : List.of("a", "b")) {
+            Labels.editCatalog(
+                    path(disk), catalog -> ((ObjectNode) catalog.at("/virtualDisks/0")).put("sizeBytes", 64 * MIB));
+        }
+        assertThat(inspect(10, path("a"), other, "--verify")).contains("The map has faults");
     }
 }

@@ -3,7 +3,7 @@ package io.hotblock.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.hotblock.StorageFixture;
-import io.hotblock.client.Exit;
+import io.hotblock.cli.client.Exit;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -15,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
@@ -216,5 +217,36 @@ class RestCommandsTest extends StorageFixture {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    @Test
+    void growAPoolAndRenameAndMoveAThinDisk() {
+        List.of("a", "b", "c", "d", "e").forEach(name -> file(name, 64 * MIB));
+        hotblock("disk add @a @b @c @d @e --media hdd").prints();
+        hotblock("pool create tank --raid raid1 @a @b").prints();
+        hotblock("virtual-disk create vm --pool tank --size 1GiB --thin").prints("1.0 GiB");
+        hostIo("vm", "write -P 7 0 3M");
+        hotblock("virtual-disk list").prints("USED", "3.0 MiB");
+        hotblock("virtual-disk set vm").exits(Exit.MISUSED, "--thin");
+        hotblock("virtual-disk set vm --no-thin").exits(Exit.REFUSED, "free");
+
+        hotblock("pool add-group tank --raid raid0 @c").exits(Exit.REFUSED, "--accept-unprotected");
+        hotblock("pool add-group tank --raid raid0 @c --accept-unprotected").prints("now has");
+        hotblock("pool list").prints("raid1+raid0");
+        hotblock("pool show tank").prints("Groups:", "CHECKSUM ERRORS", "100%");
+        hotblock("pool remove-group tank " + get("/pools/tank").at("/groups/0/id"))
+                .prints("disks are free");
+
+        hotblock("pool spares").prints("No spare");
+        hotblock("pool spares --add @d").prints("/d");
+        hotblock("pool spares --remove @d").prints("No spare");
+
+        hotblock("virtual-disk rename vm db").prints("Hosts know it as vm");
+        hotblock("pool create other --raid raid0 @e").prints();
+        hotblock("virtual-disk move db --pool other").prints("now in the pool other");
+        hotblock("pool discard-move-remains tank " + UUID.randomUUID()).exits(Exit.NOT_CONFIRMED, "only copy");
+        hostIo("db", "read -P 7 0 3M");
+        assertThat(get("/audit").toString())
+                .contains("Add a RAID group", "Remove a RAID group", "Move a virtual disk", "name: \\\"db\\\"");
     }
 }

@@ -2,7 +2,7 @@ package io.hotblock.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.hotblock.client.Exit;
+import io.hotblock.cli.client.Exit;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import tools.jackson.databind.JsonNode;

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.hotblock.StorageFixture;
 import io.hotblock.engine.Engine;
-import io.hotblock.store.Store;
+import io.hotblock.platform.store.Store;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -121,7 +121,7 @@ class SupportBundleTest extends StorageFixture {
         assertThat(plain.get("logs/hotblock.log")).contains("Slipped [removed] [removed]");
         assertThat(plain.get("performance/statistics.json")).contains("histogram");
         assertThat(plain.get("hosts/sessions.json")).contains("The host logged out.");
-        assertThat(plain.get("machine/threads.txt")).contains("io.hotblock.support");
+        assertThat(plain.get("machine/threads.txt")).contains("io.hotblock.monitoring.support");
 
         Map<String, String> masked = bundle("--mask");
         assertThat(masked.toString()).contains(ssd).doesNotContain(secrets).doesNotContain(names);

@@ -23,8 +23,8 @@ public final class Appliance implements AutoCloseable {
     private Process process;
     private Api api;
 
-    private Appliance(Path folder, Map<String, String> environment, String... flags) throws IOException {
-        assertThat(LAUNCHER).as("the product, which `make dist` builds").isExecutable();
+    private Appliance(Path launcher, Path folder, Map<String, String> environment, String... flags) throws IOException {
+        assertThat(launcher).as("the product, which `make dist` builds").isExecutable();
         dataDir = folder.resolve("data");
         diskDir = Files.createDirectories(folder.resolve("disks"));
         logFile = folder.resolve("log");
@@ -33,7 +33,7 @@ public final class Appliance implements AutoCloseable {
         nbdPort = Ports.reserve();
         iscsiPort = Ports.reserve();
         command = new ProcessBuilder(
-                LAUNCHER.toString(),
+                launcher.toString(),
                 "serve",
                 "--data-dir=" + dataDir,
                 "--disk-dir=" + diskDir,
@@ -51,7 +51,14 @@ public final class Appliance implements AutoCloseable {
 
     /** The flags are further ones for {@code serve}. */
     public static Appliance start(Path folder, Map<String, String> environment, String... flags) throws Exception {
-        Appliance appliance = new Appliance(folder, environment, flags);
+        Appliance appliance = new Appliance(LAUNCHER, folder, environment, flags);
+        appliance.start();
+        return appliance;
+    }
+
+    /** Another build of the product. */
+    public static Appliance startRelease(Path launcher, Path folder) throws Exception {
+        Appliance appliance = new Appliance(launcher, folder, Map.of());
         appliance.start();
         return appliance;
     }

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** {@code make bench}: measures the parts of docs/performance.md. Its name keeps it out of {@code make test}. */
+/** {@code make bench}: writes docs/benchmarks.md and the targets' rows. Its name keeps it out of {@code make test}. */
 class BenchCheck {
     private static final List<Part> PARTS = List.of(
             new Part("hits", Hits::measure, Target.HITS_IN_RAM, Target.TAIL, Target.ONE_AT_A_TIME),
@@ -19,12 +19,14 @@ class BenchCheck {
             new Part("aged", Aged::measure, Target.AGED_READS, Target.AGED_WRITES),
             new Part("iscsi", Iscsi::measure),
             new Part("raid", Raid::measure),
+            new Part("pools", PoolCosts::measure, Target.POOLS),
             new Part("slow", SlowDisks::measure, Target.MISSES),
             new Part("storms", Storms::measure, Target.STORMS),
             new Part("memory", Memory::measure, Target.MEMORY),
             new Part("growth", Growth::measure, Target.GROWTH),
             new Part("start", Start::measure, Target.START),
-            new Part("limits", Limits::measure, Target.LIMITS));
+            new Part("limits", Limits::measure, Target.LIMITS),
+            new Part("replays", Replays::measure));
 
     /** It has no place among the others, since it watches an appliance for as long as they take. */
     private static final String IDLE = "idle";
@@ -46,8 +48,8 @@ class BenchCheck {
                 measure(run, new Part(IDLE, idle, Target.IDLE));
             }
             run.page().fill("machine", host.describe());
-            System.out.println(
-                    run.page().targets() + "\nThe results are in " + run.page().file());
+            Page page = run.page();
+            System.out.printf("%s%nThe results are in %s and %s%n", page.targets(), page.summary(), page.appendix());
         }
         assertThat(failed).as("parts that failed").isEmpty();
     }

@@ -73,7 +73,7 @@ final class Disks {
         return url;
     }
 
-    /** Gives it an adaptive cache on new files, each with room for {@code roomBytes}. */
+    /** Gives it a cache, by default an adaptive one, on new files, each with room for {@code roomBytes}. */
     static void cache(Appliance appliance, String name, int ssds, long roomBytes, Map<String, Object> settings)
             throws Exception {
 
@@ -83,7 +83,8 @@ final class Disks {
             ids.add(appliance.addFileDisk(name + "-ssd" + number, sizeBytes, "ssd"));
         }
         Map<String, Object> all = new HashMap<>(settings);
-        all.putAll(Map.of("ioType", "adaptive", "disks", ids));
+        all.putIfAbsent("ioType", "adaptive");
+        all.put("disks", ids);
         appliance.api().setCache(name, all);
     }
 

@@ -3,7 +3,7 @@ package io.hotblock.e2e.bench;
 import io.hotblock.e2e.Cleanup;
 import java.util.List;
 
-/** What fills one region of the page, and the rows of its targets. */
+/** What fills one region of the appendix, and the rows of its targets. */
 record Part(String name, Body body, List<Target> targets) {
     Part(String name, Body body, Target... targets) {
         this(name, body, List.of(targets));

@@ -7,13 +7,12 @@ import io.hotblock.e2e.Tools;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 
 /** One run's settings, and what its parts share. */
 final class Run implements AutoCloseable {
     static final Path ROOT = Path.of(System.getProperty("hotblock.root"));
 
-    /** Small and brief, to try the benchmark. Its figures mean little, so they go to a copy of the page. */
+    /** Small and brief, to try the benchmark. Its figures mean little, so they go to copies of the pages. */
     private final boolean isQuick = !System.getProperty("bench.quick", "").isBlank();
 
     private final Cleanup everything = new Cleanup();
@@ -29,12 +28,8 @@ final class Run implements AutoCloseable {
         assertThat(Files.getFileStore(deviceFolder).type())
                 .withFailMessage("%s is in RAM. Set DIR to a folder on a real device.", deviceFolder)
                 .isNotEqualTo("tmpfs");
-        Path file = ROOT.resolve("docs/performance.md");
-        if (isQuick) {
-            Path copy = Files.createDirectories(ROOT.resolve("target/bench")).resolve(file.getFileName());
-            file = Files.copy(file, copy, StandardCopyOption.REPLACE_EXISTING);
-        }
-        page = new Page(file);
+        Page published = Page.in(ROOT.resolve("docs"));
+        page = isQuick ? published.copyTo(ROOT.resolve("target/bench")) : published;
         // An interruption must not leave gigabytes in RAM.
         Runtime.getRuntime().addShutdownHook(new Thread(this::close));
     }

@@ -1,6 +1,6 @@
 package io.hotblock.e2e.bench;
 
-/** The rows of the page's first table. Each is found there by the beginning of its first cell. */
+/** The rows of the table of targets in docs/performance.md. Each is found there by the beginning of its first cell. */
 enum Target {
     HITS_IN_RAM("4 KiB hits at depth 32"),
     TAIL("99.9th percentile"),
@@ -8,6 +8,7 @@ enum Target {
     AGED_READS("Reads from an aged cache"),
     AGED_WRITES("Durable writes to an aged cache"),
     MISSES("Misses and sequential streams"),
+    POOLS("Pools with checksums"),
     MEMORY("RAM, with history"),
     GROWTH("A cache ten times larger"),
     START("A start with a full 2.4 TB cache"),

@@ -244,7 +244,7 @@ class GoldenImagesTest {
             }
         }
         checkBytes();
-        for (String pool : List.of("raid1", "raid10", "raid5", "raid6", "degraded", "rebuilding")) {
+        for (String pool : List.of("raid0", "raid1", "raid10", "raid5", "raid6", "degraded", "rebuilding")) {
             JsonNode result = scrub(pool);
             assertThat(result.get("checkedBytes").asLong()).as(pool).isPositive();
             assertThat(List.of("mismatchedBytes", "lostBytes", "repairedBytes"))

@@ -1,0 +1,12 @@
+package io.hotblock.caching.cache;
+
+import java.util.UUID;
+
+/** What has happened to caches. The id is the virtual disk's. */
+public final class CacheEvents {
+    private CacheEvents() {}
+
+    public record CacheChanged(UUID id) {}
+
+    public record CacheRemoved(UUID id) {}
+}

@@ -1,0 +1,115 @@
+package io.hotblock.caching.shared;
+
+import io.hotblock.engine.Format.CacheRecord;
+import io.hotblock.engine.Format.SharedRecord;
+import io.hotblock.platform.concurrent.ObjectLocks;
+import io.hotblock.platform.job.Job;
+import io.hotblock.platform.job.Jobs;
+import io.hotblock.platform.problem.Refusal;
+import io.hotblock.platform.settings.NameRules;
+import io.hotblock.storage.disk.DiskUse;
+import io.hotblock.storage.disk.UnusedDisks;
+import io.hotblock.storage.disk.UnusedDisks.Absent;
+import io.hotblock.storage.imports.LabelScan;
+import io.hotblock.storage.imports.LabelScanResult;
+import io.hotblock.storage.imports.SharedCacheImporter;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import org.springframework.stereotype.Component;
+
+@Component
+class SharedCacheImports implements SharedCacheImporter {
+    private final LabelScan scan;
+    private final UnusedDisks unusedDisks;
+    private final SharedCaches caches;
+    private final SharedCacheReconciler reconciler;
+    private final ObjectLocks locks;
+    private final Jobs jobs;
+
+    /** A job's result. */
+    record ImportedSharedCache(String sharedCache) {}
+
+    SharedCacheImports(
+            LabelScan scan,
+            UnusedDisks unusedDisks,
+            SharedCaches caches,
+            SharedCacheReconciler reconciler,
+            ObjectLocks locks,
+            Jobs jobs) {
+        this.scan = scan;
+        this.unusedDisks = unusedDisks;
+        this.caches = caches;
+        this.reconciler = reconciler;
+        this.locks = locks;
+        this.jobs = jobs;
+    }
+
+    @Override
+    public Job start(UUID id) {
+        return jobs.submit("import", require(id).cache().name(), job -> {
+            locks.run(id, () -> takeIn(require(id)));
+            return new ImportedSharedCache(caches.nameOf(id));
+        });
+    }
+
+    @Override
+    public void bringAlong(CacheRecord tenant) {
+        UUID id = tenant.settings().sharedCache();
+        locks.run(id, () -> {
+            if (caches.find(id).isEmpty()) {
+                find(id).ifPresentOrElse(this::takeIn, () -> takeIn(standIn(tenant), Map.of()));
+            }
+        });
+    }
+
+    private LabelScanResult.Shared require(UUID id) {
+        return find(id).orElseThrow(
+                        () -> Refusal.notFound("shared cache to import", id).onField("sharedCache"));
+    }
+
+    private Optional<LabelScanResult.Shared> find(UUID id) {
+        Optional<LabelScanResult.Shared> found = scan.take().sharedCaches().stream()
+                .filter(shared -> shared.cache().id().equals(id))
+                .findAny();
+        if (found.isPresent() && found.get().obstacle() != null) {
+            throw found.get().obstacle();
+        }
+        return found;
+    }
+
+    /** If its name is taken, it goes by its id: no host or script depends on that name. */
+    private void takeIn(LabelScanResult.Shared found) {
+        SharedRecord label = found.cache();
+        String name = label.name().matches(NameRules.PATTERN)
+                        && caches.find(label.name()).isEmpty()
+                ? label.name()
+                : label.id().toString();
+        long bytes = label.bytesPerSsd();
+        takeIn(new SharedCache(label.id(), name, label.mirror(), null, bytes, bytes, label.disks()), found.paths());
+    }
+
+    private void takeIn(SharedCache cache, Map<UUID, String> paths) {
+        DiskUse use = cache.use();
+        Map<UUID, DiskUse> uses = new LinkedHashMap<>();
+        paths.forEach((ssd, path) -> {
+            unusedDisks.register(path, ssd, use);
+            uses.put(ssd, use);
+        });
+        List<Absent> absent = new ArrayList<>();
+        cache.disks().stream()
+                .filter(ssd -> !paths.containsKey(ssd))
+                .forEach(ssd -> absent.add(new Absent(ssd, cache.bytesPerSsd(), use)));
+        unusedDisks.claim(uses, absent, () -> caches.save(cache));
+        reconciler.gather(cache.id());
+    }
+
+    private static SharedCache standIn(CacheRecord tenant) {
+        UUID id = tenant.settings().sharedCache();
+        long bytes = tenant.groups().get(0).ssdBytes();
+        return new SharedCache(id, id.toString(), tenant.settings().mirror(), null, bytes, bytes, tenant.disks());
+    }
+}

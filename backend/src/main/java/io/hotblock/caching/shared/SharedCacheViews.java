@@ -1,0 +1,118 @@
+package io.hotblock.caching.shared;
+
+import io.hotblock.caching.cache.CacheAccounting;
+import io.hotblock.caching.cache.CacheLimit;
+import io.hotblock.caching.shared.SharedCacheHealth.Condition;
+import io.hotblock.caching.shared.SharedCacheView.AbsentTenant;
+import io.hotblock.caching.shared.SharedCacheView.Tenant;
+import io.hotblock.engine.Command;
+import io.hotblock.engine.EngineState;
+import io.hotblock.engine.Format.CacheSettings;
+import io.hotblock.engine.LoopPlacement;
+import io.hotblock.engine.Reply.CacheStatus;
+import io.hotblock.engine.Reply.DiskStatus;
+import io.hotblock.engine.Reply.Health;
+import io.hotblock.engine.Reply.Statistics;
+import io.hotblock.engine.Reply.VirtualDiskStatus;
+import io.hotblock.platform.problem.Refusal;
+import io.hotblock.storage.virtualdisk.VirtualDisk;
+import io.hotblock.storage.virtualdisk.VirtualDisks;
+import io.hotblock.web.etag.ETags;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.springframework.stereotype.Component;
+
+/** Joins the record of a shared cache with what the engine says of it and of its virtual disks. */
+@Component
+class SharedCacheViews {
+    private final SharedCaches caches;
+    private final SharedCacheHealth health;
+    private final VirtualDisks virtualDisks;
+    private final CacheAccounting accounting;
+    private final LoopPlacement placement;
+    private final ETags tags;
+
+    SharedCacheViews(
+            SharedCaches caches,
+            SharedCacheHealth health,
+            VirtualDisks virtualDisks,
+            CacheAccounting accounting,
+            LoopPlacement placement,
+            ETags tags) {
+        this.caches = caches;
+        this.health = health;
+        this.virtualDisks = virtualDisks;
+        this.accounting = accounting;
+        this.placement = placement;
+        this.tags = tags;
+    }
+
+    List<SharedCacheView> all() {
+        EngineState engineState = placement.state();
+        return caches.all().stream().map(cache -> view(cache, engineState)).toList();
+    }
+
+    SharedCacheView of(String name) {
+        return view(caches.require(name), placement.state());
+    }
+
+    private SharedCacheView view(SharedCache cache, EngineState engineState) {
+        Condition condition = health.of(cache, engineState);
+        return new SharedCacheView(
+                cache.id(),
+                cache.name(),
+                cache.disks(),
+                cache.mirror(),
+                cache.sizeBytes(),
+                cache.capacityBytes(),
+                Math.max(0, cache.capacityBytes() - accounting.minimumsBytes(cache.id(), null)),
+                CacheLimit.countedGb(cache) * CacheLimit.GB,
+                condition.state(),
+                condition.error(),
+                condition.failedDisks(),
+                Stream.ofNullable(engineState.sharedCaches().get(cache.id()))
+                        .flatMap(status -> status.disks().stream())
+                        .filter(DiskStatus::lacksSpace)
+                        .map(DiskStatus::id)
+                        .toList(),
+                virtualDisks.all().stream()
+                        .filter(disk -> disk.shares(cache.id()))
+                        .map(disk -> tenant(disk, engineState))
+                        .toList(),
+                Stream.ofNullable(engineState.sharedCaches().get(cache.id()))
+                        .flatMap(status -> status.tenants().stream())
+                        .filter(tenant -> virtualDisks.find(tenant.id()).isEmpty())
+                        .map(tenant -> new AbsentTenant(tenant.id(), tenant.name(), tenant.heldBytes()))
+                        .toList(),
+                tags.of(SharedCacheService.settings(cache.id(), cache.disks())));
+    }
+
+    private Tenant tenant(VirtualDisk disk, EngineState engineState) {
+        CacheSettings settings = disk.cache().settings();
+        Optional<CacheStatus> status =
+                virtualDisks.status(disk.id(), engineState).map(VirtualDiskStatus::cache);
+        return new Tenant(
+                disk.name(),
+                settings.ioType(),
+                settings.mode(),
+                status.map(CacheStatus::state).orElse(Health.OFFLINE),
+                status.map(CacheStatus::capacityBytes).orElse(0L),
+                settings.share().minBytes(),
+                settings.share().maxBytes(),
+                cachedBytes(disk),
+                disk.cache().dirtyBytes(status));
+    }
+
+    private long cachedBytes(VirtualDisk disk) {
+        try {
+            return virtualDisks
+                    .attachment(disk.id())
+                    .map(open -> open.loop().control(new Command.Statistics(disk.id()), Statistics.class))
+                    .map(Statistics::cachedBytes)
+                    .orElse(0L);
+        } catch (Refusal closedMeanwhile) {
+            return 0;
+        }
+    }
+}

@@ -1,0 +1,100 @@
+package io.hotblock.monitoring.health;
+
+import io.hotblock.engine.EngineState;
+import io.hotblock.engine.LoopPlacement;
+import io.hotblock.engine.Reply.CacheStatus;
+import io.hotblock.engine.Reply.VirtualDiskStatus;
+import io.hotblock.storage.disk.Disk;
+import io.hotblock.storage.disk.Disks;
+import io.hotblock.storage.disk.Drive;
+import io.hotblock.storage.disk.Drives;
+import io.hotblock.storage.virtualdisk.RecordedCache;
+import io.hotblock.storage.virtualdisk.VirtualDisk;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.springframework.stereotype.Component;
+
+/** What a cache may write in a day, if each of its rated SSDs is to last five years. */
+@Component
+class RatedBudgets {
+    private static final double DAYS = 365.0 * SsdRating.USUAL_YEARS;
+
+    private final Disks disks;
+    private final Drives drives;
+    private final DiskHealth health;
+    private final LoopPlacement placement;
+
+    RatedBudgets(Disks disks, Drives drives, DiskHealth health, LoopPlacement placement) {
+        this.disks = disks;
+        this.drives = drives;
+        this.health = health;
+        this.placement = placement;
+    }
+
+    /** Empty if it has no cache, or no SSD of that has a rating. */
+    Optional<Long> bytesPerDay(VirtualDisk disk) {
+        RecordedCache cache = disk.cache();
+        if (cache == null) {
+            return Optional.empty();
+        }
+        List<Disk> ssds = cache.disks().stream()
+                .map(disks::find)
+                .flatMap(Optional::stream)
+                .toList();
+        long[] weights = weights(cache, ssds);
+        double whole =
+                IntStream.range(0, ssds.size()).mapToLong(i -> weights[i]).sum();
+        return IntStream.range(0, ssds.size())
+                .mapToObj(i -> bytesPerDay(ssds.get(i)).map(bytes -> bytes * whole / weights[i]))
+                .flatMap(Optional::stream)
+                .min(Double::compare)
+                .map(bytes -> Math.max(1, Math.round(cache.sharedCache() == null ? bytes : bytes * share(disk))));
+    }
+
+    /** Writes spread as the capacity does. */
+    private static long[] weights(RecordedCache cache, List<Disk> ssds) {
+        boolean even = cache.sharedCache() != null || cache.settings().sizeBytes() != null;
+        int otherSide = cache.settings().mirror() && ssds.size() % 2 == 0 ? 1 : 0;
+        return IntStream.range(0, ssds.size())
+                .mapToLong(i -> even
+                        ? 1
+                        : Math.min(
+                                ssds.get(i).sizeBytes(), ssds.get(i ^ otherSide).sizeBytes()))
+                .toArray();
+    }
+
+    /** Partitions that are caches divide their drive's rating by their sizes. */
+    private Optional<Double> bytesPerDay(Disk ssd) {
+        return Optional.ofNullable(health.of(ssd).endurance())
+                .map(Endurance::ratedBytes)
+                .map(rated -> {
+                    Optional<String> drive = drives.of(ssd).map(Drive::path);
+                    long besideBytes = disks.all().stream()
+                            .filter(other -> other.use() != null && other.use().needsSsd())
+                            .filter(other -> drive.isPresent() && !other.id().equals(ssd.id()))
+                            .filter(other -> drives.of(other).map(Drive::path).equals(drive))
+                            .mapToLong(Disk::sizeBytes)
+                            .sum();
+                    return rated / DAYS * ssd.sizeBytes() / (ssd.sizeBytes() + besideBytes);
+                });
+    }
+
+    /** A tenant's part of its shared cache's budget is its part of the space that the tenants have. */
+    private double share(VirtualDisk tenant) {
+        EngineState engineState = placement.recentState();
+        long allBytes = engineState.virtualDisks().values().stream()
+                .map(VirtualDiskStatus::cache)
+                .filter(Objects::nonNull)
+                .filter(cache ->
+                        tenant.cache().sharedCache().equals(cache.settings().sharedCache()))
+                .mapToLong(CacheStatus::capacityBytes)
+                .sum();
+        return Optional.ofNullable(engineState.virtualDisks().get(tenant.id()))
+                .map(VirtualDiskStatus::cache)
+                .filter(cache -> cache.capacityBytes() > 0)
+                .map(cache -> (double) cache.capacityBytes() / allBytes)
+                .orElse(1.0);
+    }
+}

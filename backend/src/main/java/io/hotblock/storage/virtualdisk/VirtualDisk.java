@@ -1,0 +1,69 @@
+package io.hotblock.storage.virtualdisk;
+
+import java.util.UUID;
+
+/**
+ * What is recorded of a virtual disk.
+ *
+ * <p>It has one of {@code poolId}, {@code adoptedDiskId} and {@code rbd}.
+ *
+ * @param exportName the name that it was made with, by which hosts know it whatever it is called now
+ * @param cache null if it has none
+ */
+public record VirtualDisk(
+        UUID id,
+        String name,
+        String exportName,
+        long sizeBytes,
+        UUID poolId,
+        UUID adoptedDiskId,
+        RbdImage rbd,
+        boolean exclusive,
+        boolean thin,
+        RecordedCache cache) {
+
+    static VirtualDisk inPool(UUID id, String name, long sizeBytes, UUID poolId, boolean thin) {
+        return new VirtualDisk(id, name, name, sizeBytes, poolId, null, null, false, thin, null);
+    }
+
+    static VirtualDisk adopting(UUID id, String name, long sizeBytes, UUID diskId, boolean exclusive) {
+        return new VirtualDisk(id, name, name, sizeBytes, null, diskId, null, exclusive, false, null);
+    }
+
+    /** The engine finds out its size. */
+    static VirtualDisk onImage(UUID id, String name, RbdImage image, boolean exclusive) {
+        return new VirtualDisk(id, name, name, 0, null, null, image, exclusive, false, null);
+    }
+
+    /** Whether its cache is set to write-back, and so may be dirty. */
+    public boolean writesBack() {
+        return cache != null && cache.settings().writesBack();
+    }
+
+    public boolean shares(UUID sharedCache) {
+        return cache != null && sharedCache.equals(cache.sharedCache());
+    }
+
+    VirtualDisk withNames(String newName, String newExportName) {
+        return new VirtualDisk(
+                id, newName, newExportName, sizeBytes, poolId, adoptedDiskId, rbd, exclusive, thin, cache);
+    }
+
+    VirtualDisk withExclusive(boolean newExclusive) {
+        return new VirtualDisk(id, name, exportName, sizeBytes, poolId, adoptedDiskId, rbd, newExclusive, thin, cache);
+    }
+
+    VirtualDisk withPool(UUID newPoolId, boolean newThin) {
+        return new VirtualDisk(id, name, exportName, sizeBytes, newPoolId, null, null, false, newThin, cache);
+    }
+
+    VirtualDisk with(long newSizeBytes, RecordedCache newCache) {
+        return new VirtualDisk(
+                id, name, exportName, newSizeBytes, poolId, adoptedDiskId, rbd, exclusive, thin, newCache);
+    }
+
+    /** Whether its id stands in for the name that hosts know, because another virtual disk held that. */
+    public boolean awaitsExportName() {
+        return exportName.equals(id.toString());
+    }
+}

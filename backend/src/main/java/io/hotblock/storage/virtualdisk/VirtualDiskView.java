@@ -1,0 +1,60 @@
+package io.hotblock.storage.virtualdisk;
+
+import io.hotblock.engine.Format.CacheMode;
+import io.hotblock.engine.Reply.Health;
+import io.hotblock.web.etag.Tagged;
+import io.swagger.v3.oas.annotations.media.Schema;
+import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A virtual disk as the API shows it. It has one of {@code pool}, {@code adoptDisk} and {@code rbd}.
+ *
+ * @param exportName the name that it was made with, which its NBD export and its iSCSI target keep
+ * @param usedBytes what it takes of its pool; null outside a pool, and while that cannot be opened
+ * @param loadingProgress from 0 to 1 while it waits for its cache's dirty data to load
+ * @param needsDiskConfirmation it is offline because the disk at its path is not known to be the adopted one
+ */
+@Schema(name = "VirtualDisk")
+public record VirtualDiskView(
+        UUID id,
+        String name,
+        String exportName,
+        long sizeBytes,
+        boolean thin,
+        @Nullable Long usedBytes,
+        Health state,
+        @Nullable String error,
+        @Nullable String pool,
+        @Nullable UUID adoptDisk,
+        @Nullable RbdSummary rbd,
+        boolean exclusive,
+        boolean simulated,
+        @Nullable Double loadingProgress,
+        @Nullable CacheSummary cache,
+        boolean needsDiskConfirmation,
+        @Nullable Move move,
+        String etag)
+        implements Tagged {
+
+    /** {@code progress} is null if the move was cut short, and it is not yet known how it ended. */
+    @Schema(name = "VirtualDiskMove")
+    public record Move(String pool, @Nullable Double progress) {}
+
+    /** With {@code lockLost} it stays offline until an admin takes the lock again. */
+    public record RbdSummary(String config, String user, String pool, String image, boolean lockLost) {}
+
+    /** {@code dirtyBytes} is null while the cache cannot be read. */
+    public record CacheSummary(
+            String ioType,
+            Health state,
+            long capacityBytes,
+            List<UUID> disks,
+            @Nullable String sharedCache,
+            CacheMode mode,
+            boolean mirror,
+            CacheMode activeMode,
+            @Nullable Long dirtyBytes,
+            boolean hasLoss) {}
+}

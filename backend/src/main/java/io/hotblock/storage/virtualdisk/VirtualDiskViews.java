@@ -1,0 +1,142 @@
+package io.hotblock.storage.virtualdisk;
+
+import io.hotblock.engine.EngineState;
+import io.hotblock.engine.LoopPlacement;
+import io.hotblock.engine.Reply.CacheStatus;
+import io.hotblock.engine.Reply.Health;
+import io.hotblock.engine.Reply.VirtualDiskStatus;
+import io.hotblock.storage.disk.Disk;
+import io.hotblock.storage.disk.Disks;
+import io.hotblock.storage.pool.Pool;
+import io.hotblock.storage.pool.Pools;
+import io.hotblock.storage.virtualdisk.VirtualDiskView.CacheSummary;
+import io.hotblock.web.etag.ETags;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.springframework.stereotype.Component;
+
+/** Joins the records of virtual disks with what the engine says of them. */
+@Component
+public class VirtualDiskViews {
+    private final VirtualDisks virtualDisks;
+    private final VirtualDiskReconciler reconciler;
+    private final Pools pools;
+    private final Disks disks;
+    private final SharedCacheDirectory sharedCaches;
+    private final ETags tags;
+    private final LoopPlacement placement;
+    private final Moves moves;
+
+    VirtualDiskViews(
+            VirtualDisks virtualDisks,
+            VirtualDiskReconciler reconciler,
+            Pools pools,
+            Disks disks,
+            SharedCacheDirectory sharedCaches,
+            ETags tags,
+            LoopPlacement placement,
+            Moves moves) {
+        this.virtualDisks = virtualDisks;
+        this.reconciler = reconciler;
+        this.pools = pools;
+        this.disks = disks;
+        this.sharedCaches = sharedCaches;
+        this.tags = tags;
+        this.placement = placement;
+        this.moves = moves;
+    }
+
+    List<VirtualDiskView> all() {
+        return of(virtualDisks.all(), placement.state());
+    }
+
+    VirtualDiskView of(VirtualDisk disk) {
+        return of(List.of(disk), placement.state()).get(0);
+    }
+
+    public List<VirtualDiskView> of(List<VirtualDisk> listed, EngineState engineState) {
+        Set<UUID> onSimulatedDisks = disks.all().stream()
+                .filter(Disk::simulated)
+                .filter(disk -> disk.use() != null)
+                .map(disk -> disk.use().id())
+                .collect(Collectors.toSet());
+        Map<List<UUID>, Long> usedBytes = new HashMap<>();
+        engineState
+                .pools()
+                .values()
+                .forEach(pool ->
+                        pool.virtualDisks().forEach(it -> usedBytes.put(List.of(pool.id(), it.id()), it.usedBytes())));
+        return listed.stream()
+                .map(disk -> view(
+                        disk,
+                        disk.poolId() == null ? null : usedBytes.get(List.of(disk.poolId(), disk.id())),
+                        virtualDisks.status(disk.id(), engineState).orElse(null),
+                        engineState.loading().get(disk.id()),
+                        onSimulatedDisks.contains(disk.id())
+                                || onSimulatedDisks.contains(disk.poolId())
+                                || onSimulatedDisks.stream().anyMatch(disk::shares)))
+                .toList();
+    }
+
+    private VirtualDiskView view(
+            VirtualDisk disk, Long usedBytes, VirtualDiskStatus status, Double loadingProgress, boolean simulated) {
+        return new VirtualDiskView(
+                disk.id(),
+                disk.name(),
+                disk.exportName(),
+                disk.sizeBytes(),
+                disk.thin(),
+                usedBytes,
+                status == null ? Health.OFFLINE : status.state(),
+                status == null ? reconciler.whyClosed(disk) : status.error(),
+                Optional.ofNullable(disk.poolId())
+                        .flatMap(pools::find)
+                        .map(Pool::name)
+                        .orElse(null),
+                disk.adoptedDiskId(),
+                Optional.ofNullable(disk.rbd())
+                        .map(rbd -> new VirtualDiskView.RbdSummary(
+                                rbd.config(), rbd.user(), rbd.pool(), rbd.image(), reconciler.hasLostLock(disk)))
+                        .orElse(null),
+                disk.exclusive(),
+                simulated,
+                loadingProgress,
+                disk.cache() == null
+                        ? null
+                        : summary(disk.cache(), Optional.ofNullable(status).map(VirtualDiskStatus::cache)),
+                reconciler.needsConfirmation(disk),
+                moveOf(disk, status),
+                tags.of(VirtualDiskService.settings(disk)));
+    }
+
+    private VirtualDiskView.Move moveOf(VirtualDisk disk, VirtualDiskStatus status) {
+        Double progress = moves.isRunning(disk.id())
+                ? Optional.ofNullable(status)
+                        .map(VirtualDiskStatus::moveProgress)
+                        .orElse(0.0)
+                : null;
+        return moves.targetOf(disk.id())
+                .flatMap(pools::find)
+                .map(pool -> new VirtualDiskView.Move(pool.name(), progress))
+                .orElse(null);
+    }
+
+    private CacheSummary summary(RecordedCache cache, Optional<CacheStatus> status) {
+        return new CacheSummary(
+                cache.settings().ioType(),
+                status.map(CacheStatus::state).orElse(Health.OFFLINE),
+                cache.presentCapacityBytes(status),
+                cache.disks(),
+                sharedCaches.nameOf(cache.sharedCache()),
+                cache.settings().mode(),
+                cache.settings().mirror(),
+                status.map(CacheStatus::activeMode).orElse(cache.settings().mode()),
+                cache.dirtyBytes(status),
+                status.map(CacheStatus::hasLoss).orElse(false));
+    }
+}

@@ -1,0 +1,94 @@
+//! What the pool owes its virtual disks, in chunks. It gives out only what none of that can need.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use hotblock_block::{Error, ErrorKind, Result};
+use hotblock_format::table::{ENTRIES, Stamp};
+use hotblock_format::{BAND_BYTES, CHUNK_BYTES, extents};
+
+use super::chunks::Chunks;
+use super::maps::Maps;
+use crate::disks::labels::Labels;
+
+#[derive(Default)]
+pub(crate) struct Account {
+    pub map: u32,
+    /// All of the virtual disk's, and those that lie in its extents.
+    pub chunks: Cell<u64>,
+    pub in_extents: Cell<u64>,
+    /// Those of the latter that its map has too, while they are handed over.
+    pub in_both: Cell<u64>,
+    /// Its extents are to be handed over, so it needs leaves for all its chunks.
+    pub needs_all_leaves: Cell<bool>,
+    /// It can have this many, whatever others do.
+    pub allowance: Cell<u64>,
+    /// Holes that are sure to get a chunk, and how many of them have one that the map does not know of yet.
+    pub promised: RefCell<BTreeSet<u64>>,
+    pub claimed: Cell<u64>,
+}
+
+pub(crate) struct Accounts {
+    pub labels: Rc<Labels>,
+    pub chunks: Chunks,
+    pub maps: Rc<Maps>,
+    pub all: RefCell<BTreeMap<u32, Rc<Account>>>,
+}
+
+impl Accounts {
+    /// What it has, and is sure to get.
+    #[inline]
+    pub fn used(&self, account: &Account) -> u64 {
+        self.held(account) + account.promised.borrow().len() as u64
+    }
+
+    #[inline]
+    fn held(&self, account: &Account) -> u64 {
+        (account.in_extents.get() + self.maps.size(account.map).chunks).saturating_sub(account.in_both.get())
+    }
+
+    /// What is left once everyone has taken all that they may. It is negative if that would not fit.
+    pub fn spare(&self) -> i64 {
+        let (mut chunks, mut leaves) = (0, 0);
+        for account in self.all.borrow().values() {
+            let size = self.maps.size(account.map);
+            let placed = self.held(account) + account.claimed.get();
+            let owed = account.allowance.get().max(self.used(account)).saturating_sub(placed);
+            let all_leaves = account.chunks.get().div_ceil(ENTRIES);
+            let owed_leaves = match account.needs_all_leaves.get() {
+                true => all_leaves.saturating_sub(size.leaves),
+                false => owed.min((all_leaves - account.in_extents.get() / ENTRIES).saturating_sub(size.leaves)),
+            };
+            (chunks, leaves) = (chunks + owed, leaves + owed_leaves);
+        }
+        let for_leaves = leaves.saturating_sub(self.maps.free_leaves()).div_ceil(ENTRIES);
+        self.chunks.free() - (chunks + 2 * for_leaves.max(self.owed_for_stamps())) as i64
+    }
+
+    /// The chunks that the map area must gain, in each copy, to have a stamp for every band.
+    pub fn owed_for_stamps(&self) -> u64 {
+        let catalog = self.labels.catalog.borrow();
+        let needed = (catalog.next_address / BAND_BYTES).div_ceil(Stamp::A_CHUNK);
+        needed.saturating_sub(extents::total_bytes(&catalog.map_area[0]) / CHUNK_BYTES)
+    }
+
+    /// Makes a change, and has `undo` take it back if the pool could then not keep its word.
+    pub fn afford(&self, change: impl FnOnce(), undo: impl FnOnce()) -> Result {
+        let before = self.spare();
+        change();
+        let after = self.spare();
+        if after >= before.min(0) {
+            return Ok(());
+        }
+        undo();
+        Err(self.refusal(before, before - after))
+    }
+
+    pub fn refusal(&self, free: i64, needed: i64) -> Error {
+        let [free, needed] = [free, needed].map(|chunks| chunks.max(0) as u64 * CHUNK_BYTES);
+        let name = &self.labels.catalog.borrow().name;
+        ErrorKind::NotEnoughSpace
+            .because(format_args!("the pool {name} has {free} bytes free, and this needs {needed} bytes"))
+    }
+}

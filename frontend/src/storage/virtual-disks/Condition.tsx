@@ -1,0 +1,28 @@
+import { Progress, Stack, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import type { Schemas } from '../../api/client';
+import { LossNotice } from '../../caching/cache/LossNotice';
+import { formatPercent } from '../../monitoring/charts/figures';
+import type { OpenDialog } from '../../ui/Dialog';
+import { Notice } from '../../ui/Notice';
+import { UnknownDiskNotice } from './ConfirmDisk';
+import { LockLostNotice } from './RbdLock';
+
+/** Why a virtual disk is not fully in service, if it is not. */
+export function Condition({ disk, open }: { disk: Schemas['VirtualDisk']; open: OpenDialog }): ReactNode {
+  const { loadingProgress, error } = disk;
+  if (loadingProgress != null) {
+    return (
+      <Notice tone="info" title="Loading the cache">
+        <Stack gap="xs">
+          <Text>{formatPercent(loadingProgress)} of its index of dirty data is read. Hosts are served next.</Text>
+          <Progress size="sm" value={100 * loadingProgress} aria-label="Loading the cache" />
+        </Stack>
+      </Notice>
+    );
+  }
+  if (disk.rbd?.lockLost) return <LockLostNotice disk={disk} open={open} />;
+  if (disk.needsDiskConfirmation) return <UnknownDiskNotice disk={disk} open={open} />;
+  if (disk.cache?.hasLoss) return <LossNotice disk={disk} open={open} />;
+  return error && <Notice tone={disk.state === 'offline' ? 'bad' : 'warning'}>{error}</Notice>;
+}

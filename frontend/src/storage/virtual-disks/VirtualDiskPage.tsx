@@ -1,0 +1,125 @@
+import { Button, Grid } from '@mantine/core';
+import { useQuery } from '@tanstack/react-query';
+import { Database, Zap } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Link, useParams } from 'react-router';
+import { AdvisorCard } from '../../caching/advisor/AdvisorCard';
+import { api, type Schemas, unwrap } from '../../api/client';
+import { hasCode } from '../../api/problem';
+import { useDisks } from '../../api/queries';
+import { CacheCard } from '../../caching/cache/CacheCard';
+import { WriteBackCard } from '../../caching/cache/WriteBackCard';
+import { Performance } from '../../monitoring/charts/Performance';
+import { AttachCard } from '../../hosts/attach/AttachCard';
+import { ExportDialog } from '../../hosts/ExportDialog';
+import { ExportNotices } from '../../hosts/ExportNotices';
+import { type Export, useExports } from '../../hosts/exports';
+import { HostsCard } from '../../hosts/HostsCard';
+import { ReservationsCard } from '../../hosts/ReservationsCard';
+import { formatBytes } from '../../ui/format/size';
+import { JobsOn } from '../../appliance/jobs/JobsOn';
+import { isLoading } from '../../appliance/jobs/jobs';
+import { ActionButton, ActionsMenu } from '../../ui/actions';
+import { SimulatedBadge, StateBadge } from '../../ui/badges';
+import { useDialog } from '../../ui/Dialog';
+import { EmptyState } from '../../ui/EmptyState';
+import { Loaded } from '../../ui/Loaded';
+import { Page } from '../../ui/Page';
+import { WarmingCard } from '../../caching/warming/WarmingCard';
+import { Condition } from './Condition';
+import { HeatMapCard } from './HeatMapCard';
+import { MoveNotice } from './MoveNotice';
+import { shownState } from './state';
+import { cachingAction, virtualDiskActions } from './virtualDiskActions';
+
+export function VirtualDiskPage(): ReactNode {
+  const { name = '' } = useParams();
+  const exports = useExports();
+  const disk = useQuery({
+    queryKey: ['virtual-disk', name],
+    queryFn: () => unwrap(api.GET('/virtual-disks/{name}', { params: { path: { name } } })),
+  });
+
+  if (hasCode(disk.error, 'not-found')) {
+    const back = (
+      <Button component={Link} to="/virtual-disks">
+        Go to Virtual Disks
+      </Button>
+    );
+    return (
+      <Page title={name}>
+        <EmptyState icon={Database} title="There is no such virtual disk" action={back}>
+          It may have been renamed or deleted.
+        </EmptyState>
+      </Page>
+    );
+  }
+  return (
+    <Loaded query={exports}>
+      {(all) => (
+        <Loaded query={disk}>
+          {(data) => <Details key={data.id} disk={data} exported={all.find((row) => row.virtualDisk === name)} />}
+        </Loaded>
+      )}
+    </Loaded>
+  );
+}
+
+function Details({ disk, exported }: { disk: Schemas['VirtualDisk']; exported?: Export }): ReactNode {
+  const { name } = disk;
+  const { dialog, open } = useDialog();
+  const adopted = useDisks().data?.find(({ id }) => id === disk.adoptDisk);
+  const outside = disk.rbd
+    ? `the Ceph RBD image ${disk.rbd.pool}/${disk.rbd.image} (${disk.rbd.config}, client.${disk.rbd.user})`
+    : `the adopted disk ${adopted?.path ?? ''}`;
+  const origin = disk.pool
+    ? `in the pool ${disk.pool}`
+    : `on ${outside}${disk.exclusive ? ', declared exclusive' : ''}`;
+  const used = !disk.thin || disk.usedBytes == null ? '' : `, with ${formatBytes(disk.usedBytes)} used`;
+  const alias = disk.exportName === name ? '' : `. Hosts know it as ${disk.exportName}.`;
+  const { label, ...caching } = cachingAction(disk, open);
+  return (
+    <Page
+      title={name}
+      description={`A ${disk.thin ? 'thin ' : ''}virtual disk of ${formatBytes(disk.sizeBytes)} ${origin}${used}${alias}`}
+      badges={
+        <>
+          <StateBadge state={shownState(disk).state} />
+          {disk.simulated && <SimulatedBadge />}
+        </>
+      }
+      actions={
+        <>
+          <ActionButton size="xs" leftSection={<Zap size={14} />} {...caching}>
+            {label}
+          </ActionButton>
+          <ActionsMenu subject={name} actions={virtualDiskActions(disk, exported, open)} />
+        </>
+      }
+    >
+      <Condition disk={disk} open={open} />
+      {exported && <ExportNotices exported={exported} open={open} />}
+      <MoveNotice disk={disk} />
+      <JobsOn subject={name} only={(job) => !isLoading(job)} />
+      <WriteBackCard disk={disk} />
+      <Performance name={name} simulated={disk.simulated} />
+      <Grid styles={{ col: { display: 'grid' } }}>
+        <Grid.Col span={{ base: 12, lg: 4 }}>
+          <CacheCard disk={disk} open={open} />
+        </Grid.Col>
+        <Grid.Col span={{ base: 12, lg: 8 }}>
+          <HeatMapCard disk={disk} />
+        </Grid.Col>
+      </Grid>
+      <WarmingCard disk={disk} open={open} />
+      <AdvisorCard disk={disk} open={open} />
+      <HostsCard name={name} />
+      <ReservationsCard name={name} overIscsi={exported?.protocols.includes('iscsi') ?? false} open={open} />
+      <AttachCard
+        exported={exported}
+        onEdit={() => open((close) => <ExportDialog subject={exported ?? disk} onClose={close} />)}
+      />
+      {dialog}
+    </Page>
+  );
+}
