@@ -20,6 +20,18 @@ pub enum Barrier {
     Allowance,
     /// A moved virtual disk is durable in its new pool before the original says so.
     Moved,
+    /// A snapshot's writes are durable before it counts.
+    Snapshot,
+    /// Dirty data from before a snapshot is durable on the hard disks before newer data replaces it.
+    EarlierEra,
+    /// The log knows that nobody reads a page's home before the present page is brought there.
+    Vacated,
+    /// It knows that a page of a heap is free before that is written again.
+    HeapReuse,
+    /// It has all that a deleted snapshot gave to the one before, before the catalog forgets it.
+    Merged,
+    /// What a rollback has written is durable before the catalog says that it has ended.
+    RolledBack,
     /// A flush covers the rows that skipped the parity log.
     FreshRows,
     /// Slots are durable before the journal points to them.

@@ -77,11 +77,6 @@ pub trait Device {
         false
     }
 
-    /// Makes sure that a later write of the range finds space, even after a crash. Nothing if it is sure to.
-    fn reserve(&self, _range: Range<u64>) -> Option<Op<'_>> {
-        None
-    }
-
     fn flush(&self) -> Op<'_>;
 
     /// Like writing zeros.
@@ -90,11 +85,6 @@ pub trait Device {
     /// A hint that the range is unused. Its content is undefined until it is written.
     fn trim(&self, _range: Range<u64>) -> Op<'_> {
         Op::new(async { Ok(()) })
-    }
-
-    /// How a range begins. It may be cut short, and a hole may pass for data.
-    fn allocation_run(&self, range: Range<u64>) -> AllocationRun {
-        AllocationRun { bytes: range.end - range.start, is_hole: false }
     }
 }
 

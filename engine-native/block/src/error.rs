@@ -30,6 +30,9 @@ pub enum ErrorKind {
     DiskChanged = 22,
     OlderCopy = 23,
     Moved = 24,
+    ReadOnly = 25,
+    Locked = 26,
+    Busy = 27,
 }
 
 impl ErrorKind {
@@ -59,6 +62,9 @@ impl ErrorKind {
             Self::DiskChanged => "disk-changed",
             Self::OlderCopy => "older-copy",
             Self::Moved => "moved",
+            Self::ReadOnly => "read-only",
+            Self::Locked => "snapshot-locked",
+            Self::Busy => "busy",
         }
     }
 

@@ -4,12 +4,12 @@ mod activity;
 mod aligned;
 mod barrier;
 mod buffer;
+mod counter;
 mod device;
 mod disk;
 mod error;
 mod hint;
 mod image;
-mod metered;
 mod overlay;
 mod pages;
 mod platform;
@@ -19,6 +19,7 @@ mod watchdog;
 pub use activity::Activity;
 pub use barrier::Barrier;
 pub use buffer::Buffer;
+pub use counter::Counter;
 pub use device::{
     AllocationRun, Device, OldData, Op, ZeroMode, align_down, align_out, split_at_multiples, total_bytes, write_each,
     write_zeros,
@@ -27,7 +28,6 @@ pub use disk::Disk;
 pub use error::{Error, ErrorKind, Result};
 pub use hint::will_need;
 pub use image::{Holder, Image, ImageName};
-pub use metered::{Counter, Metered};
 pub use overlay::Overlay;
 pub use pages::{LONGEST_RECYCLED_BYTES, Loan, Pages, SharedPages};
 pub use platform::{Access, FileFacts, Platform, RawDisk};

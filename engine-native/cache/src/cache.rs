@@ -200,6 +200,56 @@ impl Cache {
         result
     }
 
+    /// A write that goes to the hard disks in any case.
+    pub async fn write_past(&self, offset: u64, from: &[u8]) -> Result {
+        let result = self.writer.pass_by(offset, from, false).await;
+        self.generation.outdate_copies();
+        result
+    }
+
+    /// The first era of which anything is dirty, or else the present.
+    pub fn earliest_era(&self) -> u32 {
+        self.index.earliest_era()
+    }
+
+    /// Waits for its clean index.
+    pub async fn await_loaded(&self) -> Result {
+        self.context.await_loaded(|| false).await
+    }
+
+    /// For when a snapshot has ended an era.
+    pub fn note_new_era(&self) {
+        self.throttle.wake();
+    }
+
+    /// Returns once the hard disks durably have what is dirty in a range from before this era.
+    pub async fn write_back_before(&self, era: u32, range: Range<u64>) -> Result {
+        self.writer.write_back_before(era, &range).await
+    }
+
+    /// With what the writes in flight may add.
+    pub fn most_dirty_bytes(&self) -> u64 {
+        self.throttle.most_dirty_bytes()
+    }
+
+    /// Corrects how a range begins on the hard disks, since dirty data may lie over a hole.
+    pub async fn allocation_run(
+        &self,
+        range: Range<u64>,
+        below: impl Future<Output = Result<AllocationRun>>,
+    ) -> Result<AllocationRun> {
+        // In this order, what is written back meanwhile is not missed.
+        let (first_dirty, below) = (self.first_dirty(range.clone()), below.await?);
+        Ok(match first_dirty.filter(|_| below.is_hole) {
+            None => below,
+            Some(at) if at > range.start => AllocationRun { bytes: below.bytes.min(at - range.start), is_hole: true },
+            Some(at) => AllocationRun {
+                bytes: range.end.min(at + self.geometry().sub_block_bytes) - range.start,
+                is_hole: false,
+            },
+        })
+    }
+
     /// Returns once the writes that have begun have ended. Those that come later have yet to reserve their space.
     pub async fn await_writes(&self) {
         drop(self.writer.turn(&(0..self.context.disk_bytes())).await);
@@ -316,18 +366,5 @@ impl Device for Cache {
             self.generation.outdate_copies();
             result
         })
-    }
-
-    /// Dirty data may lie over a hole of the hard disks.
-    fn allocation_run(&self, range: Range<u64>) -> AllocationRun {
-        let (below, geometry) = (self.context.env.backing.allocation_run(range.clone()), self.geometry());
-        let first_dirty = below.is_hole.then(|| self.first_dirty(range.start..range.start + below.bytes)).flatten();
-        match first_dirty {
-            None => below,
-            Some(at) if at > range.start => AllocationRun { bytes: at - range.start, is_hole: true },
-            Some(at) => {
-                AllocationRun { bytes: range.end.min(at + geometry.sub_block_bytes) - range.start, is_hole: false }
-            }
-        }
     }
 }

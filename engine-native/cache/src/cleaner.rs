@@ -9,6 +9,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use hotblock_block::{Barrier, MIB, OldData, Pages, Result};
+use hotblock_format::WriteTag;
 use hotblock_policy::{Entry, Policy, State};
 use hotblock_rt::{join_all, next_turn};
 
@@ -127,11 +128,13 @@ impl Cleaner {
     }
 
     /// Takes runs of dirty sub-blocks from `from` on, in blocks that have gone unwritten for `age`, and moves the cursor.
+    /// What a snapshot holds is taken at any age.
     fn pick(&self, policy: &mut Policy, from: u64, age: Duration) -> Vec<Range<u64>> {
         let (geometry, now) = (&self.context.geometry, hotblock_rt::now());
         let (block_bytes, unit) = (geometry.block_bytes, geometry.sub_block_bytes);
         let (mut runs, mut room) =
             (Vec::<Range<u64>>::new(), self.throttle.batch_bytes(MOST_BYTES_A_BATCH).div_ceil(unit));
+        let (era, has_earlier) = (self.context.era(), self.index.earliest_era() < self.context.era());
         // At the end it starts over.
         let mut cursor = if policy.first_dirty(from / block_bytes..u64::MAX, now).is_some() { from } else { 0 };
         for _ in 0..MOST_BLOCKS_LOOKED_AT {
@@ -142,13 +145,14 @@ impl Cleaner {
             let start = geometry.offset_of(policy.number(block), 0);
             let indexes = geometry.indexes(&(cursor.max(start)..start + block_bytes));
             cursor = start + block_bytes;
-            if block_age < age {
+            if block_age < age && !has_earlier {
                 continue;
             }
-            let vacated = self.throttle.is_vacating().then(|| self.index.group(policy.group(block)));
+            let group = self.index.group(policy.group(block));
             for entry in policy.entries_mut(block, indexes).iter_mut().filter(|entry| entry.is_dirty()) {
                 let offset = start + u64::from(entry.index()) * unit;
-                if vacated.as_ref().is_some_and(|group| !group.space.is_beyond(entry.place()))
+                if (block_age < age && group.era_of(*entry, &self.context) == era)
+                    || (self.throttle.is_vacating() && !group.space.is_beyond(entry.place()))
                     || self.damage.is_resting(offset, entry.place())
                 {
                     continue;
@@ -194,7 +198,7 @@ impl Cleaner {
         let (done, left) = runs.split_at(if written.is_ok() { next.get() } else { 0 });
         left.iter().for_each(|run| _ = self.call_off(run));
         left.first().filter(|_| written.is_ok()).inspect(|run| self.cursor.set(run.start));
-        let bytes = done.iter().map(|run| self.index.edit(|policy| self.mark_clean(policy, run))).sum();
+        let bytes = done.iter().map(|run| self.index.edit(|policy| self.mark_clean(policy, run, is_picked))).sum();
         match written.err().or(failure.take()) {
             Some(error) if bytes == 0 => Err(error),
             _ => Ok(bytes),
@@ -203,46 +207,59 @@ impl Cleaner {
 
     /// Writes the parts of a run that no host has overwritten since they were picked.
     async fn write_run(&self, run: &Range<u64>) -> Result {
-        let (_turn, geometry) = (self.hard_disks.turn(run.clone()).await, &self.context.geometry);
-        let (number, unit) = (geometry.block_number(run.start), geometry.sub_block_bytes as usize);
+        let _turn = self.hard_disks.turn(run.clone()).await;
+        self.write_entries(run, is_picked).await.map(drop)
+    }
+
+    /// Writes the dirty entries of a range of one block that are `due`. The caller has the hard disks' turn. Returns
+    /// whether all could be read.
+    pub async fn write_entries(&self, range: &Range<u64>, is_due: impl Fn(&Group, Entry) -> bool) -> Result<bool> {
+        let geometry = &self.context.geometry;
+        let (number, unit) = (geometry.block_number(range.start), geometry.sub_block_bytes as usize);
         let (entries, reading) = {
             let policy = self.index.policy();
-            let picked = self.index.entries_in(&policy, run).iter().filter(|entry| entry.state() == State::Cleaning);
-            let entries: Vec<Entry> = picked.copied().collect();
-            let Some(block) = policy.find(number).filter(|_| !entries.is_empty()) else { return Ok(()) };
-            (entries, Reading::begin(self.index.group(policy.group(block))))
+            let all = self.index.entries_in(&policy, range);
+            let Some(block) = policy.find(number).filter(|_| !all.is_empty()) else { return Ok(true) };
+            let group = self.index.group(policy.group(block));
+            (all.iter().copied().filter(|entry| is_due(&group, *entry)).collect::<Vec<_>>(), Reading::begin(group))
         };
+        if entries.is_empty() {
+            return Ok(true);
+        }
+        let eras: Vec<_> = entries.iter().map(|entry| reading.group.era_of(*entry, &self.context)).collect();
         let (data, readable) = read_entries(&reading.group, &entries).await;
         drop(reading);
 
-        let (parts, mut rest): (Vec<_>, _) = (entries.into_iter().zip(readable).collect(), &data[..]);
-        for part in parts.chunk_by(|a, b| a.0.index() + 1 == b.0.index() && a.1 && b.1) {
-            let offset = geometry.offset_of(number, part[0].0.index());
+        let parts: Vec<_> = entries.into_iter().zip(eras).zip(&readable).map(|((a, b), c)| (a, b, *c)).collect();
+        let mut rest = &data[..];
+        for part in parts.chunk_by(|a, b| a.0.index() + 1 == b.0.index() && a.1 == b.1 && a.2 && b.2) {
+            let (first, era, is_readable) = part[0];
+            let offset = geometry.offset_of(number, first.index());
             let from = rest.split_off(..part.len() * unit).unwrap_or_default();
-            if part[0].1 {
-                self.hard_disks.write(offset, from, OldData::Unknown).await?;
+            if is_readable {
+                self.hard_disks.write(WriteTag { era, is_write_back: true }, offset, from, OldData::Unknown).await?;
             } else {
-                self.damage.note(offset, part[0].0.place());
+                self.damage.note(offset, first.place());
                 self.call_off(&(offset..offset + 1));
             }
         }
-        Ok(())
+        Ok(!readable.contains(&false))
     }
 
-    fn mark_clean(&self, policy: &mut Policy, run: &Range<u64>) -> u64 {
+    pub fn mark_clean(&self, policy: &mut Policy, run: &Range<u64>, is_done: impl Fn(&Group, Entry) -> bool) -> u64 {
         let geometry = &self.context.geometry;
         let (number, indexes) = (geometry.block_number(run.start), geometry.indexes(run));
         let Some(block) = policy.find(number).filter(|block| !policy.all_entries(*block).is_empty()) else { return 0 };
         let (group, mut count, mut any_stays) = (self.index.group(policy.group(block)), 0, false);
         policy.update(block, indexes.clone(), |entry| {
-            if entry.state() != State::Cleaning {
+            if !is_done(&group, entry) {
                 return Some(entry);
             }
             count += 1;
             let stays = !entry.is_transient() && !group.space.is_beyond(entry.place());
             any_stays |= stays;
             stays.then(|| {
-                group.space.count_dirty(entry.place(), false);
+                group.count_dirty(entry.place(), false);
                 entry.with_state(State::Clean)
             })
         });
@@ -256,6 +273,10 @@ impl Cleaner {
         }
         count * geometry.sub_block_bytes
     }
+}
+
+fn is_picked(_: &Group, entry: Entry) -> bool {
+    entry.state() == State::Cleaning
 }
 
 /// Returns their data, and for each whether a side could give it.

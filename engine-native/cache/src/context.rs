@@ -1,15 +1,30 @@
 //! What all parts of a cache know: whose it is, its settings, and whether it runs.
 
 use std::cell::{Cell, RefCell};
+use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
 
-use hotblock_block::{Counter, Device, Error, ErrorKind, Op, Platform, Result};
-use hotblock_format::{CacheId, CacheOwner, CacheRecord, CacheSettings, Geometry, GroupId, StateCopy};
+use hotblock_block::{Counter, Device, Error, ErrorKind, OldData, Op, Platform, Result, ZeroMode};
+use hotblock_format::{CacheId, CacheOwner, CacheRecord, CacheSettings, Geometry, GroupId, StateCopy, WriteTag};
 use hotblock_policy::{Policy, Wear, WearBudget};
 use hotblock_rt::{Signal, Tasks};
 
 use crate::DiskProfile;
+
+/// The hard disks. Their plain writes belong to the present era.
+pub trait Backing: Device {
+    /// Rises with each snapshot.
+    fn era(&self) -> u32;
+
+    fn write_tagged<'a>(&'a self, tag: WriteTag, offset: u64, from: &'a [u8], old_data: OldData<'a>) -> Op<'a>;
+
+    fn zero_in(&self, era: u32, range: Range<u64>, zero_mode: ZeroMode) -> Op<'_>;
+
+    /// Makes sure that the range can be written back, even after a crash, if at most that much is dirty with it. Nothing if
+    /// it is sure to.
+    fn reserve(&self, range: Range<u64>, dirty_bytes: u64) -> Option<Op<'_>>;
+}
 
 /// The virtual disk's label, which says what cache it has.
 pub trait RecordStore {
@@ -48,7 +63,7 @@ pub struct Counters {
 pub struct Environment {
     /// Whether nothing else ever writes to the hard disks.
     pub is_exclusive: bool,
-    pub backing: Rc<dyn Device>,
+    pub backing: Rc<dyn Backing>,
     pub record_store: Rc<dyn RecordStore>,
     pub platform: Rc<dyn Platform>,
     pub counters: Counters,
@@ -108,6 +123,11 @@ impl Context {
         let wear = budget.update(a_day, policy.capacity() * self.geometry.sub_block_bytes, now, written_bytes);
         self.budget.set(Some(budget));
         wear
+    }
+
+    #[inline]
+    pub fn era(&self) -> u32 {
+        self.env.backing.era()
     }
 
     pub fn disk_bytes(&self) -> u64 {

@@ -8,11 +8,12 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
 
-use hotblock_block::{Device, OldData, Op, Pages, Result, SharedPages, ZeroMode};
+use hotblock_block::{OldData, Op, Pages, Result, SharedPages, ZeroMode};
+use hotblock_format::WriteTag;
 use hotblock_policy::{Policy, ReadAhead, ReadPriority};
 use hotblock_rt::{PendingWork, RangeGuard, RangeLock, Semaphore, Signal, try_all};
 
-use crate::context::Context;
+use crate::context::{Backing, Context};
 use crate::pending_data::PendingData;
 
 const PREFETCHES_AT_ONCE: usize = 8;
@@ -170,12 +171,12 @@ impl HardDisks {
         .await
     }
 
-    pub async fn write(&self, offset: u64, from: &[u8], old_data: OldData<'_>) -> Result {
-        self.change(offset..offset + from.len() as u64, self.device().write_over(offset, from, old_data)).await
+    pub async fn write(&self, tag: WriteTag, offset: u64, from: &[u8], old_data: OldData<'_>) -> Result {
+        self.change(offset..offset + from.len() as u64, self.device().write_tagged(tag, offset, from, old_data)).await
     }
 
-    pub async fn zero(&self, range: Range<u64>, zero_mode: ZeroMode) -> Result {
-        self.change(range.clone(), self.device().zero(range, zero_mode)).await
+    pub async fn zero(&self, era: u32, range: Range<u64>, zero_mode: ZeroMode) -> Result {
+        self.change(range.clone(), self.device().zero_in(era, range, zero_mode)).await
     }
 
     async fn change(&self, range: Range<u64>, change: Op<'_>) -> Result {
@@ -196,7 +197,7 @@ impl HardDisks {
         Ok(())
     }
 
-    fn device(&self) -> &dyn Device {
+    fn device(&self) -> &dyn Backing {
         &*self.context.env.backing
     }
 

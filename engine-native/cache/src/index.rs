@@ -85,6 +85,13 @@ impl Index {
         self.policy().dirty(group.number) > 0
     }
 
+    /// The first of which anything is dirty, or else the present.
+    #[inline]
+    pub fn earliest_era(&self) -> u32 {
+        let present = self.context.era();
+        self.groups().iter().flatten().map(|group| group.eras.borrow().earliest(present)).fold(present, u32::min)
+    }
+
     /// The entries that a range within one block touches.
     #[inline]
     pub fn entries_in<'a>(&self, policy: &'a Policy, piece: &Range<u64>) -> &'a [Entry] {
@@ -177,7 +184,7 @@ impl Index {
         }
         if entry.is_dirty() {
             self.backlog.retired.request();
-            group.space.count_dirty(entry.place(), false);
+            group.count_dirty(entry.place(), false);
         }
         group.space.release(entry.place(), entry.is_logged() && Barrier::Reuse.stands());
     }

@@ -7,6 +7,7 @@
 //!   disks durably hold its data or newer. So the index may be written to the journals at any moment.
 //! - A slot is written once, then only read. It is reused after its last reader has gone, and
 //!   after the journals and the write log have durably stopped pointing to it.
+//! - A dirty entry knows its era, and is replaced by a later era's only once the hard disks durably hold it.
 //! - Nothing from an SSD reaches a host before its checksum, kept in RAM, has been compared.
 //!
 //! [`Cache`] is made of parts. Each keeps its state to itself, and holds only parts that were made before it. Where one
@@ -22,6 +23,7 @@ mod context;
 mod damage;
 mod disk_profile;
 mod drain;
+mod era_cleaner;
 mod fill;
 mod generation;
 mod group;
@@ -52,7 +54,7 @@ mod write_through;
 
 pub use cache::{Cache, Usage};
 pub use clearing::{clear_beside_others, clear_step};
-pub use context::{Counters, Environment, RecordStore};
+pub use context::{Backing, Counters, Environment, RecordStore};
 pub use disk_profile::DiskProfile;
 pub use group::Ssd;
 pub use health::SsdHealth;

@@ -32,6 +32,9 @@ pub(crate) fn restore(
         let sides = if entry.is_dirty() { trusted } else { u8::from(!is_stale()) * (entry.sides() & trusted) };
         *entry = entry.with_sides(sides);
         let is_kept = sides != 0 && group.space.occupy(entry.place(), entry.is_dirty());
+        if is_kept && entry.is_dirty() {
+            group.eras.borrow_mut().count_dirty(entry.place(), true);
+        }
         is_sound &= is_kept || !entry.is_dirty();
         is_kept
     });

@@ -5,6 +5,8 @@
 //! | Up to half | At full speed while hosts leave the hard disks alone; otherwise a trickle | Full speed |
 //! | Up to 0.8 | Takes more and more of the hard disks, and ever younger data | Full speed |
 //! | Up to the limit | Full speed | Slowed more and more; at 0.9 to the pace of writing back |
+//!
+//! Dirty data that a snapshot holds gets a small share of the hard disks at any rate.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -24,6 +26,7 @@ use crate::journal::EntrySource;
 
 pub(crate) const MOST_WRITES_AT_ONCE: usize = 32;
 const URGENT_FROM: f64 = 0.5;
+const URGENCY_FOR_SNAPSHOTS: f64 = 0.25;
 const SLOWED_FROM: f64 = 0.8;
 /// The rest of the dirty journal's ring is for what a lap of its sweep outdates.
 const MOST_OF_THE_JOURNAL: f64 = 0.6;
@@ -38,8 +41,9 @@ pub(crate) struct Throttle {
     hard_disks: Rc<HardDisks>,
     /// While there are any, writes pass the cache by.
     holds: Cell<usize>,
-    /// Host writes in flight that may leave dirty data.
+    /// Host writes in flight that may leave dirty data, and how much.
     writers: Cell<usize>,
+    writing_bytes: Cell<u64>,
     writers_at_limit: Cell<usize>,
     /// For each group, the sub-blocks that those will add to the dirty ones.
     reserved: [Cell<u64>; GROUPS],
@@ -70,12 +74,13 @@ impl Drop for BypassGuard<'_> {
 }
 
 /// Counts a write that may leave dirty data.
-pub(crate) struct WriteGuard<'a>(&'a Throttle);
+pub(crate) struct WriteGuard<'a>(&'a Throttle, u64);
 
 impl Drop for WriteGuard<'_> {
     #[inline]
     fn drop(&mut self) {
         self.0.writers.update(|writers| writers - 1);
+        self.0.writing_bytes.update(|bytes| bytes - self.1);
         self.0.has_dirty.ring();
         self.0.progressed.notify();
     }
@@ -99,7 +104,7 @@ impl Drop for Reservation<'_> {
 
 impl Throttle {
     pub fn new(context: &Rc<Context>, index: &Rc<Index>, hard_disks: &Rc<HardDisks>) -> Self {
-        let (holds, writers, writers_at_limit, reserved, drains, is_vacating) = Default::default();
+        let (holds, writers, writing_bytes, writers_at_limit, reserved, drains, is_vacating) = Default::default();
         let (trouble, bytes_per_second, next_writer_at, has_dirty, woken, progressed) = Default::default();
         Self {
             context: Rc::clone(context),
@@ -107,6 +112,7 @@ impl Throttle {
             hard_disks: Rc::clone(hard_disks),
             holds,
             writers,
+            writing_bytes,
             writers_at_limit,
             reserved,
             drains,
@@ -147,9 +153,16 @@ impl Throttle {
     }
 
     #[inline]
-    pub fn begin_write(&self) -> WriteGuard<'_> {
+    pub fn begin_write(&self, bytes: u64) -> WriteGuard<'_> {
         self.writers.update(|writers| writers + 1);
-        WriteGuard(self)
+        self.writing_bytes.update(|writing| writing + bytes);
+        WriteGuard(self, bytes)
+    }
+
+    /// With the writes in flight.
+    #[inline]
+    pub fn most_dirty_bytes(&self) -> u64 {
+        self.index.policy().all_dirty() * self.context.geometry.sub_block_bytes + self.writing_bytes.get()
     }
 
     /// Whether anything is dirty, or about to be.
@@ -187,7 +200,8 @@ impl Throttle {
             return 1.0;
         }
         let fullest = self.index.groups().iter().flatten().map(|group| self.fullness(group, 0)).fold(0.0, f64::max);
-        ((fullest - URGENT_FROM) / (SLOWED_FROM - URGENT_FROM)).clamp(0.0, 1.0)
+        let least = if self.index.earliest_era() < self.context.era() { URGENCY_FOR_SNAPSHOTS } else { 0.0 };
+        ((fullest - URGENT_FROM) / (SLOWED_FROM - URGENT_FROM)).clamp(least, 1.0)
     }
 
     /// Whether this one of the writers takes another run, after `done` of the batch.

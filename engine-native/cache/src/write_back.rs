@@ -11,6 +11,7 @@ use hotblock_rt::{RangeGuard, RangeLock, join_all, try_all};
 use smallvec::SmallVec;
 
 use crate::context::Context;
+use crate::era_cleaner::EraCleaner;
 use crate::index::Index;
 use crate::label_writer::LabelWriter;
 use crate::read::Reader;
@@ -43,6 +44,7 @@ pub(crate) struct Writer {
     throttle: Rc<Throttle>,
     batcher: Rc<WriteBatcher>,
     through: Rc<WriteThrough>,
+    era_cleaner: EraCleaner,
     /// Overlapping writes take turns, so that the cache and the hard disks agree on which came last. Taken before the
     /// hard disks' turn.
     turns: RangeLock,
@@ -58,12 +60,39 @@ impl Writer {
             throttle: Rc::clone(&through.throttle),
             batcher: Rc::clone(batcher),
             through: Rc::clone(through),
+            era_cleaner: EraCleaner {
+                context: Rc::clone(&through.context),
+                index: Rc::clone(&through.index),
+                committer: Rc::clone(&through.committer),
+                hard_disks: Rc::clone(&through.hard_disks),
+                cleaner: Rc::clone(&through.cleaner),
+            },
             turns: RangeLock::default(),
         }
     }
 
     pub async fn turn(&self, range: &Range<u64>) -> RangeGuard<'_> {
         self.turns.lock(self.through.range_to_lock(range)).await
+    }
+
+    pub async fn write_back_before(&self, era: u32, range: &Range<u64>) -> Result {
+        self.era_cleaner.write_back_before(era, range, Some(&self.turns)).await
+    }
+
+    /// The era of a change that has its turn, once the snapshots before it need nothing that it would replace.
+    #[inline]
+    async fn enter_era(&self, range: &Range<u64>) -> Result<u32> {
+        let era = self.context.era();
+        if era > 0 && self.index.earliest_era() < era {
+            Op::new(self.era_cleaner.write_back_before(era, range, None)).await?;
+        }
+        Ok(era)
+    }
+
+    pub async fn pass_by(&self, offset: u64, from: &[u8], counts: bool) -> Result {
+        let range = offset..offset + from.len() as u64;
+        let _turn = self.turn(&range).await;
+        self.through.write(self.enter_era(&range).await?, offset, from, counts).await
     }
 
     /// One that is `durable` spares its caller the flush if it can.
@@ -74,16 +103,17 @@ impl Writer {
             || !self.throttle.takes_dirty()
             || !self.context.wear(&self.index.policy()).absorbs(from.len() as u64)
         {
-            let _turn = self.turn(&range).await;
-            return Op::new(self.through.write(offset, from, counts)).await.map(|()| Durability::NeedsFlush);
+            return Op::new(self.pass_by(offset, from, counts)).await.map(|()| Durability::NeedsFlush);
         }
-        let _writing = self.throttle.begin_write();
-        let _turn = self.turns.lock(align_out(&range, unit)).await;
+        let whole = align_out(&range, unit);
+        let _writing = self.throttle.begin_write(whole.end - whole.start);
+        let _turn = self.turns.lock(whole).await;
+        let era = self.enter_era(&range).await?;
         let is_one_piece = (range.start ^ (range.end - 1)) < self.context.geometry.block_bytes;
         let is_all_absorbed = if is_one_piece && (range.start | range.end) & (unit - 1) == 0 {
-            self.write_whole(offset, from.clone(), offset, from, durable).await?
+            self.write_whole(era, offset, from.clone(), offset, from, durable).await?
         } else {
-            hotblock_rt::BoxFuture::new(self.write_pieces(offset, from, durable)).await?
+            hotblock_rt::BoxFuture::new(self.write_pieces(era, offset, from, durable)).await?
         };
         if durable && is_all_absorbed {
             return self.label_writer.save().await.map(|()| Durability::Durable);
@@ -97,11 +127,11 @@ impl Writer {
 
     pub async fn zero(&self, range: Range<u64>, zero_mode: ZeroMode) -> Result {
         let _turn = self.turn(&range).await;
-        self.through.zero(range, zero_mode).await
+        self.through.zero(self.enter_era(&range).await?, range, zero_mode).await
     }
 
     /// Returns whether none passed the cache by, as do the two below.
-    async fn write_pieces(&self, offset: u64, from: &SharedPages, durable: bool) -> Result<bool> {
+    async fn write_pieces(&self, era: u32, offset: u64, from: &SharedPages, durable: bool) -> Result<bool> {
         let (is_all_absorbed, mut parts) = (&Cell::new(true), SmallVec::<[Op; 3]>::new());
         let place = move |part: &Range<u64>| (part.start - offset) as usize..(part.end - offset) as usize;
         for piece in split_at_multiples(offset..offset + from.len() as u64, self.context.geometry.block_bytes) {
@@ -112,11 +142,11 @@ impl Writer {
             };
             for part in passing.into_iter().filter(|part| !part.is_empty()) {
                 is_all_absorbed.set(false);
-                parts.push(Op::new(self.through.write(part.start, &from[place(&part)], absorbed.is_none())));
+                parts.push(Op::new(self.through.write(era, part.start, &from[place(&part)], absorbed.is_none())));
             }
             parts.extend(absorbed.map(|part| {
                 Op::new(async move {
-                    let is_absorbed = self.write_piece(part.start, from.part(place(&part)), durable).await?;
+                    let is_absorbed = self.write_piece(era, part.start, from.part(place(&part)), durable).await?;
                     is_all_absorbed.update(|all| all && is_absorbed);
                     Ok(())
                 })
@@ -135,7 +165,7 @@ impl Writer {
         (start < end).then_some(start..end)
     }
 
-    async fn write_piece(&self, offset: u64, from: SharedPages, durable: bool) -> Result<bool> {
+    async fn write_piece(&self, era: u32, offset: u64, from: SharedPages, durable: bool) -> Result<bool> {
         let (range, unit) = (offset..offset + from.len() as u64, self.context.geometry.sub_block_bytes);
         let whole = align_out(&range, unit);
         let read = async |offset, into: &mut [u8]| self.reader.read_quietly(offset, into).await;
@@ -145,8 +175,8 @@ impl Writer {
             Pages::completing(offset, &from, unit, read).await.map(Pages::share)
         };
         match completed {
-            Ok(data) => self.write_whole(whole.start, data, offset, &from, durable).await,
-            Err(_) => Op::new(self.through.write(offset, &from, false)).await.map(|()| false),
+            Ok(data) => self.write_whole(era, whole.start, data, offset, &from, durable).await,
+            Err(_) => Op::new(self.through.write(era, offset, &from, false)).await.map(|()| false),
         }
     }
 
@@ -154,22 +184,23 @@ impl Writer {
     #[inline]
     async fn write_whole(
         &self,
+        era: u32,
         start: u64,
         whole: SharedPages,
         offset: u64,
         from: &[u8],
         durable: bool,
     ) -> Result<bool> {
-        if self.absorb(start, whole, durable).await {
+        if self.absorb(era, start, whole, durable).await {
             return Ok(true);
         }
-        Op::new(self.through.write(offset, from, false)).await.map(|()| false)
+        Op::new(self.through.write(era, offset, from, false)).await.map(|()| false)
     }
 
     /// Makes whole sub-blocks of one block dirty. If that fails, even in part, the write is to pass the cache by.
-    async fn absorb(&self, offset: u64, data: SharedPages, is_durable: bool) -> bool {
+    async fn absorb(&self, era: u32, offset: u64, data: SharedPages, is_durable: bool) -> bool {
         let (range, geometry) = (offset..offset + data.len() as u64, &self.context.geometry);
-        if let Some(reserving) = self.context.env.backing.reserve(range.clone())
+        if let Some(reserving) = self.context.env.backing.reserve(range.clone(), self.throttle.most_dirty_bytes())
             && reserving.await.is_err()
         {
             return false;
@@ -194,7 +225,7 @@ impl Writer {
         }
         // What is about to be replaced is not worth writing back.
         self.index.edit(|policy| policy.call_off_cleaning(visit.block, indexes.clone()));
-        let write = Write { visit, number, indexes: indexes.clone(), data, is_durable };
+        let write = Write { visit, number, indexes: indexes.clone(), data, era, is_durable };
         if range.end - range.start <= LONGEST_WRITE_BYTES {
             return self.batcher.put(&group, write).await;
         }

@@ -35,6 +35,7 @@ pub(crate) struct Write {
     pub number: u32,
     pub indexes: Range<u16>,
     pub data: SharedPages,
+    pub era: u32,
     pub is_durable: bool,
 }
 
@@ -197,9 +198,10 @@ impl WriteBatcher {
     fn place(&self, group: &Group, batch: &mut Batch) {
         let unit = self.context.geometry.sub_block_bytes;
         batch.entries.clear();
-        for (Write { visit, indexes, data, .. }, _) in &batch.writes {
+        for (Write { visit, indexes, data, era, .. }, _) in &batch.writes {
             group.place(data, Stream::of(data.len(), unit, true), AllocationPurpose::NewData, &mut batch.placement);
             let slots = indexes.clone().zip(&batch.placement.slots[batch.entries.len()..]);
+            slots.clone().for_each(|(_, slot)| group.eras.borrow_mut().set(*slot, *era));
             batch.entries.extend(
                 slots.map(|(index, slot)| Entry::new(index, State::Dirty, *slot).with_transient(!visit.populate)),
             );
@@ -211,7 +213,7 @@ impl WriteBatcher {
         batch.page.begin(self.context.geometry.sub_block_bytes, None, 0);
         for (write, _) in &batch.writes {
             let own = entries.split_off(..write.indexes.len()).unwrap_or_default();
-            WriteLog::add(&mut batch.page, write.number, write.indexes.clone(), own, &checksums);
+            WriteLog::add(&mut batch.page, write.number, write.indexes.clone(), own, &checksums, &group.eras.borrow());
         }
         group.log.append(&batch.page)
     }
@@ -219,7 +221,7 @@ impl WriteBatcher {
     fn enter(&self, group: &Group, batch: &mut Batch, sides: u8, is_logged: bool) {
         for entry in &mut batch.entries {
             *entry = if is_logged { entry.logged() } else { *entry }.with_sides(sides);
-            group.space.count_dirty(entry.place(), true);
+            group.count_dirty(entry.place(), true);
         }
         let (geometry, backlog, now) = (&self.context.geometry, &self.index.backlog, hotblock_rt::now());
         let mut entries = &mut batch.entries[..];

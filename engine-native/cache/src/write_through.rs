@@ -7,6 +7,7 @@ use hotblock_block::{
     Barrier, ErrorKind, KIB, OldData, Op, PAGE_BYTES, Pages, Result, ZeroMode, align_down, align_out,
     split_at_multiples,
 };
+use hotblock_format::WriteTag;
 use hotblock_policy::{Access, Cause, Entry, Policy, State};
 use hotblock_rt::{RangeGuard, try_all};
 
@@ -24,7 +25,8 @@ use crate::throttle::Throttle;
 /// Longer writes are on their way to whole stripes, which need no old data.
 const LONGEST_OLD_DATA_BYTES: u64 = 128 * KIB;
 
-/// It has no state of its own. Callers have the range's turn among hosts' writes.
+/// It has no state of its own. Callers have the range's turn among hosts' writes, and nothing in it is dirty from before
+/// their era.
 pub(crate) struct WriteThrough {
     pub context: Rc<Context>,
     pub index: Rc<Index>,
@@ -39,10 +41,10 @@ pub(crate) struct WriteThrough {
 }
 
 impl WriteThrough {
-    pub async fn write(&self, offset: u64, from: &[u8], counts: bool) -> Result {
+    pub async fn write(&self, era: u32, offset: u64, from: &[u8], counts: bool) -> Result {
         let range = offset..offset + from.len() as u64;
         {
-            let _turn = self.pass_by(&range, async || self.write_over_cached(offset, from).await).await?;
+            let _turn = self.pass_by(era, &range, async || self.write_over_cached(era, offset, from).await).await?;
             self.index.edit(|policy| {
                 for piece in split_at_multiples(range, self.context.geometry.block_bytes) {
                     let data = &from[(piece.start - offset) as usize..(piece.end - offset) as usize];
@@ -53,8 +55,9 @@ impl WriteThrough {
         self.end().await
     }
 
-    pub async fn zero(&self, range: Range<u64>, zero_mode: ZeroMode) -> Result {
-        let _turn = self.pass_by(&range, async || self.hard_disks.zero(range.clone(), zero_mode).await).await?;
+    pub async fn zero(&self, era: u32, range: Range<u64>, zero_mode: ZeroMode) -> Result {
+        let _turn =
+            self.pass_by(era, &range, async || self.hard_disks.zero(era, range.clone(), zero_mode).await).await?;
         self.index.forget(range.clone(), |_| true).await;
         self.end().await
     }
@@ -98,7 +101,7 @@ impl WriteThrough {
     }
 
     /// A clean copy of what is overwritten spares parity its read of the old data.
-    async fn write_over_cached(&self, offset: u64, from: &[u8]) -> Result {
+    async fn write_over_cached(&self, era: u32, offset: u64, from: &[u8]) -> Result {
         let (range, geometry) = (offset..offset + from.len() as u64, &self.context.geometry);
         let is_clean = |piece: Range<u64>| {
             let policy = self.index.policy();
@@ -112,21 +115,26 @@ impl WriteThrough {
         {
             let mut old = Pages::new(from.len());
             if self.reader.read_quietly(offset, &mut old).await.is_ok() {
-                return self.hard_disks.write(offset, from, OldData::Known(&old)).await;
+                return self.hard_disks.write(WriteTag::of_era(era), offset, from, OldData::Known(&old)).await;
             }
         }
-        self.hard_disks.write(offset, from, OldData::Unknown).await
+        self.hard_disks.write(WriteTag::of_era(era), offset, from, OldData::Unknown).await
     }
 
     /// Changes the hard disks. After a success the caller drops what the cache has of the range, dirty or not.
-    async fn pass_by(&self, range: &Range<u64>, change: impl AsyncFnOnce() -> Result) -> Result<RangeGuard<'_>> {
+    async fn pass_by(
+        &self,
+        era: u32,
+        range: &Range<u64>,
+        change: impl AsyncFnOnce() -> Result,
+    ) -> Result<RangeGuard<'_>> {
         let turn = self.hard_disks.turn(self.range_to_lock(range)).await;
         let meets_dirty = self.cleaner.call_off(range);
         self.marker.mark(range).await?;
         let _busy = self.hard_disks.use_for_host();
         let changed = async {
             if meets_dirty {
-                Box::pin(self.save_edges(range)).await?;
+                Box::pin(self.save_edges(era, range)).await?;
             }
             let result = change().await;
             self.hard_disks.note_passed_by();
@@ -144,7 +152,7 @@ impl WriteThrough {
     }
 
     /// Writes back the dirty sub-blocks that the range covers only in part, since they are about to be dropped whole.
-    async fn save_edges(&self, range: &Range<u64>) -> Result {
+    async fn save_edges(&self, era: u32, range: &Range<u64>) -> Result {
         let unit = self.context.geometry.sub_block_bytes;
         let mut edges = vec![align_down(range.start, unit), align_down(range.end - 1, unit)];
         edges.dedup();
@@ -153,7 +161,7 @@ impl WriteThrough {
             {
                 let mut data = Pages::new(unit as usize);
                 self.reader.read_quietly(start, &mut data).await?;
-                self.hard_disks.write(start, &data, OldData::Unknown).await?;
+                self.hard_disks.write(WriteTag { era, is_write_back: true }, start, &data, OldData::Unknown).await?;
             }
         }
         Ok(())

@@ -5,9 +5,9 @@ use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
 
-use hotblock_block::{AllocationRun, Device, Error, ErrorKind, OldData, Op, Result, ZeroMode};
-use hotblock_cache::RecordStore;
-use hotblock_format::{AdoptedDisk, CacheOwner, CacheRecord, StateCopy, VirtualDiskRecord, label};
+use hotblock_block::{AllocationRun, Counter, Device, Error, ErrorKind, OldData, Op, Result, ZeroMode};
+use hotblock_cache::{Backing, RecordStore};
+use hotblock_format::{AdoptedDisk, CacheOwner, CacheRecord, StateCopy, VirtualDiskRecord, WriteTag, label};
 use hotblock_rt::{Doorbell, ExclusiveGuard, RwLock, SharedGuard};
 
 use crate::adopted::Adopted;
@@ -37,6 +37,10 @@ pub(crate) struct BackingStore {
     pub takes_promises: Cell<bool>,
     pub has_promised: Doorbell,
     pub has_zeroed: Cell<bool>,
+    /// That of new writes. The record's is ahead while a snapshot is being prepared.
+    pub era: Cell<u32>,
+    pub read_bytes: Counter,
+    pub write_bytes: Counter,
 }
 
 impl Home {
@@ -45,6 +49,33 @@ impl Home {
             Self::Pool(pooled) => &**pooled,
             Self::Adopted(adopted) => &**adopted,
             Self::Image(image) => &*image.ownership,
+        }
+    }
+
+    pub fn write<'a>(&'a self, tag: WriteTag, offset: u64, from: &'a [u8], old_data: OldData<'a>) -> Op<'a> {
+        match self {
+            Self::Pool(pooled) => pooled.write_tagged(tag, offset, from, old_data),
+            _ => self.device().write_over(offset, from, old_data),
+        }
+    }
+
+    pub fn zero(&self, era: u32, range: Range<u64>, zero_mode: ZeroMode) -> Op<'_> {
+        match self {
+            Self::Pool(pooled) => pooled.zero_tagged(WriteTag::of_era(era), range),
+            _ => self.device().zero(range, zero_mode),
+        }
+    }
+
+    #[inline]
+    fn reserve(&self, range: Range<u64>, dirty_bytes: u64) -> Option<Op<'_>> {
+        if let Self::Pool(pooled) = self { pooled.reserve(range, dirty_bytes) } else { None }
+    }
+
+    /// How a range begins. It may be cut short, and a hole may pass for data.
+    pub async fn allocation_run(&self, range: Range<u64>) -> Result<AllocationRun> {
+        match self {
+            Self::Pool(pooled) => pooled.allocation_run(None, range).await,
+            _ => Ok(AllocationRun { bytes: range.end - range.start, is_hole: false }),
         }
     }
 
@@ -84,17 +115,20 @@ impl Home {
 
 impl BackingStore {
     pub fn new(home: Home) -> Self {
-        let (mirroring, gate, halted, has_promised, has_zeroed) = Default::default();
+        let (mirroring, gate, halted, has_promised, has_zeroed, read_bytes, write_bytes) = Default::default();
         Self {
             image: if let Home::Image(image) = &home { Some(Rc::clone(image)) } else { None },
             size_bytes: Cell::new(home.device().size_bytes()),
             takes_promises: Cell::new(home.record().thin),
+            era: Cell::new(home.record().era()),
             home: RefCell::new(home),
             mirroring,
             gate,
             halted,
             has_promised,
             has_zeroed,
+            read_bytes,
+            write_bytes,
         }
     }
 
@@ -216,10 +250,78 @@ impl BackingStore {
             }
     }
 
+    pub async fn allocation_run(&self, range: Range<u64>) -> Result<AllocationRun> {
+        let (_inside, home) = self.enter().await?;
+        home.allocation_run(range).await
+    }
+
+    /// For what only a virtual disk in a pool has.
+    pub fn require_pooled(&self) -> Result<Rc<Pooled>> {
+        self.halted.borrow().clone().map_or(Ok(()), Err)?;
+        self.pooled().ok_or_else(|| ErrorKind::NotSupported.because("only a virtual disk in a pool can have snapshots"))
+    }
+
+    /// Changes the record of a virtual disk in a pool.
+    pub async fn update_pooled(&self, edit: impl FnOnce(&mut VirtualDiskRecord) + Send + 'static) -> Result {
+        let (_inside, home) = self.enter().await?;
+        self.require_pooled()?;
+        home.update(edit).await
+    }
+
     /// Whether the space is sure at once. If not, it must be asked for again.
     #[inline]
-    fn reserves_at_once(&self, range: Range<u64>) -> bool {
-        !self.is_halted() && self.mirroring.borrow().is_none() && self.home.borrow().device().reserve(range).is_none()
+    fn reserves_at_once(&self, range: Range<u64>, dirty_bytes: u64) -> bool {
+        !self.is_halted()
+            && self.mirroring.borrow().is_none()
+            && self.home.borrow().reserve(range, dirty_bytes).is_none()
+    }
+}
+
+impl Backing for BackingStore {
+    #[inline]
+    fn era(&self) -> u32 {
+        self.era.get()
+    }
+
+    fn write_tagged<'a>(&'a self, tag: WriteTag, offset: u64, from: &'a [u8], old_data: OldData<'a>) -> Op<'a> {
+        self.write_bytes.add(from.len() as u64);
+        Op::new(async move {
+            let (_inside, home, mirroring) = self.enter_for_host().await?;
+            match mirroring {
+                Some(mirroring) => Box::pin(mirroring.write(&home, tag, offset, from, old_data)).await,
+                None => home.write(tag, offset, from, old_data).await,
+            }
+        })
+    }
+
+    fn zero_in(&self, era: u32, range: Range<u64>, zero_mode: ZeroMode) -> Op<'_> {
+        Op::new(async move {
+            let (_inside, home, mirroring) = self.enter_for_host().await?;
+            let outcome = match mirroring {
+                Some(mirroring) => mirroring.zero(&home, era, range, zero_mode).await,
+                None => home.zero(era, range, zero_mode).await,
+            };
+            self.has_zeroed.set(true);
+            outcome
+        })
+    }
+
+    #[inline]
+    fn reserve(&self, range: Range<u64>, dirty_bytes: u64) -> Option<Op<'_>> {
+        if !self.takes_promises.get() {
+            return None;
+        }
+        self.has_promised.ring();
+        (!self.reserves_at_once(range.clone(), dirty_bytes)).then(|| {
+            Op::new(async move {
+                let (_inside, home) = self.enter().await?;
+                if let Some(mirroring) = self.mirroring() {
+                    mirroring.reserve(range.clone(), dirty_bytes).await;
+                }
+                let Some(reserving) = home.reserve(range, dirty_bytes) else { return Ok(()) };
+                reserving.await
+            })
+        })
     }
 }
 
@@ -230,6 +332,7 @@ impl Device for BackingStore {
     }
 
     fn read<'a>(&'a self, offset: u64, into: &'a mut [u8]) -> Op<'a> {
+        self.read_bytes.add(into.len() as u64);
         Op::new(async move {
             let (_inside, home, _) = self.enter_for_host().await?;
             home.device().read(offset, into).await
@@ -237,39 +340,11 @@ impl Device for BackingStore {
     }
 
     fn write<'a>(&'a self, offset: u64, from: &'a [u8]) -> Op<'a> {
-        self.write_over(offset, from, OldData::Unknown)
-    }
-
-    fn write_over<'a>(&'a self, offset: u64, from: &'a [u8], old_data: OldData<'a>) -> Op<'a> {
-        Op::new(async move {
-            let (_inside, home, mirroring) = self.enter_for_host().await?;
-            match mirroring {
-                Some(mirroring) => Box::pin(mirroring.write(home.device(), offset, from, old_data)).await,
-                None => home.device().write_over(offset, from, old_data).await,
-            }
-        })
+        self.write_tagged(WriteTag::of_era(self.era()), offset, from, OldData::Unknown)
     }
 
     fn has_parity(&self) -> bool {
         self.home.borrow().device().has_parity()
-    }
-
-    #[inline]
-    fn reserve(&self, range: Range<u64>) -> Option<Op<'_>> {
-        if !self.takes_promises.get() {
-            return None;
-        }
-        self.has_promised.ring();
-        (!self.reserves_at_once(range.clone())).then(|| {
-            Op::new(async move {
-                let (_inside, home) = self.enter().await?;
-                if let Some(mirroring) = self.mirroring() {
-                    mirroring.reserve(range.clone()).await;
-                }
-                let Some(reserving) = home.device().reserve(range) else { return Ok(()) };
-                reserving.await
-            })
-        })
     }
 
     /// The copy is flushed before it counts.
@@ -281,19 +356,7 @@ impl Device for BackingStore {
     }
 
     fn zero(&self, range: Range<u64>, zero_mode: ZeroMode) -> Op<'_> {
-        Op::new(async move {
-            let (_inside, home, mirroring) = self.enter_for_host().await?;
-            let outcome = match mirroring {
-                Some(mirroring) => mirroring.zero(home.device(), range, zero_mode).await,
-                None => home.device().zero(range, zero_mode).await,
-            };
-            self.has_zeroed.set(true);
-            outcome
-        })
-    }
-
-    fn allocation_run(&self, range: Range<u64>) -> AllocationRun {
-        self.home.borrow().device().allocation_run(range)
+        self.zero_in(self.era(), range, zero_mode)
     }
 }
 

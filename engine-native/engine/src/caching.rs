@@ -153,6 +153,9 @@ impl Engine {
     pub(crate) async fn accept_loss(&self, id: VirtualDiskId) -> Result<Vec<Extent>> {
         let _turn = self.turn(id.0).await;
         let ranges = self.lost_ranges(id)?;
+        if let Some(pooled) = self.virtual_disk(id)?.store.pooled().filter(|_| !ranges.is_empty()) {
+            pooled.change(async |pool, id| pool.note_loss(id).await).await?;
+        }
         self.cache(id)?.accept_loss().await.map(|()| ranges)
     }
 

@@ -17,13 +17,14 @@ use uuid::Uuid;
 
 use crate::loops::{Loops, Mailbox};
 use crate::protocol::{Cleared, Command};
-use crate::{TraceReplay, VirtualDisk, caching, dry_runs, pools, shared_caches};
+use crate::{TraceReplay, View, VirtualDisk, caching, dry_runs, pools, shared_caches, snapshot_status};
 
 pub struct Engine {
     pub(crate) platform: Rc<dyn Platform>,
     pub(crate) pools: RefCell<BTreeMap<PoolId, Rc<Pool>>>,
     /// By handle.
     pub(crate) virtual_disks: RefCell<BTreeMap<u32, Rc<VirtualDisk>>>,
+    pub(crate) views: RefCell<BTreeMap<u32, Rc<View>>>,
     pub(crate) last_handle: Cell<u32>,
     pub(crate) loading: RefCell<BTreeMap<VirtualDiskId, Weak<Progress>>>,
     /// Those that only their own virtual disks may still use.
@@ -68,6 +69,7 @@ impl Engine {
             platform,
             pools,
             virtual_disks,
+            views: RefCell::default(),
             last_handle,
             loading,
             closing_pools,
@@ -87,6 +89,10 @@ impl Engine {
     #[inline]
     pub fn by_handle(&self, handle: u32) -> Option<Rc<VirtualDisk>> {
         self.virtual_disks.borrow().get(&handle).cloned()
+    }
+
+    pub fn view(&self, handle: u32) -> Option<Rc<View>> {
+        self.views.borrow().get(&handle).cloned()
     }
 
     /// As [`Engine::answer`], for a caller that reads the reply itself.
@@ -179,11 +185,9 @@ impl Engine {
             Command::DropMoveRemains { id, pool } => reply(self.drop_move_remains(id, pool)),
             Command::ClosePool { id } => reply(self.close_pool(id)),
             Command::DeletePool { id } => reply(self.delete_pool(id)),
-            Command::CreateVirtualDisk { id, pool, name, size_bytes, thin } => {
-                reply(self.create_virtual_disk(
-                    pool,
-                    VirtualDiskRecord { thin, ..VirtualDiskRecord::new(id, name, size_bytes) },
-                ))
+            Command::CreateVirtualDisk { id, pool, name, size_bytes, thin, clone_of, replica } => {
+                let (blank, replica) = (VirtualDiskRecord::new(id, name, size_bytes), replica.unwrap_or_default());
+                reply(self.create_virtual_disk(pool, VirtualDiskRecord { thin, replica, ..blank }, clone_of))
             }
             Command::OpenVirtualDisk { id, backing, ssds, sample_file } => {
                 reply(self.open_virtual_disk(id, backing, ssds, sample_file))
@@ -199,7 +203,40 @@ impl Engine {
                 reply(async move { Ok(self.virtual_disk(virtual_disk)?.store.record().reservations) })
             }
             Command::CloseVirtualDisk { id } => reply(self.close_virtual_disk(id)),
-            Command::DeleteVirtualDisk { id, pool } => reply(self.delete_virtual_disk(id, pool)),
+            Command::DeleteVirtualDisk { id, pool, now } => reply(self.delete_virtual_disk(id, pool, now.unwrap_or(0))),
+            Command::TakeSnapshot { virtual_disks, snapshot } => reply(self.take_snapshot(virtual_disks, snapshot)),
+            Command::Snapshots { pool, virtual_disk, measure } => {
+                reply(async move { snapshot_status::list(&*self.pool(pool)?, virtual_disk, measure).await })
+            }
+            Command::DeleteSnapshots { virtual_disk, snapshots, now } => reply(async move {
+                let disk = self.virtual_disk(virtual_disk)?;
+                disk.change_snapshots(async move |pool, id| pool.delete_snapshots(id, &snapshots, now).await).await
+            }),
+            Command::LockSnapshot { virtual_disk, snapshot, until } => reply(async move {
+                let disk = self.virtual_disk(virtual_disk)?;
+                disk.change_snapshots(async move |pool, id| pool.lock_snapshot(id, snapshot, until).await).await
+            }),
+            Command::RollBack { virtual_disk, snapshot, keep } => {
+                reply(async move { self.virtual_disk(virtual_disk)?.roll_back(snapshot, keep).await })
+            }
+            Command::SnapshotChanges { virtual_disk, snapshot, since, from_bytes, limit } => reply(async move {
+                View::of_snapshot(self.virtual_disk(virtual_disk)?, snapshot, since)?.list(from_bytes, limit).await
+            }),
+            Command::OpenSnapshot { virtual_disk, snapshot, since } => reply(async move {
+                View::of_snapshot(self.virtual_disk(virtual_disk)?, snapshot, since).map(|view| self.open_view(view))
+            }),
+            Command::OpenReceiver { virtual_disk } => {
+                reply(
+                    async move { View::of_receiver(self.virtual_disk(virtual_disk)?).map(|view| self.open_view(view)) },
+                )
+            }
+            Command::CloseView { handle } => reply(self.close_view(handle)),
+            Command::SetReplica { virtual_disk, text } => {
+                reply(async move { self.virtual_disk(virtual_disk)?.set_replica(text).await })
+            }
+            Command::SetSchedule { virtual_disk, text } => reply(async move {
+                self.virtual_disk(virtual_disk)?.store.update_pooled(|record| record.schedule = text).await
+            }),
             Command::PlanSharedCache { ssd_sizes_bytes, mirror, size_bytes } => {
                 reply(async move { shared_caches::plan(&ssd_sizes_bytes, mirror, size_bytes) })
             }

@@ -35,10 +35,10 @@ struct Inbox {
 
 pub(crate) struct Mailbox {
     inbox: Mutex<Inbox>,
-    wake: WakeLoop,
+    pub wake: WakeLoop,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

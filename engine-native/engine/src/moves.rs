@@ -8,6 +8,7 @@ use hotblock_pool::Pool;
 use hotblock_rt::now;
 
 use crate::backing_store::Home;
+use crate::copying::Source;
 use crate::mirroring::Mirroring;
 use crate::pooled::Pooled;
 use crate::{Engine, VirtualDisk};
@@ -15,7 +16,7 @@ use crate::{Engine, VirtualDisk};
 /// Deletes what is part of a move, and nothing else.
 async fn drop_remains(pool: &Pool, id: VirtualDiskId) -> Result {
     match pool.record(id) {
-        Ok(record) if record.is_arriving || record.moved_to.is_some() => pool.delete_virtual_disk(id).await,
+        Ok(record) if record.is_arriving || record.moved_to.is_some() => pool.delete_virtual_disk(id, 0).await,
         _ => Ok(()),
     }
 }
@@ -32,12 +33,36 @@ impl VirtualDisk {
         self.store.mirroring().inspect(|it| it.fail(ErrorKind::Cancelled.because("the move was called off")));
     }
 
-    async fn copy_all(&self, source: &Home, mirroring: &Mirroring) -> Result {
+    /// Has the copy go through each snapshot's state, and take that snapshot too. Returns the era of the last.
+    async fn copy_snapshots(&self, home: &Home, mirroring: &Mirroring) -> Result<Option<u32>> {
+        let (record, target, mut base) = (home.record(), &mirroring.target, None);
+        for snapshot in record.snapshots().cloned() {
+            let (source, mut next) = (Source { home, snapshot: Some(snapshot.era), base }, 0);
+            while next < snapshot.size_bytes {
+                let began = now();
+                self.stopped().map_or(mirroring.check(), Err)?;
+                next = source.copy_some(next..snapshot.size_bytes, &**target).await?;
+                mirroring.pace.rest(&mirroring.tasks, began).await;
+            }
+            base = Some(snapshot.era);
+            let take = async move |pool: &Pool, id| {
+                pool.skip_to_era(id, snapshot.era).await?;
+                let era = pool.begin_snapshot(id, snapshot, None).await?;
+                pool.complete_snapshot(id, era, era + 1, 0).await
+            };
+            target.change(take).await?;
+        }
+        let era = record.era();
+        target.change(async move |pool, id| pool.skip_to_era(id, era).await).await.map(|()| base)
+    }
+
+    async fn copy_all(&self, home: &Home, mirroring: &Mirroring) -> Result {
+        let source = Source { home, snapshot: None, base: self.copy_snapshots(home, mirroring).await? };
         self.promise_dirty_data().await?;
         while mirroring.copied_bytes.get() < self.size_bytes() {
             let began = now();
             self.stopped().map_or(mirroring.check(), Err)?;
-            mirroring.copy_step(source).await?;
+            mirroring.copy_step(&source).await?;
             mirroring.pace.rest(&mirroring.tasks, began).await;
         }
         // Hosts wait for the second flush.
@@ -53,9 +78,10 @@ impl VirtualDisk {
             // Its export is changed on the pool's loop.
             pooled.change(async |_, _| Ok(())).await?;
         }
-        let VirtualDiskRecord { name, cache, reservations, export, .. } = source.record();
+        let VirtualDiskRecord { name, cache, reservations, export, schedule, replica, .. } = source.record();
         let take_over = |record: &mut VirtualDiskRecord| {
             (record.name, record.cache, record.reservations, record.export) = (name, cache, reservations, export);
+            (record.schedule, record.replica) = (schedule, replica);
         };
         target.change(async |pool, id| pool.update(id, take_over).await).await?;
         if let Err(error) = source.note_move(move |record| record.moved_to = Some(pool)).await {
@@ -82,6 +108,10 @@ impl Engine {
             }
             _ => {}
         }
+        // From here on its snapshots stay as they are, and the pool has all that they hold.
+        let no_snapshots = disk.eras.turn.acquire().await;
+        disk.refuse_if_rolling_back()?;
+        disk.settle_before(store.era.get()).await?;
         disk.is_move_cancelled.set(false);
         let (_moving, own) = (disk.moving.acquire().await, source.record());
         let record = VirtualDiskRecord {
@@ -89,13 +119,14 @@ impl Engine {
             is_arriving: true,
             ..VirtualDiskRecord::new(id, own.name, own.size_bytes)
         };
-        link.call(async move |pool| drop_remains(pool, id).await.and(pool.create_virtual_disk(record).await)).await?;
+        link.call(async move |pool| drop_remains(pool, id).await.and(pool.create_virtual_disk(record, None).await))
+            .await?;
         let mirroring = Rc::new(Mirroring::new(Pooled::attach(link.clone(), id).await?));
         store.rehouse(&store.shut().await, source.clone(), Some(Rc::clone(&mirroring)));
         if disk.is_move_cancelled.get() {
             disk.cancel_move();
         }
-        drop(turn);
+        drop((turn, no_snapshots));
 
         let outcome = async {
             disk.copy_all(&source, &mirroring).await?;

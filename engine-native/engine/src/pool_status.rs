@@ -7,6 +7,7 @@ use hotblock_pool::{DamagedRange, GroupHealth, MemberHealth, Pool};
 use crate::protocol::{
     Damage, DiskStatus, GroupStatus, Health, MOST_LISTED, MemberState, PoolStatus, Replacement, VirtualDiskSummary,
 };
+use crate::snapshot_status;
 use crate::status::of_ssd;
 
 fn of_member((id, member): &(DiskId, MemberHealth)) -> DiskStatus {
@@ -60,6 +61,9 @@ fn of_virtual_disk(pool: &Pool, record: &VirtualDiskRecord) -> VirtualDiskSummar
         used_bytes: pool.volume(record.id).map_or(0, |volume| volume.used_bytes()),
         is_arriving: record.is_arriving,
         moved_to: record.moved_to,
+        history: snapshot_status::summary(pool, record),
+        schedule: record.schedule.clone(),
+        replica: record.replica.clone(),
     }
 }
 
@@ -96,6 +100,7 @@ pub(crate) fn of_pool(pool: &Pool) -> PoolStatus {
             .iter()
             .fold(0, |total, disk| disk.size_bytes.saturating_add(total))
             .min(i64::MAX as u64),
+        retired_bytes: pool.retired_bytes(),
         checksum_coverage,
         checksums_lack_room,
         repaired_metadata_pages: pool.repaired_metadata_pages(),
@@ -113,8 +118,9 @@ pub(crate) fn of_pool(pool: &Pool) -> PoolStatus {
         damage: damage
             .into_iter()
             .take(MOST_LISTED)
-            .map(|DamagedRange { virtual_disk, range, suspects }| Damage {
+            .map(|DamagedRange { virtual_disk, snapshot, range, suspects }| Damage {
                 virtual_disk,
+                snapshot,
                 offset_bytes: range.start,
                 length_bytes: range.end - range.start,
                 suspects,

@@ -1,13 +1,13 @@
 //! A virtual disk's place in a pool. That pool is on this loop, or after a move perhaps on another.
 
-use std::cell::RefCell;
+use std::cell::{Ref, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use hotblock_block::{AllocationRun, Buffer, Device, Error, OldData, Op, Result, ZeroMode};
-use hotblock_format::{PoolId, VirtualDiskId, VirtualDiskRecord};
-use hotblock_pool::{Pool, Volume};
+use hotblock_format::{PoolId, VirtualDiskId, VirtualDiskRecord, WriteTag};
+use hotblock_pool::{LayeredVolume, Pool};
 
 use crate::Engine;
 use crate::loops::{Loops, Mailbox};
@@ -50,9 +50,9 @@ impl PoolLink {
 pub(crate) struct Pooled {
     pub pool: PoolId,
     pub id: VirtualDiskId,
-    link: PoolLink,
+    pub link: PoolLink,
     /// Only on this loop.
-    volume: Option<Rc<Volume>>,
+    volume: Option<Rc<LayeredVolume>>,
     /// As of its own last change, which is all that it needs to know.
     record: RefCell<VirtualDiskRecord>,
 }
@@ -82,12 +82,19 @@ impl Pooled {
         self.record.borrow().clone()
     }
 
+    pub fn peek(&self) -> Ref<'_, VirtualDiskRecord> {
+        self.record.borrow()
+    }
+
     pub fn is_thin(&self) -> bool {
         self.record.borrow().thin
     }
 
     /// Has the pool change the record, or something else of the virtual disk's.
-    pub async fn change(&self, work: impl AsyncFnOnce(&Pool, VirtualDiskId) -> Result + Send + 'static) -> Result {
+    pub async fn change<T: Send + 'static>(
+        &self,
+        work: impl AsyncFnOnce(&Pool, VirtualDiskId) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         let id = self.id;
         let (outcome, record) = self.link.call(async move |pool| Ok((work(pool, id).await, pool.record(id)?))).await?;
         self.record.replace(record);
@@ -96,16 +103,64 @@ impl Pooled {
 
     pub async fn on_volume<T: Send + 'static>(
         &self,
-        work: impl AsyncFnOnce(&Volume) -> Result<T> + Send + 'static,
+        work: impl AsyncFnOnce(&LayeredVolume) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let id = self.id;
         self.link.call(async move |pool| work(&*pool.volume(id)?).await).await
     }
 
-    /// Like [`Device::allocation_run`], but it may read the map.
-    pub async fn surveyed_run(&self, range: Range<u64>) -> Result<AllocationRun> {
-        self.on_volume(async move |volume| volume.survey(range.start).await.map(|()| volume.allocation_run(range)))
-            .await
+    /// Here and below, a snapshot is named by its era, and the present by none.
+    pub async fn allocation_run(&self, snapshot: Option<u32>, range: Range<u64>) -> Result<AllocationRun> {
+        self.on_volume(async move |volume| volume.allocation_run(snapshot, range).await).await
+    }
+
+    /// See [`LayeredVolume::changes`].
+    pub async fn changes(
+        &self,
+        since: u32,
+        until: Option<u32>,
+        range: Range<u64>,
+        most: usize,
+    ) -> Result<(Vec<Range<u64>>, u64)> {
+        self.on_volume(async move |volume| volume.changes(since, until, range, most).await).await
+    }
+
+    pub fn read_from<'a>(&'a self, snapshot: Option<u32>, offset: u64, into: &'a mut [u8]) -> Op<'a> {
+        let Some(volume) = &self.volume else {
+            return Op::new(async move {
+                let mut bytes = Buffer::zeroed(into.len());
+                let read =
+                    async move |volume: &LayeredVolume| volume.read(snapshot, offset, &mut bytes).await.map(|()| bytes);
+                self.on_volume(read).await.map(|bytes| into.copy_from_slice(&bytes))
+            });
+        };
+        Op::new(volume.read(snapshot, offset, into))
+    }
+
+    pub fn write_tagged<'a>(&'a self, tag: WriteTag, offset: u64, from: &'a [u8], old_data: OldData<'a>) -> Op<'a> {
+        let Some(volume) = &self.volume else {
+            let bytes = Buffer::copy_of(from);
+            return Op::new(
+                self.on_volume(async move |volume| volume.write(tag, offset, &bytes, OldData::Unknown).await),
+            );
+        };
+        Op::new(volume.write(tag, offset, from, old_data))
+    }
+
+    pub fn zero_tagged(&self, tag: WriteTag, range: Range<u64>) -> Op<'_> {
+        Op::new(self.on_volume(async move |volume| volume.zero(tag, range).await))
+    }
+
+    /// See [`LayeredVolume::reserve`].
+    #[inline]
+    pub fn reserve(&self, range: Range<u64>, dirty_bytes: u64) -> Option<Op<'_>> {
+        let Some(volume) = &self.volume else {
+            return Some(Op::new(self.on_volume(async move |volume| match volume.reserve(range, dirty_bytes) {
+                Some(reserving) => reserving.await,
+                None => Ok(()),
+            })));
+        };
+        volume.reserve(range, dirty_bytes)
     }
 
     /// Why the pool does not serve, if it does not.
@@ -122,60 +177,29 @@ impl Pooled {
     }
 }
 
+/// Its writes are in no snapshot.
 impl Device for Pooled {
     fn size_bytes(&self) -> u64 {
         self.record.borrow().size_bytes
     }
 
     fn read<'a>(&'a self, offset: u64, into: &'a mut [u8]) -> Op<'a> {
-        let Some(volume) = &self.volume else {
-            return Op::new(async move {
-                let mut bytes = Buffer::zeroed(into.len());
-                let bytes =
-                    self.on_volume(async move |volume| volume.read(offset, &mut bytes).await.map(|()| bytes)).await?;
-                let _: () = into.copy_from_slice(&bytes);
-                Ok(())
-            });
-        };
-        volume.read(offset, into)
+        self.read_from(None, offset, into)
     }
 
     fn write<'a>(&'a self, offset: u64, from: &'a [u8]) -> Op<'a> {
-        self.write_over(offset, from, OldData::Unknown)
-    }
-
-    fn write_over<'a>(&'a self, offset: u64, from: &'a [u8], old_data: OldData<'a>) -> Op<'a> {
-        let Some(volume) = &self.volume else {
-            let bytes = Buffer::copy_of(from);
-            return Op::new(self.on_volume(async move |volume| volume.write(offset, &bytes).await));
-        };
-        volume.write_over(offset, from, old_data)
+        self.write_tagged(WriteTag::NEWEST, offset, from, OldData::Unknown)
     }
 
     fn has_parity(&self) -> bool {
         self.volume.as_ref().is_some_and(|volume| volume.has_parity())
     }
 
-    fn reserve(&self, range: Range<u64>) -> Option<Op<'_>> {
-        let Some(volume) = &self.volume else {
-            return Some(Op::new(self.on_volume(async move |volume| match volume.reserve(range) {
-                Some(reserving) => reserving.await,
-                None => Ok(()),
-            })));
-        };
-        volume.reserve(range)
-    }
-
     fn flush(&self) -> Op<'_> {
         Op::new(self.on_volume(async |volume| volume.flush().await))
     }
 
-    fn zero(&self, range: Range<u64>, zero_mode: ZeroMode) -> Op<'_> {
-        Op::new(self.on_volume(async move |volume| volume.zero(range, zero_mode).await))
-    }
-
-    fn allocation_run(&self, range: Range<u64>) -> AllocationRun {
-        let unknown = AllocationRun { bytes: range.end - range.start, is_hole: false };
-        self.volume.as_ref().map_or(unknown, |volume| volume.allocation_run(range))
+    fn zero(&self, range: Range<u64>, _: ZeroMode) -> Op<'_> {
+        self.zero_tagged(WriteTag::NEWEST, range)
     }
 }

@@ -201,6 +201,7 @@ impl Engine {
 
     fn keep(&self, pool: Pool) -> PoolStatus {
         let status = of_pool(&pool);
+        pool.write_back_through(self.write_back_for(status.id));
         self.loops.announce(status.id, self.mailbox(), None);
         self.pools.borrow_mut().insert(status.id, Rc::new(pool));
         status

@@ -6,7 +6,8 @@
 use std::rc::{Rc, Weak};
 use std::time::Duration;
 
-use hotblock_block::{Device, ErrorKind, Result, align_down};
+use hotblock_block::{ErrorKind, Result, align_down};
+use hotblock_cache::Backing;
 use hotblock_format::{CHUNK_BYTES, VirtualDiskId};
 use hotblock_rt::{Tasks, next_turn};
 
@@ -25,11 +26,13 @@ impl VirtualDisk {
             return Ok(());
         };
         cache.await_writes().await;
+        // Only the copy that a move makes has no room for it in a heap yet.
+        let dirty_bytes = self.store.mirroring().map_or(0, |_| cache.most_dirty_bytes());
         let (size_bytes, mut from, mut count) = (self.size_bytes(), 0, 0usize);
         while let Some(dirty) = (from < size_bytes).then(|| cache.first_dirty(from..size_bytes)).flatten() {
             let start = align_down(dirty.max(from), CHUNK_BYTES);
             (from, count) = (start + CHUNK_BYTES, count + 1);
-            if let Some(reserving) = self.store.reserve(start..from.min(size_bytes)) {
+            if let Some(reserving) = self.store.reserve(start..from.min(size_bytes), dirty_bytes) {
                 reserving.await?;
             }
             if count.is_multiple_of(CHUNKS_A_TURN) {
@@ -86,7 +89,8 @@ impl Engine {
     pub(crate) async fn set_thin(&self, id: VirtualDiskId, thin: bool) -> Result {
         let _turn = self.turn(id.0).await;
         let disk = self.virtual_disk(id)?;
-        let (store, _shape) = (&disk.store, disk.reshaping.acquire().await);
+        let (store, _no_snapshots, _shape) =
+            (&disk.store, disk.eras.turn.acquire().await, disk.reshaping.acquire().await);
         disk.stopped().map_or(store.refuse_if_moving(), Err)?;
         let pooled = store
             .pooled()

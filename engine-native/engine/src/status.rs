@@ -46,7 +46,7 @@ fn of_disk(id: DiskId, disk: &Disk) -> DiskStatus {
 }
 
 pub(crate) fn of_virtual_disk(disk: &VirtualDisk) -> VirtualDiskStatus {
-    let error = disk.stopped().or_else(|| disk.store.error());
+    let error = disk.stopped().or_else(|| disk.store.error()).or_else(|| disk.rollback_error());
     let passes_by = disk.store.adopted().is_some_and(|adopted| adopted.is_behind());
     VirtualDiskStatus {
         id: disk.id,
@@ -58,6 +58,7 @@ pub(crate) fn of_virtual_disk(disk: &VirtualDisk) -> VirtualDiskStatus {
         adopted_disk: disk.store.adopted().map(|adopted| of_disk(adopted.disk_id, &adopted.disk)),
         pool: disk.store.pooled().map(|pooled| pooled.pool),
         move_progress: disk.store.mirroring().map(|it| it.copied_bytes.get() as f64 / disk.size_bytes() as f64),
+        rollback_progress: disk.rollback_progress(),
         cache: disk.cache().and_then(|cache| of_cache(&cache, disk)).map(|cache| CacheStatus {
             active_mode: if passes_by { Mode::WriteThrough } else { cache.active_mode },
             ..cache

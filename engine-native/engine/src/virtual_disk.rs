@@ -7,26 +7,28 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use hotblock_block::{
-    AllocationRun, Buffer, Counter, Device, Error, ErrorKind, MIB, Metered, Op, Pages, Platform, Result, SECTOR_BYTES,
+    AllocationRun, Buffer, Counter, Device, Error, ErrorKind, MIB, Op, Pages, Platform, Result, SECTOR_BYTES,
     SharedPages, ZeroMode,
 };
-use hotblock_cache::{Cache, Counters, DiskProfile, Durability, Environment, RecordStore};
-use hotblock_format::VirtualDiskId;
+use hotblock_cache::{Backing, Cache, Counters, DiskProfile, Durability, Environment, RecordStore};
+use hotblock_format::{VirtualDiskId, VirtualDiskRecord};
 use hotblock_policy::Access;
 use hotblock_rt::{RangeLock, RwLock, Semaphore, Tasks, catch_panic};
 use hotblock_shared::Tenancy;
 
 use crate::backing_store::BackingStore;
+use crate::eras::Eras;
 use crate::heat::Heat;
 use crate::protocol::{HeatMap, Statistics, Totals};
 use crate::rbd_store::RbdStore;
+use crate::rollback::Rollback;
 use crate::sample::Sample;
 use crate::traffic::Traffic;
 use crate::{promises, status};
 
 pub const LARGEST_TRANSFER_BYTES: u64 = 32 * MIB;
 /// Bounds the time that one question about holes keeps the loop.
-const LONGEST_RUN_BYTES: u64 = 4096 * MIB;
+pub(crate) const LONGEST_RUN_BYTES: u64 = 4096 * MIB;
 
 pub enum Request<'a> {
     /// If it fails and the pages [are lost](Pages::is_lost), an SSD that hung has kept them. Ask again, with others.
@@ -62,16 +64,34 @@ pub enum Request<'a> {
     },
 }
 
+impl Request<'_> {
+    #[inline]
+    fn is_change(&self) -> bool {
+        !matches!(self, Self::Read { .. } | Self::Flush | Self::Map { .. })
+    }
+}
+
+/// Who asks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Client {
+    Host,
+    /// It brings a replica up to date.
+    Receiver,
+}
+
 pub struct VirtualDisk {
     pub(crate) id: VirtualDiskId,
     pub(crate) handle: u32,
     pub(crate) store: Rc<BackingStore>,
     pub(crate) env: Environment,
-    backing: Rc<Metered>,
     cache: RefCell<Option<Rc<Cache>>>,
     pub(crate) tenancy: RefCell<Option<Rc<Tenancy>>>,
     /// Every request is inside, so shutting it gives a moment with none in flight.
-    requests: RwLock,
+    pub(crate) requests: RwLock,
+    /// Whose requests reach its present state. Nobody's during a rollback.
+    pub(crate) client: Cell<Option<Client>>,
+    pub(crate) eras: Eras,
+    pub(crate) rollback: Rollback,
     /// Overlapping changes take turns in the order that they came, so a host's abandoned write never lands on its retry.
     changes: RangeLock,
     /// Held by a move, from its first step to its last.
@@ -79,7 +99,7 @@ pub struct VirtualDisk {
     pub(crate) is_move_cancelled: Cell<bool>,
     /// Its promises are not reviewed while they are being made anew.
     pub(crate) reshaping: Semaphore,
-    tasks: Rc<Tasks>,
+    pub(crate) tasks: Rc<Tasks>,
     /// Why no request is served any more.
     stopped: RefCell<Option<Error>>,
     reads: RefCell<Traffic>,
@@ -94,17 +114,26 @@ async fn flush_if(wanted: bool, device: &dyn Device) -> Result {
     if wanted { device.flush().await } else { Ok(()) }
 }
 
+pub(crate) fn client_of(record: &VirtualDiskRecord) -> Option<Client> {
+    let is_rolling_back = record.history.as_ref().is_some_and(|history| history.rolling_back_to.is_some());
+    (!is_rolling_back).then_some(if record.replica.is_empty() { Client::Host } else { Client::Receiver })
+}
+
+/// Checks that a request is in whole sectors, and within that size.
+pub(crate) fn checked_range(offset: u64, bytes: u64, size_bytes: u64) -> Result<Range<u64>> {
+    if !(offset | bytes).is_multiple_of(SECTOR_BYTES) {
+        return Err(ErrorKind::InvalidRequest.because("the request is not in whole sectors"));
+    }
+    let end = offset.checked_add(bytes).filter(|&end| end <= size_bytes);
+    Ok(offset..end.ok_or_else(|| ErrorKind::OutOfRange.because("the request reaches past the disk's end"))?)
+}
+
 impl VirtualDisk {
     pub(crate) fn new(handle: u32, store: BackingStore, platform: Rc<dyn Platform>) -> Rc<Self> {
         let (record, store) = (store.record(), Rc::new(store));
-        let backing = Rc::new(Metered {
-            inner: Rc::clone(&store) as _,
-            read_bytes: Counter::default(),
-            write_bytes: Counter::default(),
-        });
         let env = Environment {
             is_exclusive: store.is_exclusive(),
-            backing: Rc::clone(&backing) as Rc<dyn Device>,
+            backing: Rc::clone(&store) as Rc<dyn Backing>,
             record_store: Rc::clone(&store) as Rc<dyn RecordStore>,
             platform,
             counters: Counters::default(),
@@ -115,10 +144,12 @@ impl VirtualDisk {
             handle,
             store,
             env,
-            backing,
             cache: RefCell::new(None),
             tenancy: RefCell::new(None),
             requests: RwLock::default(),
+            client: Cell::new(client_of(&record)),
+            eras: Eras::new(record.era()),
+            rollback: Rollback::default(),
             changes: RangeLock::default(),
             moving: Semaphore::default(),
             is_move_cancelled: Cell::new(false),
@@ -134,7 +165,9 @@ impl VirtualDisk {
     }
 
     /// Once its dirty data has its promises.
-    pub(crate) fn start_reviews(self: &Rc<Self>) {
+    pub(crate) fn start_tasks(self: &Rc<Self>) {
+        self.start_settling();
+        self.resume_rollback();
         self.store.has_promised.ring();
         self.tasks.spawn(promises::review(Rc::downgrade(self), Rc::clone(&self.store), Rc::clone(&self.tasks)));
     }
@@ -145,7 +178,7 @@ impl VirtualDisk {
     }
 
     pub fn size_bytes(&self) -> u64 {
-        self.backing.size_bytes()
+        self.store.size_bytes()
     }
 
     /// Said of a batch of requests before any is served, it lets their lookups wait for memory together.
@@ -160,9 +193,13 @@ impl VirtualDisk {
     }
 
     /// With `durable`, a change is flushed before it completes. A panic takes this virtual disk offline.
-    pub async fn serve(&self, request: Request<'_>, durable: bool) -> Result {
+    pub fn serve<'a>(&'a self, request: Request<'a>, durable: bool) -> impl Future<Output = Result> {
+        self.serve_for(Client::Host, request, durable)
+    }
+
+    pub(crate) async fn serve_for(&self, client: Client, request: Request<'_>, durable: bool) -> Result {
         let result = match self.store.image() {
-            None => catch_panic(pin!(self.carry_out(request, durable))).await,
+            None => catch_panic(pin!(self.carry_out(client, request, durable))).await,
             Some(image) => catch_panic(Op::new(self.carry_out_under_lease(image, request, durable))).await,
         };
         let result = result.unwrap_or_else(|panic| Err(self.halt(&panic)));
@@ -176,7 +213,7 @@ impl VirtualDisk {
         let await_lease =
             async || if image.ownership.has_lease() { Ok(()) } else { image.ownership.await_lease().await };
         await_lease().await?;
-        let result = self.carry_out(request, durable).await;
+        let result = self.carry_out(Client::Host, request, durable).await;
         // The lease may have run out, and the image passed to another appliance, while the SSD was being read.
         await_lease().await.and(result)
     }
@@ -190,12 +227,16 @@ impl VirtualDisk {
 
     /// Each kind of request has a future of its own, so that a hit does not pay for the size of the others'.
     #[inline]
-    async fn carry_out(&self, request: Request<'_>, durable: bool) -> Result {
+    async fn carry_out(&self, client: Client, request: Request<'_>, durable: bool) -> Result {
         let started = hotblock_rt::now();
         let _shared = self.requests.lock_shared().await;
         self.stopped().map_or(Ok(()), Err)?;
+        if self.client.get() != Some(client) {
+            return Op::new(self.serve_apart(client, request)).await;
+        }
+        let _change = if request.is_change() { Some(self.eras.begin_change(&self.store).await) } else { None };
         let cache = self.cache();
-        let device: &dyn Device = cache.as_deref().map_or(&*self.backing, |cache| cache);
+        let device: &dyn Device = cache.as_deref().map_or(&*self.store, |cache| cache);
         let (traffic, bytes) = match request {
             Request::Read { offset, into } => {
                 if !self.range(offset, into.len() as u64)?.is_empty() {
@@ -229,10 +270,12 @@ impl VirtualDisk {
             }
             Request::Map { offset, bytes, into } => {
                 let range = self.range(offset, bytes.min(LONGEST_RUN_BYTES))?;
-                if let Some(pooled) = self.store.pooled().filter(|_| !range.is_empty()) {
-                    Box::pin(pooled.surveyed_run(range.start..range.start + SECTOR_BYTES)).await?;
-                }
-                *into = if range.is_empty() { AllocationRun::default() } else { device.allocation_run(range) };
+                let below = Box::pin(self.store.allocation_run(range.clone()));
+                *into = match &cache {
+                    _ if range.is_empty() => AllocationRun::default(),
+                    Some(cache) => Box::pin(cache.allocation_run(range, below)).await?,
+                    None => below.await?,
+                };
                 return Ok(());
             }
         };
@@ -293,11 +336,7 @@ impl VirtualDisk {
     }
 
     fn range(&self, offset: u64, bytes: u64) -> Result<Range<u64>> {
-        if !(offset | bytes).is_multiple_of(SECTOR_BYTES) {
-            return Err(ErrorKind::InvalidRequest.because("the request is not in whole sectors"));
-        }
-        let end = offset.checked_add(bytes).filter(|&end| end <= self.size_bytes());
-        Ok(offset..end.ok_or_else(|| ErrorKind::OutOfRange.because("the request reaches past the disk's end"))?)
+        checked_range(offset, bytes, self.size_bytes())
     }
 
     /// Why requests are refused, if they are.
@@ -342,6 +381,7 @@ impl VirtualDisk {
         self.stopped.borrow_mut().get_or_insert(ErrorKind::Offline.because("the virtual disk is closed"));
         self.end_move().await;
         self.tasks.stop().await;
+        self.eras.await_rest().await;
         let exclusive = self.requests.lock_exclusive().await;
         self.sample.begin_closing();
         if let Some(adopted) = self.store.adopted() {
@@ -356,7 +396,7 @@ impl VirtualDisk {
         if let Some(tenancy) = self.tenancy.take() {
             tenancy.close().await;
         }
-        let _ = self.backing.flush().await;
+        let _ = self.store.flush().await;
         self.store.home().close().await;
         if let Some(mirroring) = self.store.mirroring() {
             mirroring.target.detach().await;
@@ -400,8 +440,8 @@ impl VirtualDisk {
             read_bytes: reads.bytes,
             read_hit_bytes: counters.read_hit_bytes.get(),
             write_bytes: writes.bytes,
-            backing_read_bytes: self.backing.read_bytes.get(),
-            backing_write_bytes: self.backing.write_bytes.get(),
+            backing_read_bytes: self.store.read_bytes.get(),
+            backing_write_bytes: self.store.write_bytes.get(),
             ssd_write_bytes: counters.ssd_write_bytes.get(),
             checksum_errors: counters.checksum_errors.get(),
             failed_requests: self.failed_requests.get(),

@@ -9,7 +9,7 @@ use hotblock_format::{PoolId, VirtualDiskId, VirtualDiskRecord};
 use crate::adopted::Adopted;
 use crate::backing_store::{BackingStore, Home};
 use crate::pooled::{PoolLink, Pooled};
-use crate::protocol::{Backing, DiskRef, VirtualDiskStatus};
+use crate::protocol::{Backing, DiskRef, SnapshotRef, VirtualDiskStatus};
 use crate::rbd_store::RbdStore;
 use crate::{Engine, VirtualDisk, status};
 
@@ -22,9 +22,16 @@ pub(crate) fn refuse_if_part_of_move(record: &VirtualDiskRecord) -> Result {
 }
 
 impl Engine {
-    pub(crate) async fn create_virtual_disk(&self, pool: PoolId, record: VirtualDiskRecord) -> Result {
+    pub(crate) async fn create_virtual_disk(
+        &self,
+        pool: PoolId,
+        record: VirtualDiskRecord,
+        clone_of: Option<SnapshotRef>,
+    ) -> Result {
         let _turn = self.turn(pool.0).await;
-        self.pool(pool)?.create_virtual_disk(record).await
+        self.pool(pool)?
+            .create_virtual_disk(record, clone_of.map(|origin| (origin.virtual_disk, origin.snapshot)))
+            .await
     }
 
     pub(crate) async fn open_virtual_disk(
@@ -78,7 +85,7 @@ impl Engine {
         {
             disk.store.halt(error);
         }
-        disk.start_reviews();
+        disk.start_tasks();
         if let Some(image) = disk.store.image().filter(|_| disk.stopped().is_none()) {
             image.trust_cache().await;
         }
@@ -146,7 +153,7 @@ impl Engine {
         Ok(())
     }
 
-    pub(crate) async fn delete_virtual_disk(&self, id: VirtualDiskId, pool: Option<PoolId>) -> Result {
+    pub(crate) async fn delete_virtual_disk(&self, id: VirtualDiskId, pool: Option<PoolId>, now: u64) -> Result {
         self.stop_waiting_for_ceph(id, true);
         let _pool_turn = match pool {
             Some(pool) => Some(self.turn(pool.0).await),
@@ -154,6 +161,11 @@ impl Engine {
         };
         let _turn = self.turn(id.0).await;
         let disk = self.virtual_disk(id).ok();
+        if let Some((disk, pooled)) = disk.as_ref().and_then(|disk| Some((disk, disk.store.pooled()?)))
+            && pooled.link.call(async move |pool| pool.plan_deletion(id, now)).await?
+        {
+            disk.settle_before(disk.eras.first_in_flight()).await?;
+        }
         if let Some(disk) = &disk {
             disk.end_move().await;
             if disk.store.pooled().map(|pooled| pooled.pool) != pool {
@@ -172,7 +184,7 @@ impl Engine {
         }
         self.let_go(id).await;
         if let Some(pool) = pool {
-            pool.call(async move |pool| pool.delete_virtual_disk(id).await)
+            pool.call(async move |pool| pool.delete_virtual_disk(id, now).await)
                 .await
                 .or_else(|error| if error.kind == ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
         }
@@ -193,6 +205,7 @@ impl Engine {
     async fn let_go(&self, id: VirtualDiskId) {
         if let Ok(disk) = self.virtual_disk(id) {
             self.virtual_disks.borrow_mut().remove(&disk.handle);
+            self.views.borrow_mut().retain(|_, view| !view.is_of(&disk));
             disk.cache().inspect(|cache| cache.begin_closing());
             disk.close().await;
         }

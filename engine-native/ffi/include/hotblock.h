@@ -98,7 +98,7 @@ typedef struct HbRequest {
 typedef struct HbCompletion {
   uint64_t tag;
   /**
-   * 0 success, 1 I/O error, 2 invalid, 3 out of range, 4 no space, 5 offline, 7 not supported;
+   * 0 success, 1 I/O error, 2 invalid, 3 out of range, 4 no space, 5 offline, 7 not supported, 25 read-only;
    * any other is an error too. A command's is always 0: its reply tells.
    */
   uint32_t status;

@@ -123,7 +123,10 @@ impl HbLoop {
                     disk.serve(request, raw.flags & HB_FLAG_FUA != 0).await.map_err(|error| error.kind)
                 }
                 (None, _) => Err(ErrorKind::InvalidRequest),
-                (_, None) => Err(ErrorKind::Offline),
+                (Some(request), None) => match shared.engine.view(raw.virtual_disk) {
+                    Some(view) => view.serve(request, raw.flags & HB_FLAG_FUA != 0).await.map_err(|error| error.kind),
+                    None => Err(ErrorKind::Offline),
+                },
             };
             if raw.operation == HB_MAP && outcome.is_ok() {
                 // SAFETY: the caller's promise, and a null buffer was refused.

@@ -62,7 +62,7 @@ pub struct HbRequest {
 #[repr(C)]
 pub struct HbCompletion {
     pub tag: u64,
-    /// 0 success, 1 I/O error, 2 invalid, 3 out of range, 4 no space, 5 offline, 7 not supported;
+    /// 0 success, 1 I/O error, 2 invalid, 3 out of range, 4 no space, 5 offline, 7 not supported, 25 read-only;
     /// any other is an error too. A command's is always 0: its reply tells.
     pub status: u32,
     /// The length of a command's reply; 0 for a request.

@@ -89,6 +89,11 @@ impl CacheRecord {
         self.groups.iter().flat_map(|group| group.sides.iter().flatten()).map(|side| side.disk)
     }
 
+    pub fn capacity_bytes(&self) -> u64 {
+        let sub_blocks: u64 = self.groups.iter().map(|group| u64::from(group.capacity)).sum();
+        self.settings.geometry().map_or(0, |geometry| sub_blocks * geometry.sub_block_bytes)
+    }
+
     pub fn without_dirty_maps(mut self) -> Self {
         self.groups.iter_mut().for_each(|group| group.dirty = DirtyMap::default());
         self

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::zone::LAST_ADDRESS;
 use crate::{
-    Adoption, BAND_BYTES, CHUNK_BYTES, CacheRecord, DiskId, Extent, LARGEST_DISK_BYTES, Member, PoolId, RaidGroup,
-    Ranges, VirtualDiskId, Zone, all_differ, extents, require,
+    Adoption, BAND_BYTES, CHUNK_BYTES, CacheRecord, DiskId, Extent, HistoryRecord, LARGEST_DISK_BYTES, Member, PoolId,
+    RaidGroup, Ranges, VirtualDiskId, Zone, all_differ, extents, require,
 };
 
 /// What a pool's state file remembers, so that a stale disk is known even where it turns up alone.
@@ -37,6 +37,9 @@ pub struct Catalog {
     pub epoch: u64,
     pub groups: Vec<RaidGroup>,
     pub virtual_disks: Vec<VirtualDiskRecord>,
+    /// Virtual disks that were deleted, and stay for the sake of their clones.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub retired: Vec<VirtualDiskRecord>,
     /// Nothing until a migration from format 1 has ended.
     pub log: Option<LogRecord>,
     /// Both copies.
@@ -87,9 +90,17 @@ pub struct VirtualDiskRecord {
     /// This is what a move has left behind.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub moved_to: Option<PoolId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub history: Option<HistoryRecord>,
+    /// When to take snapshots, in the service's own notation.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub schedule: String,
+    /// Whose replica it is, in the service's own notation. With any text here, hosts cannot change it.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub replica: String,
 }
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
@@ -104,6 +115,8 @@ impl Catalog {
     pub const MOST_MEMBERS: usize = 256;
     pub const MOST_GROUPS: usize = 32;
     pub const LONGEST_LOG_BYTES: u64 = 64 * MIB;
+    /// The one feature that there is.
+    pub const SNAPSHOTS: &str = "snapshots";
 
     /// It has no group yet.
     pub fn new(id: PoolId, name: String, revision: u64) -> Self {
@@ -117,6 +130,7 @@ impl Catalog {
             epoch: 0,
             groups: Vec::new(),
             virtual_disks: Vec::new(),
+            retired: Vec::new(),
             log: None,
             map_area: Default::default(),
             released: Ranges::default(),
@@ -124,6 +138,21 @@ impl Catalog {
             next_address: 0,
             next_map: 1,
         }
+    }
+
+    pub fn use_snapshots(&mut self) {
+        if self.features.is_empty() {
+            self.features.push(Self::SNAPSHOTS.into());
+        }
+    }
+
+    /// The retired ones too.
+    pub fn records(&self) -> impl Iterator<Item = &VirtualDiskRecord> {
+        self.virtual_disks.iter().chain(&self.retired)
+    }
+
+    pub fn record_with_map(&mut self, map: u32) -> Option<&mut VirtualDiskRecord> {
+        self.virtual_disks.iter_mut().chain(&mut self.retired).find(|record| record.map == map)
     }
 
     pub fn group(&self, id: u32) -> Option<&RaidGroup> {
@@ -170,7 +199,7 @@ impl Catalog {
 
     /// The chunks that it names, whatever the strip maps say.
     pub fn named_extents(&self) -> impl Iterator<Item = Extent> {
-        let owned = self.virtual_disks.iter().flat_map(|disk| &disk.extents).chain(self.metadata_extents());
+        let owned = self.records().flat_map(|disk| &disk.extents).chain(self.metadata_extents());
         owned.copied().chain(self.released.iter().map(Extent::from))
     }
 
@@ -196,10 +225,17 @@ impl Catalog {
             require(is_sound && log.first_page < u64::MAX / 4, "an impossible log")?;
         }
         require(all_differ(self.virtual_disks.iter().map(|disk| disk.id)), "a virtual disk twice")?;
-        require(all_differ(self.virtual_disks.iter().map(|disk| disk.map)), "a map twice")?;
-        self.virtual_disks.iter().try_for_each(|disk| {
+        let maps = || self.records().flat_map(VirtualDiskRecord::maps);
+        require(all_differ(maps()), "a map twice")?;
+        require(maps().all(|map| (1..self.next_map).contains(&map)), "a virtual disk without a map")?;
+        self.records().try_for_each(|disk| {
             disk.validate()?;
-            require((1..self.next_map).contains(&disk.map), "a virtual disk without a map")?;
+            // An origin is older than its clone, so they form no ring.
+            let has_origin = |origin: crate::Origin| {
+                let older = self.records().filter(|other| other.map == origin.map && other.map < disk.map);
+                older.flat_map(|it| &it.history).flat_map(|it| &it.snapshots).any(|it| it.era == origin.era)
+            };
+            require(disk.origin().is_none_or(has_origin), "a clone without its origin")?;
             let most_bytes = disk.size_bytes.next_multiple_of(CHUNK_BYTES);
             require(
                 extents::total_bytes(&disk.extents).max(disk.reserved_bytes) <= most_bytes,
@@ -236,6 +272,7 @@ impl VirtualDiskRecord {
     pub fn new(id: VirtualDiskId, name: String, size_bytes: u64) -> Self {
         let (extents, cache, reservations, adoption, map, thin, reserved_bytes, export, is_arriving, moved_to) =
             Default::default();
+        let (history, schedule, replica) = Default::default();
         Self {
             id,
             name,
@@ -250,12 +287,33 @@ impl VirtualDiskRecord {
             export,
             is_arriving,
             moved_to,
+            history,
+            schedule,
+            replica,
         }
+    }
+
+    pub fn maps(&self) -> impl Iterator<Item = u32> {
+        self.history.iter().flat_map(HistoryRecord::maps).chain([self.map])
+    }
+
+    pub fn origin(&self) -> Option<crate::Origin> {
+        self.history.as_ref()?.origin
+    }
+
+    pub fn era(&self) -> u32 {
+        self.history.as_ref().map_or(0, |history| history.era)
+    }
+
+    /// Those that users see, from the oldest.
+    pub fn snapshots(&self) -> impl DoubleEndedIterator<Item = &crate::SnapshotRecord> {
+        self.history.iter().flat_map(HistoryRecord::ready)
     }
 
     pub fn validate(&self) -> Result {
         let size_fits = (1..=LARGEST_DISK_BYTES).contains(&self.size_bytes);
         require(size_fits && self.size_bytes.is_multiple_of(SECTOR_BYTES), "a virtual disk of an impossible size")?;
+        self.history.iter().try_for_each(HistoryRecord::validate)?;
         self.adoption.iter().try_for_each(Adoption::validate)?;
         self.cache.as_ref().map_or(Ok(()), CacheRecord::validate)
     }

@@ -30,6 +30,10 @@ id!(PoolId);
 id!(VirtualDiskId);
 id!(SharedCacheId);
 id!(
+    /// The same on each replica, and on each virtual disk of a joint snapshot.
+    SnapshotId
+);
+id!(
     /// New whenever a cache is emptied by a change of its type.
     CacheId
 );

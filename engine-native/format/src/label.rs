@@ -116,12 +116,14 @@ impl<'a> Stored<'a> {
     /// A feature may bring fields that this version cannot read, so it is looked for even then.
     fn parse(&self) -> Result<Label> {
         let label = serde_json::from_slice::<Label>(self.body);
-        let feature = match &label {
-            Ok(Label { role: Role::Pool(catalog), .. }) => catalog.features.first().cloned(),
-            Ok(_) => None,
-            Err(_) => self.tree()?.pointer("/role/pool/features/0").and_then(Value::as_str).map(str::to_owned),
+        let features = match &label {
+            Ok(Label { role: Role::Pool(catalog), .. }) => catalog.features.clone(),
+            Ok(_) => Vec::new(),
+            Err(_) => {
+                self.tree()?.pointer("/role/pool/features").and_then(|it| Vec::deserialize(it).ok()).unwrap_or_default()
+            }
         };
-        match feature {
+        match features.iter().find(|feature| *feature != Catalog::SNAPSHOTS) {
             Some(feature) => Err(ErrorKind::UnknownFormat.because(format_args!(
                 "its pool uses the feature {feature:.40}, which this Hotblock lacks; upgrade Hotblock"
             ))),

@@ -24,6 +24,8 @@ pub struct StoredEntry {
     pub index: u16,
     pub is_dirty: bool,
     pub is_transient: bool,
+    /// If it is dirty, the last four bits of its era.
+    pub era_tag: u8,
     /// A bit for each side that holds it.
     pub sides: u8,
     pub slot: u32,
@@ -116,6 +118,7 @@ impl<'a> Record<'a> {
                 index: bits & 0x3ff,
                 is_dirty: bits >> 10 & 1 == 1,
                 is_transient: bits >> 11 & 1 == 1,
+                era_tag: (bits >> 12) as u8,
                 sides: (place >> 30) as u8,
                 slot: place & ((1 << 30) - 1),
             };
@@ -179,7 +182,8 @@ impl Bodies {
                 self.close(header, first..entry.index, count);
                 (header, first, count) = (self.open(block, self.entry_bytes), entry.index, 0);
             }
-            let bits = entry.index | u16::from(entry.is_dirty) << 10 | u16::from(entry.is_transient) << 11;
+            let flags = u16::from(entry.is_dirty) | u16::from(entry.is_transient) << 1 | u16::from(entry.era_tag) << 2;
+            let bits = entry.index | flags << 10;
             let place = entry.slot | u32::from(entry.sides) << 30;
             self.bytes.extend_from_slice(&(u64::from(bits) | u64::from(place) << 16).to_le_bytes()[..6]);
             sums.iter().for_each(|sum| self.bytes.extend_from_slice(&sum.to_le_bytes()));
@@ -226,7 +230,14 @@ mod tests {
             for block in 0..40 {
                 let odds = dice.u8(1..200);
                 let indexes: Vec<u16> = (5..1000).filter(|_| dice.u8(..odds) == 0).collect();
-                let entry = |index| StoredEntry { index, is_dirty: true, is_transient: false, sides: 2, slot: block };
+                let entry = |index| StoredEntry {
+                    index,
+                    is_dirty: true,
+                    is_transient: false,
+                    era_tag: 9,
+                    sides: 2,
+                    slot: block,
+                };
                 let sums = &sums[..sub_block_bytes as usize / 4096];
                 bodies.add(block, 5..1000, indexes.iter().map(|index| (entry(*index), sums)));
                 given.extend(indexes.into_iter().map(entry));

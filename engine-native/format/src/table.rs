@@ -160,21 +160,32 @@ pub fn chunk_address(entry: &[u32]) -> Option<u64> {
     (u64::from(entry[1]) << 32 | u64::from(entry[0])).checked_sub(1).map(|number| number.saturating_mul(CHUNK_BYTES))
 }
 
-/// What a directory says of a leaf. One without chunks is free.
+/// What a directory says of a leaf. One without entries is free.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LeafEntry {
     pub map: u32,
-    pub chunks: u32,
-    /// Its place in the map, in leaves.
+    /// Its place in the map: in leaves, or in a map of runs the first page that it covers.
     pub number: u64,
+    pub sums: LeafSums,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LeafSums {
+    pub entries: u8,
+    /// Those of its runs, or its bits that are set. A leaf of chunks has none.
+    pub pages: u32,
+    /// Those of them that take no space.
+    pub empty_pages: u32,
 }
 
 impl LeafEntry {
     pub fn encode(self) -> [u32; 4] {
-        [self.map, self.chunks, self.number as u32, (self.number >> 32) as u32]
+        let LeafSums { entries, pages, empty_pages } = self.sums;
+        [self.map, u32::from(entries) | pages << 8, self.number as u32, (self.number >> 32) as u32 | empty_pages << 8]
     }
 
     pub fn decode(entry: &[u32]) -> Self {
-        Self { map: entry[0], chunks: entry[1], number: u64::from(entry[3]) << 32 | u64::from(entry[2]) }
+        let sums = LeafSums { entries: entry[1] as u8, pages: entry[1] >> 8, empty_pages: entry[3] >> 8 };
+        Self { map: entry[0], number: u64::from(entry[3] & 0xff) << 32 | u64::from(entry[2]), sums }
     }
 }

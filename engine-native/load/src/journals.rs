@@ -144,6 +144,6 @@ impl Ssd {
     fn entry(&self, block: u64, at: u64, is_dirty: bool) -> StoredEntry {
         let run = (block * self.runs_a_block + at / RUN) * SCATTER % (self.blocks * self.runs_a_block);
         let (index, slot) = ((at / RUN * 4 * RUN + at % RUN) as u16, (run * RUN + at % RUN) as u32);
-        StoredEntry { index, is_dirty, is_transient: false, sides: 1, slot }
+        StoredEntry { index, is_dirty, is_transient: false, era_tag: 0, sides: 1, slot }
     }
 }

@@ -6,6 +6,7 @@
 //! | `metadata` | Zones with their strip maps, the tables, the log that their changes go to, and checkpoints |
 //! | `data` | Reads and writes by address, with their checksums |
 //! | `space` | Free chunks, the maps, and each virtual disk as a [`hotblock_block::Device`] |
+//! | `history` | Snapshots and clones: where their pages are, and the work that tidies them |
 //!
 //! Each part holds only those above it in this table. The files beside this one are what admins do to a [`Pool`].
 
@@ -13,14 +14,18 @@ mod assembly;
 mod coverage;
 mod damage;
 mod data;
+mod deletion;
 mod disks;
 mod growth;
+mod history;
+mod layered;
 mod metadata;
 mod opening;
 mod pool;
 mod removal;
 mod repairs;
 mod scrub;
+mod snapshots;
 mod space;
 mod verify;
 mod virtual_disks;
@@ -28,11 +33,13 @@ mod virtual_disks;
 pub use damage::DamagedRange;
 pub use data::pace::Pace;
 pub use disks::state_file::PoolStateFile;
+pub use history::WriteBack;
 pub use hotblock_raid::ScrubResult;
+pub use layered::LayeredVolume;
 pub use opening::Purpose;
 pub use pool::{GroupUsage, Pool};
 pub use repairs::{GroupHealth, MemberHealth};
-pub use space::volume::Volume;
+pub use snapshots::HistoryUsage;
 pub use verify::MapFindings;
 
 const PAGE: usize = hotblock_block::PAGE_BYTES as usize;

@@ -15,6 +15,7 @@ use crate::data::checksums::{Checksums, GroupUsage};
 use crate::data::store::Store;
 use crate::disks::group::Group;
 use crate::disks::labels::Labels;
+use crate::history::histories::Histories;
 use crate::metadata::checkpoint::Checkpointer;
 use crate::metadata::doubt::Doubt;
 use crate::metadata::log::Log;
@@ -28,7 +29,8 @@ use crate::space::accounts::Accounts;
 use crate::space::areas::{Areas, log_bytes};
 use crate::space::maps::Maps;
 use crate::space::sweeper::Sweeper;
-use crate::{PAGE, Pool, Volume};
+use crate::space::volume::Volume;
+use crate::{LayeredVolume, PAGE, Pool};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -59,6 +61,7 @@ impl Pool {
             tasks.spawn(Rc::clone(&pool.store).trim_cleared());
             tasks.spawn(Rc::clone(&pool.sweeper).run());
             tasks.spawn(Rc::clone(&pool.coverage).run());
+            pool.histories.begin_tidying();
             pool.sweeper.sweep_within(Default::default()).await;
         }
         Ok(pool)
@@ -79,7 +82,7 @@ impl Pool {
             marks: Rc::clone(&marks),
             turn: Default::default(),
         });
-        let (is_loaded, in_flight, locks, pace, chunks, all, turn) = Default::default();
+        let (is_loaded, in_flight, locks, pace, turn) = Default::default();
         let checksums = Rc::new(Checksums {
             zones: Rc::clone(&zones),
             tables: Rc::clone(&tables),
@@ -89,12 +92,13 @@ impl Pool {
             is_loaded,
             in_flight,
         });
-        let accounts = Rc::new(Accounts { labels: Rc::clone(&labels), chunks, maps: Rc::new(Maps::new(&tables)), all });
+        let accounts = Rc::new(Accounts::new(&labels, Maps::new(&tables)));
         let store = Rc::new(Store { labels: Rc::clone(&labels), zones, log, tables, marks, checksums, locks, pace });
         let areas = Rc::new(Areas { store: Rc::clone(&store), accounts: Rc::clone(&accounts), checkpointer, turn });
         let (sweeper, coverage) = (Rc::new(Sweeper::new(&store, &accounts)), Rc::new(Coverage::new(&areas)));
         let (usages, volumes, changing, is_closing, scrubbing, removal, owners) = Default::default();
         Self {
+            histories: Rc::new(Histories::new(&labels)),
             labels,
             store,
             accounts,
@@ -141,9 +145,18 @@ impl Pool {
         self.share_memory();
         store.checksums.is_loaded.set(true);
         self.accounts.maps.load(0..store.tables.pages.map_pages() / PAGES_A_CHUNK).await?;
-        self.volumes.replace(
-            catalog.virtual_disks.iter().map(|record| (record.id, Volume::new(&self.areas, record))).collect(),
-        );
+        let mut records: Vec<_> = catalog.records().enumerate().collect();
+        // A clone comes after its origin.
+        records.sort_by_key(|(_, record)| record.map);
+        for (position, record) in records {
+            let home = Volume::new(&self.areas, record);
+            let history = record.history.as_ref().map(|own| self.histories.prepare(&home, own));
+            history.iter().for_each(|history| self.histories.add(history));
+            if position < catalog.virtual_disks.len() {
+                self.volumes.borrow_mut().insert(record.id, LayeredVolume::new(home, history));
+            }
+        }
+        self.histories.follow();
 
         if catalog.log.is_none() {
             let room_bytes = (self.accounts.chunks.free().max(0) as u64 / 4).max(1) * CHUNK_BYTES;
@@ -154,8 +167,7 @@ impl Pool {
             self.free_unnamed().await?;
             self.areas.provide_stamps().await?;
         }
-        let volumes: Vec<_> = self.volumes.borrow().values().cloned().collect();
-        for volume in volumes {
+        for volume in self.all_volumes() {
             volume.forget_entries_in_extents().await?;
         }
         Ok(())

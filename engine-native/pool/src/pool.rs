@@ -8,18 +8,20 @@ use hotblock_block::{ErrorKind, Result};
 use hotblock_format::{CHUNK_BYTES, Catalog, VirtualDiskId, extents};
 use hotblock_rt::Semaphore;
 
-use crate::Volume;
+use crate::LayeredVolume;
 use crate::coverage::Coverage;
 use crate::damage::Owners;
 use crate::data::checksums::GroupUsage as ArrayUsage;
 use crate::data::store::Store;
 use crate::disks::group::Group;
 use crate::disks::labels::Labels;
+use crate::history::histories::Histories;
 use crate::removal::Removal;
 use crate::scrub::Scrubbing;
 use crate::space::accounts::Accounts;
 use crate::space::areas::Areas;
 use crate::space::sweeper::Sweeper;
+use crate::space::volume::Volume;
 
 pub struct Pool {
     pub(crate) labels: Rc<Labels>,
@@ -30,8 +32,9 @@ pub struct Pool {
     pub(crate) coverage: Rc<Coverage>,
     /// The arrays hold them only weakly.
     pub(crate) usages: RefCell<Vec<Rc<ArrayUsage>>>,
-    pub(crate) volumes: RefCell<BTreeMap<VirtualDiskId, Rc<Volume>>>,
-    /// Held while virtual disks or groups come, grow or go.
+    pub(crate) volumes: RefCell<BTreeMap<VirtualDiskId, Rc<LayeredVolume>>>,
+    pub(crate) histories: Rc<Histories>,
+    /// Held while virtual disks, snapshots or groups come, grow or go.
     pub(crate) changing: Semaphore,
     /// It gives no virtual disk to a user any more.
     pub is_closing: Cell<bool>,
@@ -57,6 +60,16 @@ impl Pool {
         found.ok_or_else(|| {
             ErrorKind::NotFound.because(format_args!("the pool {} has no group {id}", self.catalog().name))
         })
+    }
+
+    /// Whatever has a map of chunks: each virtual disk, retired or not, and each heap.
+    pub(crate) fn all_volumes(&self) -> Vec<Rc<Volume>> {
+        let mut all: Vec<_> = self.volumes.borrow().values().map(|volume| Rc::clone(&volume.home)).collect();
+        for history in self.histories.all() {
+            all.extend(history.is_retired.get().then(|| Rc::clone(&history.home)));
+            all.push(Rc::clone(&history.heap.volume));
+        }
+        all
     }
 
     pub fn usage_of(&self, group: u32) -> GroupUsage {

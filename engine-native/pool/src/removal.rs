@@ -8,8 +8,9 @@ use hotblock_block::{ErrorKind, PAGE_BYTES, Result};
 use hotblock_format::{CHUNK_BYTES, Catalog, Extent};
 use hotblock_rt::{Signal, now};
 
+use crate::Pool;
 use crate::disks::group::Group;
-use crate::{Pool, Volume};
+use crate::space::volume::Volume;
 
 /// Checkpoints wait while this much metadata is copied.
 const METADATA_A_STEP: u64 = 16 * CHUNK_BYTES;
@@ -58,7 +59,7 @@ impl Pool {
         self.removal.is_running.set(true);
         self.removal.is_cancelled.set(false);
         group.leaving.set(Some(self.accounts.chunks.taken_in(group.id)));
-        for volume in self.volumes.borrow().values() {
+        for volume in self.all_volumes() {
             volume.account.needs_all_leaves.set(self.first_part_in(group, &*volume.extents.borrow()).is_some());
         }
         match self.accounts.spare() {
@@ -87,8 +88,7 @@ impl Pool {
             let (_turn, _areas) = (self.changing.acquire().await, self.areas.hold().await);
             self.begin_removal(&group)?
         };
-        let volumes: Vec<_> = self.volumes.borrow().values().cloned().collect();
-        for volume in volumes {
+        for volume in self.all_volumes() {
             self.evacuate(&volume, &group)
                 .await
                 .or_else(|error| if volume.is_deleted.get() { Ok(()) } else { Err(error) })?;

@@ -1,5 +1,7 @@
 //! Checks that the catalog, the strip maps and the virtual disks' maps agree. Nothing may be writing meanwhile.
 
+use std::rc::Rc;
+
 use hotblock_block::{Device, ErrorKind, Result};
 use hotblock_format::CHUNK_BYTES;
 use hotblock_format::table::PAGES_A_CHUNK;
@@ -7,7 +9,9 @@ use hotblock_rt::next_turn;
 
 use crate::Pool;
 use crate::metadata::bits::Bits;
+use crate::space::accounts::Owed;
 use crate::space::maps::HeldLeaf;
+use crate::space::volume::Volume;
 
 const MOST_FAULTS: usize = 100;
 
@@ -28,6 +32,7 @@ impl MapFindings {
 
 impl Pool {
     pub async fn verify(&self) -> Result<MapFindings> {
+        let _no_tidying = self.histories.tidying.acquire().await;
         self.sweeper.sweep().await?;
         self.areas.checkpointer.survey(false).await?;
         let (zones, maps, catalog) = (self.store.zones.all(), &self.accounts.maps, self.catalog().clone());
@@ -40,17 +45,34 @@ impl Pool {
         for extent in catalog.named_extents() {
             owned.set(extent.offset_bytes / CHUNK_BYTES..extent.end() / CHUNK_BYTES, true, drop);
         }
+        let name_of = |map| {
+            let owner = catalog.records().find(|record| record.maps().any(|own| own == map));
+            owner.map_or("a deleted virtual disk", |record| &record.name)
+        };
+        for history in self.histories.all() {
+            let name = name_of(history.home.account.map);
+            match history.verify().await {
+                Ok(faults) => faults.iter().for_each(|fault| found.note(format!("The history of {name} {fault}."))),
+                Err(error) if error.kind == ErrorKind::DamagedMetadata => {
+                    found.note(format!("Both copies of a leaf of the history of {name} are damaged."))
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        let volumes = self.all_volumes();
         for map in maps.numbers() {
-            let name = catalog
-                .virtual_disks
-                .iter()
-                .find(|disk| disk.map == map)
-                .map_or("a deleted virtual disk", |disk| &disk.name);
+            let (name, volume) = (name_of(map), volumes.iter().find(|volume| volume.account.map == map));
+            if maps.size(map).pages > 0 {
+                found.checked_pages += maps.size(map).leaves;
+                continue;
+            }
             let mut from = 0;
             while let Some(number) = maps.next_leaf(map, from) {
                 (from, found.checked_pages) = (number + 1, found.checked_pages + 1);
                 match maps.hold(map, number).await {
-                    Ok(leaf) => leaf.iter().for_each(|leaf| self.verify_leaf(map, name, leaf, &mut owned, &mut found)),
+                    Ok(leaf) => {
+                        leaf.iter().for_each(|leaf| self.verify_leaf(volume, name, leaf, &mut owned, &mut found))
+                    }
                     Err(error) if error.kind == ErrorKind::DamagedMetadata => {
                         found.note(format!("Both copies of leaf {number} of {name} are damaged."))
                     }
@@ -74,15 +96,22 @@ impl Pool {
         if taken != owned.count() {
             found.note(format!("{taken} chunks count as taken, but {} are.", owned.count()));
         }
-        if self.accounts.spare() < 0 {
-            found.note(format!("The pool has promised {} chunks more than it has.", -self.accounts.spare()));
+        // The histories' debts may be more than can be needed.
+        if let spare @ ..0 = self.accounts.spare_beside(Owed::default()) {
+            found.note(format!("The pool has promised {} chunks more than it has.", -spare));
         }
         found.weak_pages = self.store.checksums.upkeep.weak_pages.get();
         Ok(found)
     }
 
-    fn verify_leaf(&self, map: u32, name: &str, leaf: &HeldLeaf, owned: &mut Bits, found: &mut MapFindings) {
-        let volume = self.volumes.borrow().values().find(|volume| volume.account.map == map).cloned();
+    fn verify_leaf(
+        &self,
+        volume: Option<&Rc<Volume>>,
+        name: &str,
+        leaf: &HeldLeaf,
+        owned: &mut Bits,
+        found: &mut MapFindings,
+    ) {
         let entries = leaf.entries();
         if entries.len() as u64 != leaf.count() {
             found.note(format!(

@@ -1,21 +1,22 @@
 //! Changes to a pool's virtual disks.
 
 use std::rc::Rc;
-use std::time::Duration;
 
 use hotblock_block::{Device, ErrorKind, Result, SECTOR_BYTES};
 use hotblock_format::{
-    CHUNK_BYTES, CacheRecord, Catalog, Extent, LARGEST_DISK_BYTES, VirtualDiskId, VirtualDiskRecord, extents,
+    CHUNK_BYTES, CacheRecord, Catalog, Extent, HistoryRecord, LARGEST_DISK_BYTES, Origin, SnapshotId, VirtualDiskId,
+    VirtualDiskRecord, extents,
 };
 
 use crate::disks::labels::Room;
 use crate::space::chunks::Preference;
-use crate::{Pool, Volume};
+use crate::space::volume::Volume;
+use crate::{LayeredVolume, Pool};
 
 /// What a virtual disk that is not thin needs beyond these gets its chunks as it is written.
 const MOST_EXTENTS: usize = 64;
-/// The space of a larger virtual disk comes free in the background.
-const SWEEP_WITHIN: Duration = Duration::from_secs(5);
+/// A read may have to ask each origin in turn.
+const DEEPEST_CLONE: usize = 32;
 
 fn check_name(catalog: &Catalog, id: VirtualDiskId, name: &str) -> Result {
     if catalog.virtual_disks.iter().any(|disk| disk.id != id && disk.name == name && disk.moved_to.is_none()) {
@@ -29,8 +30,12 @@ impl Pool {
         self.catalog().virtual_disks.iter().find(|disk| disk.id == id).cloned().ok_or_else(|| self.lacks(id))
     }
 
-    pub fn volume(&self, id: VirtualDiskId) -> Result<Rc<Volume>> {
+    pub fn volume(&self, id: VirtualDiskId) -> Result<Rc<LayeredVolume>> {
         self.volumes.borrow().get(&id).cloned().ok_or_else(|| self.lacks(id))
+    }
+
+    pub(crate) fn home(&self, id: VirtualDiskId) -> Result<Rc<Volume>> {
+        self.volume(id).map(|volume| Rc::clone(&volume.home))
     }
 
     fn lacks(&self, id: VirtualDiskId) -> hotblock_block::Error {
@@ -38,46 +43,75 @@ impl Pool {
     }
 
     /// Gives it to one user, on any loop, until [`Pool::detach`].
-    pub fn attach(&self, id: VirtualDiskId) -> Result<Rc<Volume>> {
-        let volume = self.volume(id)?;
+    pub fn attach(&self, id: VirtualDiskId) -> Result {
+        let volume = self.home(id)?;
         if self.is_closing.get() {
             return Err(ErrorKind::Offline.because("the pool is closing"));
         }
         if volume.is_attached.replace(true) {
             Err(ErrorKind::DiskInUse.because("the virtual disk is open elsewhere"))
         } else {
-            Ok(volume)
+            Ok(())
         }
     }
 
     pub fn detach(&self, id: VirtualDiskId) {
-        self.volumes.borrow().get(&id).inspect(|volume| volume.is_attached.set(false));
+        if let Ok(volume) = self.home(id) {
+            volume.is_attached.set(false);
+            volume.promises.are_complete.set(false);
+        }
     }
 
-    /// The record has no extents and no map yet.
-    pub async fn create_virtual_disk(&self, record: VirtualDiskRecord) -> Result {
+    /// The record has no extents and no map yet. A clone begins as a snapshot of a virtual disk.
+    pub async fn create_virtual_disk(
+        &self,
+        record: VirtualDiskRecord,
+        clone_of: Option<(VirtualDiskId, SnapshotId)>,
+    ) -> Result {
         let _turn = self.changing.acquire().await;
         if self.volume(record.id).is_ok() {
             return Err(ErrorKind::AlreadyExists.because(format_args!("the pool has a virtual disk {}", record.name)));
         }
         check_name(&self.catalog(), record.id, &record.name)?;
         let (size_bytes, map) = (record.size_bytes, self.catalog().next_map);
-        let empty = VirtualDiskRecord { size_bytes: 0, map, ..record };
-        let volume = Volume::new(&self.areas, &empty);
+        let (origin, mut next_map) = (clone_of.map(|it| self.origin_for(it, size_bytes)).transpose()?, map + 1);
+        let history = origin.map(|origin| HistoryRecord::new(&mut next_map, Some(origin)));
+        let empty = VirtualDiskRecord { size_bytes: 0, map, history, ..record };
+        let home = Volume::new(&self.areas, &empty);
+        let history = empty.history.as_ref().map(|own| self.histories.prepare(&home, own));
         let add = |catalog: &mut Catalog| {
-            catalog.next_map += 1;
+            catalog.next_map = next_map;
             catalog.virtual_disks.push(empty);
         };
-        self.give_space(&volume, size_bytes, add)
-            .await
-            .inspect_err(|_| drop(self.accounts.all.borrow_mut().remove(&map)))?;
-        self.volumes.borrow_mut().insert(volume.id, volume);
+        self.give_space(&home, size_bytes, add).await.inspect_err(|_| {
+            self.accounts.all.borrow_mut().remove(&map);
+            history.iter().for_each(|history| history.close());
+        })?;
+        history.iter().for_each(|history| self.histories.add(history));
+        self.volumes.borrow_mut().insert(home.id, LayeredVolume::new(home, history));
         Ok(())
+    }
+
+    fn origin_for(&self, (id, snapshot): (VirtualDiskId, SnapshotId), size_bytes: u64) -> Result<Origin> {
+        let (record, snapshot) = (self.record(id)?, self.snapshot(id, snapshot)?);
+        if record.is_arriving || record.moved_to.is_some() {
+            return Err(ErrorKind::Busy.because("its virtual disk is being moved"));
+        }
+        if size_bytes < snapshot.size_bytes {
+            return Err(ErrorKind::InvalidRequest
+                .because(format_args!("a clone needs at least the snapshot's {} bytes", snapshot.size_bytes)));
+        }
+        if self.histories.get(record.map).is_some_and(|history| history.depth() >= DEEPEST_CLONE) {
+            return Err(ErrorKind::InvalidRequest.because(format_args!(
+                "clones of clones can go {DEEPEST_CLONE} deep; a move to another pool makes one a full copy"
+            )));
+        }
+        Ok(Origin { map: record.map, era: snapshot.era })
     }
 
     pub async fn grow_virtual_disk(&self, id: VirtualDiskId, size_bytes: u64) -> Result {
         let _turn = self.changing.acquire().await;
-        self.give_space(&*self.volume(id)?, size_bytes, |_| ()).await
+        self.give_space(&*self.home(id)?, size_bytes, |_| ()).await
     }
 
     async fn give_space(&self, volume: &Volume, size_bytes: u64, prepare: impl FnOnce(&mut Catalog)) -> Result {
@@ -128,7 +162,7 @@ impl Pool {
     }
 
     pub async fn set_cache(&self, id: VirtualDiskId, cache: Option<CacheRecord>) -> Result {
-        let volume = self.volume(id)?;
+        let volume = self.home(id)?;
         self.labels
             .change(Some(Room::Need), |catalog| volume.record_in(catalog).map(|record| record.cache = cache))
             .await
@@ -136,7 +170,7 @@ impl Pool {
 
     /// For what is not about its space.
     pub async fn update(&self, id: VirtualDiskId, edit: impl FnOnce(&mut VirtualDiskRecord)) -> Result {
-        let volume = self.volume(id)?;
+        let volume = self.home(id)?;
         let edit = |catalog: &mut Catalog| {
             let record = volume.record_in(catalog)?;
             let old_name = record.name.clone();
@@ -149,20 +183,26 @@ impl Pool {
 
     /// The steps of a move take no room that a full label could refuse.
     pub async fn note_move(&self, id: VirtualDiskId, edit: impl FnOnce(&mut VirtualDiskRecord)) -> Result {
-        let volume = self.volume(id)?;
+        let volume = self.home(id)?;
         self.labels.change(None, |catalog| volume.record_in(catalog).map(edit)).await
     }
 
     /// Keeps all its space for it from now on.
     pub async fn make_thick(&self, id: VirtualDiskId) -> Result {
-        let volume = self.volume(id)?;
+        let volume = self.home(id)?;
         let (_shape, _turn) = (volume.reshaping.acquire().await, volume.claiming.acquire().await);
         let (account, before) = (&volume.account, volume.account.allowance.get());
-        self.accounts.afford(|| account.allowance.set(account.chunks.get()), || account.allowance.set(before))?;
+        let was_thin = volume.promises.is_thin.get();
+        let count_on = |is_wanted: bool| {
+            account.allowance.set(if is_wanted { account.chunks.get() } else { before });
+            account.is_thickening.set(is_wanted && was_thin);
+        };
+        self.accounts.afford(|| count_on(true), || count_on(false))?;
         let edit = |record: &mut VirtualDiskRecord| (record.thin, record.reserved_bytes) = (false, 0);
         self.take_in_catalog(None, |catalog| volume.record_in(catalog).map(edit))
             .await
-            .inspect_err(|_| account.allowance.set(before))?;
+            .inspect_err(|_| count_on(false))?;
+        account.is_thickening.set(false);
         volume.promises.is_thin.set(false);
         volume.promises.are_relied_on.set(false);
         account.promised.borrow_mut().retain(|chunk| volume.is_claimed(*chunk));
@@ -172,44 +212,20 @@ impl Pool {
     /// It keeps all its space as its allowance, until a review. Before that, its cache must reserve what is dirty.
     pub async fn make_thin(&self, id: VirtualDiskId) -> Result {
         let volume = self.volume(id)?;
-        let _shape = volume.reshaping.acquire().await;
-        if volume.promises.is_thin.get() {
-            return Ok(());
+        let reserve = volume.history.get().filter(|_| !volume.home.promises.is_thin.get()).map(|history| {
+            let capacity_bytes =
+                self.record(id).ok().and_then(|record| record.cache).map_or(0, |it| it.capacity_bytes());
+            (&history.reserve, history.owed_bytes().min(capacity_bytes))
+        });
+        let edit = |record: &mut VirtualDiskRecord| {
+            record.history.iter_mut().zip(reserve).for_each(|(own, (_, bytes))| own.reserved_bytes = bytes)
+        };
+        volume.home.make_thin(volume.home.account.chunks.get(), edit).await?;
+        if let Some((reserve, bytes)) = reserve {
+            reserve.bytes.set(bytes);
+            reserve.stored_bytes.set(bytes);
+            self.accounts.may_be_overdrawn.set(true);
         }
-        while volume.first_mapped_byte() > 0 {
-            volume.shorten_extents().await?;
-        }
-        let chunks = volume.account.chunks.get();
-        let edit = |record: &mut VirtualDiskRecord| (record.thin, record.reserved_bytes) = (true, chunks * CHUNK_BYTES);
-        self.labels.change(Some(Room::Need), |catalog| volume.record_in(catalog).map(edit)).await?;
-        volume.promises.stored.set(chunks);
-        volume.promises.is_thin.set(true);
-        Ok(())
-    }
-
-    /// It needs no free space.
-    pub async fn delete_virtual_disk(&self, id: VirtualDiskId) -> Result {
-        {
-            let (_turn, volume) = (self.changing.acquire().await, self.volume(id)?);
-            if volume.is_attached.get() {
-                return Err(ErrorKind::DiskInUse.because("the virtual disk is open elsewhere"));
-            }
-            let (_shape, _lock) = (volume.reshaping.acquire().await, volume.lock_all().await);
-            let edit = |catalog: &mut Catalog| {
-                std::mem::take(&mut volume.record_in(catalog)?.extents)
-                    .iter()
-                    .for_each(|extent| catalog.released.insert(extent.range()));
-                catalog.virtual_disks.retain(|record| record.id != id);
-                Ok(())
-            };
-            // No entry that a crash brings back may name a chunk of its extents.
-            self.store.log.commit().await?;
-            self.labels.rearrange(None, edit).await?;
-            volume.is_deleted.set(true);
-            self.volumes.borrow_mut().remove(&id);
-            self.accounts.all.borrow_mut().remove(&volume.account.map);
-        }
-        self.sweeper.sweep_within(SWEEP_WITHIN).await;
         Ok(())
     }
 }

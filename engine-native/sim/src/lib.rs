@@ -11,6 +11,7 @@ mod old_copies;
 mod pools;
 mod repairs;
 mod rig;
+mod snapshots;
 mod workload;
 mod world;
 
@@ -20,6 +21,7 @@ pub use first_format::FirstPool;
 pub use pools::{Pools, Site, Tally};
 pub use repairs::Repairs;
 pub use rig::{Host, Rig};
+pub use snapshots::Snapshots;
 pub use workload::Workload;
 pub use world::World;
 

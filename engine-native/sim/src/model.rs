@@ -7,6 +7,7 @@
 //! - After a crash a sector holds a value that was not superseded before the last completed flush
 //!   began, nor by a completed FUA write.
 //! - A sector whose loss was accepted may hold any value that it ever had. The next read settles which.
+//! - A snapshot is a read of everything, whose outcome is learnt later.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -134,6 +135,38 @@ impl Model {
                 others.for_each(|value| value.superseded = value.superseded.min(now));
             }
         }
+    }
+
+    /// For one that was begun as a read. Returns its model.
+    pub fn end_snapshot(&mut self, began: u64) -> Self {
+        self.reads.remove(&began);
+        self.frozen(began, self.clock)
+    }
+
+    /// Whatever a read from that moment on could return, as durable.
+    fn frozen(&self, began: u64, clock: u64) -> Self {
+        let possible = |values: &Vec<Value>| {
+            values.iter().filter(|value| value.superseded > began).map(|value| Value::settled(value.version)).collect()
+        };
+        let sectors = self.sectors.iter().map(|(sector, values)| (*sector, possible(values))).collect();
+        Self { sectors, clock, flushed: clock, ..Self::default() }
+    }
+
+    /// For a disk that now holds what this one does. Its writes get versions that neither has used.
+    #[must_use]
+    pub fn continued_from(&self, other: &Self) -> Self {
+        self.frozen(self.clock, self.clock.max(other.clock))
+    }
+
+    /// Checks all of a snapshot, which can never hold anything else from then on.
+    pub fn settle(&mut self, data: &[u8]) {
+        let began = self.begin_read();
+        self.end_read(0, Some(data), began);
+        *self = self.frozen(self.clock, self.clock);
+    }
+
+    pub fn is_settled(&self) -> bool {
+        self.sectors.values().all(|values| values.len() == 1)
     }
 
     /// Whatever was not durably superseded may be back.

@@ -3,6 +3,7 @@
 mod bits;
 mod checksums;
 mod dirty_regions;
+mod eras;
 mod reclaim;
 mod side;
 mod slots;
@@ -16,12 +17,13 @@ use hotblock_block::{Error, ErrorKind, Result};
 use hotblock_format::journal::{self, Kind, Ring};
 use hotblock_format::{CacheId, DirtyMap, GroupId, GroupRecord, SideRecord, SsdLayout};
 use hotblock_label::LabelledDisk;
-use hotblock_policy::Policy;
+use hotblock_policy::{Entry, Policy};
 use hotblock_rt::RwLock;
 
 pub(crate) use self::checksums::Checksums;
 pub(crate) use self::dirty_regions::Change;
 use self::dirty_regions::DirtyRegions;
+pub(crate) use self::eras::Eras;
 use self::side::Side;
 pub use self::side::Ssd;
 pub(crate) use self::side::each as each_side;
@@ -29,6 +31,7 @@ pub(crate) use self::slots::{AllocationPurpose, LONG_BYTES, SEGMENT, Stream};
 use self::space::Space;
 pub(crate) use self::space::{Doorbells, Reading};
 pub(crate) use self::transfers::Placement;
+use crate::context::Context;
 use crate::journal::{Batch, EntrySource, Journals, WriteLog};
 use crate::mark_table::MarkTable;
 use crate::supervisor::Supervisor;
@@ -63,6 +66,7 @@ pub(crate) struct Group {
     pub capacity: Cell<u32>,
     pub space: Space,
     pub checksums: RefCell<Checksums>,
+    pub eras: RefCell<Eras>,
     pub journals: RefCell<Journals>,
     pub log: WriteLog,
     pub dirty_regions: DirtyRegions,
@@ -93,6 +97,7 @@ impl Group {
             capacity: Cell::new(spec.capacity),
             space: Space::new(&layout, spec.doorbells),
             checksums: RefCell::new(Checksums::new(layout.sub_block_bytes)),
+            eras: RefCell::default(),
             journals: RefCell::new(Journals::new(ring(Kind::Dirty), ring(Kind::Clean), nonce)),
             log: WriteLog::new(ring(Kind::WriteLog), nonce),
             dirty_regions: DirtyRegions::new(spec.dirty_map),
@@ -111,6 +116,18 @@ impl Group {
 
     pub fn ring(&self, kind: Kind) -> Ring {
         Ring::new(self.cache, self.id, &self.layout, kind)
+    }
+
+    /// For when a slot's entry becomes dirty, or ceases to be.
+    #[inline]
+    pub fn count_dirty(&self, slot: u32, is_dirty: bool) {
+        self.space.count_dirty(slot, is_dirty);
+        self.eras.borrow_mut().count_dirty(slot, is_dirty);
+    }
+
+    /// Of a dirty entry.
+    pub fn era_of(&self, entry: Entry, context: &Context) -> u32 {
+        self.eras.borrow().era_of(entry.place(), context.era())
     }
 
     pub fn report_to(&self, supervisor: &Rc<Supervisor>) {
@@ -229,7 +246,7 @@ impl Group {
 
     /// Takes it from the index as it is now, unless the last one was never written.
     pub fn next_batch(&self, policy: &mut Policy, marks: &MarkTable) -> Result<Rc<Batch>> {
-        let source = EntrySource::new(self.number, policy, self.checksums.borrow());
+        let source = EntrySource::new(self.number, policy, self.checksums.borrow(), self.eras.borrow());
         self.journals.borrow_mut().prepare(source, &marks.marked(), marks.version())
     }
 

@@ -7,7 +7,7 @@ use hotblock_format::journal::{BODY_BYTES, Kind, LAP};
 use hotblock_format::records::{self, Bodies, StoredEntry};
 use hotblock_policy::{BlockId, Entry, Policy, State};
 
-use crate::group::Checksums;
+use crate::group::{Checksums, Eras};
 
 /// Stepping over other groups' blocks, and over history, costs time too.
 const BYTES_A_BUCKET: u64 = 4;
@@ -18,12 +18,13 @@ pub(crate) struct EntrySource<'a> {
     group: usize,
     policy: &'a mut Policy,
     checksums: Ref<'a, Checksums>,
+    eras: Ref<'a, Eras>,
     blocks: Vec<BlockId>,
 }
 
 impl<'a> EntrySource<'a> {
-    pub fn new(group: usize, policy: &'a mut Policy, checksums: Ref<'a, Checksums>) -> Self {
-        Self { group, policy, checksums, blocks: Vec::new() }
+    pub fn new(group: usize, policy: &'a mut Policy, checksums: Ref<'a, Checksums>, eras: Ref<'a, Eras>) -> Self {
+        Self { group, policy, checksums, eras, blocks: Vec::new() }
     }
 
     /// What the records of a group's dirty entries take.
@@ -80,21 +81,22 @@ impl<'a> EntrySource<'a> {
     fn state_block(&mut self, kind: Kind, block: BlockId, indexes: Range<u16>, bodies: &mut Bodies) {
         let belongs =
             |entry: &&mut Entry| if kind == Kind::Dirty { entry.is_dirty() } else { entry.state() == State::Clean };
-        let (number, checksums) = (self.policy.number(block), &*self.checksums);
+        let (number, checksums, eras) = (self.policy.number(block), &*self.checksums, &*self.eras);
         let entries = self.policy.entries_mut(block, indexes.clone()).iter_mut().filter(belongs).map(|entry| {
             *entry = entry.logged();
-            (stored(*entry), checksums.of(entry.place()))
+            (stored(*entry, eras), checksums.of(entry.place()))
         });
         bodies.add(number, indexes, entries);
     }
 }
 
 #[inline]
-pub(super) fn stored(entry: Entry) -> StoredEntry {
+pub(super) fn stored(entry: Entry, eras: &Eras) -> StoredEntry {
     StoredEntry {
         index: entry.index(),
         is_dirty: entry.is_dirty(),
         is_transient: entry.is_transient(),
+        era_tag: if entry.is_dirty() { eras.tag(entry.place()) } else { 0 },
         sides: entry.sides(),
         slot: entry.place(),
     }

@@ -84,6 +84,9 @@ impl Staging {
             if !(spares_used_slots && group.space.is_used(stored.slot)) {
                 checksums.restore(stored.slot, sums);
             }
+            if stored.is_dirty {
+                group.eras.borrow_mut().set(stored.slot, stored.era_tag.into());
+            }
             let entry =
                 Entry::new(stored.index, if stored.is_dirty { State::Dirty } else { State::Clean }, stored.slot);
             self.entries.push(entry.with_sides(stored.sides).with_transient(stored.is_transient).logged());

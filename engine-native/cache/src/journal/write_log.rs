@@ -12,7 +12,7 @@ use hotblock_format::records::{Bodies, LogStart};
 use hotblock_policy::Entry;
 
 use super::entry_source::stored;
-use crate::group::Checksums;
+use crate::group::{Checksums, Eras};
 
 pub(crate) struct WriteLog {
     pub ring: Ring,
@@ -46,8 +46,15 @@ impl WriteLog {
 
     /// Adds one write, whose entries are in a row, to a page.
     #[inline]
-    pub fn add(page: &mut Bodies, block: u32, indexes: Range<u16>, entries: &[Entry], checksums: &Checksums) {
-        page.add(block, indexes, entries.iter().map(|entry| (stored(*entry), checksums.of(entry.place()))));
+    pub fn add(
+        page: &mut Bodies,
+        block: u32,
+        indexes: Range<u16>,
+        entries: &[Entry],
+        checksums: &Checksums,
+        eras: &Eras,
+    ) {
+        page.add(block, indexes, entries.iter().map(|entry| (stored(*entry, eras), checksums.of(entry.place()))));
     }
 
     /// Returns the next page, with its position. The log must not be full.

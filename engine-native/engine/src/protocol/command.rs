@@ -6,7 +6,7 @@
 //! virtual disks, so that it can record its intent first and clean up after a crash.
 
 use hotblock_format::{
-    CacheSettings, DiskId, Extent, Fingerprint, PoolId, RaidLevel, Share, SharedCacheId, VirtualDiskId,
+    CacheSettings, DiskId, Extent, Fingerprint, PoolId, RaidLevel, Share, SharedCacheId, SnapshotId, VirtualDiskId,
 };
 use serde::Deserialize;
 
@@ -102,6 +102,24 @@ pub struct PlannedIndex {
 }
 
 #[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct NewSnapshot {
+    pub id: SnapshotId,
+    pub name: String,
+    /// What takes it. The engine does not read this.
+    pub kind: String,
+    /// In milliseconds since 1970, like every time in a command.
+    pub created_at: u64,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct SnapshotRef {
+    pub virtual_disk: VirtualDiskId,
+    pub snapshot: SnapshotId,
+}
+
+#[derive(Clone, Debug, Deserialize)]
 #[serde(tag = "command", rename_all = "camelCase", rename_all_fields = "camelCase", deny_unknown_fields)]
 pub enum Command {
     /// Replies with [`super::Status`]. Does no I/O.
@@ -182,7 +200,8 @@ pub enum Command {
     /// Releases the disks of an open pool that has no virtual disks. Replies with `null`.
     DeletePool { id: PoolId },
 
-    /// Records a virtual disk in its pool's labels; `openVirtualDisk` comes next. Replies with `null`.
+    /// Records a virtual disk in its pool's labels; `openVirtualDisk` comes next. A clone lies in its origin's pool, and
+    /// is at least as large as the snapshot. With a `replica` text it is one from the start. Replies with `null`.
     CreateVirtualDisk {
         id: VirtualDiskId,
         pool: PoolId,
@@ -190,6 +209,8 @@ pub enum Command {
         size_bytes: u64,
         #[serde(default)]
         thin: bool,
+        clone_of: Option<SnapshotRef>,
+        replica: Option<String>,
     },
     /// Brings a virtual disk up with the cache that its label records. `ssds` are the cache's SSDs
     /// that could be found. Replies with [`super::VirtualDiskStatus`]. Opening an open one only replies.
@@ -215,6 +236,8 @@ pub enum Command {
     /// Copies an open virtual disk into another open pool under load, switches to the copy with its record and its cache,
     /// and frees the original's space. An adopted disk is let go, and the caller deletes its state file. An RBD image is
     /// `not-supported`. Without `thin`, the copy is thin if the original is. It takes no turn while it copies.
+    ///
+    /// Its snapshots go along, and a clone becomes a full copy. It is `busy` during a rollback.
     ///
     /// It goes to the virtual disk's loop, where the virtual disk stays, with its handle, until it is closed. The pool may
     /// be on any loop. After a failure it has not moved, unless it `needsReopening`. Then, as after a crash, it has if the new
@@ -243,8 +266,51 @@ pub enum Command {
     /// Removes the cache, closes the virtual disk, and frees its space in `pool` (`null` for an
     /// adopted disk or an image, whose data stays). It need not be open. An open adopted disk with dirty data is refused
     /// with `cache-dirty`, or `dirty-data-unreachable`. It goes to the loop where it is open, or else to its pool's.
-    /// Replies with `null`.
-    DeleteVirtualDisk { id: VirtualDiskId, pool: Option<PoolId> },
+    /// Its snapshots go with it, but its clones stay whole. It fails with `snapshot-locked`, changing nothing, if a lock
+    /// lasts beyond `now`, or without `now` if there ever was one. Replies with `null`.
+    DeleteVirtualDisk { id: VirtualDiskId, pool: Option<PoolId>, now: Option<u64> },
+
+    /// Takes one snapshot of open virtual disks in pools, at one instant, with one id. It may go to any loop, and takes no
+    /// turn. It fails with `already-exists` for a name or an id, with `busy` during a move or a rollback, and with
+    /// `not-enough-space` if a disk that is not thin could then run out. After a failure none has it. After a crash some
+    /// may. Replies with `null`.
+    TakeSnapshot { virtual_disks: Vec<VirtualDiskId>, snapshot: NewSnapshot },
+    /// Replies with a list of [`super::SnapshotStatus`], from the oldest. It goes to the pool's loop, and the virtual disk
+    /// need not be open. It does no I/O, unless it is to `measure` their unique bytes, for at most a third of a second.
+    Snapshots { pool: PoolId, virtual_disk: VirtualDiskId, measure: bool },
+    /// Deletes all of these snapshots of an open virtual disk, or none. Their space comes free in the background. It fails
+    /// with `snapshot-locked`, and with `busy` during a move, or a rollback to one of them. Replies with `null`.
+    DeleteSnapshots { virtual_disk: VirtualDiskId, snapshots: Vec<SnapshotId>, now: u64 },
+    /// A lock cannot be shortened: that is `snapshot-locked`. It is `busy` during a move. Replies with `null`.
+    LockSnapshot { virtual_disk: VirtualDiskId, snapshot: SnapshotId, until: u64 },
+    /// Takes an open virtual disk offline, keeps its present state as the snapshot `keep`, and writes back into it what has
+    /// changed since `snapshot`. Once that has begun it goes on by itself, also after a failure or a crash, and another
+    /// rollback can take its place, which then keeps nothing. The handle stays. Replies with `null` when it has ended.
+    RollBack { virtual_disk: VirtualDiskId, snapshot: SnapshotId, keep: Option<NewSnapshot> },
+    /// Lists up to `limit` ranges in which two snapshots of an open virtual disk may differ, to 4 KiB, or without `since`
+    /// those where the snapshot has no hole. Replies with [`super::Changes`].
+    SnapshotChanges {
+        virtual_disk: VirtualDiskId,
+        snapshot: SnapshotId,
+        since: Option<SnapshotId>,
+        from_bytes: u64,
+        limit: u32,
+    },
+    /// Gives a handle for reading a snapshot of an open virtual disk, on that disk's loop. Changes fail with `read-only`, and
+    /// all requests with `offline` once the snapshot is deleted or the virtual disk closed. With `since`, a map request calls
+    /// what has not changed a hole. Replies with [`super::OpenedView`].
+    OpenSnapshot { virtual_disk: VirtualDiskId, snapshot: SnapshotId, since: Option<SnapshotId> },
+    /// Gives a handle that reads and changes an open replica itself, for as long as that is one. Replies with
+    /// [`super::OpenedView`].
+    OpenReceiver { virtual_disk: VirtualDiskId },
+    /// Retires either kind of handle, once its requests have ended. Replies with `null`, also for an unknown one.
+    CloseView { handle: u32 },
+    /// Durably makes an open virtual disk in a pool a replica, or with an empty text an ordinary one. Hosts read a replica's
+    /// newest snapshot, and their changes fail with `read-only`. What was received after that snapshot shows once it is
+    /// ordinary, so `rollBack` comes first. The engine does not read the text. Replies with `null`.
+    SetReplica { virtual_disk: VirtualDiskId, text: String },
+    /// Durably stores a text with an open virtual disk in a pool, which a move takes along. Replies with `null`.
+    SetSchedule { virtual_disk: VirtualDiskId, text: String },
 
     /// Sizes a shared cache, changing nothing. Replies with [`super::SharedCachePlan`].
     PlanSharedCache { ssd_sizes_bytes: Vec<u64>, mirror: bool, size_bytes: Option<u64> },
@@ -315,7 +381,8 @@ pub enum Command {
     /// Replies with the list of `{offsetBytes, lengthBytes}` where `acceptLoss` may bring older data back: damaged
     /// sub-blocks exactly, or, with whole SSDs gone, 256ths of the virtual disk. Does no I/O.
     LostRanges { virtual_disk: VirtualDiskId },
-    /// Gives those ranges up, and replies with them. An offline virtual disk must then be closed and opened.
+    /// Gives those ranges up, and replies with them. An offline virtual disk must then be closed and opened. Its pending
+    /// snapshots are marked with `hasLoss`.
     AcceptLoss { virtual_disk: VirtualDiskId },
     /// Loads a range, or as much of its beginning as the cache holds, by long reads that give way to hosts. What
     /// is cached already is skipped. `warmedBytes` in the statistics rises by the length covered. It takes no turn,

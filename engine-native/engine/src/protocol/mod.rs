@@ -6,6 +6,7 @@ mod comparison;
 mod pool;
 mod reply;
 mod shared;
+mod snapshots;
 
 pub use advice::*;
 pub use command::*;
@@ -13,3 +14,4 @@ pub use comparison::*;
 pub use pool::*;
 pub use reply::*;
 pub use shared::*;
+pub use snapshots::*;

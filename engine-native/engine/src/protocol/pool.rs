@@ -60,6 +60,8 @@ pub struct Replacement {
 #[serde(rename_all = "camelCase")]
 pub struct Damage {
     pub virtual_disk: VirtualDiskId,
+    /// If the virtual disk has newer data there: the newest snapshot that has the damaged. Deleting it may end that.
+    pub snapshot: Option<String>,
     pub offset_bytes: u64,
     pub length_bytes: u64,
     /// The disks that disagree on it. With none, it is lost.

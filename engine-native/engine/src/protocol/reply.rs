@@ -100,6 +100,8 @@ pub struct PoolStatus {
     pub free_bytes: u64,
     /// The sum of its virtual disks' sizes.
     pub provisioned_bytes: u64,
+    /// What deleted virtual disks still take, since clones began as their snapshots.
+    pub retired_bytes: u64,
     /// The share of its addresses that have checksums, from 0 to 1. Only a migrated pool has less than 1.
     pub checksum_coverage: f64,
     /// The coverage does not rise, since there is no room for more checksums.
@@ -135,10 +137,15 @@ pub struct VirtualDiskSummary {
     pub size_bytes: u64,
     pub thin: bool,
     /// What it takes of the pool: all its size, or if it is thin, the chunks that hold data or wait for dirty data.
+    /// What its snapshots hold comes on top.
     pub used_bytes: u64,
     /// With either of these two it is no virtual disk, but part of a move.
     pub is_arriving: bool,
     pub moved_to: Option<PoolId>,
+    pub history: Option<super::HistorySummary>,
+    /// As `setSchedule` and `setReplica` were given them, or empty.
+    pub schedule: String,
+    pub replica: String,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -158,6 +165,8 @@ pub struct VirtualDiskStatus {
     pub pool: Option<PoolId>,
     /// From 0 to 1, while it is being moved.
     pub move_progress: Option<f64>,
+    /// From 0 to 1, while it is being rolled back. It is `offline` meanwhile, and its `error` says what holds that up.
+    pub rollback_progress: Option<f64>,
     pub cache: Option<CacheStatus>,
 }
 

@@ -21,6 +21,10 @@ impl Pace {
         self.idle_from.set(now() + IDLE_AFTER);
     }
 
+    pub fn has_been_idle_for(&self, duration: Duration) -> bool {
+        now() + IDLE_AFTER >= self.idle_from.get() + duration
+    }
+
     /// After a step that `began` then. Returns false, early, if the `tasks` should end.
     pub async fn rest(&self, tasks: &Tasks, began: Duration) -> bool {
         if now() >= self.idle_from.get() {

@@ -48,7 +48,8 @@ pub(crate) struct Labels {
 }
 
 fn listed_bytes(catalog: &Catalog) -> usize {
-    label::encoded_bytes(&(&catalog.virtual_disks, catalog.metadata_extents().collect::<Vec<_>>(), &catalog.released))
+    let records: Vec<_> = catalog.records().collect();
+    label::encoded_bytes(&(records, catalog.metadata_extents().collect::<Vec<_>>(), &catalog.released))
 }
 
 impl Labels {
@@ -127,7 +128,7 @@ impl Labels {
             && bytes > listed_bytes(&self.catalog.borrow())
         {
             return Err(ErrorKind::NotEnoughSpace
-                .because("the pool's label is full; delete a virtual disk, or clear its reservations"));
+                .because("the pool's label is full; delete snapshots or a virtual disk, or clear reservations"));
         }
         let result = self.write(Some(catalog)).await;
         if result.is_err() {

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use hotblock_block::{Error, ErrorKind, Result};
 use hotblock_format::table::{ENTRIES, Stamp};
@@ -22,6 +22,8 @@ pub(crate) struct Account {
     pub in_both: Cell<u64>,
     /// Its extents are to be handed over, so it needs leaves for all its chunks.
     pub needs_all_leaves: Cell<bool>,
+    /// It is about to be thin no more, and is owed accordingly.
+    pub is_thickening: Cell<bool>,
     /// It can have this many, whatever others do.
     pub allowance: Cell<u64>,
     /// Holes that are sure to get a chunk, and how many of them have one that the map does not know of yet.
@@ -34,9 +36,36 @@ pub(crate) struct Accounts {
     pub chunks: Chunks,
     pub maps: Rc<Maps>,
     pub all: RefCell<BTreeMap<u32, Rc<Account>>>,
+    pub debts: RefCell<BTreeMap<u32, Weak<dyn Debt>>>,
+    /// Something has been taken that was owed, and may still count as owed.
+    pub may_be_overdrawn: Cell<bool>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Owed {
+    pub chunks: u64,
+    pub leaves: u64,
+}
+
+/// Room that the pool keeps beside the accounts. It may be more than can be needed.
+pub(crate) trait Debt {
+    fn owed(&self) -> Owed;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Claimant {
+    /// A debt allows for what it takes.
+    Owed,
+    /// It gets only what the pool can spare.
+    Spare,
 }
 
 impl Accounts {
+    pub fn new(labels: &Rc<Labels>, maps: Maps) -> Self {
+        let (chunks, all, debts) = Default::default();
+        Self { labels: Rc::clone(labels), chunks, maps: Rc::new(maps), all, debts, may_be_overdrawn: Cell::new(true) }
+    }
+
     /// What it has, and is sure to get.
     #[inline]
     pub fn used(&self, account: &Account) -> u64 {
@@ -45,12 +74,21 @@ impl Accounts {
 
     #[inline]
     fn held(&self, account: &Account) -> u64 {
-        (account.in_extents.get() + self.maps.size(account.map).chunks).saturating_sub(account.in_both.get())
+        (account.in_extents.get() + self.maps.size(account.map).entries).saturating_sub(account.in_both.get())
     }
 
     /// What is left once everyone has taken all that they may. It is negative if that would not fit.
     pub fn spare(&self) -> i64 {
-        let (mut chunks, mut leaves) = (0, 0);
+        self.spare_beside(self.all_debts())
+    }
+
+    fn all_debts(&self) -> Owed {
+        let add = |sum: Owed, own: Owed| Owed { chunks: sum.chunks + own.chunks, leaves: sum.leaves + own.leaves };
+        self.debts.borrow().values().filter_map(Weak::upgrade).map(|debt| debt.owed()).fold(Owed::default(), add)
+    }
+
+    pub fn spare_beside(&self, debts: Owed) -> i64 {
+        let Owed { mut chunks, mut leaves } = debts;
         for account in self.all.borrow().values() {
             let size = self.maps.size(account.map);
             let placed = self.held(account) + account.claimed.get();
@@ -83,6 +121,33 @@ impl Accounts {
         }
         undo();
         Err(self.refusal(before, before - after))
+    }
+
+    /// Like [`Accounts::afford`], but what is owed is never refused.
+    pub fn grant(&self, claimant: Claimant, change: impl FnOnce(), undo: impl FnOnce()) -> Result {
+        if claimant == Claimant::Spare {
+            return self.afford(change, undo);
+        }
+        change();
+        self.may_be_overdrawn.set(true);
+        Ok(())
+    }
+
+    /// Whether a leaf that belongs to no account may be taken.
+    pub fn grant_leaf(&self, claimant: Claimant) -> Result {
+        if claimant == Claimant::Owed {
+            self.may_be_overdrawn.set(true);
+            return Ok(());
+        }
+        let debts = self.all_debts();
+        let [before, after] = [0, 1].map(|more| self.spare_beside(Owed { leaves: debts.leaves + more, ..debts }));
+        if after >= before.min(0) { Ok(()) } else { Err(self.refusal(before, before - after)) }
+    }
+
+    #[inline]
+    pub fn is_overdrawn(&self) -> bool {
+        self.may_be_overdrawn.update(|may_be| may_be && self.spare() < 0);
+        self.may_be_overdrawn.get()
     }
 
     pub fn refusal(&self, free: i64, needed: i64) -> Error {

@@ -11,8 +11,9 @@ use hotblock_format::table::{ENTRIES, Header, PAGES_A_BAND, PAGES_A_CHUNK, PageI
 use hotblock_format::{BAND_BYTES, CHUNK_BYTES, Catalog, Extent, LogRecord, STRIP_BYTES, extents};
 use hotblock_rt::{Permit, Semaphore};
 
-use super::accounts::Accounts;
+use super::accounts::{Accounts, Claimant};
 use super::chunks::{Chunks, Preference};
+use super::maps::FreeLeaf;
 use crate::PAGE;
 use crate::data::store::Store;
 use crate::disks::group::FirstWrite;
@@ -129,6 +130,17 @@ impl Areas {
         let generous = (self.store.tables.pages.map_pages() / PAGES_A_CHUNK / 4).min(MOST_CHUNKS_A_STEP);
         let spare = self.accounts.spare().max(0) as u64;
         if needed == 0 { Ok(()) } else { self.grow_map(needed.max(generous.min(spare / 8))).await }
+    }
+
+    /// For a map that has no account.
+    pub async fn take_leaf(&self, claimant: Claimant) -> Result<FreeLeaf> {
+        loop {
+            self.accounts.grant_leaf(claimant)?;
+            match self.accounts.maps.take_free().await? {
+                Some(leaf) => return Ok(leaf),
+                None => self.provide_leaves(1).await?,
+            }
+        }
     }
 
     /// Gives the map area its first chunk, and as far as there is room, enough for the stamps of the bands in use.

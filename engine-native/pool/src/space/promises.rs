@@ -23,6 +23,8 @@ pub(crate) struct Promises {
     pub are_relied_on: Rc<Cell<bool>>,
     /// The allowance as every label has it, at least.
     pub stored: Cell<u64>,
+    /// A review has begun since it was opened or made thin, so all its dirty data has its promises.
+    pub are_complete: Cell<bool>,
     step: Cell<u64>,
     /// Those that nothing has asked for since the review began, and whether that is true of every chunk.
     in_review: RefCell<BTreeSet<u64>>,
@@ -31,11 +33,12 @@ pub(crate) struct Promises {
 
 impl Promises {
     pub fn new(record: &VirtualDiskRecord) -> Self {
-        let (are_relied_on, step, in_review, is_quiet) = Default::default();
+        let (are_relied_on, are_complete, step, in_review, is_quiet) = Default::default();
         Self {
             is_thin: Cell::new(record.thin),
             are_relied_on,
             stored: Cell::new(record.reserved_bytes / CHUNK_BYTES),
+            are_complete,
             step,
             in_review,
             is_quiet,
@@ -57,7 +60,7 @@ impl Volume {
         }
     }
 
-    pub(super) fn promise_all(&self, range: Range<u64>) -> Option<Op<'_>> {
+    pub(crate) fn promise_all(&self, range: Range<u64>) -> Option<Op<'_>> {
         self.promises.are_relied_on.set(true);
         self.promises.is_quiet.set(false);
         let mut chunks =
@@ -126,14 +129,52 @@ impl Volume {
     }
 
     pub(crate) fn record_in<'a>(&self, catalog: &'a mut Catalog) -> Result<&'a mut VirtualDiskRecord> {
-        let record = catalog.virtual_disks.iter_mut().find(|record| record.map == self.account.map);
+        let record = catalog.record_with_map(self.account.map);
         record.ok_or_else(|| ErrorKind::NotFound.because(format_args!("the pool has no virtual disk {}", self.id)))
+    }
+
+    /// Whether background work can be sure to take nothing of an allowance that dirty data needs.
+    pub(crate) fn may_gain_chunks(&self) -> bool {
+        !self.promises.is_thin.get() || self.account.allowance.get() == 0 || self.promises.are_complete.get()
+    }
+
+    pub(crate) fn has_reserved_nothing_since_review(&self) -> bool {
+        self.promises.is_thin.get() && self.promises.is_quiet.get()
+    }
+
+    /// Frees what it has not written, and gives it that allowance. `also` makes more changes to its record.
+    pub(crate) async fn make_thin(&self, chunks: u64, also: impl FnOnce(&mut VirtualDiskRecord)) -> Result {
+        let _shape = self.reshaping.acquire().await;
+        if self.promises.is_thin.get() {
+            return Ok(());
+        }
+        while self.first_mapped_byte() > 0 {
+            self.shorten_extents().await?;
+        }
+        let edit = |record: &mut VirtualDiskRecord| {
+            (record.thin, record.reserved_bytes) = (true, chunks * CHUNK_BYTES);
+            also(record);
+        };
+        self.store.labels.change(Some(Room::Need), |catalog| self.record_in(catalog).map(edit)).await?;
+        self.account.allowance.set(chunks);
+        self.promises.stored.set(chunks);
+        self.promises.is_thin.set(true);
+        self.promises.are_complete.set(false);
+        Ok(())
+    }
+
+    /// Its cache is gone for good, and its record has no allowance.
+    pub(crate) fn end_promises(&self) {
+        self.promises.are_relied_on.set(false);
+        self.account.promised.borrow_mut().retain(|chunk| self.is_claimed(*chunk));
+        self.account.allowance.update(|allowance| if self.promises.is_thin.get() { 0 } else { allowance });
     }
 
     /// If it is `thorough`, returns the offsets of the chunks that are promised. Their promises can end at
     /// [`Volume::end_review`], unless something asks for them before.
     pub fn begin_review(&self, thorough: bool) -> Vec<u64> {
         self.promises.is_quiet.set(true);
+        self.promises.are_complete.set(true);
         self.promises.in_review.replace(if thorough {
             self.account.promised.borrow().clone()
         } else {

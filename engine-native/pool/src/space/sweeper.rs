@@ -1,5 +1,6 @@
 //! Frees what no virtual disk owns any more: released extents, and maps that the catalog does not name.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -63,7 +64,15 @@ impl Sweeper {
                 .await?;
             released.iter().for_each(|range| accounts.chunks.release(range));
         }
-        for map in accounts.maps.numbers().into_iter().filter(|map| !accounts.all.borrow().contains_key(map)) {
+        let mut unnamed: BTreeSet<_> = accounts.maps.numbers().into_iter().collect();
+        store
+            .labels
+            .catalog
+            .borrow()
+            .records()
+            .flat_map(|record| record.maps())
+            .for_each(|map| _ = unnamed.remove(&map));
+        for map in unnamed.into_iter().filter(|map| !accounts.all.borrow().contains_key(map)) {
             self.free_map(map).await?;
         }
         store.checksums.doubt.has_work.ring();
@@ -80,6 +89,9 @@ impl Sweeper {
                 // Nothing tells which chunks a lost leaf had, so they stay taken.
                 _ => continue,
             };
+            if !leaf.has_chunks() {
+                leaf.clear(&mut store.log.begin().await?);
+            }
             for (chunk, address) in leaf.entries() {
                 let (zone, _lock) = (store.zones.at(address)?, store.locks.lock(address..address + CHUNK_BYTES).await);
                 let transaction = &mut store.log.begin().await?;

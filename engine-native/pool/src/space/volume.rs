@@ -22,7 +22,7 @@ use crate::length;
 
 pub(crate) const LEAF_BYTES: u64 = ENTRIES * CHUNK_BYTES;
 
-pub struct Volume {
+pub(crate) struct Volume {
     pub(crate) id: VirtualDiskId,
     pub(crate) store: Rc<Store>,
     pub(crate) accounts: Rc<Accounts>,
@@ -116,7 +116,7 @@ impl Volume {
         self.account.in_extents.get() * CHUNK_BYTES
     }
 
-    pub(super) fn check_running(&self) -> Result {
+    pub(crate) fn check_running(&self) -> Result {
         if self.is_deleted.get() {
             return Err(ErrorKind::Offline.because("the virtual disk has left this pool"));
         }
@@ -234,9 +234,36 @@ impl Volume {
         Ok(range.end.min((number + 1) * LEAF_BYTES))
     }
 
-    /// Brings into RAM what [`Device::allocation_run`] needs from here on.
-    pub async fn survey(&self, offset: u64) -> Result {
-        self.maps().address_of(self.account.map, offset / CHUNK_BYTES).await.map(drop)
+    /// How a range begins. It may be cut short, and a hole may pass for data.
+    pub async fn allocation_run(&self, range: Range<u64>) -> Result<AllocationRun> {
+        self.maps().address_of(self.account.map, range.start / CHUNK_BYTES).await.map(|_| self.known_run(range))
+    }
+
+    pub fn is_known_hole(&self, range: Range<u64>) -> bool {
+        self.known_run(range.clone()) == AllocationRun { bytes: range.end - range.start, is_hole: true }
+    }
+
+    /// What is not in RAM passes for data, and ends the run.
+    fn known_run(&self, range: Range<u64>) -> AllocationRun {
+        let (mut end, mut is_hole) = (range.start, None);
+        while end < range.end {
+            let (bytes, entry) = self.first_piece(&(end..range.end));
+            let (bytes, is_unwritten) = match entry {
+                None if is_hole.is_none() => return AllocationRun { bytes, is_hole: false },
+                None => break,
+                Some(None) => (bytes, true),
+                Some(Some(address)) => self.store.zones.at(address).map_or((bytes, false), |zone| {
+                    let (run, is_written) =
+                        (address..zone.layout.addresses().end.min(address + bytes), zone.strips.is_written(address));
+                    (zone.strips.first(&run, !is_written).unwrap_or(run.end) - address, !is_written)
+                }),
+            };
+            if *is_hole.get_or_insert(is_unwritten) != is_unwritten {
+                break;
+            }
+            end += bytes;
+        }
+        AllocationRun { bytes: end - range.start, is_hole: is_hole == Some(true) }
     }
 
     /// The piece of a range's beginning that lies in a row: its length, and its address, if that can be told.
@@ -266,7 +293,6 @@ impl Device for Volume {
         Op::new(async move {
             let _lock = self.locks.lock_shared(align_out(&(offset..offset + into.len() as u64), CHUNK_BYTES)).await;
             self.check_running()?;
-            self.store.pace.note_host();
             self.read_locked(offset, into).await
         })
     }
@@ -279,18 +305,12 @@ impl Device for Volume {
         Op::new(async move {
             let _lock = self.locks.lock_shared(align_out(&(offset..offset + from.len() as u64), CHUNK_BYTES)).await;
             self.check_running()?;
-            self.store.pace.note_host();
             self.write_locked(offset, from, old_data).await
         })
     }
 
     fn has_parity(&self) -> bool {
         self.store.zones.has_parity()
-    }
-
-    #[inline]
-    fn reserve(&self, range: Range<u64>) -> Option<Op<'_>> {
-        self.promises.is_thin.get().then(|| self.promise_all(range)).flatten()
     }
 
     fn flush(&self) -> Op<'_> {
@@ -314,28 +334,5 @@ impl Device for Volume {
             }
             Ok(())
         })
-    }
-
-    /// What is not in RAM passes for data, and ends the run.
-    fn allocation_run(&self, range: Range<u64>) -> AllocationRun {
-        let (mut end, mut is_hole) = (range.start, None);
-        while end < range.end {
-            let (bytes, entry) = self.first_piece(&(end..range.end));
-            let (bytes, is_unwritten) = match entry {
-                None if is_hole.is_none() => return AllocationRun { bytes, is_hole: false },
-                None => break,
-                Some(None) => (bytes, true),
-                Some(Some(address)) => self.store.zones.at(address).map_or((bytes, false), |zone| {
-                    let (run, is_written) =
-                        (address..zone.layout.addresses().end.min(address + bytes), zone.strips.is_written(address));
-                    (zone.strips.first(&run, !is_written).unwrap_or(run.end) - address, !is_written)
-                }),
-            };
-            if *is_hole.get_or_insert(is_unwritten) != is_unwritten {
-                break;
-            }
-            end += bytes;
-        }
-        AllocationRun { bytes: end - range.start, is_hole: is_hole == Some(true) }
     }
 }

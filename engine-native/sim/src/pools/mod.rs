@@ -6,6 +6,7 @@
 
 mod silent_faults;
 mod site;
+mod site_snapshots;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;

@@ -11,7 +11,7 @@ use uuid::Uuid;
 use crate::model::Model;
 use crate::{Host, Rig, World};
 
-type Outcome = Result<Value, String>;
+pub(super) type Outcome = Result<Value, String>;
 
 #[derive(Default)]
 struct Slot {
@@ -25,7 +25,7 @@ pub struct Site {
     pub world: Rc<World>,
     /// Every disk that each pool has had.
     pub paths: RefCell<[Vec<String>; 2]>,
-    slots: [Slot; 3],
+    slots: [Slot; 5],
     engines: RefCell<Vec<Rc<Engine>>>,
 }
 
@@ -57,7 +57,7 @@ impl Site {
         self.try_run(work).expect("no cut is planned")
     }
 
-    fn engine(&self, number: usize) -> Rc<Engine> {
+    pub(super) fn engine(&self, number: usize) -> Rc<Engine> {
         let engines = &mut *self.engines.borrow_mut();
         if engines.is_empty() {
             let loops = Arc::default();
@@ -79,7 +79,7 @@ impl Site {
     /// It goes to the loop where the virtual disk is open.
     pub async fn on_disk(&self, disk: usize, command: &str, field: &str, mut fields: Value) -> Outcome {
         (fields["command"], fields[field]) = (command.into(), json!(Self::disk_id(disk)));
-        self.command(self.slots[disk].open_as.get().expect("it is open").0, fields).await
+        self.command(self.loop_of(disk), fields).await
     }
 
     /// Makes disks for a pool, and returns them as a command names them.
@@ -111,8 +111,7 @@ impl Site {
     }
 
     pub async fn delete_disk(&self, disk: usize) -> Outcome {
-        let (engine, pool) =
-            (self.slots[disk].open_as.get().expect("it is open").0, self.status_of(disk).await["pool"].take());
+        let (engine, pool) = (self.loop_of(disk), self.status_of(disk).await["pool"].take());
         self.slots[disk].open_as.take();
         self.command(engine, json!({"command": "deleteVirtualDisk", "id": Self::disk_id(disk), "pool": pool})).await
     }
@@ -129,6 +128,14 @@ impl Site {
         Ok(status)
     }
 
+    pub(super) fn loop_of(&self, disk: usize) -> usize {
+        self.slots[disk].open_as.get().expect("it is open").0
+    }
+
+    pub fn model(&self, disk: usize) -> &RefCell<Model> {
+        &self.slots[disk].model
+    }
+
     pub fn is_open(&self, disk: usize) -> bool {
         self.slots[disk].open_as.get().is_some()
     }
@@ -138,8 +145,7 @@ impl Site {
     }
 
     pub async fn status_of(&self, disk: usize) -> Value {
-        let status =
-            self.command(self.slots[disk].open_as.get().expect("it is open").0, json!({"command": "status"})).await;
+        let status = self.command(self.loop_of(disk), json!({"command": "status"})).await;
         find(&status.expect("a status")["virtualDisks"], disk)
     }
 
@@ -174,7 +180,7 @@ impl Site {
                 self.on_pool(1 - pool, "dropMoveRemains", "pool", json!({"id": Self::disk_id(disk)})).await?;
             }
             let status = self.open(disk, json!({"pool": Self::pool_id(pool)}), pool).await?;
-            if status["state"] != "online" {
+            if status["state"] != "online" && status["rollbackProgress"].is_null() {
                 return Err(status.to_string());
             }
         }

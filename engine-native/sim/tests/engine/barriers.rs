@@ -6,7 +6,7 @@ use std::rc::Rc;
 use hotblock_block::Barrier::{self, *};
 use hotblock_block::{GIB, KIB, MIB};
 use hotblock_format::table::ENTRIES;
-use hotblock_sim::{Campaign, Pools, Rig, Site, World};
+use hotblock_sim::{Campaign, Pools, Rig, Site, Snapshots, World};
 use serde_json::json;
 
 use crate::fixture::*;
@@ -72,6 +72,34 @@ fn random_crashes_miss_those_of_raid() {
 #[test]
 fn random_crashes_miss_that_of_cleared_strips() {
     missed_at(Cleared, |seed| Pools::new(seed).run(30));
+}
+
+#[test]
+fn random_crashes_miss_those_of_snapshots() {
+    for barrier in [Snapshot, EarlierEra, Vacated, Merged, RolledBack] {
+        missed_at(barrier, |seed| Snapshots::new(seed).run(30));
+    }
+}
+
+#[test]
+fn a_freed_page_of_a_heap_is_not_written_before_the_log_knows() {
+    assert_needs(HeapReuse, |seed| {
+        let site = crate::snapshots::site(seed, true);
+        site.run(async |site| {
+            site.take_snapshot(&[1], 1).await.unwrap();
+            site.host(1).write(0..MIB, true).await.unwrap();
+            let free_bytes = site.pool_status(0).await["freeBytes"].as_u64().unwrap();
+            site.create_disk(2, 0, free_bytes, false).await.unwrap();
+            site.host(1).write(0..4 * KIB, true).await.unwrap();
+            site.host(1).zero(0..8 * KIB, false).await.unwrap();
+            site.host(1).write(2 * MIB..2 * MIB + 8 * KIB, false).await.unwrap();
+        });
+        site.crash(false);
+        site.run(async |site| {
+            site.start().await.expect("lost data");
+            site.host(1).read_everything().await.expect("lost data");
+        });
+    });
 }
 
 #[test]

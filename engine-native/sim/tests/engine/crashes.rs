@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use hotblock_block::{KIB, MIB};
-use hotblock_sim::{Campaign, FaultKind, Pools, Rig, Tally, Workload, World, seeds};
+use hotblock_sim::{Campaign, FaultKind, Pools, Rig, Snapshots, Tally, Workload, World, seeds};
 use serde_json::{Value, json};
 
 const CRASHES_A_SEED: u64 = 100;
@@ -39,21 +39,34 @@ fn random_crashes_with_lost_disks_keep_the_promise_at_every_raid_level() {
     }
 }
 
-#[test]
-fn random_crashes_of_pools_that_fill_change_and_rot_keep_the_promise() {
+/// Runs that many seeds of a campaign, in which that many kinds of things must each happen often.
+fn assert_thorough(count: u64, kinds: usize, campaign: fn(u64) -> Tally) {
     let mut total = Tally::new();
-    for seed in seeds(18) {
-        let outcome = catch_unwind(|| {
-            let pools = Pools::new(seed);
-            pools.run(CRASHES_A_SEED);
-            pools.tally.take()
-        });
-        let tally = outcome.unwrap_or_else(|_| panic!("HOTBLOCK_SEEDS={seed} replays this"));
+    for seed in seeds(count) {
+        let tally = catch_unwind(|| campaign(seed)).unwrap_or_else(|_| panic!("HOTBLOCK_SEEDS={seed} replays this"));
         tally.into_iter().for_each(|(what, count)| *total.entry(what).or_default() += count);
     }
     println!("{total:?}");
-    let is_thorough = total.len() == 10 && total.values().all(|count| *count >= 10);
-    assert!(is_thorough || seeds(18).count() < 18, "something was hardly tried");
+    let is_thorough = total.len() == kinds && total.values().all(|count| *count >= 10);
+    assert!(is_thorough || (seeds(count).count() as u64) < count, "something was hardly tried");
+}
+
+#[test]
+fn random_crashes_of_pools_that_fill_change_and_rot_keep_the_promise() {
+    assert_thorough(18, 10, |seed| {
+        let pools = Pools::new(seed);
+        pools.run(CRASHES_A_SEED);
+        pools.tally.take()
+    });
+}
+
+#[test]
+fn random_crashes_keep_every_snapshot_and_clone_and_leak_no_space() {
+    assert_thorough(16, 15, |seed| {
+        let snapshots = Snapshots::new(seed);
+        snapshots.run(CRASHES_A_SEED);
+        snapshots.tally.take()
+    });
 }
 
 #[test]

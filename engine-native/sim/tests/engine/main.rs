@@ -25,6 +25,7 @@ mod reservations;
 mod restarts;
 mod sample;
 mod shared;
+mod snapshots;
 mod ssds;
 mod thin;
 mod warming;

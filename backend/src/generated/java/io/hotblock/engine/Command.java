@@ -58,7 +58,8 @@ public sealed interface Command {
     record CancelScrub(UUID id) implements Command {}
     record ClosePool(UUID id) implements Command {}
     record DeletePool(UUID id) implements Command {}
-    record CreateVirtualDisk(UUID id, UUID pool, String name, long sizeBytes, Boolean thin) implements Command {
+    record CreateVirtualDisk(UUID id, UUID pool, String name, long sizeBytes, Boolean thin,
+            @Nullable SnapshotRef cloneOf, @Nullable String replica) implements Command {
         public CreateVirtualDisk {
             thin = Objects.requireNonNullElse(thin, false);
         }
@@ -78,7 +79,19 @@ public sealed interface Command {
     record SetReservations(UUID virtualDisk, String text) implements Command {}
     record Reservations(UUID virtualDisk) implements Command {}
     record CloseVirtualDisk(UUID id) implements Command {}
-    record DeleteVirtualDisk(UUID id, @Nullable UUID pool) implements Command {}
+    record DeleteVirtualDisk(UUID id, @Nullable UUID pool, @Nullable Long now) implements Command {}
+    record TakeSnapshot(List<UUID> virtualDisks, NewSnapshot snapshot) implements Command {}
+    record Snapshots(UUID pool, UUID virtualDisk, boolean measure) implements Command {}
+    record DeleteSnapshots(UUID virtualDisk, List<UUID> snapshots, long now) implements Command {}
+    record LockSnapshot(UUID virtualDisk, UUID snapshot, long until) implements Command {}
+    record RollBack(UUID virtualDisk, UUID snapshot, @Nullable NewSnapshot keep) implements Command {}
+    record SnapshotChanges(UUID virtualDisk, UUID snapshot, @Nullable UUID since, long fromBytes,
+            int limit) implements Command {}
+    record OpenSnapshot(UUID virtualDisk, UUID snapshot, @Nullable UUID since) implements Command {}
+    record OpenReceiver(UUID virtualDisk) implements Command {}
+    record CloseView(int handle) implements Command {}
+    record SetReplica(UUID virtualDisk, String text) implements Command {}
+    record SetSchedule(UUID virtualDisk, String text) implements Command {}
     record PlanSharedCache(List<Long> ssdSizesBytes, boolean mirror, @Nullable Long sizeBytes) implements Command {}
     record SetSharedCache(UUID id, String name, List<DiskRef> disks, boolean mirror, @Nullable Long sizeBytes,
             boolean wipe) implements Command {}
@@ -127,8 +140,12 @@ public sealed interface Command {
     record ImageRef(String config, String user, String pool, String image, String name, boolean exclusive,
             String stateFile, ImageClaim claim) {}
 
+    record NewSnapshot(UUID id, String name, String kind, long createdAt) {}
+
     @JsonInclude(JsonInclude.Include.NON_NULL)
     record PlannedIndex(long capacityBytes, long memoryBytes, Format.@Nullable Share share, long sharedCapacityBytes) {}
+
+    record SnapshotRef(UUID virtualDisk, UUID snapshot) {}
 
     record SsdSize(UUID id, long sizeBytes) {}
 }

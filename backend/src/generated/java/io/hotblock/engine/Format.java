@@ -38,8 +38,13 @@ public interface Format {
 
     @JsonInclude(JsonInclude.Include.NON_NULL)
     record Catalog(UUID id, String name, List<String> features, long revision, long leastRevision, boolean isClosed,
-            long epoch, List<RaidGroup> groups, List<VirtualDiskRecord> virtualDisks, @Nullable LogRecord log,
-            List<List<Extent>> mapArea, JsonNode released, int nextGroup, long nextAddress, int nextMap) {}
+            long epoch, List<RaidGroup> groups, List<VirtualDiskRecord> virtualDisks, List<VirtualDiskRecord> retired,
+            @Nullable LogRecord log, List<List<Extent>> mapArea, JsonNode released, int nextGroup, long nextAddress,
+            int nextMap) {
+        public Catalog {
+            retired = Objects.requireNonNullElse(retired, List.of());
+        }
+    }
 
     record ChecksumTable(List<Extent> extents, long coveredBytes) {}
 
@@ -58,6 +63,10 @@ public interface Format {
     record GroupRecord(UUID id, @Nullable Integer version, long ssdBytes, int capacity, List<SideRecord> sides,
             DirtyMap dirty) implements Derived.GroupRecord {}
 
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    record HistoryRecord(int era, int settledEra, int redirects, int heap, int heapUsage, long reservedBytes,
+            List<SnapshotRecord> snapshots, @Nullable Origin origin, @Nullable UUID rollingBackTo) {}
+
     record ImageRecord(VirtualDiskRecord virtualDisk, Custody custody) {}
 
     record Label(UUID disk, long sizeBytes, Role role) implements Derived.Label {}
@@ -69,6 +78,8 @@ public interface Format {
             @Nullable SuccessorRecord successor) implements Derived.Member {}
 
     enum CacheMode { @JsonProperty("write-through") WRITE_THROUGH, @JsonProperty("write-back") WRITE_BACK }
+
+    record Origin(int map, int era) {}
 
     record RaidGroup(int id, UUID stamp, String raid, long stripBytes, List<Member> members, DamageRecord damage,
             long addedRows, long regionRows, List<Zone> zones) {}
@@ -98,6 +109,18 @@ public interface Format {
     record SliceRecord(UUID virtualDisk, String name, List<Integer> extents) {}
 
     @JsonInclude(JsonInclude.Include.NON_NULL)
+    record SnapshotRecord(UUID id, String name, String kind, long createdAt, long sizeBytes, int era, int map,
+            SnapshotState state, @Nullable Long lockedUntil, Boolean hasLoss) {
+        public SnapshotRecord {
+            state = Objects.requireNonNullElse(state, SnapshotState.READY);
+            hasLoss = Objects.requireNonNullElse(hasLoss, false);
+        }
+    }
+
+    enum SnapshotState { @JsonProperty("taking") TAKING, @JsonProperty("ready") READY,
+            @JsonProperty("deleted") DELETED }
+
+    @JsonInclude(JsonInclude.Include.NON_NULL)
     record SsdLabel(CacheOwner owner, CacheRecord cache, @Nullable StateCopy state) {}
 
     record StateCopy(long sizeBytes, Adoption adoption, String reservations, boolean isAhead) {}
@@ -107,7 +130,8 @@ public interface Format {
     @JsonInclude(JsonInclude.Include.NON_NULL)
     record VirtualDiskRecord(UUID id, String name, long sizeBytes, List<Extent> extents, @Nullable CacheRecord cache,
             @Nullable String reservations, @Nullable Adoption adoption, @Nullable Integer map, Boolean thin,
-            @Nullable Long reservedBytes, @Nullable String export, Boolean isArriving, @Nullable UUID movedTo) {
+            @Nullable Long reservedBytes, @Nullable String export, Boolean isArriving, @Nullable UUID movedTo,
+            @Nullable HistoryRecord history, @Nullable String schedule, @Nullable String replica) {
         public VirtualDiskRecord {
             thin = Objects.requireNonNullElse(thin, false);
             isArriving = Objects.requireNonNullElse(isArriving, false);

@@ -22,7 +22,12 @@ public interface Reply {
             List<Format.Extent> pins, long pinLimitBytes, List<DiskStatus> disks, long capacityBytes,
             long memoryBytes) implements Derived.CacheStatus {}
 
+    record Changes(List<Format.Extent> ranges, @Nullable Long nextBytes) {}
+
     record Cleared(@Nullable Long nextBytes) {}
+
+    record CloneOrigin(UUID virtualDisk, String virtualDiskName, UUID snapshot, String snapshotName, boolean isDeleted,
+            boolean isPending, boolean hasLoss) {}
 
     record Comparison(Likeness likeness, Hardware hardware, int matching, int lost,
             boolean isPlausible) implements Derived.Comparison {}
@@ -40,7 +45,8 @@ public interface Reply {
 
     record Correction(UUID disk, @Nullable UUID virtualDisk, long offsetBytes, long lengthBytes) {}
 
-    record Damage(UUID virtualDisk, long offsetBytes, long lengthBytes, List<UUID> suspects) {}
+    record Damage(UUID virtualDisk, @Nullable String snapshot, long offsetBytes, long lengthBytes,
+            List<UUID> suspects) {}
 
     record DirtyRange(UUID virtualDisk, long offsetBytes, long lengthBytes) {}
 
@@ -58,6 +64,9 @@ public interface Reply {
             @JsonProperty("rebuilding") REBUILDING, @JsonProperty("offline") OFFLINE }
 
     record HeatMap(long regionBytes, List<Region> regions) {}
+
+    record HistorySummary(int snapshots, long snapshotBytes, long reservedBytes, @Nullable Long lockedUntil,
+            @Nullable CloneOrigin cloneOf) {}
 
     record Inspection(long sizeBytes, boolean busy, int formatVersion, Format.@Nullable Label label,
             List<DirtyRange> dirtyRanges, @Nullable JournalState journal, @Nullable String journalError,
@@ -83,8 +92,10 @@ public interface Reply {
     enum MemberState implements Derived.MemberState { @JsonProperty("online") ONLINE, @JsonProperty("failed") FAILED,
             @JsonProperty("missing") MISSING, @JsonProperty("stale") STALE, @JsonProperty("rebuilding") REBUILDING }
 
+    record OpenedView(int handle, long sizeBytes) {}
+
     record PoolStatus(UUID id, String name, long epoch, List<GroupStatus> groups, Health state, boolean needsReopening,
-            long capacityBytes, long freeBytes, long provisionedBytes, double checksumCoverage,
+            long capacityBytes, long freeBytes, long provisionedBytes, long retiredBytes, double checksumCoverage,
             boolean checksumsLackRoom, long repairedMetadataPages, List<DiskStatus> disks,
             List<VirtualDiskSummary> virtualDisks, int spareFailures, @Nullable Double rebuildProgress,
             @Nullable String rebuildError, @Nullable Double scrubProgress, long repairedBytes,
@@ -119,6 +130,9 @@ public interface Reply {
             long freeBytes, List<DiskStatus> disks, List<DiskStatus> leaving,
             List<TenantStatus> tenants) implements Derived.SharedCacheStatus {}
 
+    record SnapshotStatus(UUID id, String name, String kind, long createdAt, long sizeBytes, @Nullable Long lockedUntil,
+            long uniqueBytes, boolean isPending, boolean hasLoss, List<UUID> clones) {}
+
     record Statistics(long readRequests, long writeRequests, long readBytes, long readHitBytes, long prefetchHitBytes,
             long forgoneHitBytes, long writeBytes, long backingReadBytes, long backingWriteBytes, long ssdWriteBytes,
             long checksumErrors, long failedRequests, long capacityBytes, long cachedBytes, @Nullable Long dirtyBytes,
@@ -136,10 +150,11 @@ public interface Reply {
 
     record VirtualDiskStatus(UUID id, int handle, long sizeBytes, Health state, @Nullable String error,
             boolean needsReopening, @Nullable DiskStatus adoptedDisk, @Nullable UUID pool,
-            @Nullable Double moveProgress, @Nullable CacheStatus cache) implements Derived.VirtualDiskStatus {}
+            @Nullable Double moveProgress, @Nullable Double rollbackProgress,
+            @Nullable CacheStatus cache) implements Derived.VirtualDiskStatus {}
 
     record VirtualDiskSummary(UUID id, String name, long sizeBytes, boolean thin, long usedBytes, boolean isArriving,
-            @Nullable UUID movedTo) {}
+            @Nullable UUID movedTo, @Nullable HistorySummary history, String schedule, String replica) {}
 
     record WearBudget(long bytesPerDay, WearState state, double forgoneHitRatio) {}
 

@@ -121,7 +121,7 @@ public class VirtualDiskCleanup {
 
     private boolean delete(EngineLoop loop, UUID id, UUID pool) {
         try {
-            loop.control(new Command.DeleteVirtualDisk(id, pool), Void.class);
+            loop.control(new Command.DeleteVirtualDisk(id, pool, null), Void.class);
             return true;
         } catch (Refusal refusal) {
             if (refusal.code().equals("not-found")) {

@@ -79,7 +79,7 @@ class VirtualDiskService {
         Pool pool = pools.find(poolName)
                 .orElseThrow(() -> Refusal.notFound("pool", poolName).onField("pool"));
         var disk = VirtualDisk.inPool(UUID.randomUUID(), name, sizeBytes, pool.id(), thin);
-        var command = new Command.CreateVirtualDisk(disk.id(), pool.id(), name, sizeBytes, thin);
+        var command = new Command.CreateVirtualDisk(disk.id(), pool.id(), name, sizeBytes, thin, null, null);
         return names.whileFree(
                 name,
                 null,

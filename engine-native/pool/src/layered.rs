@@ -1,0 +1,120 @@
+//! A virtual disk in a pool: its chunks, and from its first snapshot on its history.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+use std::rc::Rc;
+
+use hotblock_block::{AllocationRun, Device, ErrorKind, OldData, Op, Result, ZeroMode};
+use hotblock_format::WriteTag;
+use hotblock_rt::RwLock;
+
+use crate::history::History;
+use crate::space::volume::Volume;
+
+/// A snapshot is named by its era, and the present by none.
+pub struct LayeredVolume {
+    pub(crate) home: Rc<Volume>,
+    pub(crate) history: OnceCell<Rc<History>>,
+    /// The requests that began before it had a history are inside.
+    pub(crate) plain_requests: RwLock,
+}
+
+impl LayeredVolume {
+    pub(crate) fn new(home: Rc<Volume>, history: Option<Rc<History>>) -> Rc<Self> {
+        let history = history.map_or_else(OnceCell::new, OnceCell::from);
+        Rc::new(Self { home, history, plain_requests: RwLock::default() })
+    }
+
+    fn history(&self) -> Result<&History> {
+        self.history.get().map(|it| &**it).ok_or_else(|| ErrorKind::NotFound.because("it has no snapshot"))
+    }
+
+    pub fn has_parity(&self) -> bool {
+        self.home.has_parity()
+    }
+
+    /// What it takes of the pool.
+    pub fn used_bytes(&self) -> u64 {
+        self.home.used_bytes() + self.history.get().map_or(0, |history| history.heap.volume.used_bytes())
+    }
+
+    #[inline]
+    pub async fn read(&self, snapshot: Option<u32>, offset: u64, into: &mut [u8]) -> Result {
+        self.home.store.pace.note_host();
+        if self.history.get().is_some() || snapshot.is_some() {
+            return self.history()?.read(snapshot, offset, into).await;
+        }
+        let _plain = self.plain_requests.lock_shared().await;
+        self.home.read(offset, into).await
+    }
+
+    #[inline]
+    pub async fn write(&self, tag: WriteTag, offset: u64, from: &[u8], old_data: OldData<'_>) -> Result {
+        self.home.store.pace.note_host();
+        if let Some(history) = self.history.get() {
+            return Op::new(history.write(tag, offset, from, old_data)).await;
+        }
+        let _plain = self.plain_requests.lock_shared().await;
+        self.home.write_over(offset, from, old_data).await
+    }
+
+    /// Always cheap.
+    pub async fn zero(&self, tag: WriteTag, range: Range<u64>) -> Result {
+        if let Some(history) = self.history.get() {
+            return history.zero(tag, range).await;
+        }
+        let _plain = self.plain_requests.lock_shared().await;
+        self.home.zero(range, ZeroMode::Cheap).await
+    }
+
+    pub async fn flush(&self) -> Result {
+        self.home.flush().await
+    }
+
+    /// How a range begins. It may be cut short, and a hole may pass for data.
+    pub async fn allocation_run(&self, snapshot: Option<u32>, range: Range<u64>) -> Result<AllocationRun> {
+        if self.history.get().is_some() || snapshot.is_some() {
+            return self.history()?.allocation_run(snapshot, range).await;
+        }
+        let _plain = self.plain_requests.lock_shared().await;
+        self.home.allocation_run(range).await
+    }
+
+    /// The first `most` ranges in which a snapshot may differ from a later state, and how far they reach.
+    pub async fn changes(
+        &self,
+        since: u32,
+        until: Option<u32>,
+        range: Range<u64>,
+        most: usize,
+    ) -> Result<(Vec<Range<u64>>, u64)> {
+        self.history()?.changes(since, until, range, most).await
+    }
+
+    /// Makes sure that a range can be written back, even after a crash, by a cache that has at most that much dirty data
+    /// with it. Nothing if it is sure to.
+    #[inline]
+    pub fn reserve(&self, range: Range<u64>, dirty_bytes: u64) -> Option<Op<'_>> {
+        if !self.home.promises.is_thin.get() {
+            return None;
+        }
+        match (self.home.promise_all(range), self.history.get().and_then(|history| history.reserve_for(dirty_bytes))) {
+            (Some(at_home), Some(in_heap)) => Some(Op::new(async { at_home.await.and(in_heap.await) })),
+            (at_home, in_heap) => at_home.or(in_heap),
+        }
+    }
+
+    /// See [`Volume::begin_review`].
+    pub fn begin_review(&self, thorough: bool) -> Vec<u64> {
+        self.home.begin_review(thorough)
+    }
+
+    /// See [`Volume::end_review`].
+    pub async fn end_review(&self, unneeded: &[u64], is_clean: bool) -> Result<bool> {
+        let has_more = self.home.end_review(unneeded, is_clean).await?;
+        if let Some(history) = self.history.get().filter(|_| is_clean) {
+            history.release_reserve(|| self.home.has_reserved_nothing_since_review()).await?;
+        }
+        Ok(has_more)
+    }
+}
