@@ -9,4 +9,8 @@ public final class EngineException extends Refusal {
     EngineException(String code, String detail) {
         super(Outcome.ofCode(code).httpStatus(), code, detail);
     }
+
+    static EngineException stopping() {
+        return new EngineException(Outcome.OFFLINE.code(), "Hotblock is stopping.");
+    }
 }

@@ -155,10 +155,13 @@ public final class EngineLoop extends SingleThreadIoEventLoop {
         return queue != null && queue.turnWanted();
     }
 
-    private JsonNode runCommand(Object command) {
-        if (inEventLoop()) {
-            throw new IllegalStateException("A loop cannot wait for its own command");
-        }
+    /** False once the engine has closed, when requests in flight never complete. On the loop only. */
+    boolean takesRequests() {
+        return queue != null;
+    }
+
+    /** From any thread. The reply comes on the loop, and is cancelled if the engine closes first. */
+    CompletableFuture<byte[]> startCommand(Object command) {
         byte[] json = ControlJson.MAPPER.writeValueAsBytes(command);
         CompletableFuture<byte[]> reply = new CompletableFuture<>();
         try {
@@ -169,9 +172,20 @@ public final class EngineLoop extends SingleThreadIoEventLoop {
                     queue.startCommand(json, reply);
                 }
             });
-            return ControlJson.unwrap(reply.join());
-        } catch (RejectedExecutionException | CancellationException stopped) {
-            throw new EngineException(Outcome.OFFLINE.code(), "Hotblock is stopping.");
+        } catch (RejectedExecutionException stopped) {
+            reply.cancel(false);
+        }
+        return reply;
+    }
+
+    private JsonNode runCommand(Object command) {
+        if (inEventLoop()) {
+            throw new IllegalStateException("A loop cannot wait for its own command");
+        }
+        try {
+            return ControlJson.unwrap(startCommand(command).join());
+        } catch (CancellationException stopped) {
+            throw EngineException.stopping();
         }
     }
 

@@ -29,7 +29,10 @@ public enum Outcome {
     MISCOMPARE(21, HttpStatus.CONFLICT),
     DISK_CHANGED(22, HttpStatus.CONFLICT),
     OLDER_COPY(23, HttpStatus.CONFLICT),
-    MOVED(24, HttpStatus.CONFLICT);
+    MOVED(24, HttpStatus.CONFLICT),
+    READ_ONLY(25, HttpStatus.CONFLICT),
+    SNAPSHOT_LOCKED(26, HttpStatus.CONFLICT),
+    BUSY(27, HttpStatus.CONFLICT);
 
     private static final Outcome[] ALL = values();
 
