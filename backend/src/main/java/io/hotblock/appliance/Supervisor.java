@@ -11,6 +11,7 @@ import io.hotblock.platform.concurrent.BackgroundTasks;
 import io.hotblock.storage.disk.DiskFinder;
 import io.hotblock.storage.pool.PoolMaintenance;
 import io.hotblock.storage.pool.PoolReconciler;
+import io.hotblock.storage.snapshot.SnapshotScheduler;
 import io.hotblock.storage.virtualdisk.CacheLoadProgress;
 import io.hotblock.storage.virtualdisk.PoolLabelSync;
 import io.hotblock.storage.virtualdisk.VirtualDiskCleanup;
@@ -56,6 +57,7 @@ class Supervisor implements SmartLifecycle {
     private final TenantReconciler tenants;
     private final PoolLabelSync labels;
     private final ExportCatalog exports;
+    private final SnapshotScheduler snapshots;
     private final ScheduledExecutorService timer =
             Executors.newSingleThreadScheduledExecutor(BackgroundTasks.daemons("supervisor-"));
 
@@ -76,7 +78,8 @@ class Supervisor implements SmartLifecycle {
             SharedCacheReconciler sharedCaches,
             TenantReconciler tenants,
             PoolLabelSync labels,
-            ExportCatalog exports) {
+            ExportCatalog exports,
+            SnapshotScheduler snapshots) {
         this.finder = finder;
         this.pools = pools;
         this.maintenance = maintenance;
@@ -92,6 +95,7 @@ class Supervisor implements SmartLifecycle {
         this.tenants = tenants;
         this.labels = labels;
         this.exports = exports;
+        this.snapshots = snapshots;
     }
 
     @Override
@@ -153,6 +157,7 @@ class Supervisor implements SmartLifecycle {
         reconcile(engineState);
         labels.reconcile(engineState);
         exports.reconcile();
+        snapshots.reconcile(engineState);
         maintenance.reconcile(engineState);
         ssdRejoin.reconcile(engineState);
         tenants.reconcile(engineState);

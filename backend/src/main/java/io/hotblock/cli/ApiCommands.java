@@ -12,6 +12,7 @@ final class ApiCommands {
             Map.entry("disk", DiskCommand.class),
             Map.entry("pool", PoolCommand.class),
             Map.entry("virtual-disk", VirtualDiskCommand.class),
+            Map.entry("snapshot", SnapshotCommand.class),
             Map.entry("export", ExportCommand.class),
             Map.entry("cache", CacheCommand.class),
             Map.entry("license", LicenseCommand.class),

@@ -9,6 +9,7 @@ import io.hotblock.platform.concurrent.ObjectLocks;
 import io.hotblock.platform.job.Job;
 import io.hotblock.platform.job.Jobs;
 import io.hotblock.platform.problem.Refusal;
+import io.hotblock.storage.snapshot.Snapshots;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDiskReconciler;
 import io.hotblock.storage.virtualdisk.VirtualDisks;
@@ -33,6 +34,7 @@ class DataLosses {
     private final Jobs jobs;
     private final ObjectLocks locks;
     private final ETags tags;
+    private final Snapshots snapshots;
 
     DataLosses(
             VirtualDisks virtualDisks,
@@ -40,13 +42,15 @@ class DataLosses {
             CacheViews views,
             Jobs jobs,
             ObjectLocks locks,
-            ETags tags) {
+            ETags tags,
+            Snapshots snapshots) {
         this.virtualDisks = virtualDisks;
         this.reconciler = reconciler;
         this.views = views;
         this.jobs = jobs;
         this.locks = locks;
         this.tags = tags;
+        this.snapshots = snapshots;
     }
 
     /** Gives the loss an ETag, so that no more is given up than the admin was shown. */
@@ -68,7 +72,9 @@ class DataLosses {
         VirtualDisk disk = virtualDisks.require(name);
         boolean exact = isExact(requireCache(disk));
         return Loss.of(
-                reconciler.requireOpen(disk).loop().control(new Command.LostRanges(disk.id()), Extent[].class), exact);
+                reconciler.requireOpen(disk).loop().control(new Command.LostRanges(disk.id()), Extent[].class),
+                exact,
+                snapshots.pending(disk));
     }
 
     private Job submit(String name, String confirmation) {
@@ -86,7 +92,8 @@ class DataLosses {
         // An SSD that is back since the admin looked saves the data.
         reconciler.reopenNow(disk);
         boolean exact = isExact(requireLoss(disk));
-        Loss loss = Loss.of(reconciler.change(disk, new Command.AcceptLoss(disk.id()), Extent[].class), exact);
+        Snapshots.Pending pending = snapshots.pending(disk);
+        Loss loss = Loss.of(reconciler.change(disk, new Command.AcceptLoss(disk.id()), Extent[].class), exact, pending);
         log.warn(
                 "The loss of dirty data on {} is accepted. Older data may be back in {} bytes, at (offset+length): {}",
                 disk.name(),
@@ -94,6 +101,9 @@ class DataLosses {
                 loss.ranges().stream()
                         .map(range -> range.offsetBytes() + "+" + range.lengthBytes())
                         .collect(Collectors.joining(" ")));
+        if (!loss.snapshots().isEmpty() || !loss.clones().isEmpty()) {
+            log.warn("That loss also touches the snapshots {} and the clones {}.", loss.snapshots(), loss.clones());
+        }
         reconciler.reopenNow(disk);
         try {
             reconciler.requireServing(disk);

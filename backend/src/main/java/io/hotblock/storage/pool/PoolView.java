@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  * @param raid that of its first group
  * @param usedBytes its capacity, less what is free and less a group that is being removed
  * @param provisionedBytes the sum of its virtual disks' sizes
+ * @param snapshotBytes the part of {@code usedBytes} that only snapshots need
+ * @param retiredBytes the part that deleted virtual disks still take, for the sake of their clones
  * @param overcommitted whether its thin virtual disks could need more than is free
  * @param daysUntilFull at the pace of the last week; null unless it is overcommitted and filling
  * @param disks those of all its groups
@@ -40,6 +42,8 @@ public record PoolView(
         @Nullable Long freeBytes,
         @Nullable Long usedBytes,
         @Nullable Long provisionedBytes,
+        @Nullable Long snapshotBytes,
+        @Nullable Long retiredBytes,
         boolean overcommitted,
         @Nullable Long daysUntilFull,
         List<UUID> disks,
@@ -104,10 +108,20 @@ public record PoolView(
      */
     public record MoveRemains(UUID id, String name, boolean arriving, long usedBytes) {}
 
-    /** {@code disks} are those that disagree on an undecided range. */
+    /**
+     * A range that cannot be read.
+     *
+     * @param snapshot the newest snapshot that has it, if the virtual disk itself has newer data there
+     * @param disks those that disagree on an undecided range
+     */
     @Schema(name = "PoolDamage")
     public record Damage(
-            @Nullable String virtualDisk, long offsetBytes, long lengthBytes, Kind kind, List<UUID> disks) {
+            @Nullable String virtualDisk,
+            @Nullable String snapshot,
+            long offsetBytes,
+            long lengthBytes,
+            Kind kind,
+            List<UUID> disks) {
         public enum Kind {
             @JsonProperty("lost")
             LOST,

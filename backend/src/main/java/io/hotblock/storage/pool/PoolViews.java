@@ -76,6 +76,8 @@ public class PoolViews {
                 open.map(PoolStatus::freeBytes).orElse(null),
                 open.map(PoolViews::usedBytes).orElse(null),
                 open.map(PoolStatus::provisionedBytes).orElse(null),
+                open.map(PoolViews::snapshotBytes).orElse(null),
+                open.map(PoolStatus::retiredBytes).orElse(null),
                 open.map(PoolStatus::isOvercommitted).orElse(false),
                 open.map(forecasts::daysUntilFull).orElse(null),
                 claimed.stream().map(Disk::id).toList(),
@@ -113,6 +115,13 @@ public class PoolViews {
                 .mapToLong(GroupStatus::capacityBytes)
                 .sum();
         return Math.max(0, status.capacityBytes() - leavingBytes - status.freeBytes());
+    }
+
+    private static long snapshotBytes(PoolStatus status) {
+        return status.virtualDisks().stream()
+                .filter(listed -> listed.history() != null)
+                .mapToLong(listed -> listed.history().snapshotBytes())
+                .sum();
     }
 
     private PoolView.Group whileOpen(Pool pool, GroupStatus group) {
@@ -168,6 +177,7 @@ public class PoolViews {
         return status.damage().stream()
                 .map(it -> new PoolView.Damage(
                         status.nameOf(it.virtualDisk()).orElse(null),
+                        it.snapshot(),
                         it.offsetBytes(),
                         it.lengthBytes(),
                         it.suspects().isEmpty() ? PoolView.Damage.Kind.LOST : PoolView.Damage.Kind.UNDECIDED,

@@ -48,6 +48,7 @@ class MoveService {
     private final LoopPlacement placement;
     private final ObjectLocks locks;
     private final Jobs jobs;
+    private final RollbackTurns rollbacks;
 
     MoveService(
             VirtualDisks virtualDisks,
@@ -59,7 +60,8 @@ class MoveService {
             Pools pools,
             LoopPlacement placement,
             ObjectLocks locks,
-            Jobs jobs) {
+            Jobs jobs,
+            RollbackTurns rollbacks) {
         this.virtualDisks = virtualDisks;
         this.service = service;
         this.reconciler = reconciler;
@@ -70,6 +72,7 @@ class MoveService {
         this.placement = placement;
         this.locks = locks;
         this.jobs = jobs;
+        this.rollbacks = rollbacks;
     }
 
     /** Without {@code thin}, it stays as it is. */
@@ -105,6 +108,7 @@ class MoveService {
                     "A virtual disk on a Ceph RBD image cannot be moved.");
         }
         moves.requireNone(disk);
+        rollbacks.requireNone(disk);
         if (pool.id().equals(disk.poolId())) {
             throw Refusal.invalid("pool", "Virtual disk \"%s\" is in that pool already.".formatted(disk.name()));
         }

@@ -7,7 +7,7 @@ import jakarta.validation.constraints.Pattern;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** A request for a virtual disk. It has one of {@code pool}, {@code adoptDisk} and {@code rbd}. */
+/** A request for a virtual disk. It has one of {@code pool}, {@code cloneOf}, {@code adoptDisk} and {@code rbd}. */
 public record NewVirtualDisk(
         @NotNull @Pattern(regexp = NameRules.PATTERN, message = NameRules.MESSAGE)
         String name,
@@ -19,4 +19,14 @@ public record NewVirtualDisk(
         @Nullable UUID adoptDisk,
         @Nullable @Valid RbdRequest rbd,
         @Nullable Boolean exclusive,
-        @Nullable Boolean thin) {}
+        @Nullable Boolean thin,
+        @Nullable @Valid CloneSource cloneOf) {
+
+    /** A clone lies in its origin's pool. Unless the request says otherwise, it is thin and has the snapshot's size. */
+    public record CloneSource(
+            @NotNull @Pattern(regexp = NameRules.PATTERN, message = NameRules.MESSAGE)
+            String virtualDisk,
+
+            @NotNull @Pattern(regexp = NameRules.PATTERN, message = NameRules.MESSAGE)
+            String snapshot) {}
+}

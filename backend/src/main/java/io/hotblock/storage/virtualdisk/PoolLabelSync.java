@@ -39,6 +39,7 @@ public class PoolLabelSync {
     private final LoopPlacement placement;
     private final ObjectLocks locks;
     private final BackgroundTasks background;
+    private final SnapshotLocks snapshotLocks;
 
     private record Following(UUID virtualDisk) {}
 
@@ -51,7 +52,8 @@ public class PoolLabelSync {
             MoveRecovery recovery,
             LoopPlacement placement,
             ObjectLocks locks,
-            BackgroundTasks background) {
+            BackgroundTasks background,
+            SnapshotLocks snapshotLocks) {
         this.virtualDisks = virtualDisks;
         this.reconciler = reconciler;
         this.cleanup = cleanup;
@@ -61,6 +63,7 @@ public class PoolLabelSync {
         this.placement = placement;
         this.locks = locks;
         this.background = background;
+        this.snapshotLocks = snapshotLocks;
     }
 
     /** Starts what is needed, and returns at once. */
@@ -125,6 +128,7 @@ public class PoolLabelSync {
                 carvedFrom(pool.id()).stream().map(VirtualDisk::id).collect(Collectors.toCollection(HashSet::new));
         for (VirtualDiskSummary listed : pool.virtualDisks()) {
             boolean agrees = Listings.counts(listed)
+                    && snapshotLocks.agreesWith(listed)
                     && virtualDisks
                             .find(listed.id())
                             .filter(disk -> pool.id().equals(disk.poolId())
@@ -156,6 +160,7 @@ public class PoolLabelSync {
         if (listings.countsIn(disk.poolId())) {
             VirtualDiskSummary listed = listings.byPool().get(disk.poolId());
             virtualDisks.save(disk.withPool(disk.poolId(), listed.thin()));
+            snapshotLocks.follow(listed);
             if (disk.awaitsExportName()) {
                 names.followExportName(
                         virtualDisks.refresh(disk),

@@ -1,5 +1,8 @@
 package io.hotblock.storage.virtualdisk;
 
+import io.hotblock.engine.EngineState;
+import io.hotblock.engine.Reply.VirtualDiskSummary;
+import java.util.Optional;
 import java.util.UUID;
 
 /**
@@ -65,5 +68,10 @@ public record VirtualDisk(
     /** Whether its id stands in for the name that hosts know, because another virtual disk held that. */
     public boolean awaitsExportName() {
         return exportName.equals(id.toString());
+    }
+
+    /** What its pool's labels say of it. Empty outside a pool, and while that is not open. */
+    public Optional<VirtualDiskSummary> listingIn(EngineState engineState) {
+        return Optional.ofNullable(poolId).map(engineState.pools()::get).flatMap(pool -> pool.listing(id));
     }
 }

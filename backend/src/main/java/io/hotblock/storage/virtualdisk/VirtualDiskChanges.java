@@ -33,6 +33,7 @@ class VirtualDiskChanges {
     private final Disks disks;
     private final LoopPlacement placement;
     private final ApplicationEventPublisher events;
+    private final RollbackTurns rollbacks;
 
     /** What is null stays as it is. */
     record VirtualDiskChange(
@@ -51,7 +52,8 @@ class VirtualDiskChanges {
             Pools pools,
             Disks disks,
             LoopPlacement placement,
-            ApplicationEventPublisher events) {
+            ApplicationEventPublisher events,
+            RollbackTurns rollbacks) {
         this.virtualDisks = virtualDisks;
         this.reconciler = reconciler;
         this.names = names;
@@ -60,6 +62,7 @@ class VirtualDiskChanges {
         this.disks = disks;
         this.placement = placement;
         this.events = events;
+        this.rollbacks = rollbacks;
     }
 
     /** The caller holds its lock. */
@@ -69,7 +72,7 @@ class VirtualDiskChanges {
         boolean thin = Objects.requireNonNullElse(change.thin(), disk.thin());
         boolean exclusive = Objects.requireNonNullElse(change.exclusive(), disk.exclusive());
         if (disk.poolId() != null && exclusive) {
-            throw Refusal.invalid("exclusive", "Only an adopted disk or an RBD image is declared exclusive.");
+            throw VirtualDiskService.pooledAreNotExclusive();
         }
         if (disk.poolId() == null && thin) {
             throw VirtualDiskService.onlyPooledAreThin();
@@ -77,6 +80,7 @@ class VirtualDiskChanges {
         if (disk.poolId() == null && change.sizeBytes() != null && change.exclusive() != null) {
             throw Refusal.invalid("exclusive", "Change \"sizeBytes\" and \"exclusive\" one at a time.");
         }
+        rollbacks.requireNone(disk);
         if (sizeBytes != disk.sizeBytes() || thin != disk.thin() || exclusive != disk.exclusive()) {
             moves.requireNone(disk);
         }

@@ -11,6 +11,7 @@ import io.hotblock.storage.disk.DiskUse;
 import io.hotblock.storage.disk.SsdClearing;
 import io.hotblock.storage.pool.Pools;
 import io.hotblock.storage.virtualdisk.VirtualDisks.Leftover;
+import java.time.Clock;
 import java.util.UUID;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,6 +32,7 @@ public class VirtualDiskCleanup {
     private final Tenancies sharedCaches;
     private final SsdClearing clearing;
     private final VirtualDiskLoops loops;
+    private final Clock clock;
 
     VirtualDiskCleanup(
             VirtualDisks virtualDisks,
@@ -42,7 +44,8 @@ public class VirtualDiskCleanup {
             BackgroundTasks background,
             Tenancies sharedCaches,
             SsdClearing clearing,
-            VirtualDiskLoops loops) {
+            VirtualDiskLoops loops,
+            Clock clock) {
         this.virtualDisks = virtualDisks;
         this.stateFiles = stateFiles;
         this.pools = pools;
@@ -53,6 +56,7 @@ public class VirtualDiskCleanup {
         this.sharedCaches = sharedCaches;
         this.clearing = clearing;
         this.loops = loops;
+        this.clock = clock;
     }
 
     /** Starts what is needed, and returns at once. */
@@ -121,7 +125,7 @@ public class VirtualDiskCleanup {
 
     private boolean delete(EngineLoop loop, UUID id, UUID pool) {
         try {
-            loop.control(new Command.DeleteVirtualDisk(id, pool, null), Void.class);
+            loop.control(new Command.DeleteVirtualDisk(id, pool, clock.millis()), Void.class);
             return true;
         } catch (Refusal refusal) {
             if (refusal.code().equals("not-found")) {

@@ -1,7 +1,10 @@
 package io.hotblock.storage.virtualdisk;
 
+import io.hotblock.engine.Command;
 import io.hotblock.engine.Command.ImageClaim;
+import io.hotblock.engine.Reply.SnapshotStatus;
 import io.hotblock.platform.problem.Refusal;
+import io.hotblock.storage.pool.Pools;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
@@ -11,10 +14,21 @@ import org.springframework.stereotype.Component;
 public class VirtualDiskCreation {
     private final VirtualDiskService service;
     private final VirtualDiskViews views;
+    private final VirtualDisks virtualDisks;
+    private final Pools pools;
+    private final SnapshotDirectory snapshots;
 
-    VirtualDiskCreation(VirtualDiskService service, VirtualDiskViews views) {
+    VirtualDiskCreation(
+            VirtualDiskService service,
+            VirtualDiskViews views,
+            VirtualDisks virtualDisks,
+            Pools pools,
+            SnapshotDirectory snapshots) {
         this.service = service;
         this.views = views;
+        this.virtualDisks = virtualDisks;
+        this.pools = pools;
+        this.snapshots = snapshots;
     }
 
     public VirtualDiskView create(NewVirtualDisk request) {
@@ -22,11 +36,15 @@ public class VirtualDiskCreation {
     }
 
     private VirtualDisk make(NewVirtualDisk request) {
+        if (request.cloneOf() != null) {
+            return makeClone(request);
+        }
         if (Stream.of(request.pool(), request.adoptDisk(), request.rbd())
                         .filter(Objects::nonNull)
                         .count()
                 != 1) {
-            throw Refusal.invalid("pool", "Give either \"pool\" and \"sizeBytes\", or \"adoptDisk\", or \"rbd\".");
+            throw Refusal.invalid(
+                    "pool", "Give either \"pool\" and \"sizeBytes\", or \"cloneOf\", or \"adoptDisk\", or \"rbd\".");
         }
         boolean exclusive = Boolean.TRUE.equals(request.exclusive());
         boolean thin = Boolean.TRUE.equals(request.thin());
@@ -54,8 +72,46 @@ public class VirtualDiskCreation {
             throw Refusal.invalid("sizeBytes", "A virtual disk in a pool needs a size.");
         }
         if (exclusive) {
-            throw Refusal.invalid("exclusive", "Only an adopted disk or an RBD image is declared exclusive.");
+            throw VirtualDiskService.pooledAreNotExclusive();
         }
-        return service.carve(request.name(), request.pool(), request.sizeBytes(), thin);
+        return service.carve(request.name(), request.pool(), request.sizeBytes(), thin, null, null);
+    }
+
+    private VirtualDisk makeClone(NewVirtualDisk request) {
+        if (request.adoptDisk() != null || request.rbd() != null) {
+            throw Refusal.invalid("cloneOf", "Give only one of \"cloneOf\", \"adoptDisk\" and \"rbd\".");
+        }
+        if (Boolean.TRUE.equals(request.exclusive())) {
+            throw VirtualDiskService.pooledAreNotExclusive();
+        }
+        String originName = request.cloneOf().virtualDisk();
+        VirtualDisk origin = virtualDisks
+                .find(originName)
+                .orElseThrow(() -> Refusal.notFound("virtual disk", originName).onField("cloneOf.virtualDisk"));
+        SnapshotStatus snapshot;
+        try {
+            snapshot = snapshots.require(origin, request.cloneOf().snapshot());
+        } catch (Refusal refusal) {
+            throw refusal.onField("cloneOf.snapshot");
+        }
+        String pool = pools.find(origin.poolId())
+                .orElseThrow(() -> Refusal.notFound("virtual disk", originName))
+                .name();
+        if (request.pool() != null && !request.pool().equals(pool)) {
+            throw Refusal.invalid(
+                    "pool", "A clone lies in its origin's pool, which is \"%s\". Move it afterwards.".formatted(pool));
+        }
+        long sizeBytes = Objects.requireNonNullElse(request.sizeBytes(), snapshot.sizeBytes());
+        if (sizeBytes < snapshot.sizeBytes()) {
+            throw Refusal.invalid(
+                    "sizeBytes", "A clone of this snapshot needs " + snapshot.sizeBytes() + " bytes or more.");
+        }
+        return service.carve(
+                request.name(),
+                pool,
+                sizeBytes,
+                !Boolean.FALSE.equals(request.thin()),
+                new Command.SnapshotRef(origin.id(), snapshot.id()),
+                null);
     }
 }

@@ -1,6 +1,7 @@
 package io.hotblock.storage.virtualdisk;
 
 import io.hotblock.storage.disk.Disk;
+import java.util.List;
 import java.util.UUID;
 
 /** What has happened to virtual disks, or is about to. */
@@ -25,6 +26,15 @@ public final class VirtualDiskEvents {
      */
     public record VirtualDiskPlaced(UUID id, String name, String pool, boolean byItself) {}
 
+    /** A virtual disk has become a replica, which hosts cannot change, or has ceased to be one. */
+    public record VirtualDiskReadOnlyChanged(UUID id, String name) {}
+
+    /** A virtual disk is about to be rolled back. A listener forbids that by throwing a refusal. */
+    public record VirtualDiskRollingBack(UUID id, String name) {}
+
+    /** These snapshots of a virtual disk are gone, whoever asked. */
+    public record SnapshotsDeleted(UUID id, String name, List<UUID> snapshots) {}
+
     /** A working virtual disk is about to be closed and opened. A listener forbids that by throwing a refusal. */
     public record VirtualDiskReopening(UUID id, String name) {}
 
@@ -34,7 +44,7 @@ public final class VirtualDiskEvents {
     /** A virtual disk is about to be deleted. A listener forbids that by throwing a refusal. */
     public record VirtualDiskDeleting(UUID id, String name) {}
 
-    /** Hosts may be let in again: an announced deletion did not happen, or an announced reopening has begun. */
+    /** Hosts may be let in again: an announced deletion did not happen, a reopening has begun, or a rollback is over. */
     public record VirtualDiskKept(UUID id, String name) {}
 
     /** A virtual disk is gone. */

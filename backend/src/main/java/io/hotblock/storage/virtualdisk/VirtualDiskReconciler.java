@@ -52,6 +52,7 @@ public class VirtualDiskReconciler {
     private final ApplicationEventPublisher events;
     private final VirtualDiskLoops loops;
     private final Moves moves;
+    private final ReplicaMarks replicas;
 
     private final Map<UUID, String> whyClosed = new ConcurrentHashMap<>();
     private final Set<UUID> loading = ConcurrentHashMap.newKeySet();
@@ -72,7 +73,8 @@ public class VirtualDiskReconciler {
             BackgroundTasks background,
             ApplicationEventPublisher events,
             VirtualDiskLoops loops,
-            Moves moves) {
+            Moves moves,
+            ReplicaMarks replicas) {
         this.virtualDisks = virtualDisks;
         this.stateFiles = stateFiles;
         this.ssds = ssds;
@@ -85,6 +87,7 @@ public class VirtualDiskReconciler {
         this.events = events;
         this.loops = loops;
         this.moves = moves;
+        this.replicas = replicas;
     }
 
     /** Starts what is needed, and returns at once. */
@@ -267,6 +270,7 @@ public class VirtualDiskReconciler {
         claims.of(disk.id(), DiskUse.Role.ADOPTED).stream()
                 .filter(finder::isInDoubt)
                 .forEach(adopted -> finder.vouchFor(adopted, adopted.path()));
+        replicas.follow(disk);
         follow(disk, status);
         claims.rename(disk.id(), disk.name());
         whyClosed.remove(disk.id());

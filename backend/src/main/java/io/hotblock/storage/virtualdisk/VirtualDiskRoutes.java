@@ -32,6 +32,7 @@ class VirtualDiskRoutes {
     private final VirtualDiskViews views;
     private final VirtualDiskMeters meters;
     private final VirtualDiskChanges changes;
+    private final ReplicaMarks replicas;
 
     record LockRequest(@Nullable Boolean takeOver) {}
 
@@ -43,13 +44,15 @@ class VirtualDiskRoutes {
             VirtualDiskCreation creation,
             VirtualDiskViews views,
             VirtualDiskMeters meters,
-            VirtualDiskChanges changes) {
+            VirtualDiskChanges changes,
+            ReplicaMarks replicas) {
         this.virtualDisks = virtualDisks;
         this.service = service;
         this.creation = creation;
         this.views = views;
         this.meters = meters;
         this.changes = changes;
+        this.replicas = replicas;
     }
 
     @GetMapping
@@ -60,7 +63,7 @@ class VirtualDiskRoutes {
 
     @PostMapping
     @ResponseStatus(HttpStatus.CREATED)
-    @Operation(summary = "Carve a virtual disk from a pool, adopt a disk, or use a Ceph RBD image")
+    @Operation(summary = "Carve a virtual disk from a pool, clone a snapshot, adopt a disk, or use a Ceph RBD image")
     VirtualDiskView createVirtualDisk(@Valid @RequestBody NewVirtualDisk request) {
         return creation.create(request);
     }
@@ -77,7 +80,13 @@ class VirtualDiskRoutes {
             @PathVariable String name,
             @Valid @RequestBody VirtualDiskChanges.VirtualDiskChange change,
             Conditions conditions) {
-        return views.of(service.ifUnchanged(name, conditions, () -> changes.apply(virtualDisks.require(name), change)));
+        return views.of(service.ifUnchanged(name, conditions, () -> {
+            VirtualDisk disk = virtualDisks.require(name);
+            if (change.sizeBytes() != null && change.sizeBytes() != disk.sizeBytes()) {
+                replicas.requireOrdinary(disk);
+            }
+            return changes.apply(disk, change);
+        }));
     }
 
     @PostMapping("/{name}/rbd-lock")
@@ -104,7 +113,9 @@ class VirtualDiskRoutes {
 
     @DeleteMapping("/{name}")
     @ResponseStatus(HttpStatus.NO_CONTENT)
-    @Operation(summary = "Delete a virtual disk with its cache and export; an adopted disk or RBD image keeps its data")
+    @Operation(
+            summary =
+                    "Delete a virtual disk with its snapshots, cache and export; an adopted disk or RBD image keeps its data")
     void deleteVirtualDisk(
             @PathVariable String name,
             @RequestParam(defaultValue = "false") boolean discardDirtyData,

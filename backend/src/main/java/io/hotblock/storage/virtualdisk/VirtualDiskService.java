@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.context.ApplicationEventPublisher;
@@ -48,6 +49,8 @@ class VirtualDiskService {
     private final ApplicationEventPublisher events;
     private final VirtualDiskNames names;
     private final Moves moves;
+    private final SnapshotLocks snapshotLocks;
+    private final RollbackTurns rollbacks;
 
     VirtualDiskService(
             VirtualDisks virtualDisks,
@@ -60,7 +63,9 @@ class VirtualDiskService {
             ObjectLocks locks,
             ApplicationEventPublisher events,
             VirtualDiskNames names,
-            Moves moves) {
+            Moves moves,
+            SnapshotLocks snapshotLocks,
+            RollbackTurns rollbacks) {
         this.virtualDisks = virtualDisks;
         this.reconciler = reconciler;
         this.cleanup = cleanup;
@@ -72,14 +77,22 @@ class VirtualDiskService {
         this.events = events;
         this.names = names;
         this.moves = moves;
+        this.snapshotLocks = snapshotLocks;
+        this.rollbacks = rollbacks;
     }
 
-    VirtualDisk carve(String name, String poolName, long sizeBytes, boolean thin) {
+    VirtualDisk carve(
+            String name,
+            String poolName,
+            long sizeBytes,
+            boolean thin,
+            Command.@Nullable SnapshotRef cloneOf,
+            @Nullable String replica) {
         requireWholeSectors(sizeBytes);
         Pool pool = pools.find(poolName)
                 .orElseThrow(() -> Refusal.notFound("pool", poolName).onField("pool"));
         var disk = VirtualDisk.inPool(UUID.randomUUID(), name, sizeBytes, pool.id(), thin);
-        var command = new Command.CreateVirtualDisk(disk.id(), pool.id(), name, sizeBytes, thin, null, null);
+        var command = new Command.CreateVirtualDisk(disk.id(), pool.id(), name, sizeBytes, thin, cloneOf, replica);
         return names.whileFree(
                 name,
                 null,
@@ -180,6 +193,8 @@ class VirtualDiskService {
             if (moves.isRunning(disk.id())) {
                 throw moves.busy(disk);
             }
+            rollbacks.requireNone(disk);
+            snapshotLocks.requireNone(disk);
             if (discardDirtyData && isServing(disk)) {
                 throw Refusal.conflict(
                                 "virtual-disk-online",
@@ -283,6 +298,10 @@ class VirtualDiskService {
 
     static Refusal onlyPooledAreThin() {
         return Refusal.invalid("thin", "Only a virtual disk in a pool can be thin.");
+    }
+
+    static Refusal pooledAreNotExclusive() {
+        return Refusal.invalid("exclusive", "Only an adopted disk or an RBD image is declared exclusive.");
     }
 
     static void requireWholeSectors(long sizeBytes) {

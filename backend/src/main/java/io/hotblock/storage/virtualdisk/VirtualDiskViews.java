@@ -3,14 +3,19 @@ package io.hotblock.storage.virtualdisk;
 import io.hotblock.engine.EngineState;
 import io.hotblock.engine.LoopPlacement;
 import io.hotblock.engine.Reply.CacheStatus;
+import io.hotblock.engine.Reply.CloneOrigin;
 import io.hotblock.engine.Reply.Health;
+import io.hotblock.engine.Reply.HistorySummary;
+import io.hotblock.engine.Reply.PoolStatus;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
+import io.hotblock.engine.Reply.VirtualDiskSummary;
 import io.hotblock.storage.disk.Disk;
 import io.hotblock.storage.disk.Disks;
 import io.hotblock.storage.pool.Pool;
 import io.hotblock.storage.pool.Pools;
 import io.hotblock.storage.virtualdisk.VirtualDiskView.CacheSummary;
 import io.hotblock.web.etag.ETags;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +28,8 @@ import org.springframework.stereotype.Component;
 /** Joins the records of virtual disks with what the engine says of them. */
 @Component
 public class VirtualDiskViews {
+    private static final HistorySummary NO_HISTORY = new HistorySummary(0, 0, 0, null, null);
+
     private final VirtualDisks virtualDisks;
     private final VirtualDiskReconciler reconciler;
     private final Pools pools;
@@ -31,6 +38,8 @@ public class VirtualDiskViews {
     private final ETags tags;
     private final LoopPlacement placement;
     private final Moves moves;
+    private final SnapshotLocks snapshotLocks;
+    private final ReplicaMarks replicas;
 
     VirtualDiskViews(
             VirtualDisks virtualDisks,
@@ -40,7 +49,9 @@ public class VirtualDiskViews {
             SharedCacheDirectory sharedCaches,
             ETags tags,
             LoopPlacement placement,
-            Moves moves) {
+            Moves moves,
+            SnapshotLocks snapshotLocks,
+            ReplicaMarks replicas) {
         this.virtualDisks = virtualDisks;
         this.reconciler = reconciler;
         this.pools = pools;
@@ -49,6 +60,8 @@ public class VirtualDiskViews {
         this.tags = tags;
         this.placement = placement;
         this.moves = moves;
+        this.snapshotLocks = snapshotLocks;
+        this.replicas = replicas;
     }
 
     List<VirtualDiskView> all() {
@@ -65,16 +78,23 @@ public class VirtualDiskViews {
                 .filter(disk -> disk.use() != null)
                 .map(disk -> disk.use().id())
                 .collect(Collectors.toSet());
-        Map<List<UUID>, Long> usedBytes = new HashMap<>();
-        engineState
-                .pools()
-                .values()
-                .forEach(pool ->
-                        pool.virtualDisks().forEach(it -> usedBytes.put(List.of(pool.id(), it.id()), it.usedBytes())));
+        Map<List<UUID>, VirtualDiskSummary> summaries = new HashMap<>();
+        Map<UUID, List<String>> clones = new HashMap<>();
+        for (PoolStatus pool : engineState.pools().values()) {
+            for (VirtualDiskSummary summary : pool.virtualDisks()) {
+                summaries.put(List.of(pool.id(), summary.id()), summary);
+                CloneOrigin origin = historyOf(summary).cloneOf();
+                if (origin != null && Listings.counts(summary)) {
+                    clones.computeIfAbsent(origin.virtualDisk(), id -> new ArrayList<>())
+                            .add(summary.name());
+                }
+            }
+        }
         return listed.stream()
                 .map(disk -> view(
                         disk,
-                        disk.poolId() == null ? null : usedBytes.get(List.of(disk.poolId(), disk.id())),
+                        disk.poolId() == null ? null : summaries.get(List.of(disk.poolId(), disk.id())),
+                        clones.getOrDefault(disk.id(), List.of()),
                         virtualDisks.status(disk.id(), engineState).orElse(null),
                         engineState.loading().get(disk.id()),
                         onSimulatedDisks.contains(disk.id())
@@ -84,14 +104,20 @@ public class VirtualDiskViews {
     }
 
     private VirtualDiskView view(
-            VirtualDisk disk, Long usedBytes, VirtualDiskStatus status, Double loadingProgress, boolean simulated) {
+            VirtualDisk disk,
+            VirtualDiskSummary summary,
+            List<String> clones,
+            VirtualDiskStatus status,
+            Double loadingProgress,
+            boolean simulated) {
+        HistorySummary history = historyOf(summary);
         return new VirtualDiskView(
                 disk.id(),
                 disk.name(),
                 disk.exportName(),
                 disk.sizeBytes(),
                 disk.thin(),
-                usedBytes,
+                summary == null ? null : summary.usedBytes(),
                 status == null ? Health.OFFLINE : status.state(),
                 status == null ? reconciler.whyClosed(disk) : status.error(),
                 Optional.ofNullable(disk.poolId())
@@ -111,7 +137,29 @@ public class VirtualDiskViews {
                         : summary(disk.cache(), Optional.ofNullable(status).map(VirtualDiskStatus::cache)),
                 reconciler.needsConfirmation(disk),
                 moveOf(disk, status),
+                summary == null && disk.poolId() != null ? null : history.snapshots(),
+                history.snapshotBytes(),
+                history.reservedBytes(),
+                snapshotLocks.until(disk.id()).orElse(null),
+                summary != null && !summary.schedule().isEmpty(),
+                history.cloneOf() == null ? null : originOf(history.cloneOf()),
+                clones.stream().sorted().toList(),
+                replicas.isReplica(disk.id()),
+                status == null ? null : status.rollbackProgress(),
                 tags.of(VirtualDiskService.settings(disk)));
+    }
+
+    private static HistorySummary historyOf(VirtualDiskSummary summary) {
+        return summary == null || summary.history() == null ? NO_HISTORY : summary.history();
+    }
+
+    private static VirtualDiskView.Origin originOf(CloneOrigin origin) {
+        return new VirtualDiskView.Origin(
+                origin.virtualDiskName(),
+                origin.snapshotName(),
+                origin.isDeleted(),
+                origin.isPending(),
+                origin.hasLoss());
     }
 
     private VirtualDiskView.Move moveOf(VirtualDisk disk, VirtualDiskStatus status) {

@@ -71,6 +71,15 @@ class FindingsTest {
                 null,
                 false,
                 null,
+                0,
+                0,
+                0,
+                null,
+                false,
+                null,
+                List.of(),
+                false,
+                null,
                 "");
     }
 
@@ -142,9 +151,11 @@ class FindingsTest {
         var corrected = List.of(new ScrubSchedule.Correction(ID, "vm2", 8192, 512));
         var scrub =
                 new PoolView.Scrub(null, new ScrubSchedule.Result(START, 1 << 20, 0, 4096, 4096, 0, corrected), null);
-        var lost = new PoolView.Damage("vm1", 123_456_512, 4096, PoolView.Damage.Kind.LOST, List.of());
+        var lost = new PoolView.Damage("vm1", null, 123_456_512, 4096, PoolView.Damage.Kind.LOST, List.of());
         var pool = new PoolView(
                 ID,
+                "tank",
+                "tank",
                 "tank",
                 "raid6",
                 Health.REBUILDING,
