@@ -149,11 +149,16 @@ final class CacheCommand {
         String cure = shell.api().get(route(name)).path("fullDisks").isEmpty()
                 ? "Putting its SSDs back"
                 : "Its SSDs are files on a full file system. Making room there";
-        consent.require(
-                shell,
-                List.of("Up to %s of %s will hold older data, for good. %s would lose nothing."
-                        .formatted(extent, name, cure)),
-                name);
+        List<String> consequences = new ArrayList<>(List.of(
+                "Up to %s of %s will hold older data, for good. %s would lose nothing.".formatted(extent, name, cure)));
+        for (String kind : List.of("snapshots", "clones")) {
+            if (!loss.json().path(kind).isEmpty()) {
+                consequences.add("So may these %s: %s."
+                        .formatted(
+                                kind, String.join(", ", Shell.texts(loss.json().path(kind)))));
+            }
+        }
+        consent.require(shell, consequences, name);
         waiting.finish(
                 shell,
                 shell.api()

@@ -24,6 +24,7 @@ final class Flags {
             Map.entry("adoptDisk", List.of("--adopt")),
             Map.entry("rbd.image", List.of("--rbd")),
             Map.entry("rbd.pool", List.of("--rbd")),
+            Map.entry("lockedUntil", List.of("--until")),
             Map.entry("chap", List.of("--chap-user")),
             Map.entry("mutualChap", List.of("--mutual-chap-user")),
             Map.entry("writeBackBytesPerSecond", List.of("--write-back-rate")),

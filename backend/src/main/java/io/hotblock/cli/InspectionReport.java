@@ -3,6 +3,7 @@ package io.hotblock.cli;
 import static io.hotblock.cli.TerminalFormats.size;
 
 import io.hotblock.cli.client.TerminalText;
+import io.hotblock.engine.Format;
 import io.hotblock.engine.Format.CacheOwner;
 import io.hotblock.engine.Format.CacheRecord;
 import io.hotblock.engine.Format.Catalog;
@@ -20,11 +21,15 @@ import io.hotblock.engine.Format.Zone;
 import io.hotblock.engine.Reply.DirtyRange;
 import io.hotblock.engine.Reply.Inspection;
 import io.hotblock.engine.Reply.JournalState;
+import io.hotblock.platform.text.Wording;
+import io.hotblock.storage.disk.SnapshotRecords;
 import io.hotblock.storage.pool.Raid;
 import io.hotblock.storage.virtualdisk.ExportNames;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
+import java.util.stream.Stream;
 
 /** A label and a journal in plain words. */
 final class InspectionReport {
@@ -97,6 +102,9 @@ final class InspectionReport {
             lines.add("The pool has no virtual disks.");
         }
         pool.virtualDisks().forEach(this::virtualDisk);
+        pool.retired()
+                .forEach(disk -> lines.add("The deleted virtual disk \"%s\" (%s) keeps what its clones need."
+                        .formatted(disk.name(), disk.id())));
     }
 
     private void group(RaidGroup group) {
@@ -143,6 +151,7 @@ final class InspectionReport {
                 .formatted(disk.name(), disk.id(), size(disk.sizeBytes()), disk.thin() ? ", thin" : ""));
         ExportNames.in(disk.export())
                 .ifPresent(name -> lines.add("  Hosts know it as \"%s\". --json shows its export.".formatted(name)));
+        history(disk);
         if (disk.cache() == null) {
             lines.add("  It has no cache.");
             return;
@@ -163,6 +172,47 @@ final class InspectionReport {
         if (ranges.size() > MOST_RANGES) {
             lines.add("    and %d more, which --json lists".formatted(ranges.size() - MOST_RANGES));
         }
+    }
+
+    private void history(VirtualDiskRecord disk) {
+        if (disk.replica() != null) {
+            lines.add("  It is a replica, which hosts cannot change.");
+        }
+        if (disk.schedule() != null) {
+            lines.add("  It has a snapshot schedule, which --json shows.");
+        }
+        if (disk.history() == null) {
+            return;
+        }
+        if (disk.history().origin() != null) {
+            lines.add("  It is a clone" + originOf(disk.history().origin()) + ".");
+        }
+        for (Format.SnapshotRecord snapshot : SnapshotRecords.of(disk)) {
+            lines.add("  Snapshot \"%s\" (%s): %s%s%s%s"
+                    .formatted(
+                            snapshot.name(),
+                            snapshot.kind(),
+                            time(snapshot.createdAt()),
+                            snapshot.lockedUntil() == null ? "" : ", locked until " + time(snapshot.lockedUntil()),
+                            snapshot.hasLoss() ? ", has lost dirty data" : "",
+                            snapshot.id().equals(disk.history().rollingBackTo()) ? ", being rolled back to" : ""));
+        }
+    }
+
+    private String originOf(Format.Origin origin) {
+        Catalog pool = inspection.label().role().pool();
+        return Stream.ofNullable(pool)
+                .flatMap(catalog -> Stream.concat(catalog.virtualDisks().stream(), catalog.retired().stream()))
+                .filter(disk -> disk.map() == origin.map() && disk.history() != null)
+                .flatMap(disk -> disk.history().snapshots().stream()
+                        .filter(snapshot -> snapshot.era() == origin.era())
+                        .map(snapshot -> " of " + disk.name() + "@" + snapshot.name()))
+                .findFirst()
+                .orElse("");
+    }
+
+    private static String time(long millis) {
+        return Wording.time(Instant.ofEpochMilli(millis));
     }
 
     private void ssd(SsdLabel ssd) {

@@ -241,7 +241,7 @@ final class VirtualDiskCommand {
         shell.show(shell.api().send("POST", route(name) + "/disk-confirmation", request, disk));
     }
 
-    @Command(name = "delete", description = "Deletes a virtual disk, with its cache and its export.")
+    @Command(name = "delete", description = "Deletes a virtual disk, with its snapshots, its cache and its export.")
     void delete(
             @Parameters(paramLabel = "NAME", description = NAME) String name,
             @Option(
@@ -254,12 +254,22 @@ final class VirtualDiskCommand {
         String fate =
                 "Its disk or image keeps the data" + (discard ? ", but for writes that only its cache holds." : ".");
         if (disk.json().hasNonNull("pool")) {
-            fate = "All of its data is lost for good.";
+            fate = "All of its data is lost for good" + snapshotsOf(disk.json()) + ".";
         }
         consent.require(shell, List.of("This deletes %s (%s). %s".formatted(name, sizeOf(disk.json()), fate)), name);
         shell.done(
                 shell.api().send("DELETE", route(name) + "?discardDirtyData=" + discard, null, disk),
                 "Deleted the virtual disk %s.".formatted(name));
+    }
+
+    /** Their number is unknown while the pool is offline. */
+    private static String snapshotsOf(JsonNode disk) {
+        int count = disk.path("snapshots").asInt(0);
+        if (count == 0) {
+            return disk.hasNonNull("snapshots") ? "" : ", with any snapshots";
+        }
+        return (count == 1 ? ", with its snapshot" : ", with its %d snapshots".formatted(count))
+                + (disk.path("clones").isEmpty() ? "" : ". Its clones stay whole");
     }
 
     private static String sizeOf(JsonNode disk) {

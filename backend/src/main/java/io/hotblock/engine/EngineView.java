@@ -14,7 +14,8 @@ public record EngineView(VirtualDiskHandle handle) implements AutoCloseable {
     /** As {@link #open}, but it does not wait. */
     public static CompletableFuture<EngineView> startOpening(EngineLoop loop, Command command) {
         return loop.startCommand(command)
-                .thenApply(reply -> of(loop, ControlJson.MAPPER.treeToValue(ControlJson.unwrap(reply), OpenedView.class)));
+                .thenApply(
+                        reply -> of(loop, ControlJson.MAPPER.treeToValue(ControlJson.unwrap(reply), OpenedView.class)));
     }
 
     private static EngineView of(EngineLoop loop, OpenedView opened) {

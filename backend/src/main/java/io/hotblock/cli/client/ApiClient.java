@@ -16,6 +16,8 @@ import java.time.Duration;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLParameters;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +35,7 @@ public final class ApiClient {
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
     private static final Duration LONGEST_PAUSE = Duration.ofMillis(500);
     private static final Duration FIRST_PAUSE = Duration.ofMillis(20);
+    private static final Pattern NEXT_PAGE = Pattern.compile("</api/v1(/[^>]*)>; rel=\"next\"");
     private static final Set<String> WORTH_REPEATING = Set.of("request-in-progress", "stopping", "too-many-requests");
 
     private final HttpClient http;
@@ -81,6 +84,16 @@ public final class ApiClient {
 
     public JsonNode get(String path) {
         return getTagged(path).json();
+    }
+
+    /** Hands over each page of a list, following the Link headers. */
+    public void getPages(String path, Consumer<JsonNode> reader) {
+        for (String next = path; next != null; ) {
+            var reply = exchange("GET", next, null, null);
+            reader.accept(json(reply));
+            Matcher link = NEXT_PAGE.matcher(reply.headers().firstValue("Link").orElse(""));
+            next = link.matches() ? link.group(1) : null;
+        }
     }
 
     public Tagged getTagged(String path) {

@@ -24,13 +24,21 @@ public class DiskClaims {
     private final DiskFinder finder;
     private final LoopPlacement placement;
     private final SsdClearing clearing;
+    private final LockedLabels lockedLabels;
 
-    DiskClaims(DiskStore store, Disks disks, DiskFinder finder, LoopPlacement placement, SsdClearing clearing) {
+    DiskClaims(
+            DiskStore store,
+            Disks disks,
+            DiskFinder finder,
+            LoopPlacement placement,
+            SsdClearing clearing,
+            LockedLabels lockedLabels) {
         this.store = store;
         this.disks = disks;
         this.finder = finder;
         this.placement = placement;
         this.clearing = clearing;
+        this.lockedLabels = lockedLabels;
     }
 
     /** The disks that {@code owner} has claimed in this role. */
@@ -53,7 +61,9 @@ public class DiskClaims {
 
     /** Reads those of the disks that are free, so that a decision to claim them rests on fresh facts. */
     public void examine(List<Disk> wanted) {
-        wanted.stream().filter(disk -> disk.use() == null).forEach(disk -> finder.locate(disk.id()));
+        wanted.stream()
+                .filter(disk -> disk.use() == null)
+                .forEach(disk -> finder.locate(disk.id()).ifPresent(lockedLabels::examine));
     }
 
     /** Why {@code use} cannot have the disk together with {@code others}. Reads no disk. */
@@ -86,7 +96,7 @@ public class DiskClaims {
                 return Optional.of(disk.refusal("disk-in-use", "overlaps " + other.path() + ", which " + role + "."));
             }
         }
-        return held(disk);
+        return held(disk).or(() -> lockedLabels.obstacle(disk, use));
     }
 
     /** Claims all of the disks that {@code field} names, or none. */

@@ -29,6 +29,7 @@ class DiskRoutes {
     private final Disks disks;
     private final DiskFinder finder;
     private final LoopPlacement placement;
+    private final LockedLabels lockedLabels;
 
     record NewDisk(
             @NotBlank @Size(max = 4096) String path,
@@ -37,10 +38,11 @@ class DiskRoutes {
 
     record DiskChange(@Nullable Media media) {}
 
-    DiskRoutes(Disks disks, DiskFinder finder, LoopPlacement placement) {
+    DiskRoutes(Disks disks, DiskFinder finder, LoopPlacement placement, LockedLabels lockedLabels) {
         this.disks = disks;
         this.finder = finder;
         this.placement = placement;
+        this.lockedLabels = lockedLabels;
     }
 
     @GetMapping("/disks")
@@ -55,6 +57,9 @@ class DiskRoutes {
     @Operation(summary = "Register a disk, writing nothing to it")
     DiskView registerDisk(@Valid @RequestBody NewDisk request) {
         boolean ignoreLabel = Boolean.TRUE.equals(request.ignoreLabel());
+        if (ignoreLabel) {
+            lockedLabels.requireNone(request.path().strip());
+        }
         return view(disks.register(request.path().strip(), request.media(), false, ignoreLabel));
     }
 

@@ -189,6 +189,7 @@ class ImportService {
         unusedDisks.claim(claims.uses, claims.absent, () -> {
             pools.record(catalog, pool.absent());
             carved.forEach(virtualDisks::record);
+            labels.forEach(virtualDisks::recordLocks);
         });
         try {
             pools.open(catalog.id());

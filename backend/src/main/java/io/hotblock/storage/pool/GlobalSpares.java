@@ -71,8 +71,9 @@ public class GlobalSpares {
         locks.run(DiskUse.ANY_POOL, () -> {
             List<UUID> before = ids();
             conditions.require("The list of spares for any pool", settings(before));
+            claims.examine(disks.named(FIELD, ids));
             disks.named(FIELD, ids).stream()
-                    .filter(disk -> disk.use() == null || (wipe && before.contains(disk.id())))
+                    .filter(disk -> wipe && before.contains(disk.id()))
                     .forEach(disk -> finder.locate(disk.id()));
             Map<UUID, Content> agreed = new HashMap<>();
             for (Disk disk : disks.named(FIELD, ids)) {

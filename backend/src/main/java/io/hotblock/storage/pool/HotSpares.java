@@ -50,8 +50,9 @@ class HotSpares {
     /** Makes these the pool's spares, or changes nothing. Returns what may be wiped. The caller holds its lock. */
     Map<UUID, Content> name(Pool pool, List<UUID> ids, long leastBytes, boolean wipe) {
         DiskUse use = pool.use(DiskUse.Role.SPARE);
+        claims.examine(disks.named(FIELD, ids));
         disks.named(FIELD, ids).stream()
-                .filter(disk -> disk.use() == null || (wipe && use.equals(disk.use())))
+                .filter(disk -> wipe && use.equals(disk.use()))
                 .forEach(disk -> finder.locate(disk.id()));
         Map<UUID, Content> givenUp = new HashMap<>();
         for (Disk disk : disks.named(FIELD, ids)) {

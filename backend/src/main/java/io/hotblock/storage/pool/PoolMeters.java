@@ -23,6 +23,8 @@ class PoolMeters {
             Map.entry("free.bytes", PoolView::freeBytes),
             Map.entry("used.bytes", PoolView::usedBytes),
             Map.entry("provisioned.bytes", PoolView::provisionedBytes),
+            Map.entry("snapshot.bytes", PoolView::snapshotBytes),
+            Map.entry("retired.bytes", PoolView::retiredBytes),
             Map.entry("overcommitted", pool -> pool.overcommitted() ? 1 : 0),
             Map.entry(
                     "full.in.seconds",

@@ -51,6 +51,7 @@ public class PoolReconciler {
     private final ObjectLocks locks;
     private final BackgroundTasks background;
     private final ApplicationEventPublisher events;
+    private final PoolLocks poolLocks;
     private final Map<UUID, List<String>> arrivalsAtOpening = new ConcurrentHashMap<>();
 
     PoolReconciler(
@@ -65,7 +66,8 @@ public class PoolReconciler {
             LoopPlacement placement,
             ObjectLocks locks,
             BackgroundTasks background,
-            ApplicationEventPublisher events) {
+            ApplicationEventPublisher events,
+            PoolLocks poolLocks) {
         this.raid = raid;
         this.pools = pools;
         this.members = members;
@@ -78,6 +80,7 @@ public class PoolReconciler {
         this.locks = locks;
         this.background = background;
         this.events = events;
+        this.poolLocks = poolLocks;
     }
 
     /** Starts what is needed, and returns at once. */
@@ -138,11 +141,25 @@ public class PoolReconciler {
         arrivalsAtOpening.remove(id);
     }
 
+    /** An older copy of the store may take a pool for half made that has been in use since. */
+    private void discardAbandoned(UUID id) {
+        pools.disksOf(id).forEach(disk -> finder.locate(disk.id()));
+        if (poolLocks.lockedUntil(id).isEmpty()) {
+            discard(id);
+        } else {
+            log.warn("Pool {} has no record, but holds a locked snapshot. Its disks keep their labels: import it.", id);
+            pools.disksOf(id).forEach(claims::drop);
+            pools.sparesOf(id).forEach(claims::drop);
+        }
+    }
+
     private void schedule(UUID id) {
         if (!locks.isTaken(id)) {
             background.retry(
                     id,
-                    () -> locks.run(id, () -> pools.find(id).ifPresentOrElse(this::reopenIfNeeded, () -> discard(id))));
+                    () -> locks.run(
+                            id,
+                            () -> pools.find(id).ifPresentOrElse(this::reopenIfNeeded, () -> discardAbandoned(id))));
         }
     }
 

@@ -116,9 +116,10 @@ class Replacements {
         DiskUse use = disks.named("new", List.of(id)).get(0).use();
         DiskUse asMember = pool.use(DiskUse.Role.POOL);
         boolean isOurs = pool.use(DiskUse.Role.SPARE).equals(use) || (id.equals(old) && asMember.equals(use));
-        if (isOurs || use == null) {
+        if (isOurs) {
             finder.locate(id);
         }
+        claims.examine(List.of(disks.require(id)));
         Disk disk = disks.require(id);
         if (!isOurs && asMember.equals(use)) {
             throw disk.refusal("disk-in-use", "is a member of this pool already.")

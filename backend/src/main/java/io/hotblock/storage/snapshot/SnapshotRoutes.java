@@ -1,6 +1,5 @@
 package io.hotblock.storage.snapshot;
 
-import io.hotblock.engine.Command;
 import io.hotblock.engine.Format;
 import io.hotblock.engine.Reply.Changes;
 import io.hotblock.engine.Reply.SnapshotStatus;
@@ -8,7 +7,6 @@ import io.hotblock.platform.job.Job;
 import io.hotblock.platform.job.Jobs;
 import io.hotblock.platform.problem.Refusal;
 import io.hotblock.platform.settings.NameRules;
-import io.hotblock.storage.virtualdisk.ReplicaMarks;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDisks;
 import io.hotblock.web.etag.Conditions;
@@ -53,7 +51,6 @@ class SnapshotRoutes {
     private static final Duration PAGE_TIME = Duration.ofSeconds(2);
 
     private final VirtualDisks virtualDisks;
-    private final ReplicaMarks replicas;
     private final Snapshots snapshots;
     private final SnapshotService service;
     private final SnapshotViews views;
@@ -75,14 +72,12 @@ class SnapshotRoutes {
 
     SnapshotRoutes(
             VirtualDisks virtualDisks,
-            ReplicaMarks replicas,
             Snapshots snapshots,
             SnapshotService service,
             SnapshotViews views,
             Rollbacks rollbacks,
             Jobs jobs) {
         this.virtualDisks = virtualDisks;
-        this.replicas = replicas;
         this.snapshots = snapshots;
         this.service = service;
         this.views = views;
@@ -92,8 +87,12 @@ class SnapshotRoutes {
 
     @GetMapping(ALL)
     @Operation(summary = "List a virtual disk's snapshots, oldest first")
-    List<SnapshotView> listSnapshots(@PathVariable String name) {
-        return views.all(virtualDisks.require(name));
+    List<SnapshotView> listSnapshots(
+            @PathVariable String name,
+            @Parameter(description = "Spends up to half a second on measuring their unique bytes.")
+                    @RequestParam(defaultValue = "true")
+                    boolean measure) {
+        return views.all(virtualDisks.require(name), measure);
     }
 
     @PostMapping(ALL)
@@ -191,10 +190,8 @@ class SnapshotRoutes {
     }
 
     private List<SnapshotView> take(List<VirtualDisk> disks, @Nullable String name) {
-        disks.forEach(replicas::requireOrdinary);
-        Command.NewSnapshot snapshot = service.describe(disks, SnapshotKind.MANUAL, name);
-        service.take(disks, snapshot);
-        return disks.stream().map(disk -> views.of(disk, snapshot.name())).toList();
+        String taken = service.takeByHand(disks, name);
+        return disks.stream().map(disk -> views.of(disk, taken)).toList();
     }
 
     /** What follows goes by its id, so it cannot hit a later snapshot of the same name. */

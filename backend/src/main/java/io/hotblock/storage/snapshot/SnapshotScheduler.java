@@ -2,6 +2,7 @@ package io.hotblock.storage.snapshot;
 
 import io.hotblock.engine.Command;
 import io.hotblock.engine.EngineState;
+import io.hotblock.engine.Outcome;
 import io.hotblock.engine.Reply.PoolStatus;
 import io.hotblock.engine.Reply.VirtualDiskSummary;
 import io.hotblock.platform.concurrent.BackgroundTasks;
@@ -11,6 +12,7 @@ import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDisks;
 import java.time.Clock;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -36,6 +38,7 @@ public class SnapshotScheduler {
     private final SnapshotSchedules schedules;
     private final BackgroundTasks background;
     private final Clock clock;
+    private final SnapshotScheduleMeters meters;
     private final Map<UUID, Progress> progress = new ConcurrentHashMap<>();
 
     /**
@@ -59,6 +62,10 @@ public class SnapshotScheduler {
         Progress(SnapshotSchedule schedule) {
             this.schedule = schedule;
         }
+
+        Standing standing() {
+            return new Standing(lastAt, dueSince, failure);
+        }
     }
 
     private record Attempt(UUID virtualDisk) {}
@@ -70,7 +77,8 @@ public class SnapshotScheduler {
             SnapshotService service,
             SnapshotSchedules schedules,
             BackgroundTasks background,
-            Clock clock) {
+            Clock clock,
+            SnapshotScheduleMeters meters) {
         this.virtualDisks = virtualDisks;
         this.replicas = replicas;
         this.snapshots = snapshots;
@@ -78,6 +86,7 @@ public class SnapshotScheduler {
         this.schedules = schedules;
         this.background = background;
         this.clock = clock;
+        this.meters = meters;
     }
 
     /** Starts what is needed, and returns at once. */
@@ -103,12 +112,15 @@ public class SnapshotScheduler {
                 background.retry(new Attempt(id), () -> virtualDisks.find(id).ifPresent(disk -> attempt(disk, state)));
             }
         });
+        Map<String, Standing> byName = new HashMap<>();
+        progress.forEach(
+                (id, state) -> virtualDisks.find(id).ifPresent(disk -> byName.put(disk.name(), state.standing())));
+        meters.publish(byName);
     }
 
     /** Empty without a schedule that is in force. Never blocks. */
     public Optional<Standing> standingOf(UUID virtualDisk) {
-        return Optional.ofNullable(progress.get(virtualDisk))
-                .map(state -> new Standing(state.lastAt, state.dueSince, state.failure));
+        return Optional.ofNullable(progress.get(virtualDisk)).map(Progress::standing);
     }
 
     /** When the newest of its scheduled snapshots was taken. */
@@ -148,13 +160,15 @@ public class SnapshotScheduler {
             state.failure = null;
             state.dueSince = null;
         } catch (Refusal refusal) {
-            if (state.failure == null) {
+            // A move or a rollback ends by itself. If it takes long, the snapshot is overdue.
+            Refusal failure = refusal.code().equals(Outcome.BUSY.code()) ? null : refusal;
+            if (failure != null && state.failure == null) {
                 log.warn(
                         "The snapshot schedule of {} has failed, and is tried again: {}",
                         disk.name(),
                         refusal.detail());
             }
-            state.failure = refusal;
+            state.failure = failure;
         }
     }
 

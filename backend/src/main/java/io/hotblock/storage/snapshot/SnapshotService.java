@@ -10,7 +10,6 @@ import io.hotblock.platform.problem.Refusal;
 import io.hotblock.platform.settings.NameRules;
 import io.hotblock.platform.text.Wording;
 import io.hotblock.storage.snapshot.SnapshotEvents.SnapshotDeleting;
-import io.hotblock.storage.snapshot.SnapshotEvents.SnapshotsPruned;
 import io.hotblock.storage.virtualdisk.ReplicaMarks;
 import io.hotblock.storage.virtualdisk.SnapshotLocks;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
@@ -26,8 +25,11 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.http.HttpStatus;
@@ -41,6 +43,7 @@ import org.springframework.stereotype.Component;
 public class SnapshotService {
     static final int MOST_AT_ONCE = 64;
 
+    private static final Logger log = LoggerFactory.getLogger(SnapshotService.class);
     private static final Period LONGEST_LOCK = Period.ofYears(1);
     private static final DateTimeFormatter STAMP =
             DateTimeFormatter.ofPattern("uuuuMMdd-HHmmss", Locale.ROOT).withZone(ZoneOffset.UTC);
@@ -53,6 +56,9 @@ public class SnapshotService {
     private final Clock clock;
     private final ApplicationEventPublisher events;
     private final ReplicaMarks replicas;
+
+    /** Held from the choice of a name until the snapshot has it. */
+    private record Naming(UUID virtualDisk) {}
 
     SnapshotService(
             Snapshots snapshots,
@@ -92,6 +98,17 @@ public class SnapshotService {
             }
         }
         return new Command.NewSnapshot(UUID.randomUUID(), chosen, kind.word(), now.toEpochMilli());
+    }
+
+    /** For an admin. Returns its name. */
+    String takeByHand(List<VirtualDisk> disks, @Nullable String name) {
+        disks.forEach(replicas::requireOrdinary);
+        Supplier<String> taking = () -> {
+            Command.NewSnapshot snapshot = describe(disks, SnapshotKind.MANUAL, name);
+            take(disks, snapshot);
+            return snapshot.name();
+        };
+        return name != null ? taking.get() : locks.call(new Naming(disks.get(0).id()), taking);
     }
 
     /** Takes one snapshot of all these virtual disks at one instant, or of none. Replicas are not refused. */
@@ -153,8 +170,10 @@ public class SnapshotService {
                 .toList();
         if (!doomed.isEmpty()) {
             delete(disk, doomed);
-            events.publishEvent(new SnapshotsPruned(
-                    disk.name(), doomed.stream().map(SnapshotStatus::name).toList()));
+            log.info(
+                    "Retention has deleted the snapshots {} of {}.",
+                    doomed.stream().map(SnapshotStatus::name).toList(),
+                    disk.name());
         }
     }
 

@@ -38,8 +38,8 @@ class SnapshotViews {
         this.tags = tags;
     }
 
-    List<SnapshotView> all(VirtualDisk disk) {
-        if (!snapshots.of(disk).isEmpty()) {
+    List<SnapshotView> all(VirtualDisk disk, boolean measure) {
+        if (measure && !snapshots.of(disk).isEmpty()) {
             measure(disk);
         }
         return snapshots.of(disk).stream().map(snapshot -> view(disk, snapshot)).toList();

@@ -18,6 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.UUID;
+import org.springframework.http.HttpStatus;
 import org.springframework.stereotype.Component;
 
 /** The snapshots that virtual disks have, from the oldest. Their pool's labels are the only record of them. */
@@ -51,7 +52,11 @@ public class Snapshots implements SnapshotDirectory {
 
     @Override
     public SnapshotStatus require(VirtualDisk disk, String name) {
-        return find(disk, name).orElseThrow(() -> Refusal.notFound("snapshot", disk.name() + "@" + name));
+        return find(disk, name)
+                .orElseThrow(() -> new Refusal(
+                        HttpStatus.NOT_FOUND,
+                        "not-found",
+                        "Virtual disk \"%s\" has no snapshot \"%s\".".formatted(disk.name(), name)));
     }
 
     public boolean isLocked(SnapshotStatus snapshot) {

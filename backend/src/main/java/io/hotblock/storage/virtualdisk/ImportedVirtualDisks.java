@@ -6,6 +6,7 @@ import io.hotblock.engine.Format.VirtualDiskRecord;
 import io.hotblock.engine.LoopPlacement;
 import io.hotblock.engine.Reply.CachePlan;
 import io.hotblock.platform.problem.Refusal;
+import io.hotblock.storage.disk.SnapshotRecords;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
@@ -21,18 +22,21 @@ public class ImportedVirtualDisks {
     private final StateFiles stateFiles;
     private final LoopPlacement placement;
     private final Tenancies tenancies;
+    private final SnapshotLocks snapshotLocks;
 
     ImportedVirtualDisks(
             VirtualDisks virtualDisks,
             VirtualDiskReconciler reconciler,
             StateFiles stateFiles,
             LoopPlacement placement,
-            Tenancies tenancies) {
+            Tenancies tenancies,
+            SnapshotLocks snapshotLocks) {
         this.virtualDisks = virtualDisks;
         this.reconciler = reconciler;
         this.stateFiles = stateFiles;
         this.placement = placement;
         this.tenancies = tenancies;
+        this.snapshotLocks = snapshotLocks;
     }
 
     /** Whether it exists here, or is being made or cleared away. */
@@ -65,6 +69,11 @@ public class ImportedVirtualDisks {
 
     public void record(VirtualDisk disk) {
         virtualDisks.save(disk);
+    }
+
+    /** After {@link #record}, so that its locks hold even if its pool never opens. */
+    public void recordLocks(VirtualDiskRecord label) {
+        SnapshotRecords.lockedUntil(label).ifPresent(end -> snapshotLocks.extend(label.id(), end.toEpochMilli()));
     }
 
     /** If it cannot be opened now, it stays recorded and is tried again like any other. */

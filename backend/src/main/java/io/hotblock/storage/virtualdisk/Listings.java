@@ -1,5 +1,6 @@
 package io.hotblock.storage.virtualdisk;
 
+import io.hotblock.engine.Reply.HistorySummary;
 import io.hotblock.engine.Reply.PoolStatus;
 import io.hotblock.engine.Reply.VirtualDiskSummary;
 import java.util.Collection;
@@ -12,6 +13,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the pools' labels list under one virtual disk's id.
@@ -19,6 +21,8 @@ import java.util.stream.Stream;
  * @param known the pools that are open and working. The others' last change may not be durable.
  */
 record Listings(Set<UUID> known, Map<UUID, VirtualDiskSummary> byPool) {
+
+    private static final HistorySummary NO_HISTORY = new HistorySummary(0, 0, 0, null, null);
 
     static Listings of(UUID id, Collection<PoolStatus> pools) {
         Map<UUID, VirtualDiskSummary> byPool = new HashMap<>();
@@ -29,6 +33,11 @@ record Listings(Set<UUID> known, Map<UUID, VirtualDiskSummary> byPool) {
     /** Whether it is a virtual disk, and no part of a move. */
     static boolean counts(VirtualDiskSummary listed) {
         return !listed.isArriving() && listed.movedTo() == null;
+    }
+
+    /** All zeros for one that has never had a snapshot, or is not listed. */
+    static HistorySummary historyOf(@Nullable VirtualDiskSummary listed) {
+        return listed == null || listed.history() == null ? NO_HISTORY : listed.history();
     }
 
     boolean countsIn(UUID pool) {

@@ -7,6 +7,7 @@ import io.hotblock.engine.LoopPlacement;
 import io.hotblock.engine.Outcome;
 import io.hotblock.engine.Reply.PoolStatus;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
+import io.hotblock.engine.Reply.VirtualDiskSummary;
 import io.hotblock.platform.concurrent.ObjectLocks;
 import io.hotblock.platform.job.Job;
 import io.hotblock.platform.job.JobContext;
@@ -49,6 +50,7 @@ class MoveService {
     private final ObjectLocks locks;
     private final Jobs jobs;
     private final RollbackTurns rollbacks;
+    private final SnapshotLocks snapshotLocks;
 
     MoveService(
             VirtualDisks virtualDisks,
@@ -61,7 +63,8 @@ class MoveService {
             LoopPlacement placement,
             ObjectLocks locks,
             Jobs jobs,
-            RollbackTurns rollbacks) {
+            RollbackTurns rollbacks,
+            SnapshotLocks snapshotLocks) {
         this.virtualDisks = virtualDisks;
         this.service = service;
         this.reconciler = reconciler;
@@ -73,6 +76,7 @@ class MoveService {
         this.locks = locks;
         this.jobs = jobs;
         this.rollbacks = rollbacks;
+        this.snapshotLocks = snapshotLocks;
     }
 
     /** Without {@code thin}, it stays as it is. */
@@ -128,11 +132,10 @@ class MoveService {
                     .onField("pool");
         }
         // What a thin copy of any other will take is known only once it has been read.
+        VirtualDiskView view = views.of(disk);
         long neededBytes = !thin
-                ? disk.sizeBytes()
-                : disk.thin() && disk.cache() == null
-                        ? Objects.requireNonNullElse(views.of(disk).usedBytes(), 0L)
-                        : 0;
+                ? disk.sizeBytes() + view.snapshotBytes()
+                : disk.thin() && disk.cache() == null ? Objects.requireNonNullElse(view.usedBytes(), 0L) : 0;
         if (neededBytes > target.freeBytes()) {
             throw Refusal.conflict(
                             Outcome.NOT_ENOUGH_SPACE.code(),
@@ -192,12 +195,13 @@ class MoveService {
     void discardRemains(String poolName, UUID id) {
         Pool pool = pools.require(poolName);
         locks.run(id, () -> {
-            if (pools.requireStatus(pool, placement.state())
+            VirtualDiskSummary remains = pools.requireStatus(pool, placement.state())
                     .listing(id)
                     .filter(listed -> !Listings.counts(listed))
-                    .isEmpty()) {
-                throw Refusal.notFound("part of a move", id);
-            }
+                    .orElseThrow(() -> Refusal.notFound("part of a move", id));
+            snapshotLocks.until(remains).ifPresent(end -> {
+                throw SnapshotLocks.refusal(remains.name(), end);
+            });
             virtualDisks.find(id).ifPresent(moves::requireNone);
             placement.loopOf(pool.id()).control(new Command.DropMoveRemains(id, pool.id()), Void.class);
             log.warn(

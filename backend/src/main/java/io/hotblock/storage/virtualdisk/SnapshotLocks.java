@@ -10,6 +10,7 @@ import io.hotblock.storage.virtualdisk.VirtualDiskEvents.VirtualDiskDeleted;
 import java.sql.ResultSet;
 import java.time.Clock;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -46,14 +47,21 @@ public class SnapshotLocks {
                 .filter(clock.instant()::isBefore);
     }
 
+    /** The same by the labels of the pools that are open, whether it is a virtual disk there or a part of a move. */
+    Optional<Instant> labelledUntil(UUID virtualDisk) {
+        return placement.state().pools().values().stream()
+                .flatMap(pool -> pool.listing(virtualDisk).stream())
+                .flatMap(listed -> until(listed).stream())
+                .max(Comparator.naturalOrder());
+    }
+
+    Optional<Instant> until(VirtualDiskSummary listed) {
+        return Optional.ofNullable(labelled(listed)).map(Instant::ofEpochMilli).filter(clock.instant()::isBefore);
+    }
+
     /** Refuses to let a virtual disk go that has a locked snapshot. The caller holds its lock. */
     void requireNone(VirtualDisk disk) {
-        placement.state().pools().values().stream()
-                .flatMap(pool -> pool.listing(disk.id()).stream())
-                .map(SnapshotLocks::labelled)
-                .filter(Objects::nonNull)
-                .forEach(millis -> extend(disk.id(), millis));
-        until(disk.id()).ifPresent(end -> {
+        labelledUntil(disk.id()).or(() -> until(disk.id())).ifPresent(end -> {
             throw refusal(disk.name(), end);
         });
     }
@@ -90,7 +98,7 @@ public class SnapshotLocks {
     }
 
     private static @Nullable Long labelled(VirtualDiskSummary listed) {
-        return listed.history() == null ? null : listed.history().lockedUntil();
+        return Listings.historyOf(listed).lockedUntil();
     }
 
     private void store(UUID virtualDisk, @Nullable Long millis) {

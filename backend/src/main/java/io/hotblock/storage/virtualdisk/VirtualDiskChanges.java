@@ -4,7 +4,6 @@ import io.hotblock.engine.Command;
 import io.hotblock.engine.LoopPlacement;
 import io.hotblock.engine.Outcome;
 import io.hotblock.engine.Reply.PoolStatus;
-import io.hotblock.engine.Reply.VirtualDiskSummary;
 import io.hotblock.platform.problem.Refusal;
 import io.hotblock.platform.settings.NameRules;
 import io.hotblock.storage.disk.Disk;
@@ -128,7 +127,10 @@ class VirtualDiskChanges {
         reconciler.requireOpen(disk);
         PoolStatus pool = pools.requireStatus(pools.find(disk.poolId()).orElseThrow(), placement.state());
         long lackingBytes = sizeBytes
-                - pool.listing(disk.id()).map(VirtualDiskSummary::usedBytes).orElse(0L);
+                - pool.listing(disk.id())
+                        .map(listed ->
+                                listed.usedBytes() - Listings.historyOf(listed).snapshotBytes())
+                        .orElse(0L);
         if (lackingBytes > pool.freeBytes()) {
             throw Refusal.conflict(
                             Outcome.NOT_ENOUGH_SPACE.code(),

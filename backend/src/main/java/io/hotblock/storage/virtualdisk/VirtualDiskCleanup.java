@@ -33,6 +33,7 @@ public class VirtualDiskCleanup {
     private final SsdClearing clearing;
     private final VirtualDiskLoops loops;
     private final Clock clock;
+    private final SnapshotLocks snapshotLocks;
 
     VirtualDiskCleanup(
             VirtualDisks virtualDisks,
@@ -45,7 +46,8 @@ public class VirtualDiskCleanup {
             Tenancies sharedCaches,
             SsdClearing clearing,
             VirtualDiskLoops loops,
-            Clock clock) {
+            Clock clock,
+            SnapshotLocks snapshotLocks) {
         this.virtualDisks = virtualDisks;
         this.stateFiles = stateFiles;
         this.pools = pools;
@@ -57,6 +59,7 @@ public class VirtualDiskCleanup {
         this.clearing = clearing;
         this.loops = loops;
         this.clock = clock;
+        this.snapshotLocks = snapshotLocks;
     }
 
     /** Starts what is needed, and returns at once. */
@@ -96,6 +99,12 @@ public class VirtualDiskCleanup {
         UUID id = leftover.id();
         if (virtualDisks.find(id).isPresent()) {
             // It was being made when it was scheduled, and that succeeded.
+            return;
+        }
+        if (snapshotLocks.labelledUntil(id).isPresent()) {
+            // Only a store that is older than the labels leads here. The record follows them.
+            log.warn("Virtual disk {} was to be deleted, but has a locked snapshot. It comes back.", id);
+            virtualDisks.forgetLeftover(id);
             return;
         }
         UUID pool = leftover.poolId();

@@ -6,6 +6,7 @@ import io.hotblock.engine.Reply.CacheStatus;
 import io.hotblock.engine.Reply.HeatMap;
 import io.hotblock.engine.Reply.Statistics;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
+import io.hotblock.engine.Reply.VirtualDiskSummary;
 import io.hotblock.platform.problem.Refusal;
 import io.hotblock.storage.virtualdisk.VirtualDiskEvents.VirtualDiskClosed;
 import io.hotblock.storage.virtualdisk.VirtualDiskEvents.VirtualDiskOpened;
@@ -62,6 +63,14 @@ class VirtualDiskMeters {
             now -> now.readLatency().p99Micros() / MICROS_PER_SECOND,
             "write.latency.p99.seconds",
             now -> now.writeLatency().p99Micros() / MICROS_PER_SECOND);
+
+    private static final Map<String, ToDoubleFunction<VirtualDiskSummary>> LISTED = Map.of(
+            "used.bytes",
+            VirtualDiskSummary::usedBytes,
+            "snapshots",
+            listed -> Listings.historyOf(listed).snapshots(),
+            "snapshot.bytes",
+            listed -> Listings.historyOf(listed).snapshotBytes());
 
     private final MeterRegistry registry;
     private final VirtualDisks virtualDisks;
@@ -136,7 +145,11 @@ class VirtualDiskMeters {
                     meters.add(Gauge.builder("hotblock." + meter, this, source -> source.read(figure))
                             .tags(tags)
                             .register(registry)));
-            meters.add(Gauge.builder("hotblock.used.bytes", this, Source::usedBytes)
+            LISTED.forEach((meter, figure) ->
+                    meters.add(Gauge.builder("hotblock." + meter, this, source -> source.listed(figure))
+                            .tags(tags)
+                            .register(registry)));
+            meters.add(Gauge.builder("hotblock.rollback.progress", this, Source::rollbackProgress)
                     .tags(tags)
                     .register(registry));
             meters.add(Gauge.builder("hotblock.cache.dirty.limit.bytes", this, Source::dirtyLimitBytes)
@@ -144,13 +157,18 @@ class VirtualDiskMeters {
                     .register(registry));
         }
 
-        private double usedBytes() {
+        private double listed(ToDoubleFunction<VirtualDiskSummary> figure) {
             return virtualDisks
                     .find(id)
-                    .map(VirtualDisk::poolId)
-                    .map(pool -> placement.recentState().pools().get(pool))
-                    .flatMap(pool -> pool.listing(id))
-                    .map(listed -> (double) listed.usedBytes())
+                    .flatMap(disk -> disk.listingIn(placement.recentState()))
+                    .map(figure::applyAsDouble)
+                    .orElse(Double.NaN);
+        }
+
+        private double rollbackProgress() {
+            return virtualDisks
+                    .status(id, placement.recentState())
+                    .map(VirtualDiskStatus::rollbackProgress)
                     .orElse(Double.NaN);
         }
 

@@ -28,8 +28,6 @@ import org.springframework.stereotype.Component;
 /** Joins the records of virtual disks with what the engine says of them. */
 @Component
 public class VirtualDiskViews {
-    private static final HistorySummary NO_HISTORY = new HistorySummary(0, 0, 0, null, null);
-
     private final VirtualDisks virtualDisks;
     private final VirtualDiskReconciler reconciler;
     private final Pools pools;
@@ -83,7 +81,7 @@ public class VirtualDiskViews {
         for (PoolStatus pool : engineState.pools().values()) {
             for (VirtualDiskSummary summary : pool.virtualDisks()) {
                 summaries.put(List.of(pool.id(), summary.id()), summary);
-                CloneOrigin origin = historyOf(summary).cloneOf();
+                CloneOrigin origin = Listings.historyOf(summary).cloneOf();
                 if (origin != null && Listings.counts(summary)) {
                     clones.computeIfAbsent(origin.virtualDisk(), id -> new ArrayList<>())
                             .add(summary.name());
@@ -110,7 +108,7 @@ public class VirtualDiskViews {
             VirtualDiskStatus status,
             Double loadingProgress,
             boolean simulated) {
-        HistorySummary history = historyOf(summary);
+        HistorySummary history = Listings.historyOf(summary);
         return new VirtualDiskView(
                 disk.id(),
                 disk.name(),
@@ -119,7 +117,7 @@ public class VirtualDiskViews {
                 disk.thin(),
                 summary == null ? null : summary.usedBytes(),
                 status == null ? Health.OFFLINE : status.state(),
-                status == null ? reconciler.whyClosed(disk) : status.error(),
+                status == null ? reconciler.whyClosed(disk) : errorOf(status),
                 Optional.ofNullable(disk.poolId())
                         .flatMap(pools::find)
                         .map(Pool::name)
@@ -149,8 +147,10 @@ public class VirtualDiskViews {
                 tags.of(VirtualDiskService.settings(disk)));
     }
 
-    private static HistorySummary historyOf(VirtualDiskSummary summary) {
-        return summary == null || summary.history() == null ? NO_HISTORY : summary.history();
+    private static String errorOf(VirtualDiskStatus status) {
+        return status.error() == null && status.rollbackProgress() != null
+                ? "It is being rolled back."
+                : status.error();
     }
 
     private static VirtualDiskView.Origin originOf(CloneOrigin origin) {

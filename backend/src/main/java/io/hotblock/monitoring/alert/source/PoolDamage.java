@@ -31,7 +31,7 @@ final class PoolDamage {
                                     pool.name(),
                                     Sentences.bytes(pool.lostBytes()),
                                     places(ofKind(pool, PoolView.Damage.Kind.LOST)
-                                            .map(it -> place(it.virtualDisk(), it.offsetBytes(), it.lengthBytes())))),
+                                            .map(PoolDamage::place))),
                     "Hosts get read errors there until they write there. Restore those files from a backup."));
         }
         if (pool.undecidedBytes() > 0) {
@@ -45,8 +45,7 @@ final class PoolDamage {
                             .formatted(
                                     pool.name(),
                                     Sentences.bytes(pool.undecidedBytes()),
-                                    places(undecided.stream()
-                                            .map(it -> place(it.virtualDisk(), it.offsetBytes(), it.lengthBytes()))),
+                                    places(undecided.stream().map(PoolDamage::place)),
                                     names(undecided.stream().flatMap(it -> it.disks().stream()), diskName)),
                     "Every version is kept, and hosts get read errors there. Restore those files from a backup. "
                             + "Or, if the disks' health shows which one is wrong, distrust it on the pool's page."));
@@ -71,6 +70,11 @@ final class PoolDamage {
 
     private static Stream<PoolView.Damage> ofKind(PoolView pool, PoolView.Damage.Kind kind) {
         return pool.damage().stream().filter(damage -> damage.kind() == kind);
+    }
+
+    private static String place(PoolView.Damage damage) {
+        String place = place(damage.virtualDisk(), damage.offsetBytes(), damage.lengthBytes());
+        return damage.snapshot() == null ? place : "%s in its snapshot \"%s\"".formatted(place, damage.snapshot());
     }
 
     /** Offsets are exact, since a host's tools need them to find the file. */

@@ -24,7 +24,7 @@ final class PoolSpace {
     private static final int FULL_PERCENT = 95;
     private static final int LEAST_DAYS = 14;
     private static final String MAKE_ROOM =
-            "Add a RAID group to the pool, move or delete a virtual disk, or have hosts discard what they do not use.";
+            "Add a RAID group to the pool, delete snapshots, move or delete a virtual disk, or have hosts discard what they do not use.";
 
     private PoolSpace() {}
 

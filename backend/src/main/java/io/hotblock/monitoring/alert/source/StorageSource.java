@@ -137,7 +137,7 @@ class StorageSource implements AlertSource {
                         .status(disk.id(), engineState)
                         .map(VirtualDiskStatus::cache)
                         .ifPresent(cache -> found.addAll(VirtualDiskStates.ofCache(disk, cache, disks::nameOf)));
-            } else if (disk.loadingProgress() != null) {
+            } else if (disk.loadingProgress() != null || isRollingBack(disk)) {
                 hold(disk.id());
             } else if (!excuse(
                     disk.id(),
@@ -148,6 +148,11 @@ class StorageSource implements AlertSource {
                         .map(status -> VirtualDiskStates.stranded(disk, status.cache()))
                         .orElseGet(() -> VirtualDiskStates.offline(disk)));
             }
+        }
+
+        /** {@link SnapshotSource} tells if that does not end. */
+        private boolean isRollingBack(VirtualDiskView disk) {
+            return disk.rollbackProgress() != null && !virtualDisks.isStranded(disk.id());
         }
 
         private boolean excuse(UUID id, boolean isOpening) {

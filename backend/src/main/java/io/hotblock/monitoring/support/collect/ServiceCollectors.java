@@ -84,6 +84,12 @@ public class ServiceCollectors {
                 ofEach(Contents.ADVICE, "advice", Map.of(), any -> true),
                 ofEach(Contents.CONNECTIONS, "connections", Map.of(), found -> !found.isEmpty()),
                 ofEach("hosts/reservations.json", "reservations", Map.of(), any -> true),
+                ofEach("configuration/snapshot-schedules.json", "snapshot-schedule", Map.of(), any -> true),
+                ofEach(
+                        "configuration/snapshots.json",
+                        "snapshots",
+                        Map.of("measure", "false"),
+                        found -> !found.isEmpty()),
                 new Collector(Contents.SESSIONS, 3 * MIB, output -> output.addAll(hosts.before(Long.MAX_VALUE))),
                 list(Contents.ALERTS, "/alerts"),
                 list(Contents.JOBS, "/jobs"),

@@ -39,6 +39,7 @@ final class StoredTables {
                     "virtualDisks",
                     "virtual_disk",
                     "id name export_name size_bytes pool_id adopted_disk_id exclusive thin cache rbd"),
+            new Table("snapshotLocks", "snapshot_lock", "virtual_disk_id locked_until_millis"),
             new Table("sharedCaches", "shared_cache", "id name mirror size_bytes disks"),
             new Table(
                     "exports",

@@ -25,7 +25,8 @@ import tools.jackson.databind.json.JsonMapper;
  */
 public final class Mask {
     private static final Map<String, String> KINDS_BY_FIELD = kindsByField(Map.of(
-            "name", "name pool virtualDisk sharedCache subject useName exportName image licensee token",
+            "name",
+                    "name pool virtualDisk sharedCache subject useName exportName image licensee token snapshot snapshots clones keptAs virtualDiskName snapshotName peer",
             "user", "user chapUser owner",
             "serial", "serial hardwareId",
             "initiator", "initiator initiators",
@@ -38,8 +39,11 @@ public final class Mask {
     /** Where texts name what may be gone by now. Group 1 is the name, or a list of them. */
     private static final List<Pattern> MENTIONS = List.of(
             Pattern.compile("/api/v1/(?:virtual-disks|pools|shared-caches|users|alert-channels)/([\\w.@-]++)"),
-            Pattern.compile("\\b(?:name|pool|sharedCache|image|config|path|host|confirm): \"([^\"\\n]++)\""),
-            Pattern.compile("(?i:virtual disk|pool|shared cache|user) \"([^\"\\n]++)\""),
+            Pattern.compile("/snapshots/([\\w.-]++)"),
+            Pattern.compile("the (?:snapshots|clones) \\[([^\\]\\n]++)]"),
+            Pattern.compile(
+                    "\\b(?:name|pool|virtualDisk|snapshot|sharedCache|image|config|path|host|confirm): \"([^\"\\n]++)\""),
+            Pattern.compile("(?i:virtual disk|snapshot|pool|shared cache|user) \"([^\"\\n]++)\""),
             Pattern.compile("StateWatch: The (?:virtual disk|pool|shared cache|cache|disk) (\\S++) is "),
             Pattern.compile(
                     "(?:Installed a licence for|SerialNumber:|Hostname set to|Made the TLS certificate \\S++ for) ([^\\n]++)"),
@@ -83,7 +87,7 @@ public final class Mask {
         if (node.isString()) {
             if (field.matches("hostName|advertiseHost")) {
                 learnHost(node.asString());
-            } else if (field.equals("export")) {
+            } else if (field.matches("export|replica")) {
                 learnFromCatalog(node.asString());
             } else if (KINDS_BY_FIELD.containsKey(field)) {
                 add(KINDS_BY_FIELD.get(field), node.asString());
@@ -102,7 +106,7 @@ public final class Mask {
         }
     }
 
-    /** A pool's label holds each export as JSON within a text. */
+    /** A pool's label holds each export, and whose replica a virtual disk is, as JSON within a text. */
     private void learnFromCatalog(String text) {
         try {
             learn(JsonMapper.shared().readTree(text));
