@@ -79,9 +79,15 @@ public interface Derived {
         default boolean isOvercommitted() {
             return virtualDisks().stream()
                             .filter(disk -> disk.thin() && !disk.isArriving() && disk.movedTo() == null)
-                            .mapToDouble(disk -> (double) Math.max(0, disk.sizeBytes() - disk.usedBytes()))
+                            .mapToDouble(disk -> (double) mayNeedBytes(disk))
                             .sum()
                     > (double) freeBytes();
+        }
+
+        /** Overwriting what a snapshot holds takes new space too. */
+        private static long mayNeedBytes(Reply.VirtualDiskSummary disk) {
+            boolean hasSnapshots = disk.history() != null && disk.history().snapshots() > 0;
+            return hasSnapshots ? disk.sizeBytes() : Math.max(0, disk.sizeBytes() - disk.usedBytes());
         }
     }
 

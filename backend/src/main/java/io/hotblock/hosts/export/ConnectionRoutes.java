@@ -29,6 +29,7 @@ class ConnectionRoutes {
     private final HostHistory history;
 
     /**
+     * @param snapshot if the host reads that, and not the virtual disk itself
      * @param requests like the two counts after it, since it connected
      * @param bufferBytes what it holds now
      * @param waitingSince since when its requests have had to wait for buffer memory
@@ -36,6 +37,7 @@ class ConnectionRoutes {
      */
     record HostConnection(
             String virtualDisk,
+            @Nullable String snapshot,
             Protocol protocol,
             String address,
             int port,
@@ -98,6 +100,7 @@ class ConnectionRoutes {
                         .find(session.export().virtualDiskId())
                         .map(VirtualDisk::name)
                         .orElseGet(session.export()::name),
+                session.export().snapshotName(),
                 peer.protocol(),
                 peer.address(),
                 peer.host().getPort(),

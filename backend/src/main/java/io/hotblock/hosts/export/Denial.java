@@ -7,6 +7,8 @@ public final class Denial extends Exception {
         UNKNOWN,
         /** NBD only. */
         TLS_REQUIRED,
+        /** NBD only. */
+        NO_SNAPSHOT,
         OFFLINE,
         TOO_MANY_CONNECTIONS,
         STOPPING

@@ -1,11 +1,16 @@
 package io.hotblock.hosts.export;
 
+import io.hotblock.engine.Reply.SnapshotStatus;
 import io.hotblock.engine.VirtualDiskHandle;
 import io.hotblock.hosts.export.Denial.Reason;
 import io.hotblock.platform.problem.Refusal;
 import io.hotblock.platform.settings.MachineMemory;
+import io.hotblock.storage.virtualdisk.ReplicaMarks;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
+import io.hotblock.storage.virtualdisk.VirtualDiskEvents.SnapshotsDeleted;
 import io.hotblock.storage.virtualdisk.VirtualDiskEvents.VirtualDiskClosed;
+import io.hotblock.storage.virtualdisk.VirtualDiskEvents.VirtualDiskReadOnlyChanged;
+import io.hotblock.storage.virtualdisk.VirtualDiskEvents.VirtualDiskRollingBack;
 import io.hotblock.storage.virtualdisk.VirtualDiskReconciler;
 import io.hotblock.storage.virtualdisk.VirtualDisks;
 import java.util.HashMap;
@@ -34,15 +39,19 @@ public class HostAccess {
 
     private final VirtualDisks virtualDisks;
     private final VirtualDiskReconciler reconciler;
+    private final ReplicaMarks replicas;
     private final HostHistory history;
     private final BufferQuotas quotas = new BufferQuotas(MachineMemory.now());
     private final Map<UUID, ExportRules> rulesByDisk = new HashMap<>();
     private final Set<UUID> barred = new HashSet<>();
+    private final Set<UUID> rollingBack = new HashSet<>();
     private final Set<UUID> served = new HashSet<>();
     private final Set<HostSession> sessions = new LinkedHashSet<>();
     private final Set<Protocol> listening = new HashSet<>();
 
-    HostAccess(VirtualDisks virtualDisks, VirtualDiskReconciler reconciler, HostHistory history) {
+    HostAccess(
+            VirtualDisks virtualDisks, VirtualDiskReconciler reconciler, ReplicaMarks replicas, HostHistory history) {
+        this.replicas = replicas;
         this.reconciler = reconciler;
         this.virtualDisks = virtualDisks;
         this.history = history;
@@ -65,11 +74,9 @@ public class HostAccess {
         served.add(id);
     }
 
-    /** The export names of the virtual disks that this host may use. */
-    public synchronized List<String> namesFor(Peer peer) {
+    synchronized List<VirtualDisk> usableBy(Peer peer) {
         return shownTo(peer)
                 .filter(disk -> !rulesByDisk.get(disk.id()).missesTls(peer))
-                .map(VirtualDisk::exportName)
                 .toList();
     }
 
@@ -92,7 +99,16 @@ public class HostAccess {
         return targetOf(disk);
     }
 
-    public synchronized ExportInfo exportInfo(String name, Peer peer) throws Denial {
+    synchronized ExportInfo exportInfo(String name, Peer peer) throws Denial {
+        ExportInfo export = reach(name, peer);
+        if (rollingBack.contains(export.virtualDiskId())) {
+            throw new Denial(Reason.OFFLINE, "Virtual disk %s is being rolled back.".formatted(name));
+        }
+        return export;
+    }
+
+    /** Holds a host to all that guards both a virtual disk and its snapshots. */
+    synchronized ExportInfo reach(String name, Peer peer) throws Denial {
         if (!listening.contains(peer.protocol())) {
             throw new Denial(Reason.STOPPING, "Hotblock is stopping.");
         }
@@ -114,12 +130,21 @@ public class HostAccess {
                 .filter(open -> served.contains(id) && !barred.contains(id) && !virtualDisks.isStranded(id))
                 .orElseThrow(() -> new Denial(
                         Reason.OFFLINE, "Virtual disk %s is %s.".formatted(name, opening ? "loading" : "offline")));
-        return new ExportInfo(id, disk.name(), attachment, rulesByDisk.get(id).readOnly());
+        return new ExportInfo(
+                id, disk.name(), attachment, rulesByDisk.get(id).readOnly() || replicas.isReplica(id), null);
     }
 
     /** Lets a host in, in place of its older iSCSI session if it has one. The caller must {@link HostSession#end} it. */
     public synchronized HostSession admit(String name, Peer peer) throws Denial {
-        ExportInfo export = exportInfo(name, peer);
+        return begin(name, exportInfo(name, peer), List.of(), peer);
+    }
+
+    synchronized HostSession admitToSnapshot(
+            String name, SnapshotStatus snapshot, List<SnapshotStatus> compared, Peer peer) throws Denial {
+        return begin(name, reach(name, peer).at(snapshot), compared, peer);
+    }
+
+    private HostSession begin(String name, ExportInfo export, List<SnapshotStatus> compared, Peer peer) throws Denial {
         List<HostSession> others = sessionsOf(export.virtualDiskId());
         onPathOf(peer, export.virtualDiskId()).forEach(old -> old.revoke("The host logged in again on the same path."));
         boolean hasFew =
@@ -130,8 +155,9 @@ public class HostAccess {
                     "Virtual disk %s has %d connections, which is the limit.".formatted(name, others.size()));
         }
         ConnectionBuffers memory = quotas.open(peer.host().getAddress(), export.virtualDiskId());
-        HostSession session = new HostSession(this, export, peer, memory, history);
-        session.obey(rulesByDisk.get(export.virtualDiskId()));
+        ExportRules rules = rulesByDisk.get(export.virtualDiskId());
+        HostSession session = new HostSession(this, export, rules, compared, peer, memory, history);
+        session.obey(rules, replicas.isReplica(export.virtualDiskId()));
         sessions.add(session);
         return session;
     }
@@ -148,10 +174,11 @@ public class HostAccess {
     public synchronized void refused(String name, Peer peer, Denial denial) {
         String why = denial.getMessage();
         if (denial.reason() == Reason.UNKNOWN) {
+            String exportName = NbdName.parse(name).export();
             why = virtualDisks
-                    .findByExportName(name)
+                    .findByExportName(exportName)
                     .map(disk -> rules(disk.id()).flatMap(rules -> rules.objection(peer)))
-                    .map(objection -> "Virtual disk %s %s.".formatted(name, objection.orElse("is not exported")))
+                    .map(objection -> "Virtual disk %s %s.".formatted(exportName, objection.orElse("is not exported")))
                     .orElse("There is no such virtual disk.");
         }
         history.refused(peer.protocol(), peer.host(), null, name, why);
@@ -165,6 +192,7 @@ public class HostAccess {
     synchronized void forget(HostSession session) {
         session.disconnect("The connection ended during its login.");
         if (sessions.remove(session)) {
+            session.closeHandles();
             quotas.close(session.peer().host().getAddress(), session.export().virtualDiskId());
         }
     }
@@ -183,7 +211,7 @@ public class HostAccess {
 
     synchronized void apply(UUID id, ExportRules rules) {
         rulesByDisk.put(id, rules);
-        sessionsOf(id).forEach(session -> session.obey(rules));
+        sessionsOf(id).forEach(session -> session.obey(rules, replicas.isReplica(id)));
     }
 
     synchronized void withdraw(UUID id) {
@@ -193,17 +221,19 @@ public class HostAccess {
 
     /** Keeps hosts out of a virtual disk that is about to be deleted or closed, or refuses because some are in. */
     synchronized void bar(UUID id, String name) {
-        String hosts = connected(id).stream()
-                .map(session -> session.peer().address())
-                .distinct()
-                .collect(Collectors.joining(", "));
+        requireNoHosts(name, connected(id).stream());
+        barred.add(id);
+    }
+
+    private static void requireNoHosts(String name, Stream<HostSession> inTheWay) {
+        String hosts =
+                inTheWay.map(session -> session.peer().address()).distinct().collect(Collectors.joining(", "));
         if (!hosts.isEmpty()) {
             throw Refusal.conflict(
                     "hosts-connected",
                     "Virtual disk \"%s\" is in use by %s. Detach it there, or delete its export, first."
                             .formatted(name, hosts));
         }
-        barred.add(id);
     }
 
     synchronized int sessionCount() {
@@ -216,6 +246,7 @@ public class HostAccess {
 
     synchronized void unbar(UUID id) {
         barred.remove(id);
+        rollingBack.remove(id);
     }
 
     synchronized boolean isBarred(UUID id) {
@@ -226,6 +257,25 @@ public class HostAccess {
     synchronized void on(VirtualDiskClosed event) {
         served.remove(event.id());
         sessionsOf(event.id()).forEach(session -> session.revoke("The virtual disk was closed."));
+    }
+
+    /** Keeps hosts out of the virtual disk, but not of its snapshots, until {@link #unbar}. */
+    @EventListener
+    synchronized void on(VirtualDiskRollingBack event) {
+        requireNoHosts(event.name(), connected(event.id()).stream().filter(session -> !session.isOnSnapshot()));
+        rollingBack.add(event.id());
+    }
+
+    @EventListener
+    synchronized void on(SnapshotsDeleted event) {
+        sessionsOf(event.id()).stream()
+                .filter(session -> session.needsAnyOf(event.snapshots()))
+                .forEach(session -> session.revoke("A snapshot that the host was using was deleted."));
+    }
+
+    @EventListener
+    synchronized void on(VirtualDiskReadOnlyChanged event) {
+        rules(event.id()).ifPresent(rules -> apply(event.id(), rules));
     }
 
     private Stream<VirtualDisk> shownTo(Peer peer) {

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param id grows with time
  * @param virtualDisk of a refusal, the export or target that the host asked for, which may not exist
+ * @param snapshot if the host read that, and not the virtual disk itself
  * @param reason null for a connect
  * @param connectedAt only of a disconnect
  */
@@ -21,6 +22,7 @@ public record HostEvent(
         int port,
         @Nullable String initiator,
         @Nullable String virtualDisk,
+        @Nullable String snapshot,
         @Nullable String reason,
         @Nullable Instant connectedAt) {
 
@@ -34,6 +36,7 @@ public record HostEvent(
     }
 
     HostEvent ended(long newId, Instant now, String why) {
-        return new HostEvent(newId, now, Kind.DISCONNECTED, protocol, address, port, initiator, virtualDisk, why, time);
+        return new HostEvent(
+                newId, now, Kind.DISCONNECTED, protocol, address, port, initiator, virtualDisk, snapshot, why, time);
     }
 }

@@ -87,13 +87,13 @@ public class HostHistory implements AutoCloseable {
                 || refusals.putIfAbsent(Arrays.asList(protocol, address, initiator, asked, why), address) != null) {
             return false;
         }
-        add(Kind.REFUSED, protocol, host, initiator, asked, why);
+        add(Kind.REFUSED, protocol, host, initiator, asked, null, why);
         return true;
     }
 
-    synchronized HostEvent connected(Peer peer, String virtualDisk) {
+    synchronized HostEvent connected(Peer peer, ExportInfo export) {
         String initiator = peer.initiator() == null ? null : peer.initiator().name();
-        return add(Kind.CONNECTED, peer.protocol(), peer.host(), initiator, virtualDisk, null);
+        return add(Kind.CONNECTED, peer.protocol(), peer.host(), initiator, export.name(), export.snapshotName(), null);
     }
 
     synchronized void disconnected(HostEvent connect, String why) {
@@ -132,6 +132,7 @@ public class HostHistory implements AutoCloseable {
             InetSocketAddress host,
             @Nullable String initiator,
             @Nullable String virtualDisk,
+            @Nullable String snapshot,
             @Nullable String reason) {
         return add(new HostEvent(
                 nextId(),
@@ -142,6 +143,7 @@ public class HostHistory implements AutoCloseable {
                 host.getPort(),
                 printable(initiator),
                 printable(virtualDisk),
+                printable(snapshot),
                 printable(reason),
                 null));
     }

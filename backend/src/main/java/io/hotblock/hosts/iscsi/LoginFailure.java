@@ -35,7 +35,7 @@ final class LoginFailure extends Exception {
         Status status = switch (denial.reason()) {
             case OFFLINE, STOPPING -> Status.UNAVAILABLE;
             case TOO_MANY_CONNECTIONS -> Status.OUT_OF_RESOURCES;
-            case UNKNOWN, TLS_REQUIRED -> Status.NOT_FOUND;
+            case UNKNOWN, TLS_REQUIRED, NO_SNAPSHOT -> Status.NOT_FOUND;
         };
         return new LoginFailure(status, denial.getMessage());
     }

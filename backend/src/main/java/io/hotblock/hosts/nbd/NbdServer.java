@@ -2,6 +2,7 @@ package io.hotblock.hosts.nbd;
 
 import io.hotblock.engine.Engine;
 import io.hotblock.hosts.export.HostAccess;
+import io.hotblock.hosts.export.NbdExports;
 import io.hotblock.hosts.export.Protocol;
 import io.hotblock.hosts.scsi.LogicalUnits;
 import io.hotblock.hosts.transport.ConnectionSlots;
@@ -16,6 +17,7 @@ import org.springframework.stereotype.Component;
 /** Listens for NBD on every data address. The protocol is that of doc/proto.md in the NetworkBlockDevice project. */
 @Component
 class NbdServer extends HostServer {
+    private final NbdExports exports;
     private final HostTls tls;
     private final LogicalUnits logicalUnits;
 
@@ -23,16 +25,18 @@ class NbdServer extends HostServer {
             ServeSettings settings,
             Engine engine,
             HostAccess access,
+            NbdExports exports,
             ConnectionSlots slots,
             HostTls tls,
             LogicalUnits logicalUnits) {
         super(Protocol.NBD, settings.dataBinds(), settings.nbdPort(), engine, access, slots);
+        this.exports = exports;
         this.tls = tls;
         this.logicalUnits = logicalUnits;
     }
 
     @Override
     protected Handshake greet(HostSocket socket, InetAddress bind) {
-        return new Negotiation(socket, access, tls, logicalUnits);
+        return new Negotiation(socket, access, exports, tls, logicalUnits);
     }
 }

@@ -3,10 +3,12 @@ package io.hotblock.hosts.nbd;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.hotblock.engine.BufferPool;
+import io.hotblock.engine.Reply.SnapshotStatus;
 import io.hotblock.hosts.export.Denial;
 import io.hotblock.hosts.export.ExportInfo;
 import io.hotblock.hosts.export.HostAccess;
 import io.hotblock.hosts.export.HostSession;
+import io.hotblock.hosts.export.NbdExports;
 import io.hotblock.hosts.export.Peer;
 import io.hotblock.hosts.scsi.LogicalUnits;
 import io.hotblock.hosts.transport.DataConnection;
@@ -16,6 +18,12 @@ import io.hotblock.hosts.transport.HostTls;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The server's side of fixed newstyle negotiation: whole messages go in, and replies come out. */
@@ -41,10 +49,13 @@ final class Negotiation extends Handshake {
     private static final int OPT_INFO = 6;
     private static final int OPT_GO = 7;
     private static final int OPT_STRUCTURED_REPLY = 8;
+    private static final int OPT_LIST_META_CONTEXT = 9;
+    private static final int OPT_SET_META_CONTEXT = 10;
 
     private static final int REP_ACK = 1;
     private static final int REP_SERVER = 2;
     private static final int REP_INFO = 3;
+    private static final int REP_META_CONTEXT = 4;
     private static final int REP_ERR_UNSUP = 0x80000001;
     private static final int REP_ERR_POLICY = 0x80000002;
     private static final int REP_ERR_INVALID = 0x80000003;
@@ -77,6 +88,7 @@ final class Negotiation extends Handshake {
     }
 
     private final HostAccess access;
+    private final NbdExports exports;
     private final HostTls tls;
     private final LogicalUnits logicalUnits;
     private Peer peer;
@@ -87,11 +99,20 @@ final class Negotiation extends Handshake {
     private int option;
     private int optionBytes;
     private boolean structuredReplies;
+    private List<MetaContext> contexts = List.of();
+
+    /** What the {@link #contexts} were selected for. */
+    private String contextsName = "";
+
+    /** What the option in hand names. */
+    private String name = "";
+
     private @Nullable HostSession session;
 
-    Negotiation(HostSocket socket, HostAccess access, HostTls tls, LogicalUnits logicalUnits) {
+    Negotiation(HostSocket socket, HostAccess access, NbdExports exports, HostTls tls, LogicalUnits logicalUnits) {
         super(socket, "handshake", TIMEOUT_SECONDS);
         this.access = access;
+        this.exports = exports;
         this.tls = tls;
         this.logicalUnits = logicalUnits;
         peer = Peer.nbd(socket.host(), socket.portal(), false);
@@ -126,6 +147,7 @@ final class Negotiation extends Handshake {
             peer = Peer.nbd(peer.host(), peer.portal(), true);
             // What was agreed in plain text may have been forged, so it is forgotten.
             structuredReplies = false;
+            contexts = List.of();
             awaiting = Awaiting.OPTION_HEADER;
         }
     }
@@ -142,7 +164,7 @@ final class Negotiation extends Handshake {
 
     @Override
     protected DataConnection attach() {
-        return new Transmission(socket, session, structuredReplies, logicalUnits);
+        return new Transmission(socket, session, structuredReplies, contexts, logicalUnits);
     }
 
     @Override
@@ -182,7 +204,12 @@ final class Negotiation extends Handshake {
         }
         switch (option) {
             case OPT_EXPORT_NAME -> exportName(UTF_8.decode(data).toString());
-            case OPT_INFO, OPT_GO -> infoOrGo(data);
+            case OPT_INFO, OPT_GO -> withData(OptionData.ofInfo(data), asked -> infoOrGo());
+            case OPT_LIST_META_CONTEXT -> withData(OptionData.ofMetaContexts(data), this::listContexts);
+            case OPT_SET_META_CONTEXT -> {
+                contexts = List.of();
+                withData(OptionData.ofMetaContexts(data), this::selectContexts);
+            }
             case OPT_LIST -> list();
             case OPT_STARTTLS -> startTls();
             case OPT_STRUCTURED_REPLY -> {
@@ -208,80 +235,152 @@ final class Negotiation extends Handshake {
         }
     }
 
-    private void exportName(String name) {
-        ExportInfo export;
-        try {
-            export = admit(name);
-        } catch (Denial denial) {
-            access.refused(name, peer, denial);
-            // This option has no way to say why.
-            awaiting = Awaiting.NOTHING;
-            return;
-        }
-        writeSizeAndFlags(replies, export);
-        if ((clientFlags & FLAG_NO_ZEROES) == 0) {
-            replies.writeZero(PADDING_BYTES);
+    private void withData(Optional<OptionData> data, Consumer<OptionData> next) {
+        if (data.isPresent()) {
+            name = data.get().name();
+            next.accept(data.get());
+        } else {
+            refuse(REP_ERR_INVALID, "The lengths within this option do not add up.");
         }
     }
 
+    private void exportName(String asked) {
+        name = asked;
+        admit(export -> {
+            writeSizeAndFlags(replies, export);
+            if ((clientFlags & FLAG_NO_ZEROES) == 0) {
+                replies.writeZero(PADDING_BYTES);
+            }
+        });
+    }
+
     private void list() {
-        for (String name : access.namesFor(peer)) {
-            byte[] text = name.getBytes(UTF_8);
-            reply(REP_SERVER, emptyMessage().writeInt(text.length).writeBytes(text));
+        when(exports.namesFor(peer), names -> {
+            for (String listed : names) {
+                byte[] text = listed.getBytes(UTF_8);
+                reply(REP_SERVER, emptyMessage().writeInt(text.length).writeBytes(text));
+            }
+            acknowledge();
+        });
+    }
+
+    private void infoOrGo() {
+        if (option == OPT_GO) {
+            admit(this::describe);
+        } else {
+            when(exports.find(name, peer), found -> describe(found.export()));
+        }
+    }
+
+    private void describe(ExportInfo export) {
+        reply(REP_INFO, writeSizeAndFlags(emptyMessage().writeShort(INFO_EXPORT), export));
+        // Sent even unasked, since these are not the protocol's defaults.
+        reply(
+                REP_INFO,
+                emptyMessage()
+                        .writeShort(INFO_BLOCK_SIZE)
+                        .writeInt(MINIMUM_BLOCK_BYTES)
+                        .writeInt(PREFERRED_BLOCK_BYTES)
+                        .writeInt(BufferPool.LARGEST_BYTES));
+        acknowledge();
+    }
+
+    private void listContexts(OptionData asked) {
+        when(exports.find(name, peer), found -> describe(MetaContext.listed(found.older(), asked.queries())));
+    }
+
+    private void selectContexts(OptionData asked) {
+        if (!structuredReplies) {
+            refuse(REP_ERR_INVALID, "Block status needs structured replies.");
+            return;
+        }
+        when(exports.find(name, peer), found -> {
+            List<MetaContext> selected = MetaContext.selected(found.older(), asked.queries());
+            if (selected.size() > MetaContext.MAX_SELECTED) {
+                refuse(REP_ERR_TOO_BIG, "At most " + MetaContext.MAX_SELECTED + " contexts can be selected.");
+            } else {
+                contexts = selected;
+                contextsName = name;
+                describe(selected);
+            }
+        });
+    }
+
+    private void describe(List<MetaContext> offered) {
+        for (int id = 0; id < offered.size(); id++) {
+            byte[] text = offered.get(id).name().getBytes(UTF_8);
+            reply(
+                    REP_META_CONTEXT,
+                    emptyMessage()
+                            .writeInt(option == OPT_SET_META_CONTEXT ? id : 0)
+                            .writeBytes(text));
         }
         acknowledge();
     }
 
-    private void infoOrGo(ByteBuffer data) {
-        String name = nameOfInfoRequest(data);
-        if (name == null) {
-            refuse(REP_ERR_INVALID, "The lengths within this option do not add up.");
+    private void admit(Consumer<ExportInfo> announce) {
+        when(exports.find(name, peer), found -> {
+            List<MetaContext> kept = name.equals(contextsName) ? contexts : List.of();
+            List<SnapshotStatus> compared = kept.stream()
+                    .map(MetaContext::since)
+                    .filter(Objects::nonNull)
+                    .toList();
+            try {
+                session = exports.admit(found, compared, peer);
+            } catch (Denial denial) {
+                deny(denial);
+                return;
+            }
+            when(session.opened(), opened -> {
+                contexts = kept;
+                awaiting = Awaiting.NOTHING;
+                announce.accept(session.export());
+            });
+        });
+    }
+
+    /** Goes on with the option in hand, at once if it can. Nothing may have been replied to it yet. */
+    private <T> void when(CompletableFuture<T> pending, Consumer<T> next) {
+        if (!pending.isDone()) {
+            await(pending, () -> {
+                replies = emptyMessage();
+                when(pending, next);
+                send(replies.nioBuffer());
+            });
             return;
         }
+        T value;
         try {
-            ExportInfo export = option == OPT_GO ? admit(name) : access.exportInfo(name, peer);
-            reply(REP_INFO, writeSizeAndFlags(emptyMessage().writeShort(INFO_EXPORT), export));
-            // Sent even unasked, since these are not the protocol's defaults.
-            reply(
-                    REP_INFO,
-                    emptyMessage()
-                            .writeShort(INFO_BLOCK_SIZE)
-                            .writeInt(MINIMUM_BLOCK_BYTES)
-                            .writeInt(PREFERRED_BLOCK_BYTES)
-                            .writeInt(BufferPool.LARGEST_BYTES));
-            acknowledge();
-        } catch (Denial denial) {
-            access.refused(name, peer, denial);
-            int type = switch (denial.reason()) {
-                case UNKNOWN, OFFLINE -> REP_ERR_UNKNOWN;
-                case TLS_REQUIRED -> REP_ERR_TLS_REQD;
-                case TOO_MANY_CONNECTIONS -> REP_ERR_POLICY;
-                case STOPPING -> REP_ERR_SHUTDOWN;
-            };
-            refuse(type, denial.getMessage());
+            value = pending.join();
+        } catch (CompletionException e) {
+            if (!(e.getCause() instanceof Denial denial)) {
+                throw e;
+            }
+            deny(denial);
+            return;
         }
+        next.accept(value);
     }
 
-    /** The data is a counted name, then a counted list of 16-bit requests. Returns null if it is not. */
-    private static @Nullable String nameOfInfoRequest(ByteBuffer data) {
-        int countsBytes = Integer.BYTES + Short.BYTES;
-        if (data.remaining() < countsBytes) {
-            return null;
+    private void deny(Denial denial) {
+        if (session != null) {
+            session.ending(denial.getMessage());
+            session.end();
+            session = null;
         }
-        int nameBytes = data.getInt(0);
-        if (Integer.toUnsignedLong(nameBytes) > data.remaining() - countsBytes) {
-            return null;
+        access.refused(name, peer, denial);
+        if (option == OPT_EXPORT_NAME) {
+            // This option has no way to say why.
+            awaiting = Awaiting.NOTHING;
+            return;
         }
-        int requests = Short.toUnsignedInt(data.getShort(Integer.BYTES + nameBytes));
-        return data.remaining() == countsBytes + nameBytes + requests * Short.BYTES
-                ? UTF_8.decode(data.slice(Integer.BYTES, nameBytes)).toString()
-                : null;
-    }
-
-    private ExportInfo admit(String name) throws Denial {
-        session = access.admit(name, peer);
-        awaiting = Awaiting.NOTHING;
-        return session.export();
+        int type = switch (denial.reason()) {
+            case UNKNOWN, NO_SNAPSHOT, OFFLINE -> REP_ERR_UNKNOWN;
+            case TLS_REQUIRED -> REP_ERR_TLS_REQD;
+            case TOO_MANY_CONNECTIONS -> REP_ERR_POLICY;
+            case STOPPING -> REP_ERR_SHUTDOWN;
+        };
+        refuse(type, denial.getMessage());
     }
 
     private ByteBuf writeSizeAndFlags(ByteBuf into, ExportInfo export) {
@@ -289,7 +388,7 @@ final class Negotiation extends Handshake {
         int flags = HAS_FLAGS | SEND_FLUSH | SEND_FUA | CAN_MULTI_CONN;
         flags |= export.readOnly() ? READ_ONLY : SEND_TRIM | SEND_WRITE_ZEROES | SEND_FAST_ZERO;
         flags |= structuredReplies ? SEND_DF : 0;
-        return into.writeLong(export.attachment().sizeBytes()).writeShort(flags);
+        return into.writeLong(export.sizeBytes()).writeShort(flags);
     }
 
     private void acknowledge() {

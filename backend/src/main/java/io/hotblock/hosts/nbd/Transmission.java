@@ -1,6 +1,7 @@
 package io.hotblock.hosts.nbd;
 
 import io.hotblock.engine.IoBuffer;
+import io.hotblock.engine.Operation;
 import io.hotblock.hosts.export.HostSession;
 import io.hotblock.hosts.scsi.LogicalUnits;
 import io.hotblock.hosts.scsi.NbdFence;
@@ -10,6 +11,7 @@ import io.hotblock.hosts.transport.ProtocolError;
 import java.io.IOException;
 import java.nio.ByteOrder;
 import java.util.ArrayDeque;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
@@ -25,6 +27,7 @@ final class Transmission extends DataConnection {
 
     private final NbdFence fence;
     private final int virtualDisk;
+    private final List<MetaContext> contexts;
     private final IoBuffer replyHeaders;
     private final ArrayDeque<NbdRequest> idle = new ArrayDeque<>(MAX_REQUESTS);
     private final ArrayDeque<NbdRequest> answered = new ArrayDeque<>(MAX_REQUESTS);
@@ -33,10 +36,16 @@ final class Transmission extends DataConnection {
     private boolean retryPending;
     private int retryMillis = 1;
 
-    Transmission(HostSocket socket, HostSession session, boolean structuredReplies, LogicalUnits logicalUnits) {
+    Transmission(
+            HostSocket socket,
+            HostSession session,
+            boolean structuredReplies,
+            List<MetaContext> contexts,
+            LogicalUnits logicalUnits) {
         super(socket, session, NbdRequest.HEADER_BYTES);
         fence = logicalUnits.fence(session);
-        virtualDisk = session.export().attachment().handle();
+        virtualDisk = session.handle(null);
+        this.contexts = contexts;
         replyHeaders = buffers.take(MAX_REQUESTS * NbdRequest.REPLY_HEADER_BYTES);
         replyHeaders.bytes().order(ByteOrder.BIG_ENDIAN);
         Consumer<NbdRequest> completed = this::completed;
@@ -78,12 +87,16 @@ final class Transmission extends DataConnection {
     private void dispatch() {
         NbdRequest request = arriving;
         arriving = null;
-        if (request.refuse(session.readOnly(), fence)) {
+        if (request.refuse(session.readOnly(), !contexts.isEmpty(), fence)) {
             answer(request);
         } else {
             request.makeDurable(session.writesDurably());
             session.traffic().count(request.operation(), request.lengthBytes());
-            loop.submitRequest(virtualDisk, request);
+            if (request.operation() == Operation.MAP) {
+                request.startBlockStatus(session, contexts);
+            } else {
+                loop.submitRequest(virtualDisk, request);
+            }
         }
     }
 

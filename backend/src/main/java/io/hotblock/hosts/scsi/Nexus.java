@@ -18,6 +18,7 @@ public final class Nexus {
     private final Set<UnitAttention> attentions = EnumSet.of(UnitAttention.POWER_ON_OR_RESET);
 
     private boolean lost;
+    private boolean onReplica;
 
     /** The commands of one nexus, which its transport keeps. */
     public interface Tasks {
@@ -39,6 +40,7 @@ public final class Nexus {
         this.ports = ports;
         this.path = new HostPath(ports.initiatorName().toLowerCase(Locale.ROOT), ports.isid(), ports.portalGroup());
         this.tasks = tasks;
+        onReplica = session.isOnReplica();
     }
 
     /** The connection is gone. Its running commands still complete, and can be aborted until {@link #end}. */
@@ -100,6 +102,11 @@ public final class Nexus {
 
     @Nullable
     Sense takeAttention() {
+        if (onReplica != session.isOnReplica()) {
+            // The write protection is among the mode parameters.
+            onReplica = !onReplica;
+            tell(UnitAttention.MODE_PARAMETERS_CHANGED);
+        }
         if (attentions.isEmpty()) {
             return null;
         }

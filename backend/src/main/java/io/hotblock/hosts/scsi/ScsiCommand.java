@@ -296,6 +296,7 @@ public final class ScsiCommand extends EngineRequest {
                 operation == Operation.READ || operation == Operation.MAP ? Sense.READ_ERROR : Sense.WRITE_ERROR;
             case OUT_OF_RANGE -> Sense.OUT_OF_RANGE;
             case NOT_ENOUGH_SPACE -> Sense.NO_SPACE;
+            case READ_ONLY -> Sense.WRITE_PROTECTED;
             case OFFLINE, NOT_FOUND, DISK_MISSING, DIRTY_DATA_UNREACHABLE -> Sense.NEEDS_INTERVENTION;
             default -> Sense.INTERNAL_FAILURE;
         };

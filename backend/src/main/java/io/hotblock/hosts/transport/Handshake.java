@@ -5,6 +5,7 @@ import io.hotblock.engine.IoBuffer;
 import io.hotblock.hosts.export.HostSession;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +28,7 @@ public abstract class Handshake implements HostSocket.User {
     private EngineLoop loop;
     private Future<?> deadline;
     private ByteBuffer unsent = ByteBuffer.allocate(0);
+    private @Nullable CompletableFuture<?> awaited;
     private boolean done;
 
     /** @param title the protocol's word for this phase, such as "login" */
@@ -61,6 +63,15 @@ public abstract class Handshake implements HostSocket.User {
         unsent = replies;
     }
 
+    /**
+     * In place of a reply: reads nothing until {@code pending} has ended, and then runs {@code next}, which may {@link
+     * #send}, on this loop. If the connection ends first, {@code pending} is cancelled.
+     */
+    protected final void await(CompletableFuture<?> pending, Runnable next) {
+        awaited = pending;
+        var unused = pending.whenCompleteAsync((value, failure) -> resume(next), loop);
+    }
+
     protected final void restartDeadline() {
         deadline.cancel(false);
         deadline = loop.schedule(this::timeOut, timeoutSeconds, TimeUnit.SECONDS);
@@ -81,7 +92,7 @@ public abstract class Handshake implements HostSocket.User {
     public final void ready(boolean readable) throws IOException {
         IoBuffer scratch = loop.buffers().take(SCRATCH_BYTES);
         try {
-            if (readable && !unsent.hasRemaining()) {
+            if (readable && awaited == null && !unsent.hasRemaining()) {
                 read(scratch);
             }
             if (!done) {
@@ -105,6 +116,18 @@ public abstract class Handshake implements HostSocket.User {
             }
             socket.release();
             socket.disconnect();
+        }
+    }
+
+    private void resume(Runnable next) {
+        awaited = null;
+        if (!done) {
+            try {
+                next.run();
+                ready(false);
+            } catch (IOException | RuntimeException e) {
+                socket.failed(e);
+            }
         }
     }
 
@@ -136,6 +159,8 @@ public abstract class Handshake implements HostSocket.User {
     private void proceed() {
         if (unsent.hasRemaining()) {
             socket.want(false, true);
+        } else if (awaited != null) {
+            socket.want(false, false);
         } else if (!isOver()) {
             afterReplies();
             socket.want(true, false);
@@ -156,5 +181,8 @@ public abstract class Handshake implements HostSocket.User {
     private void finish() {
         done = true;
         deadline.cancel(false);
+        if (awaited != null) {
+            awaited.cancel(false);
+        }
     }
 }

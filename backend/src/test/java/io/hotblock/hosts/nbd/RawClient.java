@@ -12,6 +12,7 @@ import java.net.InetAddress;
 import java.net.Socket;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLSocket;
@@ -28,6 +29,8 @@ public final class RawClient implements AutoCloseable {
     public static final int OPT_INFO = 6;
     public static final int OPT_GO = 7;
     public static final int OPT_STRUCTURED_REPLY = 8;
+    public static final int OPT_LIST_META_CONTEXT = 9;
+    public static final int OPT_SET_META_CONTEXT = 10;
 
     public static final int ACK = 1;
     public static final int SERVER = 2;
@@ -45,10 +48,12 @@ public final class RawClient implements AutoCloseable {
     public static final int FLUSH = 3;
     public static final int TRIM = 4;
     public static final int WRITE_ZEROES = 6;
+    public static final int BLOCK_STATUS = 7;
 
     public static final int FUA = 1;
     public static final int NO_HOLE = 2;
     public static final int DF = 4;
+    public static final int REQ_ONE = 8;
     public static final int FAST_ZERO = 16;
 
     public static final int EPERM = 1;
@@ -141,6 +146,16 @@ public final class RawClient implements AutoCloseable {
                         .putInt(text.length)
                         .put(text)
                         .array());
+    }
+
+    /** Lists or selects metadata contexts. */
+    public RawClient contexts(int option, String name, String... queries) throws IOException {
+        ByteBuffer data = ByteBuffer.allocate(8192);
+        data.putInt(name.length()).put(name.getBytes(UTF_8)).putInt(queries.length);
+        for (String query : queries) {
+            data.putInt(query.length()).put(query.getBytes(UTF_8));
+        }
+        return option(option, Arrays.copyOf(data.array(), data.position()));
     }
 
     public RawClient go(String name) throws IOException {

@@ -178,6 +178,20 @@ class ReservationsTest extends ScsiFixture {
     }
 
     @Test
+    void aReservationThatBarsReadingBarsSnapshotsToo() throws IOException {
+        RawInitiator holder = registered("a", 1);
+        appliance
+                .post("/virtual-disks/" + name + "/snapshots", Map.of("name", "one"))
+                .ok();
+        try (RawClient backup = negotiate().go(name + "@one")) {
+            out(holder, RESERVE, WRITE_EXCLUSIVE, 1, 0).good();
+            assertThat(backup.read(0, 512)).containsOnly(0);
+            out(holder, PREEMPT, EXCLUSIVE_ACCESS, 1, 1).good();
+            assertThat(backup.call(RawClient.READ, 0, 0, 512)).isEqualTo(EPERM);
+        }
+    }
+
+    @Test
     void aReservationIsGrantedOnlyOnceTheEngineHasNoNbdChangeLeft() throws Exception {
         RawInitiator host = logIn("a");
         var address = new InetSocketAddress(InetAddress.getLoopbackAddress(), 1);

@@ -11,6 +11,10 @@ import io.hotblock.TestAppliance;
 import io.hotblock.hosts.iscsi.RawInitiator;
 import io.hotblock.hosts.iscsi.RawInitiator.Pdu;
 import io.hotblock.hosts.iscsi.RawInitiator.Result;
+import io.hotblock.hosts.nbd.RawClient;
+import io.hotblock.storage.virtualdisk.ReplicaDisks;
+import io.hotblock.storage.virtualdisk.VirtualDisk;
+import io.hotblock.storage.virtualdisk.VirtualDisks;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
@@ -99,6 +103,34 @@ class ScsiCommandsTest extends ScsiFixture {
         assertThat(answer(host, "1a 08 3f 00 ff").get(2) & 0x80).as("WP").isNotZero();
         ask(host, "35").good();
         assertThat(host.read(0, 512).good()).containsOnly(0);
+    }
+
+    @Test
+    void aReplicaIsWriteProtectedAndHostsLearnOfItsPromotion() throws IOException {
+        VirtualDisk disk = appliance.bean(VirtualDisks.class).require(name);
+        ReplicaDisks replicas = appliance.bean(ReplicaDisks.class);
+        appliance
+                .post("/virtual-disks/" + name + "/snapshots", Map.of("name", "one"))
+                .ok();
+        replicas.setText(disk, "{}");
+        RawInitiator host = logIn("a");
+        try (RawClient nbd = negotiate()) {
+            assertThat(nbd.info(RawClient.OPT_GO, name).optionReply().data().getShort(10) & 2)
+                    .as("READ_ONLY")
+                    .isNotZero();
+            assertThat(nbd.awaitAck().write(0, noise(512, 1))).isEqualTo(RawClient.EPERM);
+            assertThat(host.run(cdb16(0x8a, 0, 1), noise(512, 1), 0).sense).isEqualTo(0x072700);
+            assertThat(answer(host, "1a 08 3f 00 ff").get(2) & 0x80).as("WP").isNotZero();
+
+            replicas.setText(disk, "");
+            assertThat(nbd.isHungUp()).isTrue();
+        }
+        assertThat(attentions(host)).containsExactly(0x2a01);
+        assertThat(answer(host, "1a 08 3f 00 ff").get(2) & 0x80).as("WP").isZero();
+        host.run(cdb16(0x8a, 0, 1), noise(512, 1), 0).good();
+        try (RawClient nbd = attach()) {
+            assertThat(nbd.write(0, noise(512, 2))).isZero();
+        }
     }
 
     @Test
