@@ -103,6 +103,17 @@ public final class Api {
         return call("PUT", "/virtual-disks/" + name + "/export", body);
     }
 
+    public void snapshot(String virtualDisk, String name) throws Exception {
+        call("POST", "/virtual-disks/" + virtualDisk + "/snapshots", Map.of("name", name));
+    }
+
+    /** Exports the clone, and returns its NBD URL. */
+    public String addClone(String name, String virtualDisk, String snapshot) throws Exception {
+        var origin = Map.of("virtualDisk", virtualDisk, "snapshot", snapshot);
+        call("POST", "/virtual-disks", Map.of("name", name, "cloneOf", origin));
+        return export(name);
+    }
+
     public void setCache(String name, String ioType, String... ssds) throws Exception {
         setCache(name, Map.of("ioType", ioType, "disks", ssds));
     }

@@ -3,7 +3,6 @@ package io.hotblock.e2e;
 import static io.hotblock.e2e.Tools.MIB;
 import static io.hotblock.e2e.Tools.run;
 
-import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -23,21 +22,19 @@ class FileSystemTest {
     @ParameterizedTest(name = "hard disk with {0}-byte sectors, SSD with {1}-byte sectors")
     @CsvSource({"512, 4096", "4096, 512"})
     void ext4HoldsAFileTree(int hddSectorBytes, int ssdSectorBytes) throws Exception {
-        Tools.skipUnless(
-                run("id", "-u").equals("0") && Tools.hasFuse() && Files.isWritable(Path.of("/dev/loop-control")),
-                "the ext4 test needs root, loop devices and FUSE");
+        Mounts.skipIfImpossible("the ext4 test");
         try (Cleanup cleanup = new Cleanup()) {
-            Path hdd = attachLoop(cleanup, Tools.sparseFile(folder.resolve("hdd"), 600 * MIB), hddSectorBytes);
-            Path ssd = attachLoop(cleanup, Tools.sparseFile(folder.resolve("ssd"), 96 * MIB), ssdSectorBytes);
+            Path hdd = Mounts.attachLoop(cleanup, Tools.sparseFile(folder.resolve("hdd"), 600 * MIB), hddSectorBytes);
+            Path ssd = Mounts.attachLoop(cleanup, Tools.sparseFile(folder.resolve("ssd"), 96 * MIB), ssdSectorBytes);
             Api api = cleanup.add(Appliance.start(folder)).api();
             String url = api.addVirtualDisk("ext4", 512 * MIB, api.addDisk(hdd, "hdd"));
             api.setCache("ext4", "file-system", api.addDisk(ssd, "ssd"));
 
             try (Cleanup mounts = new Cleanup()) {
-                Path device = attach(mounts, url);
+                Path device = Mounts.attach(mounts, folder.resolve("fuse"), url);
                 // Blocks of 1 KiB make the kernel write parts of 4096-byte sectors.
                 run("mkfs.ext4", "-q", "-b", "1024", device);
-                Path root = mount(mounts, device);
+                Path root = Mounts.mount(mounts, device, folder.resolve("root"));
                 for (Path tree : TREES) {
                     run("cp", "-a", tree, root);
                 }
@@ -45,31 +42,14 @@ class FileSystemTest {
             // Attached afresh each time, so that nothing is read from the kernel's own cache.
             api.repeatUntilHits("ext4", () -> {
                 try (Cleanup mounts = new Cleanup()) {
-                    Path device = attach(mounts, url);
+                    Path device = Mounts.attach(mounts, folder.resolve("fuse"), url);
                     run("e2fsck", "-f", "-n", device);
-                    Path root = mount(mounts, device);
+                    Path root = Mounts.mount(mounts, device, folder.resolve("root"));
                     for (Path tree : TREES) {
                         run("diff", "-r", "-q", tree, root.resolve(tree.getFileName()));
                     }
                 }
             });
         }
-    }
-
-    private Path attach(Cleanup cleanup, String url) throws Exception {
-        return attachLoop(cleanup, Tools.mountThroughFuse(cleanup, folder.resolve("fuse"), url), 512);
-    }
-
-    private Path mount(Cleanup cleanup, Path device) throws Exception {
-        Path root = Files.createDirectories(folder.resolve("root"));
-        run("mount", "-t", "ext4", device, root);
-        cleanup.later(() -> run("umount", root));
-        return root;
-    }
-
-    private static Path attachLoop(Cleanup cleanup, Path file, int sectorBytes) throws Exception {
-        Path device = Path.of(run("losetup", "--find", "--show", "--sector-size", sectorBytes, file));
-        cleanup.later(() -> run("losetup", "--detach", device));
-        return device;
     }
 }
