@@ -9,6 +9,10 @@ enum Event {
     SSD_RETURNED("SSD returned"),
     POOL_DISK_FAILED("pool disk failed"),
     POOL_DISK_RETURNED("pool disk returned"),
+    SNAPSHOT_TAKEN("snapshot taken"),
+    SNAPSHOT_DELETED("snapshot deleted"),
+    CLONE_MADE("clone made"),
+    CLONE_DELETED("clone deleted"),
     HOST_VANISHED("host vanished"),
     KILLED("service killed"),
     STOPPED("service stopped");

@@ -2,6 +2,7 @@ package io.hotblock.e2e.soak;
 
 import static io.hotblock.e2e.soak.Stamps.SECTOR_BYTES;
 
+import io.hotblock.e2e.Api;
 import io.hotblock.e2e.soak.Request.Kind;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -36,6 +37,34 @@ final class Promise {
     record Ticket(Request request, int startedAt, ByteBuffer data) {}
 
     private record Unflushed(Request request, int version, int answeredAt) {}
+
+    /** What a snapshot may hold: for each sector, a version from the time during which it was taken. */
+    final class Moment {
+        private final int[] from;
+        private final int[] to = newest.clone();
+        private final int[] lastZeroed = zeroed.clone();
+
+        private Moment(int[] from) {
+            this.from = from;
+        }
+
+        void check(String snapshot, ByteBuffer data) {
+            for (int sector = 0; sector < from.length; sector++) {
+                int found = stamps.versionAt(data, sector * SECTOR_BYTES, sector);
+                int version = found == Stamps.ZEROS ? lastZeroed[sector] : found;
+                if (version < from[sector] || version > to[sector]) {
+                    throw new AssertionError(
+                            "Wrong data: sector %d of %s holds %s, but must hold a version from %d to %d"
+                                    .formatted(
+                                            sector,
+                                            snapshot,
+                                            describe(found, data.getLong(sector * SECTOR_BYTES)),
+                                            from[sector],
+                                            to[sector]));
+                }
+            }
+        }
+    }
 
     /** The virtual disk holds zeros. */
     Promise(int disk, int sectors) {
@@ -93,6 +122,18 @@ final class Promise {
         inFlight.clear(ticket.request().firstSector(), ticket.request().endSector());
     }
 
+    /** Hosts go on while the snapshot is taken. */
+    Moment momentOf(Api.Step taking) throws Exception {
+        int[] answered;
+        synchronized (this) {
+            answered = oldest.clone();
+        }
+        taking.run();
+        synchronized (this) {
+            return new Moment(answered);
+        }
+    }
+
     /** A clean stop keeps all that was answered. */
     synchronized void restarted(boolean killed) {
         if (killed) {
@@ -133,12 +174,16 @@ final class Promise {
         }
     }
 
-    private String complaint(Request read, int sector, int found, long firstWord) {
-        String content = switch (found) {
+    private static String describe(int found, long firstWord) {
+        return switch (found) {
             case Stamps.ZEROS -> "zeros";
             case Stamps.GARBAGE -> "foreign or torn data that begins as " + Stamps.describe(firstWord);
             default -> "version " + found;
         };
+    }
+
+    private String complaint(Request read, int sector, int found, long firstWord) {
+        String content = describe(found, firstWord);
         return "Wrong data: sector %d holds %s, but must hold a version from %d to %d (durable: %d; last zeroing: %d), in %s"
                 .formatted(sector, content, oldest[sector], newest[sector], durable[sector], zeroed[sector], read);
     }

@@ -14,7 +14,9 @@ import tools.jackson.databind.JsonNode;
 final class Site {
     static final String SHARED_CACHE = "shared";
 
-    private static final int HDD_BYTES = 96 * MIB;
+    /** With room for snapshots and clones that share nothing. */
+    private static final int HDD_BYTES = 768 * MIB;
+
     private static final int SSD_BYTES = 48 * MIB;
     private static final int SHARED_SSD_BYTES = 96 * MIB;
 

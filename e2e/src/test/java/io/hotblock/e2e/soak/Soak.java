@@ -23,6 +23,7 @@ final class Soak {
     private final CacheChanges caches;
     private final SsdFaults ssds;
     private final PoolFaults pools;
+    private final Snapshots snapshots;
     private final Restarts restarts;
     private final List<Resources> samples = new ArrayList<>();
 
@@ -34,6 +35,7 @@ final class Soak {
         caches = new CacheChanges(site, load, tally);
         ssds = new SsdFaults(site, load, tally);
         pools = new PoolFaults(site, load, tally);
+        snapshots = new Snapshots(site, load, tally);
         restarts = new Restarts(site, load, tally);
     }
 
@@ -62,6 +64,9 @@ final class Soak {
         deck.add(unused -> ssds.returnAll());
         deck.addAll(Collections.nCopies(2, pools::failOne));
         deck.add(unused -> pools.returnAll());
+        deck.addAll(Collections.nCopies(3, snapshots::takeOne));
+        deck.add(snapshots::cloneOne);
+        deck.add(snapshots::deleteOne);
         deck.addAll(Collections.nCopies(4, load::vanishOne));
         return deck;
     }
@@ -96,9 +101,10 @@ final class Soak {
         }
     }
 
-    /** Samples can be compared because each is taken with the same disks and caches, no hosts and no jobs. */
+    /** Samples can be compared because each is taken with the same disks and caches, and no snapshots, hosts or jobs. */
     private void comeToRest() throws Exception {
         tally.note("coming to rest");
+        snapshots.deleteAll();
         ssds.returnAll();
         pools.repairAll();
         caches.setUsual();
