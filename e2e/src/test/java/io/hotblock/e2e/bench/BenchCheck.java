@@ -20,6 +20,13 @@ class BenchCheck {
             new Part("iscsi", Iscsi::measure),
             new Part("raid", Raid::measure),
             new Part("pools", PoolCosts::measure, Target.POOLS),
+            new Part(
+                    "snapshots",
+                    SnapshotCosts::measure,
+                    Target.TAKING,
+                    Target.FIRST_WRITES,
+                    Target.AGED_STREAM,
+                    Target.MANY_SNAPSHOTS),
             new Part("slow", SlowDisks::measure, Target.MISSES),
             new Part("storms", Storms::measure, Target.STORMS),
             new Part("memory", Memory::measure, Target.MEMORY),

@@ -1,5 +1,6 @@
 package io.hotblock.e2e.bench;
 
+import io.hotblock.e2e.Appliance;
 import io.hotblock.e2e.Cleanup;
 import io.hotblock.e2e.Tools;
 import java.io.BufferedInputStream;
@@ -12,10 +13,13 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongSupplier;
 
 /** A simulated hard disk, served by NBD's old handshake: one request at a time, 4 ms for a seek, and 150 MB/s. */
-final class PacedDisk {
+public final class PacedDisk {
     private static final long SEEK_NANOS = 4_000_000;
     private static final double BYTES_PER_NANO = 0.15;
 
@@ -26,26 +30,59 @@ final class PacedDisk {
     private static final int READ = 0;
     private static final int WRITE = 1;
 
-    private PacedDisk() {}
+    /** Longer than a pool waits before it takes itself for idle. */
+    private static final long QUIET_NANOS = 6_000_000_000L;
 
-    /** Returns a file in {@code mountPoint} that is as slow as that. Its data lies in {@code store}. */
-    static Path mount(Cleanup cleanup, Path store, Path mountPoint) throws Exception {
+    private final Path file;
+    private final AtomicLong movedBytes = new AtomicLong();
+
+    /** When it was last asked for more than the page with which a pool checks its disks. */
+    private volatile long usedAtNanos = System.nanoTime();
+
+    /** Its data lies in {@code store}. */
+    PacedDisk(Cleanup cleanup, Path store, Path mountPoint) throws Exception {
         var listener = cleanup.add(new ServerSocket(0, 1, InetAddress.getLoopbackAddress()));
         var server = new Thread(() -> {
             try (Socket socket = listener.accept();
-                    var file = new RandomAccessFile(store.toFile(), "rw")) {
+                    var data = new RandomAccessFile(store.toFile(), "rw")) {
                 socket.setTcpNoDelay(true);
-                serve(socket, file);
+                serve(socket, data);
             } catch (IOException e) {
                 // Unmounting ends the connection. Any earlier failure reaches the host as an error.
             }
         });
         server.setDaemon(true);
         server.start();
-        return Tools.mountThroughFuse(cleanup, mountPoint, "nbd://127.0.0.1:" + listener.getLocalPort());
+        file = Tools.mountThroughFuse(cleanup, mountPoint, "nbd://127.0.0.1:" + listener.getLocalPort());
     }
 
-    private static void serve(Socket socket, RandomAccessFile file) throws IOException {
+    /** An empty one of 16 GiB, among the appliance's disks. */
+    public static PacedDisk inside(Cleanup cleanup, Appliance appliance, String name) throws Exception {
+        Path store = Tools.sparseFile(appliance.diskDir().resolveSibling(name), 16L * 1024 * Tools.MIB);
+        return new PacedDisk(cleanup, store, appliance.diskDir().resolve(name));
+    }
+
+    /** The file that is as slow as that. */
+    public Path file() {
+        return file;
+    }
+
+    /** Read and written. */
+    public long movedBytes() {
+        return movedBytes.get();
+    }
+
+    /** Returns for how many seconds they went on working. */
+    public static double awaitQuiet(List<PacedDisk> disks) throws Exception {
+        long startNanos = System.nanoTime();
+        LongSupplier busyNanos = () ->
+                disks.stream().mapToLong(disk -> disk.usedAtNanos - startNanos).reduce(0, Math::max);
+        Tools.waitFor(
+                "the disks to go quiet", () -> System.nanoTime() - startNanos - busyNanos.getAsLong() > QUIET_NANOS);
+        return busyNanos.getAsLong() / 1e9;
+    }
+
+    private void serve(Socket socket, RandomAccessFile file) throws IOException {
         var in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
         var out = new DataOutputStream(new BufferedOutputStream(socket.getOutputStream()));
         out.writeLong(NBD_MAGIC);
@@ -65,6 +102,10 @@ final class PacedDisk {
                 doneAt += (offset == head ? 0 : SEEK_NANOS) + (long) (data.length / BYTES_PER_NANO);
                 head = offset + data.length;
                 file.seek(offset);
+                movedBytes.addAndGet(data.length);
+                if (command == WRITE || data.length > 4 * Tools.KIB) {
+                    usedAtNanos = doneAt;
+                }
             }
             out.writeInt(REPLY_MAGIC);
             out.writeInt(0);

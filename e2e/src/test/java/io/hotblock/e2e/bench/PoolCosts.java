@@ -83,9 +83,7 @@ final class PoolCosts {
         List<String> ids = new ArrayList<>();
         for (int number = 0; number < level.disks(); number++) {
             String name = level.raid() + "-" + number;
-            Path store = Tools.sparseFile(appliance.diskDir().resolveSibling(name), 16L * 1024 * Tools.MIB);
-            ids.add(api.addDisk(
-                    PacedDisk.mount(cleanup, store, appliance.diskDir().resolve(name)), "hdd"));
+            ids.add(api.addDisk(PacedDisk.inside(cleanup, appliance, name).file(), "hdd"));
         }
         api.call("POST", "/pools", Map.of("name", level.raid(), "raid", level.raid(), "disks", ids));
         Map<String, Object> disk = isThin
@@ -96,7 +94,7 @@ final class PoolCosts {
     }
 
     /** Returns the bytes a second, with four requests in flight. */
-    private static double fill(String url, long sizeBytes) throws Exception {
+    static double fill(String url, long sizeBytes) throws Exception {
         byte[] data = new byte[Tools.MIB];
         long startNanos = System.nanoTime();
         try (var client = new NbdClient(url)) {

@@ -3,6 +3,7 @@ package io.hotblock.e2e.bench;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** One load, given to each contender in turn, round after round. The first contender is the one that is judged. */
 record Race(Load load, List<String> names, List<List<Sample>> samples) {
@@ -21,6 +22,14 @@ record Race(Load load, List<String> names, List<List<Sample>> samples) {
 
     Race named(String name) {
         return new Race(load.named(name), names, samples);
+    }
+
+    /** With the contenders of another race of the same load, for where they cannot take turns. */
+    Race beside(Race other) {
+        return new Race(
+                load,
+                Stream.concat(names.stream(), other.names.stream()).toList(),
+                Stream.concat(samples.stream(), other.samples.stream()).toList());
     }
 
     Series series(int contender, Function<Sample, Double> figure) {

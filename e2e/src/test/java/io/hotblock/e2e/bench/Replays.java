@@ -41,7 +41,7 @@ final class Replays {
         List<Path> files = new ArrayList<>();
         for (int number = 0; number < SETUPS.size(); number++) {
             Path store = Tools.sparseFile(folder.resolve("store" + number), DISK_BYTES);
-            files.add(PacedDisk.mount(cleanup, store, folder.resolve("disks").resolve("paced" + number)));
+            files.add(new PacedDisk(cleanup, store, folder.resolve("disks").resolve("paced" + number)).file());
         }
         Appliance appliance = cleanup.add(Appliance.start(folder));
         var table = new Table("Cache", "Replay, s", "Live, s", "Replay, no cache = 1", "Live, no cache = 1");
