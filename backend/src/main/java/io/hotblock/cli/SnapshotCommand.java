@@ -7,8 +7,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
-import java.util.Objects;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;
@@ -46,52 +44,6 @@ final class SnapshotCommand {
         @Option(names = "--until", paramLabel = "TIME", description = "Such as 2030-12-31T18:00:00Z.")
         @Nullable
         Instant until;
-    }
-
-    static final class ScheduleFlags {
-        @Option(names = "--every-minutes", paramLabel = "MINUTES", description = "How often to take one.")
-        @Nullable
-        Integer everyMinutes;
-
-        @Option(names = "--keep-last", paramLabel = "COUNT", description = "Keeps the newest so many.")
-        @Nullable
-        Integer last;
-
-        @Option(names = "--keep-daily", paramLabel = "COUNT", description = "Keeps one a day, for so many days.")
-        @Nullable
-        Integer daily;
-
-        @Option(names = "--keep-weekly", paramLabel = "COUNT", description = "Keeps one a week, for so many weeks.")
-        @Nullable
-        Integer weekly;
-
-        @Option(names = "--keep-monthly", paramLabel = "COUNT", description = "Keeps one a month, for so many months.")
-        @Nullable
-        Integer monthly;
-
-        boolean isEmpty() {
-            return Stream.of(everyMinutes, last, daily, weekly, monthly).allMatch(Objects::isNull);
-        }
-
-        /** What no flag names stays as it is in {@code present}. */
-        ObjectNode over(JsonNode present) {
-            ObjectNode request = Shell.object();
-            put(request, "everyMinutes", everyMinutes, present);
-            ObjectNode keep = request.putObject("keep");
-            put(keep, "last", last, present.path("keep"));
-            put(keep, "daily", daily, present.path("keep"));
-            put(keep, "weekly", weekly, present.path("keep"));
-            put(keep, "monthly", monthly, present.path("keep"));
-            return request;
-        }
-
-        private static void put(ObjectNode request, String field, @Nullable Integer given, JsonNode present) {
-            if (given != null) {
-                request.put(field, given);
-            } else if (present.has(field)) {
-                request.set(field, present.get(field));
-            }
-        }
     }
 
     @Command(name = "list", description = "Lists a virtual disk's snapshots, oldest first.")
@@ -241,19 +193,29 @@ final class SnapshotCommand {
     @Command(name = "schedule", description = "Shows a virtual disk's schedule, or changes what the flags name.")
     void schedule(
             @Parameters(paramLabel = "NAME", description = VirtualDiskCommand.NAME) String name,
-            @Mixin ScheduleFlags flags,
+            @Option(names = "--every-minutes", paramLabel = "MINUTES", description = "How often to take one.") @Nullable
+                    Integer everyMinutes,
+            @Mixin KeepFlags keep,
             @Option(names = "--remove", description = "Ends the schedule. Its snapshots stay.") boolean remove,
             @Mixin Shell shell) {
         String route = VirtualDiskCommand.route(name) + "/snapshot-schedule";
-        if (remove && !flags.isEmpty()) {
+        boolean changes = everyMinutes != null || !keep.applyTo(Shell.object()).isEmpty();
+        if (remove && changes) {
             throw Shell.misuse("--remove goes with no other setting.");
         } else if (remove) {
             shell.done(shell.api().send("DELETE", route, null), "%s has no schedule now.".formatted(name));
-        } else if (flags.isEmpty()) {
+        } else if (!changes) {
             shell.show(shell.api().get(route));
         } else {
             Tagged present = VirtualDiskCommand.readPart(shell, name, route);
-            shell.show(shell.api().send("PUT", route, flags.over(present.json()), present));
+            ObjectNode request = present.exists()
+                    ? present.json().asObject().deepCopy().retain("everyMinutes", "keep")
+                    : Shell.object();
+            if (everyMinutes != null) {
+                request.put("everyMinutes", everyMinutes);
+            }
+            request.withObjectProperty("keep");
+            shell.show(shell.api().send("PUT", route, keep.applyTo(request), present));
         }
     }
 

@@ -9,7 +9,6 @@ import io.hotblock.platform.concurrent.ObjectLocks;
 import io.hotblock.platform.problem.Refusal;
 import io.hotblock.platform.settings.NameRules;
 import io.hotblock.platform.text.Wording;
-import io.hotblock.storage.snapshot.SnapshotEvents.SnapshotDeleting;
 import io.hotblock.storage.virtualdisk.ReplicaMarks;
 import io.hotblock.storage.virtualdisk.SnapshotLocks;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
@@ -30,7 +29,6 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.http.HttpStatus;
 import org.springframework.stereotype.Component;
@@ -51,7 +49,6 @@ public class SnapshotService {
     private final Snapshots snapshots;
     private final VirtualDiskReconciler reconciler;
     private final SnapshotLocks snapshotLocks;
-    private final ObjectProvider<SnapshotHolder> holders;
     private final ObjectLocks locks;
     private final Clock clock;
     private final ApplicationEventPublisher events;
@@ -64,7 +61,6 @@ public class SnapshotService {
             Snapshots snapshots,
             VirtualDiskReconciler reconciler,
             SnapshotLocks snapshotLocks,
-            ObjectProvider<SnapshotHolder> holders,
             ObjectLocks locks,
             Clock clock,
             ApplicationEventPublisher events,
@@ -72,7 +68,6 @@ public class SnapshotService {
         this.snapshots = snapshots;
         this.reconciler = reconciler;
         this.snapshotLocks = snapshotLocks;
-        this.holders = holders;
         this.locks = locks;
         this.clock = clock;
         this.events = events;
@@ -131,7 +126,7 @@ public class SnapshotService {
         loopOf(disks.get(0)).control(command, Void.class);
     }
 
-    /** For an admin, who may not delete what replication rests on. */
+    /** For an admin, who may not delete the snapshot that a replica's hosts read. */
     void deleteByHand(VirtualDisk disk, SnapshotStatus snapshot) {
         List<SnapshotStatus> all = snapshots.of(disk);
         if (replicas.isReplica(disk.id())
@@ -142,7 +137,6 @@ public class SnapshotService {
                     "Snapshot \"%s\" is what the replica \"%s\" holds now. Promote the replica first, or delete it."
                             .formatted(snapshot.name(), disk.name()));
         }
-        events.publishEvent(new SnapshotDeleting(disk, snapshot));
         delete(disk, List.of(snapshot));
     }
 
@@ -156,17 +150,12 @@ public class SnapshotService {
         events.publishEvent(new SnapshotsDeleted(disk.id(), disk.name(), ids));
     }
 
-    /**
-     * Applies {@code keep} to those of its snapshots that are {@code governed}. Locked and {@linkplain SnapshotHolder
-     * held} ones stay besides.
-     */
+    /** Applies {@code keep} to those of its snapshots that are {@code governed}. Locked ones stay besides. */
     public void prune(VirtualDisk disk, Retention keep, Predicate<SnapshotStatus> governed) {
-        List<SnapshotStatus> surplus =
-                keep.surplus(snapshots.of(disk).stream().filter(governed).toList());
-        Set<UUID> held =
-                holders.stream().flatMap(holder -> holder.held(disk).stream()).collect(Collectors.toSet());
-        List<SnapshotStatus> doomed = surplus.stream()
-                .filter(snapshot -> !snapshots.isLocked(snapshot) && !held.contains(snapshot.id()))
+        List<SnapshotStatus> doomed = keep
+                .surplus(snapshots.of(disk).stream().filter(governed).toList())
+                .stream()
+                .filter(snapshot -> !snapshots.isLocked(snapshot))
                 .toList();
         if (!doomed.isEmpty()) {
             delete(disk, doomed);
