@@ -1,5 +1,6 @@
 package io.hotblock.appliance;
 
+import io.hotblock.appliance.replication.Runs;
 import io.hotblock.caching.cache.CacheJobs;
 import io.hotblock.caching.cache.SsdRejoin;
 import io.hotblock.caching.shared.SharedCacheReconciler;
@@ -58,6 +59,7 @@ class Supervisor implements SmartLifecycle {
     private final PoolLabelSync labels;
     private final ExportCatalog exports;
     private final SnapshotScheduler snapshots;
+    private final Runs replication;
     private final ScheduledExecutorService timer =
             Executors.newSingleThreadScheduledExecutor(BackgroundTasks.daemons("supervisor-"));
 
@@ -79,7 +81,8 @@ class Supervisor implements SmartLifecycle {
             TenantReconciler tenants,
             PoolLabelSync labels,
             ExportCatalog exports,
-            SnapshotScheduler snapshots) {
+            SnapshotScheduler snapshots,
+            Runs replication) {
         this.finder = finder;
         this.pools = pools;
         this.maintenance = maintenance;
@@ -96,6 +99,7 @@ class Supervisor implements SmartLifecycle {
         this.labels = labels;
         this.exports = exports;
         this.snapshots = snapshots;
+        this.replication = replication;
     }
 
     @Override
@@ -158,6 +162,7 @@ class Supervisor implements SmartLifecycle {
         labels.reconcile(engineState);
         exports.reconcile();
         snapshots.reconcile(engineState);
+        replication.reconcile();
         maintenance.reconcile(engineState);
         ssdRejoin.reconcile(engineState);
         tenants.reconcile(engineState);

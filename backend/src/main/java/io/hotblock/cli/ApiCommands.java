@@ -13,6 +13,8 @@ final class ApiCommands {
             Map.entry("pool", PoolCommand.class),
             Map.entry("virtual-disk", VirtualDiskCommand.class),
             Map.entry("snapshot", SnapshotCommand.class),
+            Map.entry("peer", PeerCommand.class),
+            Map.entry("replication", ReplicationCommand.class),
             Map.entry("export", ExportCommand.class),
             Map.entry("cache", CacheCommand.class),
             Map.entry("license", LicenseCommand.class),
@@ -29,6 +31,10 @@ final class ApiCommands {
             "not-an-ssd", "If it is one, say so with \"hotblock disk set DISK --media ssd\".",
             "exclusive-required", "See \"hotblock virtual-disk set NAME --exclusive\".",
             "hosts-connected", "See \"hotblock export hosts NAME\" and \"hotblock export delete NAME\".",
+            "snapshot-locked", "See \"hotblock snapshot list NAME\".",
+            "certificate-unconfirmed",
+                    "Compare it with \"hotblock peer fingerprint\" there, and give it as --fingerprint.",
+            "no-common-snapshot", "See \"hotblock replication run NAME --full\".",
             "precondition-failed", "Run the command again.");
 
     private ApiCommands() {}

@@ -50,9 +50,14 @@ public final class BlockingIo {
         start(new Request(Operation.WRITE_ZEROES, offsetBytes, lengthBytes, null));
     }
 
-    /** Returns once all that was started has succeeded, and is durable. */
-    public void flush() {
+    /** Returns once all that was started has succeeded. */
+    public void awaitAll() {
         awaitAllBut(0);
+    }
+
+    /** As {@link #awaitAll}, and it is durable. */
+    public void flush() {
+        awaitAll();
         await(start(new Request(Operation.FLUSH, 0, 0, null)));
     }
 

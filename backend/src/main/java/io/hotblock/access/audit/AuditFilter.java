@@ -2,6 +2,7 @@ package io.hotblock.access.audit;
 
 import io.hotblock.access.audit.AuditEntry.Outcome;
 import io.hotblock.access.audit.NameSource.Name;
+import io.hotblock.access.user.InboundCaller;
 import jakarta.annotation.PreDestroy;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
@@ -85,7 +86,9 @@ class AuditFilter extends OncePerRequestFilter {
                 || status == 401
                 || status == 403
                 || (!succeeded && request.getServletPath().startsWith(SIGN_IN));
-        if (denied && !denials.admit(request.getRemoteAddr())) {
+        if (!denied && request.getServletPath().startsWith(InboundCaller.ROUTES + "/")) {
+            return; // A run is thousands of requests. The receiver notes what matters of them.
+        } else if (denied && !denials.admit(request.getRemoteAddr())) {
             return;
         }
         Outcome outcome = succeeded ? Outcome.SUCCEEDED : status < 500 ? Outcome.REFUSED : Outcome.FAILED;

@@ -43,10 +43,14 @@ final class RequestSummary {
             "ioType",
             "name",
             "path",
+            "peer",
             "pool",
             "raid",
             "sharedCache",
-            "to");
+            "snapshot",
+            "to",
+            "virtualDisk",
+            "virtualDisks");
 
     private final Function<UUID, Optional<Name>> names;
 

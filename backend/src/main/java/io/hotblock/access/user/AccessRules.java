@@ -36,6 +36,7 @@ class AccessRules {
             SIGN_IN,
             pathPattern(DELETE, "/api/v1/session"));
 
+    private static final RequestMatcher FOR_PEERS = pathPattern(POST, InboundCaller.ROUTES + "/**");
     private static final RequestMatcher FOR_SUPPORT = new OrRequestMatcher(
             reading("/api/v1/users/**"),
             reading("/api/v1/audit/**"),
@@ -53,6 +54,7 @@ class AccessRules {
     SecurityFilterChain filterChain(HttpSecurity http, Tokens tokens, Sessions sessions) {
         return http.authorizeHttpRequests(routes -> {
                     routes.requestMatchers(OPEN).permitAll();
+                    routes.requestMatchers(FOR_PEERS).hasAuthority(Role.REPLICATION.name());
                     routes.requestMatchers(FOR_SUPPORT).hasAuthority(Role.SUPPORT.name());
                     routes.requestMatchers(FOR_VIEWERS).hasAuthority(Role.VIEWER.name());
                     routes.anyRequest().hasAuthority(Role.ADMIN.name());
@@ -90,7 +92,12 @@ class AccessRules {
     }
 
     private static void forbid(HttpServletRequest request, HttpServletResponse response) throws IOException {
-        response.sendError(
-                403, "This needs the role %s.".formatted(FOR_SUPPORT.matches(request) ? "support or admin" : "admin"));
+        var roles = FOR_SUPPORT.matches(request) ? "support or admin" : "admin";
+        if (FOR_PEERS.matches(request)) {
+            roles = "replication or admin";
+        } else if (FOR_VIEWERS.matches(request) && !FOR_SUPPORT.matches(request)) {
+            roles = "viewer, support or admin";
+        }
+        response.sendError(403, "This needs the role %s.".formatted(roles));
     }
 }

@@ -71,6 +71,7 @@ class Accounts {
     }
 
     synchronized Account create(String name, Role role, String passwordHash) {
+        requireForUsers(role);
         var taken = find(name);
         if (taken.isPresent()) {
             throw Refusal.conflict(
@@ -94,6 +95,7 @@ class Accounts {
     /** {@code first} runs once the change is known to be allowed. */
     synchronized Account change(String name, @Nullable Role role, @Nullable String passwordHash, Runnable first) {
         var account = require(name);
+        requireForUsers(role);
         if (role != null && role != Role.ADMIN && isLastAdmin(account)) {
             throw lastAdmin(account).onField("role");
         }
@@ -107,6 +109,12 @@ class Accounts {
             events.publishEvent(new PasswordChanged(account.name()));
         }
         return changed;
+    }
+
+    private static void requireForUsers(@Nullable Role role) {
+        if (role == Role.REPLICATION) {
+            throw Refusal.invalid("role", "Only a token can have the role replication.");
+        }
     }
 
     /** No other change comes between the check and {@code change}. The ETag covers the whole account. */

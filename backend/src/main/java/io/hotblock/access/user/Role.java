@@ -4,9 +4,12 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.Locale;
 
-/** Each role may do all that the ones before it may. */
+/** From the viewer on, each role may do all that the ones before it may. */
 @Schema(enumAsRef = true)
 enum Role {
+    /** For another appliance's token, and no user. It reaches the receiving routes alone, and only an admin covers it. */
+    @JsonProperty("replication")
+    REPLICATION,
     @JsonProperty("viewer")
     VIEWER,
     @JsonProperty("support")
@@ -23,7 +26,7 @@ enum Role {
     }
 
     boolean covers(Role other) {
-        return compareTo(other) >= 0;
+        return other == REPLICATION ? this == other || this == ADMIN : compareTo(other) >= 0;
     }
 
     Role atMost(Role limit) {

@@ -2,6 +2,7 @@ package io.hotblock.access.user;
 
 import io.hotblock.access.audit.AuditLog;
 import io.hotblock.access.audit.NameSource;
+import io.hotblock.access.audit.NameSource.Name;
 import io.hotblock.access.user.TokenTable.Row;
 import io.hotblock.platform.problem.Refusal;
 import io.hotblock.web.credentials.Secrets;
@@ -81,7 +82,9 @@ class Tokens implements NameSource {
                 .filter(found -> found.expires() == null || found.expires().isAfter(now));
         row.ifPresent(used -> table.noteUse(used, now));
         return row.flatMap(this::view)
-                .flatMap(token -> accounts.find(token.owner()).map(owner -> new Caller(token.role(), token, owner)));
+                .flatMap(token -> accounts.find(token.owner())
+                        .filter(owner -> owner.role().covers(token.role()))
+                        .map(owner -> new Caller(token.role(), token, owner)));
     }
 
     synchronized Token create(Caller caller, String name, Role role, @Nullable Instant expires, String secret) {

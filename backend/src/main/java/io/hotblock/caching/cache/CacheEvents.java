@@ -9,4 +9,7 @@ public final class CacheEvents {
     public record CacheChanged(UUID id) {}
 
     public record CacheRemoved(UUID id) {}
+
+    /** Dirty data is about to be given up, although it was flushed. Listeners run under the virtual disk's lock. */
+    public record LossAccepting(UUID id) {}
 }

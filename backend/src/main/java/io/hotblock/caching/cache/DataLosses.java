@@ -20,6 +20,7 @@ import java.util.UUID;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.http.ResponseEntity;
 import org.springframework.stereotype.Component;
 
@@ -34,6 +35,7 @@ class DataLosses {
     private final Jobs jobs;
     private final ObjectLocks locks;
     private final ETags tags;
+    private final ApplicationEventPublisher events;
     private final Snapshots snapshots;
 
     DataLosses(
@@ -43,7 +45,9 @@ class DataLosses {
             Jobs jobs,
             ObjectLocks locks,
             ETags tags,
-            Snapshots snapshots) {
+            Snapshots snapshots,
+            ApplicationEventPublisher events) {
+        this.events = events;
         this.virtualDisks = virtualDisks;
         this.reconciler = reconciler;
         this.views = views;
@@ -93,6 +97,7 @@ class DataLosses {
         reconciler.reopenNow(disk);
         boolean exact = isExact(requireLoss(disk));
         Snapshots.Pending pending = snapshots.pending(disk);
+        events.publishEvent(new CacheEvents.LossAccepting(disk.id()));
         Loss loss = Loss.of(reconciler.change(disk, new Command.AcceptLoss(disk.id()), Extent[].class), exact, pending);
         log.warn(
                 "The loss of dirty data on {} is accepted. Older data may be back in {} bytes, at (offset+length): {}",

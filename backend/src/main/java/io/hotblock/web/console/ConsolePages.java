@@ -44,7 +44,7 @@ public class ConsolePages extends AbstractHandlerMapping {
 
     /** Those of frontend/src/routes.tsx. A name may hold dots. */
     private static final Pattern PAGE = Pattern.compile("/((virtual-disks|pools|disks)(/[^/]+)?|exports|shared-caches"
-            + "|import|alerts|audit|jobs|license|system|support|users|tokens)?/?");
+            + "|peers|import|alerts|audit|jobs|license|system|support|users|tokens)?/?");
 
     ConsolePages() {
         setOrder(HIGHEST_PRECEDENCE);

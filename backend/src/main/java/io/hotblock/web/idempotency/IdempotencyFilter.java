@@ -39,8 +39,8 @@ class IdempotencyFilter extends OncePerRequestFilter implements OpenApiCustomize
 
     private static final Logger log = LoggerFactory.getLogger(IdempotencyFilter.class);
 
-    /** These change nothing, or change who the caller is. */
-    private static final Pattern EXEMPT = Pattern.compile("/api/v1/(session|backups|.*/ssd-cache/preview)");
+    /** These change nothing, change who the caller is, or are a peer's and safe to repeat. */
+    private static final Pattern EXEMPT = Pattern.compile("/api/v1/(session|backups|inbound/.*|.*/ssd-cache/preview)");
 
     private final IdempotencyKeys keys;
     private final Jobs jobs;

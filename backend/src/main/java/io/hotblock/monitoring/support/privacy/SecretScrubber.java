@@ -1,6 +1,7 @@
 package io.hotblock.monitoring.support.privacy;
 
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -78,10 +79,15 @@ public final class SecretScrubber {
                     });
                 }
             }
+            for (String settings : texts(connection, "select settings from peer")) {
+                JsonNode peer = JsonMapper.shared().readTree(settings);
+                add(peer.path("token").asString());
+                servers.add(URI.create(peer.path("url").asString()).getHost());
+            }
         }
     }
 
-    /** Those that alerts go to. No file lists them, but an error may name one, so a mask must know them. */
+    /** Those that alerts and replicas go to. A URL or an error may name one, so a mask must know them. */
     public Set<String> servers() {
         return Set.copyOf(servers);
     }
