@@ -1,10 +1,10 @@
 import type { Page } from '@playwright/test';
-import { execFileSync } from 'node:child_process';
 import { renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import {
   addVirtualDisk,
   type Appliance,
+  asHost,
   button,
   cacheOf,
   checkbox,
@@ -15,7 +15,6 @@ import {
   MIB,
   openCaching,
   row,
-  type Schemas,
   signIn,
   submit,
   test,
@@ -25,13 +24,6 @@ import {
 // One appliance's story, which ends with the loss of its data folder.
 test.use({ suite: 'write-back' });
 test.describe.configure({ mode: 'serial' });
-
-/** Runs qemu-io's commands as a host. A read with another pattern than `-P` fails. */
-async function asHost(appliance: Appliance, name: string, ...commands: string[]): Promise<void> {
-  const body = { protocols: ['nbd'], allow: ['127.0.0.1'] };
-  const { nbdUrl } = await appliance.api<Schemas['Export']>('PUT', `/virtual-disks/${name}/export`, body);
-  execFileSync('qemu-io', ['-f', 'raw', ...commands.flatMap((command) => ['-c', command]), nbdUrl ?? '']);
-}
 
 async function restart(page: Page, appliance: Appliance, meanwhile: () => void): Promise<void> {
   await appliance.stop();

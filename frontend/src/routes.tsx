@@ -8,6 +8,7 @@ import { DiskPage } from './monitoring/health/DiskPage';
 import { ImportPage } from './storage/imports/ImportPage';
 import { JobsPage } from './appliance/jobs/JobsPage';
 import { LicensePage } from './caching/license/LicensePage';
+import { PeersPage } from './appliance/peers/PeersPage';
 import { PoolPage } from './storage/pools/PoolPage';
 import { PoolsPage } from './storage/pools/PoolsPage';
 import { SessionGate } from './access/session/SessionGate';
@@ -37,6 +38,7 @@ const pages: RouteObject[] = [
   { path: 'shared-caches', Component: SharedCachesPage },
   { path: 'disks', Component: DisksPage },
   { path: 'disks/:id', Component: DiskPage },
+  { path: 'peers', Component: PeersPage },
   { path: 'import', Component: ImportPage },
   { path: 'alerts', Component: AlertsPage },
   { path: 'audit', Component: AuditPage },

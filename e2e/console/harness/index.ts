@@ -7,12 +7,14 @@ import { recordNotifications } from './time';
 export { expect };
 export * from './appliance';
 export * from './checks';
+export { Guard };
 export * from './iscsi';
 export { whileSubmitting } from './leaving';
 export * from './load';
 export * from './steps';
 export * from './storage';
 export { expectNotified, pollSooner } from './time';
+export * from './tls';
 
 interface PerTest {
   /** Who is signed in when the test begins. */

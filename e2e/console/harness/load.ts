@@ -1,5 +1,13 @@
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import type { Appliance, Schemas } from './appliance';
+
+/** Runs qemu-io's commands as a host. A read with another pattern than `-P` fails. */
+export async function asHost(appliance: Appliance, name: string, ...commands: string[]): Promise<void> {
+  const body = { protocols: ['nbd'], allow: ['127.0.0.1'] };
+  const { nbdUrl } = await appliance.api<Schemas['Export']>('PUT', `/virtual-disks/${name}/export`, body);
+  execFileSync('qemu-io', ['-f', 'raw', ...commands.flatMap((command) => ['-c', command]), nbdUrl ?? '']);
+}
 
 /** fio as a host: it writes the first 8 MiB, and then reads them at random, slowly enough to leave the browser a core. */
 export async function underLoad(nbdUrl: string, steps: () => Promise<void>): Promise<void> {

@@ -30,3 +30,7 @@ export function useSystem(): UseQueryResult<Schemas['SystemInfo']> {
 export function useSharedCaches(): UseQueryResult<Schemas['SharedCache'][]> {
   return useQuery({ queryKey: ['shared-caches'], queryFn: () => unwrap(api.GET('/shared-caches')) });
 }
+
+export function useCertificate(): UseQueryResult<Schemas['TlsCertificate']> {
+  return useQuery({ queryKey: ['tls-certificate'], queryFn: () => unwrap(api.GET('/tls-certificate')) });
+}

@@ -16,7 +16,10 @@ const endpoint = ({ address, port }: Connection): string =>
 const wrapping = (text?: string | null): ReactNode => <Text style={{ overflowWrap: 'anywhere' }}>{text ?? '–'}</Text>;
 
 const COLUMNS: Column<Connection>[] = [
-  { header: 'Protocol', cell: ({ protocol }) => PROTOCOL_NAMES[protocol] },
+  {
+    header: 'Protocol',
+    cell: ({ protocol, snapshot }) => `${PROTOCOL_NAMES[protocol]}${snapshot ? `, snapshot ${snapshot}` : ''}`,
+  },
   { header: 'Initiator', cell: ({ initiator }) => wrapping(initiator) },
   { header: 'Address', cell: endpoint },
   { header: 'Portal', cell: ({ portal }) => portal, wideOnly: true },

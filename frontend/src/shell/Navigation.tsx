@@ -1,4 +1,5 @@
 import {
+  ArrowLeftRight,
   BadgeCheck,
   Bell,
   Database,
@@ -45,6 +46,7 @@ const GROUPS: { title?: string; entries: Entry[] }[] = [
       { to: '/pools', label: 'Pools', icon: Layers },
       { to: '/disks', label: 'Disks', icon: HardDrive },
       { to: '/exports', label: 'Exports', icon: Network },
+      { to: '/peers', label: 'Peers', icon: ArrowLeftRight },
       { to: '/import', label: 'Import', icon: FolderInput },
     ],
   },

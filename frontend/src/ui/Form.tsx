@@ -11,7 +11,10 @@ import classes from './ui.module.css';
 
 export interface FormProps<Values> {
   form: UseFormReturnType<Values>;
-  /** Whatever it throws is shown: beside its field if the form has that field, otherwise above the buttons. */
+  /**
+   * Whatever it throws is shown: beside its field if the form has that field, otherwise above the buttons. A form
+   * that has a further question resolves with 'unfinished', and stays.
+   */
   onSubmit: (values: Values) => Promise<unknown>;
   /** The form's names for those of the API's fields that it names otherwise. */
   fields?: Record<string, string>;
@@ -85,8 +88,8 @@ export function Form<Values extends object>(props: Props<Values>): ReactNode {
     setFailure(undefined);
     try {
       // A failure may be partial, so it refreshes the page too.
-      await onSubmit(values).finally(refreshAll);
-      if (present.current) onDone?.();
+      const outcome = await onSubmit(values).finally(refreshAll);
+      if (present.current && outcome !== 'unfinished') onDone?.();
     } catch (error) {
       showFailure(error);
     }

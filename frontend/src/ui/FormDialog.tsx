@@ -35,9 +35,11 @@ export function FormDialog<Values extends object>(props: Props<Values>): ReactNo
     onClose();
   }
 
-  async function submit(values: Values): Promise<void> {
-    await onSubmit(values);
-    if (left.current) notifyDone(`“${title}” is done.`, title);
+  async function submit(values: Values): Promise<unknown> {
+    const outcome = await onSubmit(values);
+    if (left.current)
+      notifyDone(`“${title}” ${outcome === 'unfinished' ? 'needs an answer. Open it again' : 'is done'}.`, title);
+    return outcome;
   }
 
   return (

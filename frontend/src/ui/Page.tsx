@@ -33,15 +33,17 @@ export function Page({ title, badges, description, actions, children }: PageProp
 }
 
 interface SectionProps {
+  /** For scrolling to it. */
+  id?: string;
   title: string;
   actions?: ReactNode;
   children: ReactNode;
 }
 
 /** A titled card. */
-export function Section({ title, actions, children }: SectionProps): ReactNode {
+export function Section({ id, title, actions, children }: SectionProps): ReactNode {
   return (
-    <Paper component="section" aria-label={title} withBorder p="lg" miw={0}>
+    <Paper component="section" id={id} aria-label={title} withBorder p="lg" miw={0}>
       <Group justify="space-between" mb="md">
         <Title order={2}>{title}</Title>
         {actions}

@@ -21,6 +21,7 @@ export function Tag({ tone = 'neutral', children }: { tone?: Tone; children: Rea
 const STATE_TONES: Record<string, Tone> = {
   online: 'good',
   succeeded: 'good',
+  replicated: 'good',
   licensed: 'good',
   running: 'info',
   evaluation: 'info',
@@ -37,7 +38,7 @@ const STATE_TONES: Record<string, Tone> = {
   expired: 'bad',
 };
 
-/** The state of a disk, pool, virtual disk, cache, job or licence, an alert's severity, or an outcome. */
+/** The state of a disk, pool, virtual disk, cache, replication, job or licence, a severity, or an outcome. */
 export function StateBadge({ state }: { state: string }): ReactNode {
   return (
     <Tag tone={STATE_TONES[state]}>

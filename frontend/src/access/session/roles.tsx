@@ -11,13 +11,23 @@ const ROLES: { role: Role; may: string }[] = [
   { role: 'admin', may: 'Does everything.' },
 ];
 
-/** Offers the roles up to the user's own. */
-export function RoleInput(props: Omit<RadioGroupProps, 'children'>): ReactNode {
+const PEER_ROLE = {
+  role: 'replication',
+  may: 'For another Hotblock, which sends replicas here with it. It can do nothing else.',
+} as const;
+
+/** Offers the roles up to the user's own, and to an admin who makes a token, that of a peer. */
+export function RoleInput({
+  forToken,
+  ...props
+}: Omit<RadioGroupProps, 'children'> & { forToken?: boolean }): ReactNode {
   const own = useUser().role;
+  const lesser = ROLES.slice(0, ROLES.findIndex(({ role }) => role === own) + 1);
+  const offered = forToken && own === 'admin' ? [...lesser, PEER_ROLE] : lesser;
   return (
     <Radio.Group label="Role" {...props}>
       <Stack gap="xs" my={4}>
-        {ROLES.slice(0, ROLES.findIndex(({ role }) => role === own) + 1).map(({ role, may }) => (
+        {offered.map(({ role, may }) => (
           <Radio key={role} value={role} label={humanize(role)} description={may} />
         ))}
       </Stack>

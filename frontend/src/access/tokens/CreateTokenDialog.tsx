@@ -30,11 +30,17 @@ function SecretDialog({ token, onClose }: { token: Schemas['CreatedToken']; onCl
       <Stack>
         <Notice tone="warning">Copy the token “{token.name}” now. It will not be shown again.</Notice>
         <CopyBlock text={token.secret} what="token" />
-        <Text c="dimmed">To try it:</Text>
-        <CopyBlock
-          text={`curl -H 'Authorization: Bearer ${token.secret}' '${location.origin}/api/v1/system'`}
-          what="command"
-        />
+        {token.role === 'replication' ? (
+          <Text c="dimmed">On the appliance that is to send replicas here, enter it under Peers, with Add peer.</Text>
+        ) : (
+          <>
+            <Text c="dimmed">To try it:</Text>
+            <CopyBlock
+              text={`curl -H 'Authorization: Bearer ${token.secret}' '${location.origin}/api/v1/system'`}
+              what="command"
+            />
+          </>
+        )}
         <Group justify="flex-end">
           <Button onClick={onClose}>Done</Button>
         </Group>
@@ -43,10 +49,12 @@ function SecretDialog({ token, onClose }: { token: Schemas['CreatedToken']; onCl
   );
 }
 
-export function CreateTokenDialog({ onClose }: { onClose: () => void }): ReactNode {
+export function CreateTokenDialog({ forPeer, onClose }: { forPeer?: boolean; onClose: () => void }): ReactNode {
   const [created, setCreated] = useState<Schemas['CreatedToken']>();
+  const own = useUser().role;
   const form = useForm({
-    initialValues: { name: '', role: useUser().role, lifetime: '90', lastDay: '' },
+    // A peer's token that expired would end its replication.
+    initialValues: { name: '', role: forPeer ? 'replication' : own, lifetime: forPeer ? 'never' : '90', lastDay: '' },
     validate: { name: isNotEmpty('Enter a name.') },
   });
   if (created) return <SecretDialog token={created} onClose={onClose} />;
@@ -63,12 +71,12 @@ export function CreateTokenDialog({ onClose }: { onClose: () => void }): ReactNo
     >
       <TextInput
         label="Name"
-        description="What it is for, such as “Prometheus”."
+        description={forPeer ? 'Which appliance will use it.' : 'What it is for, such as “Prometheus”.'}
         autoComplete="off"
         data-autofocus
         {...form.getInputProps('name')}
       />
-      <RoleInput {...form.getInputProps('role')} />
+      <RoleInput forToken {...form.getInputProps('role')} />
       <Group grow align="flex-start">
         <NativeSelect label="Expires" data={LIFETIMES} {...form.getInputProps('lifetime')} />
         {form.values.lifetime === 'date' && (

@@ -16,6 +16,10 @@ const KINDS: Record<string, string> = {
   pin: 'Load pinned ranges',
   'accept-loss': 'Accept the loss',
   'read-smart': 'Read SMART',
+  rollback: 'Roll back',
+  replication: 'Replicate',
+  promotion: 'Promote',
+  demotion: 'Demote',
   'rejoin-ssds': 'Take SSDs back',
 };
 
@@ -78,9 +82,14 @@ export function announceOutcome(ending: Promise<Job>, done: string): void {
 const PATIENCE_MS = 3000;
 
 /** Waits for a job that is usually quick. If it is not, this resolves anyway, and says `where` to follow it. */
-export async function awaitBriefly(ending: Promise<Job>, done: string, where: string): Promise<void> {
+export async function awaitBriefly(
+  ending: Promise<Job>,
+  done: string,
+  where: string,
+  cancellable = true,
+): Promise<void> {
   const patience = new Promise<null>((resolve) => setTimeout(resolve, PATIENCE_MS, null));
   if (await Promise.race([ending, patience])) return notifyDone(done);
-  notifyDone(`This goes on in the background. Follow or cancel it ${where}.`);
+  notifyDone(`This goes on in the background. Follow ${cancellable ? 'or cancel ' : ''}it ${where}.`);
   announceOutcome(ending, done);
 }

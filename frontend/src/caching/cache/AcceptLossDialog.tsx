@@ -4,18 +4,21 @@ import type { ReactNode } from 'react';
 import { api, type Schemas, unwrap } from '../../api/client';
 import { type Tagged, unchanged } from '../../api/conditions';
 import { formatBinaryBytes } from '../../ui/format/size';
-import { count, formatNumber } from '../../ui/format/text';
+import { count, formatNumber, someOf } from '../../ui/format/text';
 import { followJob } from '../../appliance/jobs/jobs';
 import { CopyButton } from '../../ui/Copy';
 import { type Column, DataTable } from '../../ui/DataTable';
 import { DestructiveDialog } from '../../ui/DestructiveDialog';
 import { Loaded } from '../../ui/Loaded';
+import { Notice } from '../../ui/Notice';
 import { notifyDone } from '../../ui/notify';
 
 interface Range {
   offsetBytes: number;
   lengthBytes: number;
 }
+
+const MOST_NAMED = 30;
 
 const COLUMNS: Column<Range>[] = [
   { header: 'First byte', align: 'right', cell: (range) => formatNumber(range.offsetBytes) },
@@ -61,12 +64,18 @@ export function AcceptLossDialog({ name, onClose }: { name: string; onClose: () 
     >
       <Text fw={600}>The dirty data is given up for good, even if its SSDs come back later.</Text>
       <Loaded query={loss}>
-        {({ ranges, totalBytes, exact }) => (
+        {({ ranges, totalBytes, exact, snapshots, clones }) => (
           <>
             <Text>
               {exact ? 'All' : 'Some'} of the data in these ranges goes back to an older state. Afterwards, check the
               host’s file system or restore from a backup.
             </Text>
+            {snapshots.length + clones.length > 0 && (
+              <Notice tone="warning" title="These were waiting for that data, and are damaged too">
+                {snapshots.length > 0 && <Text>Snapshots: {someOf(snapshots, MOST_NAMED)}</Text>}
+                {clones.length > 0 && <Text>Clones: {someOf(clones, MOST_NAMED)}</Text>}
+              </Notice>
+            )}
             <DataTable
               label="Lost ranges"
               rows={ranges}

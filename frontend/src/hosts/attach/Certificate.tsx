@@ -1,8 +1,7 @@
 import { Button, Group, Paper, Text } from '@mantine/core';
-import { useQuery } from '@tanstack/react-query';
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { api, unwrap } from '../../api/client';
+import { useCertificate } from '../../api/queries';
 import { formatDate } from '../../ui/format/time';
 import { Facts } from '../../ui/Facts';
 import { Loaded } from '../../ui/Loaded';
@@ -10,9 +9,8 @@ import { CERTIFICATE_FILE } from './nbd';
 
 /** What the appliance shows to NBD hosts that ask for TLS. */
 export function Certificate(): ReactNode {
-  const certificate = useQuery({ queryKey: ['tls-certificate'], queryFn: () => unwrap(api.GET('/tls-certificate')) });
   return (
-    <Loaded query={certificate}>
+    <Loaded query={useCertificate()}>
       {({ pem, sha256, subject, expires, selfSigned }) => (
         <Paper withBorder p="md">
           <Facts

@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { Tag } from '../../ui/badges';
 import { CopyBlock } from '../../ui/Copy';
 import { Certificate } from './Certificate';
-import type { Way } from './way';
+import type { Step, Way } from './way';
 
 const TONES = { Tested: 'good', 'Partly tested': 'info', 'Not tested': 'warning' } as const;
 
@@ -40,14 +40,20 @@ function Steps({ way }: { way: Way }): ReactNode {
         <Text c="dimmed">{way.evidence}</Text>
       </Group>
       {way.needsCertificate && <Certificate />}
-      <Stack component="ol" gap="sm" m={0} pl="lg">
-        {way.steps.map(({ text, commands }, index) => (
-          <li key={text}>
-            <Text mb={4}>{text}</Text>
-            <CopyBlock text={commands} what={`step ${index + 1}`} />
-          </li>
-        ))}
-      </Stack>
+      <StepList steps={way.steps} />
+    </Stack>
+  );
+}
+
+export function StepList({ steps }: { steps: Step[] }): ReactNode {
+  return (
+    <Stack component="ol" gap="sm" m={0} pl="lg">
+      {steps.map(({ text, commands }, index) => (
+        <li key={text}>
+          <Text mb={4}>{text}</Text>
+          <CopyBlock text={commands} what={`step ${index + 1}`} />
+        </li>
+      ))}
     </Stack>
   );
 }

@@ -3,7 +3,7 @@ import manual from '../../../../docs/attaching-hosts.md?raw';
 import type { Export } from '../exports';
 import { endpointOf } from './endpoint';
 import { iscsiWays } from './iscsi';
-import { nbdWays } from './nbd';
+import { nbdWays, snapshotSteps } from './nbd';
 import { powerShellQuote, shellQuote } from './quote';
 
 const TARGET = 'iqn.2026-01.io.hotblock:vm1.5f3a';
@@ -36,6 +36,18 @@ function waysOf(changes: Partial<Export>): Record<string, string[]> {
   const ways = [...iscsiWays(exported), ...nbdWays(exported)];
   return Object.fromEntries(ways.map((way) => [way.name, way.steps.flatMap((step) => step.commands.split('\n'))]));
 }
+
+test('a snapshot is read under its export’s name, read-only, and with TLS where that is required', () => {
+  const commands = (changes: Partial<Export>): string[] =>
+    snapshotSteps({ ...OPEN, virtualDisk: 'renamed', ...changes }, 'gold').map((step) => step.commands);
+  expect(commands({})[0]).toBe('nbdcopy nbd://10.0.0.2:10809/vm1@gold renamed@gold.raw');
+  expect(commands({})[1]).toMatch(/--read-only .*export=vm1@gold,/);
+  expect(commands({ requireTls: true })).toEqual([
+    "nbdcopy 'nbds://10.0.0.2:10809/vm1@gold?tls-certificates=/etc/hotblock' renamed@gold.raw",
+    expect.stringContaining('tls-creds=tls0 --object tls-creds-x509'),
+  ]);
+  expect(commands({ nbdUrl: null, nbdsUrl: null })).toEqual([]);
+});
 
 test('only words that a shell would change are quoted', () => {
   expect(['nbd://h:1/a', '$(reboot)', "it's", 'a b', ''].map(shellQuote)).toEqual([

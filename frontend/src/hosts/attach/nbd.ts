@@ -1,11 +1,12 @@
-import type { Export } from '../exports';
+import { type Export, nbdUrlOf } from '../exports';
 import { endpointOf } from './endpoint';
 import { shellQuote } from './quote';
-import { applicable, step, type Way } from './way';
+import { applicable, step, type Step, type Way } from './way';
 
 /** libnbd and QEMU take a folder, and look in it for a file of this name. */
 const TRUST_FOLDER = '/etc/hotblock';
 const TRUST_FILE = `${TRUST_FOLDER}/ca-cert.pem`;
+const TLS_CREDENTIALS = `--object tls-creds-x509,id=tls0,endpoint=client,dir=${TRUST_FOLDER}`;
 
 /** The name under which the console saves the certificate. */
 export const CERTIFICATE_FILE = 'hotblock.pem';
@@ -14,6 +15,29 @@ export function nbdWays(exported: Export): Way[] {
   const { nbdUrl, nbdsUrl, requireTls } = exported;
   const plain = nbdUrl && !requireTls ? [linux, qemu, fuse, images].map((way) => way(exported, nbdUrl)) : [];
   return nbdsUrl ? plain.toSpliced(1, 0, tls(exported, nbdsUrl)) : plain;
+}
+
+/** How a host reads one of an export's snapshots. There are none without NBD. */
+export function snapshotSteps(exported: Export, snapshot: string): Step[] {
+  const base = nbdUrlOf(exported);
+  if (!base) return [];
+  const url = `${base}@${snapshot}`;
+  const attach = qemuNbd({ ...exported, readOnly: true }, url);
+  return [
+    step(
+      'Copy it to a file, as a backup. Holes are skipped.',
+      `nbdcopy ${libnbdUrl(url)} ${shellQuote(`${exported.virtualDisk}@${snapshot}.raw`)}`,
+    ),
+    step(
+      'Or, as root, attach it as /dev/nbd0.',
+      'modprobe nbd',
+      exported.requireTls ? `${attach} ${TLS_CREDENTIALS}` : attach,
+    ),
+  ];
+}
+
+function libnbdUrl(url: string): string {
+  return shellQuote(url.startsWith('nbds:') ? `${url}?tls-certificates=${TRUST_FOLDER}` : url);
 }
 
 /** It is not the virtual disk's name once that has been renamed. */
@@ -67,7 +91,6 @@ function linux(exported: Export, url: string): Way {
 }
 
 function tls(exported: Export, url: string): Way {
-  const credentials = `--object tls-creds-x509,id=tls0,endpoint=client,dir=${TRUST_FOLDER}`;
   return {
     name: 'NBD over TLS',
     tested: 'Partly tested',
@@ -79,12 +102,9 @@ function tls(exported: Export, url: string): Way {
         `install -D -m 644 ${CERTIFICATE_FILE} ${TRUST_FILE}`,
         `openssl x509 -in ${TRUST_FILE} -noout -fingerprint -sha256`,
       ),
-      step(
-        'Check the connection. nbdcopy and nbdfuse take the same URL.',
-        `nbdinfo ${shellQuote(`${url}?tls-certificates=${TRUST_FOLDER}`)}`,
-      ),
-      step('Attach it as /dev/nbd0.', 'modprobe nbd', `${qemuNbd(exported, url)} ${credentials}`),
-      step('Or give it to a QEMU guest, with these options.', `${credentials} ${drive(exported, url)}`),
+      step('Check the connection. nbdcopy and nbdfuse take the same URL.', `nbdinfo ${libnbdUrl(url)}`),
+      step('Attach it as /dev/nbd0.', 'modprobe nbd', `${qemuNbd(exported, url)} ${TLS_CREDENTIALS}`),
+      step('Or give it to a QEMU guest, with these options.', `${TLS_CREDENTIALS} ${drive(exported, url)}`),
     ],
   };
 }

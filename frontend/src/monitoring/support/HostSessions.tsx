@@ -35,7 +35,8 @@ const COLUMNS: Column<HostEvent>[] = [
   { header: 'Host', cell: ({ address, initiator }) => twoLines(address, initiator) },
   {
     header: 'Virtual disk',
-    cell: ({ virtualDisk, protocol }) => twoLines(virtualDisk ?? '–', PROTOCOL_NAMES[protocol]),
+    cell: ({ virtualDisk, snapshot, protocol }) =>
+      twoLines(`${virtualDisk ?? '–'}${snapshot ? `@${snapshot}` : ''}`, PROTOCOL_NAMES[protocol]),
   },
   { header: 'Reason', cell: (event) => twoLines(event.reason ?? '–', lasted(event)) },
 ];
@@ -57,7 +58,7 @@ export function HostSessions(): ReactNode {
             columns={COLUMNS}
             rowKey={({ id }) => String(id)}
             search={(row) =>
-              [row.kind, row.protocol, row.address, row.initiator, row.virtualDisk, row.reason].join(' ')
+              [row.kind, row.protocol, row.address, row.initiator, row.virtualDisk, row.snapshot, row.reason].join(' ')
             }
             toolbar={
               rows.length === SHOWN && <Text c="dimmed">The newest {formatNumber(SHOWN)}; a bundle has more.</Text>

@@ -82,6 +82,12 @@ export function DamageCard({ pool, disks, open }: { pool: Pool; disks: Disk[]; o
           Hosts get an I/O error when they read these {formatBinaryBytes(damagedBytes)}. Writing over a range, as from a
           backup, mends it.
         </Notice>
+        {damage.some(({ snapshot }) => snapshot) && (
+          <Text c="dimmed">
+            Where a snapshot is named, the virtual disk has newer data and is whole. That snapshot is damaged there, and
+            older ones and clones may be. No write mends a snapshot: delete it, and take another.
+          </Text>
+        )}
         {undecided.length > 0 && (
           <Text c="dimmed">
             In an undecided range the disks disagree, and nothing proves which is right. What each holds is kept.

@@ -23,6 +23,7 @@ import {
   describeChecksums,
   describeForecast,
   describeRepair,
+  describeSnapshots,
   describeTolerance,
   hasRedundancy,
   isOnlyCopying,
@@ -129,6 +130,10 @@ function Details({ pool }: { pool: Pool }): ReactNode {
             Redundancy: tolerance && <Text c={pool.spareFailures ? undefined : 'var(--hb-warning)'}>{tolerance}</Text>,
             Space: <Space pool={pool} />,
             Provisioned: pool.provisionedBytes == null ? null : <Provisioned pool={pool} />,
+            Snapshots: describeSnapshots(pool, carved ?? []),
+            'Deleted origins': pool.retiredBytes
+              ? `${formatBytes(pool.retiredBytes)} of deleted virtual disks is kept for their clones. Deleting or moving those frees it.`
+              : null,
             Forecast: describeForecast(pool),
             Checksums: describeChecksums(pool),
             'Own records':

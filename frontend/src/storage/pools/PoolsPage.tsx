@@ -2,6 +2,7 @@ import { Anchor, Button, Text } from '@mantine/core';
 import { Layers, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
+import type { Schemas } from '../../api/client';
 import { useDisks, usePools, useVirtualDisks } from '../../api/queries';
 import { diskName } from '../disks/DiskName';
 import { isAvailable } from '../disks/disks';
@@ -28,7 +29,9 @@ export function PoolsPage(): ReactNode {
   const virtualDisks = useVirtualDisks().data;
   const { dialog, open } = useDialog();
 
-  const carved = (pool: Pool): number => virtualDisks?.filter((disk) => disk.pool === pool.name).length ?? 0;
+  const carved = (pool: Pool): Schemas['VirtualDisk'][] =>
+    virtualDisks?.filter((disk) => disk.pool === pool.name) ?? [];
+  const carvedCount = (pool: Pool): number => carved(pool).length;
   const members = (pool: Pool): string =>
     (disks ?? [])
       .filter((disk) => pool.disks.includes(disk.id))
@@ -76,7 +79,7 @@ export function PoolsPage(): ReactNode {
         </>
       ),
     },
-    { header: 'Virtual disks', align: 'right', wideOnly: true, sort: carved, cell: carved },
+    { header: 'Virtual disks', align: 'right', wideOnly: true, sort: carvedCount, cell: carvedCount },
     {
       header: 'Actions',
       control: true,

@@ -6,17 +6,27 @@ import { VirtualDiskLink } from '../virtual-disks/VirtualDiskLink';
 
 interface Range {
   virtualDisk?: string | null;
+  snapshot?: string | null;
   offsetBytes: number;
   lengthBytes: number;
 }
 
-export const rangeKey = (range: Range): string => `${range.virtualDisk} ${range.offsetBytes}`;
+export const rangeKey = (range: Range): string => `${range.virtualDisk} ${range.snapshot} ${range.offsetBytes}`;
 
 /** The exact offset is there too, since it is what finds the file on a host. */
 export const RANGE_COLUMNS: Column<Range>[] = [
   {
     header: 'Virtual disk',
-    cell: ({ virtualDisk }) => (virtualDisk ? <VirtualDiskLink name={virtualDisk} /> : <Text c="dimmed">None</Text>),
+    cell: ({ virtualDisk, snapshot }) => (
+      <>
+        {virtualDisk ? <VirtualDiskLink name={virtualDisk} /> : <Text c="dimmed">None</Text>}
+        {snapshot && (
+          <Text size="xs" c="dimmed">
+            snapshot {snapshot}
+          </Text>
+        )}
+      </>
+    ),
   },
   {
     header: 'Offset',

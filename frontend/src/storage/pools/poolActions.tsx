@@ -1,13 +1,25 @@
 import { Text } from '@mantine/core';
-import { api, unwrap } from '../../api/client';
+import { api, type Schemas, unwrap } from '../../api/client';
 import { unchanged } from '../../api/conditions';
 import { count } from '../../ui/format/text';
 import type { Action } from '../../ui/actions';
 import { DestructiveDialog } from '../../ui/DestructiveDialog';
 import type { OpenDialog } from '../../ui/Dialog';
+import { whyLocked } from '../snapshots/snapshots';
 import type { Pool } from './pools';
 
-export function poolActions(pool: Pool, carved: number, open: OpenDialog): Action[] {
+function describeContent(carved: Schemas['VirtualDisk'][]): string {
+  const snapshots = carved.reduce((sum, disk) => sum + (disk.snapshots ?? 0), 0);
+  const clones = carved.filter(({ cloneOf }) => cloneOf).length;
+  return [
+    `It holds ${count(carved.length, 'virtual disk')}${clones > 0 ? ` (${count(clones, 'clone')})` : ''}${snapshots > 0 ? ` and ${count(snapshots, 'snapshot')}` : ''}.`,
+    whyLocked(carved),
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+export function poolActions(pool: Pool, carved: Schemas['VirtualDisk'][], open: OpenDialog): Action[] {
   const { name, disks, spares } = pool;
   const confirm = (): void =>
     open((close) => (
@@ -28,8 +40,8 @@ export function poolActions(pool: Pool, carved: number, open: OpenDialog): Actio
       label: 'Delete',
       danger: true,
       disabledReason:
-        carved > 0
-          ? `It holds ${count(carved, 'virtual disk')}.`
+        carved.length > 0
+          ? describeContent(carved)
           : pool.moveRemains.length > 0 && 'It holds part of an unfinished move.',
       onClick: confirm,
     },

@@ -2,7 +2,7 @@ import type { Schemas } from '../../api/client';
 import { formatPercent } from '../../monitoring/charts/figures';
 import type { Disk } from '../disks/disks';
 import { formatBytes } from '../../ui/format/size';
-import { count } from '../../ui/format/text';
+import { count, someOf } from '../../ui/format/text';
 import { isRedundant } from './levels';
 
 export type Pool = Schemas['Pool'];
@@ -91,6 +91,17 @@ export function describeForecast({ overcommitted, daysUntilFull, freeBytes }: Po
   if (freeBytes === 0) return 'It is full.';
   if (daysUntilFull == null) return 'None: it is not filling, or has not been watched for long enough.';
   return `Full within ${daysUntilFull <= 1 ? 'a day' : count(daysUntilFull, 'day')}, at the pace of the last week.`;
+}
+
+/** What the snapshots of the pool's virtual disks take of it, and whose take the most. */
+export function describeSnapshots({ snapshotBytes }: Pool, carved: Schemas['VirtualDisk'][]): string | null {
+  const holders = carved.filter(({ snapshots }) => snapshots).toSorted((a, b) => b.snapshotBytes - a.snapshotBytes);
+  if (snapshotBytes == null || holders.length === 0) return null;
+  const shares = holders.map((disk) => `${disk.name} (${formatBytes(disk.snapshotBytes)})`);
+  const reservedBytes = carved.reduce((sum, disk) => sum + disk.reservedBytes, 0);
+  const reserve =
+    reservedBytes > 0 ? ` ${formatBytes(reservedBytes)} more is reserved for thick virtual disks’ writes.` : '';
+  return `${formatBytes(snapshotBytes)} is held for ${someOf(shares, 4)}.${reserve}`;
 }
 
 export function describeChecksums({ checksumCoverage, checksumsLackRoom }: Pool): string | null {

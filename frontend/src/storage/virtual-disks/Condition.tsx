@@ -10,7 +10,7 @@ import { LockLostNotice } from './RbdLock';
 
 /** Why a virtual disk is not fully in service, if it is not. */
 export function Condition({ disk, open }: { disk: Schemas['VirtualDisk']; open: OpenDialog }): ReactNode {
-  const { loadingProgress, error } = disk;
+  const { loadingProgress, rollbackProgress, error } = disk;
   if (loadingProgress != null) {
     return (
       <Notice tone="info" title="Loading the cache">
@@ -24,5 +24,17 @@ export function Condition({ disk, open }: { disk: Schemas['VirtualDisk']; open: 
   if (disk.rbd?.lockLost) return <LockLostNotice disk={disk} open={open} />;
   if (disk.needsDiskConfirmation) return <UnknownDiskNotice disk={disk} open={open} />;
   if (disk.cache?.hasLoss) return <LossNotice disk={disk} open={open} />;
+  if (rollbackProgress != null) {
+    return (
+      <Notice tone="info" title="Rolling back">
+        <Stack gap="xs">
+          <Text>
+            {formatPercent(rollbackProgress)} is done. Hosts are served again at the end. It goes on after a restart.
+          </Text>
+          <Progress size="sm" value={100 * rollbackProgress} aria-label="Rolling back" />
+        </Stack>
+      </Notice>
+    );
+  }
   return error && <Notice tone={disk.state === 'offline' ? 'bad' : 'warning'}>{error}</Notice>;
 }

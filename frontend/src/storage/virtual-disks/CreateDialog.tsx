@@ -1,12 +1,12 @@
 import { Checkbox, Divider, TextInput } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import type { ReactNode } from 'react';
-import { api, type Schemas, unwrap } from '../../api/client';
+import type { Schemas } from '../../api/client';
 import { ExportFields } from '../../hosts/ExportFields';
-import { exportRequest, exportValues } from '../../hosts/exportForm';
+import { exportValues } from '../../hosts/exportForm';
 import { FormDialog } from '../../ui/FormDialog';
-import { notifyDone } from '../../ui/notify';
 import { roomiest } from '../pools/pools';
+import { createVirtualDisk } from './create';
 import { createErrors, createRequest, type CreateValues, isAdoptable } from './createForm';
 import { SourceFields } from './SourceFields';
 
@@ -35,16 +35,6 @@ export function CreateDialog({ pools, disks, onClose }: Props): ReactNode {
     validate: (values) => createErrors(values, pools),
   });
 
-  async function create(values: CreateValues): Promise<void> {
-    const virtualDisk = createRequest(values);
-    const { name } = await unwrap(
-      values.exported
-        ? api.POST('/exported-virtual-disks', { body: { virtualDisk, export: exportRequest(values) } })
-        : api.POST('/virtual-disks', { body: virtualDisk }),
-    );
-    notifyDone(values.exported ? `${name} is created and exported.` : `${name} is created.`);
-  }
-
   return (
     <FormDialog
       title="Create a virtual disk"
@@ -52,7 +42,7 @@ export function CreateDialog({ pools, disks, onClose }: Props): ReactNode {
       form={form}
       submitLabel="Create"
       submitDisabled={form.values.source !== 'rbd' && (form.values.source === 'pool' ? pools : adoptable).length === 0}
-      onSubmit={create}
+      onSubmit={(values) => createVirtualDisk(createRequest(values), values)}
       onClose={onClose}
     >
       <TextInput

@@ -7,11 +7,13 @@ import { unchanged } from '../../api/conditions';
 import { hasCode } from '../../api/problem';
 import { fetchConnections } from '../../hosts/exports';
 import { hostsText } from '../../hosts/hosts';
+import { useReplication } from '../../appliance/replication/replication';
 import { formatBytes } from '../../ui/format/size';
-import { count } from '../../ui/format/text';
+import { count, someOf } from '../../ui/format/text';
 import { DestructiveDialog } from '../../ui/DestructiveDialog';
 import { Notice } from '../../ui/Notice';
 import { notifyDone } from '../../ui/notify';
+import { SnapshotNames } from '../snapshots/SnapshotNames';
 
 interface Props {
   disk: Schemas['VirtualDisk'];
@@ -20,7 +22,8 @@ interface Props {
 }
 
 export function DeleteDialog({ disk, exported, onClose }: Props): ReactNode {
-  const { name, pool, cache } = disk;
+  const { name, pool, cache, snapshots, clones } = disk;
+  const replication = useReplication(name);
   const navigate = useNavigate();
   const onItsPage = useMatch('/virtual-disks/:name') !== null;
   const [deleting, setDeleting] = useState(false);
@@ -67,9 +70,19 @@ export function DeleteDialog({ disk, exported, onClose }: Props): ReactNode {
         {pool && (
           <List.Item>
             {disk.thin ? 'The space that it uses goes' : `Its ${formatBytes(disk.sizeBytes)} go`} back to the pool{' '}
-            {pool}.
+            {pool}
+            {clones.length > 0 && ', but for what its clones need'}.
           </List.Item>
         )}
+        {!!snapshots && (
+          <List.Item>
+            Its {snapshots === 1 ? 'snapshot is' : `${count(snapshots, 'snapshot')} are`} deleted too
+            <SnapshotNames name={name} />
+          </List.Item>
+        )}
+        {clones.length > 0 && <List.Item>Its clones stay whole: {someOf(clones)}.</List.Item>}
+        {replication && <List.Item>Its replication ends. The replica stays on {replication.peer}.</List.Item>}
+        {disk.readOnly && <List.Item>It is a replica. Stop its replication at the source too.</List.Item>}
         {cache && <List.Item>Its cache is removed, which frees {count(cache.disks.length, 'SSD')}.</List.Item>}
         {exported && <List.Item>Its export is removed.</List.Item>}
         <List.Item>Its charts are forgotten.</List.Item>

@@ -17,20 +17,29 @@ import { type Export, useExports } from '../../hosts/exports';
 import { HostsCard } from '../../hosts/HostsCard';
 import { ReservationsCard } from '../../hosts/ReservationsCard';
 import { formatBytes } from '../../ui/format/size';
+import { count } from '../../ui/format/text';
 import { JobsOn } from '../../appliance/jobs/JobsOn';
 import { isLoading } from '../../appliance/jobs/jobs';
 import { ActionButton, ActionsMenu } from '../../ui/actions';
-import { SimulatedBadge, StateBadge } from '../../ui/badges';
+import { SimulatedBadge, StateBadge, Tag } from '../../ui/badges';
 import { useDialog } from '../../ui/Dialog';
 import { EmptyState } from '../../ui/EmptyState';
 import { Loaded } from '../../ui/Loaded';
 import { Page } from '../../ui/Page';
 import { WarmingCard } from '../../caching/warming/WarmingCard';
+import { ReplicaCard } from '../../appliance/replication/ReplicaCard';
+import { ReplicationCard } from '../../appliance/replication/ReplicationCard';
+import { ReplicationNotice } from '../../appliance/replication/ReplicationNotice';
+import { SnapshotNotices } from '../snapshots/SnapshotNotices';
+import { SNAPSHOTS_ID, SnapshotsCard } from '../snapshots/SnapshotsCard';
 import { Condition } from './Condition';
 import { HeatMapCard } from './HeatMapCard';
 import { MoveNotice } from './MoveNotice';
 import { shownState } from './state';
 import { cachingAction, virtualDiskActions } from './virtualDiskActions';
+import { VirtualDiskLink } from './VirtualDiskLink';
+
+const SHOWN_ELSEWHERE = ['rollback', 'replication'];
 
 export function VirtualDiskPage(): ReactNode {
   const { name = '' } = useParams();
@@ -65,6 +74,15 @@ export function VirtualDiskPage(): ReactNode {
   );
 }
 
+function CloneOrigin({ origin: { virtualDisk, snapshot, deleted } }: { origin: Schemas['CloneOrigin'] }): ReactNode {
+  return (
+    <>
+      , cloned from the {deleted && 'deleted '}snapshot {snapshot} of{' '}
+      {deleted ? virtualDisk : <VirtualDiskLink name={virtualDisk} />}
+    </>
+  );
+}
+
 function Details({ disk, exported }: { disk: Schemas['VirtualDisk']; exported?: Export }): ReactNode {
   const { name } = disk;
   const { dialog, open } = useDialog();
@@ -81,10 +99,18 @@ function Details({ disk, exported }: { disk: Schemas['VirtualDisk']; exported?: 
   return (
     <Page
       title={name}
-      description={`A ${disk.thin ? 'thin ' : ''}virtual disk of ${formatBytes(disk.sizeBytes)} ${origin}${used}${alias}`}
+      description={
+        <>
+          A {disk.thin && 'thin '}virtual disk of {formatBytes(disk.sizeBytes)} {origin}
+          {used}
+          {disk.cloneOf && <CloneOrigin origin={disk.cloneOf} />}
+          {alias}
+        </>
+      }
       badges={
         <>
           <StateBadge state={shownState(disk).state} />
+          {disk.readOnly && <Tag tone="info">Read-only replica</Tag>}
           {disk.simulated && <SimulatedBadge />}
         </>
       }
@@ -93,6 +119,11 @@ function Details({ disk, exported }: { disk: Schemas['VirtualDisk']; exported?: 
           <ActionButton size="xs" leftSection={<Zap size={14} />} {...caching}>
             {label}
           </ActionButton>
+          {disk.pool && (
+            <Button variant="default" size="xs" onClick={() => document.getElementById(SNAPSHOTS_ID)?.scrollIntoView()}>
+              {disk.snapshots ? count(disk.snapshots, 'snapshot') : 'Snapshots'}
+            </Button>
+          )}
           <ActionsMenu subject={name} actions={virtualDiskActions(disk, exported, open)} />
         </>
       }
@@ -100,7 +131,10 @@ function Details({ disk, exported }: { disk: Schemas['VirtualDisk']; exported?: 
       <Condition disk={disk} open={open} />
       {exported && <ExportNotices exported={exported} open={open} />}
       <MoveNotice disk={disk} />
-      <JobsOn subject={name} only={(job) => !isLoading(job)} />
+      <SnapshotNotices disk={disk} open={open} />
+      <ReplicationNotice disk={disk} open={open} />
+      <JobsOn subject={name} only={(job) => !isLoading(job) && !SHOWN_ELSEWHERE.includes(job.kind)} />
+      {disk.readOnly && <ReplicaCard disk={disk} open={open} />}
       <WriteBackCard disk={disk} />
       <Performance name={name} simulated={disk.simulated} />
       <Grid styles={{ col: { display: 'grid' } }}>
@@ -113,6 +147,8 @@ function Details({ disk, exported }: { disk: Schemas['VirtualDisk']; exported?: 
       </Grid>
       <WarmingCard disk={disk} open={open} />
       <AdvisorCard disk={disk} open={open} />
+      <SnapshotsCard disk={disk} exported={exported} open={open} />
+      <ReplicationCard disk={disk} open={open} />
       <HostsCard name={name} />
       <ReservationsCard name={name} overIscsi={exported?.protocols.includes('iscsi') ?? false} open={open} />
       <AttachCard

@@ -10,7 +10,7 @@ import { formatHitRatio, formatIops, NO_FIGURE, totalIops } from '../../monitori
 import { accessText, type Export, useExports } from '../../hosts/exports';
 import { formatBytes } from '../../ui/format/size';
 import { count } from '../../ui/format/text';
-import { ActionsMenu } from '../../ui/actions';
+import { ActionButton, ActionsMenu } from '../../ui/actions';
 import { StateBadge, Tag } from '../../ui/badges';
 import { type Column, DataTable } from '../../ui/DataTable';
 import { useDialog } from '../../ui/Dialog';
@@ -18,6 +18,7 @@ import { EmptyState } from '../../ui/EmptyState';
 import { Loaded } from '../../ui/Loaded';
 import { Page } from '../../ui/Page';
 import { StateCell } from '../../ui/StateCell';
+import { JointDialog } from '../snapshots/JointDialog';
 import { CreateButton } from './CreateButton';
 import { shownState } from './state';
 import { virtualDiskActions } from './virtualDiskActions';
@@ -33,7 +34,7 @@ const COLUMNS: Column<Row>[] = [
       <>
         <VirtualDiskLink name={row.name} />
         <Text size="xs" c="dimmed">
-          {storageOf(row)}
+          {describe(row)}
         </Text>
       </>
     ),
@@ -132,7 +133,7 @@ export function VirtualDisksPage(): ReactNode {
         columns={[...COLUMNS, menu]}
         rowKey={(row) => row.id}
         search={(row) =>
-          [row.name, row.exportName, storageOf(row), row.state, ioTypeLabel(row.cache?.ioType ?? '')].join(' ')
+          [row.name, row.exportName, describe(row), row.state, ioTypeLabel(row.cache?.ioType ?? '')].join(' ')
         }
         sortedBy="Name"
         toolbar={<Text c="dimmed">{count(loaded.length, 'virtual disk')}</Text>}
@@ -144,7 +145,21 @@ export function VirtualDisksPage(): ReactNode {
     <Page
       title="Virtual Disks"
       description="What hosts attach. Each can have an SSD cache, of its own or shared."
-      actions={!!disks.data?.length && <CreateButton open={open} />}
+      actions={
+        !!disks.data?.length && (
+          <>
+            {disks.data.length > 1 && (
+              <ActionButton
+                variant="default"
+                onClick={() => open((close) => <JointDialog disks={disks.data} onClose={close} />)}
+              >
+                Joint snapshot
+              </ActionButton>
+            )}
+            <CreateButton open={open} />
+          </>
+        )
+      }
     >
       {/* Without the exports, an exported disk would be offered a new export in place of its own. */}
       <Loaded query={exports}>{() => <Loaded query={disks}>{table}</Loaded>}</Loaded>
@@ -153,7 +168,16 @@ export function VirtualDisksPage(): ReactNode {
   );
 }
 
-function storageOf({ pool, rbd, thin }: Schemas['VirtualDisk']): string {
+function describe({ pool, rbd, thin, readOnly, cloneOf, snapshots }: Schemas['VirtualDisk']): string {
   if (rbd) return `Ceph image ${rbd.pool}/${rbd.image}`;
-  return pool ? `Pool ${pool}${thin ? ', thin' : ''}` : 'Adopted disk';
+  if (!pool) return 'Adopted disk';
+  return [
+    `Pool ${pool}`,
+    thin && 'thin',
+    readOnly && 'replica',
+    cloneOf && `clone of ${cloneOf.virtualDisk}`,
+    snapshots && count(snapshots, 'snapshot'),
+  ]
+    .filter(Boolean)
+    .join(', ');
 }

@@ -4,31 +4,28 @@ import { exportActions } from '../../hosts/exportActions';
 import type { Export } from '../../hosts/exports';
 import type { Action } from '../../ui/actions';
 import type { OpenDialog } from '../../ui/Dialog';
+import { whyLocked, whyNoSnapshot } from '../snapshots/snapshots';
+import { TakeDialog } from '../snapshots/TakeDialog';
 import { DeleteDialog } from './DeleteDialog';
 import { ExclusiveDialog } from './ExclusiveDialog';
 import { GrowDialog } from './GrowDialog';
 import { MoveDialog } from './MoveDialog';
 import { RenameDialog } from './RenameDialog';
+import { whyMoving, whyOffline, whyUnsettled } from './state';
 import { ThinDialog } from './ThinDialog';
 
 type VirtualDisk = Schemas['VirtualDisk'];
 
-const offline = (disk: VirtualDisk): string | false => disk.state === 'offline' && 'It is offline.';
-
-function moving({ move }: VirtualDisk): string | false {
-  return !!move && (move.progress == null ? 'Its move was cut short.' : `It is moving to ${move.pool}.`);
-}
-
 export function cachingAction(disk: VirtualDisk, open: OpenDialog): Action {
   return {
     label: SET_CACHING,
-    disabledReason: offline(disk),
+    disabledReason: whyOffline(disk),
     onClick: () => open((close) => <SetCachingDialog disk={disk} onClose={close} />),
   };
 }
 
 export function virtualDiskActions(disk: VirtualDisk, exported: Export | undefined, open: OpenDialog): Action[] {
-  const unsettled = moving(disk) || offline(disk);
+  const unsettled = whyUnsettled(disk);
   const offer = (label: string, Dialog: typeof GrowDialog, disabledReason?: string | false): Action => ({
     label,
     disabledReason,
@@ -37,7 +34,8 @@ export function virtualDiskActions(disk: VirtualDisk, exported: Export | undefin
   return [
     cachingAction(disk, open),
     ...exportActions(exported ?? disk, open),
-    offer('Grow', GrowDialog, unsettled),
+    offer('Take snapshot', TakeDialog, whyNoSnapshot(disk)),
+    offer('Grow', GrowDialog, (disk.readOnly && 'A replica grows with its source.') || unsettled),
     disk.pool
       ? offer(disk.thin ? 'Make thick' : 'Make thin', ThinDialog, unsettled)
       : offer('Exclusive use', ExclusiveDialog),
@@ -47,7 +45,7 @@ export function virtualDiskActions(disk: VirtualDisk, exported: Export | undefin
       label: 'Delete',
       danger: true,
       // Deleting is the way out of a move whose other end is gone.
-      disabledReason: disk.move?.progress != null && moving(disk),
+      disabledReason: (disk.move?.progress != null && whyMoving(disk)) || whyLocked([disk]),
       onClick: () => open((close) => <DeleteDialog disk={disk} exported={exported !== undefined} onClose={close} />),
     },
   ];

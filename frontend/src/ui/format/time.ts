@@ -10,6 +10,11 @@ export function formatDateTime(instant: string | number): string {
   return DATE_TIME.format(new Date(instant));
 }
 
+/** Says only once what both ends share. */
+export function formatPeriod(fromMs: number, toMs: number): string {
+  return DATE_TIME.formatRange(fromMs, toMs);
+}
+
 export function formatExactTime(instant: string): string {
   return EXACT_TIME.format(new Date(instant));
 }
