@@ -60,7 +60,7 @@ class ReplicationAlerts implements AlertSource {
                         "replica-behind",
                         replica.virtualDisk(),
                         "Replica \"%s\" has %s.".formatted(replica.virtualDisk(), newest(replica.snapshotCreatedAt())),
-                        "Check its source at %s. If that is lost, promote the replica."
+                        "Check its source at %s. If that is lost, promote the replica. If it has ceased to send for good, demote it."
                                 .formatted(replica.sourceAddress())));
             }
         }

@@ -148,6 +148,7 @@ final class Run {
 
     private boolean canResume(Inbound.@Nullable Step step) {
         return step != null
+                && (taken == null || taken.equals(step.snapshot()))
                 && usable(step.snapshot()).filter(this::isOwn).isPresent()
                 && (step.base() == null || (!full && usable(step.base()).isPresent()));
     }

@@ -39,6 +39,7 @@ class RouteWalkTest extends SharedAppliance {
         boolean allows(String role) {
             return switch (role) {
                 case "admin" -> true;
+                case "replication" -> allows("nobody") || line().startsWith("POST /inbound/");
                 case "support" -> reads() || allows("viewer") || line().equals("POST /support-bundles");
                 case "viewer" ->
                     allows("nobody")
@@ -107,6 +108,20 @@ class RouteWalkTest extends SharedAppliance {
             walk(session, role, "session");
             walk(session, "nobody", "ended session");
         }
+    }
+
+    @Test
+    void aReplicationTokenReachesOnlyTheReceivingRoutes() {
+        var token = Map.of("name", "site", "role", "replication");
+        var owner = Client.ofNewUser(box, "demoted", "admin");
+        var peer = owner.newToken(token);
+        walk(peer, "replication", "token");
+
+        box.patch("/users/demoted", Map.of("role", "support")).ok();
+        assertThat(peer.send("POST", "/inbound/greetings", null).status()).isEqualTo(401);
+        assertThat(owner.send("POST", "/tokens", token).status()).isEqualTo(403);
+        assertThat(box.patch("/users/demoted", Map.of("role", "replication")).status())
+                .isEqualTo(400);
     }
 
     @Test

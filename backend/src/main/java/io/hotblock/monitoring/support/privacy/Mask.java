@@ -26,7 +26,7 @@ import tools.jackson.databind.json.JsonMapper;
 public final class Mask {
     private static final Map<String, String> KINDS_BY_FIELD = kindsByField(Map.of(
             "name",
-                    "name pool virtualDisk sharedCache subject useName exportName image licensee token snapshot snapshots clones keptAs virtualDiskName snapshotName peer",
+                    "name pool virtualDisk sharedCache subject useName exportName image licensee token snapshot snapshots clones keptAs virtualDiskName snapshotName peer sourceName",
             "user", "user chapUser owner",
             "serial", "serial hardwareId",
             "initiator", "initiator initiators",
@@ -38,12 +38,12 @@ public final class Mask {
 
     /** Where texts name what may be gone by now. Group 1 is the name, or a list of them. */
     private static final List<Pattern> MENTIONS = List.of(
-            Pattern.compile("/api/v1/(?:virtual-disks|pools|shared-caches|users|alert-channels)/([\\w.@-]++)"),
+            Pattern.compile("/api/v1/(?:virtual-disks|pools|shared-caches|users|alert-channels|peers)/([\\w.@-]++)"),
             Pattern.compile("/snapshots/([\\w.-]++)"),
             Pattern.compile("the (?:snapshots|clones) \\[([^\\]\\n]++)]"),
             Pattern.compile(
-                    "\\b(?:name|pool|virtualDisk|snapshot|sharedCache|image|config|path|host|confirm): \"([^\"\\n]++)\""),
-            Pattern.compile("(?i:virtual disk|snapshot|pool|shared cache|user) \"([^\"\\n]++)\""),
+                    "\\b(?:name|peer|pool|virtualDisk|snapshot|sharedCache|image|config|path|host|confirm): \"([^\"\\n]++)\""),
+            Pattern.compile("(?i:virtual disk|replica|peer|snapshot|pool|shared cache|user) \"([^\"\\n]++)\""),
             Pattern.compile("StateWatch: The (?:virtual disk|pool|shared cache|cache|disk) (\\S++) is "),
             Pattern.compile(
                     "(?:Installed a licence for|SerialNumber:|Hostname set to|Made the TLS certificate \\S++ for) ([^\\n]++)"),
