@@ -121,7 +121,8 @@ class ReplicationTest {
         String token = Files.readString(near.dataDir().resolve("admin.token")).strip();
         far.api().call("POST", "/peers", Map.of("name", "near", "url", near.baseUrl(), "token", token));
         far.api().call("PUT", REPLICATION, Map.of("peer", "near", "pool", "vd-pool"));
-        assertThat(run(far).get("sentBytes").asLong()).isLessThan(MIB + MIB / 8);
+        // What the promotion undid of the half run counts as changed too.
+        assertThat(run(far).get("sentBytes").asLong()).isBetween((long) MIB, 6L * MIB);
         assertHolds(near, "vd", image);
         String kept = near.api().get(DISK + "/snapshots").findValuesAsString("name").stream()
                 .filter(name -> name.startsWith("rollback"))

@@ -49,8 +49,8 @@ class ReplicationAlerts implements AlertSource {
                         warning(
                                 "replication-behind",
                                 name,
-                                "Peer \"%s\" has %s of virtual disk \"%s\"."
-                                        .formatted(sent.peer(), newest(sent.snapshotCreatedAt()), name),
+                                "The replica of virtual disk \"%s\" on peer \"%s\" has %s."
+                                        .formatted(name, sent.peer(), newest(sent.snapshotCreatedAt())),
                                 "See whether its runs fail or are too slow. If they are slow, raise their rate or their interval."));
             }
         }
