@@ -142,7 +142,6 @@ class SnapshotExportsTest extends ExportFixture {
         snapshot("two");
         write(3 * PAGE, noise(512, 3));
         snapshot("three");
-        write(32 * MIB, noise(PAGE, 4));
         try (var leaks = new Leaks(appliance);
                 RawClient host = attachWith(name + "@three", HOLES, SINCE + "one", SINCE + "two");
                 RawClient live = attachWith(name, HOLES)) {
@@ -158,6 +157,8 @@ class SnapshotExportsTest extends ExportFixture {
             assertThat(status(host, REQ_ONE, PAGE, 8 * PAGE))
                     .containsExactly(
                             List.of(new Extent(8 * PAGE, 0)), List.of(dirty), List.of(new Extent(2 * PAGE, 0)));
+            assertThat(status(live, 0, 32 * MIB, PAGE)).containsExactly(List.of(new Extent(PAGE, 3)));
+            assertThat(live.write(32 * MIB, noise(PAGE, 4))).isZero();
             assertThat(status(live, 0, 32 * MIB, PAGE)).containsExactly(List.of(clean));
             assertThat(statusError(host, SIZE_BYTES - PAGE, 2 * PAGE)).isEqualTo(EINVAL);
             assertThat(statusError(host, 0, 0)).isEqualTo(EINVAL);
