@@ -24,7 +24,7 @@ class ThinSnapshotsCheck {
             api.addVirtualDisk("vd", SIZE_BYTES, api.addDisk(hdd.file(), "hdd"));
             List<String> hardware =
                     new ArrayList<>(List.of("-nic", Guest.network(Guest.nbdAt("10.0.2.100", appliance.nbdPort()))));
-            for (String name : List.of("metadata", "data")) {
+            for (String name : List.of("thin-metadata", "thin-data")) {
                 Path file = Tools.sparseFile(folder.resolve(name), 2 * SIZE_BYTES);
                 hardware.addAll(List.of("-drive", "file=" + file + ",format=raw,if=virtio"));
             }
