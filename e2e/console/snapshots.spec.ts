@@ -184,7 +184,7 @@ test('a virtual disk is replicated to a confirmed peer, which takes over', async
       await submit(dialog, 'Replicate');
       await expect(card(page, 'Replication')).toContainText('Replicated');
       await asHost(appliance, 'ledger', 'write -P 3 0 64k');
-      await button(page, 'Replicate now').click();
+      await button(card(page, 'Snapshots'), 'Replicate now').click();
       await expect(card(page, 'Replication')).toContainText(/with [\d.]+ k?B sent/);
 
       await row(card(there, 'Receiving replicas'), 'ledger').getByRole('link').click();
@@ -196,7 +196,7 @@ test('a virtual disk is replicated to a confirmed peer, which takes over', async
       await expect(card(there, 'Replication')).toContainText('only the difference');
       await asHost(far, 'ledger', 'read -P 3 0 64k', 'read -P 1 64k 1M', 'write -P 4 0 4k');
 
-      await button(page, 'Replicate now').click();
+      await button(card(page, 'Replication'), 'Replicate now').click();
       await button(page.getByRole('status', { name: 'The last replication to far failed' }), 'Demote').click();
       await submit(dialog, 'Demote');
       await expect(card(page, 'Replica')).toContainText('waits for a source');

@@ -14,6 +14,7 @@ import { formatDateTime } from '../../ui/format/time';
 import { Section } from '../../ui/Page';
 import { JobsOn } from '../jobs/JobsOn';
 import { DemoteDialog, StopDialog } from './dialogs';
+import { ReplicateButton } from './ReplicateButton';
 import { describeLag, type Replication, shownState, useReplication } from './replication';
 import { ReplicationDialog } from './ReplicationDialog';
 
@@ -47,6 +48,7 @@ function Sending({ disk, replication, open }: Props & { replication: Replication
     replication;
   const actions = (
     <Group gap="xs" my={-4}>
+      {!disk.readOnly && <ReplicateButton disk={disk} open={open} />}
       <ActionButton
         variant="default"
         size="xs"

@@ -7,11 +7,12 @@ import { absent, unchanged } from '../../api/conditions';
 import { RateInput } from '../../caching/warming/RateInput';
 import { IntervalSelect, RetentionFields } from '../../storage/snapshots/fields';
 import { ReserveNotice } from '../../storage/snapshots/ReserveNotice';
-import { retentionOf, retentionValues, SUGGESTED_RETENTION } from '../../storage/snapshots/retention';
+import { keepsLess, retentionOf, retentionValues, SUGGESTED_RETENTION } from '../../storage/snapshots/retention';
 import { formatBytes, parseRate, RATE_ERROR, sizeText } from '../../ui/format/size';
 import { FormDialog } from '../../ui/FormDialog';
 import { Loading } from '../../ui/Loaded';
 import { NextStep } from '../../ui/NextStep';
+import { Notice } from '../../ui/Notice';
 import { notifyDone } from '../../ui/notify';
 import { fetchPeerPools, PEERS_PATH, usePeers } from '../peers/peers';
 import { type Replication, startRun } from './replication';
@@ -120,6 +121,12 @@ export function ReplicationDialog({ disk, replication, onClose }: Props): ReactN
           />
           <RateInput description="The most to send, such as 50 MB/s." {...form.getInputProps('bytesPerSecond')} />
           <RetentionFields label="Snapshots to keep there" form={form} />
+          {replication && keepsLess(replication.keep, retentionOf(form.values.keep)) && (
+            <Notice tone="warning">
+              With an admin’s token, the next run deletes the others there. A replication token cannot lower what is
+              kept: use Change retention on the replica’s page too.
+            </Notice>
+          )}
           <ReserveNotice disks={[disk]} />
         </>
       )}

@@ -44,7 +44,7 @@ export function LockDialog({ snapshot, onClose }: { snapshot: Snapshot; onClose:
       <TextInput
         type="datetime-local"
         label="Locked until"
-        description={`${endMs > nowMs ? `That is ${formatDuration((endMs - nowMs) / 1000)} from now. ` : ''}At most a year ahead.`}
+        description={`${endMs > nowMs ? `${formatDateTime(endMs)}, which is ${formatDuration((endMs - nowMs) / 1000)} from now. ` : ''}At most a year ahead.`}
         data-autofocus
         {...form.getInputProps('lockedUntil')}
       />

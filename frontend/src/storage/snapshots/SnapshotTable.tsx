@@ -1,5 +1,4 @@
 import { Group, Text } from '@mantine/core';
-import { Lock } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Schemas } from '../../api/client';
 import type { Export } from '../../hosts/exports';
@@ -9,7 +8,7 @@ import { Tag } from '../../ui/badges';
 import { type Column, DataTable } from '../../ui/DataTable';
 import type { OpenDialog } from '../../ui/Dialog';
 import { formatBytes } from '../../ui/format/size';
-import { formatDateTime, formatExactTime } from '../../ui/format/time';
+import { formatDate, formatDateTime, formatExactTime } from '../../ui/format/time';
 import { whyMoving, whyUnsettled } from '../virtual-disks/state';
 import { VirtualDiskLinks } from '../virtual-disks/VirtualDiskLink';
 import { CloneDialog } from './CloneDialog';
@@ -44,11 +43,7 @@ function NameCell({ snapshot, onPeer }: { snapshot: Snapshot; onPeer?: string })
         <Text fw={560}>{name}</Text>
         {hasLoss && <Tag tone="bad">Damaged</Tag>}
         {pending && <Tag tone="warning">Pending</Tag>}
-        {lockedUntil && (
-          <Tag tone="good">
-            <Lock size={11} aria-label="Locked" /> until {formatDateTime(lockedUntil)}
-          </Tag>
-        )}
+        {lockedUntil && <Tag tone="good">Locked until {formatDate(lockedUntil)}</Tag>}
         {onPeer && <Tag tone="info">Newest on {onPeer}</Tag>}
       </Group>
       <Text size="xs" c="dimmed">

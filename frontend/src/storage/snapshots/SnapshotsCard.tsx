@@ -8,7 +8,7 @@ import { ReplicateButton } from '../../appliance/replication/ReplicateButton';
 import { ActionButton } from '../../ui/actions';
 import type { OpenDialog } from '../../ui/Dialog';
 import { formatBytes } from '../../ui/format/size';
-import { count } from '../../ui/format/text';
+import { count, someOf } from '../../ui/format/text';
 import { formatDateTime, formatPeriod } from '../../ui/format/time';
 import { Loaded } from '../../ui/Loaded';
 import { Notice } from '../../ui/Notice';
@@ -121,10 +121,11 @@ function Figures({ disk }: Pick<Props, 'disk'>): ReactNode {
 }
 
 function Marks({ snapshots }: { snapshots: Snapshot[] }): ReactNode {
+  const damaged = snapshots.filter(({ hasLoss }) => hasLoss).map(({ name }) => name);
   return (
     <>
-      {snapshots.some(({ hasLoss }) => hasLoss) && (
-        <Notice tone="warning">
+      {damaged.length > 0 && (
+        <Notice tone="warning" title={`Damaged: ${someOf(damaged.toReversed(), 3)}`}>
           A damaged snapshot was pending when dirty data was lost, and may hold older data in places. Restore from
           another one, and delete it once you have no use for it.
         </Notice>
@@ -150,7 +151,7 @@ function History({ disk, exported, open }: Props): ReactNode {
     </Group>
   ) : (
     <Text size="xs" c="dimmed">
-      What one holds alone comes free when it is deleted.
+      Deleting a snapshot frees what it holds alone.
     </Text>
   );
   return (
@@ -159,6 +160,7 @@ function History({ disk, exported, open }: Props): ReactNode {
         <>
           <Timeline snapshots={snapshots} chosen={period} onChoose={setPeriod} />
           <SnapshotTable
+            key={period?.fromMs}
             {...{ disk, exported, toolbar, open }}
             rows={snapshots.filter((snapshot) => !period || isWithin(period, snapshot)).toReversed()}
             newest={snapshots.at(-1)}

@@ -25,9 +25,10 @@ test('a bar covers snapshots whose times run backwards', () => {
   expect(barsOf(hourly(3).toReversed(), 1)).toMatchObject([{ fromMs: 0, toMs: 7_200_000 }]);
 });
 
-test('labels are few, and each has a whole step of room', () => {
+test('labels are few, and the last has room', () => {
   expect(labelled(0, 4)).toEqual([]);
   expect(labelled(3, 4)).toEqual([0, 1, 2]);
   expect(labelled(9, 4)).toEqual([0, 3, 6]);
-  expect(labelled(59, 4)).toEqual([0, 15, 30]);
+  expect(labelled(59, 4)).toEqual([0, 15, 30, 45]);
+  expect(labelled(9, 5)).toEqual([0, 2, 4, 6]);
 });

@@ -35,8 +35,11 @@ export function isWithin({ fromMs, toMs }: Period, { createdAt }: Taken): boolea
   return fromMs <= ms && ms <= toMs;
 }
 
+/** Of a step, for the last label. */
+const LEAST_ROOM = 0.75;
+
 /** Which of `bars` bars get a label: at most `most`, at even steps from the first, and none that would crowd the end. */
 export function labelled(bars: number, most: number): number[] {
   const step = Math.ceil(bars / most);
-  return Array.from({ length: Math.floor(bars / step) || 0 }, (_, index) => index * step);
+  return Array.from({ length: Math.floor(bars / step + 1 - LEAST_ROOM) || 0 }, (_, index) => index * step);
 }

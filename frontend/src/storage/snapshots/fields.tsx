@@ -59,7 +59,7 @@ export function RetentionFields<Values extends { keep: RetentionValues }>(props:
         label={label}
         labelElement="div"
         error={form.errors.keep}
-        description="The last so many stay, and the newest of each of so many days, weeks and months, in UTC. Locked ones stay too."
+        description="Last counts the newest ones. The others keep one for each of that many days, weeks and months, in UTC. Locked ones stay besides."
       >
         <SimpleGrid cols={4} spacing="xs" mb={6}>
           {Object.entries(TIERS).map(([tier, name]) => (
