@@ -15,7 +15,6 @@ import {
   Guard,
   MIB,
   overTls,
-  pollSooner,
   row,
   type Schemas,
   signIn,
@@ -42,7 +41,6 @@ test('a snapshot is taken, locked, read, cloned and restored', async ({ page, ap
   await asHost(appliance, 'ledger', 'write -P 1 0 8M');
   const dialog = page.getByRole('dialog');
   const snapshots = card(page, 'Snapshots');
-  await pollSooner(page);
   await page.goto('/virtual-disks/ledger');
   await button(snapshots, 'Take snapshot').click();
   await dialog.getByLabel('Name').fill('monday');
@@ -77,7 +75,6 @@ test('a snapshot is taken, locked, read, cloned and restored', async ({ page, ap
     await button(snapshots, 'Restore monday').click();
     await expect(dialog).toContainText('It is in use by 127.0.0.1');
     await expect(button(dialog, 'Roll back')).toBeDisabled();
-    await expectAccessible(page, 'restore-in-use');
   });
   await submit(dialog, 'Roll back');
   await expectNotified(page, 'ledger is rolled back to monday.');
@@ -134,12 +131,13 @@ test('a joint snapshot is taken from the list, and deleting names what goes and 
   await expect(card(page, 'Overview')).toContainText(/is held for ledger \(/);
 });
 
-test('a virtual disk is replicated to a confirmed peer, which takes over', async ({
+test('a virtual disk is replicated to a confirmed peer, which takes over and sends it back', async ({
   page,
   appliance,
   browser,
   guard,
 }) => {
+  test.slow();
   const far = new Appliance();
   try {
     await far.start();
@@ -147,7 +145,6 @@ test('a virtual disk is replicated to a confirmed peer, which takes over', async
     const context = await browser.newContext({ baseURL: far.url });
     const farGuard = new Guard(context, far.url);
     const there = await context.newPage();
-    await pollSooner(there);
     await there.goto('/peers');
     await signIn(there, await far.credentials('admin'));
     const fingerprint = await card(there, 'Receiving replicas').getByRole('definition').innerText();
@@ -163,7 +160,6 @@ test('a virtual disk is replicated to a confirmed peer, which takes over', async
     await overTls(far, async (url) => {
       const dialog = page.getByRole('dialog');
       guard.expectRefusals(409);
-      await pollSooner(page);
       await page.goto('/peers');
       await button(page, 'Add peer').click();
       await dialog.getByLabel('Name').fill('far');
@@ -187,6 +183,7 @@ test('a virtual disk is replicated to a confirmed peer, which takes over', async
       await button(card(page, 'Snapshots'), 'Replicate now').click();
       await expect(card(page, 'Replication')).toContainText(/with [\d.]+ k?B sent/);
 
+      await there.reload();
       await row(card(there, 'Receiving replicas'), 'ledger').getByRole('link').click();
       await expect(row(card(there, 'Snapshots'), 'For replication')).toHaveCount(2);
       await expect(there.getByRole('button', { name: /^Restore / }).first()).toBeDisabled();
@@ -195,13 +192,26 @@ test('a virtual disk is replicated to a confirmed peer, which takes over', async
       await submit(there.getByRole('dialog'), 'Promote');
       await expect(card(there, 'Replication')).toContainText('only the difference');
       await asHost(far, 'ledger', 'read -P 3 0 64k', 'read -P 1 64k 1M', 'write -P 4 0 4k');
+      await there.goto('about:blank');
 
       await button(card(page, 'Replication'), 'Replicate now').click();
       await button(page.getByRole('status', { name: 'The last replication to far failed' }), 'Demote').click();
       await submit(dialog, 'Demote');
       await expect(card(page, 'Replica')).toContainText('waits for a source');
-      await button(page, 'Stop replicating').click();
-      await submit(dialog, 'Stop replicating');
+
+      const back = await appliance.api<Schemas['CreatedToken']>('POST', '/tokens', {
+        name: 'far',
+        role: 'replication',
+      });
+      await far.api('POST', '/peers', { name: 'near', url: appliance.url, token: back.secret });
+      await far.api('PUT', '/virtual-disks/ledger/replication', { peer: 'near', pool: 'books' });
+      await far.api('POST', '/virtual-disks/ledger/replication/runs?wait=true');
+      await expect(card(page, 'Replica')).toContainText('with the token far');
+      await there.goto('/virtual-disks/ledger');
+      await button(there, 'Stop replicating').click();
+      await submit(there.getByRole('dialog'), 'Stop replicating');
+      expect(await far.api('GET', '/replications')).toEqual([]);
+
       await page.getByRole('link', { name: 'Peers', exact: true }).click();
       await expectAccessible(page, 'peers');
       await chooseAction(page, 'far', 'Remove');

@@ -10,7 +10,7 @@ import type { OpenDialog } from '../../ui/Dialog';
 import { Facts } from '../../ui/Facts';
 import { formatDateTime } from '../../ui/format/time';
 import { Section } from '../../ui/Page';
-import { KeepDialog, PromoteDialog } from './dialogs';
+import { ForgetSourceDialog, KeepDialog, PromoteDialog } from './dialogs';
 import { describeLag, describeSource, useReplicas } from './replication';
 
 export function ReplicaCard({ disk, open }: { disk: Schemas['VirtualDisk']; open: OpenDialog }): ReactNode {
@@ -19,6 +19,16 @@ export function ReplicaCard({ disk, open }: { disk: Schemas['VirtualDisk']; open
   const { snapshot, snapshotCreatedAt, receivingProgress, everyMinutes, keep } = replica;
   const actions = (
     <Group gap="xs" my={-4}>
+      {replica.sourceName && snapshot && (
+        <ActionButton
+          variant="default"
+          size="xs"
+          disabledReason={whyUnsettled(disk)}
+          onClick={() => open((close) => <ForgetSourceDialog disk={disk} replica={replica} onClose={close} />)}
+        >
+          Forget source
+        </ActionButton>
+      )}
       <ActionButton
         variant="default"
         size="xs"

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import type { Schemas } from '../../api/client';
 import { Meter } from '../../monitoring/charts/Meter';
 import { describeInterval, describeRetention } from '../../storage/snapshots/retention';
-import { REPLICA, useSnapshots } from '../../storage/snapshots/snapshots';
+import { useSnapshots } from '../../storage/snapshots/snapshots';
 import { whyUnsettled } from '../../storage/virtual-disks/state';
 import { ActionButton } from '../../ui/actions';
 import { StateBadge } from '../../ui/badges';
@@ -26,8 +26,9 @@ interface Props {
 /** Only for a virtual disk that is replicated, or once was. */
 export function ReplicationCard({ disk, open }: Props): ReactNode {
   const replication = useReplication(disk.name);
+  if (disk.readOnly) return null;
   if (replication) return <Sending disk={disk} replication={replication} open={open} />;
-  return replication === null && !disk.readOnly && !!disk.snapshots && <WayBack disk={disk} open={open} />;
+  return replication === null && !!disk.snapshots && <WayBack disk={disk} open={open} />;
 }
 
 export function DemoteButton({ disk, open }: Props): ReactNode {
@@ -48,16 +49,15 @@ function Sending({ disk, replication, open }: Props & { replication: Replication
     replication;
   const actions = (
     <Group gap="xs" my={-4}>
-      {!disk.readOnly && <ReplicateButton disk={disk} open={open} />}
+      <ReplicateButton disk={disk} open={open} />
       <ActionButton
         variant="default"
         size="xs"
-        disabledReason={disk.readOnly && REPLICA}
         onClick={() => open((close) => <ReplicationDialog disk={disk} replication={replication} onClose={close} />)}
       >
         Change
       </ActionButton>
-      {!disk.readOnly && replication.snapshot && <DemoteButton disk={disk} open={open} />}
+      {replication.snapshot && <DemoteButton disk={disk} open={open} />}
       <ActionButton
         variant="default"
         size="xs"
@@ -67,13 +67,6 @@ function Sending({ disk, replication, open }: Props & { replication: Replication
       </ActionButton>
     </Group>
   );
-  if (disk.readOnly) {
-    return (
-      <Section title="Replication" actions={actions}>
-        <Text c="dimmed">Nothing is sent to {peer} while this is a replica itself.</Text>
-      </Section>
-    );
-  }
   return (
     <Section title="Replication" actions={actions}>
       <Stack>

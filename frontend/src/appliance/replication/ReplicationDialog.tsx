@@ -78,7 +78,7 @@ export function ReplicationDialog({ disk, replication, onClose }: Props): ReactN
       {!replication && (
         <Text c="dimmed">
           A peer keeps a read-only copy of {name}, which can be promoted to take its place. Each run takes a snapshot,
-          and after the first sends only what has changed.
+          and after the first sends only what has changed. Other snapshots stay here.
         </Text>
       )}
       {!peers && <Loading />}

@@ -13,7 +13,7 @@ import { FormDialog } from '../../ui/FormDialog';
 import { Notice } from '../../ui/Notice';
 import { notifyDone } from '../../ui/notify';
 import { awaitBriefly, followJob } from '../jobs/jobs';
-import type { Replica, Replication } from './replication';
+import { describeSource, type Replica, type Replication, useReplication } from './replication';
 
 interface Props {
   disk: Schemas['VirtualDisk'];
@@ -90,15 +90,16 @@ export function PromoteDialog({ disk, replica, onClose }: Pick<Props, 'disk' | '
   );
 }
 
+async function demote(disk: Props['disk'], done: string): Promise<void> {
+  const params = { path: { name: disk.name }, header: unchanged(disk) };
+  const job = await unwrap(api.POST('/virtual-disks/{name}/demotion', { params }));
+  await awaitBriefly(followJob(job), done, WHERE, false);
+}
+
 export function DemoteDialog({ disk, open, onClose }: Pick<Props, 'disk' | 'open' | 'onClose'>): ReactNode {
   const { name } = disk;
   const hosts = useAttachedHosts(name);
-
-  async function demote(): Promise<void> {
-    const params = { path: { name }, header: unchanged(disk) };
-    const job = await unwrap(api.POST('/virtual-disks/{name}/demotion', { params }));
-    await awaitBriefly(followJob(job), `${name} is now a replica.`, WHERE, false);
-  }
+  const replication = useReplication(name);
 
   return (
     <FormDialog
@@ -108,17 +109,35 @@ export function DemoteDialog({ disk, open, onClose }: Pick<Props, 'disk' | 'open
       danger
       submitLabel="Demote"
       submitDisabled={hosts.length > 0}
-      onSubmit={demote}
+      onSubmit={() => demote(disk, `${name} is now a replica.`)}
       onClose={onClose}
     >
       <Text fw={600}>{name} becomes read-only here, and follows the copy on the other appliance.</Text>
       <List size="sm" spacing={4}>
         <List.Item>Its present state is kept as a snapshot, with the writes that the other never got.</List.Item>
         <List.Item>Then replicate {name} from there to this appliance. Only the difference is sent.</List.Item>
+        {replication && <List.Item>Its own replication to {replication.peer} ends.</List.Item>}
         <List.Item>Promoting it makes it writable again.</List.Item>
       </List>
       <InUseNotice name={name} hosts={hosts} open={open} />
     </FormDialog>
+  );
+}
+
+/** That is what demoting a replica does. */
+export function ForgetSourceDialog({ disk, replica, onClose }: Pick<Props, 'disk' | 'replica' | 'onClose'>): ReactNode {
+  return (
+    <DestructiveDialog
+      title={`Forget the source of ${disk.name}`}
+      confirmLabel="Forget source"
+      onConfirm={() => demote(disk, `${disk.name} waits for a source.`)}
+      onClose={onClose}
+    >
+      <Text>
+        It no longer belongs to {describeSource(replica)} and its token, and raises no alert for its lag. It stays
+        read-only, with its snapshots. The next source that has one of those takes it over.
+      </Text>
+    </DestructiveDialog>
   );
 }
 

@@ -11,7 +11,14 @@ import { Notice } from '../../ui/Notice';
 import { notifyDone } from '../../ui/notify';
 import { paramsOf, type Snapshot } from './snapshots';
 
-export function DeleteSnapshotDialog({ snapshot, onClose }: { snapshot: Snapshot; onClose: () => void }): ReactNode {
+interface Props {
+  snapshot: Snapshot;
+  /** The peer whose replica has this one as its newest. */
+  onPeer?: string;
+  onClose: () => void;
+}
+
+export function DeleteSnapshotDialog({ snapshot, onPeer, onClose }: Props): ReactNode {
   const { name, virtualDisk, createdAt, uniqueBytes, clones } = snapshot;
   const readers = useConnections(virtualDisk).data?.filter((connection) => connection.snapshot === name) ?? [];
 
@@ -35,6 +42,12 @@ export function DeleteSnapshotDialog({ snapshot, onClose }: { snapshot: Snapshot
               : 'No space comes free, since it shares all its data.'}
         </List.Item>
       </List>
+      {onPeer && (
+        <Notice tone="warning">
+          The next replication to {onPeer} builds on it. Without it, everything may have to be sent again. A run
+          replaces it by itself.
+        </Notice>
+      )}
       {readers.length > 0 && (
         <Notice tone="warning">It is being read by {hostsText(readers)}, whose reads will fail.</Notice>
       )}

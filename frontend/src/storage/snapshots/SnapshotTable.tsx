@@ -66,8 +66,7 @@ export function SnapshotTable({ disk, exported, rows, newest, toolbar, open }: P
 
   function whyKept(snapshot: Snapshot): string | false {
     if (snapshot.lockedUntil) return `It is locked until ${formatDateTime(snapshot.lockedUntil)}.`;
-    if (disk.readOnly && snapshot.id === newest?.id) return 'It is what this replica holds now.';
-    return !!onPeer(snapshot) && 'The next replication sends what has changed since this one.';
+    return disk.readOnly && snapshot.id === newest?.id && 'It is what this replica holds now.';
   }
 
   const more = (snapshot: Snapshot): Action[] => [
@@ -85,7 +84,8 @@ export function SnapshotTable({ disk, exported, rows, newest, toolbar, open }: P
       label: 'Delete',
       danger: true,
       disabledReason: whyKept(snapshot) || unsettled,
-      onClick: () => open((close) => <DeleteSnapshotDialog snapshot={snapshot} onClose={close} />),
+      onClick: () =>
+        open((close) => <DeleteSnapshotDialog snapshot={snapshot} onPeer={onPeer(snapshot)} onClose={close} />),
     },
   ];
 
