@@ -128,7 +128,7 @@ test('a joint snapshot is taken from the list, and deleting names what goes and 
   await submit(dialog, 'Delete');
   await expect(card(page, 'Snapshots')).toContainText('There are none.');
   await page.goto('/pools/books');
-  await expect(card(page, 'Overview')).toContainText(/is held for ledger \(/);
+  await expect(card(page, 'Overview')).toContainText(/They hold [\d.]+ MB: [\d.]+ MB for ledger/);
 });
 
 test('a virtual disk is replicated to a confirmed peer, which takes over and sends it back', async ({

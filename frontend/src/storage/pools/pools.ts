@@ -97,11 +97,13 @@ export function describeForecast({ overcommitted, daysUntilFull, freeBytes }: Po
 export function describeSnapshots({ snapshotBytes }: Pool, carved: Schemas['VirtualDisk'][]): string | null {
   const holders = carved.filter(({ snapshots }) => snapshots).toSorted((a, b) => b.snapshotBytes - a.snapshotBytes);
   if (snapshotBytes == null || holders.length === 0) return null;
-  const shares = holders.map((disk) => `${disk.name} (${formatBytes(disk.snapshotBytes)})`);
+  const shares = holders
+    .filter((disk) => disk.snapshotBytes > 0)
+    .map((disk) => `${formatBytes(disk.snapshotBytes)} for ${disk.name}`);
   const reservedBytes = carved.reduce((sum, disk) => sum + disk.reservedBytes, 0);
   const reserve =
     reservedBytes > 0 ? ` ${formatBytes(reservedBytes)} more is reserved for thick virtual disks’ writes.` : '';
-  return `${formatBytes(snapshotBytes)} is held for ${someOf(shares, 4)}.${reserve}`;
+  return `They hold ${formatBytes(snapshotBytes)}${shares.length > 0 ? `: ${someOf(shares, 4)}` : ''}.${reserve}`;
 }
 
 export function describeChecksums({ checksumCoverage, checksumsLackRoom }: Pool): string | null {

@@ -82,7 +82,11 @@ export function Timeline({ snapshots, chosen, onChoose }: Props): ReactNode {
       <Group gap="md" style={{ rowGap: 4 }}>
         <LegendKey
           colors={['var(--bar)']}
-          label={`Space held alone, up to ${formatBytes(peakBytes)}${each > 1 ? ` for a bar of ${each} snapshots` : ''}`}
+          label={
+            peakBytes === 0
+              ? 'None holds any space alone'
+              : `Space held alone, up to ${formatBytes(peakBytes)}${each > 1 ? ` for a bar of ${each} snapshots` : ''}`
+          }
         />
         {MARKS.filter(({ applies }) => snapshots.some(applies)).map(({ label, colour }) => (
           <LegendKey key={label} colors={[colour]} label={label} />

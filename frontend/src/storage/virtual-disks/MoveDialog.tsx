@@ -5,7 +5,6 @@ import { api, type Schemas, unwrap } from '../../api/client';
 import { unchanged } from '../../api/conditions';
 import { usePools } from '../../api/queries';
 import { awaitBriefly, followJob } from '../../appliance/jobs/jobs';
-import { formatBytes } from '../../ui/format/size';
 import { count, someOf } from '../../ui/format/text';
 import { FormDialog } from '../../ui/FormDialog';
 import { Loading } from '../../ui/Loaded';
@@ -62,8 +61,7 @@ export function MoveDialog({ disk, onClose }: { disk: Schemas['VirtualDisk']; on
             {disk.cache && <List.Item>Its cache stays warm.</List.Item>}
             {!!snapshots && (
               <List.Item>
-                Its {snapshots === 1 ? 'snapshot goes' : `${count(snapshots, 'snapshot')} go`} along, with{' '}
-                {formatBytes(disk.snapshotBytes)}
+                Its {snapshots === 1 ? 'snapshot goes' : `${count(snapshots, 'snapshot')} go`} along
                 <SnapshotNames name={name} /> None can be taken, locked or deleted meanwhile.
               </List.Item>
             )}
