@@ -1,5 +1,7 @@
 package io.hotblock.storage.snapshot;
 
+import java.util.Optional;
+import io.hotblock.platform.problem.Refusal;
 import io.hotblock.engine.Command;
 import io.hotblock.engine.LoopPlacement;
 import io.hotblock.engine.Reply.SnapshotStatus;
@@ -105,13 +107,22 @@ public class Rollbacks {
 
     private void copyBack(VirtualDisk disk, UUID snapshot, Command.@Nullable NewSnapshot keep, DoubleConsumer progress)
             throws InterruptedException {
-        LongCommand.run(
-                service.loopOf(disk),
-                new Command.RollBack(disk.id(), snapshot, keep),
-                Void.class,
-                () -> virtualDisks
-                        .status(disk.id(), placement.state())
-                        .map(VirtualDiskStatus::rollbackProgress)
-                        .ifPresent(progress::accept));
+        try {
+            LongCommand.run(service.loopOf(disk), new Command.RollBack(disk.id(), snapshot, keep), Void.class, () -> progressOf(disk).ifPresent(fraction -> {
+                if (jobs.isStopping()) {
+                    throw new CancellationException();
+                }
+                progress.accept(fraction);
+            }));
+        } catch (Refusal refusal) {
+            throw progressOf(disk).isEmpty()
+                    ? refusal
+                    : Refusal.conflict(refusal.code(), "The rollback is held up, and goes on by itself when it can. " + refusal.detail());
+        }
+    }
+
+    /** Empty until the engine has begun, and after the end. */
+    private Optional<Double> progressOf(VirtualDisk disk) {
+        return virtualDisks.status(disk.id(), placement.state()).map(VirtualDiskStatus::rollbackProgress);
     }
 }

@@ -1,5 +1,8 @@
 package io.hotblock.storage.snapshot;
 
+import static org.awaitility.Awaitility.await;
+
+import java.time.Duration;
 import io.hotblock.TestAppliance.Reply;
 import io.hotblock.caching.cache.WriteBackFixture;
 import java.time.Clock;
@@ -36,5 +39,12 @@ abstract class SnapshotFixture extends WriteBackFixture {
 
     static List<String> texts(JsonNode array) {
         return array.valueStream().map(JsonNode::asString).toList();
+    }
+
+    void awaitAlert(String kind, boolean active) {
+        await().until(() -> {
+            box.advanceClock(Duration.ofSeconds(30));
+            return each(get("/alerts"), "kind").contains(kind) == active;
+        });
     }
 }

@@ -92,7 +92,7 @@ class SnapshotSchedulesTest extends SnapshotFixture {
     }
 
     @Test
-    void oneThatFailsRaisesAnAlert() {
+    void oneThatFailsOrIsOverdueRaisesAnAlert() {
         pool("p", hdd("hdd")).ok();
         carve("vd", "p", 160 * MIB).ok();
         scheduleDaily("vd", 2);
@@ -102,16 +102,11 @@ class SnapshotSchedulesTest extends SnapshotFixture {
         awaitSnapshot();
         awaitAlert("snapshot-schedule-failed", false);
 
-        file("hdd", 0);
-        awaitState(DISK, "offline");
-        box.advanceClock(Duration.ofDays(1));
-        awaitAlert("snapshot-schedule-failed", true);
-    }
-
-    private void awaitAlert(String kind, boolean active) {
-        await().until(() -> {
-            box.advanceClock(Duration.ofSeconds(30));
-            return each(get("/alerts"), "kind").contains(kind) == active;
-        });
+        // Without memory for its dirty cache it stays closed.
+        succeeded(setCache("vd", writeBack(ssd("ssd", 128 * MIB))));
+        writeDirty(1);
+        System.setProperty("hotblock.cache.memory-bytes", "1000");
+        box.restart();
+        awaitAlert("snapshot-schedule-overdue", true);
     }
 }

@@ -188,4 +188,25 @@ class SnapshotsTest extends SnapshotFixture {
                 .isTrue();
         hostIo("unharmed", "read -P 1 0 4M");
     }
+
+    @Test
+    void aRollbackThatFindsNoRoomSaysSoAndEndsOnceThereIsSome() {
+        pool("p", register(file("hdd", 128 * MIB), "hdd")).ok();
+        thin("vd", "p", 64 * MIB).ok();
+        hostIo("vd", "write -P 1 0 16M");
+        take("one").ok();
+        hostIo("vd", "write -P 2 0 16M");
+        carve("filler", "p", (get("/pools/p").path("freeBytes").asLong() / MIB - 6) * MIB).ok();
+
+        JsonNode job = box.post(SNAPSHOTS + "/one/rollback?wait=true").ok();
+        assertThat(text(job.path("error"), "code")).as(job.toString()).isEqualTo("not-enough-space");
+        awaitAlert("rollback-stuck", true);
+        assertThat(each(get("/alerts"), "kind")).doesNotContain("virtual-disk-offline");
+        assertThat(text(get(DISK), "state")).isEqualTo("offline");
+
+        box.delete("/virtual-disks/filler").ok();
+        awaitState(DISK, "online");
+        awaitAlert("rollback-stuck", false);
+        hostIo("vd", "read -P 1 0 16M");
+    }
 }
