@@ -1,13 +1,12 @@
 package io.hotblock.storage.snapshot;
 
-import java.util.Optional;
-import io.hotblock.platform.problem.Refusal;
 import io.hotblock.engine.Command;
 import io.hotblock.engine.LoopPlacement;
 import io.hotblock.engine.Reply.SnapshotStatus;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
 import io.hotblock.platform.job.Job;
 import io.hotblock.platform.job.Jobs;
+import io.hotblock.platform.problem.Refusal;
 import io.hotblock.storage.pool.LongCommand;
 import io.hotblock.storage.pool.ProgressEstimate;
 import io.hotblock.storage.virtualdisk.ReplicaMarks;
@@ -16,6 +15,7 @@ import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDisks;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CancellationException;
 import java.util.function.DoubleConsumer;
@@ -108,16 +108,22 @@ public class Rollbacks {
     private void copyBack(VirtualDisk disk, UUID snapshot, Command.@Nullable NewSnapshot keep, DoubleConsumer progress)
             throws InterruptedException {
         try {
-            LongCommand.run(service.loopOf(disk), new Command.RollBack(disk.id(), snapshot, keep), Void.class, () -> progressOf(disk).ifPresent(fraction -> {
-                if (jobs.isStopping()) {
-                    throw new CancellationException();
-                }
-                progress.accept(fraction);
-            }));
+            LongCommand.run(
+                    service.loopOf(disk),
+                    new Command.RollBack(disk.id(), snapshot, keep),
+                    Void.class,
+                    () -> progressOf(disk).ifPresent(fraction -> {
+                        if (jobs.isStopping()) {
+                            throw new CancellationException();
+                        }
+                        progress.accept(fraction);
+                    }));
         } catch (Refusal refusal) {
             throw progressOf(disk).isEmpty()
                     ? refusal
-                    : Refusal.conflict(refusal.code(), "The rollback is held up, and goes on by itself when it can. " + refusal.detail());
+                    : Refusal.conflict(
+                            refusal.code(),
+                            "The rollback is held up, and goes on by itself when it can. " + refusal.detail());
         }
     }
 

@@ -117,7 +117,7 @@ public class VirtualDiskViews {
                 disk.thin(),
                 summary == null ? null : summary.usedBytes(),
                 status == null ? Health.OFFLINE : status.state(),
-                status == null ? reconciler.whyClosed(disk) : errorOf(status),
+                status == null ? reconciler.whyClosed(disk) : status.error(),
                 Optional.ofNullable(disk.poolId())
                         .flatMap(pools::find)
                         .map(Pool::name)
@@ -145,12 +145,6 @@ public class VirtualDiskViews {
                 replicas.isReplica(disk.id()),
                 status == null ? null : status.rollbackProgress(),
                 tags.of(VirtualDiskService.settings(disk)));
-    }
-
-    private static String errorOf(VirtualDiskStatus status) {
-        return status.error() == null && status.rollbackProgress() != null
-                ? "It is being rolled back."
-                : status.error();
     }
 
     private static VirtualDiskView.Origin originOf(CloneOrigin origin) {

@@ -2,10 +2,10 @@ package io.hotblock.storage.snapshot;
 
 import static org.awaitility.Awaitility.await;
 
-import java.time.Duration;
 import io.hotblock.TestAppliance.Reply;
 import io.hotblock.caching.cache.WriteBackFixture;
 import java.time.Clock;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;

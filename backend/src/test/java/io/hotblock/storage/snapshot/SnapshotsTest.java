@@ -190,23 +190,29 @@ class SnapshotsTest extends SnapshotFixture {
     }
 
     @Test
-    void aRollbackThatFindsNoRoomSaysSoAndEndsOnceThereIsSome() {
-        pool("p", register(file("hdd", 128 * MIB), "hdd")).ok();
-        thin("vd", "p", 64 * MIB).ok();
-        hostIo("vd", "write -P 1 0 16M");
+    void aRollbackToADamagedSnapshotIsStuckUntilAnotherTakesItsPlace() throws IOException {
+        pool("p", register(file("hdd", 64 * MIB), "hdd")).ok();
+        thin("vd", "p", 8 * MIB).ok();
+        hostIo("vd", "write -P 65 0 2M");
         take("one").ok();
-        hostIo("vd", "write -P 2 0 16M");
-        carve("filler", "p", (get("/pools/p").path("freeBytes").asLong() / MIB - 6) * MIB).ok();
+        hostIo("vd", "write -P 66 0 2M");
+        take("two").ok();
+        box.stop();
+        rot("hdd", 'A');
+        box.start();
 
         JsonNode job = box.post(SNAPSHOTS + "/one/rollback?wait=true").ok();
-        assertThat(text(job.path("error"), "code")).as(job.toString()).isEqualTo("not-enough-space");
+        assertThat(text(job.path("error"), "detail")).as(job.toString()).contains("held up");
         awaitAlert("rollback-stuck", true);
         assertThat(each(get("/alerts"), "kind")).doesNotContain("virtual-disk-offline");
         assertThat(text(get(DISK), "state")).isEqualTo("offline");
+        await().until(() -> each(get("/pools/p").path("damage"), "snapshot").contains("one"));
 
-        box.delete("/virtual-disks/filler").ok();
-        awaitState(DISK, "online");
+        assertThat(succeeded(box.post(SNAPSHOTS + "/two/rollback?wait=true"))
+                        .path("keptAs")
+                        .isNull())
+                .isTrue();
+        hostIo("vd", "read -P 66 0 2M");
         awaitAlert("rollback-stuck", false);
-        hostIo("vd", "read -P 1 0 16M");
     }
 }

@@ -11,17 +11,21 @@ import io.hotblock.monitoring.alert.Subject;
 import io.hotblock.platform.text.Wording;
 import io.hotblock.storage.snapshot.SnapshotScheduler;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
+import io.hotblock.storage.virtualdisk.VirtualDiskEvents.VirtualDiskRollingBack;
 import io.hotblock.storage.virtualdisk.VirtualDisks;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+import org.springframework.context.event.EventListener;
 import org.springframework.stereotype.Component;
 
 /** Schedules that take no snapshots, and rollbacks that do not end. */
@@ -34,10 +38,19 @@ class SnapshotSource implements AlertSource {
     private final SnapshotScheduler scheduler;
     private final LoopPlacement placement;
     private final Clock clock;
-    private Map<UUID, Step> rollbacks = Map.of();
+    private final Map<UUID, Step> rollbacks = new ConcurrentHashMap<>();
 
-    /** How far a rollback has got, and since when it has stood there. */
-    private record Step(double progress, Instant since) {}
+    /** The furthest that a rollback has got, and when. It writes dirty data back first, and each attempt starts over. */
+    private record Step(int handle, long dirtyBytes, double progress, Instant since) {
+        static Step of(VirtualDiskStatus status, Instant now) {
+            long dirtyBytes = status.cache() == null ? 0 : status.cache().dirtyBytes();
+            return new Step(status.handle(), dirtyBytes, status.rollbackProgress(), now);
+        }
+
+        Step orFurther(Step next) {
+            return next.handle != handle || next.dirtyBytes < dirtyBytes || next.progress > progress ? next : this;
+        }
+    }
 
     SnapshotSource(VirtualDisks virtualDisks, SnapshotScheduler scheduler, LoopPlacement placement, Clock clock) {
         this.virtualDisks = virtualDisks;
@@ -51,7 +64,7 @@ class SnapshotSource implements AlertSource {
         EngineState engineState = placement.recentState();
         Instant now = clock.instant();
         List<Finding> found = new ArrayList<>();
-        Map<UUID, Step> steps = new HashMap<>();
+        Set<UUID> rollingBack = new HashSet<>();
         for (VirtualDisk disk : virtualDisks.all()) {
             scheduler
                     .standingOf(disk.id())
@@ -60,17 +73,14 @@ class SnapshotSource implements AlertSource {
             VirtualDiskStatus status =
                     virtualDisks.status(disk.id(), engineState).orElse(null);
             if (status != null && status.rollbackProgress() != null) {
-                Step last = rollbacks.get(disk.id());
-                Step step = last != null && last.progress() >= status.rollbackProgress()
-                        ? last
-                        : new Step(status.rollbackProgress(), now);
-                steps.put(disk.id(), step);
+                rollingBack.add(disk.id());
+                Step step = rollbacks.merge(disk.id(), Step.of(status, now), Step::orFurther);
                 if (now.isAfter(step.since().plus(ROLLBACK_PATIENCE))) {
                     found.add(stuck(disk, step, status.error()));
                 }
             }
         }
-        rollbacks = steps;
+        rollbacks.keySet().retainAll(rollingBack);
         return found;
     }
 
@@ -78,6 +88,12 @@ class SnapshotSource implements AlertSource {
     @Override
     public Duration warmUp() {
         return ROLLBACK_PATIENCE.plusSeconds(30);
+    }
+
+    /** It may take the place of one that was stuck. */
+    @EventListener
+    void on(VirtualDiskRollingBack event) {
+        rollbacks.remove(event.id());
     }
 
     private static Optional<Finding> ofSchedule(VirtualDisk disk, SnapshotScheduler.Standing standing, Instant now) {
