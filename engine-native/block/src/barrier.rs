@@ -28,6 +28,8 @@ pub enum Barrier {
     Vacated,
     /// It knows that a page of a heap is free before that is written again.
     HeapReuse,
+    /// It has a lone write before the data is overwritten that would prove that write to a start.
+    LoneWrite,
     /// It has all that a deleted snapshot gave to the one before, before the catalog forgets it.
     Merged,
     /// What a rollback has written is durable before the catalog says that it has ended.

@@ -213,8 +213,12 @@ impl Cache {
     }
 
     /// Waits for its clean index.
-    pub async fn await_loaded(&self) -> Result {
-        self.context.await_loaded(|| false).await
+    pub async fn await_loaded(&self, is_cancelled: impl Fn() -> bool) -> Result {
+        self.context.await_loaded(is_cancelled).await
+    }
+
+    pub fn is_closing(&self) -> bool {
+        self.context.is_closing()
     }
 
     /// For when a snapshot has ended an era.

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hotblock_block::{Result, align_down};
+use hotblock_block::{ErrorKind, Result, align_down};
 use hotblock_format::{CHUNK_BYTES, PoolId};
 use hotblock_pool::WriteBack;
 use hotblock_rt::{BoxFuture, Doorbell, RwLock, Semaphore, Signal};
@@ -117,19 +117,19 @@ impl VirtualDisk {
     }
 
     /// Writes back what is dirty from before this era, whatever else waits, and has the pool record that.
-    pub(crate) async fn settle_before(&self, era: u32) -> Result {
+    pub(crate) async fn settle_before(&self, era: u32, is_cancelled: impl Fn() -> bool) -> Result {
         if self.settled_era() >= era {
             return Ok(());
         }
         if let Some(cache) = self.cache() {
             // Until then nothing turns clean.
-            cache.await_loaded().await?;
+            cache.await_loaded(&is_cancelled).await?;
         }
-        self.write_back_before(era, 0..self.size_bytes()).await?;
+        self.write_back_before(era, 0..self.size_bytes(), is_cancelled).await?;
         self.settle().await
     }
 
-    async fn write_back_before(&self, era: u32, mut range: Range<u64>) -> Result {
+    async fn write_back_before(&self, era: u32, mut range: Range<u64>, is_cancelled: impl Fn() -> bool) -> Result {
         loop {
             let _errand = self.eras.errands.lock_shared().await;
             self.stopped().map_or(Ok(()), Err)?;
@@ -137,6 +137,9 @@ impl VirtualDisk {
                 return Ok(());
             };
             let Some(first) = cache.first_dirty(range.clone()) else { return Ok(()) };
+            if is_cancelled() || cache.is_closing() {
+                return Err(ErrorKind::Cancelled.because("writing back was called off"));
+            }
             let step = first..range.end.min(align_down(first, CHUNK_BYTES) + WRITTEN_BACK_AT_ONCE_BYTES);
             range.start = step.end;
             cache.write_back_before(era, step).await?;
@@ -176,7 +179,7 @@ impl Engine {
                     let write_back = async move |engine: Rc<Engine>| {
                         let is_its = |disk: &Rc<VirtualDisk>| disk.store.pooled().is_some_and(|it| it.pool == pool);
                         let Some(disk) = engine.virtual_disk(id).ok().filter(is_its) else { return Ok(false) };
-                        disk.write_back_before(era + 1, range).await.map(|()| true)
+                        disk.write_back_before(era + 1, range, || false).await.map(|()| true)
                     };
                     if mailbox.ask(&here, write_back).await? {
                         return Ok(true);

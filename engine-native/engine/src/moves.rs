@@ -13,10 +13,10 @@ use crate::mirroring::Mirroring;
 use crate::pooled::Pooled;
 use crate::{Engine, VirtualDisk};
 
-/// Deletes what is part of a move, and nothing else.
+/// Deletes what is part of a move, and nothing else. Its other end has the same snapshots, so no lock counts.
 async fn drop_remains(pool: &Pool, id: VirtualDiskId) -> Result {
     match pool.record(id) {
-        Ok(record) if record.is_arriving || record.moved_to.is_some() => pool.delete_virtual_disk(id, 0).await,
+        Ok(record) if record.is_arriving || record.moved_to.is_some() => pool.delete_virtual_disk(id, u64::MAX).await,
         _ => Ok(()),
     }
 }
@@ -108,11 +108,11 @@ impl Engine {
             }
             _ => {}
         }
+        disk.is_move_cancelled.set(false);
         // From here on its snapshots stay as they are, and the pool has all that they hold.
         let no_snapshots = disk.eras.turn.acquire().await;
         disk.refuse_if_rolling_back()?;
-        disk.settle_before(store.era.get()).await?;
-        disk.is_move_cancelled.set(false);
+        disk.settle_before(store.era.get(), || disk.is_move_cancelled.get()).await?;
         let (_moving, own) = (disk.moving.acquire().await, source.record());
         let record = VirtualDiskRecord {
             thin: thin.unwrap_or(own.thin),

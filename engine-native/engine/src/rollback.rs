@@ -80,7 +80,9 @@ impl VirtualDisk {
                 if let Some(keep) = keep {
                     self.take_snapshot(keep, None).await?;
                 }
-                pooled.change(async move |pool, id| pool.set_rollback(id, Some(snapshot)).await).await
+                let recorded = pooled.change(async move |pool, id| pool.set_rollback(id, Some(snapshot)).await).await;
+                // Some labels may have it, and a start would then undo what hosts write from here on.
+                recorded.inspect_err(|error| self.store.halt(error.clone()))
             };
             begun.await.inspect_err(|_| self.client.set(client_of(&pooled.peek())))?;
             self.resume_rollback();

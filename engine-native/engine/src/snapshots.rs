@@ -68,7 +68,7 @@ impl VirtualDisk {
             return Err(ErrorKind::DirtyDataUnreachable
                 .because("some dirty data is damaged on the SSDs; overwrite it, or accept its loss, first"));
         }
-        self.settle_before((self.store.era.get() + 2).saturating_sub(ERA_TAGS)).await?;
+        self.settle_before((self.store.era.get() + 2).saturating_sub(ERA_TAGS), || false).await?;
         let (NewSnapshot { id, name, kind, created_at }, size_bytes) = (snapshot, self.size_bytes());
         let (era, map, state, locked_until, has_loss) = Default::default();
         let record = SnapshotRecord { id, name, kind, created_at, size_bytes, era, map, state, locked_until, has_loss };

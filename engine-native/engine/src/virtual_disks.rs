@@ -109,6 +109,8 @@ impl Engine {
     pub(crate) async fn grow_virtual_disk(&self, id: VirtualDiskId, size_bytes: u64) -> Result<VirtualDiskStatus> {
         let _turn = self.turn(id.0).await;
         let disk = self.virtual_disk(id)?;
+        // A snapshot has the size that it was begun with.
+        let _no_snapshots = disk.eras.turn.acquire().await;
         disk.store.grow(size_bytes).await?;
         disk.copy_state().await;
         Ok(status::of_virtual_disk(&disk))
@@ -164,7 +166,7 @@ impl Engine {
         if let Some((disk, pooled)) = disk.as_ref().and_then(|disk| Some((disk, disk.store.pooled()?)))
             && pooled.link.call(async move |pool| pool.plan_deletion(id, now)).await?
         {
-            disk.settle_before(disk.eras.first_in_flight()).await?;
+            disk.settle_before(disk.eras.first_in_flight(), || false).await?;
         }
         if let Some(disk) = &disk {
             disk.end_move().await;

@@ -20,10 +20,11 @@ pub struct HistoryRecord {
     pub era: u32,
     /// No cache has dirty data of an era before this.
     pub settled_era: u32,
-    /// The numbers of three maps: where the present pages are, the heap's chunks, and which of its pages are used.
+    /// The numbers of four maps: where the present pages are, the heap's chunks, which of its pages are used, and its cursor.
     pub redirects: u32,
     pub heap: u32,
     pub heap_usage: u32,
+    pub cursor: u32,
     /// The dirty data for which the pool keeps room in the heap.
     pub reserved_bytes: u64,
     /// In the order of their eras.
@@ -94,16 +95,29 @@ impl WriteTag {
 }
 
 impl HistoryRecord {
-    /// Takes three numbers of maps.
+    /// Takes four numbers of maps.
     pub fn new(next_map: &mut u32, origin: Option<Origin>) -> Self {
-        let [redirects, heap, heap_usage] = [0, 1, 2].map(|offset| *next_map + offset);
-        *next_map += 3;
+        let [redirects, heap, heap_usage, cursor] = [0, 1, 2, 3].map(|offset| *next_map + offset);
+        *next_map += 4;
         let (era, settled_era, reserved_bytes, snapshots, rolling_back_to) = Default::default();
-        Self { era, settled_era, redirects, heap, heap_usage, reserved_bytes, snapshots, origin, rolling_back_to }
+        Self {
+            era,
+            settled_era,
+            redirects,
+            heap,
+            heap_usage,
+            cursor,
+            reserved_bytes,
+            snapshots,
+            origin,
+            rolling_back_to,
+        }
     }
 
     pub fn maps(&self) -> impl Iterator<Item = u32> {
-        [self.redirects, self.heap, self.heap_usage].into_iter().chain(self.snapshots.iter().map(|it| it.map))
+        [self.redirects, self.heap, self.heap_usage, self.cursor]
+            .into_iter()
+            .chain(self.snapshots.iter().map(|it| it.map))
     }
 
     /// Those that users see, from the oldest.

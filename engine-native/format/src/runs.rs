@@ -1,6 +1,10 @@
 //! The records of redirects and of undo maps. Each says where a run of a virtual disk's pages lies.
+//! Also the header of a lone write in a heap, and the cursor that leads to it.
 
 use std::ops::Range;
+
+use crate::table::seal;
+use crate::{PoolId, take};
 
 /// A leaf's sum of pages then fits its entry in the directory.
 pub const LONGEST_RUN_PAGES: u64 = 1 << 15;
@@ -76,6 +80,62 @@ impl Run {
         let place = [Place::Home, Place::Heap(high & PAGE_MASK), Place::Zeros, Place::Origin][(low >> 62) as usize];
         let first = low & PAGE_MASK;
         Self { pages: first..first + (low >> PAGE_BITS & 0xffff), place, left_in: (high >> PAGE_BITS) as u32 }
+    }
+}
+
+/// The page of a heap where the next header would lie, and the key that this would have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cursor {
+    pub page: u64,
+    pub key: u64,
+}
+
+impl Cursor {
+    pub fn encode(self) -> [u32; 4] {
+        [self.page as u32, (self.page >> 32) as u32, self.key as u32, (self.key >> 32) as u32]
+    }
+
+    pub fn decode(entry: &[u32]) -> Self {
+        let [page, key] = [0, 2].map(|at| u64::from(entry[at + 1]) << 32 | u64::from(entry[at]));
+        Self { page: page & PAGE_MASK, key }
+    }
+}
+
+/// The page before the data. No host knows the pool's id, so no host's data can pass for one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct WriteHeader {
+    pub era: u32,
+    /// Of the virtual disk.
+    pub pages: Range<u64>,
+    /// Of all the data.
+    pub checksum: u32,
+}
+
+impl WriteHeader {
+    pub const MOST_PAGES: u64 = 32;
+
+    fn identity(pool: PoolId, map: u32, cursor: Cursor) -> Vec<u8> {
+        [&map.to_le_bytes()[..], pool.0.as_bytes(), &cursor.page.to_le_bytes(), &cursor.key.to_le_bytes()].concat()
+    }
+
+    /// Into a page of zeros. `map` is the one that holds the cursor.
+    pub fn encode(&self, pool: PoolId, map: u32, cursor: Cursor, into: &mut [u8]) {
+        let mut body = Self::identity(pool, map, cursor);
+        body.extend([self.pages.start, self.pages.end].into_iter().flat_map(u64::to_le_bytes));
+        body.extend([self.era, self.checksum].into_iter().flat_map(u32::to_le_bytes));
+        into[4..][..body.len()].copy_from_slice(&body);
+        let sum = seal(into);
+        into[..4].copy_from_slice(&sum.to_le_bytes());
+    }
+
+    /// Nothing unless this is the header that the cursor expects.
+    pub fn decode(pool: PoolId, map: u32, cursor: Cursor, page: &[u8]) -> Option<Self> {
+        let body = page.strip_prefix(&seal(page).to_le_bytes())?;
+        let mut body = body.strip_prefix(&Self::identity(pool, map, cursor)[..])?;
+        let pages = u64::from_le_bytes(take(&mut body)?)..u64::from_le_bytes(take(&mut body)?);
+        let (era, checksum) = (u32::from_le_bytes(take(&mut body)?), u32::from_le_bytes(take(&mut body)?));
+        let fits = !pages.is_empty() && pages.end - pages.start <= Self::MOST_PAGES && pages.start <= PAGE_MASK;
+        fits.then_some(Self { era, pages, checksum })
     }
 }
 

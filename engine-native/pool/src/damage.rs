@@ -34,13 +34,15 @@ pub struct DamagedRange {
 type Mapped = BTreeMap<u64, Option<(u32, u64)>>;
 /// Ranges of volumes, by the numbers of their maps.
 type Parts = Vec<(u32, Range<u64>)>;
+/// With their suspects.
+type Damaged = Vec<(Parts, Vec<DiskId>)>;
 type Owned = Vec<(VirtualDiskId, Range<u64>)>;
 
 #[derive(Default)]
 pub(crate) struct Owners {
     mapped: RefCell<Mapped>,
     /// What the histories last said, when, and of which parts.
-    held: RefCell<(Vec<DamagedRange>, Duration, Vec<(Parts, Vec<DiskId>)>)>,
+    held: RefCell<(Vec<DamagedRange>, Duration, Damaged)>,
 }
 
 impl Pool {
@@ -71,7 +73,7 @@ impl Pool {
         found
     }
 
-    fn damaged_parts(&self) -> Vec<(Parts, Vec<DiskId>)> {
+    fn damaged_parts(&self) -> Damaged {
         let parts = |(addresses, suspects)| (self.owners_of(&addresses, &self.owners.mapped.borrow()), suspects);
         self.damaged_addresses().into_iter().map(parts).collect()
     }

@@ -24,10 +24,7 @@ impl Pool {
     /// Whether a lock forbids deleting it at this time. Returns whether a clone of it needs its dirty data written back.
     pub fn plan_deletion(&self, id: VirtualDiskId, now: u64) -> Result<bool> {
         let record = self.record(id)?;
-        // The other end of a move has the same snapshots.
-        if !record.is_arriving && record.moved_to.is_none() {
-            record.snapshots().try_for_each(|snapshot| refuse_if_locked(snapshot, now))?;
-        }
+        record.snapshots().try_for_each(|snapshot| refuse_if_locked(snapshot, now))?;
         let settled_era = record.history.as_ref().filter(|_| record.cache.is_some()).map(|own| own.settled_era);
         let newest_cloned = cloned_eras(&self.catalog(), record.map, &BTreeSet::new()).max();
         Ok(settled_era.is_some_and(|settled| newest_cloned >= Some(settled)))

@@ -98,6 +98,10 @@ impl LayeredVolume {
         if !self.home.promises.is_thin.get() {
             return None;
         }
+        // This comes first, since a promise would keep a review from releasing the reserve.
+        if dirty_bytes > 0 && self.history.get().is_some_and(|history| history.refuses_dirty_data()) {
+            return Some(Op::new(async { Err(self.home.accounts.refusal(0, 1)) }));
+        }
         match (self.home.promise_all(range), self.history.get().and_then(|history| history.reserve_for(dirty_bytes))) {
             (Some(at_home), Some(in_heap)) => Some(Op::new(async { at_home.await.and(in_heap.await) })),
             (at_home, in_heap) => at_home.or(in_heap),

@@ -4,11 +4,12 @@
 
 use std::rc::Rc;
 
-use hotblock_block::{MIB, Platform, Result};
+use hotblock_block::{ErrorKind, MIB, Platform, Result};
 use hotblock_format::pool_log::Record;
 use hotblock_format::table::PAGES_A_CHUNK;
 use hotblock_format::{CHUNK_BYTES, Ranges};
 use hotblock_raid::Usage;
+use hotblock_rt::join_all;
 
 use crate::coverage::Coverage;
 use crate::data::checksums::{Checksums, GroupUsage};
@@ -49,7 +50,7 @@ impl Pool {
     ) -> Result<Self> {
         let pool = Self::of_parts(labels, platform.memory_bytes());
         pool.store.checksums.upkeep.follows_crash.set(follows_crash);
-        if let Err(error) = pool.load(purpose).await {
+        if let Err(error) = pool.load(purpose, follows_crash).await {
             pool.stop().await;
             return Err(error);
         }
@@ -116,7 +117,7 @@ impl Pool {
         }
     }
 
-    async fn load(&self, purpose: Purpose) -> Result {
+    async fn load(&self, purpose: Purpose, follows_crash: bool) -> Result {
         let (store, zones, catalog) = (&self.store, &self.store.zones, self.catalog().clone());
         for (record, roster) in catalog.groups.iter().zip(self.labels.rosters()) {
             let group = Group::open(record, roster, purpose == Purpose::Create).await?;
@@ -169,6 +170,13 @@ impl Pool {
         }
         for volume in self.all_volumes() {
             volume.forget_entries_in_extents().await?;
+        }
+        if follows_crash && !self.histories.all().is_empty() {
+            for outcome in join_all(self.histories.all().iter().map(|history| history.redo_lone_writes())).await {
+                // A leaf that is lost fails the reads that need it.
+                outcome.or_else(|error| if error.kind == ErrorKind::DamagedMetadata { Ok(()) } else { Err(error) })?;
+            }
+            store.log.commit().await?;
         }
         Ok(())
     }

@@ -10,6 +10,7 @@ use hotblock_format::{
 
 use crate::disks::labels::Room;
 use crate::history::History;
+use crate::space::volume::Volume;
 use crate::{Pool, WriteBack};
 
 /// In bytes. `owed` is what the pool keeps free besides.
@@ -21,6 +22,13 @@ pub struct HistoryUsage {
 
 fn lacks(snapshot: SnapshotId) -> Error {
     ErrorKind::NotFound.because(format_args!("the virtual disk has no snapshot {snapshot}"))
+}
+
+fn history_in<'a>(catalog: &'a mut Catalog, home: &Volume) -> Result<&'a mut HistoryRecord> {
+    home.record_in(catalog)?
+        .history
+        .as_mut()
+        .ok_or_else(|| ErrorKind::NotFound.because("the virtual disk has no snapshot"))
 }
 
 fn ready(history: &mut HistoryRecord, id: SnapshotId) -> Result<&mut SnapshotRecord> {
@@ -94,11 +102,7 @@ impl Pool {
         edit: impl FnOnce(&mut HistoryRecord) -> Result,
     ) -> Result {
         let home = self.home(id)?;
-        let edit = |catalog: &mut Catalog| match &mut home.record_in(catalog)?.history {
-            Some(history) => edit(history),
-            None => Err(ErrorKind::NotFound.because("the virtual disk has no snapshot")),
-        };
-        self.histories.change(room, edit).await
+        self.histories.change(room, |catalog| history_in(catalog, &home).and_then(edit)).await
     }
 
     /// For the copy that a move makes, which has no dirty data of earlier eras.
@@ -142,7 +146,7 @@ impl Pool {
         let add = |catalog: &mut Catalog| {
             let map = catalog.next_map;
             catalog.next_map += 1;
-            let own = history.home.record_in(catalog)?.history.as_mut().expect("it has been given one");
+            let own = history_in(catalog, &history.home)?;
             if let Some(twin) = own.ready().find(|other| other.id == snapshot.id || other.name == snapshot.name) {
                 return Err(ErrorKind::AlreadyExists.because(format_args!("it has a snapshot {}", twin.name)));
             }
@@ -250,9 +254,11 @@ impl Pool {
     }
 
     pub async fn set_rollback(&self, id: VirtualDiskId, to: Option<SnapshotId>) -> Result {
-        let edit = |own: &mut HistoryRecord| {
+        let home = self.home(id)?;
+        let edit = |catalog: &mut Catalog| {
+            let own = history_in(catalog, &home)?;
             to.map(|snapshot| ready(own, snapshot).map(drop)).transpose().map(|_| own.rolling_back_to = to)
         };
-        self.change_history(id, None, edit).await
+        self.labels.rearrange(None, edit).await
     }
 }

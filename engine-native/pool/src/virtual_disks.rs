@@ -215,7 +215,7 @@ impl Pool {
         let reserve = volume.history.get().filter(|_| !volume.home.promises.is_thin.get()).map(|history| {
             let capacity_bytes =
                 self.record(id).ok().and_then(|record| record.cache).map_or(0, |it| it.capacity_bytes());
-            (&history.reserve, history.owed_bytes().min(capacity_bytes))
+            (&history.reserve, history.most_needed_bytes().min(capacity_bytes))
         });
         let edit = |record: &mut VirtualDiskRecord| {
             record.history.iter_mut().zip(reserve).for_each(|(own, (_, bytes))| own.reserved_bytes = bytes)

@@ -138,7 +138,7 @@ impl Labels {
         result
     }
 
-    /// A change of who owns which addresses. The pool cannot go on without knowing whether a start would find it.
+    /// A change, such as of who owns which addresses, of which the pool must know whether a start would find it.
     pub async fn rearrange(&self, room: Option<Room>, edit: impl FnOnce(&mut Catalog) -> Result) -> Result {
         let is_tried = Cell::new(false);
         let result = self.change(room, |catalog| edit(catalog).map(|()| is_tried.set(true))).await;

@@ -128,9 +128,9 @@ impl History {
         Ok(inherited.iter().collect())
     }
 
-    /// Whether this is one of its maps of runs, or the heap's of bits.
+    /// Whether this is one of its maps that have no chunks.
     pub fn has_map(&self, number: u32) -> bool {
-        [self.redirects.number, self.heap.usage].contains(&number)
+        [self.redirects.number, self.heap.usage, self.lone_writes.map].contains(&number)
             || self.layers().iter().any(|it| it.undo.number == number)
     }
 

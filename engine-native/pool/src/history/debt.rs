@@ -15,6 +15,7 @@ use super::History;
 use super::run_map::NARROWEST_LEAF_PAGES;
 use crate::disks::labels::Room;
 use crate::space::accounts::{Debt, Owed};
+use crate::space::maps::MapSize;
 
 /// A cache waits for the hard disks when the reserve is raised, so it gains a quarter and at least this, if that is at most
 /// an eighth of what is spare.
@@ -45,8 +46,14 @@ impl Debt for History {
         let (all_pages, redirects) = (self.home.account.chunks.get() * PAGES_A_CHUNK, self.redirects.size());
         // The undo maps that writes can still add to, from the newest.
         let mut heirs = Vec::from_iter(self.reserve.has_new_layer.get().then(Default::default));
-        for layer in self.layers.borrow().iter().rev().filter(|layer| layer.is_needed.get()) {
-            heirs.push(layer.undo.size());
+        let mut unmerged_pages = 0;
+        for layer in self.layers.borrow().iter().rev() {
+            // What a deleted snapshot after it has, it need not be given again.
+            unmerged_pages = layer.undo.size().pages.max(unmerged_pages);
+            if !layer.is_needed.get() {
+                continue;
+            }
+            heirs.push(MapSize { pages: std::mem::take(&mut unmerged_pages), ..layer.undo.size() });
             if layer.era < self.settled_era.get() {
                 break;
             }
@@ -85,14 +92,22 @@ impl History {
         chunks * CHUNK_BYTES + 2 * leaves * PAGE_BYTES
     }
 
+    /// With the heap's own free pages.
+    pub fn most_needed_bytes(&self) -> u64 {
+        self.owed_bytes() + self.heap.free_pages() * PAGE_BYTES
+    }
+
+    /// Whether a cache must take no more dirty data for now.
+    #[inline]
+    pub fn refuses_dirty_data(&self) -> bool {
+        !self.is_plain() && self.home.accounts.is_overdrawn()
+    }
+
     /// Makes sure that a thin disk's cache can write back this much, even after a crash. Nothing if it is sure to.
     #[inline]
     pub fn reserve_for(&self, dirty_bytes: u64) -> Option<Op<'_>> {
         let (accounts, reserve) = (&self.home.accounts, &self.reserve);
-        if dirty_bytes == 0
-            || self.is_plain()
-            || (dirty_bytes <= reserve.stored_bytes.get() && !accounts.is_overdrawn())
-        {
+        if dirty_bytes <= reserve.stored_bytes.get() || self.is_plain() {
             return None;
         }
         Some(Op::new(async move {

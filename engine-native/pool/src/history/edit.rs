@@ -16,11 +16,17 @@ pub(super) struct Edit<'a> {
     runs: Vec<(&'a RunMap, Option<Run>)>,
     /// First pages of the heap, and whether those from there on become used or free.
     usage: Vec<(u64, bool)>,
+    is_redoable: bool,
 }
 
 impl<'a> Edit<'a> {
     pub fn of(pages: &Range<u64>) -> Self {
-        Self { pages: pages.clone(), runs: Vec::new(), usage: Vec::new() }
+        Self { pages: pages.clone(), runs: Vec::new(), usage: Vec::new(), is_redoable: false }
+    }
+
+    /// Whether a start would make it again.
+    pub fn redoable(self, is_redoable: bool) -> Self {
+        Self { is_redoable, ..self }
     }
 
     pub fn put(mut self, map: &'a RunMap, place: Place, left_in: u32) -> Self {
@@ -73,6 +79,7 @@ impl History {
                 bitmaps.push((self.heap.hold_bitmap(page, claimant).await?, page, is_used));
             }
             let mut transaction = self.home.store.log.begin().await?;
+            transaction.is_redoable = edit.is_redoable;
             let maps = || edit.runs.iter().zip(&leaves);
             let ends = maps().map(|((map, _), leaf)| map.reach(leaf, start));
             let ends = ends.chain(bitmaps.iter().map(|(_, page, _)| Some(start + Heap::pages_a_mark(*page))));

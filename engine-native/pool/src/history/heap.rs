@@ -112,6 +112,21 @@ impl Heap {
                 self.open_more(claimant).await?;
             }
         };
+        self.take_open(pages, claimant)
+    }
+
+    /// That many pages in a row, if they are at hand and nobody else has any.
+    pub(super) fn lend_alone(&self, count: u64, claimant: Claimant) -> Option<Lease<'_>> {
+        let run = self
+            .open
+            .borrow()
+            .iter()
+            .next()
+            .filter(|run| run.end - run.start >= count && self.lent.borrow().is_empty())?;
+        self.take_open(run.start..run.start + count, claimant).ok().map(|pages| Lease { heap: self, pages })
+    }
+
+    fn take_open(&self, pages: Range<u64>, claimant: Claimant) -> Result<Range<u64>> {
         let lent = &self.lent;
         let (change, undo) = (|| lent.borrow_mut().insert(pages.clone()), || lent.borrow_mut().remove(&pages));
         self.volume.accounts.grant(claimant, change, undo)?;
@@ -228,16 +243,7 @@ impl Heap {
 
     /// Makes it if need be.
     pub(super) async fn hold_bitmap(&self, page: u64, claimant: Claimant) -> Result<HeldLeaf> {
-        let (maps, number) = (self.volume.maps(), page / PAGES_A_BITMAP);
-        loop {
-            if let Some(bitmap) = maps.hold(self.usage, number).await? {
-                return Ok(bitmap);
-            }
-            let free = self.volume.areas.take_leaf(claimant).await?;
-            if maps.sums(self.usage, number).is_none() {
-                return Ok(free.assign(self.usage, number));
-            }
-        }
+        self.volume.areas.hold_leaf(self.usage, page / PAGES_A_BITMAP, claimant).await
     }
 
     /// How many from this one on one call of [`Heap::mark`] can take.

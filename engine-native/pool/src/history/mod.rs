@@ -16,6 +16,7 @@ mod debt;
 mod edit;
 mod heap;
 pub mod histories;
+mod lone_writes;
 mod merging;
 mod reading;
 mod rehoming;
@@ -35,6 +36,7 @@ use hotblock_rt::{BoxFuture, Doorbell, RangeLock};
 use self::census::Measurement;
 use self::debt::Reserve;
 use self::heap::Heap;
+use self::lone_writes::LoneWrites;
 use self::run_map::RunMap;
 use crate::space::volume::Volume;
 
@@ -60,6 +62,7 @@ pub(crate) struct History {
     pub home: Rc<Volume>,
     pub heap: Heap,
     redirects: RunMap,
+    lone_writes: LoneWrites,
     /// From the oldest.
     layers: RefCell<Rc<[Rc<Layer>]>>,
     /// With the era of the snapshot.
@@ -102,6 +105,7 @@ impl History {
             home: Rc::clone(home),
             heap: Heap::new(home, record),
             redirects: RunMap::new(home.maps(), record.redirects),
+            lone_writes: LoneWrites::new(record.cursor),
             layers,
             origin,
             settled_era: Cell::new(record.settled_era),

@@ -28,8 +28,8 @@ impl Drop for Writer<'_> {
 }
 
 /// Present pages, and the layer that must be given them before they change, if one must.
-struct Piece<'a> {
-    run: Run,
+pub(super) struct Piece<'a> {
+    pub run: Run,
     heir: Option<&'a Layer>,
 }
 
@@ -79,8 +79,7 @@ impl History {
         self.home.check_running()?;
         let claimant = if tag.is_write_back || !self.is_thin() { Claimant::Owed } else { Claimant::Spare };
         let layers = self.layers();
-        let newest = layers.iter().rposition(|layer| layer.era < tag.era && layer.is_needed.get());
-        let layers = &layers[newest.unwrap_or(layers.len())..];
+        let layers = Self::heirs(&layers, tag.era);
         let _writer = layers.first().inspect(|layer| layer.writers.update(|writers| writers + 1)).map(|it| Writer(it));
 
         let mut pieces = self.pieces(layers, pages_of(&bytes)).await?;
@@ -94,11 +93,12 @@ impl History {
             match (run.place, piece.heir, from) {
                 (Place::Home, None, Some(from)) => self.home.write_over(part.start, from, old_data),
                 (Place::Home, None, None) => self.zero_home(&run.pages),
-                (Place::Heap(page), None, Some(from)) => {
-                    self.heap.volume.write_over(page * PAGE_BYTES + part.start % PAGE_BYTES, from, old_data)
-                }
+                (Place::Heap(page), None, Some(from)) => Op::new(async move {
+                    self.prove(page..page + run.count()).await?;
+                    self.heap.volume.write_over(page * PAGE_BYTES + part.start % PAGE_BYTES, from, old_data).await
+                }),
                 (Place::Zeros, _, None) => Op::new(async { Ok(()) }),
-                _ => Op::new(self.redirect(piece, part, from, claimant)),
+                _ => Op::new(self.redirect(piece, tag, part, from, claimant)),
             }
         }))
         .await
@@ -108,8 +108,13 @@ impl History {
         self.home.zero(common(&bytes_of(pages), &(0..self.home.size_bytes())), ZeroMode::Cheap)
     }
 
-    /// In order. The layers begin with the newest snapshot that is not to see the write.
-    async fn pieces<'a>(&self, layers: &'a [Rc<Layer>], pages: Range<u64>) -> Result<Vec<Piece<'a>>> {
+    /// The layers from the newest snapshot on that is not to see a write of this era.
+    pub(super) fn heirs(layers: &[Rc<Layer>], era: u32) -> &[Rc<Layer>] {
+        &layers[layers.iter().rposition(|layer| layer.era < era && layer.is_needed.get()).unwrap_or(layers.len())..]
+    }
+
+    /// In order.
+    pub(super) async fn pieces<'a>(&self, layers: &'a [Rc<Layer>], pages: Range<u64>) -> Result<Vec<Piece<'a>>> {
         let mut shared: Ranges = layers.first().map(|_| pages.clone()).into_iter().collect();
         for layer in layers {
             if !shared.is_empty() {
@@ -147,7 +152,14 @@ impl History {
     }
 
     /// Gives a piece a new place.
-    async fn redirect(&self, piece: &Piece<'_>, bytes: Range<u64>, from: Option<&[u8]>, claimant: Claimant) -> Result {
+    async fn redirect(
+        &self,
+        piece: &Piece<'_>,
+        tag: WriteTag,
+        bytes: Range<u64>,
+        from: Option<&[u8]>,
+        claimant: Claimant,
+    ) -> Result {
         let (run, whole) = (&piece.run, bytes_of(&piece.run.pages));
         let completed = match from {
             Some(from) if bytes != whole => Some(self.complete(run, &bytes, from).await?),
@@ -160,6 +172,10 @@ impl History {
             Some(from) if goes_home => self.home.write(whole.start, from).await?,
             None if goes_home => self.zero_home(&run.pages).await?,
             None => return self.enter(piece, run.pages.clone(), Place::Zeros, claimant).await,
+            // A cache flushes only after many.
+            Some(from) if !tag.is_write_back && self.write_alone(piece, tag.era, from, claimant).await? => {
+                return Ok(());
+            }
             Some(from) => {
                 let mut start = run.pages.start;
                 for lease in self.heap.append(from, claimant).await? {
@@ -188,15 +204,19 @@ impl History {
     }
 
     async fn enter(&self, piece: &Piece<'_>, pages: Range<u64>, place: Place, claimant: Claimant) -> Result {
+        let outcome = self.apply(self.redirection(piece, pages.clone(), place), claimant).await;
+        self.note_untidy(pages);
+        outcome
+    }
+
+    /// For some of a piece's pages.
+    pub(super) fn redirection<'a>(&'a self, piece: &Piece<'a>, pages: Range<u64>, place: Place) -> Edit<'a> {
         let (run, old) = (&piece.run, piece.run.place.after(pages.start - piece.run.pages.start));
         let left_in = piece.heir.filter(|_| old == Place::Home).map_or(run.left_in, |heir| heir.era);
         let edit = Edit::of(&pages).put(&self.redirects, place, left_in).take(place);
-        let edit = match piece.heir {
+        match piece.heir {
             Some(heir) => edit.put(&heir.undo, old, 0),
             None => edit.free(old),
-        };
-        let outcome = self.apply(edit, claimant).await;
-        self.note_untidy(pages);
-        outcome
+        }
     }
 }

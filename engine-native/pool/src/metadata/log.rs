@@ -60,6 +60,8 @@ pub(crate) struct Transaction<'a> {
     log: &'a Log,
     body: Vec<u8>,
     restates: bool,
+    /// A start would make its changes again, so a flush need not commit them.
+    pub is_redoable: bool,
 }
 
 impl Transaction<'_> {
@@ -67,6 +69,7 @@ impl Transaction<'_> {
         match record {
             Record::Words { page: PageId::Checksums(_), .. } | Record::Mark(_) => {}
             Record::EndMarks => self.restates = true,
+            Record::Words { .. } if self.is_redoable => {}
             Record::Words { .. } | Record::Strips { .. } => self.log.urgent.request(),
         }
         if let Record::Strips { addresses, are_written: false } = record {
@@ -160,12 +163,22 @@ impl Log {
             }
             self.checkpoints.borrow().1.clone().map_or(Ok(()), Err)?;
         }
-        self.labels.check_running().map(|()| Transaction { log: self, body: Vec::new(), restates: false })
+        self.labels.check_running().map(|()| Transaction {
+            log: self,
+            body: Vec::new(),
+            restates: false,
+            is_redoable: false,
+        })
     }
 
     /// For a restatement of the marks. Nothing if even the reserve is used up.
     pub fn begin_in_reserve(&self) -> Option<Transaction<'_>> {
-        (self.free_pages() > 0).then(|| Transaction { log: self, body: Vec::new(), restates: false })
+        (self.free_pages() > 0).then(|| Transaction {
+            log: self,
+            body: Vec::new(),
+            restates: false,
+            is_redoable: false,
+        })
     }
 
     pub fn end_checkpoint(&self, outcome: &Result) {

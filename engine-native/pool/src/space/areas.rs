@@ -13,7 +13,7 @@ use hotblock_rt::{Permit, Semaphore};
 
 use super::accounts::{Accounts, Claimant};
 use super::chunks::{Chunks, Preference};
-use super::maps::FreeLeaf;
+use super::maps::{FreeLeaf, HeldLeaf};
 use crate::PAGE;
 use crate::data::store::Store;
 use crate::disks::group::FirstWrite;
@@ -139,6 +139,19 @@ impl Areas {
             match self.accounts.maps.take_free().await? {
                 Some(leaf) => return Ok(leaf),
                 None => self.provide_leaves(1).await?,
+            }
+        }
+    }
+
+    /// Of such a map too. It is made if need be.
+    pub async fn hold_leaf(&self, map: u32, number: u64, claimant: Claimant) -> Result<HeldLeaf> {
+        loop {
+            if let Some(leaf) = self.accounts.maps.hold(map, number).await? {
+                return Ok(leaf);
+            }
+            let free = self.take_leaf(claimant).await?;
+            if self.accounts.maps.sums(map, number).is_none() {
+                return Ok(free.assign(map, number));
             }
         }
     }

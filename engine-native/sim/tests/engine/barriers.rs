@@ -82,6 +82,24 @@ fn random_crashes_miss_those_of_snapshots() {
 }
 
 #[test]
+fn a_lone_write_is_in_the_log_before_its_data_is_overwritten() {
+    assert_needs(LoneWrite, |seed| {
+        let site = crate::snapshots::site(seed, false);
+        site.run(async |site| {
+            site.take_snapshot(&[1], 1).await.unwrap();
+            for page in [0, 2, 4, 6, 6] {
+                site.host(1).write(page * 4 * KIB..(page + 1) * 4 * KIB, true).await.unwrap();
+            }
+        });
+        site.crash(true);
+        site.run(async |site| {
+            site.start().await.expect("lost data");
+            site.host(1).read_everything().await.expect("lost data");
+        });
+    });
+}
+
+#[test]
 fn a_freed_page_of_a_heap_is_not_written_before_the_log_knows() {
     assert_needs(HeapReuse, |seed| {
         let site = crate::snapshots::site(seed, true);

@@ -67,7 +67,7 @@ fn a_first_write_copies_nothing_and_the_disk_lies_in_a_row_again_once_idle() {
             write_pages(&site, 1, (0..300).map(|step| (step * 7 + number) % 2048)).await;
             let (read, written) =
                 (hdd.totals.get().read_bytes - before.read_bytes, hdd.totals.get().write_bytes - before.write_bytes);
-            assert!(read < 600 * KIB && written < 6 * MIB, "{read} and {written} for 1,200 KiB");
+            assert!(read < 600 * KIB && written < 8 * MIB, "{read} and {written} for 1,200 KiB");
         }
         pause(60).await;
         for offset in (0..64).map(|page| page * 4 * KIB) {
@@ -79,6 +79,32 @@ fn a_first_write_copies_nothing_and_the_disk_lies_in_a_row_again_once_idle() {
         }
         site.verify(0).await;
     });
+}
+
+#[test]
+fn a_lone_durable_first_write_is_one_transfer_and_outlasts_a_cut_at_every_step() {
+    for cut in 1.. {
+        let site = site(cut, cut % 2 == 0);
+        let (kept, hdd) = (site.run(async |site| snapshot(&site, 1).await), site.world.disk("hdda0"));
+        let before = hdd.totals.get().writes;
+        site.world.cut_after(cut * 3);
+        let has_ended = site.try_run(async |site| {
+            for start in (0..80).map(|step| step * 37 % 80 * 16 * KIB) {
+                site.host(1).write(start..start + 4 * KIB + start % 3 * 512, true).await.unwrap();
+            }
+        });
+        let writes = hdd.totals.get().writes - before;
+        site.crash(true);
+        site.run(async move |site| {
+            site.start().await.unwrap();
+            site.host(1).read(0..2 * MIB).await.unwrap();
+            assert_holds(&site, 1, &kept).await;
+            site.verify(0).await;
+        });
+        if has_ended.is_some() {
+            return assert!(writes < 110, "{writes} transfers for 80 writes");
+        }
+    }
 }
 
 #[test]
@@ -227,9 +253,9 @@ fn a_joint_snapshot_has_no_write_without_those_before_it() {
             let (is_over, mut longest) = (Cell::new(false), Duration::ZERO);
             let host = async {
                 for step in (0..).take_while(|_| !is_over.get()) {
-                    let (mut data, began) = (Pages::new(4096), now());
+                    let (mut data, began) = (Pages::new(16 << 10), now());
                     data.fill(step as u8 | 0x80);
-                    let write = Request::Write { offset: MIB + step / 2 * 8 * KIB, from: data.share() };
+                    let write = Request::Write { offset: MIB + step / 2 * 16 * KIB, from: data.share() };
                     site.host(step as usize % 2).serve(write, false).await.unwrap();
                     // The other waits for its hard disks anyway, and so does a cache's first write.
                     longest = longest.max((now() - began) * u32::from(step % 2 == 1 && step > 1));
@@ -242,7 +268,7 @@ fn a_joint_snapshot_has_no_write_without_those_before_it() {
             join(host, admin).await;
             let [first, second] =
                 [site.read_snapshot(0, 1, MIB..SIZE).await, site.read_snapshot(1, 1, MIB..SIZE).await].map(|data| {
-                    data.unwrap().chunks(8192).take_while(|page| page[..16].iter().all(|it| *it >= 0x80)).count()
+                    data.unwrap().chunks(16 << 10).take_while(|page| page[..16].iter().all(|it| *it >= 0x80)).count()
                 });
             assert!(first > 0 && (first == second || first == second + 1), "{first} and {second}");
             assert!(longest < Duration::from_millis(5), "{longest:?}");
@@ -271,6 +297,25 @@ fn a_lock_holds_against_everything_until_its_date_and_through_a_move() {
         assert_eq!(site.summary_of(1, 1).await["history"]["snapshotBytes"], MIB);
         delete(100).await.unwrap();
     });
+}
+
+#[test]
+fn what_is_written_where_a_disk_grew_during_a_snapshot_moves_with_it() {
+    for seed in 0..10 {
+        site(seed, true).run(async |site| {
+            site.create_pool(1, "raid0", 1, 32 * MIB).await;
+            snapshot(&site, 1).await;
+            cache_in_write_back(&site).await;
+            let grow = async {
+                site.on_disk(1, "growVirtualDisk", "id", json!({"sizeBytes": 2 * SIZE})).await.unwrap();
+                site.host(1).write(SIZE..SIZE + 64 * KIB, false).await.unwrap();
+            };
+            join(grow, site.take_snapshot(&[1], 2)).await.1.unwrap();
+            site.on_disk(1, "moveVirtualDisk", "id", json!({"pool": Site::pool_id(1)})).await.unwrap();
+            site.on_disk(1, "removeCache", "virtualDisk", json!({})).await.unwrap();
+            site.host(1).read_everything().await.unwrap();
+        });
+    }
 }
 
 #[test]

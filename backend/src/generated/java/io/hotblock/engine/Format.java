@@ -64,8 +64,8 @@ public interface Format {
             DirtyMap dirty) implements Derived.GroupRecord {}
 
     @JsonInclude(JsonInclude.Include.NON_NULL)
-    record HistoryRecord(int era, int settledEra, int redirects, int heap, int heapUsage, long reservedBytes,
-            List<SnapshotRecord> snapshots, @Nullable Origin origin, @Nullable UUID rollingBackTo) {}
+    record HistoryRecord(int era, int settledEra, int redirects, int heap, int heapUsage, int cursor,
+            long reservedBytes, List<SnapshotRecord> snapshots, @Nullable Origin origin, @Nullable UUID rollingBackTo) {}
 
     record ImageRecord(VirtualDiskRecord virtualDisk, Custody custody) {}
 
