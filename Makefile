@@ -43,7 +43,7 @@ bench: dist $(if $(PARTS),$(if $(findstring pools,$(PARTS)),$(FIRST_RELEASE)),$(
 guest-test: dist
 	@src/set-up guest
 	e2e/guest/build target/guest target/dist
-	$(MVN) --projects e2e -Dtest=LinuxGuestCheck,HotPlugCheck test-compile surefire:test
+	$(MVN) --projects e2e -Dtest=LinuxGuestCheck,HotPlugCheck,ThinSnapshotsCheck test-compile surefire:test
 
 # RELEASE is a commit or a tag.
 golden:
