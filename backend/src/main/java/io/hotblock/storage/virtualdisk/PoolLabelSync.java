@@ -40,6 +40,7 @@ public class PoolLabelSync {
     private final ObjectLocks locks;
     private final BackgroundTasks background;
     private final SnapshotLocks snapshotLocks;
+    private final ReplicaMarks replicas;
 
     private record Following(UUID virtualDisk) {}
 
@@ -53,7 +54,8 @@ public class PoolLabelSync {
             LoopPlacement placement,
             ObjectLocks locks,
             BackgroundTasks background,
-            SnapshotLocks snapshotLocks) {
+            SnapshotLocks snapshotLocks,
+            ReplicaMarks replicas) {
         this.virtualDisks = virtualDisks;
         this.reconciler = reconciler;
         this.cleanup = cleanup;
@@ -64,6 +66,7 @@ public class PoolLabelSync {
         this.locks = locks;
         this.background = background;
         this.snapshotLocks = snapshotLocks;
+        this.replicas = replicas;
     }
 
     /** Starts what is needed, and returns at once. */
@@ -129,6 +132,7 @@ public class PoolLabelSync {
         for (VirtualDiskSummary listed : pool.virtualDisks()) {
             boolean agrees = Listings.counts(listed)
                     && snapshotLocks.agreesWith(listed)
+                    && replicas.agreesWith(listed)
                     && virtualDisks
                             .find(listed.id())
                             .filter(disk -> pool.id().equals(disk.poolId())
@@ -161,6 +165,7 @@ public class PoolLabelSync {
             VirtualDiskSummary listed = listings.byPool().get(disk.poolId());
             virtualDisks.save(disk.withPool(disk.poolId(), listed.thin()));
             snapshotLocks.follow(listed);
+            replicas.follow(disk, listed);
             if (disk.awaitsExportName()) {
                 names.followExportName(
                         virtualDisks.refresh(disk),

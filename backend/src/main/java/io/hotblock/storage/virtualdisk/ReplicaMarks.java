@@ -2,6 +2,7 @@ package io.hotblock.storage.virtualdisk;
 
 import io.hotblock.engine.LoopPlacement;
 import io.hotblock.engine.Outcome;
+import io.hotblock.engine.Reply.VirtualDiskSummary;
 import io.hotblock.platform.problem.Refusal;
 import io.hotblock.storage.virtualdisk.VirtualDiskEvents.VirtualDiskDeleted;
 import io.hotblock.storage.virtualdisk.VirtualDiskEvents.VirtualDiskReadOnlyChanged;
@@ -28,7 +29,7 @@ public class ReplicaMarks {
         this.events = events;
     }
 
-    /** Empty for an ordinary virtual disk, and for one that has not been open since the start. */
+    /** Empty for an ordinary virtual disk, and while its pool has not been open since the start. */
     public Optional<String> textOf(UUID virtualDisk) {
         return Optional.ofNullable(texts.get(virtualDisk));
     }
@@ -47,17 +48,31 @@ public class ReplicaMarks {
         }
     }
 
-    /** Reads the label's text anew. The caller holds its lock. */
-    void follow(VirtualDisk disk) {
-        if (disk.poolId() != null) {
-            disk.listingIn(placement.state()).ifPresent(listed -> {
-                boolean isReplica = !listed.replica().isEmpty();
-                String before = isReplica ? texts.put(disk.id(), listed.replica()) : texts.remove(disk.id());
-                if (isReplica != (before != null)) {
-                    events.publishEvent(new VirtualDiskReadOnlyChanged(disk.id(), disk.name()));
-                }
-            });
+    boolean agreesWith(VirtualDiskSummary listed) {
+        return listed.replica().equals(texts.getOrDefault(listed.id(), ""));
+    }
+
+    /** The caller holds its lock. */
+    void follow(VirtualDisk disk, VirtualDiskSummary listed) {
+        boolean isReplica = !listed.replica().isEmpty();
+        String before = isReplica ? texts.put(disk.id(), listed.replica()) : texts.remove(disk.id());
+        if (isReplica != (before != null)) {
+            events.publishEvent(new VirtualDiskReadOnlyChanged(disk.id(), disk.name()));
         }
+    }
+
+    /** Reads the label's text anew, unless a recent look at it shows nothing new: a start opens many at once. */
+    void followAtOpening(VirtualDisk disk) {
+        if (disk.poolId() != null
+                && disk.listingIn(placement.recentState())
+                        .filter(this::agreesWith)
+                        .isEmpty()) {
+            follow(disk);
+        }
+    }
+
+    void follow(VirtualDisk disk) {
+        disk.listingIn(placement.state()).ifPresent(listed -> follow(disk, listed));
     }
 
     @EventListener

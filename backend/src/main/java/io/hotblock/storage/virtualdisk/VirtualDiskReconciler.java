@@ -270,7 +270,7 @@ public class VirtualDiskReconciler {
         claims.of(disk.id(), DiskUse.Role.ADOPTED).stream()
                 .filter(finder::isInDoubt)
                 .forEach(adopted -> finder.vouchFor(adopted, adopted.path()));
-        replicas.follow(disk);
+        replicas.followAtOpening(disk);
         follow(disk, status);
         claims.rename(disk.id(), disk.name());
         whyClosed.remove(disk.id());

@@ -150,6 +150,7 @@ class SnapshotsTest extends SnapshotFixture {
 
         VirtualDisk disk = box.bean(VirtualDisks.class).require("vd");
         box.bean(ReplicaDisks.class).setText(disk, "of another");
+        box.restart();
         assertThat(get(DISK).path("readOnly").asBoolean()).isTrue();
         refused(take("more"), "read-only");
         refused(box.post(SNAPSHOTS + "/half/rollback"), "read-only");
