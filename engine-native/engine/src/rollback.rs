@@ -71,8 +71,8 @@ impl VirtualDisk {
             self.stopped().map_or(Ok(()), Err)?;
             let pooled = self.snapshots_home()?;
             let (era, keep) = (pooled.era_of(snapshot)?.0, keep.filter(|_| goal_of(&pooled).is_none()));
-            if keep.is_some() && pooled.is_thin() {
-                self.check_room(&pooled, era).await?;
+            if goal_of(&pooled).is_none() && pooled.is_thin() {
+                self.check_room(&pooled, era, keep.is_some()).await?;
             }
             self.client.set(None);
             drop(self.requests.lock_exclusive().await);
@@ -94,14 +94,21 @@ impl VirtualDisk {
         if count > attempts { error.map_or(Ok(()), Err) } else { Err(closed()) }
     }
 
-    /// A rollback that has begun keeps the virtual disk offline until it finds room.
-    async fn check_room(&self, pooled: &Rc<Pooled>, era: u32) -> Result {
+    /// A rollback that has begun keeps the virtual disk offline until it finds room. Unless the present is kept, what it
+    /// has is taken to be overwritten.
+    async fn check_room(&self, pooled: &Rc<Pooled>, era: u32, keeps_present: bool) -> Result {
         let home = Home::Pool(Rc::clone(pooled));
         let (source, mut next, mut bytes) = (Source { home: &home, snapshot: Some(era), base: Source::PRESENT }, 0, 0);
         let free_bytes = pooled.link.call(async |pool| Ok(pool.free_bytes())).await?;
         while next < self.size_bytes() && self.size_bytes() > free_bytes {
             let (parts, end) = source.next_parts(next..self.size_bytes()).await?;
-            bytes += parts.iter().filter(|(_, is_hole)| !is_hole).map(|(part, _)| part.end - part.start).sum::<u64>();
+            for (mut part, _) in parts.into_iter().filter(|(_, is_hole)| !is_hole) {
+                while !keeps_present && !part.is_empty() {
+                    let run = pooled.allocation_run(None, part.clone()).await?;
+                    (part.start, bytes) = (part.start + run.bytes, bytes + if run.is_hole { run.bytes } else { 0 });
+                }
+                bytes += part.end - part.start;
+            }
             next = end;
             next_turn().await;
             self.stopped().map_or(Ok(()), Err)?;

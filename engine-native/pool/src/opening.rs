@@ -173,8 +173,7 @@ impl Pool {
         }
         if follows_crash && !self.histories.all().is_empty() {
             for outcome in join_all(self.histories.all().iter().map(|history| history.redo_lone_writes())).await {
-                // A leaf that is lost fails the reads that need it.
-                outcome.or_else(|error| if error.kind == ErrorKind::DamagedMetadata { Ok(()) } else { Err(error) })?;
+                outcome?;
             }
             store.log.commit().await?;
         }

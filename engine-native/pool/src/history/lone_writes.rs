@@ -9,7 +9,7 @@
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 
-use hotblock_block::{Barrier, Buffer, Device, PAGE_BYTES, Result};
+use hotblock_block::{Barrier, Buffer, Device, ErrorKind, PAGE_BYTES, Result};
 use hotblock_format::runs::{Cursor, Place, WriteHeader};
 use hotblock_format::table::LeafSums;
 use hotblock_format::{CHUNK_BYTES, Ranges, checksum};
@@ -40,6 +40,10 @@ impl LoneWrites {
     }
 }
 
+fn unless_lost<T>(outcome: Result<T>) -> Result<Option<T>> {
+    outcome.map(Some).or_else(|error| if error.kind == ErrorKind::DamagedMetadata { Ok(None) } else { Err(error) })
+}
+
 impl History {
     /// Returns false, having done nothing, unless the write is small and the heap's only one.
     pub(super) async fn write_alone(
@@ -52,7 +56,7 @@ impl History {
         let (own, pages) = (&self.lone_writes, piece.run.count());
         let lease = (pages <= WriteHeader::MOST_PAGES).then(|| self.heap.lend_alone(1 + pages, claimant));
         let Some(lease) = lease.flatten() else { return Ok(false) };
-        let leaf = self.hold_cursor(claimant).await?;
+        let Some(leaf) = unless_lost(self.hold_cursor(claimant).await)? else { return Ok(false) };
         let cursor = own.cursor.get().filter(|cursor| cursor.page == lease.pages.start);
         let mut bytes = Buffer::zeroed(PAGE + from.len());
         if let Some(cursor) = cursor {
@@ -110,20 +114,32 @@ impl History {
 
     /// For a start after a crash, before anything else uses the history. The caller commits.
     pub async fn redo_lone_writes(&self) -> Result {
-        let Some(leaf) = self.home.maps().hold(self.lone_writes.map, 0).await? else { return Ok(()) };
+        let held = unless_lost(self.home.maps().hold(self.lone_writes.map, 0).await)?;
+        let Some(leaf) = held.flatten() else { return Ok(()) };
         let mut cursor = Cursor::decode(&*leaf.words());
-        while let Some(header) = self.find_write(cursor).await? {
-            let layers = self.layers();
-            for piece in self.pieces(Self::heirs(&layers, header.era), header.pages.clone()).await? {
-                let place = Place::Heap(cursor.page + 1 + (piece.run.pages.start - header.pages.start));
-                if piece.run.place != place {
-                    self.apply(self.redirection(&piece, piece.run.pages.clone(), place), Claimant::Owed).await?;
+        while let Some(header) = unless_lost(self.find_write(cursor).await)?.flatten() {
+            // A leaf that is lost fails the reads that need it. It costs the other pages nothing.
+            if unless_lost(self.redo(&header, header.pages.clone(), cursor).await)?.is_none() {
+                for page in header.pages.clone() {
+                    unless_lost(self.redo(&header, page..page + 1, cursor).await)?;
                 }
             }
             cursor = Cursor { page: cursor.page + 1 + (header.pages.end - header.pages.start), key: cursor.key + 1 };
             leaf.write(0, cursor.encode().into(), &mut self.home.store.log.begin().await?);
         }
         self.move_cursor(&leaf, cursor.page, false).await
+    }
+
+    /// Enters some pages of the write at a cursor.
+    async fn redo(&self, header: &WriteHeader, pages: Range<u64>, cursor: Cursor) -> Result {
+        let layers = self.layers();
+        for piece in self.pieces(Self::heirs(&layers, header.era), pages).await? {
+            let place = Place::Heap(cursor.page + 1 + (piece.run.pages.start - header.pages.start));
+            if piece.run.place != place {
+                self.apply(self.redirection(&piece, piece.run.pages.clone(), place), Claimant::Owed).await?;
+            }
+        }
+        Ok(())
     }
 
     /// The write at a cursor, if all of it is there.

@@ -168,12 +168,13 @@ impl History {
         // No snapshot has a clone's home where the present has never been there.
         let goes_home =
             run.place == Place::Origin && (!self.is_thin() || (from.is_some() && length(&whole) as u64 >= STRIP_BYTES));
+        // A cache flushes only after many. And at a start, the newest era would be later than it is now.
+        let may_go_alone = !tag.is_write_back && tag.era != WriteTag::NEWEST.era;
         match completed.as_deref().or(from) {
             Some(from) if goes_home => self.home.write(whole.start, from).await?,
             None if goes_home => self.zero_home(&run.pages).await?,
             None => return self.enter(piece, run.pages.clone(), Place::Zeros, claimant).await,
-            // A cache flushes only after many.
-            Some(from) if !tag.is_write_back && self.write_alone(piece, tag.era, from, claimant).await? => {
+            Some(from) if may_go_alone && self.write_alone(piece, tag.era, from, claimant).await? => {
                 return Ok(());
             }
             Some(from) => {

@@ -300,6 +300,28 @@ fn a_lock_holds_against_everything_until_its_date_and_through_a_move() {
 }
 
 #[test]
+fn a_crash_just_after_a_move_leaves_each_snapshot_its_own_writes() {
+    let site = site(1, true);
+    let kept = site.run(async |site| {
+        let mut kept = Vec::new();
+        for number in 0..4 {
+            write_pages(&site, 1, [7]).await;
+            kept.push(snapshot(&site, number).await);
+        }
+        site.create_pool(1, "raid0", 1, 32 * MIB).await;
+        site.on_disk(1, "moveVirtualDisk", "id", json!({"pool": Site::pool_id(1)})).await.unwrap();
+        kept
+    });
+    site.crash(true);
+    site.run(async move |site| {
+        site.start().await.unwrap();
+        for (number, data) in (0..).zip(&kept) {
+            assert_holds(&site, number, data).await;
+        }
+    });
+}
+
+#[test]
 fn what_is_written_where_a_disk_grew_during_a_snapshot_moves_with_it() {
     for seed in 0..10 {
         site(seed, true).run(async |site| {
