@@ -8,3 +8,8 @@ create table replication (
     virtual_disk_id uuid primary key,
     content varchar not null
 );
+
+-- Replicas that have lost dirty data since their labels last said how far a run had got.
+create table replica_loss (
+    virtual_disk_id uuid primary key
+);

@@ -28,6 +28,7 @@ import org.springframework.stereotype.Component;
 class Replicas {
     private final VirtualDisks virtualDisks;
     private final ReplicaMarks marks;
+    private final ReplicaLosses losses;
     private final ReplicaDisks disks;
     private final VirtualDiskReconciler reconciler;
     private final Snapshots snapshots;
@@ -40,6 +41,7 @@ class Replicas {
     Replicas(
             VirtualDisks virtualDisks,
             ReplicaMarks marks,
+            ReplicaLosses losses,
             ReplicaDisks disks,
             VirtualDiskReconciler reconciler,
             Snapshots snapshots,
@@ -47,6 +49,7 @@ class Replicas {
             ObjectLocks locks) {
         this.virtualDisks = virtualDisks;
         this.marks = marks;
+        this.losses = losses;
         this.disks = disks;
         this.reconciler = reconciler;
         this.snapshots = snapshots;
@@ -62,7 +65,9 @@ class Replicas {
     }
 
     Optional<Replica> of(VirtualDisk disk) {
-        return marks.textOf(disk.id()).map(Replica::parse);
+        return marks.textOf(disk.id())
+                .map(Replica::parse)
+                .map(replica -> losses.has(disk.id()) ? replica.with(null) : replica);
     }
 
     Replica require(VirtualDisk disk) {
@@ -91,8 +96,9 @@ class Replicas {
     }
 
     void save(VirtualDisk disk, Replica replica) {
-        if (!of(disk).equals(Optional.of(replica))) {
+        if (losses.has(disk.id()) || !of(disk).equals(Optional.of(replica))) {
             disks.setText(disk, replica.text());
+            losses.remove(disk.id());
         }
     }
 
@@ -119,7 +125,9 @@ class Replicas {
 
     /** The next run then starts from its base. */
     void forgetProgress(UUID id) {
-        virtualDisks.find(id).ifPresent(disk -> of(disk).ifPresent(replica -> save(disk, replica.with(null))));
+        if (marks.isReplica(id)) {
+            losses.add(id);
+        }
     }
 
     void makeOrdinary(VirtualDisk disk) {

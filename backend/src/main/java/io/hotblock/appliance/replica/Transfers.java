@@ -181,6 +181,8 @@ class Transfers {
             writeAndCompare(io, chunk);
             if (checkpoints) {
                 io.flush();
+                // A loss of dirty data ends the transfer without this lock.
+                require(transfer.id());
                 replicas.save(disk, replicas.require(disk).with(reached));
             }
         } catch (RuntimeException e) {

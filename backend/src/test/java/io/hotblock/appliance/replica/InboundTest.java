@@ -8,8 +8,10 @@ import io.hotblock.TestAppliance.Reply;
 import io.hotblock.appliance.transfer.Chunk;
 import io.hotblock.appliance.transfer.Inbound;
 import io.hotblock.appliance.transfer.Lineage;
+import io.hotblock.caching.cache.CacheEvents;
 import io.hotblock.hosts.nbd.RawClient;
 import io.hotblock.storage.snapshot.Retention;
+import io.hotblock.storage.virtualdisk.VirtualDisks;
 import io.hotblock.web.credentials.Secrets;
 import java.io.IOException;
 import java.net.http.HttpRequest;
@@ -123,6 +125,7 @@ class InboundTest extends StorageFixture {
         refusesBadChunks(base);
         base = forgetsAnAbandonedRun(base);
         base = resumesOnlyFromWhatIsDurable(base);
+        startsOverAfterALossOfDirtyData(base);
         keepsATokenToItsOwn(base);
 
         open(stepFrom(base));
@@ -196,6 +199,19 @@ class InboundTest extends StorageFixture {
         refused(offer(step), Inbound.TRANSFER_ENDED);
         assertPages(1, 3, 2);
         return step.snapshot();
+    }
+
+    private void startsOverAfterALossOfDirtyData(UUID base) {
+        Inbound.Step step = stepFrom(base);
+        open(step);
+        send(SIZE_BYTES, page(0, 9));
+        box.bean(Transfers.class)
+                .on(new CacheEvents.LossAccepting(
+                        box.bean(VirtualDisks.class).require("copy").id()));
+        refused(complete(position), Inbound.TRANSFER_ENDED);
+        box.restart();
+        open(step);
+        assertThat(position.offsetBytes()).isZero();
     }
 
     private void keepsATokenToItsOwn(UUID base) {
