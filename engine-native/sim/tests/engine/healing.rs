@@ -36,7 +36,7 @@ async fn damage(rig: &Rig) -> Value {
 }
 
 fn lost_page() -> Value {
-    json!([{"virtualDisk": Rig::VIRTUAL_DISK, "offsetBytes": MIB, "lengthBytes": 4 * KIB, "suspects": []}])
+    json!([{"virtualDisk": Rig::VIRTUAL_DISK, "offsetBytes": MIB, "lengthBytes": 4 * KIB, "suspects": [], "snapshot": null}])
 }
 
 #[test]
