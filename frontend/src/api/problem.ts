@@ -3,7 +3,7 @@ import type { components } from './schema';
 export type Problem = components['schemas']['Problem'];
 
 /** The engine words a cause as a clause, so that it can stand within a sentence too. */
-function asSentence(detail: string): string {
+export function asSentence(detail: string): string {
   return detail.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()) + (/[.?!]$/.test(detail) ? '' : '.');
 }
 

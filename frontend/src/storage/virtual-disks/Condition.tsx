@@ -1,6 +1,7 @@
 import { Progress, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { Schemas } from '../../api/client';
+import { asSentence } from '../../api/problem';
 import { LossNotice } from '../../caching/cache/LossNotice';
 import { formatPercent } from '../../monitoring/charts/figures';
 import type { OpenDialog } from '../../ui/Dialog';
@@ -26,12 +27,13 @@ export function Condition({ disk, open }: { disk: Schemas['VirtualDisk']; open: 
   if (disk.cache?.hasLoss) return <LossNotice disk={disk} open={open} />;
   if (rollbackProgress != null) {
     return (
-      <Notice tone="info" title="Rolling back">
+      <Notice tone="info" title="Rollback">
         <Stack gap="xs">
+          {error && <Text>{asSentence(error)}</Text>}
           <Text>
             {formatPercent(rollbackProgress)} is done. Hosts are served again at the end. It goes on after a restart.
           </Text>
-          <Progress size="sm" value={100 * rollbackProgress} aria-label="Rolling back" />
+          <Progress size="sm" value={100 * rollbackProgress} aria-label="Rollback" />
         </Stack>
       </Notice>
     );

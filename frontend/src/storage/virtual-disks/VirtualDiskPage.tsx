@@ -152,7 +152,7 @@ function Details({ disk, exported }: { disk: Schemas['VirtualDisk']; exported?: 
       <HostsCard name={name} />
       <ReservationsCard name={name} overIscsi={exported?.protocols.includes('iscsi') ?? false} open={open} />
       <AttachCard
-        exported={exported}
+        exported={exported && { ...exported, readOnly: exported.readOnly || disk.readOnly }}
         onEdit={() => open((close) => <ExportDialog subject={exported ?? disk} onClose={close} />)}
       />
       {dialog}

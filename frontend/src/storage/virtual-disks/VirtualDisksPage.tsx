@@ -63,7 +63,7 @@ const COLUMNS: Column<Row>[] = [
   {
     header: 'Export',
     wideOnly: true,
-    sort: (row) => (row.exported ? accessText(row.exported) : ''),
+    sort: accessOf,
     cell: exportCell,
   },
   {
@@ -81,9 +81,14 @@ const COLUMNS: Column<Row>[] = [
   },
 ];
 
-function exportCell({ exported }: Row): ReactNode {
-  if (!exported) return <Text c="dimmed">Not exported</Text>;
-  return exported.secretNeeded ? <Tag tone="bad">Needs its secret</Tag> : accessText(exported);
+/** A replica is read-only whatever its export says. */
+function accessOf({ exported, readOnly }: Row): string {
+  return exported ? accessText({ readOnly: readOnly || exported.readOnly }) : '';
+}
+
+function exportCell(row: Row): ReactNode {
+  if (!row.exported) return <Text c="dimmed">Not exported</Text>;
+  return row.exported.secretNeeded ? <Tag tone="bad">Needs its secret</Tag> : accessOf(row);
 }
 
 function cacheCell({ cache }: Row): ReactNode {
