@@ -4,7 +4,7 @@
 
 use std::rc::Rc;
 
-use hotblock_block::{ErrorKind, MIB, Platform, Result};
+use hotblock_block::{MIB, Platform, Result};
 use hotblock_format::pool_log::Record;
 use hotblock_format::table::PAGES_A_CHUNK;
 use hotblock_format::{CHUNK_BYTES, Ranges};
