@@ -8,7 +8,6 @@ import io.hotblock.appliance.transfer.Lineage;
 import io.hotblock.engine.Reply.SnapshotStatus;
 import io.hotblock.platform.problem.Refusal;
 import io.hotblock.storage.snapshot.SnapshotKind;
-import io.hotblock.storage.virtualdisk.ReplicaDisks;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
 import java.time.Clock;
 import java.time.Duration;
@@ -24,7 +23,6 @@ class Offers {
 
     private final Replicas replicas;
     private final ReplicaMatcher matcher;
-    private final ReplicaDisks disks;
     private final Transfers transfers;
     private final Promotions promotions;
     private final AuditLog audit;
@@ -33,14 +31,12 @@ class Offers {
     Offers(
             Replicas replicas,
             ReplicaMatcher matcher,
-            ReplicaDisks disks,
             Transfers transfers,
             Promotions promotions,
             AuditLog audit,
             Clock clock) {
         this.replicas = replicas;
         this.matcher = matcher;
-        this.disks = disks;
         this.transfers = transfers;
         this.promotions = promotions;
         this.audit = audit;
@@ -53,8 +49,15 @@ class Offers {
                 .map(match -> new Inbound.Standing(
                         match.base(),
                         !match.snapshots().isEmpty(),
-                        match.unfinished().map(Replica.Progress::step).orElse(null)))
-                .orElseGet(() -> new Inbound.Standing(null, false, null));
+                        match.unfinished()
+                                .map(Replica.Progress::step)
+                                .filter(step ->
+                                        step.base() == null || match.common().contains(step.base()))
+                                .orElse(null)))
+                .orElseGet(() -> {
+                    matcher.requireNoneUnseen(source);
+                    return new Inbound.Standing(null, false, null);
+                });
     }
 
     Inbound.Accepted accept(Inbound.Offer offer, InboundCaller caller) {
@@ -82,7 +85,6 @@ class Offers {
             if (!resumes) {
                 transfers.end(id);
                 replicas.reset(disk, offer.step().base(), progress -> {});
-                disks.growTo(disk, offer.source().sizeBytes());
             }
             Replica replica = replicas.require(disk).claimedBy(offer, caller);
             replicas.save(disk, resumes ? replica : replica.with(startOf(offer)));
@@ -112,11 +114,7 @@ class Offers {
                     Inbound.TRANSFER_ENDED, "The replica does not have the snapshot that this run builds on.");
         }
         // With forged times, a few snapshots could displace the daily, weekly and monthly ones.
-        long earliest = all.stream()
-                .filter(SnapshotKind.REPLICATION::took)
-                .mapToLong(snapshot -> Math.min(snapshot.createdAt(), clock.millis()))
-                .max()
-                .orElse(0);
+        long earliest = Math.min(latestMillis(all), clock.millis());
         long toleranceMillis = CLOCK_TOLERANCE.toMillis();
         if (!caller.isAdmin()
                 && (offer.createdAt() > clock.millis() + toleranceMillis
@@ -125,6 +123,14 @@ class Offers {
                     "clock-skew",
                     "The snapshot's time is over an hour ahead, or over an hour before the last one's. Set both clocks.");
         }
+    }
+
+    static long latestMillis(List<SnapshotStatus> all) {
+        return all.stream()
+                .filter(SnapshotKind.REPLICATION::took)
+                .mapToLong(SnapshotStatus::createdAt)
+                .max()
+                .orElse(0);
     }
 
     private static Replica.Progress startOf(Inbound.Offer offer) {

@@ -2,11 +2,14 @@ package io.hotblock.appliance.replica;
 
 import io.hotblock.appliance.transfer.Lineage;
 import io.hotblock.engine.Command;
+import io.hotblock.engine.Outcome;
 import io.hotblock.engine.Reply.SnapshotStatus;
 import io.hotblock.platform.job.Job;
+import io.hotblock.platform.job.JobContext;
 import io.hotblock.platform.job.Jobs;
 import io.hotblock.platform.problem.Refusal;
 import io.hotblock.storage.pool.ProgressEstimate;
+import io.hotblock.storage.snapshot.Retention;
 import io.hotblock.storage.snapshot.SnapshotKind;
 import io.hotblock.storage.snapshot.SnapshotService;
 import io.hotblock.storage.snapshot.Snapshots;
@@ -64,7 +67,7 @@ class Promotions {
                 job -> replicas.change(named.id(), disk -> {
                     SnapshotStatus newest = newestOf(disk);
                     transfers.end(disk.id());
-                    replicas.reset(disk, newest.id(), new ProgressEstimate(job)::report);
+                    putBack(disk, newest, job);
                     replicas.makeOrdinary(disk);
                     log.info("Virtual disk \"{}\" is promoted, as of snapshot \"{}\".", disk.name(), newest.name());
                     return new Promotion(newest.name());
@@ -98,7 +101,11 @@ class Promotions {
         try {
             Command.NewSnapshot kept = snapshotService.describe(List.of(disk), SnapshotKind.ROLLBACK, null);
             snapshotService.take(List.of(disk), kept);
-            replicas.save(disk, Replica.UNCLAIMED);
+            // So that a limited token cannot have its history pruned.
+            List<SnapshotStatus> history = snapshots.of(disk).stream()
+                    .filter(SnapshotKind.REPLICATION::took)
+                    .toList();
+            replicas.save(disk, Replica.UNCLAIMED.keeping(Retention.covering(history)));
             log.info(
                     "Virtual disk \"{}\" is now a replica. Snapshot \"{}\" keeps what it held.",
                     disk.name(),
@@ -112,14 +119,23 @@ class Promotions {
     private SnapshotStatus newestOf(VirtualDisk disk) {
         reconciler.requireServing(disk);
         replicas.require(disk);
-        List<SnapshotStatus> all = snapshots.of(disk);
-        if (all.isEmpty()) {
-            throw Refusal.conflict(
-                    "replica-incomplete",
-                    "Replica \"%s\" has no whole snapshot. Let a run of its source finish first."
-                            .formatted(disk.name()));
+        return Replica.newestWhole(snapshots.of(disk))
+                .orElseThrow(() -> Refusal.conflict(
+                        "replica-incomplete",
+                        "Replica \"%s\" has no whole snapshot. Let a run of its source finish first."
+                                .formatted(disk.name())));
+    }
+
+    private void putBack(VirtualDisk disk, SnapshotStatus snapshot, JobContext job) {
+        try {
+            replicas.reset(disk, snapshot.id(), new ProgressEstimate(job)::report);
+        } catch (Refusal refusal) {
+            throw refusal.code().equals(Outcome.NOT_ENOUGH_SPACE.code())
+                    ? Refusal.conflict(
+                            refusal.code(),
+                            "%s A clone of snapshot \"%s\" needs no room.".formatted(refusal.detail(), snapshot.name()))
+                    : refusal;
         }
-        return all.get(all.size() - 1);
     }
 
     private void requireHistory(VirtualDisk disk) {

@@ -61,6 +61,16 @@ class ReplicaMatcher {
                 .or(() -> virtualDisks.holderOf(source.name()));
     }
 
+    /** A source that has run before may have a renamed replica among the virtual disks that cannot be looked at. */
+    void requireNoneUnseen(Inbound.Source source) {
+        if (!source.snapshots().isEmpty()
+                && virtualDisks.all().stream()
+                        .anyMatch(disk -> disk.poolId() != null && !virtualDisks.isOpen(disk.id()))) {
+            throw Refusal.conflict(
+                    Outcome.OFFLINE.code(), "Some virtual disks are offline here, and one of them may be the replica.");
+        }
+    }
+
     Match check(VirtualDisk disk, Inbound.Source source, InboundCaller caller) {
         if (!virtualDisks.isOpen(disk.id())) {
             throw Refusal.conflict(

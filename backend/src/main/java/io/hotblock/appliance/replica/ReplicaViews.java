@@ -29,7 +29,7 @@ public class ReplicaViews {
 
     Optional<ReplicaView> of(VirtualDisk disk) {
         List<SnapshotStatus> all = replicas.snapshotsInReach(disk);
-        Optional<SnapshotStatus> newest = all.stream().reduce((older, newer) -> newer);
+        Optional<SnapshotStatus> newest = Replica.newestWhole(all);
         Optional<Instant> createdAt = newest.map(snapshot -> Instant.ofEpochMilli(snapshot.createdAt()));
         return replicas.of(disk)
                 .map(replica -> new ReplicaView(

@@ -8,11 +8,14 @@ import io.hotblock.engine.BlockingIo;
 import io.hotblock.engine.Command;
 import io.hotblock.engine.EngineView;
 import io.hotblock.engine.Outcome;
+import io.hotblock.engine.Reply.SnapshotStatus;
 import io.hotblock.engine.VirtualDiskHandle;
+import io.hotblock.platform.concurrent.ObjectLocks;
 import io.hotblock.platform.problem.Refusal;
 import io.hotblock.storage.snapshot.SnapshotKind;
 import io.hotblock.storage.snapshot.SnapshotService;
 import io.hotblock.storage.snapshot.Snapshots;
+import io.hotblock.storage.virtualdisk.ReplicaDisks;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDiskEvents;
 import io.hotblock.storage.virtualdisk.VirtualDiskReconciler;
@@ -27,6 +30,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.context.event.EventListener;
@@ -48,6 +52,8 @@ class Transfers {
     private final VirtualDiskReconciler reconciler;
     private final Snapshots snapshots;
     private final SnapshotService snapshotService;
+    private final ReplicaDisks disks;
+    private final ObjectLocks locks;
     private final Counter receivedBytes;
     private final Semaphore turns = new Semaphore(CHUNKS_AT_ONCE, true);
     private final Map<UUID, Transfer> byReplica = new ConcurrentHashMap<>();
@@ -74,11 +80,15 @@ class Transfers {
             VirtualDiskReconciler reconciler,
             Snapshots snapshots,
             SnapshotService snapshotService,
+            ReplicaDisks disks,
+            ObjectLocks locks,
             MeterRegistry registry) {
         this.replicas = replicas;
         this.reconciler = reconciler;
         this.snapshots = snapshots;
         this.snapshotService = snapshotService;
+        this.disks = disks;
+        this.locks = locks;
         receivedBytes = Counter.builder("hotblock.replica.received")
                 .baseUnit("bytes")
                 .description("Compressed data that replicas have taken.")
@@ -115,6 +125,10 @@ class Transfers {
             try {
                 Replica.Progress before = transfer.progress();
                 Chunk.Opened opened = Chunk.open(body, before.position(), before.sizeBytes());
+                // That cannot be undone, so an offer alone does not do it.
+                if (opened.chunk().toBytes() > disk.sizeBytes()) {
+                    disks.growTo(disk, before.sizeBytes());
+                }
                 store(
                         disk,
                         transfer,
@@ -134,9 +148,9 @@ class Transfers {
             if (!progress.position().equals(claimed) || claimed.offsetBytes() != progress.sizeBytes()) {
                 throw Refusal.conflict(Inbound.BAD_CHUNK, "The transfer is not complete, or its checksum is wrong.");
             }
-            snapshotService.take(List.of(disk), withFreeName(disk, transfer.snapshot()));
+            unlessEnded(transfer, () -> snapshotService.take(List.of(disk), withFreeName(disk, transfer.snapshot())));
             end(disk.id());
-            prune(disk);
+            prune(disk, transfer.snapshot().createdAt());
             return new Inbound.Completed(transfer.snapshot().id());
         });
     }
@@ -162,6 +176,14 @@ class Transfers {
         });
     }
 
+    /** A loss of dirty data ends a transfer under the virtual disk's own lock, and not the replica's. */
+    private void unlessEnded(Transfer transfer, Runnable work) {
+        locks.run(transfer.replica(), () -> {
+            require(transfer.id());
+            work.run();
+        });
+    }
+
     private Transfer require(UUID id) {
         return byReplica.values().stream()
                 .filter(transfer -> transfer.id().equals(id))
@@ -181,9 +203,9 @@ class Transfers {
             writeAndCompare(io, chunk);
             if (checkpoints) {
                 io.flush();
-                // A loss of dirty data ends the transfer without this lock.
-                require(transfer.id());
-                replicas.save(disk, replicas.require(disk).with(reached));
+                unlessEnded(
+                        transfer,
+                        () -> replicas.save(disk, replicas.require(disk).with(reached)));
             }
         } catch (RuntimeException e) {
             end(disk.id());
@@ -227,9 +249,13 @@ class Transfers {
         return new Command.NewSnapshot(snapshot.id(), name, snapshot.kind(), snapshot.createdAt());
     }
 
-    private void prune(VirtualDisk disk) {
+    /** The latest date stays, since offers are held to it. Else a sender could walk back in time, an hour at a step. */
+    private void prune(VirtualDisk disk, long newestMillis) {
         try {
-            snapshotService.prune(disk, replicas.require(disk).keep(), SnapshotKind.REPLICATION::took);
+            long latestMillis = Offers.latestMillis(snapshots.of(disk));
+            Predicate<SnapshotStatus> isGoverned = snapshot -> SnapshotKind.REPLICATION.took(snapshot)
+                    && (latestMillis == newestMillis || snapshot.createdAt() != latestMillis);
+            snapshotService.prune(disk, replicas.require(disk).keep(), isGoverned);
         } catch (Refusal refusal) {
             log.warn("The old snapshots of replica {} stay until its next run: {}", disk.name(), refusal.detail());
         }

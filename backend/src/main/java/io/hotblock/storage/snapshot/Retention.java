@@ -37,6 +37,12 @@ public record Retention(
         monthly = Objects.requireNonNullElse(monthly, 0);
     }
 
+    /** The least that keeps one of these for each day that has any. */
+    public static Retention covering(List<SnapshotStatus> snapshots) {
+        long days = snapshots.stream().map(Retention::dayOf).distinct().count();
+        return new Retention(1, (int) Math.min(days, MOST), 0, 0);
+    }
+
     /** Refuses one that keeps nothing, blaming {@code field}. */
     public Retention checked(String field) {
         if (last <= 0 && daily <= 0 && weekly <= 0 && monthly <= 0) {

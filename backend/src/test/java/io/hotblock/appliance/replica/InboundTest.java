@@ -65,7 +65,11 @@ class InboundTest extends StorageFixture {
     }
 
     private void open(Inbound.Step step) {
-        var accepted = JsonMapper.shared().treeToValue(offer(step).ok(), Inbound.Accepted.class);
+        open(offer(step));
+    }
+
+    private void open(Reply toOffer) {
+        var accepted = JsonMapper.shared().treeToValue(toOffer.ok(), Inbound.Accepted.class);
         transfer = accepted.transfer();
         position = accepted.position();
     }
@@ -133,6 +137,33 @@ class InboundTest extends StorageFixture {
         succeeded(box.post(REPLICA + "/promotion?wait=true"));
         refused(upload(sealed(8192, page(4096, 9)).body()), Inbound.TRANSFER_ENDED);
         assertPages(1, 3, 2);
+        succeeded(box.post(REPLICA + "/demotion?wait=true"));
+        assertThat(get(REPLICA + "/replica").at("/keep/daily").asInt()).isPositive();
+    }
+
+    @Test
+    void anOfferAloneGrowsNothingAndNoSenderWalksBackInTime() {
+        virtualDisk("vd");
+        token = newToken("site");
+        keep = new Retention(1, 0, 0, 0);
+        open(stepFrom(null));
+        UUID base = finish(page(0, 1));
+        long now = System.currentTimeMillis();
+        var larger = new Inbound.Source(sourceId, "copy", 2 * SIZE_BYTES, sent, true);
+        call(Inbound.OFFERS, new Inbound.Offer(larger, stepFrom(base), "larger", now, "vd-pool", keep, null))
+                .ok();
+        assertThat(get(REPLICA).get("sizeBytes").asLong()).isEqualTo(SIZE_BYTES);
+
+        long stepMillis = Duration.ofMinutes(50).toMillis();
+        open(offer(sourceId, "copy", stepFrom(base), now - stepMillis));
+        base = finish();
+        refused(offer(sourceId, "copy", stepFrom(base), now - 2 * stepMillis), "clock-skew");
+
+        open(stepFrom(base));
+        sent.remove(base);
+        var source = new Inbound.Source(sourceId, "copy", SIZE_BYTES, sent, true);
+        assertThat(call(Inbound.INQUIRIES, source).ok().hasNonNull("unfinished"))
+                .isFalse();
     }
 
     private void refusesBadChunks(UUID base) throws IOException {
