@@ -29,11 +29,13 @@ pub(crate) struct Promises {
     /// Those that nothing has asked for since the review began, and whether that is true of every chunk.
     in_review: RefCell<BTreeSet<u64>>,
     is_quiet: Cell<bool>,
+    /// Nor had anything asked since the review before. A cache that is busy would only have to wait for its allowance again.
+    was_idle: Cell<bool>,
 }
 
 impl Promises {
     pub fn new(record: &VirtualDiskRecord) -> Self {
-        let (are_relied_on, are_complete, step, in_review, is_quiet) = Default::default();
+        let (are_relied_on, are_complete, step, in_review, is_quiet, was_idle) = Default::default();
         Self {
             is_thin: Cell::new(record.thin),
             are_relied_on,
@@ -42,6 +44,7 @@ impl Promises {
             step,
             in_review,
             is_quiet,
+            was_idle,
         }
     }
 }
@@ -173,7 +176,7 @@ impl Volume {
     /// If it is `thorough`, returns the offsets of the chunks that are promised. Their promises can end at
     /// [`Volume::end_review`], unless something asks for them before.
     pub fn begin_review(&self, thorough: bool) -> Vec<u64> {
-        self.promises.is_quiet.set(true);
+        self.promises.was_idle.set(self.promises.is_quiet.replace(true));
         self.promises.are_complete.set(true);
         self.promises.in_review.replace(if thorough {
             self.account.promised.borrow().clone()
@@ -199,7 +202,8 @@ impl Volume {
         let is_over = is_clean && promises.is_quiet.get() && account.promised.borrow().is_empty();
         promises.are_relied_on.update(|are| are && !is_over);
         let wanted = if is_over { 0 } else { self.accounts.used(account) };
-        if promises.is_thin.get() && (promises.is_quiet.get() || any_has_ended) && wanted < account.allowance.get() {
+        let is_idle = promises.is_quiet.get() && promises.was_idle.get();
+        if promises.is_thin.get() && (is_over || is_idle || any_has_ended) && wanted < account.allowance.get() {
             promises.stored.update(|stored| stored.min(wanted));
             promises.step.set(0);
             self.store_allowance(wanted).await?;

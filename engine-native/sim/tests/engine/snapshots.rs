@@ -304,9 +304,10 @@ fn a_crash_just_after_a_move_leaves_each_snapshot_its_own_writes() {
     let site = site(1, true);
     let kept = site.run(async |site| {
         let mut kept = Vec::new();
-        for number in 0..4 {
-            write_pages(&site, 1, [7]).await;
-            kept.push(snapshot(&site, number).await);
+        for number in 0..20 {
+            write_pages(&site, 1, [number % 7]).await;
+            kept.push(site.host(1).read(0..32 * KIB).await.unwrap());
+            site.take_snapshot(&[1], number).await.unwrap();
         }
         site.create_pool(1, "raid0", 1, 32 * MIB).await;
         site.on_disk(1, "moveVirtualDisk", "id", json!({"pool": Site::pool_id(1)})).await.unwrap();
@@ -316,7 +317,7 @@ fn a_crash_just_after_a_move_leaves_each_snapshot_its_own_writes() {
     site.run(async move |site| {
         site.start().await.unwrap();
         for (number, data) in (0..).zip(&kept) {
-            assert_holds(&site, number, data).await;
+            assert!(*site.read_snapshot(1, number, 0..32 * KIB).await.unwrap() == **data, "snapshot {number} is wrong");
         }
     });
 }

@@ -1,9 +1,11 @@
 //! Thin virtual disks, and pools that are full.
 
 use std::rc::Rc;
+use std::time::Duration;
 
 use hotblock_block::{AllocationRun, ErrorKind, GIB, KIB, MIB};
 use hotblock_engine::Request;
+use hotblock_rt::{now, sleep};
 use hotblock_sim::{Rig, Site, World};
 use serde_json::json;
 
@@ -160,5 +162,23 @@ fn chunks_lie_in_a_row_in_whatever_order_they_were_written() {
             places.push(site.world.disk("hdda0").find(&sector)[0] - chunk * MIB);
         }
         assert!(places.iter().all(|place| place.abs_diff(places[0]) <= 256 * KIB), "{places:?}");
+    });
+}
+
+#[test]
+fn a_busy_cache_keeps_its_allowance_and_so_never_waits_for_it_again() {
+    let site = Site::new(&World::new(1));
+    site.world.add_disk("ssd1", 96 * MIB, 512);
+    site.run(async |site| {
+        site.create_pool(0, "raid0", 1, GIB).await;
+        site.create_disk(1, 0, 1024 * GIB, true).await.unwrap();
+        cache_in_write_back(&site).await;
+        site.host(1).write(0..MIB, true).await.unwrap();
+        for chunk in 1..40 {
+            let began = now();
+            site.host(1).write(chunk * MIB..chunk * MIB + 64 * KIB, true).await.unwrap();
+            assert!(now() - began < Duration::from_millis(3), "{:?} for chunk {chunk}", now() - began);
+            sleep(Duration::from_millis(200)).await;
+        }
     });
 }
