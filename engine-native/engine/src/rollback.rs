@@ -72,7 +72,8 @@ impl VirtualDisk {
             let pooled = self.snapshots_home()?;
             let (era, keep) = (pooled.era_of(snapshot)?.0, keep.filter(|_| goal_of(&pooled).is_none()));
             if goal_of(&pooled).is_none() && pooled.is_thin() {
-                self.check_room(&pooled, era, keep.is_some()).await?;
+                let has_later = pooled.peek().snapshots().any(|other| other.era > era);
+                self.check_room(&pooled, era, keep.is_some() || has_later).await?;
             }
             self.client.set(None);
             drop(self.requests.lock_exclusive().await);

@@ -113,7 +113,7 @@ impl VirtualDisk {
             return Err(ErrorKind::ReadOnly.because("the virtual disk is no replica any more"));
         }
         let newest = |pooled: &Pooled| {
-            let era = pooled.peek().snapshots().next_back().map(|snapshot| snapshot.era);
+            let era = pooled.peek().snapshots().rfind(|snapshot| !snapshot.has_loss).map(|snapshot| snapshot.era);
             let era = era.ok_or_else(|| ErrorKind::Offline.because("the replica has no whole snapshot yet"))?;
             Ok(Snapshot { era, size_bytes: self.size_bytes(), since: None })
         };

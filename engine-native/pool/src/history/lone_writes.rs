@@ -14,6 +14,7 @@ use hotblock_format::runs::{Cursor, Place, WriteHeader};
 use hotblock_format::table::LeafSums;
 use hotblock_format::{CHUNK_BYTES, Ranges, checksum};
 
+use super::edit::Edit;
 use super::writing::Piece;
 use super::{History, bytes_of};
 use crate::disks::group::TRIES;
@@ -121,7 +122,9 @@ impl History {
             // A leaf that is lost fails the reads that need it. It costs the other pages nothing.
             if unless_lost(self.redo(&header, header.pages.clone(), cursor).await)?.is_none() {
                 for page in header.pages.clone() {
-                    unless_lost(self.redo(&header, page..page + 1, cursor).await)?;
+                    if unless_lost(self.redo(&header, page..page + 1, cursor).await)?.is_none() {
+                        unless_lost(self.redo_for_present(page, cursor.page + 1 + (page - header.pages.start)).await)?;
+                    }
                 }
             }
             cursor = Cursor { page: cursor.page + 1 + (header.pages.end - header.pages.start), key: cursor.key + 1 };
@@ -138,6 +141,16 @@ impl History {
             if piece.run.place != place {
                 self.apply(self.redirection(&piece, piece.run.pages.clone(), place), Claimant::Owed).await?;
             }
+        }
+        Ok(())
+    }
+
+    /// Where the leaf that is lost is a snapshot's. The old place is not freed, since that may need it.
+    async fn redo_for_present(&self, page: u64, heap_page: u64) -> Result {
+        let place = Place::Heap(heap_page);
+        for run in self.present(page..page + 1).await?.into_iter().filter(|run| run.place != place) {
+            let edit = Edit::of(&run.pages).put(&self.redirects, place, run.left_in).take(place);
+            self.apply(edit, Claimant::Owed).await?;
         }
         Ok(())
     }

@@ -49,7 +49,19 @@ final class Link implements AutoCloseable {
     String renewCertificate(Path folder) throws Exception {
         Path file = folder.resolve(UUID.randomUUID() + ".p12");
         Path keytool = Path.of(System.getProperty("java.home"), "bin", "keytool");
-        Tools.run(keytool, "-genkeypair", "-keyalg", "EC", "-dname", "CN=peer", "-alias", "peer", "-keystore", file, "-storepass", PASSWORD);
+        Tools.run(
+                keytool,
+                "-genkeypair",
+                "-keyalg",
+                "EC",
+                "-dname",
+                "CN=peer",
+                "-alias",
+                "peer",
+                "-keystore",
+                file,
+                "-storepass",
+                PASSWORD);
         KeyStore store = KeyStore.getInstance(file.toFile(), PASSWORD.toCharArray());
         var keys = KeyManagerFactory.getInstance("SunX509");
         keys.init(store, PASSWORD.toCharArray());
@@ -58,7 +70,8 @@ final class Link implements AutoCloseable {
         identity = context;
         hangUp();
         return "-----BEGIN CERTIFICATE-----\n%s\n-----END CERTIFICATE-----\n"
-                .formatted(Base64.getMimeEncoder().encodeToString(store.getCertificate("peer").getEncoded()));
+                .formatted(Base64.getMimeEncoder()
+                        .encodeToString(store.getCertificate("peer").getEncoded()));
     }
 
     /** Lets so many more bytes through, and then none until {@link #mend}. */
@@ -84,7 +97,8 @@ final class Link implements AutoCloseable {
 
     private void serve(Socket caller) throws IOException {
         sockets.add(caller);
-        try (caller; var target = new Socket(InetAddress.getLoopbackAddress(), targetPort)) {
+        try (caller;
+                var target = new Socket(InetAddress.getLoopbackAddress(), targetPort)) {
             caller.setTcpNoDelay(true);
             target.setTcpNoDelay(true);
             Socket plain = identity.getSocketFactory().createSocket(caller, null, true);
@@ -95,7 +109,9 @@ final class Link implements AutoCloseable {
                 }
             });
             byte[] buffer = new byte[16 * Tools.KIB];
-            for (int count = requests.read(buffer); count > 0 && forwardedBytes.get() < cutAtBytes; count = requests.read(buffer)) {
+            for (int count = requests.read(buffer);
+                    count > 0 && forwardedBytes.get() < cutAtBytes;
+                    count = requests.read(buffer)) {
                 target.getOutputStream().write(buffer, 0, count);
                 forwardedBytes.addAndGet(count);
             }

@@ -1,5 +1,9 @@
 package io.hotblock.e2e;
 
+import static io.hotblock.e2e.Tools.MIB;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,9 +15,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
-import static io.hotblock.e2e.Tools.MIB;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 /** Two real appliances, with TLS between them, through cut links, kills of each, a failover and the way back. */
 class ReplicationTest {
@@ -37,8 +38,27 @@ class ReplicationTest {
             far = cleanup.add(Appliance.start(folder.resolve("far")));
             link = cleanup.add(new Link(URI.create(far.baseUrl()).getPort()));
             near.api().addVirtualDisk("vd", SIZE_BYTES, near.addFileDisk("hdd", 512 * MIB, "hdd"));
-            near.api().setCache("vd", Map.of("disks", List.of(near.addFileDisk("ssd", 64 * MIB, "ssd")), "mode", "write-back", "acceptUnprotected", true));
-            far.api().call("POST", "/pools", Map.of("name", "vault", "raid", "raid0", "disks", List.of(far.addFileDisk("hdd", 512 * MIB, "hdd"))));
+            near.api()
+                    .setCache(
+                            "vd",
+                            Map.of(
+                                    "disks",
+                                    List.of(near.addFileDisk("ssd", 64 * MIB, "ssd")),
+                                    "mode",
+                                    "write-back",
+                                    "acceptUnprotected",
+                                    true));
+            far.api()
+                    .call(
+                            "POST",
+                            "/pools",
+                            Map.of(
+                                    "name",
+                                    "vault",
+                                    "raid",
+                                    "raid0",
+                                    "disks",
+                                    List.of(far.addFileDisk("hdd", 512 * MIB, "hdd"))));
 
             trustsOnlyThePinnedCertificate();
             resumesAfterACutLink();
@@ -49,9 +69,13 @@ class ReplicationTest {
 
     private void trustsOnlyThePinnedCertificate() throws Exception {
         String pem = link.renewCertificate(folder);
-        String token = far.api().call("POST", "/tokens", Map.of("name", "near", "role", "replication")).get("secret").asString();
+        String token = far.api()
+                .call("POST", "/tokens", Map.of("name", "near", "role", "replication"))
+                .get("secret")
+                .asString();
         var peer = new HashMap<>(Map.of("name", "far", "url", link.url(), "token", token));
-        assertThatThrownBy(() -> near.api().call("POST", "/peers", peer)).hasMessageContaining("certificate-unconfirmed");
+        assertThatThrownBy(() -> near.api().call("POST", "/peers", peer))
+                .hasMessageContaining("certificate-unconfirmed");
         assertThat(link.forwardedBytes()).isZero();
         peer.put("certificate", pem);
         near.api().call("POST", "/peers", peer);
@@ -62,7 +86,11 @@ class ReplicationTest {
         JsonNode refusal = runToEnd(near).get("error");
         assertThat(refusal.get("code").asString()).isEqualTo("certificate-mismatch");
         assertThat(link.forwardedBytes()).isEqualTo(beforeBytes);
-        near.api().call("PATCH", "/peers/far", Map.of("certificate", refusal.get("fingerprint").asString()));
+        near.api()
+                .call(
+                        "PATCH",
+                        "/peers/far",
+                        Map.of("certificate", refusal.get("fingerprint").asString()));
     }
 
     private void resumesAfterACutLink() throws Exception {
@@ -84,7 +112,9 @@ class ReplicationTest {
         scribble(near, image, 0, 24 * MIB);
         limitRate(256 * Tools.KIB);
         near.api().send("POST", REPLICATION + "/runs", null);
-        Tools.waitFor("a checkpoint", () -> far.api().get(DISK + "/replica").path("receivingProgress").asDouble(0) > 0);
+        Tools.waitFor(
+                "a checkpoint",
+                () -> far.api().get(DISK + "/replica").path("receivingProgress").asDouble(0) > 0);
         far.kill();
         far.start();
         assertHolds(far, "vd", before);
@@ -144,7 +174,10 @@ class ReplicationTest {
 
     /** The job, which may have failed. */
     private static JsonNode runToEnd(Appliance source) throws Exception {
-        return JsonMapper.shared().readTree(source.api().send("POST", REPLICATION + "/runs?wait=true", null).body());
+        return JsonMapper.shared()
+                .readTree(source.api()
+                        .send("POST", REPLICATION + "/runs?wait=true", null)
+                        .body());
     }
 
     private void scribble(Appliance appliance, byte[] expected, int offsetBytes, int lengthBytes) throws Exception {
@@ -160,7 +193,9 @@ class ReplicationTest {
     private static void assertHolds(Appliance appliance, String export, byte[] expected) throws Exception {
         try (var host = new NbdClient(appliance.api().export("vd").replaceFirst("vd$", export))) {
             for (int at = 0; at < SIZE_BYTES; at += MIB) {
-                assertThat(Arrays.mismatch(host.read(at, MIB), 0, MIB, expected, at, at + MIB)).as("%s, from %d", export, at).isEqualTo(-1);
+                assertThat(Arrays.mismatch(host.read(at, MIB), 0, MIB, expected, at, at + MIB))
+                        .as("%s, from %d", export, at)
+                        .isEqualTo(-1);
             }
         }
     }

@@ -86,9 +86,14 @@ class Offers {
                 transfers.end(id);
                 replicas.reset(disk, offer.step().base(), progress -> {});
             }
-            Replica replica = replicas.require(disk).claimedBy(offer, caller);
-            replicas.save(disk, resumes ? replica : replica.with(startOf(offer)));
-            return transfers.open(disk, offer);
+            return replicas.betweenLosses(id, () -> {
+                ReplicaMatcher.Match present = matcher.check(disk, offer.source(), caller);
+                checkStep(offer, present.snapshots(), present.common(), caller);
+                replicas.requireNoNewLoss(id);
+                Replica replica = replicas.require(disk).claimedBy(offer, caller);
+                replicas.save(disk, resumes ? replica : replica.with(startOf(offer)));
+                return transfers.open(disk, offer);
+            });
         });
     }
 

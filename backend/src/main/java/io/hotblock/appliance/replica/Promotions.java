@@ -119,7 +119,7 @@ class Promotions {
     private SnapshotStatus newestOf(VirtualDisk disk) {
         reconciler.requireServing(disk);
         replicas.require(disk);
-        return Replica.newestWhole(snapshots.of(disk))
+        return Snapshots.newestWhole(snapshots.of(disk))
                 .orElseThrow(() -> Refusal.conflict(
                         "replica-incomplete",
                         "Replica \"%s\" has no whole snapshot. Let a run of its source finish first."

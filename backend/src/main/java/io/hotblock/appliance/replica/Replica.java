@@ -49,11 +49,6 @@ record Replica(
         }
     }
 
-    /** One that lost dirty data with a cache does not count. */
-    static Optional<SnapshotStatus> newestWhole(List<SnapshotStatus> oldestFirst) {
-        return oldestFirst.stream().filter(snapshot -> !snapshot.hasLoss()).reduce((older, newer) -> newer);
-    }
-
     String text() {
         return JSON.writeValueAsString(this);
     }

@@ -1,6 +1,7 @@
 package io.hotblock.appliance.replica;
 
 import io.hotblock.engine.Reply.SnapshotStatus;
+import io.hotblock.storage.snapshot.Snapshots;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.web.etag.ETags;
 import java.time.Clock;
@@ -29,7 +30,7 @@ public class ReplicaViews {
 
     Optional<ReplicaView> of(VirtualDisk disk) {
         List<SnapshotStatus> all = replicas.snapshotsInReach(disk);
-        Optional<SnapshotStatus> newest = Replica.newestWhole(all);
+        Optional<SnapshotStatus> newest = Snapshots.newestWhole(all);
         Optional<Instant> createdAt = newest.map(snapshot -> Instant.ofEpochMilli(snapshot.createdAt()));
         return replicas.of(disk)
                 .map(replica -> new ReplicaView(

@@ -20,6 +20,7 @@ import java.util.UUID;
 import java.util.concurrent.CancellationException;
 import java.util.function.DoubleConsumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
@@ -89,6 +90,18 @@ class Replicas {
         return locks.call(
                 new Key(id),
                 () -> change.apply(virtualDisks.find(id).orElseThrow(() -> Refusal.notFound("virtual disk", id))));
+    }
+
+    /** A loss of dirty data is accepted under the virtual disk's own lock, and not the replica's. */
+    <T> T betweenLosses(UUID id, Supplier<T> work) {
+        return locks.call(id, work);
+    }
+
+    /** Since it was last saved. */
+    void requireNoNewLoss(UUID id) {
+        if (losses.has(id)) {
+            throw Refusal.conflict(Inbound.TRANSFER_ENDED, "The replica has just lost dirty data.");
+        }
     }
 
     VirtualDisk create(Inbound.Offer offer, Replica replica) {

@@ -10,7 +10,6 @@ import io.hotblock.engine.EngineView;
 import io.hotblock.engine.Outcome;
 import io.hotblock.engine.Reply.SnapshotStatus;
 import io.hotblock.engine.VirtualDiskHandle;
-import io.hotblock.platform.concurrent.ObjectLocks;
 import io.hotblock.platform.problem.Refusal;
 import io.hotblock.storage.snapshot.SnapshotKind;
 import io.hotblock.storage.snapshot.SnapshotService;
@@ -25,6 +24,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
@@ -53,7 +53,6 @@ class Transfers {
     private final Snapshots snapshots;
     private final SnapshotService snapshotService;
     private final ReplicaDisks disks;
-    private final ObjectLocks locks;
     private final Counter receivedBytes;
     private final Semaphore turns = new Semaphore(CHUNKS_AT_ONCE, true);
     private final Map<UUID, Transfer> byReplica = new ConcurrentHashMap<>();
@@ -81,14 +80,12 @@ class Transfers {
             Snapshots snapshots,
             SnapshotService snapshotService,
             ReplicaDisks disks,
-            ObjectLocks locks,
             MeterRegistry registry) {
         this.replicas = replicas;
         this.reconciler = reconciler;
         this.snapshots = snapshots;
         this.snapshotService = snapshotService;
         this.disks = disks;
-        this.locks = locks;
         receivedBytes = Counter.builder("hotblock.replica.received")
                 .baseUnit("bytes")
                 .description("Compressed data that replicas have taken.")
@@ -176,11 +173,11 @@ class Transfers {
         });
     }
 
-    /** A loss of dirty data ends a transfer under the virtual disk's own lock, and not the replica's. */
     private void unlessEnded(Transfer transfer, Runnable work) {
-        locks.run(transfer.replica(), () -> {
+        replicas.betweenLosses(transfer.replica(), () -> {
             require(transfer.id());
             work.run();
+            return null;
         });
     }
 
@@ -252,8 +249,15 @@ class Transfers {
     /** The latest date stays, since offers are held to it. Else a sender could walk back in time, an hour at a step. */
     private void prune(VirtualDisk disk, long newestMillis) {
         try {
-            long latestMillis = Offers.latestMillis(snapshots.of(disk));
+            List<SnapshotStatus> all = snapshots.of(disk);
+            long latestMillis = Offers.latestMillis(all);
+            // While newer ones depend on the cache, this is the one that could be promoted without it.
+            Optional<UUID> fallback = Snapshots.newestWhole(
+                            all.stream().filter(each -> !each.isPending()).toList())
+                    .filter(unused -> all.stream().anyMatch(SnapshotStatus::isPending))
+                    .map(SnapshotStatus::id);
             Predicate<SnapshotStatus> isGoverned = snapshot -> SnapshotKind.REPLICATION.took(snapshot)
+                    && !fallback.equals(Optional.of(snapshot.id()))
                     && (latestMillis == newestMillis || snapshot.createdAt() != latestMillis);
             snapshotService.prune(disk, replicas.require(disk).keep(), isGoverned);
         } catch (Refusal refusal) {

@@ -128,10 +128,10 @@ public class SnapshotService {
 
     /** For an admin, who may not delete the snapshot that a replica's hosts read. */
     void deleteByHand(VirtualDisk disk, SnapshotStatus snapshot) {
-        List<SnapshotStatus> all = snapshots.of(disk);
         if (replicas.isReplica(disk.id())
-                && !all.isEmpty()
-                && all.get(all.size() - 1).id().equals(snapshot.id())) {
+                && Snapshots.newestWhole(snapshots.of(disk))
+                        .filter(newest -> newest.id().equals(snapshot.id()))
+                        .isPresent()) {
             throw Refusal.conflict(
                     Outcome.READ_ONLY.code(),
                     "Snapshot \"%s\" is what the replica \"%s\" holds now. Promote the replica first, or delete it."

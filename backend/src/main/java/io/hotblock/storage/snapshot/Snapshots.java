@@ -107,4 +107,9 @@ public class Snapshots implements SnapshotDirectory {
                 .loopOf(pool.id())
                 .control(new Command.Snapshots(pool.id(), disk.id(), measure), SnapshotStatus[].class));
     }
+
+    /** What a replica shows. One that lost dirty data with a cache does not count. */
+    public static Optional<SnapshotStatus> newestWhole(List<SnapshotStatus> oldestFirst) {
+        return oldestFirst.stream().filter(snapshot -> !snapshot.hasLoss()).reduce((older, newer) -> newer);
+    }
 }
