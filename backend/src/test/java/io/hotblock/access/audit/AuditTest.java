@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import io.hotblock.SharedAppliance;
 import io.hotblock.access.audit.AuditEntry.Outcome;
 import io.hotblock.access.user.Client;
+import io.hotblock.access.user.InboundCaller;
 import io.hotblock.platform.job.Jobs;
 import io.hotblock.platform.problem.Refusal;
 import io.hotblock.platform.settings.ServeSettings;
@@ -71,7 +72,8 @@ class AuditTest extends SharedAppliance {
                     .iterator()
                     .next()
                     .replaceAll("\\{[^}]+}", UUID.randomUUID().toString());
-            if (method != RequestMethod.GET && !path.endsWith("/preview")) {
+            // A peer's runs would crowd out everything else.
+            if (method != RequestMethod.GET && !path.endsWith("/preview") && !path.startsWith(InboundCaller.ROUTES)) {
                 box.send(method.name(), path.substring("/api/v1".length()), Map.of("unknown", SECRET));
                 assertThat(next().path("request").asString()).isEqualTo(method + " " + path);
                 routes++;
