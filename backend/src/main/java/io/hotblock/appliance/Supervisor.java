@@ -4,6 +4,7 @@ import io.hotblock.appliance.replication.Runs;
 import io.hotblock.caching.cache.CacheJobs;
 import io.hotblock.caching.cache.SsdRejoin;
 import io.hotblock.caching.shared.SharedCacheReconciler;
+import io.hotblock.caching.shared.SharedCacheUpkeep;
 import io.hotblock.caching.shared.TenantReconciler;
 import io.hotblock.engine.EngineState;
 import io.hotblock.engine.LoopPlacement;
@@ -60,6 +61,7 @@ class Supervisor implements SmartLifecycle {
     private final ExportCatalog exports;
     private final SnapshotScheduler snapshots;
     private final Runs replication;
+    private final SharedCacheUpkeep upkeep;
     private final ScheduledExecutorService timer =
             Executors.newSingleThreadScheduledExecutor(BackgroundTasks.daemons("supervisor-"));
 
@@ -82,7 +84,8 @@ class Supervisor implements SmartLifecycle {
             PoolLabelSync labels,
             ExportCatalog exports,
             SnapshotScheduler snapshots,
-            Runs replication) {
+            Runs replication,
+            SharedCacheUpkeep upkeep) {
         this.finder = finder;
         this.pools = pools;
         this.maintenance = maintenance;
@@ -100,6 +103,7 @@ class Supervisor implements SmartLifecycle {
         this.exports = exports;
         this.snapshots = snapshots;
         this.replication = replication;
+        this.upkeep = upkeep;
     }
 
     @Override
@@ -166,6 +170,7 @@ class Supervisor implements SmartLifecycle {
         maintenance.reconcile(engineState);
         ssdRejoin.reconcile(engineState);
         tenants.reconcile(engineState);
+        upkeep.reconcile(engineState);
         loads.report(engineState);
         states.compare(engineState);
     }

@@ -15,6 +15,7 @@ import tools.jackson.databind.node.ObjectNode;
 @Command(name = "cache", description = "Gives virtual disks SSD caches.", subcommands = SharedCacheCommand.class)
 final class CacheCommand {
     private static final String NAME = VirtualDiskCommand.NAME;
+    private static final String POOL = "The pool.";
 
     @Command(name = "list", description = "Lists the virtual disks that have a cache.")
     void list(@Mixin Shell shell) {
@@ -81,6 +82,39 @@ final class CacheCommand {
                                         TerminalFormats.size(result, "capacityBytes"),
                                         result.path("ioType").asString(),
                                         result.path("mode").asString())));
+    }
+
+    @Command(
+            name = "set-default",
+            description = "Has a pool cache each new virtual disk in a shared cache, or changes how.")
+    void setDefault(
+            @Parameters(paramLabel = "POOL", description = POOL) String name,
+            @Mixin CacheSettingFlags flags,
+            @Mixin Shell shell) {
+        Tagged pool = shell.api().getTagged(PoolCommand.route(name));
+        ObjectNode cache = flags.overDefault(pool.json().path("defaultCache"));
+        if (!cache.has("sharedCache")) {
+            throw Shell.misuse("A new default cache needs --shared.");
+        }
+        JsonNode changed = shell.api()
+                .send("PATCH", PoolCommand.route(name), Shell.object().set("defaultCache", cache), pool);
+        JsonNode now = changed.path("defaultCache");
+        shell.done(
+                changed,
+                "New virtual disks in %s are cached in %s: %s, %s."
+                        .formatted(
+                                name,
+                                now.path("sharedCache").asString(),
+                                now.path("ioType").asString(),
+                                now.path("mode").asString()));
+    }
+
+    @Command(name = "remove-default", description = "Removes a pool's default cache. Its virtual disks keep theirs.")
+    void removeDefault(@Parameters(paramLabel = "POOL", description = POOL) String name, @Mixin Shell shell) {
+        shell.done(
+                shell.api()
+                        .send("PATCH", PoolCommand.route(name), Shell.object().putNull("defaultCache")),
+                "New virtual disks in %s get no cache.".formatted(name));
     }
 
     @Command(name = "write-back", description = "Writes all dirty data to the hard disks now.")

@@ -1,27 +1,16 @@
 package io.hotblock.cli;
 
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** A cache's settings as flags. One that is not given keeps its value. */
+/** A cache's SSDs and settings as flags. One that is not given keeps its value. */
 final class CacheFlags {
     private static final List<String> OF_OWN_SSDS = List.of("disks", "mirror", "sizeBytes");
-    private static final List<String> OF_A_SHARE = List.of("sharedCache", "minShareBytes", "maxShareBytes");
-    private static final List<String> OF_BOTH = List.of(
-            "ioType",
-            "custom",
-            "mode",
-            "acceptUnprotected",
-            "sequentialBypassBytes",
-            "dirtyLimitPercent",
-            "writeBackBytesPerSecond",
-            "wearBudgetBytesPerDay");
 
     @Option(names = "--ssd", paramLabel = "DISK", description = "Each of its SSDs. A new cache needs this or --shared.")
     @Nullable
@@ -47,10 +36,6 @@ final class CacheFlags {
     @Nullable
     Long sizeBytes;
 
-    @Option(names = "--shared", paramLabel = "NAME", description = "A shared cache, in place of SSDs of its own.")
-    @Nullable
-    String shared;
-
     @Option(
             names = "--new-shared",
             paramLabel = "NAME",
@@ -58,85 +43,15 @@ final class CacheFlags {
     @Nullable
     String newShared;
 
-    @Option(
-            names = "--min-share",
-            paramLabel = "SIZE",
-            converter = ByteSize.class,
-            description = "Of the shared cache; 0 for none.")
-    @Nullable
-    Long minShareBytes;
-
-    @Option(
-            names = "--max-share",
-            paramLabel = "SIZE",
-            converter = ByteSize.class,
-            description = "Of the shared cache; 0 for none.")
-    @Nullable
-    Long maxShareBytes;
-
-    @Option(names = "--mode", paramLabel = "MODE", description = "write-through, as it is at first, or write-back.")
-    @Nullable
-    String mode;
-
-    @Option(names = "--accept-unprotected", description = "Allows write-back without a mirror.")
-    boolean acceptUnprotected;
-
-    @Option(names = "--dirty-limit-percent", paramLabel = "PERCENT", description = "1 to 90.")
-    @Nullable
-    Integer dirtyLimitPercent;
-
-    @Option(
-            names = "--write-back-rate",
-            paramLabel = "SIZE",
-            converter = ByteSize.class,
-            description = "At most so much a second; 0 for no cap.")
-    @Nullable
-    Long writeBackBytesPerSecond;
-
-    @Option(
-            names = "--wear-budget",
-            paramLabel = "SIZE|rated|none",
-            converter = WearBudgetFlag.Converter.class,
-            description = "What its SSDs together may be written in a day. At first it is as they are rated.")
-    @Nullable
-    WearBudgetFlag wearBudget;
-
-    @Option(
-            names = "--io-type",
-            paramLabel = "TYPE",
-            description = "adaptive, as it is at first, database, file-system, web-service or custom.")
-    @Nullable
-    String ioType;
-
-    @Option(names = "--block-bytes", paramLabel = "SIZE", converter = ByteSize.class, description = "For custom.")
-    @Nullable
-    Long blockBytes;
-
-    @Option(names = "--sub-block-bytes", paramLabel = "SIZE", converter = ByteSize.class, description = "For custom.")
-    @Nullable
-    Long subBlockBytes;
-
-    @Option(names = "--populate-on-read", paramLabel = "COUNT", description = "For custom.")
-    @Nullable
-    Long populateOnRead;
-
-    @Option(names = "--populate-on-write", paramLabel = "COUNT", description = "For custom.")
-    @Nullable
-    Long populateOnWrite;
-
-    @Option(
-            names = "--sequential-bypass-bytes",
-            paramLabel = "SIZE",
-            converter = ByteSize.class,
-            description = "Longer runs are not cached; 0 for off.")
-    @Nullable
-    Long sequentialBypassBytes;
+    @Mixin
+    CacheSettingFlags settings;
 
     @Option(names = "--wipe", description = PoolCommand.WIPE)
     boolean wipe;
 
     /** The body of a PUT, and so of a preview. {@code present} is a missing node for a new cache. */
     ObjectNode over(JsonNode present, DiskArguments disks) {
+        String shared = settings.shared;
         boolean wasShared = present.hasNonNull("sharedCache");
         boolean namesSsds = ssds != null || add != null || remove != null;
         if (present.isMissingNode() && !namesSsds && shared == null) {
@@ -153,69 +68,18 @@ final class CacheFlags {
         }
         boolean sharing = shared != null || (wasShared && !namesSsds);
         ObjectNode request = Shell.object();
-        copy(present, request, OF_BOTH);
+        CacheSettingFlags.copy(present, request, CacheSettingFlags.OF_BOTH);
         if (sharing == wasShared) {
-            copy(present, request, sharing ? OF_A_SHARE : OF_OWN_SSDS);
+            CacheSettingFlags.copy(present, request, sharing ? CacheSettingFlags.OF_A_SHARE : OF_OWN_SSDS);
         }
         if (namesSsds) {
             JsonNode base = ssds == null ? request.path("disks") : Shell.array(disks.ids(ssds));
             request.set("disks", disks.edit(base, add, remove));
         }
-        if (ioType != null && !ioType.equals("custom")) {
-            request.remove("custom");
-        }
-        Optional.ofNullable(ioType).ifPresent(value -> request.put("ioType", value));
-        Optional.ofNullable(shared).ifPresent(value -> request.put("sharedCache", value));
         Optional.ofNullable(newShared).ifPresent(value -> request.put("newSharedCache", value));
-        Optional.ofNullable(mode).ifPresent(value -> request.put("mode", value));
         Optional.ofNullable(mirror).ifPresent(value -> request.put("mirror", value));
-        Optional.ofNullable(dirtyLimitPercent).ifPresent(value -> request.put("dirtyLimitPercent", value));
-        Optional.ofNullable(wearBudget).ifPresent(value -> request.put("wearBudgetBytesPerDay", value.bytesPerDay()));
-        setOrClear(request, "sizeBytes", sizeBytes);
-        setOrClear(request, "minShareBytes", minShareBytes);
-        setOrClear(request, "maxShareBytes", maxShareBytes);
-        setOrClear(request, "writeBackBytesPerSecond", writeBackBytesPerSecond);
-        setOrClear(request, "sequentialBypassBytes", sequentialBypassBytes);
-        setCustom(request, "blockBytes", blockBytes);
-        setCustom(request, "subBlockBytes", subBlockBytes);
-        setCustom(request, "populateOnRead", populateOnRead);
-        setCustom(request, "populateOnWrite", populateOnWrite);
-        if (acceptUnprotected) {
-            request.put("acceptUnprotected", true);
-        }
+        CacheSettingFlags.setOrClear(request, "sizeBytes", sizeBytes);
+        settings.applyTo(request);
         return request.put("wipe", wipe);
-    }
-
-    private static void copy(JsonNode present, ObjectNode request, List<String> fields) {
-        fields.stream()
-                .filter(present::hasNonNull)
-                .forEach(field -> request.set(field, present.get(field).deepCopy()));
-    }
-
-    private static void setOrClear(ObjectNode request, String field, @Nullable Long value) {
-        if (value != null) {
-            request.put(field, value == 0 ? null : value);
-        }
-    }
-
-    private static void setCustom(ObjectNode request, String field, @Nullable Long value) {
-        if (value != null) {
-            request.withObjectProperty("custom").put(field, value);
-        }
-    }
-
-    /** A wear budget as it is typed. A null {@code bytesPerDay} leaves it to the SSDs' ratings. */
-    record WearBudgetFlag(@Nullable Long bytesPerDay) {
-        static final class Converter implements ITypeConverter<WearBudgetFlag> {
-            @Override
-            public WearBudgetFlag convert(String text) {
-                String typed = text.strip().toLowerCase(Locale.ROOT);
-                return switch (typed) {
-                    case "rated" -> new WearBudgetFlag(null);
-                    case "none" -> new WearBudgetFlag(0L);
-                    default -> new WearBudgetFlag(new ByteSize().convert(typed.replaceFirst("/\\s*d(ay)?$", "")));
-                };
-            }
-        }
     }
 }

@@ -61,6 +61,8 @@ final class Flags {
     private static Optional<String> of(String field, CommandLine command) {
         if (!field.matches("[a-z][A-Za-z.]*")) {
             return Optional.empty();
+        } else if (field.startsWith("defaultCache.")) {
+            return of(field.substring(field.indexOf('.') + 1), command);
         }
         String flag = "--"
                 + field.replaceFirst("^custom\\.", "")

@@ -261,7 +261,7 @@ final class PoolCommand {
         shell.done(shell.api().send("DELETE", route(name), null), "Deleted the pool %s.".formatted(name));
     }
 
-    private static String route(String name) {
+    static String route(String name) {
         return "/pools/" + ApiClient.segment(name);
     }
 }

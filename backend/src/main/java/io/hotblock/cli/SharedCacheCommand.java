@@ -23,6 +23,7 @@ final class SharedCacheCommand {
                 Layout.column("SHARED CACHE", "name"),
                 Layout.state(),
                 Layout.column("CAPACITY", "capacityBytes"),
+                Layout.column("USED", "usedBytes"),
                 Layout.column("MIRROR", "mirror"),
                 Layout.computed(
                         "VIRTUAL DISKS",
@@ -64,19 +65,33 @@ final class SharedCacheCommand {
                 "Made the shared cache %s, of %s.".formatted(name, TerminalFormats.size(cache, "capacityBytes")));
     }
 
-    @Command(name = "set", description = "Adds, removes or replaces SSDs.")
+    @Command(name = "set", description = "Adds, removes or replaces SSDs, or changes the size or the mirror.")
     void set(
             @Parameters(paramLabel = "NAME", description = NAME) String name,
             @Option(names = "--add-ssd", paramLabel = "DISK", description = "May be repeated.") @Nullable
                     List<String> add,
             @Option(names = "--remove-ssd", paramLabel = "DISK", description = "May be repeated.") @Nullable
                     List<String> remove,
+            @Option(names = "--mirror", negatable = true, description = "Pairs the SSDs.") @Nullable Boolean mirror,
+            @Option(
+                            names = "--size",
+                            paramLabel = "SIZE",
+                            converter = ByteSize.class,
+                            description = "Its capacity; 0 for all of the SSDs.")
+                    @Nullable
+                    Long sizeBytes,
+            @Option(names = "--accept-unprotected", description = "Allows write-back without a mirror.")
+                    boolean acceptUnprotected,
             @Option(names = "--wipe", description = PoolCommand.WIPE) boolean wipe,
             @Mixin Consent consent,
             @Mixin Waiting waiting,
             @Mixin Shell shell) {
         Tagged cache = shell.api().getTagged(route(name));
-        ObjectNode change = Shell.object().put("wipe", wipe);
+        ObjectNode change = Shell.object()
+                .put("mirror", mirror)
+                .put("sizeBytes", sizeBytes)
+                .put("acceptUnprotected", acceptUnprotected)
+                .put("wipe", wipe);
         change.set("disks", shell.disks().edit(cache.json().path("disks"), add, remove));
         consent.requireToWipe(shell, wipe, shell.disks().ids(add));
         waiting.finish(shell, shell.api().send("PATCH", route(name), change, cache), shell::show);

@@ -155,18 +155,22 @@ final class SnapshotCommand {
                     @Nullable
                     Long sizeBytes,
             @Option(names = "--no-thin", description = "The pool keeps all of its size for it.") boolean thick,
+            @Option(names = "--skip-default-cache", description = VirtualDiskCommand.SKIP_DEFAULT_CACHE)
+                    boolean skipDefaultCache,
             @Mixin Shell shell) {
         Named named = Named.of(name);
         ObjectNode request = Shell.object()
                 .put("name", cloneName)
                 .put("sizeBytes", sizeBytes)
-                .put("thin", !thick);
+                .put("thin", !thick)
+                .put("skipDefaultCache", skipDefaultCache);
         request.putObject("cloneOf").put("virtualDisk", named.virtualDisk()).put("snapshot", named.snapshot());
         JsonNode made = shell.api().send("POST", "/virtual-disks", request);
         shell.done(
                 made,
                 "Made the virtual disk %s, of %s, from %s."
                         .formatted(cloneName, TerminalFormats.size(made, "sizeBytes"), name));
+        VirtualDiskCommand.tellIfUncached(shell, made);
     }
 
     @Command(name = "changes", description = "Lists the ranges in which a snapshot differs from another, in bytes.")

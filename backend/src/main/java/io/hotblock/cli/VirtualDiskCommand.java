@@ -17,6 +17,7 @@ final class VirtualDiskCommand {
     static final String NAME = "The virtual disk.";
 
     private static final String THIN = "It takes space from its pool only as it is written.";
+    static final String SKIP_DEFAULT_CACHE = "Leaves it without its pool's default cache.";
     private static final String EXCLUSIVE = "Nothing but Hotblock uses the adopted disk or RBD image.";
 
     static final class Source {
@@ -47,6 +48,9 @@ final class VirtualDiskCommand {
 
         @Option(names = "--thin", description = THIN)
         boolean thin;
+
+        @Option(names = "--skip-default-cache", description = SKIP_DEFAULT_CACHE)
+        boolean skipDefaultCache;
     }
 
     static final class Image {
@@ -147,7 +151,8 @@ final class VirtualDiskCommand {
         if (source.carved != null) {
             request.put("pool", source.carved.pool)
                     .put("sizeBytes", source.carved.sizeBytes)
-                    .put("thin", source.carved.thin);
+                    .put("thin", source.carved.thin)
+                    .put("skipDefaultCache", source.carved.skipDefaultCache);
         } else if (source.image != null) {
             String[] parts = source.image.spec.split("/", 2);
             if (parts.length < 2) {
@@ -163,6 +168,14 @@ final class VirtualDiskCommand {
         }
         JsonNode disk = shell.api().send("POST", "/virtual-disks", request);
         shell.done(disk, "Made the virtual disk %s, of %s.".formatted(name, sizeOf(disk)));
+        tellIfUncached(shell, disk);
+    }
+
+    static void tellIfUncached(Shell shell, JsonNode made) {
+        if (made.hasNonNull("defaultCacheError")) {
+            shell.tell("Warning: It gets its pool's default cache later. "
+                    + made.path("defaultCacheError").asString());
+        }
     }
 
     @Command(name = "grow", description = "Makes a virtual disk larger, to --size or --by so much.")

@@ -42,6 +42,7 @@ final class RequestSummary {
             "initiators",
             "ioType",
             "name",
+            "newSharedCache",
             "path",
             "peer",
             "pool",
@@ -103,6 +104,8 @@ final class RequestSummary {
     private String show(String field, Object value) {
         if (value instanceof Record record) {
             return "{" + String.join(", ", fields(record)) + "}";
+        } else if (value instanceof Optional<?> removable) {
+            return removable.map(given -> show(field, given)).orElse("null");
         } else if (value instanceof Collection<?> items) {
             String more = items.size() > MAX_ITEMS ? " and %d more".formatted(items.size() - MAX_ITEMS) : "";
             return items.stream()

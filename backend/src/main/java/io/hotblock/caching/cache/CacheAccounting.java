@@ -2,15 +2,12 @@ package io.hotblock.caching.cache;
 
 import io.hotblock.caching.shared.SharedCache;
 import io.hotblock.caching.shared.SharedCaches;
-import io.hotblock.engine.Command;
-import io.hotblock.engine.LoopPlacement;
 import io.hotblock.platform.job.Jobs;
 import io.hotblock.storage.disk.Disk;
 import io.hotblock.storage.disk.Disks;
 import io.hotblock.storage.virtualdisk.RecordedCache;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDisks;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -23,6 +20,8 @@ import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
+import org.springframework.util.LinkedMultiValueMap;
+import org.springframework.util.MultiValueMap;
 
 /**
  * What caches take of the system's SSDs and memory. A change reserves its share when it is checked, and until its
@@ -30,14 +29,14 @@ import org.springframework.stereotype.Component;
  */
 @Component
 public class CacheAccounting {
-    private final LoopPlacement placement;
     private final VirtualDisks virtualDisks;
     private final Disks disks;
     private final Jobs jobs;
     private final SharedCaches sharedCaches;
+    private final CacheMemory memory;
 
-    /** In the order in which their jobs run. */
-    private final List<Reservation> reservations = new ArrayList<>();
+    /** By virtual disk, in the order in which their jobs run. */
+    private final MultiValueMap<UUID, Reservation> reservations = new LinkedMultiValueMap<>();
 
     /** Shared caches that are being made or changed, as they will be. */
     private final Map<UUID, SharedCache> sharedReservations = new HashMap<>();
@@ -45,13 +44,12 @@ public class CacheAccounting {
     /** The cache that a job will leave, null for a removal, and the shared cache that it makes for that, if any. */
     private record Reservation(UUID virtualDisk, UUID job, RecordedCache cache, SharedCache newShared) {}
 
-    CacheAccounting(
-            LoopPlacement placement, VirtualDisks virtualDisks, Disks disks, Jobs jobs, SharedCaches sharedCaches) {
-        this.placement = placement;
+    CacheAccounting(VirtualDisks virtualDisks, Disks disks, Jobs jobs, SharedCaches sharedCaches, CacheMemory memory) {
         this.virtualDisks = virtualDisks;
         this.disks = disks;
         this.jobs = jobs;
         this.sharedCaches = sharedCaches;
+        this.memory = memory;
     }
 
     /** Runs a check and the reservation that rests on it as one step, which must not wait for a disk. */
@@ -60,7 +58,7 @@ public class CacheAccounting {
     }
 
     public synchronized void reserve(UUID virtualDisk, UUID job, RecordedCache cache, SharedCache newShared) {
-        reservations.add(new Reservation(virtualDisk, job, cache, newShared));
+        reservations.add(virtualDisk, new Reservation(virtualDisk, job, cache, newShared));
     }
 
     public synchronized void reserve(SharedCache cache) {
@@ -87,6 +85,20 @@ public class CacheAccounting {
                 .toList();
     }
 
+    /** Those among them that write back, or are about to. */
+    public synchronized List<VirtualDisk> possibleWriteBackTenants(UUID sharedCache) {
+        return virtualDisks.all().stream()
+                .filter(disk -> possible(disk.id())
+                        .anyMatch(cache -> sharedCache.equals(cache.sharedCache())
+                                && cache.settings().writesBack()))
+                .toList();
+    }
+
+    /** Whether the shared cache is a mirror, however a change to it ends. */
+    public synchronized boolean staysMirrored(UUID sharedCache) {
+        return possibleShared(sharedCache).allMatch(SharedCache::mirror);
+    }
+
     /** The sum of the minimum shares in a shared cache. {@code except} may be null. */
     public long minimumsBytes(UUID sharedCache, UUID except) {
         return total(
@@ -103,15 +115,15 @@ public class CacheAccounting {
 
     /** Ends the reservation of the virtual disk's running job. */
     synchronized void finish(UUID virtualDisk) {
-        pending(virtualDisk).findFirst().ifPresent(reservations::remove);
+        pending(virtualDisk).findFirst().ifPresent(this::end);
     }
 
     /** Ends the reservations of jobs that never ran, and returns their virtual disks. */
     synchronized List<UUID> sweepCancelled() {
-        List<Reservation> cancelled = reservations.stream()
+        List<Reservation> cancelled = allReservations()
                 .filter(reservation -> jobs.hasEnded(reservation.job()))
                 .toList();
-        reservations.removeAll(cancelled);
+        cancelled.forEach(this::end);
         return cancelled.stream().map(Reservation::virtualDisk).distinct().toList();
     }
 
@@ -141,23 +153,24 @@ public class CacheAccounting {
     }
 
     /** {@code except} may be null. */
-    public synchronized long memoryBytes(UUID except) {
-        return footprintBytes(largest(except));
+    public long memoryBytes(UUID except) {
+        return footprint(except).bytes();
     }
 
-    /** What this cache of the virtual disk adds to the memory of all others. */
-    public synchronized long addedMemoryBytes(UUID virtualDisk, RecordedCache cache) {
-        return addedMemoryBytes(largest(virtualDisk), cache);
+    /** The memory of all caches but that of {@code except}, which may be null. */
+    synchronized MemoryFootprint footprint(UUID except) {
+        return footprint(except, this::mostCapacityBytes);
     }
 
-    public synchronized long addedMemoryBytes(List<RecordedCache> others, RecordedCache cache) {
-        return footprintBytes(Stream.concat(others.stream(), Stream.of(cache)).toList()) - footprintBytes(others);
+    /** Of no cache yet. */
+    MemoryFootprint emptyFootprint() {
+        return new MemoryFootprint(memory::indexDensity, this::mostCapacityBytes);
     }
 
     /** What the indexes gain if a shared cache becomes {@code wanted}. */
     public synchronized long addedMemoryBytes(SharedCache wanted) {
-        return footprintBytes(
-                        largest(null), id -> id.equals(wanted.id()) ? wanted.capacityBytes() : mostCapacityBytes(id))
+        return footprint(null, id -> id.equals(wanted.id()) ? wanted.capacityBytes() : mostCapacityBytes(id))
+                        .bytes()
                 - memoryBytes(null);
     }
 
@@ -185,31 +198,20 @@ public class CacheAccounting {
                 .sum();
     }
 
-    private long footprintBytes(List<RecordedCache> caches) {
-        return footprintBytes(caches, this::mostCapacityBytes);
+    /** Each virtual disk counts by the largest index among the caches that it may turn out to have. */
+    private MemoryFootprint footprint(UUID except, ToLongFunction<UUID> sharedCapacityBytes) {
+        var footprint = new MemoryFootprint(memory::indexDensity, sharedCapacityBytes);
+        for (VirtualDisk disk : virtualDisks.all()) {
+            if (!disk.id().equals(except)) {
+                possible(disk.id())
+                        .max(Comparator.comparingLong(RecordedCache::memoryBytes))
+                        .ifPresent(footprint::add);
+            }
+        }
+        return footprint;
     }
 
-    private long footprintBytes(List<RecordedCache> caches, ToLongFunction<UUID> sharedCapacityBytes) {
-        var indexes = caches.stream()
-                .map(cache -> new Command.PlannedIndex(
-                        cache.capacityBytes(),
-                        cache.memoryBytes(),
-                        cache.settings().share(),
-                        cache.sharedCache() == null ? 0 : sharedCapacityBytes.applyAsLong(cache.sharedCache())))
-                .toList();
-        return placement.anyLoop().control(new Command.PlanMemory(indexes), Long.class);
-    }
-
-    /** For each virtual disk, the cache with the largest index among those that it may turn out to have. */
-    private List<RecordedCache> largest(UUID except) {
-        return virtualDisks.all().stream()
-                .map(VirtualDisk::id)
-                .filter(id -> !id.equals(except))
-                .flatMap(id -> possible(id).max(Comparator.comparingLong(RecordedCache::memoryBytes)).stream())
-                .toList();
-    }
-
-    private long mostCapacityBytes(UUID sharedCache) {
+    private synchronized long mostCapacityBytes(UUID sharedCache) {
         return possibleShared(sharedCache)
                 .mapToLong(SharedCache::capacityBytes)
                 .max()
@@ -221,13 +223,16 @@ public class CacheAccounting {
     }
 
     private Stream<SharedCache> possibleShared() {
-        Stream<SharedCache> ofJobs = reservations.stream()
+        Stream<SharedCache> ofJobs = allReservations()
                 .filter(reservation -> reservation.newShared() != null && !jobs.hasEnded(reservation.job()))
                 .map(Reservation::newShared);
         return Stream.concat(Stream.concat(sharedCaches.all().stream(), sharedReservations.values().stream()), ofJobs);
     }
 
     private Stream<RecordedCache> possible(UUID virtualDisk) {
+        if (!reservations.containsKey(virtualDisk)) {
+            return Stream.ofNullable(standing(virtualDisk));
+        }
         return Stream.concat(
                         Stream.of(standing(virtualDisk)), pending(virtualDisk).map(Reservation::cache))
                 .filter(Objects::nonNull);
@@ -238,8 +243,19 @@ public class CacheAccounting {
     }
 
     private Stream<Reservation> pending(UUID virtualDisk) {
-        return reservations.stream()
-                .filter(reservation -> reservation.virtualDisk().equals(virtualDisk))
+        return reservations.getOrDefault(virtualDisk, List.of()).stream()
                 .filter(reservation -> !jobs.hasEnded(reservation.job()));
+    }
+
+    private Stream<Reservation> allReservations() {
+        return reservations.values().stream().flatMap(List::stream);
+    }
+
+    private void end(Reservation reservation) {
+        List<Reservation> ofDisk = reservations.get(reservation.virtualDisk());
+        ofDisk.remove(reservation);
+        if (ofDisk.isEmpty()) {
+            reservations.remove(reservation.virtualDisk());
+        }
     }
 }

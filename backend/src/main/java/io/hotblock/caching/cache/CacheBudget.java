@@ -9,23 +9,34 @@ import io.hotblock.storage.virtualdisk.VirtualDiskEvents.VirtualDiskDeleted;
 import io.hotblock.storage.virtualdisk.VirtualDisks;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.List;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.TimeUnit;
 import org.springframework.context.event.EventListener;
 import org.springframework.stereotype.Component;
 
 /** What all caches together may take, and do. Leaves a cache unloaded if the machine has lost the memory for it. */
 @Component
 public class CacheBudget {
+    /** A start loads all caches within moments, and one pass over them then serves many. */
+    private static final long ADMISSIONS_LAST_NANOS = TimeUnit.SECONDS.toNanos(1);
+
     private final CacheAccounting accounting;
     private final CacheMemory memory;
     private final VirtualDisks virtualDisks;
     private final Map<UUID, Refusal> unloaded = new HashMap<>();
+    private final Map<UUID, Admission> admissions = new HashMap<>();
+    private long admittedAtNanos;
+
+    private record Admission(RecordedCache cache, long neededBytes, long availableBytes) {
+        boolean fits() {
+            return neededBytes <= availableBytes;
+        }
+    }
 
     public record CacheUsage(
             long usedBytes,
@@ -69,33 +80,45 @@ public class CacheBudget {
         return Optional.ofNullable(unloaded.get(disk.id())).map(Refusal::detail);
     }
 
-    /** Caches get memory in a fixed order: first those whose virtual disks may depend on them, then by name. */
     @EventListener
     synchronized void on(CacheLoading event) {
-        long availableBytes = memory.budgetBytes();
-        List<VirtualDisk> queue = virtualDisks.all().stream()
+        UUID id = event.virtualDiskId();
+        Admission last = admissions.get(id);
+        if (last == null
+                || !last.fits()
+                || !last.cache().equals(event.cache())
+                || System.nanoTime() - admittedAtNanos > ADMISSIONS_LAST_NANOS) {
+            admitAll(id, event.cache());
+        }
+        Admission admission = admissions.get(id);
+        unloaded.remove(id);
+        if (!admission.fits()) {
+            Refusal shortage = CacheMemory.shortage(admission.neededBytes(), admission.availableBytes());
+            unloaded.put(id, shortage);
+            throw Refusal.conflict(
+                    shortage.code(), CacheMemory.describeShortage(admission.neededBytes(), admission.availableBytes()));
+        }
+    }
+
+    /** Caches get memory in a fixed order: first those whose virtual disks may depend on them, then by name. */
+    private void admitAll(UUID loading, RecordedCache itsCache) {
+        Map<UUID, RecordedCache> queue = new LinkedHashMap<>();
+        virtualDisks.all().stream()
+                .filter(disk -> disk.cache() != null)
                 .sorted(Comparator.comparing(disk -> !disk.writesBack()))
-                .toList();
-        List<RecordedCache> loaded = new ArrayList<>();
-        for (VirtualDisk other : queue) {
-            if (other.id().equals(event.virtualDiskId())) {
-                break;
+                .forEach(disk -> queue.put(disk.id(), disk.cache()));
+        queue.put(loading, itsCache);
+        long budgetBytes = memory.budgetBytes();
+        MemoryFootprint loaded = accounting.emptyFootprint();
+        admissions.clear();
+        queue.forEach((id, cache) -> {
+            var admission = new Admission(cache, loaded.addedBytes(cache), budgetBytes - loaded.bytes());
+            admissions.put(id, admission);
+            if (admission.fits()) {
+                loaded.add(cache);
             }
-            if (other.cache() != null) {
-                long otherBytes = accounting.addedMemoryBytes(loaded, other.cache());
-                if (otherBytes <= availableBytes) {
-                    availableBytes -= otherBytes;
-                    loaded.add(other.cache());
-                }
-            }
-        }
-        long neededBytes = accounting.addedMemoryBytes(loaded, event.cache());
-        unloaded.remove(event.virtualDiskId());
-        if (neededBytes > availableBytes) {
-            Refusal shortage = CacheMemory.shortage(neededBytes, availableBytes);
-            unloaded.put(event.virtualDiskId(), shortage);
-            throw Refusal.conflict(shortage.code(), CacheMemory.describeShortage(neededBytes, availableBytes));
-        }
+        });
+        admittedAtNanos = System.nanoTime();
     }
 
     @EventListener

@@ -6,6 +6,8 @@ import java.util.UUID;
 public final class CacheEvents {
     private CacheEvents() {}
 
+    public record CacheAdded(UUID id) {}
+
     public record CacheChanged(UUID id) {}
 
     public record CacheRemoved(UUID id) {}

@@ -20,6 +20,7 @@ import io.hotblock.storage.disk.DiskClaims;
 import io.hotblock.storage.disk.DiskFinder;
 import io.hotblock.storage.disk.DiskUse;
 import io.hotblock.storage.disk.Disks;
+import io.hotblock.storage.virtualdisk.CacheRequest;
 import io.hotblock.storage.virtualdisk.RecordedCache;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDiskEvents.VirtualDiskOpened;
@@ -231,7 +232,9 @@ public class CacheJobs {
     }
 
     private void announce(VirtualDisk disk, RecordedCache before, RecordedCache after) {
-        if (before != null && !before.equals(after)) {
+        if (before == null && after != null) {
+            events.publishEvent(new CacheEvents.CacheAdded(disk.id()));
+        } else if (before != null && !before.equals(after)) {
             events.publishEvent(after == null ? new CacheRemoved(disk.id()) : new CacheChanged(disk.id()));
         }
     }

@@ -55,6 +55,11 @@ public final class CacheLimit {
         return largestShareBytes / copies(mirror) * ssds / MIB * MIB;
     }
 
+    /** The size at which the SSDs give whole GB each, and no more than {@code roomGb} together. */
+    public static long sizeWithinBytes(long roomGb, int ssds, boolean mirror) {
+        return Math.max(0, roomGb) / ssds * GB * (ssds / copies(mirror));
+    }
+
     private static int copies(boolean mirror) {
         return mirror ? 2 : 1;
     }

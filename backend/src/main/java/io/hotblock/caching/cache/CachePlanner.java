@@ -20,6 +20,7 @@ import io.hotblock.engine.VirtualDiskHandle;
 import io.hotblock.platform.problem.Refusal;
 import io.hotblock.storage.disk.Disk;
 import io.hotblock.storage.disk.Disks;
+import io.hotblock.storage.virtualdisk.CacheRequest;
 import io.hotblock.storage.virtualdisk.RecordedCache;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDisks;
@@ -71,7 +72,7 @@ public class CachePlanner {
                         .find(request.sharedCache())
                         .orElseThrow(() -> Refusal.notFound("shared cache", request.sharedCache())
                                 .onField("sharedCache"));
-        CacheSettings settings = request.settings(shared);
+        CacheSettings settings = shared == null ? request.ownSettings() : shared.settingsFor(request);
         long largestSizeBytes = 0;
         CachePlan plan = null;
         RecordedCache outcome = null;
@@ -90,7 +91,7 @@ public class CachePlanner {
                 largestSizeBytes =
                         planShared(name, ssds, request.mirrors(), null).capacityBytes();
                 shared = planShared(name, ssds, request.mirrors(), request.sizeBytes());
-                settings = request.settings(shared);
+                settings = shared.settingsFor(request);
                 CachePlan share = planFirstShare(virtualDisk, settings, shared);
                 outcome = RecordedCache.planned(
                         settings, shared.disks(), ceilings.of(shared, settings, virtualDisk.sizeBytes()));
@@ -161,8 +162,9 @@ public class CachePlanner {
                 mirror,
                 sizeBytes,
                 plan.bytesPerSsd(),
-                countedGb / ssds.size() * CacheLimit.GB,
-                ssds.stream().map(Disk::id).toList());
+                Math.max(countedGb / ssds.size() * CacheLimit.GB, plan.bytesPerSsd()),
+                ssds.stream().map(Disk::id).toList(),
+                false);
     }
 
     /** The largest size up to {@code mostBytes} whose index fits in {@code memoryBytes}; 0 if none does. */
@@ -190,7 +192,7 @@ public class CachePlanner {
             if (proposal.makesShared()) {
                 SharedCache shared =
                         planShared(request.newSharedCache(), proposal.ssds(), request.mirrors(), sizeBytes);
-                return ceilings.of(shared, request.settings(shared), disk.sizeBytes())
+                return ceilings.of(shared, shared.settingsFor(request), disk.sizeBytes())
                                 .memoryBytes()
                         <= memoryBytes;
             }
@@ -210,6 +212,21 @@ public class CachePlanner {
             boolean blameDisks = settings.sizeBytes() == null && refusal.code().equals("disk-too-small");
             throw refusal.onField(blameDisks ? "disks" : suspectField);
         }
+    }
+
+    /** The most that a tenant may pin, and hold, beside the others' minimum shares and pins. */
+    public CachePlan planLargestShare(VirtualDisk tenant, CacheSettings settings) {
+        return planShare(tenant, settings.withSize(null));
+    }
+
+    /** The own cache that has the SSDs and the mirror of the shared cache that it is about to become. */
+    CacheSettings ownBeforeSharing(CacheProposal proposal) {
+        CacheSettings own = proposal.settings().withShare(null);
+        long evenBytes = plan(proposal.virtualDisk(), own, proposal.ssdSizesBytes(), "disks")
+                .largestSizeBytes();
+        return own.withSize(proposal.settings()
+                .share()
+                .mostOf(Math.min(evenBytes, proposal.shared().capacityBytes())));
     }
 
     private CachePlan planShare(VirtualDisk virtualDisk, CacheSettings settings) {
@@ -243,9 +260,9 @@ public class CachePlanner {
 
     /** A job that is yet to remove the cache takes the pins with it. */
     private List<Extent> pins(VirtualDisk virtualDisk, RecordedCache base) {
-        return Optional.ofNullable(placement.state().virtualDisks().get(virtualDisk.id()))
+        return Optional.ofNullable(base)
+                .map(cache -> placement.state().virtualDisks().get(virtualDisk.id()))
                 .map(VirtualDiskStatus::cache)
-                .filter(cache -> base != null)
                 .map(CacheStatus::pins)
                 .orElse(List.of());
     }

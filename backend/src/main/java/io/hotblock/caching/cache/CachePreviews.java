@@ -11,6 +11,7 @@ import io.hotblock.platform.problem.Refusal;
 import io.hotblock.platform.text.Wording;
 import io.hotblock.storage.disk.Disk;
 import io.hotblock.storage.disk.Disks;
+import io.hotblock.storage.virtualdisk.CacheRequest;
 import io.hotblock.storage.virtualdisk.RecordedCache;
 import io.hotblock.storage.virtualdisk.VirtualDisks;
 import java.util.ArrayList;

@@ -7,6 +7,7 @@ import io.hotblock.engine.Reply.CachePlan;
 import io.hotblock.platform.problem.Refusal;
 import io.hotblock.storage.disk.Disk;
 import io.hotblock.storage.disk.DiskUse;
+import io.hotblock.storage.virtualdisk.CacheRequest;
 import io.hotblock.storage.virtualdisk.RecordedCache;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
 import java.util.List;

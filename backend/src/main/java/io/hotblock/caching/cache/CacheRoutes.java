@@ -4,6 +4,7 @@ import io.hotblock.caching.cache.IoTypes.IoType;
 import io.hotblock.caching.warming.WarmUp;
 import io.hotblock.platform.job.Job;
 import io.hotblock.platform.job.Jobs;
+import io.hotblock.storage.virtualdisk.CacheRequest;
 import io.hotblock.web.etag.Conditions;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.tags.Tag;

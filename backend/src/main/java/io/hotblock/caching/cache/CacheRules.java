@@ -2,9 +2,11 @@ package io.hotblock.caching.cache;
 
 import io.hotblock.caching.license.Licenses;
 import io.hotblock.caching.shared.SharedCache;
+import io.hotblock.engine.Format.CacheMode;
 import io.hotblock.platform.problem.Refusal;
 import io.hotblock.storage.disk.Disk;
 import io.hotblock.storage.disk.DiskClaims;
+import io.hotblock.storage.virtualdisk.CacheRequest;
 import io.hotblock.storage.virtualdisk.RecordedCache;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDiskReconciler;
@@ -42,6 +44,12 @@ public class CacheRules {
 
     /** Every rule that the proposal breaks. A request is refused with the first. */
     List<Refusal> broken(CacheProposal proposal) {
+        return Stream.concat(brokenByCache(proposal).stream(), offline(proposal).stream())
+                .toList();
+    }
+
+    /** All but the rule that the virtual disk must be online. */
+    List<Refusal> brokenByCache(CacheProposal proposal) {
         List<Refusal> refusals = new ArrayList<>();
         busy(proposal.virtualDisk()).ifPresent(refusals::add);
         if (!proposal.joinsShared()) {
@@ -65,7 +73,6 @@ public class CacheRules {
                 overwrite(proposal, ssd, proposal.request().wipes()).ifPresent(refusals::add);
             }
         }
-        offline(proposal).ifPresent(refusals::add);
         return refusals;
     }
 
@@ -106,7 +113,7 @@ public class CacheRules {
     long neededMemoryBytes(CacheProposal proposal) {
         return proposal.makesShared()
                 ? proposal.outcome().memoryBytes()
-                : accounting.addedMemoryBytes(proposal.virtualDisk().id(), proposal.outcome());
+                : accounting.footprint(proposal.virtualDisk().id()).addedBytes(proposal.outcome());
     }
 
     public static Optional<Refusal> count(int count) {
@@ -195,7 +202,7 @@ public class CacheRules {
                         CacheLimit.bytes(CacheLimit.LIMIT_GB)));
     }
 
-    /** Unlike the engine, which also knows what journals take, this sees the minimums of jobs that have yet to run. */
+    /** Unlike the engine, which also knows the pins, this sees the minimums of jobs that have yet to run. */
     private Optional<Refusal> minimum(CacheProposal proposal) {
         SharedCache shared = proposal.shared();
         if (!proposal.joinsShared()) {
@@ -205,15 +212,16 @@ public class CacheRules {
         if (capacityBytes.isEmpty()) {
             return Optional.of(Refusal.notFound("shared cache", shared.name()).onField("sharedCache"));
         }
-        long othersBytes =
-                accounting.minimumsBytes(shared.id(), proposal.virtualDisk().id());
         long wantedBytes = proposal.settings().share().leastBytes();
+        long othersBytes = wantedBytes == 0
+                ? 0
+                : accounting.minimumsBytes(shared.id(), proposal.virtualDisk().id());
         if (wantedBytes <= Math.max(0, capacityBytes.getAsLong() - othersBytes)) {
             return Optional.empty();
         }
         String detail =
                 "A minimum share of %d bytes cannot be met: shared cache \"%s\" has %d bytes, and the minimums of its "
-                        + "other virtual disks take %d bytes. Lower a minimum, or add SSDs.";
+                        + "other virtual disks take %d bytes. Lower a minimum, or enlarge it.";
         return Optional.of(Refusal.conflict(
                         "not-enough-space",
                         detail.formatted(wantedBytes, shared.name(), capacityBytes.getAsLong(), othersBytes))
@@ -234,7 +242,7 @@ public class CacheRules {
         boolean works = base != null && proposal.broken().size() < base.disks().size();
         return Math.max(
                 availableMemoryBytes(proposal),
-                works ? accounting.addedMemoryBytes(proposal.virtualDisk().id(), base) : 0);
+                works ? accounting.footprint(proposal.virtualDisk().id()).addedBytes(base) : 0);
     }
 
     private static Optional<Refusal> pins(CacheProposal proposal) {
@@ -251,7 +259,7 @@ public class CacheRules {
                 .onField(capped ? "maxShareBytes" : "sizeBytes"));
     }
 
-    private static Optional<Refusal> protection(CacheProposal proposal) {
+    private Optional<Refusal> protection(CacheProposal proposal) {
         CacheRequest request = proposal.request();
         if (proposal.settings().writesBack() && proposal.virtualDisk().rbd() != null) {
             return refuse(
@@ -264,18 +272,13 @@ public class CacheRules {
         if (odd.isPresent()) {
             return odd;
         }
-        boolean accepted = Boolean.TRUE.equals(request.acceptUnprotected());
-        if (proposal.joinsShared()
-                && !proposal.shared().mirror()
-                && (request.mirrors() || (proposal.settings().writesBack() && !accepted))) {
-            return refuse(
-                            "mirror-required",
-                            "sharedCache",
-                            "Shared cache \"%s\" is no mirror, so write-back on it loses data with a single SSD. Choose a mirrored one, or accept that risk."
-                                    .formatted(proposal.shared().name()))
-                    .map(refusal -> refusal.hint("Send \"acceptUnprotected\": true, and no \"mirror\"."));
+        if (proposal.joinsShared()) {
+            return shareProtection(
+                    request,
+                    proposal.shared().name(),
+                    accounting.staysMirrored(proposal.shared().id()));
         }
-        if (proposal.settings().unprotected() && !accepted) {
+        if (proposal.settings().unprotected() && !Boolean.TRUE.equals(request.acceptUnprotected())) {
             return refuse(
                             "mirror-required",
                             "mirror",
@@ -283,6 +286,19 @@ public class CacheRules {
                     .map(refusal -> refusal.hint("Send \"mirror\": true or \"acceptUnprotected\": true."));
         }
         return Optional.empty();
+    }
+
+    public static Optional<Refusal> shareProtection(CacheRequest request, String sharedCache, boolean isMirrored) {
+        boolean risksData = request.mode() == CacheMode.WRITE_BACK && !Boolean.TRUE.equals(request.acceptUnprotected());
+        if (isMirrored || !(request.mirrors() || risksData)) {
+            return Optional.empty();
+        }
+        return refuse(
+                        "mirror-required",
+                        "sharedCache",
+                        "Shared cache \"%s\" is no mirror, so write-back on it loses data with a single SSD. Mirror it, choose a mirrored one, or accept that risk."
+                                .formatted(sharedCache))
+                .map(refusal -> refusal.hint("Send \"acceptUnprotected\": true, and no \"mirror\"."));
     }
 
     public static Optional<Refusal> pairing(boolean mirror, int ssds) {

@@ -8,6 +8,7 @@ import io.hotblock.platform.job.Jobs;
 import io.hotblock.platform.problem.Refusal;
 import io.hotblock.storage.disk.DiskClaims;
 import io.hotblock.storage.disk.Disks;
+import io.hotblock.storage.virtualdisk.CacheRequest;
 import io.hotblock.storage.virtualdisk.RecordedCache;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDiskReconciler;
@@ -15,6 +16,7 @@ import io.hotblock.storage.virtualdisk.VirtualDisks;
 import io.hotblock.web.etag.Conditions;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -25,7 +27,7 @@ import org.springframework.stereotype.Component;
 @Component
 public class CacheService {
     private static final String SET = "set-cache";
-    private static final String REJOIN = "rejoin-ssds";
+    static final String REJOIN = "rejoin-ssds";
 
     private final VirtualDisks virtualDisks;
     private final VirtualDiskReconciler reconciler;
@@ -69,6 +71,23 @@ public class CacheService {
 
     Job set(String name, CacheRequest request) {
         return check(name, disk -> submit(SET, disk, request));
+    }
+
+    /** Refuses what a virtual disk that is yet to be made could not have. */
+    public void checkFirst(VirtualDisk disk, CacheRequest request) {
+        rules.brokenByCache(planner.propose(disk, request)).stream().findFirst().ifPresent(refusal -> {
+            throw refusal;
+        });
+    }
+
+    /** Empty if the virtual disk is gone, or has a cache or is about to. */
+    public Optional<Job> setFirst(UUID virtualDisk, CacheRequest request) {
+        return locks.call(
+                new Check(virtualDisk),
+                () -> virtualDisks
+                        .find(virtualDisk)
+                        .filter(disk -> accounting.expected(virtualDisk) == null)
+                        .map(disk -> submit(SET, disk, request)));
     }
 
     Job patch(String name, CacheRequest change) {

@@ -1,10 +1,10 @@
 package io.hotblock.caching.cache;
 
-import io.hotblock.caching.cache.CacheRequest.CustomIoType;
 import io.hotblock.engine.Format.CacheMode;
 import io.hotblock.engine.Format.Geometry;
 import io.hotblock.engine.Reply.Health;
 import io.hotblock.engine.Reply.WearBudget;
+import io.hotblock.storage.virtualdisk.CacheRequest.CustomIoType;
 import io.hotblock.web.etag.Tagged;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param dirtyBytes null while that is unknown: it may hold dirty data, and is not loaded
  * @param wearBudget the one in force, stated or from the ratings; null if there is none, or the virtual disk is offline
  * @param fullDisks those of the failed SSDs that are files on a full file system, so that making room cures them
+ * @param capacityBytes that of a share follows its use, up to {@code largestCapacityBytes}
  */
 @Schema(name = "Cache")
 record CacheView(
@@ -48,6 +49,7 @@ record CacheView(
         List<UUID> failedDisks,
         List<UUID> fullDisks,
         long capacityBytes,
+        long largestCapacityBytes,
         long pinnedBytes,
         long countedBytes,
         long memoryBytes,

@@ -1,6 +1,5 @@
 package io.hotblock.caching.cache;
 
-import io.hotblock.caching.cache.CacheRequest.CustomIoType;
 import io.hotblock.caching.shared.SharedCaches;
 import io.hotblock.engine.Derived;
 import io.hotblock.engine.Format.CacheSettings;
@@ -12,6 +11,7 @@ import io.hotblock.engine.Reply.Health;
 import io.hotblock.engine.Reply.MemberState;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
 import io.hotblock.storage.disk.Disks;
+import io.hotblock.storage.virtualdisk.CacheRequest.CustomIoType;
 import io.hotblock.storage.virtualdisk.RecordedCache;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDiskReconciler;
@@ -107,6 +107,10 @@ public class CacheViews {
                 out.stream().map(DiskStatus::id).toList(),
                 out.stream().filter(DiskStatus::lacksSpace).map(DiskStatus::id).toList(),
                 cache.presentCapacityBytes(status),
+                sharedCaches
+                        .find(cache.sharedCache())
+                        .map(shared -> settings.share().mostOf(shared.capacityBytes()))
+                        .orElse(cache.capacityBytes()),
                 status.map(known -> Derived.Extent.totalBytes(known.pins())).orElse(0L),
                 accounting.countedGbOf(cache) * CacheLimit.GB,
                 cache.memoryBytes(),

@@ -38,7 +38,12 @@ public class Drains {
         this.locks = locks;
     }
 
-    public void run(VirtualDisk disk, Command command, JobContext job) {
+    void run(VirtualDisk disk, Command command, JobContext job) {
+        run(disk, command, job, true);
+    }
+
+    /** A job that drains many caches reports its progress itself. */
+    public void run(VirtualDisk disk, Command command, JobContext job, boolean reportsProgress) {
         locks.run(disk.id(), () -> {
             if (job.cancelled()) {
                 throw new CancellationException();
@@ -46,7 +51,7 @@ public class Drains {
             EngineLoop loop = reconciler.requireOpen(disk).loop();
             var ended = new CountDownLatch(1);
             var watcher = CompletableFuture.runAsync(
-                    () -> watch(disk, loop, job, ended),
+                    () -> watch(disk, loop, job, reportsProgress, ended),
                     task -> THREADS.newThread(task).start());
             try {
                 reconciler.change(disk, command);
@@ -63,7 +68,8 @@ public class Drains {
         });
     }
 
-    private void watch(VirtualDisk disk, EngineLoop loop, JobContext job, CountDownLatch ended) {
+    private void watch(
+            VirtualDisk disk, EngineLoop loop, JobContext job, boolean reportsProgress, CountDownLatch ended) {
         long startNanos = System.nanoTime();
         long mostBytes = 0;
         try {
@@ -81,7 +87,7 @@ public class Drains {
                 mostBytes = Math.max(mostBytes, dirtyBytes);
                 long doneBytes = mostBytes - dirtyBytes;
                 double seconds = (System.nanoTime() - startNanos) / 1e9;
-                if (doneBytes > 0) {
+                if (reportsProgress && doneBytes > 0) {
                     job.progress((double) doneBytes / mostBytes);
                     job.secondsLeft((long) Math.ceil(seconds * dirtyBytes / doneBytes));
                 }

@@ -6,6 +6,7 @@ import io.hotblock.engine.Format.Geometry;
 import io.hotblock.engine.LoopPlacement;
 import io.hotblock.engine.Reply.IoTypeInfo;
 import io.hotblock.platform.problem.Refusal;
+import io.hotblock.storage.virtualdisk.CacheRequest;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;

@@ -1,6 +1,8 @@
 package io.hotblock.caching.cache;
 
 import io.hotblock.caching.shared.SharedCacheReconciler;
+import io.hotblock.caching.shared.SharedCaches;
+import io.hotblock.caching.shared.TenantReconciler;
 import io.hotblock.engine.EngineState;
 import io.hotblock.engine.Reply.CacheStatus;
 import io.hotblock.engine.Reply.DiskStatus;
@@ -15,11 +17,13 @@ import io.hotblock.storage.disk.Disks;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDisks;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
 
@@ -42,6 +46,8 @@ public class SsdRejoin {
     private final Jobs jobs;
     private final BackgroundTasks background;
     private final SharedCacheReconciler sharedCaches;
+    private final TenantReconciler tenants;
+    private final SharedCaches directory;
 
     SsdRejoin(
             VirtualDisks virtualDisks,
@@ -50,7 +56,9 @@ public class SsdRejoin {
             CacheService service,
             Jobs jobs,
             BackgroundTasks background,
-            SharedCacheReconciler sharedCaches) {
+            SharedCacheReconciler sharedCaches,
+            TenantReconciler tenants,
+            SharedCaches directory) {
         this.virtualDisks = virtualDisks;
         this.disks = disks;
         this.finder = finder;
@@ -58,57 +66,94 @@ public class SsdRejoin {
         this.jobs = jobs;
         this.background = background;
         this.sharedCaches = sharedCaches;
+        this.tenants = tenants;
+        this.directory = directory;
     }
 
     /** Starts what is needed, and returns at once. */
     public synchronized void reconcile(EngineState engineState) {
-        attempts.keySet().removeIf(id -> virtualDisks.find(id).isEmpty());
+        Set<UUID> wanting = new HashSet<>();
+        Map<UUID, List<VirtualDisk>> lagging = new HashMap<>();
         for (VirtualDisk disk : virtualDisks.all()) {
-            if (jobs.hasJobs(disk.name())) {
+            CacheStatus cache = virtualDisks
+                    .status(disk.id(), engineState)
+                    .filter(SsdRejoin::canDrain)
+                    .map(VirtualDiskStatus::cache)
+                    .orElse(null);
+            if (cache == null) {
                 continue;
             }
-            List<UUID> returned = virtualDisks
-                    .status(disk.id(), engineState)
-                    .map(status -> returned(status, engineState))
-                    .orElse(List.of());
-            if (returned.isEmpty()) {
-                attempts.remove(disk.id());
-            } else if (takeAttempt(disk.id(), returned)) {
-                background.start(new Rejoin(disk.name()), () -> service.rejoin(disk.name()));
+            UUID shared = cache.settings().sharedCache();
+            if (shared == null) {
+                List<UUID> returned = returned(disk, cache);
+                if (!returned.isEmpty()) {
+                    wanting.add(disk.id());
+                    if (!jobs.hasJobs(disk.name()) && takeAttempt(disk.id(), returned)) {
+                        background.start(new Rejoin(disk.name()), () -> service.rejoin(disk.name()));
+                    }
+                }
+            } else if (lags(cache, engineState.sharedCaches().get(shared)) && !jobs.hasJobs(disk.name())) {
+                lagging.computeIfAbsent(shared, id -> new ArrayList<>()).add(disk);
             }
+        }
+        lagging.forEach((shared, laggards) -> catchUp(engineState.sharedCaches().get(shared), laggards));
+        attempts.keySet().removeIf(id -> !wanting.contains(id) && !lagging.containsKey(id) && !hasJobs(id));
+    }
+
+    /** One job serves all tenants of a shared cache, however many they are. */
+    private void catchUp(SharedCacheStatus shared, List<VirtualDisk> laggards) {
+        String name = directory.nameOf(shared.id());
+        List<UUID> parties = Stream.concat(
+                        shared.disks().stream()
+                                .filter(ssd -> ssd.state() == MemberState.ONLINE)
+                                .map(DiskStatus::id),
+                        laggards.stream().map(VirtualDisk::id))
+                .toList();
+        if (!jobs.hasJobsAside(CacheService.REJOIN, name) && takeAttempt(shared.id(), parties)) {
+            background.start(
+                    new CatchUp(shared.id()),
+                    () -> jobs.submitAside(CacheService.REJOIN, name, job -> {
+                        tenants.follow(shared.id(), laggards, job);
+                        return null;
+                    }));
         }
     }
 
-    private boolean takeAttempt(UUID virtualDisk, List<UUID> ssds) {
+    /** What a job shows while it runs says nothing yet of how it ends. */
+    private boolean hasJobs(UUID id) {
+        return virtualDisks
+                .find(id)
+                .map(disk -> jobs.hasJobs(disk.name()))
+                .orElseGet(() -> jobs.hasJobsAside(CacheService.REJOIN, directory.nameOf(id)));
+    }
+
+    private boolean takeAttempt(UUID owner, List<UUID> parties) {
         long nowNanos = System.nanoTime();
-        Attempt last = attempts.get(virtualDisk);
-        boolean repeats = last != null && last.ssds().equals(ssds);
+        Attempt last = attempts.get(owner);
+        boolean repeats = last != null && last.parties().equals(parties);
         if (repeats && nowNanos - last.atNanos() < last.delayNanos()) {
             return false;
         }
         long delayNanos = repeats ? Math.min(2 * last.delayNanos(), LONGEST_DELAY.toNanos()) : FIRST_DELAY.toNanos();
-        attempts.put(virtualDisk, new Attempt(ssds, nowNanos, delayNanos));
+        attempts.put(owner, new Attempt(parties, nowNanos, delayNanos));
         return true;
     }
 
     /** Rejoining drains the cache, so it waits while that cannot succeed. */
-    private List<UUID> returned(VirtualDiskStatus status, EngineState engineState) {
-        if (status.state() != Health.ONLINE
-                || status.cache() == null
-                || status.cache().hasLoss()) {
-            return List.of();
-        }
-        UUID shared = status.cache().settings().sharedCache();
-        if (shared != null) {
-            return behind(status.cache(), engineState.sharedCaches().get(shared));
-        }
-        return status.cache().disks().stream()
+    private static boolean canDrain(VirtualDiskStatus status) {
+        return status.state() == Health.ONLINE
+                && status.cache() != null
+                && !status.cache().hasLoss();
+    }
+
+    private List<UUID> returned(VirtualDisk disk, CacheStatus cache) {
+        return cache.disks().stream()
                 .filter(ssd ->
                         ssd.state() == MemberState.STALE || ssd.state() == MemberState.MISSING || hasRoomNow(ssd))
                 .map(DiskStatus::id)
                 .filter(id -> disks.find(id)
                         .filter(ssd -> finder.absence(ssd).isEmpty()
-                                && ssd.refusalToOverwrite(status.id(), false).isEmpty())
+                                && ssd.refusalToOverwrite(disk.id(), false).isEmpty())
                         .isPresent())
                 .toList();
     }
@@ -117,26 +162,29 @@ public class SsdRejoin {
         return ssd.lacksSpace() && disks.find(ssd.id()).filter(finder::hasRoom).isPresent();
     }
 
-    /** The SSDs on which a cache differs from its shared cache: those that it lacks, and those that it should leave. */
-    private List<UUID> behind(CacheStatus cache, SharedCacheStatus shared) {
+    /** Whether a tenant lacks an SSD of its shared cache, has one that it should leave, or is mirrored otherwise. */
+    private boolean lags(CacheStatus cache, SharedCacheStatus shared) {
         if (shared == null || shared.state() == Health.OFFLINE || sharedCaches.isChanging(shared.id())) {
-            return List.of();
+            return false;
         }
-        Map<UUID, MemberState> used = cache.disks().stream()
-                .collect(Collectors.toMap(DiskStatus::id, ssd -> hasRoomNow(ssd) ? MemberState.STALE : ssd.state()));
-        List<UUID> offered = shared.disks().stream().map(DiskStatus::id).toList();
-        Stream<UUID> lacking = offered.stream()
-                .filter(id -> shared.stateOf(id) == MemberState.ONLINE)
-                .filter(id -> used.get(id) != MemberState.ONLINE && used.get(id) != MemberState.FAILED);
-        return Stream.concat(
-                        lacking,
-                        used.keySet().stream()
-                                .filter(id -> !offered.contains(id))
-                                .sorted())
-                .toList();
+        Map<UUID, DiskStatus> used = new HashMap<>();
+        cache.disks().forEach(ssd -> used.put(ssd.id(), ssd));
+        for (DiskStatus offered : shared.disks()) {
+            DiskStatus own = used.remove(offered.id());
+            boolean lacks = own == null
+                    || hasRoomNow(own)
+                    || (own.state() != MemberState.ONLINE && own.state() != MemberState.FAILED);
+            if (lacks && offered.state() == MemberState.ONLINE) {
+                return true;
+            }
+        }
+        return !used.isEmpty() || cache.settings().mirror() != shared.mirror();
     }
 
-    private record Attempt(List<UUID> ssds, long atNanos, long delayNanos) {}
+    /** {@code parties} are the SSDs, and any tenants, that it was about. */
+    private record Attempt(List<UUID> parties, long atNanos, long delayNanos) {}
 
     private record Rejoin(String virtualDisk) {}
+
+    private record CatchUp(UUID sharedCache) {}
 }

@@ -1,17 +1,20 @@
 package io.hotblock.caching.shared;
 
+import io.hotblock.engine.Format.CacheSettings;
 import io.hotblock.engine.Reply.DiskStatus;
 import io.hotblock.engine.Reply.SharedCacheStatus;
 import io.hotblock.storage.disk.DiskUse;
+import io.hotblock.storage.virtualdisk.CacheRequest;
 import java.util.List;
 import java.util.UUID;
 
 /**
  * What is recorded of a shared cache.
  *
- * @param sizeBytes null if it took its SSDs whole
+ * @param sizeBytes null if it takes its SSDs whole, as far as it may
  * @param bytesPerSsd what the engine uses of each SSD
  * @param countedBytesPerSsd what each SSD counts towards the system's limit
+ * @param growthPending it has yet to take the room that its last change of SSDs may have brought
  */
 public record SharedCache(
         UUID id,
@@ -20,7 +23,8 @@ public record SharedCache(
         Long sizeBytes,
         long bytesPerSsd,
         long countedBytesPerSsd,
-        List<UUID> disks) {
+        List<UUID> disks,
+        boolean growthPending) {
 
     public DiskUse use() {
         return new DiskUse(DiskUse.Role.SHARED_CACHE, id, name);
@@ -35,22 +39,50 @@ public record SharedCache(
         return bytesPerSsd * groups();
     }
 
-    /** Each SSD gives what the others do, so the size follows their number. */
-    SharedCache withDisks(List<UUID> newDisks) {
-        Long newSizeBytes = sizeBytes == null ? null : sizeBytes * newDisks.size() / disks.size();
-        return new SharedCache(id, name, mirror, newSizeBytes, bytesPerSsd, countedBytesPerSsd, newDisks);
+    public CacheSettings settingsFor(CacheRequest request) {
+        return request.settingsIn(id, mirror);
+    }
+
+    /** Each SSD gives what the others do, so the size follows their number and their pairing. */
+    SharedCache withDisks(List<UUID> newDisks, boolean newMirror) {
+        var moved =
+                new SharedCache(id, name, newMirror, null, bytesPerSsd, countedBytesPerSsd, newDisks, growthPending);
+        return sizeBytes == null ? moved : moved.withSize(sizeBytes * moved.groups() / groups());
+    }
+
+    SharedCache withSize(Long newSizeBytes) {
+        return new SharedCache(id, name, mirror, newSizeBytes, bytesPerSsd, countedBytesPerSsd, disks, growthPending);
+    }
+
+    SharedCache withName(String newName) {
+        return new SharedCache(id, newName, mirror, sizeBytes, bytesPerSsd, countedBytesPerSsd, disks, growthPending);
+    }
+
+    SharedCache withGrowthPending(boolean isPending) {
+        return new SharedCache(id, name, mirror, sizeBytes, bytesPerSsd, countedBytesPerSsd, disks, isPending);
+    }
+
+    /** With as much of each SSD as {@code plan} takes. */
+    SharedCache laidOutAs(SharedCache plan) {
+        return new SharedCache(
+                id, name, mirror, sizeBytes, plan.bytesPerSsd, plan.countedBytesPerSsd, disks, growthPending);
     }
 
     SharedCache following(SharedCacheStatus status) {
         SharedCache moved =
-                withDisks(status.disks().stream().map(DiskStatus::id).toList());
+                withDisks(status.disks().stream().map(DiskStatus::id).toList(), status.mirror());
+        if (status.bytesPerSsd() == bytesPerSsd) {
+            return moved;
+        }
+        Long newSizeBytes = sizeBytes == null ? null : status.capacityBytes();
         return new SharedCache(
                 id,
                 name,
-                status.mirror(),
-                moved.sizeBytes,
+                moved.mirror,
+                newSizeBytes,
                 status.bytesPerSsd(),
-                Math.max(countedBytesPerSsd, status.bytesPerSsd()),
-                moved.disks);
+                status.bytesPerSsd(),
+                moved.disks,
+                growthPending);
     }
 }

@@ -6,7 +6,6 @@ import io.hotblock.platform.concurrent.ObjectLocks;
 import io.hotblock.platform.job.Job;
 import io.hotblock.platform.job.Jobs;
 import io.hotblock.platform.problem.Refusal;
-import io.hotblock.platform.settings.NameRules;
 import io.hotblock.storage.disk.DiskUse;
 import io.hotblock.storage.disk.UnusedDisks;
 import io.hotblock.storage.disk.UnusedDisks.Absent;
@@ -29,6 +28,7 @@ class SharedCacheImports implements SharedCacheImporter {
     private final SharedCacheReconciler reconciler;
     private final ObjectLocks locks;
     private final Jobs jobs;
+    private final SharedCacheSizing sizing;
 
     /** A job's result. */
     record ImportedSharedCache(String sharedCache) {}
@@ -39,13 +39,15 @@ class SharedCacheImports implements SharedCacheImporter {
             SharedCaches caches,
             SharedCacheReconciler reconciler,
             ObjectLocks locks,
-            Jobs jobs) {
+            Jobs jobs,
+            SharedCacheSizing sizing) {
         this.scan = scan;
         this.unusedDisks = unusedDisks;
         this.caches = caches;
         this.reconciler = reconciler;
         this.locks = locks;
         this.jobs = jobs;
+        this.sizing = sizing;
     }
 
     @Override
@@ -81,15 +83,17 @@ class SharedCacheImports implements SharedCacheImporter {
         return found;
     }
 
-    /** If its name is taken, it goes by its id: no host or script depends on that name. */
     private void takeIn(LabelScanResult.Shared found) {
         SharedRecord label = found.cache();
-        String name = label.name().matches(NameRules.PATTERN)
-                        && caches.find(label.name()).isEmpty()
-                ? label.name()
-                : label.id().toString();
+        String name = caches.freeName(label.name(), label.id());
         long bytes = label.bytesPerSsd();
-        takeIn(new SharedCache(label.id(), name, label.mirror(), null, bytes, bytes, label.disks()), found.paths());
+        takeIn(
+                new SharedCache(label.id(), name, label.mirror(), null, bytes, bytes, label.disks(), false),
+                found.paths());
+        // No label says whether its size was stated. If it leaves room on its SSDs, it is taken to be.
+        caches.find(label.id())
+                .filter(cache -> sizing.whole(cache).isPresent())
+                .ifPresent(cache -> caches.save(cache.withSize(cache.capacityBytes())));
     }
 
     private void takeIn(SharedCache cache, Map<UUID, String> paths) {
@@ -110,6 +114,7 @@ class SharedCacheImports implements SharedCacheImporter {
     private static SharedCache standIn(CacheRecord tenant) {
         UUID id = tenant.settings().sharedCache();
         long bytes = tenant.groups().get(0).ssdBytes();
-        return new SharedCache(id, id.toString(), tenant.settings().mirror(), null, bytes, bytes, tenant.disks());
+        return new SharedCache(
+                id, id.toString(), tenant.settings().mirror(), null, bytes, bytes, tenant.disks(), false);
     }
 }

@@ -95,7 +95,7 @@ public class SharedCacheReconciler {
     /** Opens it if need be, tries the SSDs that are out again, and returns those that are there. */
     public List<DiskRef> gather(UUID id) {
         if (status(id)
-                .filter(status -> status.isWhole() && !anyLeftBehind(status))
+                .filter(status -> status.hasLabels() && !anyToTakeBack(status))
                 .isEmpty()) {
             locks.run(id, () -> caches.find(id).ifPresent(this::open));
         }
@@ -134,21 +134,29 @@ public class SharedCacheReconciler {
     }
 
     /**
-     * Gives it the SSDs that {@code wanted} lists. One that it leaves out is freed once no virtual disk has space on
-     * it. SSDs that have failed with errors are tried again only with {@code retriesFailed}.
+     * Gives it the SSDs, the mirror and the size of {@code wanted}. An SSD that it leaves out is freed once no virtual
+     * disk has space on it. SSDs that have failed with errors are tried again only with {@code retriesFailed}.
      */
-    void setDisks(SharedCache wanted, boolean wipe, boolean retriesFailed) {
+    void change(SharedCache wanted, boolean wipe, boolean retriesFailed) {
         UUID id = wanted.id();
         locks.run(id, () -> {
             SharedCache standing = caches.find(id).orElseThrow(() -> Refusal.notFound("shared cache", wanted.name()));
             SharedCacheStatus before = status(id).orElseGet(() -> open(standing));
+            // If all SSDs are lost, the size also keeps their successors within the system's limit.
+            Long sizeBytes =
+                    before.hasLabels() && before.bytesPerSsd() == wanted.bytesPerSsd() ? null : wanted.capacityBytes();
             try {
-                // The size counts only if all SSDs are lost, and keeps their successors within the system's limit.
-                send(wanted, wanted.capacityBytes(), refs(wanted, before, retriesFailed), wipe);
-            } finally {
+                follow(wanted, send(wanted, sizeBytes, refs(wanted, before, retriesFailed), wipe));
+            } catch (RuntimeException e) {
                 status(id).ifPresent(status -> follow(standing, status));
+                throw e;
             }
         });
+    }
+
+    /** Lets go of the SSDs that its virtual disks have left. */
+    void dismissLeaving(UUID id) {
+        locks.run(id, () -> caches.find(id).ifPresent(cache -> change(cache, false, false)));
     }
 
     /** Frees the SSDs that are claimed for it and no longer part of it. */
@@ -194,7 +202,7 @@ public class SharedCacheReconciler {
             if (!status.tenants().isEmpty()) {
                 // Nothing with tenants is ever deleted, so it is the record that was lost.
                 String name = claimed(id).get(0).use().name();
-                follow(new SharedCache(id, name, status.mirror(), null, 0, 0, List.of()), status);
+                follow(new SharedCache(id, name, status.mirror(), null, 0, 0, List.of(), false), status);
                 return;
             }
             placement.anyLoop().control(new Command.DeleteSharedCache(id), Void.class);
@@ -223,7 +231,7 @@ public class SharedCacheReconciler {
         SharedCacheStatus status = status(id).filter(open -> !anyReturned(open)).orElseGet(() -> open(recorded));
         SharedCache cache = caches.find(id).orElseThrow();
         if (status.hasLabels() && (anyReturned(status) || !status.leaving().isEmpty())) {
-            setDisks(cache, false, false);
+            change(cache, false, false);
         }
         // A change that has begun meanwhile claims its SSDs only after it has said so.
         List<Disk> surplus = status(id)
@@ -294,10 +302,13 @@ public class SharedCacheReconciler {
                 : finder.locate(ssd.id()).map(Disk::ref).orElse(out);
     }
 
-    /** Whether an SSD that failed and was taken out is still claimed, for the dirty data that it may hold. */
-    private boolean anyLeftBehind(SharedCacheStatus status) {
-        return claimed(status.id()).stream()
-                .anyMatch(ssd -> status.stateOf(ssd.id()) == null && mayHoldDirtyData(ssd.id()));
+    /** Whether an SSD can be read that is out, or that failed, was taken out and may hold dirty data. */
+    private boolean anyToTakeBack(SharedCacheStatus status) {
+        return claimed(status.id()).stream().anyMatch(ssd -> {
+            MemberState state = status.stateOf(ssd.id());
+            boolean isWanted = state == null ? mayHoldDirtyData(ssd.id()) : state != MemberState.ONLINE;
+            return isWanted && finder.locate(ssd.id()).isPresent();
+        });
     }
 
     /** One that failed with errors is left to the admin, or it would fail and rejoin over and over. */

@@ -44,10 +44,6 @@ class SharedCacheRoutes {
             @Nullable @Positive Long sizeBytes,
             @Nullable Boolean wipe) {}
 
-    record SharedCacheChange(
-            @NotNull @Size(max = 256) List<@NotNull UUID> disks,
-            @Nullable Boolean wipe) {}
-
     SharedCacheRoutes(SharedCacheService service, SharedCacheViews views, Jobs jobs) {
         this.service = service;
         this.views = views;
@@ -81,14 +77,13 @@ class SharedCacheRoutes {
 
     @PatchMapping("/{name}")
     @ResponseStatus(HttpStatus.ACCEPTED)
-    @Operation(summary = "Change a shared cache's SSDs")
+    @Operation(summary = "Change a shared cache's SSDs, its size or its mirror")
     ResponseEntity<Job> changeSharedCache(
             @PathVariable String name,
             @Valid @RequestBody SharedCacheChange change,
             @RequestParam(defaultValue = "false") boolean wait,
             Conditions conditions) {
-        return jobs.accepted(
-                service.change(name, change.disks(), Boolean.TRUE.equals(change.wipe()), conditions), wait);
+        return jobs.accepted(service.change(name, change, conditions), wait);
     }
 
     @DeleteMapping("/{name}")

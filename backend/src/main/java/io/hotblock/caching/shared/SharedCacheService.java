@@ -3,27 +3,32 @@ package io.hotblock.caching.shared;
 import io.hotblock.caching.cache.CacheAccounting;
 import io.hotblock.caching.cache.CacheLimit;
 import io.hotblock.caching.cache.CachePlanner;
+import io.hotblock.caching.defaults.PoolDefaults;
 import io.hotblock.engine.Reply.SharedCacheStatus;
 import io.hotblock.engine.Reply.TenantStatus;
 import io.hotblock.platform.concurrent.ObjectLocks;
 import io.hotblock.platform.job.Job;
+import io.hotblock.platform.job.JobContext;
 import io.hotblock.platform.job.Jobs;
 import io.hotblock.platform.problem.Refusal;
 import io.hotblock.storage.disk.Disk;
 import io.hotblock.storage.disk.DiskClaims;
 import io.hotblock.storage.disk.DiskUse;
 import io.hotblock.storage.disk.Disks;
+import io.hotblock.storage.pool.Pool;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDisks;
 import io.hotblock.web.etag.Conditions;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.TreeSet;
 import java.util.UUID;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.stereotype.Component;
 
-/** Makes and deletes shared caches, and starts the jobs that change their SSDs. */
+/** Makes and deletes shared caches, and starts the jobs that change them. */
 @Component
 class SharedCacheService {
     private static final Logger log = LoggerFactory.getLogger(SharedCacheService.class);
@@ -40,6 +45,9 @@ class SharedCacheService {
     private final CachePlanner planner;
     private final Jobs jobs;
     private final ObjectLocks locks;
+    private final SharedCacheSizing sizing;
+    private final SharedCacheGrowth growth;
+    private final PoolDefaults defaults;
 
     private record SharedCacheName(String name) {}
 
@@ -55,7 +63,10 @@ class SharedCacheService {
             CacheAccounting accounting,
             CachePlanner planner,
             Jobs jobs,
-            ObjectLocks locks) {
+            ObjectLocks locks,
+            SharedCacheSizing sizing,
+            SharedCacheGrowth growth,
+            PoolDefaults defaults) {
         this.caches = caches;
         this.reconciler = reconciler;
         this.rules = rules;
@@ -68,6 +79,9 @@ class SharedCacheService {
         this.planner = planner;
         this.jobs = jobs;
         this.locks = locks;
+        this.sizing = sizing;
+        this.growth = growth;
+        this.defaults = defaults;
     }
 
     void create(String name, List<UUID> ids, boolean mirror, Long sizeBytes, boolean wipe) {
@@ -75,9 +89,12 @@ class SharedCacheService {
             rules.checkName(name);
             var use = new DiskUse(DiskUse.Role.SHARED_CACHE, UUID.randomUUID(), name);
             List<Disk> ssds = examine(ids);
-            rules.checkSsds(use, null, ssds, mirror);
+            rules.checkNew(use, ssds, mirror);
             SharedCache cache = planner.planShared(name, ssds, mirror, sizeBytes);
-            reserve(null, cache, wipe, Conditions.NONE);
+            reserve(cache, () -> {
+                rules.checkName(name);
+                rules.checkRoom(null, cache, wipe);
+            });
             try {
                 reconciler.create(cache, wipe);
             } finally {
@@ -86,27 +103,32 @@ class SharedCacheService {
         });
     }
 
-    Job change(String name, List<UUID> ids, boolean wipe, Conditions conditions) {
+    Job change(String name, SharedCacheChange change, Conditions conditions) {
         return locks.call(new SharedCacheName(name), () -> {
             SharedCache standing = caches.require(name);
-            rules.checkSsds(standing.use(), standing, examine(ids), standing.mirror());
-            SharedCache wanted = standing.withDisks(ids);
+            List<Disk> ssds = examine(Objects.requireNonNullElse(change.disks(), standing.disks()));
+            boolean mirror = Objects.requireNonNullElse(change.mirror(), standing.mirror());
+            rules.checkSsds(standing.use(), ssds, mirror);
+            SharedCache wanted = sizing.changed(standing, ssds, mirror, change.sizeBytes());
+            rules.checkLicense(standing, wanted);
             rules.checkDirtyData(standing, wanted);
-            reserve(standing, wanted, wipe, conditions);
+            reserve(wanted, () -> {
+                requireUnchanged(name, conditions);
+                if (!settingsAndRoom(standing).equals(settingsAndRoom(caches.require(name)))) {
+                    throw Refusal.conflict("busy", "Shared cache \"%s\" has just changed. Ask again.".formatted(name));
+                }
+                if (!Boolean.TRUE.equals(change.acceptUnprotected())) {
+                    rules.checkProtection(standing, wanted);
+                }
+                rules.checkRoom(standing, wanted, change.wipes());
+            });
+            // A change that names the same SSDs, and no size, is the way to try failed ones again.
+            boolean tenantsFollow = change.sizeBytes() == null
+                    || mirror != standing.mirror()
+                    || !wanted.disks().equals(standing.disks());
             try {
                 return jobs.submitAside("change-shared-cache", name, job -> {
-                    try {
-                        reconciler.setDisks(wanted, wipe, true);
-                        tenants.follow(wanted, job);
-                        // This lets go of the SSDs that they have just left.
-                        reconciler.setDisks(wanted, false, false);
-                    } finally {
-                        try {
-                            reconciler.settle(wanted.id());
-                        } finally {
-                            release(wanted.id());
-                        }
-                    }
+                    carryOut(wanted, change.wipes(), tenantsFollow, job);
                     return views.of(name);
                 });
             } catch (RuntimeException e) {
@@ -114,6 +136,33 @@ class SharedCacheService {
                 throw e;
             }
         });
+    }
+
+    private void carryOut(SharedCache wanted, boolean wipe, boolean tenantsFollow, JobContext job) {
+        UUID id = wanted.id();
+        try {
+            reconciler.change(wanted, wipe, true);
+            if (tenantsFollow) {
+                tenants.followAll(id, job);
+                reconciler.dismissLeaving(id);
+            }
+            try {
+                growth.growIfPending(id);
+            } catch (Refusal refusal) {
+                log.warn("Shared cache \"{}\" is changed, but has not grown: {}", wanted.name(), refusal.detail());
+            }
+        } finally {
+            try {
+                reconciler.settle(id);
+            } finally {
+                release(id);
+            }
+        }
+    }
+
+    /** What a change is worked out from. A job that has ended since must not be undone by it. */
+    private static List<?> settingsAndRoom(SharedCache cache) {
+        return List.of(settings(cache), cache.bytesPerSsd());
     }
 
     /** Succeeds while its SSDs are away, too. They are cleared when they are back. */
@@ -153,14 +202,14 @@ class SharedCacheService {
     }
 
     /** What a shared cache's ETag covers. */
-    static List<?> settings(UUID id, List<UUID> ssds) {
-        return List.of(id, new TreeSet<>(ssds));
+    static List<?> settings(SharedCache cache) {
+        return Arrays.asList(cache.id(), new TreeSet<>(cache.disks()), cache.mirror(), cache.sizeBytes());
     }
 
     /** Only once a change has begun is no earlier job still changing it. */
     private void requireUnchanged(String name, Conditions conditions) {
         SharedCache cache = caches.require(name);
-        conditions.require("Shared cache \"%s\"".formatted(name), settings(cache.id(), cache.disks()));
+        conditions.require("Shared cache \"%s\"".formatted(name), settings(cache));
     }
 
     private List<Disk> examine(List<UUID> ids) {
@@ -170,17 +219,12 @@ class SharedCacheService {
         return disks.named("disks", ids);
     }
 
-    /** {@code standing} is null for a new one. */
-    private void reserve(SharedCache standing, SharedCache wanted, boolean wipe, Conditions conditions) {
+    /** {@code checks} are those that rest on other changes. */
+    private void reserve(SharedCache wanted, Runnable checks) {
         accounting.atomically(() -> {
             reconciler.beginChange(wanted);
             try {
-                if (standing == null) {
-                    rules.checkName(wanted.name());
-                } else {
-                    requireUnchanged(standing.name(), conditions);
-                }
-                rules.checkRoom(standing, wanted, wipe);
+                checks.run();
                 claims.claim("disks", wanted.disks(), wanted.use());
             } catch (RuntimeException e) {
                 reconciler.endChange(wanted.id());
@@ -206,6 +250,13 @@ class SharedCacheService {
                     "not-empty",
                     "Virtual disk \"%s\" uses shared cache \"%s\". Remove the caches of its virtual disks first."
                             .formatted(users.get(0).name(), cache.name()));
+        }
+        List<Pool> pools = defaults.naming(cache.id());
+        if (!pools.isEmpty()) {
+            throw Refusal.conflict(
+                    "not-empty",
+                    "Shared cache \"%s\" is the default cache of pool \"%s\". Remove that default first."
+                            .formatted(cache.name(), pools.get(0).name()));
         }
         List<TenantStatus> listed = listed(cache);
         if (!listed.isEmpty()) {

@@ -11,6 +11,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * A shared cache as the API shows it.
  *
+ * @param usedBytes what its virtual disks hold of it; more than its capacity until a shrink is done
+ * @param largestSizeBytes what its SSDs could give
+ * @param growthError why it takes less than that, although no size is stated
+ * @param defaultFor the pools whose default cache it is
  * @param unreservedBytes what its virtual disks' minimum shares leave of its capacity
  * @param fullDisks those of its SSDs that are files on a full file system, so that making room cures them
  * @param absentVirtualDisks those that have space in it but are not known here, such as before their import
@@ -23,12 +27,16 @@ public record SharedCacheView(
         boolean mirror,
         @Nullable Long sizeBytes,
         long capacityBytes,
+        long usedBytes,
+        long largestSizeBytes,
+        @Nullable String growthError,
         long unreservedBytes,
         long countedBytes,
         Health state,
         @Nullable String error,
         List<UUID> failedDisks,
         List<UUID> fullDisks,
+        List<String> defaultFor,
         List<Tenant> virtualDisks,
         List<AbsentTenant> absentVirtualDisks,
         String etag)

@@ -2,6 +2,7 @@ package io.hotblock.caching.shared;
 
 import io.hotblock.caching.cache.CacheAccounting;
 import io.hotblock.caching.cache.CacheLimit;
+import io.hotblock.caching.defaults.PoolDefaults;
 import io.hotblock.caching.shared.SharedCacheHealth.Condition;
 import io.hotblock.caching.shared.SharedCacheView.AbsentTenant;
 import io.hotblock.caching.shared.SharedCacheView.Tenant;
@@ -15,6 +16,7 @@ import io.hotblock.engine.Reply.Health;
 import io.hotblock.engine.Reply.Statistics;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
 import io.hotblock.platform.problem.Refusal;
+import io.hotblock.storage.pool.Pool;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDisks;
 import io.hotblock.web.etag.ETags;
@@ -32,6 +34,9 @@ class SharedCacheViews {
     private final CacheAccounting accounting;
     private final LoopPlacement placement;
     private final ETags tags;
+    private final SharedCacheSizing sizing;
+    private final SharedCacheGrowth growth;
+    private final PoolDefaults defaults;
 
     SharedCacheViews(
             SharedCaches caches,
@@ -39,13 +44,19 @@ class SharedCacheViews {
             VirtualDisks virtualDisks,
             CacheAccounting accounting,
             LoopPlacement placement,
-            ETags tags) {
+            ETags tags,
+            SharedCacheSizing sizing,
+            SharedCacheGrowth growth,
+            PoolDefaults defaults) {
         this.caches = caches;
         this.health = health;
         this.virtualDisks = virtualDisks;
         this.accounting = accounting;
         this.placement = placement;
         this.tags = tags;
+        this.sizing = sizing;
+        this.growth = growth;
+        this.defaults = defaults;
     }
 
     List<SharedCacheView> all() {
@@ -66,6 +77,11 @@ class SharedCacheViews {
                 cache.mirror(),
                 cache.sizeBytes(),
                 cache.capacityBytes(),
+                Optional.ofNullable(engineState.sharedCaches().get(cache.id()))
+                        .map(status -> status.capacityBytes() - status.freeBytes())
+                        .orElse(0L),
+                sizing.whole(cache).orElse(cache).capacityBytes(),
+                growth.whyNotGrown(cache).orElse(null),
                 Math.max(0, cache.capacityBytes() - accounting.minimumsBytes(cache.id(), null)),
                 CacheLimit.countedGb(cache) * CacheLimit.GB,
                 condition.state(),
@@ -76,6 +92,7 @@ class SharedCacheViews {
                         .filter(DiskStatus::lacksSpace)
                         .map(DiskStatus::id)
                         .toList(),
+                defaults.naming(cache.id()).stream().map(Pool::name).toList(),
                 virtualDisks.all().stream()
                         .filter(disk -> disk.shares(cache.id()))
                         .map(disk -> tenant(disk, engineState))
@@ -85,7 +102,7 @@ class SharedCacheViews {
                         .filter(tenant -> virtualDisks.find(tenant.id()).isEmpty())
                         .map(tenant -> new AbsentTenant(tenant.id(), tenant.name(), tenant.heldBytes()))
                         .toList(),
-                tags.of(SharedCacheService.settings(cache.id(), cache.disks())));
+                tags.of(SharedCacheService.settings(cache)));
     }
 
     private Tenant tenant(VirtualDisk disk, EngineState engineState) {

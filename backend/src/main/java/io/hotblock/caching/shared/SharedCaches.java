@@ -1,6 +1,7 @@
 package io.hotblock.caching.shared;
 
 import io.hotblock.platform.problem.Refusal;
+import io.hotblock.platform.settings.NameRules;
 import io.hotblock.platform.store.ConfigTables;
 import io.hotblock.storage.virtualdisk.SharedCacheDirectory;
 import java.sql.ResultSet;
@@ -54,6 +55,11 @@ public class SharedCaches implements SharedCacheDirectory {
         return id == null ? null : find(id).map(SharedCache::name).orElse(id.toString());
     }
 
+    /** If its name is taken, a shared cache that labels bring goes by its id: no host or script depends on that name. */
+    String freeName(String name, UUID id) {
+        return name.matches(NameRules.PATTERN) && find(name).isEmpty() ? name : id.toString();
+    }
+
     public SharedCache require(String name) {
         return find(name).orElseThrow(() -> Refusal.notFound("shared cache", name));
     }
@@ -62,7 +68,7 @@ public class SharedCaches implements SharedCacheDirectory {
         if (cache.equals(byId.get(cache.id()))) {
             return;
         }
-        tables.write(jdbc -> jdbc.sql("merge into shared_cache key (id) values (?, ?, ?, ?, ?, ?, ?)")
+        tables.write(jdbc -> jdbc.sql("merge into shared_cache key (id) values (?, ?, ?, ?, ?, ?, ?, ?)")
                 .params(
                         cache.id(),
                         cache.name(),
@@ -70,7 +76,8 @@ public class SharedCaches implements SharedCacheDirectory {
                         cache.sizeBytes(),
                         cache.bytesPerSsd(),
                         cache.countedBytesPerSsd(),
-                        cache.disks().toArray(UUID[]::new))
+                        cache.disks().toArray(UUID[]::new),
+                        cache.growthPending())
                 .update());
         byId.put(cache.id(), cache);
     }
@@ -91,6 +98,7 @@ public class SharedCaches implements SharedCacheDirectory {
                 row.getLong("counted_bytes_per_ssd"),
                 Stream.of((Object[]) row.getArray("disks").getArray())
                         .map(UUID.class::cast)
-                        .toList());
+                        .toList(),
+                row.getBoolean("growth_pending"));
     }
 }

@@ -14,16 +14,25 @@ import io.hotblock.storage.virtualdisk.VirtualDisks;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.springframework.stereotype.Component;
 
 /** Keeps shared caches and their virtual disks in agreement on who has space where. */
 @Component
 public class TenantReconciler {
+    /** Each may have to drain, and the hard disks are shared with hosts. */
+    private static final int AT_ONCE = 4;
+
     private final VirtualDisks virtualDisks;
     private final SharedCacheReconciler reconciler;
     private final Drains drains;
     private final ObjectLocks locks;
     private final BackgroundTasks background;
+    private final Conversions conversions;
 
     private record Eviction(UUID sharedCache, UUID virtualDisk) {}
 
@@ -32,12 +41,14 @@ public class TenantReconciler {
             SharedCacheReconciler reconciler,
             Drains drains,
             ObjectLocks locks,
-            BackgroundTasks background) {
+            BackgroundTasks background,
+            Conversions conversions) {
         this.virtualDisks = virtualDisks;
         this.reconciler = reconciler;
         this.drains = drains;
         this.locks = locks;
         this.background = background;
+        this.conversions = conversions;
     }
 
     /** Starts to free the space of virtual disks that left during a crash, or while an SSD was away. */
@@ -58,40 +69,61 @@ public class TenantReconciler {
         }
     }
 
-    /** Moves the virtual disks onto the shared cache's present SSDs. Those that are offline follow when they return. */
-    void follow(SharedCache cache, JobContext job) {
-        Refusal first = null;
-        for (VirtualDisk listed : virtualDisks.all()) {
-            try {
-                if (listed.shares(cache.id())) {
-                    locks.run(
-                            listed.id(),
-                            () -> serving(listed.id())
-                                    .filter(disk -> disk.shares(cache.id()))
-                                    .ifPresent(disk -> drains.run(
-                                            disk,
-                                            new Command.SetCache(
-                                                    disk.id(), disk.cache().settings(), List.of(), false, List.of()),
-                                            job)));
-                }
-            } catch (Refusal refusal) {
-                if (first == null) {
-                    first = new Refusal(
-                            refusal.status(),
-                            refusal.code(),
-                            "The SSDs are changed, but \"%s\" has not followed yet. Hotblock keeps trying. %s"
-                                    .formatted(listed.name(), refusal.detail()));
-                }
-            }
+    void followAll(UUID sharedCache, JobContext job) {
+        follow(
+                sharedCache,
+                virtualDisks.all().stream()
+                        .filter(disk -> disk.shares(sharedCache))
+                        .toList(),
+                job);
+    }
+
+    /** Moves virtual disks onto the shared cache's present SSDs and mirror. Those that are offline follow when they return. */
+    public void follow(UUID sharedCache, List<VirtualDisk> tenants, JobContext job) {
+        ExecutorService threads = Executors.newFixedThreadPool(AT_ONCE, BackgroundTasks.daemons("follow-"));
+        var done = new AtomicInteger();
+        CompletableFuture<?>[] moves = tenants.stream()
+                .map(tenant -> CompletableFuture.runAsync(
+                        () -> {
+                            follow(sharedCache, tenant, job, tenants.size() == 1);
+                            job.progress((double) done.incrementAndGet() / tenants.size());
+                        },
+                        threads))
+                .toArray(CompletableFuture<?>[]::new);
+        threads.shutdown();
+        try {
+            CompletableFuture.allOf(moves).join();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof RuntimeException cause ? cause : e;
         }
-        if (first != null) {
-            throw first;
+    }
+
+    private void follow(UUID sharedCache, VirtualDisk listed, JobContext job, boolean isAlone) {
+        try {
+            locks.run(
+                    listed.id(),
+                    () -> serving(listed.id())
+                            .filter(disk -> disk.shares(sharedCache))
+                            .ifPresent(disk -> {
+                                var command = new Command.SetCache(
+                                        disk.id(), disk.cache().settings(), List.of(), false, List.of());
+                                drains.run(disk, command, job, isAlone);
+                            }));
+        } catch (Refusal refusal) {
+            throw new Refusal(
+                    refusal.status(),
+                    refusal.code(),
+                    "The shared cache is changed, but \"%s\" has not followed yet. Hotblock keeps trying. %s"
+                            .formatted(listed.name(), refusal.detail()));
         }
     }
 
     /** Only the record of an open virtual disk is sure to follow its label. */
     private boolean hasLeft(UUID virtualDisk, UUID sharedCache) {
-        return serving(virtualDisk).filter(disk -> !disk.shares(sharedCache)).isPresent();
+        return !conversions.isUnsettled(virtualDisk)
+                && serving(virtualDisk)
+                        .filter(disk -> !disk.shares(sharedCache))
+                        .isPresent();
     }
 
     private Optional<VirtualDisk> serving(UUID id) {

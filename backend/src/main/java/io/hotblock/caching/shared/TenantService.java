@@ -16,19 +16,24 @@ class TenantService implements Tenancies {
     private final SharedCaches caches;
     private final SharedCacheReconciler reconciler;
     private final ShareCeilings ceilings;
+    private final Conversions conversions;
 
-    TenantService(SharedCaches caches, SharedCacheReconciler reconciler, ShareCeilings ceilings) {
+    TenantService(
+            SharedCaches caches, SharedCacheReconciler reconciler, ShareCeilings ceilings, Conversions conversions) {
         this.caches = caches;
         this.reconciler = reconciler;
         this.ceilings = ceilings;
+        this.conversions = conversions;
     }
 
     @Override
     public List<DiskRef> gatherSsds(VirtualDisk tenant) {
+        Optional<UUID> converted = conversions.finish(tenant.id());
         // After a crash while it joined, only the shared cache knows of it.
         return caches.all().stream()
                 .map(SharedCache::id)
                 .filter(id -> tenant.shares(id)
+                        || converted.equals(Optional.of(id))
                         || reconciler
                                 .status(id)
                                 .filter(status -> status.hasTenant(tenant.id()))

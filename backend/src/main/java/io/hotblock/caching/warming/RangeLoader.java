@@ -45,7 +45,7 @@ class RangeLoader {
     }
 
     /** Returns how many bytes it covered, those that were cached already included. */
-    long load(VirtualDisk disk, List<Load> loads, JobContext job) {
+    long load(VirtualDisk disk, List<Load> loads, long capacityBytes, JobContext job) {
         if (loads.isEmpty()) {
             return 0;
         }
@@ -55,7 +55,11 @@ class RangeLoader {
         }
         try {
             List<Extent> ranges = loads.stream().map(Load::range).toList();
-            var pass = new Pass(disk.id(), reconciler.requireOpen(disk).loop(), ranges, job);
+            var pass = new Pass(
+                    disk.id(),
+                    reconciler.requireOpen(disk).loop(),
+                    Math.min(Derived.Extent.totalBytes(ranges), capacityBytes),
+                    job);
             loads.forEach(load -> pass.run(new Command.WarmCache(disk.id(), load.range(), load.bytesPerSecond())));
             return pass.doneBytes();
         } finally {
@@ -77,13 +81,13 @@ class RangeLoader {
         private final long totalBytes;
         private final long startNanos = System.nanoTime();
 
-        Pass(UUID id, EngineLoop loop, List<Extent> ranges, JobContext job) {
+        Pass(UUID id, EngineLoop loop, long totalBytes, JobContext job) {
             this.id = id;
             this.loop = loop;
             this.job = job;
-            Statistics before = loop.control(new Command.Statistics(id), Statistics.class);
-            warmedBeforeBytes = before.warmedBytes();
-            totalBytes = Math.min(Derived.Extent.totalBytes(ranges), before.capacityBytes());
+            this.totalBytes = totalBytes;
+            warmedBeforeBytes =
+                    loop.control(new Command.Statistics(id), Statistics.class).warmedBytes();
         }
 
         void run(Command.WarmCache command) {

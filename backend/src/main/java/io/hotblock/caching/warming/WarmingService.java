@@ -7,6 +7,7 @@ import io.hotblock.caching.cache.CacheViews;
 import io.hotblock.engine.Command;
 import io.hotblock.engine.Derived;
 import io.hotblock.engine.Format.Extent;
+import io.hotblock.engine.Reply.CachePlan;
 import io.hotblock.engine.Reply.CacheStatus;
 import io.hotblock.engine.Reply.Health;
 import io.hotblock.engine.Reply.LoadedPin;
@@ -23,12 +24,15 @@ import io.hotblock.web.etag.Tagged;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.springframework.context.event.EventListener;
 import org.springframework.stereotype.Component;
 
 /** Checks requests to warm a cache or to pin ranges in it, and starts a job for each that passes. */
 @Component
 class WarmingService {
+    private static final Logger log = LoggerFactory.getLogger(WarmingService.class);
     private static final String WARM = "warm";
     private static final String PIN = "pin";
 
@@ -56,6 +60,8 @@ class WarmingService {
             implements Tagged {}
 
     record Warmed(long warmedBytes) {}
+
+    private record Room(long capacityBytes, long pinLimitBytes) {}
 
     WarmingService(
             CachePlanner planner,
@@ -92,7 +98,11 @@ class WarmingService {
                         "The cache of \"%s\" is being warmed. Wait for that job, or cancel it.".formatted(name));
             }
             var load = new RangeLoader.Load(range, bytesPerSecond);
-            return jobs.submitAside(WARM, name, job -> new Warmed(loader.load(disk, List.of(load), job)));
+            return jobs.submitAside(
+                    WARM,
+                    name,
+                    job -> new Warmed(
+                            loader.load(disk, List.of(load), room(disk, cache).capacityBytes(), job)));
         }
     }
 
@@ -108,8 +118,9 @@ class WarmingService {
             requireWithin(disk, ranges.get(place), "ranges[" + place + "]");
         }
         long takenBytes = planner.pinnedBytes(disk, ranges, cache.geometry());
-        if (takenBytes > cache.pinLimitBytes()) {
-            throw CacheLimit.pinsExceeded(takenBytes, cache.pinLimitBytes()).onField("ranges");
+        long limitBytes = room(disk, cache).pinLimitBytes();
+        if (takenBytes > limitBytes) {
+            throw CacheLimit.pinsExceeded(takenBytes, limitBytes).onField("ranges");
         }
         boolean wasLoading = jobs.hasJobsAside(PIN, name);
         return jobs.supersede(PIN, name, job -> {
@@ -125,7 +136,7 @@ class WarmingService {
             List<RangeLoader.Load> loads = rates.plan(disk.id(), after, bytesPerSecond);
             // Unpinning must not take up a load that was cancelled.
             if (wasLoading || bytesPerSecond != null || !onlyUnpins(before, after)) {
-                loader.load(disk, loads, job);
+                loader.load(disk, loads, room(disk, cache).capacityBytes(), job);
                 rates.forget(disk.id());
             }
             return pinsOf(disk);
@@ -138,6 +149,19 @@ class WarmingService {
         }
         reconciler.requireServing(disk);
         return views.status(disk).orElseThrow(() -> CacheService.noCache(disk));
+    }
+
+    /** A share follows its use, so what counts is how large it may become. */
+    private Room room(VirtualDisk disk, CacheStatus cache) {
+        if (cache.settings().sharedCache() != null) {
+            try {
+                CachePlan largest = planner.planLargestShare(disk, cache.settings());
+                return new Room(largest.capacityBytes(), largest.pinLimitBytes());
+            } catch (Refusal cannotGrow) {
+                log.debug("The share of {} stays as it is: {}", disk.name(), cannotGrow.detail());
+            }
+        }
+        return new Room(cache.capacityBytes(), cache.pinLimitBytes());
     }
 
     private static boolean onlyUnpins(List<Extent> before, List<Extent> after) {
@@ -162,7 +186,7 @@ class WarmingService {
         return new Pins(
                 ranges,
                 Derived.Extent.totalBytes(ranges),
-                cache.pinLimitBytes(),
+                room(disk, cache).pinLimitBytes(),
                 pins.stream().mapToLong(LoadedPin::loadedBytes).sum(),
                 pins.stream()
                         .filter(pin -> pin.loadedBytes() < pin.lengthBytes())

@@ -2,7 +2,6 @@ package io.hotblock.monitoring.health;
 
 import io.hotblock.engine.EngineState;
 import io.hotblock.engine.LoopPlacement;
-import io.hotblock.engine.Reply.CacheStatus;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
 import io.hotblock.storage.disk.Disk;
 import io.hotblock.storage.disk.Disks;
@@ -10,9 +9,13 @@ import io.hotblock.storage.disk.Drive;
 import io.hotblock.storage.disk.Drives;
 import io.hotblock.storage.virtualdisk.RecordedCache;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.springframework.stereotype.Component;
 
@@ -20,11 +23,17 @@ import org.springframework.stereotype.Component;
 @Component
 class RatedBudgets {
     private static final double DAYS = 365.0 * SsdRating.USUAL_YEARS;
+    private static final long LEAST_SPACE_BYTES = 1 << 20;
+
+    /** One pass over all tenants serves a whole round of them. */
+    private static final long SHARES_LAST_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     private final Disks disks;
     private final Drives drives;
     private final DiskHealth health;
     private final LoopPlacement placement;
+    private Map<UUID, Double> shares = Map.of();
+    private long sharesAtNanos;
 
     RatedBudgets(Disks disks, Drives drives, DiskHealth health, LoopPlacement placement) {
         this.disks = disks;
@@ -82,19 +91,31 @@ class RatedBudgets {
     }
 
     /** A tenant's part of its shared cache's budget is its part of the space that the tenants have. */
-    private double share(VirtualDisk tenant) {
-        EngineState engineState = placement.recentState();
-        long allBytes = engineState.virtualDisks().values().stream()
-                .map(VirtualDiskStatus::cache)
-                .filter(Objects::nonNull)
-                .filter(cache ->
-                        tenant.cache().sharedCache().equals(cache.settings().sharedCache()))
-                .mapToLong(CacheStatus::capacityBytes)
-                .sum();
-        return Optional.ofNullable(engineState.virtualDisks().get(tenant.id()))
-                .map(VirtualDiskStatus::cache)
-                .filter(cache -> cache.capacityBytes() > 0)
-                .map(cache -> (double) cache.capacityBytes() / allBytes)
-                .orElse(1.0);
+    private synchronized double share(VirtualDisk tenant) {
+        if (System.nanoTime() - sharesAtNanos > SHARES_LAST_NANOS || !shares.containsKey(tenant.id())) {
+            shares = sharesOf(placement.recentState());
+            sharesAtNanos = System.nanoTime();
+        }
+        return shares.getOrDefault(tenant.id(), 1.0);
+    }
+
+    private static Map<UUID, Double> sharesOf(EngineState engineState) {
+        List<VirtualDiskStatus> tenants = engineState.virtualDisks().values().stream()
+                .filter(status ->
+                        status.cache() != null && status.cache().settings().sharedCache() != null)
+                .toList();
+        Map<UUID, Long> allBytes = new HashMap<>();
+        tenants.forEach(
+                status -> allBytes.merge(status.cache().settings().sharedCache(), spaceBytes(status), Long::sum));
+        return tenants.stream()
+                .collect(Collectors.toMap(
+                        VirtualDiskStatus::id,
+                        status -> (double) spaceBytes(status)
+                                / allBytes.get(status.cache().settings().sharedCache())));
+    }
+
+    /** One that holds nothing yet must be able to begin. */
+    private static long spaceBytes(VirtualDiskStatus tenant) {
+        return Math.max(LEAST_SPACE_BYTES, tenant.cache().capacityBytes());
     }
 }

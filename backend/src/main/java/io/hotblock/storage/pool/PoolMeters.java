@@ -46,6 +46,7 @@ class PoolMeters {
                             .mapToLong(PoolView.Member::checksumErrors)
                             .sum()),
             Map.entry("repaired.metadata.pages", PoolView::repairedMetadataPages),
+            Map.entry("awaiting.default.cache", PoolView::awaitingDefaultCache),
             Map.entry("spare.failures", PoolView::spareFailures),
             Map.entry("spares", pool -> pool.spares().size()),
             Map.entry(

@@ -7,6 +7,8 @@ import io.hotblock.platform.job.Job;
 import io.hotblock.platform.job.Jobs;
 import io.hotblock.platform.problem.Refusal;
 import io.hotblock.platform.settings.NameRules;
+import io.hotblock.storage.virtualdisk.CacheRequest;
+import io.hotblock.web.api.Removable;
 import io.hotblock.web.etag.Conditions;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
@@ -19,6 +21,7 @@ import jakarta.validation.constraints.NotNull;
 import jakarta.validation.constraints.Pattern;
 import jakarta.validation.constraints.Size;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
@@ -33,6 +36,7 @@ import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
+import tools.jackson.databind.annotation.JsonDeserialize;
 
 @RestController
 @RequestMapping("/api/v1/pools")
@@ -60,9 +64,14 @@ class PoolRoutes {
             @Nullable @Min(0) @Max(MAX_SCRUB_DAYS) Integer scrubEveryDays,
             @Nullable Boolean wipe) {}
 
+    @SuppressWarnings("NullableOptional") // A field that is left out differs from one that is null.
     record PoolChange(
             @Nullable @Size(max = MAX_DISKS) List<@NotNull UUID> spares,
             @Nullable @Min(0) @Max(MAX_SCRUB_DAYS) Integer scrubEveryDays,
+
+            @JsonDeserialize(using = Removable.class) @Nullable
+            Optional<@Valid CacheRequest> defaultCache,
+
             @Nullable Boolean wipe) {}
 
     record Replacement(
@@ -115,11 +124,16 @@ class PoolRoutes {
     }
 
     @PatchMapping("/{name}")
-    @Operation(summary = "Set a pool's hot spares, or how often it is scrubbed")
+    @Operation(summary = "Set a pool's hot spares, its default cache, or how often it is scrubbed")
     PoolView changePool(@PathVariable String name, @Valid @RequestBody PoolChange request, Conditions conditions) {
         var settings = new PoolService.Settings(
                 request.spares(), request.scrubEveryDays(), Boolean.TRUE.equals(request.wipe()));
-        return view(service.ifUnchanged(name, conditions, () -> service.change(name, settings)));
+        return view(service.ifUnchanged(
+                name,
+                conditions,
+                () -> request.defaultCache() == null
+                        ? service.change(name, settings)
+                        : service.change(name, settings, request.defaultCache().orElse(null))));
     }
 
     @PostMapping("/{name}/replacements")

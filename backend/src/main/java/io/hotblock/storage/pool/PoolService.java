@@ -10,8 +10,10 @@ import io.hotblock.storage.disk.Disks;
 import io.hotblock.storage.pool.PoolEvents.PoolChanged;
 import io.hotblock.storage.pool.PoolEvents.PoolDeleted;
 import io.hotblock.storage.pool.PoolEvents.PoolDeleting;
+import io.hotblock.storage.virtualdisk.CacheRequest;
 import io.hotblock.web.etag.Conditions;
 import java.time.Clock;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -41,6 +43,7 @@ class PoolService {
     private final ObjectLocks locks;
     private final Clock clock;
     private final ApplicationEventPublisher events;
+    private final DefaultCaches defaultCaches;
 
     /** What is null stays as it is, or gets its default. */
     record Settings(@Nullable List<UUID> spares, @Nullable Integer scrubEveryDays, boolean wipe) {}
@@ -56,7 +59,8 @@ class PoolService {
             DiskClaims claims,
             ObjectLocks locks,
             Clock clock,
-            ApplicationEventPublisher events) {
+            ApplicationEventPublisher events,
+            DefaultCaches defaultCaches) {
         this.planner = planner;
         this.pools = pools;
         this.reconciler = reconciler;
@@ -66,6 +70,7 @@ class PoolService {
         this.locks = locks;
         this.clock = clock;
         this.events = events;
+        this.defaultCaches = defaultCaches;
     }
 
     Pool create(String name, String raid, List<UUID> diskIds, Settings settings) {
@@ -103,10 +108,24 @@ class PoolService {
         });
     }
 
+    /** Also sets its default cache, or with null removes that. */
+    Pool change(String name, Settings settings, @Nullable CacheRequest defaultCache) {
+        Pool pool = pools.require(name);
+        return locks.call(pool.id(), () -> {
+            if (defaultCache != null) {
+                defaultCaches.check(pool, defaultCache);
+            }
+            Pool changed = change(name, settings);
+            defaultCaches.set(changed, defaultCache);
+            return changed;
+        });
+    }
+
     /** What a pool's ETag covers. */
-    static List<?> settings(Pool pool, List<UUID> spares) {
+    static List<?> settings(Pool pool, List<UUID> spares, @Nullable CacheRequest defaultCache) {
         List<UUID> members = pool.members().stream().map(Pool.Member::id).toList();
-        return List.of(pool.id(), members, new TreeSet<>(spares), pool.scrub().everyDays());
+        return Arrays.asList(
+                pool.id(), members, new TreeSet<>(spares), pool.scrub().everyDays(), defaultCache);
     }
 
     /** No other change comes between the check and {@code change}. */
@@ -114,7 +133,8 @@ class PoolService {
         UUID id = pools.require(name).id();
         return locks.call(id, () -> {
             List<UUID> spareIds = pools.sparesOf(id).stream().map(Disk::id).toList();
-            conditions.require("Pool \"%s\"".formatted(name), settings(pools.require(id, name), spareIds));
+            conditions.require(
+                    "Pool \"%s\"".formatted(name), settings(pools.require(id, name), spareIds, defaultCaches.of(id)));
             return change.get();
         });
     }

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import io.hotblock.engine.Reply.Health;
 import io.hotblock.engine.Reply.MemberState;
 import io.hotblock.storage.disk.Media;
+import io.hotblock.storage.virtualdisk.CacheRequest;
 import io.hotblock.web.etag.Tagged;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.time.Instant;
@@ -30,6 +31,8 @@ import org.jspecify.annotations.Nullable;
  * @param damage the first hundred ranges that hosts cannot read
  * @param damagedBytes all that is lost or undecided
  * @param olderCopies whether it is offline because its disks have missed writes
+ * @param defaultCacheError why new virtual disks cannot have that cache just now
+ * @param awaitingDefaultCache how many were made without it, and get it as soon as they can
  */
 @Schema(name = "Pool")
 public record PoolView(
@@ -66,6 +69,9 @@ public record PoolView(
         long undecidedBytes,
         boolean olderCopies,
         List<MoveRemains> moveRemains,
+        @Nullable CacheRequest defaultCache,
+        @Nullable String defaultCacheError,
+        int awaitingDefaultCache,
         String etag)
         implements Tagged {
 

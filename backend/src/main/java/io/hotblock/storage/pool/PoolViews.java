@@ -11,6 +11,7 @@ import io.hotblock.storage.disk.Disk;
 import io.hotblock.storage.disk.DiskFinder;
 import io.hotblock.storage.disk.Disks;
 import io.hotblock.storage.disk.Media;
+import io.hotblock.storage.virtualdisk.CacheRequest;
 import io.hotblock.web.etag.ETags;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,6 +31,7 @@ public class PoolViews {
     private final RepairCounts repairs;
     private final Forecasts forecasts;
     private final MovesUnderWay moves;
+    private final DefaultCaches defaultCaches;
 
     PoolViews(
             Pools pools,
@@ -38,7 +40,8 @@ public class PoolViews {
             ETags tags,
             RepairCounts repairs,
             Forecasts forecasts,
-            MovesUnderWay moves) {
+            MovesUnderWay moves,
+            DefaultCaches defaultCaches) {
         this.pools = pools;
         this.disks = disks;
         this.finder = finder;
@@ -46,6 +49,7 @@ public class PoolViews {
         this.repairs = repairs;
         this.forecasts = forecasts;
         this.moves = moves;
+        this.defaultCaches = defaultCaches;
     }
 
     public PoolView of(Pool pool, EngineState engineState) {
@@ -66,6 +70,7 @@ public class PoolViews {
         List<UUID> spares = pools.sparesOf(pool.id()).stream().map(Disk::id).toList();
         long lostBytes = open.map(PoolStatus::lostBytes).orElse(0L);
         long undecidedBytes = open.map(PoolStatus::undecidedBytes).orElse(0L);
+        CacheRequest defaultCache = defaultCaches.of(pool.id());
         return new PoolView(
                 pool.id(),
                 pool.name(),
@@ -105,7 +110,10 @@ public class PoolViews {
                 undecidedBytes,
                 pools.hasOlderCopies(pool.id()),
                 open.map(this::moveRemains).orElse(List.of()),
-                tags.of(PoolService.settings(pool, spares)));
+                defaultCache,
+                defaultCaches.whyUnavailable(pool.id(), engineState),
+                defaultCaches.awaitedBy(pool.id()),
+                tags.of(PoolService.settings(pool, spares, defaultCache)));
     }
 
     /** The room in a group that is being removed is neither free nor used. */

@@ -35,7 +35,8 @@ class CacheSsds {
                 .map(Disk::ref)
                 .toList());
         found.addAll(tenancies.gatherSsds(disk));
-        return found;
+        // Those of a cache that has just become a shared one are in both lists.
+        return found.stream().distinct().toList();
     }
 
     /** The record of the cache that an open virtual disk has, or null. */

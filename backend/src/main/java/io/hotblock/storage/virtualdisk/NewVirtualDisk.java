@@ -20,7 +20,12 @@ public record NewVirtualDisk(
         @Nullable @Valid RbdRequest rbd,
         @Nullable Boolean exclusive,
         @Nullable Boolean thin,
-        @Nullable @Valid CloneSource cloneOf) {
+        @Nullable @Valid CloneSource cloneOf,
+        @Nullable Boolean skipDefaultCache) {
+
+    boolean takesDefaultCache() {
+        return !Boolean.TRUE.equals(skipDefaultCache);
+    }
 
     /** A clone lies in its origin's pool. Unless the request says otherwise, it is thin and has the snapshot's size. */
     public record CloneSource(

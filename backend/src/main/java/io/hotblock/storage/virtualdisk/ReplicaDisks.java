@@ -36,7 +36,7 @@ public class ReplicaDisks {
         if (!name.matches(NameRules.PATTERN)) {
             throw Refusal.invalid("name", "The name " + NameRules.MESSAGE + ".");
         }
-        return service.carve(name, pool, sizeBytes, thin, null, text);
+        return service.carve(name, pool, sizeBytes, thin, false, null, text);
     }
 
     /** Durably makes an open virtual disk in a pool a replica, or with an empty text an ordinary one. */

@@ -25,7 +25,7 @@ public record VirtualDisk(
         boolean thin,
         RecordedCache cache) {
 
-    static VirtualDisk inPool(UUID id, String name, long sizeBytes, UUID poolId, boolean thin) {
+    public static VirtualDisk inPool(UUID id, String name, long sizeBytes, UUID poolId, boolean thin) {
         return new VirtualDisk(id, name, name, sizeBytes, poolId, null, null, false, thin, null);
     }
 

@@ -74,7 +74,8 @@ public class VirtualDiskCreation {
         if (exclusive) {
             throw VirtualDiskService.pooledAreNotExclusive();
         }
-        return service.carve(request.name(), request.pool(), request.sizeBytes(), thin, null, null);
+        return service.carve(
+                request.name(), request.pool(), request.sizeBytes(), thin, request.takesDefaultCache(), null, null);
     }
 
     private VirtualDisk makeClone(NewVirtualDisk request) {
@@ -111,6 +112,7 @@ public class VirtualDiskCreation {
                 pool,
                 sizeBytes,
                 !Boolean.FALSE.equals(request.thin()),
+                request.takesDefaultCache(),
                 new Command.SnapshotRef(origin.id(), snapshot.id()),
                 null);
     }

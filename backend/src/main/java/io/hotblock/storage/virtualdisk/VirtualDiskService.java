@@ -51,6 +51,7 @@ class VirtualDiskService {
     private final Moves moves;
     private final SnapshotLocks snapshotLocks;
     private final RollbackTurns rollbacks;
+    private final FirstCaches firstCaches;
 
     VirtualDiskService(
             VirtualDisks virtualDisks,
@@ -65,7 +66,8 @@ class VirtualDiskService {
             VirtualDiskNames names,
             Moves moves,
             SnapshotLocks snapshotLocks,
-            RollbackTurns rollbacks) {
+            RollbackTurns rollbacks,
+            FirstCaches firstCaches) {
         this.virtualDisks = virtualDisks;
         this.reconciler = reconciler;
         this.cleanup = cleanup;
@@ -79,6 +81,7 @@ class VirtualDiskService {
         this.moves = moves;
         this.snapshotLocks = snapshotLocks;
         this.rollbacks = rollbacks;
+        this.firstCaches = firstCaches;
     }
 
     VirtualDisk carve(
@@ -86,6 +89,7 @@ class VirtualDiskService {
             String poolName,
             long sizeBytes,
             boolean thin,
+            boolean takesDefaultCache,
             Command.@Nullable SnapshotRef cloneOf,
             @Nullable String replica) {
         requireWholeSectors(sizeBytes);
@@ -93,18 +97,23 @@ class VirtualDiskService {
                 .orElseThrow(() -> Refusal.notFound("pool", poolName).onField("pool"));
         var disk = VirtualDisk.inPool(UUID.randomUUID(), name, sizeBytes, pool.id(), thin);
         var command = new Command.CreateVirtualDisk(disk.id(), pool.id(), name, sizeBytes, thin, cloneOf, replica);
-        return names.whileFree(
-                name,
-                null,
-                () -> locks.call(pool.id(), () -> {
-                    if (!pools.isOpen(pool.id())) {
-                        throw pools.offline(pools.require(poolName));
-                    }
-                    return make(disk, () -> {
-                        placement.loopOf(pool.id()).control(command, Void.class);
-                        reconciler.open(disk);
-                    });
-                }));
+        Runnable carving = () -> locks.run(pool.id(), () -> {
+            if (!pools.isOpen(pool.id())) {
+                throw pools.offline(pools.require(poolName));
+            }
+            make(disk, () -> {
+                placement.loopOf(pool.id()).control(command, Void.class);
+                reconciler.open(disk);
+            });
+        });
+        return names.whileFree(name, null, () -> {
+            if (takesDefaultCache) {
+                firstCaches.makeCached(disk, carving);
+            } else {
+                carving.run();
+            }
+            return virtualDisks.refresh(disk);
+        });
     }
 
     /** Serves a disk's data as it is. Writes no label and changes no byte. */

@@ -38,6 +38,7 @@ public class VirtualDiskViews {
     private final Moves moves;
     private final SnapshotLocks snapshotLocks;
     private final ReplicaMarks replicas;
+    private final FirstCaches firstCaches;
 
     VirtualDiskViews(
             VirtualDisks virtualDisks,
@@ -49,7 +50,8 @@ public class VirtualDiskViews {
             LoopPlacement placement,
             Moves moves,
             SnapshotLocks snapshotLocks,
-            ReplicaMarks replicas) {
+            ReplicaMarks replicas,
+            FirstCaches firstCaches) {
         this.virtualDisks = virtualDisks;
         this.reconciler = reconciler;
         this.pools = pools;
@@ -60,6 +62,7 @@ public class VirtualDiskViews {
         this.moves = moves;
         this.snapshotLocks = snapshotLocks;
         this.replicas = replicas;
+        this.firstCaches = firstCaches;
     }
 
     List<VirtualDiskView> all() {
@@ -144,6 +147,7 @@ public class VirtualDiskViews {
                 clones.stream().sorted().toList(),
                 replicas.isReplica(disk.id()),
                 status == null ? null : status.rollbackProgress(),
+                firstCaches.whyAwaited(disk.id()),
                 tags.of(VirtualDiskService.settings(disk)));
     }
 

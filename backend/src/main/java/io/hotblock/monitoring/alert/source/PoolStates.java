@@ -8,7 +8,7 @@ import io.hotblock.storage.pool.PoolView;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Pools that lack disks, and rebuilds that do not get on. */
+/** Pools that lack disks or their default cache, and rebuilds that do not get on. */
 final class PoolStates {
     private PoolStates() {}
 
@@ -36,6 +36,17 @@ final class PoolStates {
                             "The rebuild of pool \"%s\" is stuck.".formatted(pool.name()),
                             pool.rebuild().error()),
                     "Mend that disk's cable or power. The rebuild then goes on by itself."));
+        }
+        if (pool.awaitingDefaultCache() > 0 && pool.defaultCacheError() != null) {
+            found.add(new Finding(
+                    "default-cache-awaited",
+                    Severity.WARNING,
+                    subject,
+                    Sentences.join(
+                            "The default cache of pool \"%s\" is missing from %d of its virtual disks."
+                                    .formatted(pool.name(), pool.awaitingDefaultCache()),
+                            pool.defaultCacheError()),
+                    "Remove the cause, and they are cached by themselves. Or remove the pool's default cache."));
         }
         return found;
     }

@@ -40,7 +40,10 @@ final class StoredTables {
                     "virtual_disk",
                     "id name export_name size_bytes pool_id adopted_disk_id exclusive thin cache rbd"),
             new Table("snapshotLocks", "snapshot_lock", "virtual_disk_id locked_until_millis"),
-            new Table("sharedCaches", "shared_cache", "id name mirror size_bytes disks"),
+            new Table("sharedCaches", "shared_cache", "id name mirror size_bytes disks growth_pending"),
+            new Table("cacheConversions", "cache_conversion", "virtual_disk_id content"),
+            new Table("defaultCaches", "default_cache", "pool_id content"),
+            new Table("awaitedCaches", "awaited_cache", "virtual_disk_id pool_id"),
             new Table(
                     "exports",
                     "export",

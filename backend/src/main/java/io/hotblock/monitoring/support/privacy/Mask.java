@@ -26,7 +26,7 @@ import tools.jackson.databind.json.JsonMapper;
 public final class Mask {
     private static final Map<String, String> KINDS_BY_FIELD = kindsByField(Map.of(
             "name",
-                    "name pool virtualDisk sharedCache subject useName exportName image licensee token snapshot snapshots clones keptAs virtualDiskName snapshotName peer sourceName",
+                    "name pool virtualDisk sharedCache subject useName exportName image licensee token snapshot snapshots clones defaultFor keptAs virtualDiskName snapshotName peer sourceName",
             "user", "user chapUser owner",
             "serial", "serial hardwareId",
             "initiator", "initiator initiators",
@@ -42,7 +42,7 @@ public final class Mask {
             Pattern.compile("/snapshots/([\\w.-]++)"),
             Pattern.compile("the (?:snapshots|clones) \\[([^\\]\\n]++)]"),
             Pattern.compile(
-                    "\\b(?:name|peer|pool|virtualDisk|snapshot|sharedCache|image|config|path|host|confirm): \"([^\"\\n]++)\""),
+                    "\\b(?:name|peer|pool|virtualDisk|snapshot|sharedCache|newSharedCache|image|config|path|host|confirm): \"([^\"\\n]++)\""),
             Pattern.compile("(?i:virtual disk|replica|peer|snapshot|pool|shared cache|user) \"([^\"\\n]++)\""),
             Pattern.compile("StateWatch: The (?:virtual disk|pool|shared cache|cache|disk) (\\S++) is "),
             Pattern.compile(

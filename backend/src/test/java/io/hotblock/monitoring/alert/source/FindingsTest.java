@@ -80,6 +80,7 @@ class FindingsTest {
                 List.of(),
                 false,
                 null,
+                null,
                 "");
     }
 
@@ -186,6 +187,9 @@ class FindingsTest {
                 0,
                 false,
                 List.of(),
+                null,
+                null,
+                0,
                 "");
         assertThat(said(PoolStates.of(pool))).containsExactly("warning pool-degraded", "critical rebuild-stuck");
         List<Finding> damage = PoolDamage.of(pool, id -> "/dev/sdc");

@@ -1,14 +1,11 @@
-package io.hotblock.caching.cache;
+package io.hotblock.storage.virtualdisk;
 
-import io.hotblock.caching.shared.SharedCache;
-import io.hotblock.caching.shared.SharedCaches;
 import io.hotblock.engine.Format.CacheMode;
 import io.hotblock.engine.Format.CacheSettings;
 import io.hotblock.engine.Format.Geometry;
 import io.hotblock.engine.Format.Share;
 import io.hotblock.platform.problem.Refusal;
 import io.hotblock.platform.settings.NameRules;
-import io.hotblock.storage.virtualdisk.RecordedCache;
 import jakarta.validation.Valid;
 import jakarta.validation.constraints.Max;
 import jakarta.validation.constraints.Min;
@@ -50,8 +47,8 @@ public record CacheRequest(
         @Nullable @PositiveOrZero Long wearBudgetBytesPerDay,
         @Nullable Boolean wipe) {
 
-    static final String CUSTOM = "custom";
-    static final String ADAPTIVE = "adaptive";
+    public static final String CUSTOM = "custom";
+    public static final String ADAPTIVE = "adaptive";
     /** Less is a size that has lost its unit. */
     private static final long LEAST_WEAR_BUDGET_BYTES = 1_000_000;
 
@@ -61,7 +58,7 @@ public record CacheRequest(
             @NotNull @Min(0) @Max(255) Integer populateOnRead,
             @NotNull @Min(0) @Max(255) Integer populateOnWrite) {
 
-        static CustomIoType of(Geometry geometry) {
+        public static CustomIoType of(Geometry geometry) {
             return geometry == null
                     ? null
                     : new CustomIoType(
@@ -83,15 +80,36 @@ public record CacheRequest(
     }
 
     /** The request that changes nothing. */
-    static CacheRequest repeating(RecordedCache cache, SharedCaches sharedCaches) {
+    public static CacheRequest repeating(RecordedCache cache, SharedCacheDirectory sharedCaches) {
         return of(null, null).over(cache, sharedCaches);
     }
 
-    List<UUID> ssds() {
+    /** The request for a share with these settings. */
+    public static CacheRequest joining(String sharedCache, CacheSettings settings, boolean acceptUnprotected) {
+        return new CacheRequest(
+                settings.ioType(),
+                null,
+                sharedCache,
+                null,
+                settings.share().minBytes(),
+                settings.share().maxBytes(),
+                CustomIoType.of(settings.custom()),
+                settings.mode(),
+                null,
+                acceptUnprotected,
+                null,
+                settings.sequentialBypassBytes(),
+                settings.dirtyLimitPercent(),
+                settings.writeBackBytesPerSecond(),
+                settings.wearBudgetBytesPerDay(),
+                null);
+    }
+
+    public List<UUID> ssds() {
         return Objects.requireNonNullElse(disks, List.of());
     }
 
-    boolean mirrors() {
+    public boolean mirrors() {
         return Boolean.TRUE.equals(mirror);
     }
 
@@ -100,7 +118,7 @@ public record CacheRequest(
     }
 
     /** Refuses fields that do not go together. */
-    void checkFields() {
+    public void checkFields() {
         if (wearBudgetBytesPerDay != null
                 && wearBudgetBytesPerDay > 0
                 && wearBudgetBytesPerDay < LEAST_WEAR_BUDGET_BYTES) {
@@ -125,23 +143,31 @@ public record CacheRequest(
         }
     }
 
-    /** {@code shared} is the shared cache that it names or would make, or null. */
-    CacheSettings settings(SharedCache shared) {
+    /** For a cache on SSDs of its own. */
+    public CacheSettings ownSettings() {
+        return settings(sizeBytes, mirrors(), null);
+    }
+
+    public CacheSettings settingsIn(UUID shared, boolean isMirrored) {
+        return settings(null, isMirrored, share(shared));
+    }
+
+    private CacheSettings settings(Long ownBytes, boolean isMirrored, Share share) {
         return new CacheSettings(
                 Objects.requireNonNullElse(ioType, ADAPTIVE),
                 custom == null ? null : custom.geometry(),
-                shared == null ? sizeBytes : null,
+                ownBytes,
                 sequentialBypassBytes,
                 mode,
-                shared == null ? mirrors() : shared.mirror(),
+                isMirrored,
                 dirtyLimitPercent,
                 unlessZero(writeBackBytesPerSecond),
                 wearBudgetBytesPerDay,
-                shared == null ? null : share(shared.id()));
+                share);
     }
 
     /** This request as a PATCH of {@code base}. Naming SSDs leaves a shared cache, and naming one of those leaves the SSDs. */
-    CacheRequest over(RecordedCache base, SharedCaches sharedCaches) {
+    public CacheRequest over(RecordedCache base, SharedCacheDirectory sharedCaches) {
         String shared = ssds().isEmpty() && newSharedCache == null
                 ? either(sharedCache, sharedCaches.nameOf(base.sharedCache()))
                 : sharedCache;
