@@ -40,6 +40,8 @@ export function CacheCard({ disk, open }: Props): ReactNode {
         {(data) =>
           data ? (
             <CacheFacts disk={disk} cache={data} open={open} />
+          ) : disk.defaultCacheError ? (
+            <Text>It is waiting for its pool’s default cache. {disk.defaultCacheError}</Text>
           ) : (
             <Text c="dimmed">
               There is none, so every read goes to the hard disks. Set SSD Caching puts the hot data on SSDs, while
@@ -54,8 +56,8 @@ export function CacheCard({ disk, open }: Props): ReactNode {
 
 function CacheFacts({ disk, cache, open }: Props & { cache: Cache }): ReactNode {
   const latest = useLatest(disk.name);
-  const { capacityBytes, geometry, sequentialBypassBytes, sharedCache } = cache;
-  const cachedBytes = Math.min(latest?.cachedBytes ?? 0, capacityBytes);
+  const { capacityBytes, largestCapacityBytes, geometry, sequentialBypassBytes, sharedCache } = cache;
+  const cachedBytes = Math.min(latest?.cachedBytes ?? 0, largestCapacityBytes);
   const hitRatio = latest?.hitRatio ?? null;
   const replace = (id: string): void =>
     open((close) => <SetCachingDialog disk={disk} replacing={id} onClose={close} />);
@@ -66,14 +68,14 @@ function CacheFacts({ disk, cache, open }: Props & { cache: Cache }): ReactNode 
         <SimpleGrid cols={2}>
           <Meter
             label="Fill"
-            value={`${formatPercent(cachedBytes / capacityBytes)} full`}
-            share={cachedBytes / capacityBytes}
+            value={`${formatPercent(cachedBytes / largestCapacityBytes)} full`}
+            share={cachedBytes / largestCapacityBytes}
             color="teal.6"
-            note={`${formatBytes(cachedBytes)} of ${formatBytes(capacityBytes)}`}
+            note={`${formatBytes(cachedBytes)} of ${sharedCache ? 'at most ' : ''}${formatBytes(largestCapacityBytes)}`}
           />
           <Meter
             label="Warmth"
-            value={warmth(cachedBytes, Math.min(capacityBytes, disk.sizeBytes), hitRatio)}
+            value={warmth(cachedBytes, Math.min(largestCapacityBytes, disk.sizeBytes), hitRatio)}
             share={Math.min(hitRatio ?? 0, 1)}
             color="ember.5"
             note={hitRatio === null ? 'No reads just now' : `${formatPercent(hitRatio)} of reads hit`}
@@ -87,6 +89,7 @@ function CacheFacts({ disk, cache, open }: Props & { cache: Cache }): ReactNode 
               {sharedCache}
             </Anchor>
           ),
+          'Share just now': sharedCache && formatBytes(capacityBytes),
           'Limits of its share': sharedCache && describeBounds(cache),
           Mode: <ModeTag cache={cache} />,
           'I/O type': ioTypeLabel(cache.ioType),

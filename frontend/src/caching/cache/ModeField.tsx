@@ -1,16 +1,13 @@
 import { Checkbox, Radio, SimpleGrid, Stack, Text, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Notice } from '../../ui/Notice';
-import { type CacheForm, type CacheValues, isUnprotected, joinsShared, NEW_SHARED, refusalOf } from './cacheForm';
+import { type CacheForm, type CacheValues, isUnprotected, joinsShared, refusalOf } from './cacheForm';
 import type { Preview } from './queries';
 
 const TIGHT = { description: { margin: 0 } };
 
 function mirrorNote(values: CacheValues): string {
   if (joinsShared(values)) return `The shared cache is ${values.mirror ? '' : 'not '}mirrored.`;
-  if (values.sharedCache === NEW_SHARED) {
-    return 'In pairs, for half the capacity. Choose it now if any of its virtual disks may need write-back.';
-  }
   return values.mode === 'write-back'
     ? 'In pairs, for half the capacity. With a mirror, dirty data is lost only if both SSDs of a pair fail.'
     : 'In pairs, for half the capacity. Write-through is safe without it.';

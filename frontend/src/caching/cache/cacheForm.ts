@@ -45,8 +45,26 @@ const optionalSize = (bytes?: number | null): string => (bytes ? sizeText(bytes)
 
 /** The SSD with the ID `replacing` is left out. */
 export function valuesOf(cache: Cache | null, shared: SharedCache[], replacing?: string): CacheValues {
-  const geometry = cache && cache.ioType !== ADAPTIVE ? cache.geometry : FIRST_CUSTOM;
   const own = cache?.sharedCache ? null : cache;
+  return {
+    ...settingsOf(cache, cache?.ioType === ADAPTIVE ? undefined : cache?.geometry),
+    newSharedCache: freeName(shared),
+    disks: own?.disks.filter((id) => id !== replacing) ?? [],
+    sizeBytes: optionalSize(own?.sizeBytes),
+  };
+}
+
+/** For a pool's default cache. Without one, the first shared cache is offered. */
+export function valuesOfDefault(request: CacheRequest | null | undefined, shared: SharedCache[]): CacheValues {
+  const values = { ...valuesOf(null, shared), ...settingsOf(request ?? null, request?.custom), enabled: true };
+  const { acceptUnprotected } = values;
+  return { ...withSharing(values, request?.sharedCache ?? shared[0]?.name ?? '', shared), acceptUnprotected };
+}
+
+type Settings = Omit<CacheValues, 'newSharedCache' | 'disks' | 'sizeBytes'>;
+
+function settingsOf(cache: CacheRequest | null, custom?: CacheRequest['custom']): Settings {
+  const geometry = custom ?? FIRST_CUSTOM;
   return {
     enabled: cache !== null,
     ioType: cache?.ioType ?? ADAPTIVE,
@@ -57,11 +75,8 @@ export function valuesOf(cache: Cache | null, shared: SharedCache[], replacing?:
       populateOnWrite: String(geometry.populateOnWrite),
     },
     sharedCache: cache?.sharedCache ?? OWN,
-    newSharedCache: freeName(shared),
     minShareBytes: optionalSize(cache?.minShareBytes),
     maxShareBytes: optionalSize(cache?.maxShareBytes),
-    disks: own?.disks.filter((id) => id !== replacing) ?? [],
-    sizeBytes: optionalSize(own?.sizeBytes),
     sequentialBypassBytes: optionalSize(cache?.sequentialBypassBytes),
     wipe: false,
     mode: cache?.mode ?? 'write-through',

@@ -1,48 +1,50 @@
-import { Text } from '@mantine/core';
+import { Checkbox, Stack, Text } from '@mantine/core';
 import { isNotEmpty, useForm } from '@mantine/form';
-import { type ReactNode, useState } from 'react';
-import { api, unwrap } from '../../api/client';
-import { unchanged } from '../../api/conditions';
-import { useDisks } from '../../api/queries';
+import type { ReactNode } from 'react';
+import { useDisks, usePools } from '../../api/queries';
 import { DiskChoice } from '../../storage/disks/DiskChoice';
 import { diskName } from '../../storage/disks/DiskName';
 import { consentError, toWipe, WipeConsent } from '../../storage/disks/WipeConsent';
 import { SsdWarnings } from '../../monitoring/health/SsdWarnings';
 import { JobProgress } from '../../appliance/jobs/JobProgress';
-import { awaitBriefly, followJob, type Job } from '../../appliance/jobs/jobs';
 import { FormDialog } from '../../ui/FormDialog';
+import { Notice } from '../../ui/Notice';
 import { notAnSsd, type SharedCache } from './sharedCaches';
+import { useChange } from './useChange';
 
 interface Props {
   cache: SharedCache;
   /** The ID of the one SSD that is to make way for another. Without it, any may come and go. */
   replacing?: string;
+  startsMirrored: boolean;
   onClose: () => void;
 }
 
-export function ChangeSsdsDialog({ cache, replacing, onClose }: Props): ReactNode {
+export function ChangeSsdsDialog({ cache, replacing, startsMirrored, onClose }: Props): ReactNode {
   const { name } = cache;
   const disks = useDisks().data ?? [];
-  const [job, setJob] = useState<Job | null>(null);
+  const { job, change } = useChange(cache);
+  const pools = usePools().data ?? [];
   const form = useForm({
-    initialValues: { disks: replacing ? [] : cache.disks, wipeAgreed: [] as string[] },
+    initialValues: {
+      disks: replacing ? [] : cache.disks,
+      mirror: startsMirrored,
+      acceptUnprotected: false,
+      wipeAgreed: [] as string[],
+    },
     validate: {
       disks: isNotEmpty('Select an SSD.'),
       wipeAgreed: (agreed, values) => consentError(toWipe(disks, values.disks), agreed),
     },
   });
-  const chosen = form.values.disks;
+  const { disks: chosen, mirror, acceptUnprotected } = form.values;
+  const writesBack =
+    cache.virtualDisks.some(({ mode }) => mode === 'write-back') ||
+    pools.some(({ defaultCache }) => defaultCache?.sharedCache === name && defaultCache.mode === 'write-back');
+  const risksData = cache.mirror && !mirror && writesBack;
   const doomed = toWipe(disks, chosen);
   const old = disks.find(({ id }) => id === replacing);
   const ids = replacing ? cache.disks.flatMap((id) => (id === replacing ? chosen : id)) : chosen;
-
-  async function apply(): Promise<void> {
-    const params = { path: { name }, header: unchanged(cache) };
-    const body = { disks: ids, wipe: doomed.length > 0 };
-    const started = await unwrap(api.PATCH('/shared-caches/{name}', { params, body }));
-    const ending = followJob(started, setJob).finally(() => setJob(null));
-    await awaitBriefly(ending, `The SSDs of ${name} are changed.`, 'under Shared Caches');
-  }
 
   return (
     <FormDialog
@@ -51,12 +53,15 @@ export function ChangeSsdsDialog({ cache, replacing, onClose }: Props): ReactNod
       submitLabel={replacing ? 'Replace' : 'Save'}
       form={form}
       status={job && <JobProgress job={job} />}
-      onSubmit={apply}
+      submitDisabled={risksData && !acceptUnprotected}
+      onSubmit={() =>
+        change({ disks: ids, mirror, acceptUnprotected, wipe: doomed.length > 0 }, `The SSDs of ${name} are changed.`)
+      }
       onClose={onClose}
     >
       <Text>
         Hosts go on working. Dirty data on an SSD that leaves is written back first.
-        {cache.mirror && !replacing && ' The SSDs are mirrored, so they come and go in pairs.'}
+        {cache.sizeBytes == null && ' Once all of its SSDs are larger ones, the cache grows.'}
       </Text>
       <DiskChoice
         label="SSDs"
@@ -69,7 +74,28 @@ export function ChangeSsdsDialog({ cache, replacing, onClose }: Props): ReactNod
         unfit={notAnSsd}
         error={form.errors.disks}
       />
-      <SsdWarnings disks={chosen.length > 0 ? ids : []} mirror={cache.mirror} />
+      {!replacing && (
+        <Checkbox
+          label="Mirror the SSDs"
+          description="In pairs, for half the capacity. Write-back is safe only with it."
+          {...form.getInputProps('mirror', { type: 'checkbox' })}
+        />
+      )}
+      {risksData && (
+        <Notice tone="warning" title="One failed SSD will lose data">
+          <Stack gap="xs">
+            <Text>
+              This cache is used in write-back. Writes that hosts were told are safe would have only one copy.
+            </Text>
+            <Checkbox
+              color="red"
+              label="I accept that risk"
+              {...form.getInputProps('acceptUnprotected', { type: 'checkbox' })}
+            />
+          </Stack>
+        </Notice>
+      )}
+      <SsdWarnings disks={chosen.length > 0 ? ids : []} mirror={mirror} />
       <WipeConsent doomed={doomed} {...form.getInputProps('wipeAgreed')} />
     </FormDialog>
   );

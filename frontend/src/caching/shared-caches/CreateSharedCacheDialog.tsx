@@ -65,7 +65,7 @@ export function CreateSharedCacheDialog({ existing, onClose }: Props): ReactNode
       </Stack>
       <Checkbox
         label="Mirror the SSDs"
-        description="In pairs, for half the capacity. Write-back is safe only with it. It cannot be changed later."
+        description="In pairs, for half the capacity. Write-back is safe only with it."
         {...form.getInputProps('mirror', { type: 'checkbox' })}
       />
       <SizeInput

@@ -17,8 +17,11 @@ import { Notice } from '../../ui/Notice';
 import { Section } from '../../ui/Page';
 import { AbsentTenants } from './AbsentTenants';
 import { ChangeSsdsDialog } from './ChangeSsdsDialog';
+import { ResizeDialog } from './ResizeDialog';
 import type { SharedCache } from './sharedCaches';
 import { Shares } from './Shares';
+
+const JOBS = ['change-shared-cache', 'grow-shared-cache', 'rejoin-ssds'];
 
 function DeleteDialog({ cache, onClose }: { cache: SharedCache; onClose: () => void }): ReactNode {
   const { name, disks } = cache;
@@ -38,19 +41,25 @@ function DeleteDialog({ cache, onClose }: { cache: SharedCache; onClose: () => v
 }
 
 export function SharedCacheCard({ cache, open }: { cache: SharedCache; open: OpenDialog }): ReactNode {
-  const { name, state, error, virtualDisks } = cache;
+  const { name, state, error, virtualDisks, defaultFor, capacityBytes, usedBytes, largestSizeBytes, growthError } =
+    cache;
   const isSafe =
     virtualDisks.length > 0 &&
     cache.absentVirtualDisks.length === 0 &&
     virtualDisks.every(({ dirtyBytes }) => dirtyBytes === 0);
-  const change = (replacing?: string): void =>
-    open((close) => <ChangeSsdsDialog cache={cache} replacing={replacing} onClose={close} />);
+  const change = (replacing?: string, mirror = cache.mirror): void =>
+    open((close) => <ChangeSsdsDialog cache={cache} replacing={replacing} startsMirrored={mirror} onClose={close} />);
   const actions: Action[] = [
     { label: 'Add or remove SSDs', onClick: () => change() },
+    { label: cache.mirror ? 'Stop mirroring' : 'Mirror', onClick: () => change(undefined, !cache.mirror) },
+    { label: 'Resize', onClick: () => open((close) => <ResizeDialog cache={cache} onClose={close} />) },
     {
       label: 'Delete',
       danger: true,
-      disabledReason: virtualDisks.length > 0 && `It serves ${count(virtualDisks.length, 'virtual disk')}.`,
+      disabledReason:
+        virtualDisks.length > 0
+          ? `It serves ${count(virtualDisks.length, 'virtual disk')}.`
+          : defaultFor.length > 0 && `It is the default cache of ${defaultFor.join(', ')}.`,
       onClick: () => open((close) => <DeleteDialog cache={cache} onClose={close} />),
     },
   ];
@@ -76,7 +85,17 @@ export function SharedCacheCard({ cache, open }: { cache: SharedCache; open: Ope
             </Stack>
           </Notice>
         )}
-        <JobsOn subject={name} only={(job) => job.kind === 'change-shared-cache'} />
+        {growthError && (
+          <Notice tone="info">
+            Its SSDs could give {formatBytes(largestSizeBytes)}. {growthError}
+          </Notice>
+        )}
+        {usedBytes > capacityBytes && (
+          <Notice tone="info">
+            It is shrinking. Its virtual disks have yet to give back {formatBytes(usedBytes - capacityBytes)}.
+          </Notice>
+        )}
+        <JobsOn subject={name} only={(job) => JOBS.includes(job.kind)} />
         <AbsentTenants cache={cache} open={open} />
         <Grid gap="xl">
           <Grid.Col span={{ base: 12, lg: 8 }} miw={0}>
@@ -90,8 +109,14 @@ export function SharedCacheCard({ cache, open }: { cache: SharedCache; open: Ope
           </Grid.Col>
           <Grid.Col span={{ base: 12, lg: 4 }}>
             <Stack>
-              <Facts facts={{ Capacity: formatBytes(cache.capacityBytes), Mirror: cache.mirror ? 'Yes' : 'No' }} />
-              <SsdList title="SSDs" ids={cache.disks} onReplace={change} />
+              <Facts
+                facts={{
+                  Capacity: formatBytes(capacityBytes),
+                  Mirror: cache.mirror ? 'Yes' : 'No',
+                  'Default of': defaultFor.join(', ') || null,
+                }}
+              />
+              <SsdList title="SSDs" ids={cache.disks} onReplace={(id) => change(id)} />
             </Stack>
           </Grid.Col>
         </Grid>

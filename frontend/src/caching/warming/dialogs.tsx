@@ -26,12 +26,12 @@ export function WarmDialog({ disk: { name, sizeBytes }, cache, onClose }: Props 
   }
   const tooLarge = (
     <Notice tone="warning">
-      The cache has room for {formatBytes(cache.capacityBytes)}, so only a part of this will stay in it.
+      The cache has room for {formatBytes(cache.largestCapacityBytes)}, so only a part of this will stay in it.
     </Notice>
   );
   return (
     <LoadDialog
-      roomBytes={cache.capacityBytes}
+      roomBytes={cache.largestCapacityBytes}
       onClose={onClose}
       title={`Warm ${name}`}
       submitLabel="Warm now"

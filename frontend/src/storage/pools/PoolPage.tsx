@@ -3,6 +3,7 @@ import { Layers } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useParams } from 'react-router';
 import { useDisks, usePools, useVirtualDisks } from '../../api/queries';
+import { DefaultCacheCard } from '../../caching/default-cache/DefaultCacheCard';
 import { formatPercent } from '../../monitoring/charts/figures';
 import { formatBytes } from '../../ui/format/size';
 import { count } from '../../ui/format/text';
@@ -162,6 +163,7 @@ function Details({ pool }: { pool: Pool }): ReactNode {
               {takesSpares && <SparesCard pool={pool} disks={all} open={open} />}
               <ScrubCard pool={pool} disks={all} open={open} />
             </SimpleGrid>
+            <DefaultCacheCard pool={pool} open={open} />
           </>
         )}
       </Loaded>

@@ -1,6 +1,8 @@
 import { Checkbox, Divider, Text, TextInput } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import type { ReactNode } from 'react';
+import { usePools, useVirtualDisks } from '../../api/queries';
+import { SkipDefaultCacheField } from '../../caching/default-cache/SkipDefaultCacheField';
 import { ExportFields } from '../../hosts/ExportFields';
 import { exportErrors, exportValues } from '../../hosts/exportForm';
 import { formatDateTime } from '../../ui/format/time';
@@ -13,8 +15,10 @@ import type { Snapshot } from './snapshots';
 export function CloneDialog({ snapshot, onClose }: { snapshot: Snapshot; onClose: () => void }): ReactNode {
   const { virtualDisk, createdAt } = snapshot;
   const cloneOf = { virtualDisk, snapshot: snapshot.name };
+  const origin = useVirtualDisks().data?.find(({ name }) => name === virtualDisk);
+  const pool = usePools().data?.find(({ name }) => name === origin?.pool);
   const form = useForm({
-    initialValues: { name: '', thin: true, exported: false, ...exportValues() },
+    initialValues: { name: '', thin: true, skipDefaultCache: false, exported: false, ...exportValues() },
     validate: (values) => ({
       ...(values.name.trim() === '' && { name: 'Enter a name.' }),
       ...(values.exported && exportErrors(values)),
@@ -26,7 +30,12 @@ export function CloneDialog({ snapshot, onClose }: { snapshot: Snapshot; onClose
       size={600}
       form={form}
       submitLabel="Clone"
-      onSubmit={(values) => createVirtualDisk({ name: values.name.trim(), thin: values.thin, cloneOf }, values)}
+      onSubmit={(values) =>
+        createVirtualDisk(
+          { name: values.name.trim(), thin: values.thin, skipDefaultCache: values.skipDefaultCache, cloneOf },
+          values,
+        )
+      }
       onClose={onClose}
     >
       <Text c="dimmed">
@@ -43,6 +52,7 @@ export function CloneDialog({ snapshot, onClose }: { snapshot: Snapshot; onClose
         {...form.getInputProps('name')}
       />
       <ThinField {...form.getInputProps('thin', { type: 'checkbox' })} />
+      <SkipDefaultCacheField pool={pool} {...form.getInputProps('skipDefaultCache', { type: 'checkbox' })} />
       <Divider color="var(--hb-line)" />
       <Checkbox
         label="Export it"

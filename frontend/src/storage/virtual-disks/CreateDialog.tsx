@@ -26,6 +26,7 @@ export function CreateDialog({ pools, disks, onClose }: Props): ReactNode {
       pool: roomiest(pools)?.name ?? '',
       sizeBytes: '',
       thin: false,
+      skipDefaultCache: false,
       adoptDisk: '',
       rbd: { config: '/etc/ceph/ceph.conf', user: '', pool: '', image: '', takeOver: false },
       exclusive: false,

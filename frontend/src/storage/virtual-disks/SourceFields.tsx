@@ -2,6 +2,7 @@ import { Button, Checkbox, Group, NativeSelect, Radio } from '@mantine/core';
 import type { UseFormReturnType } from '@mantine/form';
 import type { ReactNode } from 'react';
 import type { Schemas } from '../../api/client';
+import { SkipDefaultCacheField } from '../../caching/default-cache/SkipDefaultCacheField';
 import { formatBytes, sizeText } from '../../ui/format/size';
 import { NextStep } from '../../ui/NextStep';
 import { SizeInput } from '../../ui/SizeInput';
@@ -73,6 +74,7 @@ function Carving({ form, pools }: Props): ReactNode {
         }}
       />
       {form.values.thin && <OvercommitNotice pool={pool} moreBytes={wholeSectors(form.values.sizeBytes)} />}
+      <SkipDefaultCacheField pool={pool} {...form.getInputProps('skipDefaultCache', { type: 'checkbox' })} />
     </>
   );
 }

@@ -7,10 +7,11 @@ export async function createVirtualDisk(
   virtualDisk: Schemas['NewVirtualDisk'],
   values: ExportValues & { exported: boolean },
 ): Promise<void> {
-  const { name } = await unwrap(
+  const { name, defaultCacheError } = await unwrap(
     values.exported
       ? api.POST('/exported-virtual-disks', { body: { virtualDisk, export: exportRequest(values) } })
       : api.POST('/virtual-disks', { body: virtualDisk }),
   );
-  notifyDone(values.exported ? `${name} is created and exported.` : `${name} is created.`);
+  const uncached = defaultCacheError ? ` It gets its cache later. ${defaultCacheError}` : '';
+  notifyDone(`${name} is created${values.exported ? ' and exported' : ''}.${uncached}`);
 }

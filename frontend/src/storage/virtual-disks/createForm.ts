@@ -8,6 +8,7 @@ export interface CreateValues extends ExportValues {
   pool: string;
   sizeBytes: string;
   thin: boolean;
+  skipDefaultCache: boolean;
   adoptDisk: string;
   rbd: { config: string; user: string; pool: string; image: string; takeOver: boolean };
   exclusive: boolean;
@@ -59,6 +60,12 @@ export function createRequest(values: CreateValues): Schemas['NewVirtualDisk'] {
     return { name, rbd, exclusive: values.exclusive };
   }
   return values.source === 'pool'
-    ? { name, pool: values.pool, sizeBytes: wholeSectors(values.sizeBytes), thin: values.thin }
+    ? {
+        name,
+        pool: values.pool,
+        sizeBytes: wholeSectors(values.sizeBytes),
+        thin: values.thin,
+        skipDefaultCache: values.skipDefaultCache,
+      }
     : { name, adoptDisk: values.adoptDisk, exclusive: values.exclusive };
 }
