@@ -4,6 +4,7 @@ import io.hotblock.caching.cache.CacheEvents;
 import io.hotblock.caching.cache.CacheRules;
 import io.hotblock.caching.cache.CacheService;
 import io.hotblock.caching.license.Licenses;
+import io.hotblock.caching.shared.SharedCacheReconciler;
 import io.hotblock.caching.shared.SharedCaches;
 import io.hotblock.engine.EngineState;
 import io.hotblock.engine.Format.CacheSettings;
@@ -63,6 +64,7 @@ public class AwaitedCaches implements FirstCaches {
     private final Jobs jobs;
     private final BackgroundTasks background;
     private final Clock clock;
+    private final SharedCacheReconciler reconciler;
 
     private final Map<UUID, UUID> poolsByVirtualDisk = new ConcurrentHashMap<>();
     private final Set<UUID> beingMade = ConcurrentHashMap.newKeySet();
@@ -82,7 +84,8 @@ public class AwaitedCaches implements FirstCaches {
             LoopPlacement placement,
             Jobs jobs,
             BackgroundTasks background,
-            Clock clock) {
+            Clock clock,
+            SharedCacheReconciler reconciler) {
         this.tables = tables;
         this.defaults = defaults;
         this.virtualDisks = virtualDisks;
@@ -96,6 +99,7 @@ public class AwaitedCaches implements FirstCaches {
         tables.read("select * from awaited_cache").query((ResultSet row) -> {
             poolsByVirtualDisk.put(row.getObject("virtual_disk_id", UUID.class), row.getObject("pool_id", UUID.class));
         });
+        this.reconciler = reconciler;
     }
 
     @Override
@@ -134,6 +138,7 @@ public class AwaitedCaches implements FirstCaches {
     @Override
     public @Nullable String whyAwaited(UUID virtualDisk) {
         return Optional.ofNullable(poolsByVirtualDisk.get(virtualDisk))
+                .filter(pool -> isOwed(virtualDisk))
                 .map(pool -> beingMade.contains(virtualDisk)
                         ? UNDER_WAY
                         : setback(pool).orElse(UNDER_WAY))
@@ -145,6 +150,9 @@ public class AwaitedCaches implements FirstCaches {
         Set<UUID> pools = Set.copyOf(poolsByVirtualDisk.values());
         setbacksByPool.keySet().retainAll(pools);
         for (UUID pool : pools) {
+            if (waitingIn(pool).isEmpty()) {
+                continue;
+            }
             Optional<String> obstacle = obstacle(pool, engineState);
             Setback last = setbacksByPool.get(pool);
             if (obstacle.isPresent()) {
@@ -160,7 +168,7 @@ public class AwaitedCaches implements FirstCaches {
     }
 
     int countIn(UUID pool) {
-        return waitingIn(pool).size();
+        return (int) waitingIn(pool).stream().filter(this::isOwed).count();
     }
 
     /** The pool's default has changed, and with it the chances of those that wait. */
@@ -206,6 +214,8 @@ public class AwaitedCaches implements FirstCaches {
     /** What stops one virtual disk would stop the next, so that ends the attempt. */
     private void catchUp(UUID pool) {
         waitingIn(pool).forEach(this::forgetIfSettled);
+        // At a start, the virtual disk may be open first.
+        defaults.of(pool).ifPresent(settings -> reconciler.gather(settings.sharedCache()));
         if (obstacle(pool, placement.state()).isPresent()) {
             return;
         }
@@ -269,15 +279,18 @@ public class AwaitedCaches implements FirstCaches {
     }
 
     /** It is owed nothing once it has a cache, is gone or has moved, or its pool has no default. */
-    private void forgetIfSettled(UUID id) {
+    private boolean isOwed(UUID id) {
         UUID pool = poolsByVirtualDisk.get(id);
-        boolean isOwed = pool != null
+        return pool != null
                 && defaults.of(pool).isPresent()
                 && virtualDisks
                         .find(id)
                         .filter(disk -> pool.equals(disk.poolId()) && disk.cache() == null)
                         .isPresent();
-        if (!isOwed) {
+    }
+
+    private void forgetIfSettled(UUID id) {
+        if (!isOwed(id)) {
             forget(id);
         }
     }
