@@ -365,7 +365,7 @@ impl RecordStore for BackingStore {
         Op::new(async move {
             let (_inside, home) = self.enter().await?;
             match home {
-                Home::Pool(pooled) => pooled.change(async |pool, id| pool.set_cache(id, cache).await).await,
+                Home::Pool(pooled) => pooled.set_cache(cache).await,
                 Home::Adopted(adopted) => adopted.save_cache(cache).await,
                 Home::Image(image) => image.update(|record| record.cache = cache).await,
             }

@@ -25,7 +25,8 @@ pub struct Engine {
     /// By handle.
     pub(crate) virtual_disks: RefCell<BTreeMap<u32, Rc<VirtualDisk>>>,
     pub(crate) views: RefCell<BTreeMap<u32, Rc<View>>>,
-    pub(crate) last_handle: Cell<u32>,
+    /// It opens no virtual disk any more.
+    pub(crate) is_closing: Cell<bool>,
     pub(crate) loading: RefCell<BTreeMap<VirtualDiskId, Weak<Progress>>>,
     /// Those that only their own virtual disks may still use.
     pub(crate) closing_pools: RefCell<BTreeMap<PoolId, Rc<Pool>>>,
@@ -61,16 +62,16 @@ impl Engine {
         Self::among(platform, Arc::default())
     }
 
-    /// One of several, each on its own loop, whose virtual disks may share caches and move between their pools.
+    /// One of several, each on its own loop, whose virtual disks may use each other's pools and shared caches.
     pub fn among(platform: Rc<dyn Platform>, loops: Arc<Loops>) -> Rc<Self> {
-        let (pools, virtual_disks, last_handle, loading, closing_pools, mailbox, open_shared, turns, errands) =
+        let (pools, virtual_disks, is_closing, loading, closing_pools, mailbox, open_shared, turns, errands) =
             Default::default();
         Rc::new_cyclic(|this| Self {
             platform,
             pools,
             virtual_disks,
             views: RefCell::default(),
-            last_handle,
+            is_closing,
             loading,
             closing_pools,
             loops,
@@ -83,7 +84,7 @@ impl Engine {
     }
 
     pub(crate) fn mailbox(&self) -> &Arc<Mailbox> {
-        self.mailbox.get_or_init(|| self.loops.join(self.this.clone(), self.platform.wake_from_anywhere()))
+        self.mailbox.get_or_init(|| Mailbox::open(self.this.clone(), self.platform.wake_from_anywhere()))
     }
 
     #[inline]
@@ -103,7 +104,7 @@ impl Engine {
     /// Runs a command given as JSON, and returns the whole reply.
     pub async fn answer(&self, command: &[u8]) -> Vec<u8> {
         let outcome = match serde_json::from_slice(command) {
-            Ok(command) => catch_panic(Box::pin(self.run(command)))
+            Ok(command) => catch_panic(Box::pin(self.route(command)))
                 .await
                 .unwrap_or_else(|panic| Err(ErrorKind::Internal.because(panic))),
             Err(error) => Err(ErrorKind::InvalidRequest.because(error)),
@@ -116,23 +117,18 @@ impl Engine {
     /// Closes everything. A disk that fails here is recovered from at the next start, like a crash.
     pub async fn close(&self) {
         self.forget_all_shared();
-        let virtual_disks: Vec<_> = self
-            .virtual_disks
-            .borrow()
-            .values()
-            .map(|disk| disk.id)
-            .chain(self.loading.borrow().keys().copied())
-            .collect();
+        self.is_closing.set(true);
+        let virtual_disks = self.loops.virtual_disks.all_at(self.mailbox());
         join_all(virtual_disks.into_iter().map(|id| self.close_virtual_disk(id))).await;
         let pools: Vec<_> = self.pools.borrow().keys().copied().collect();
         join_all(pools.into_iter().map(|id| self.close_pool(id))).await;
-        self.mailbox.get().inspect(|mailbox| self.loops.leave(mailbox));
+        self.loops.leave(self.mailbox());
         // The loop stops after this, and others wait for their answers. Work that was just taken has yet to begin.
         hotblock_rt::next_turn().await;
         drop(self.errands.lock_exclusive().await);
     }
 
-    fn run(&self, command: Command) -> BoxFuture<'_, Result<Vec<u8>>> {
+    pub(crate) fn run(&self, command: Command) -> BoxFuture<'_, Result<Vec<u8>>> {
         match command {
             Command::Status => reply(async { Ok(self.status()) }),
             Command::IoTypes => reply(async { Ok(caching::io_types()) }),
@@ -192,8 +188,11 @@ impl Engine {
             Command::OpenVirtualDisk { id, backing, ssds, sample_file } => {
                 reply(self.open_virtual_disk(id, backing, ssds, sample_file))
             }
+            Command::HandOverVirtualDisk { id, ssds, sample_file } => {
+                reply(self.hand_over_virtual_disk(id, ssds, sample_file))
+            }
             Command::SetConditions { virtual_disk, seeks, rated_bytes_per_day } => reply(async move {
-                self.virtual_disk(virtual_disk).map(|disk| disk.env.disk_profile.set(seeks, rated_bytes_per_day))
+                self.virtual_disk(virtual_disk).map(|disk| disk.set_conditions(seeks, rated_bytes_per_day))
             }),
             Command::GrowVirtualDisk { id, size_bytes } => reply(self.grow_virtual_disk(id, size_bytes)),
             Command::SetReservations { virtual_disk, text } => {

@@ -171,21 +171,16 @@ impl Engine {
     pub(crate) fn write_back_for(&self, pool: PoolId) -> WriteBack {
         let (loops, here) = (Arc::clone(&self.loops), Arc::clone(self.mailbox()));
         Box::new(move |id, era, range| {
-            let (mut mailboxes, here) = (loops.mailboxes(), Arc::clone(&here));
-            mailboxes.sort_by_key(|mailbox| !Arc::ptr_eq(mailbox, &here));
+            let (loops, here) = (Arc::clone(&loops), Arc::clone(&here));
             BoxFuture::new(async move {
-                for mailbox in mailboxes {
-                    let range = range.clone();
-                    let write_back = async move |engine: Rc<Engine>| {
-                        let is_its = |disk: &Rc<VirtualDisk>| disk.store.pooled().is_some_and(|it| it.pool == pool);
-                        let Some(disk) = engine.virtual_disk(id).ok().filter(is_its) else { return Ok(false) };
-                        disk.write_back_before(era + 1, range, || false).await.map(|()| true)
-                    };
-                    if mailbox.ask(&here, write_back).await? {
-                        return Ok(true);
-                    }
-                }
-                Ok(false)
+                let visit = loops.virtual_disks.visit(id, &here.wake).await;
+                let Some(there) = &visit.place else { return Ok(false) };
+                let write_back = async move |engine: Rc<Engine>| {
+                    let is_its = |disk: &Rc<VirtualDisk>| disk.store.pooled().is_some_and(|it| it.pool == pool);
+                    let Some(disk) = engine.virtual_disk(id).ok().filter(is_its) else { return Ok(false) };
+                    disk.write_back_before(era + 1, range, || false).await.map(|()| true)
+                };
+                there.ask(&here, write_back).await
             })
         })
     }

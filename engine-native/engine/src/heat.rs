@@ -12,6 +12,7 @@ const HALF_LIFE: Duration = Duration::from_secs(20);
 /// What a request counts for, so that a lone one outlasts a few halvings.
 const WEIGHT: u64 = 8;
 
+#[derive(Clone)]
 pub(crate) struct Heat {
     reads: Regions,
     writes: Regions,

@@ -1,14 +1,14 @@
 //! What the engines of one process know of each other, and how one has another do something.
 
-use std::collections::{BTreeMap, VecDeque};
-use std::future::poll_fn;
+use std::collections::BTreeMap;
 use std::rc::{Rc, Weak};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::task::{Poll, Waker};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex};
 
 use hotblock_block::{Error, ErrorKind, Result};
-use hotblock_format::PoolId;
-use hotblock_rt::{Answer, BoxFuture, WakeLoop, catch_panic};
+use hotblock_format::{PoolId, VirtualDiskId};
+use hotblock_pool::Pool;
+use hotblock_rt::{Answer, BoxFuture, Directory, Inbox, WakeLoop, catch_panic, lock};
 use hotblock_shared::SharedCaches;
 
 use crate::Engine;
@@ -16,60 +16,37 @@ use crate::Engine;
 /// It is given the engine, or nothing if that has closed.
 type Job = Box<dyn FnOnce(Option<Rc<Engine>>) + Send>;
 
-/// Its loop, and why it did not serve when its status was last asked for.
-type OpenPool = (Arc<Mailbox>, Option<Error>);
+/// As it was when its loop last looked: at a status, a check, or a failure of work for another loop.
+#[derive(Clone)]
+pub(crate) struct OpenPool {
+    pub mailbox: Arc<Mailbox>,
+    pub error: Option<Error>,
+    pub needs_reopening: bool,
+}
 
 #[derive(Default)]
 pub struct Loops {
     pub(crate) shared_caches: SharedCaches,
-    mailboxes: Mutex<Vec<Arc<Mailbox>>>,
+    /// From the beginning of each one's opening to the end of its closing.
+    pub(crate) virtual_disks: Directory<VirtualDiskId, Mailbox>,
     pools: Mutex<BTreeMap<PoolId, OpenPool>>,
-}
-
-#[derive(Default)]
-struct Inbox {
-    jobs: VecDeque<Job>,
-    reader: Option<Waker>,
-    is_closed: bool,
+    last_handle: AtomicU32,
 }
 
 pub(crate) struct Mailbox {
-    inbox: Mutex<Inbox>,
+    inbox: Inbox<Job>,
     pub wake: WakeLoop,
 }
 
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Loops {
-    pub(crate) fn mailboxes(&self) -> Vec<Arc<Mailbox>> {
-        lock(&self.mailboxes).clone()
-    }
-
-    /// Gives an engine its mailbox, and reads that on this thread.
-    pub(crate) fn join(&self, engine: Weak<Engine>, wake: WakeLoop) -> Arc<Mailbox> {
-        let mailbox = Arc::new(Mailbox { inbox: Mutex::default(), wake });
-        lock(&self.mailboxes).push(Arc::clone(&mailbox));
-        let own = Arc::clone(&mailbox);
-        hotblock_rt::spawn(async move {
-            while let Some(job) = poll_fn(|context| own.take(context.waker())).await {
-                job(engine.upgrade());
-            }
-        });
-        mailbox
+    /// No two loops give out the same.
+    pub(crate) fn new_handle(&self) -> u32 {
+        self.last_handle.fetch_add(1, Ordering::Relaxed) + 1
     }
 
     pub(crate) fn leave(&self, mailbox: &Arc<Mailbox>) {
-        lock(&self.mailboxes).retain(|other| !Arc::ptr_eq(other, mailbox));
-        lock(&self.pools).retain(|_, (other, _)| !Arc::ptr_eq(other, mailbox));
-        let left = std::mem::replace(&mut *lock(&mailbox.inbox), Inbox { is_closed: true, ..Inbox::default() });
-        left.reader.into_iter().for_each(&*mailbox.wake);
-        left.jobs.into_iter().for_each(|job| job(None));
-    }
-
-    pub(crate) fn announce(&self, pool: PoolId, mailbox: &Arc<Mailbox>, error: Option<Error>) {
-        lock(&self.pools).insert(pool, (Arc::clone(mailbox), error));
+        lock(&self.pools).retain(|_, pool| !Arc::ptr_eq(&pool.mailbox, mailbox));
+        mailbox.inbox.close().into_iter().for_each(|job| job(None));
     }
 
     pub(crate) fn pools(&self) -> Vec<PoolId> {
@@ -85,12 +62,29 @@ impl Loops {
     }
 }
 
+impl Engine {
+    /// Tells the other loops how a pool of this one stands.
+    pub(crate) fn announce(&self, pool: &Pool) {
+        let id = pool.catalog().id;
+        if self.pool(id).is_ok_and(|open| std::ptr::eq(&*open, pool)) {
+            let (error, needs_reopening) = (pool.error(), pool.needs_reopening());
+            let open = OpenPool { mailbox: Arc::clone(self.mailbox()), error, needs_reopening };
+            lock(&self.loops.pools).insert(id, open);
+        }
+    }
+}
+
 impl Mailbox {
-    fn take(&self, reader: &Waker) -> Poll<Option<Job>> {
-        let inbox = &mut *lock(&self.inbox);
-        let job = inbox.jobs.pop_front();
-        inbox.reader = job.is_none().then(|| reader.clone());
-        if job.is_some() || inbox.is_closed { Poll::Ready(job) } else { Poll::Pending }
+    /// It is read on this thread.
+    pub fn open(engine: Weak<Engine>, wake: WakeLoop) -> Arc<Self> {
+        let mailbox = Arc::new(Self { inbox: Inbox::new(Arc::clone(&wake)), wake });
+        let own = Arc::clone(&mailbox);
+        hotblock_rt::spawn(async move {
+            while let Some(job) = own.inbox.next().await {
+                job(engine.upgrade());
+            }
+        });
+        mailbox
     }
 
     /// Runs `work` on this mailbox's loop, and returns its result on the loop of the `caller`. Work begins in the order in
@@ -110,14 +104,7 @@ impl Mailbox {
                 answer.give(outcome.unwrap_or_else(|panic| Err(ErrorKind::panicked(&panic))));
             }),
         });
-        let mut inbox = lock(&self.inbox);
-        if inbox.is_closed {
-            drop(inbox);
-            job(None);
-        } else {
-            inbox.jobs.push_back(job);
-            inbox.reader.take().into_iter().for_each(&*self.wake);
-        }
+        self.inbox.post(job).unwrap_or_else(|refused| refused(None));
         arrival
     }
 }

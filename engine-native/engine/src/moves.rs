@@ -121,7 +121,7 @@ impl Engine {
         };
         link.call(async move |pool| drop_remains(pool, id).await.and(pool.create_virtual_disk(record, None).await))
             .await?;
-        let mirroring = Rc::new(Mirroring::new(Pooled::attach(link.clone(), id).await?));
+        let mirroring = Rc::new(Mirroring::new(Pooled::attach(link.clone(), id, |_| Ok(())).await?));
         store.rehouse(&store.shut().await, source.clone(), Some(Rc::clone(&mirroring)));
         if disk.is_move_cancelled.get() {
             disk.cancel_move();

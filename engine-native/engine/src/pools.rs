@@ -105,6 +105,7 @@ impl Engine {
         let _turn = self.turn(id.0).await;
         let pool = self.pool(id)?;
         pool.check().await;
+        self.announce(&pool);
         self.drop_corrected_from_caches(&pool).await;
         Ok(())
     }
@@ -143,35 +144,18 @@ impl Engine {
     async fn drop_corrected_from_caches(&self, pool: &Pool) {
         // Maps that cannot be read show in the pool's status.
         let (changed, id) = (pool.take_changed().await.unwrap_or_default(), pool.catalog().id);
-        if changed.is_empty() {
-            return;
-        }
-        self.on_all_loops(async move |engine| {
-            for (owner, range) in changed {
+        for (owner, range) in changed {
+            let drop_clean = async move |engine: Rc<Self>| {
                 let _turn = engine.turn(owner.0).await;
-                let disk = engine
-                    .virtual_disk(owner)
-                    .ok()
-                    .filter(|disk| disk.store.pooled().is_some_and(|pooled| pooled.pool == id));
-                if let Some(cache) = disk.and_then(|disk| disk.cache()) {
-                    // A cache that cannot commit has lost its SSDs, and shows that.
-                    let _ = cache.drop_clean(range).await;
+                let disk = engine.virtual_disk(owner)?;
+                match disk.cache().filter(|_| disk.store.pooled().is_some_and(|pooled| pooled.pool == id)) {
+                    Some(cache) => cache.drop_clean(range).await,
+                    None => Ok(()),
                 }
-            }
-        })
-        .await;
-    }
-
-    /// A pool's virtual disks may be on any. One that has closed has none.
-    async fn on_all_loops(&self, work: impl AsyncFnOnce(&Self) + Clone + Send + 'static) {
-        let ask = |mailbox: &std::sync::Arc<crate::loops::Mailbox>| {
-            let work = work.clone();
-            mailbox.ask(self.mailbox(), async move |engine: Rc<Self>| {
-                let _: () = work(&engine).await;
-                Ok(())
-            })
-        };
-        join_all(self.loops.mailboxes().iter().map(ask)).await;
+            };
+            // A cache that cannot commit has lost its SSDs, and shows that.
+            let _ = self.on_loop_of(owner, drop_clean).await;
+        }
     }
 
     /// The pool ends up closed even if its disks fail; `status` showed that before.
@@ -182,10 +166,13 @@ impl Engine {
         pool.is_closing.set(true);
         self.closing_pools.borrow_mut().insert(id, Rc::clone(&pool));
         let listed: Vec<_> = pool.catalog().virtual_disks.iter().map(|disk| disk.id).collect();
-        self.on_all_loops(async move |engine| {
-            _ = join_all(listed.into_iter().map(|disk| engine.leave_pool(disk, id))).await
-        })
-        .await;
+        let leave = |disk| {
+            self.on_loop_of(disk, async move |engine: Rc<Self>| {
+                let _: () = engine.leave_pool(disk, id).await;
+                Ok(())
+            })
+        };
+        join_all(listed.into_iter().map(leave)).await;
         self.closing_pools.borrow_mut().remove(&id);
         pool.close().await;
         Ok(())
@@ -202,8 +189,9 @@ impl Engine {
     fn keep(&self, pool: Pool) -> PoolStatus {
         let status = of_pool(&pool);
         pool.write_back_through(self.write_back_for(status.id));
-        self.loops.announce(status.id, self.mailbox(), None);
-        self.pools.borrow_mut().insert(status.id, Rc::new(pool));
+        let pool = Rc::new(pool);
+        self.pools.borrow_mut().insert(status.id, Rc::clone(&pool));
+        self.announce(&pool);
         status
     }
 }

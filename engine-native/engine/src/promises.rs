@@ -57,7 +57,7 @@ impl VirtualDisk {
         }
         let is_clean = || cache.as_ref().is_none_or(|cache| cache.usage().dirty_bytes == 0);
         let looks = self.store.has_zeroed.take() || is_clean();
-        let promised = pooled.on_volume(async move |volume| Ok(volume.begin_review(looks))).await?;
+        let promised = pooled.begin_review(looks).await?;
         let (mut unneeded, mut is_all_clean) = (promised.clone(), true);
         if let Some(cache) = &cache {
             (unneeded, is_all_clean) = (Vec::new(), false);
@@ -72,7 +72,7 @@ impl VirtualDisk {
                 cache.commit().await?;
             }
         }
-        pooled.on_volume(async move |volume| volume.end_review(&unneeded, is_all_clean).await).await
+        pooled.end_review(unneeded, is_all_clean).await
     }
 }
 

@@ -10,19 +10,18 @@ use std::sync::Arc;
 use hotblock_block::{Barrier, Device, ErrorKind, Result};
 use hotblock_format::{ERA_TAGS, SnapshotRecord, VirtualDiskId};
 use hotblock_pool::Pool;
-use hotblock_rt::join_all;
+use hotblock_rt::{Party, join_all};
 
 use crate::pooled::Pooled;
 use crate::protocol::NewSnapshot;
-use crate::rendezvous::{self, Party};
 use crate::{Engine, VirtualDisk};
 
 const MOST_JOINT_DISKS: usize = 64;
 
 async fn meet(party: Option<&Party>) -> Result {
     match party {
-        Some(party) => party.meet().await,
-        None => Ok(()),
+        Some(party) if !party.meet().await => Err(ErrorKind::Cancelled.because("another virtual disk has failed")),
+        _ => Ok(()),
     }
 }
 
@@ -46,11 +45,11 @@ impl VirtualDisk {
     async fn take_part(&self, snapshot: NewSnapshot, party: Party) -> Result {
         // Turns are taken in the order of the disks' ids, so two joint snapshots cannot wait for each other.
         for _ in 0..party.position {
-            party.meet().await?;
+            meet(Some(&party)).await?;
         }
         let _turn = self.eras.turn.acquire().await;
         for _ in party.position..party.size {
-            party.meet().await?;
+            meet(Some(&party)).await?;
         }
         self.refuse_if_rolling_back()?;
         self.take_snapshot(snapshot, Some(&party).filter(|party| party.size > 1)).await
@@ -128,19 +127,11 @@ impl Engine {
             return Err(ErrorKind::InvalidRequest
                 .because(format_args!("a snapshot takes from 1 to {MOST_JOINT_DISKS} virtual disks")));
         }
-        let (here, mut found) = (self.mailbox(), Vec::new());
-        for mailbox in self.loops.mailboxes() {
-            let ids = ids.clone();
-            let open = async move |engine: Rc<Self>| {
-                Ok(ids.into_iter().filter(|id| engine.virtual_disk(*id).is_ok()).collect::<Vec<_>>())
-            };
-            found.extend(mailbox.ask(here, open).await?.into_iter().map(|id| (id, Arc::clone(&mailbox))));
-        }
-        if found.len() != ids.len() {
-            return Err(ErrorKind::Offline.because("the virtual disk is not open"));
-        }
-        found.sort_by_key(|(id, _)| *id);
-        let parties = rendezvous::parties(found.iter().map(|(_, mailbox)| Arc::clone(&mailbox.wake)).collect());
+        let (here, visits) = (self.mailbox(), join_all(ids.iter().map(|id| self.visit(*id))).await);
+        let found: Option<Vec<_>> =
+            ids.iter().zip(&visits).map(|(id, visit)| Some((*id, visit.place.clone()?))).collect();
+        let found = found.ok_or_else(|| ErrorKind::Offline.because("the virtual disk is not open"))?;
+        let parties = Party::for_each_of(found.iter().map(|(_, mailbox)| Arc::clone(&mailbox.wake)).collect());
         let parts = found.iter().zip(parties).map(|(&(id, ref mailbox), party)| {
             let snapshot = snapshot.clone();
             mailbox.ask(here, async move |engine: Rc<Self>| {

@@ -12,9 +12,7 @@ use crate::{Engine, VirtualDisk, pool_status};
 
 impl Engine {
     pub(crate) fn status(&self) -> Status {
-        for (&id, pool) in self.pools.borrow().iter() {
-            self.loops.announce(id, self.mailbox(), pool.error());
-        }
+        self.pools.borrow().values().for_each(|pool| self.announce(pool));
         Status {
             io_path: self.platform.io_path().into(),
             pools: self.pools.borrow().values().map(|pool| pool_status::of_pool(pool)).collect(),

@@ -8,6 +8,7 @@ use crate::protocol::Latency;
 
 const LONGEST_MICROS: u64 = 600_000_000;
 
+#[derive(Clone)]
 pub(crate) struct Traffic {
     pub bytes: u64,
     total_nanos: u128,

@@ -189,10 +189,10 @@ impl View {
 
 impl Engine {
     pub(crate) fn open_view(&self, view: View) -> OpenedView {
-        self.last_handle.update(|handle| handle + 1);
+        let handle = self.loops.new_handle();
         let size_bytes = view.snapshot.map_or(view.disk.size_bytes(), |snapshot| snapshot.size_bytes);
-        self.views.borrow_mut().insert(self.last_handle.get(), Rc::new(view));
-        OpenedView { handle: self.last_handle.get(), size_bytes }
+        self.views.borrow_mut().insert(handle, Rc::new(view));
+        OpenedView { handle, size_bytes }
     }
 
     pub(crate) async fn close_view(&self, handle: u32) -> Result {

@@ -102,11 +102,13 @@ pub struct VirtualDisk {
     pub(crate) tasks: Rc<Tasks>,
     /// Why no request is served any more.
     stopped: RefCell<Option<Error>>,
-    reads: RefCell<Traffic>,
-    writes: RefCell<Traffic>,
-    heat: RefCell<Heat>,
+    pub(crate) reads: RefCell<Traffic>,
+    pub(crate) writes: RefCell<Traffic>,
+    pub(crate) heat: RefCell<Heat>,
     pub(crate) sample: Rc<Sample>,
-    failed_requests: Counter,
+    pub(crate) failed_requests: Counter,
+    /// As [`VirtualDisk::set_conditions`] was last told.
+    pub(crate) conditions: Cell<Option<(bool, Option<u64>)>>,
 }
 
 #[inline]
@@ -161,6 +163,7 @@ impl VirtualDisk {
             sample: Rc::default(),
             heat: RefCell::new(Heat::new()),
             failed_requests: Counter::default(),
+            conditions: Cell::new(None),
         })
     }
 
@@ -175,6 +178,11 @@ impl VirtualDisk {
     /// For a new cache. A move may have made it exclusive.
     pub(crate) fn environment(&self) -> Environment {
         Environment { is_exclusive: self.store.is_exclusive(), ..self.env.clone() }
+    }
+
+    pub(crate) fn set_conditions(&self, seeks: bool, rated_bytes_per_day: Option<u64>) {
+        self.conditions.set(Some((seeks, rated_bytes_per_day)));
+        self.env.disk_profile.set(seeks, rated_bytes_per_day);
     }
 
     pub fn size_bytes(&self) -> u64 {

@@ -8,7 +8,8 @@ use hotblock_format::{PoolId, VirtualDiskId, VirtualDiskRecord};
 
 use crate::adopted::Adopted;
 use crate::backing_store::{BackingStore, Home};
-use crate::pooled::{PoolLink, Pooled};
+use crate::handover::Belongings;
+use crate::pooled::Pooled;
 use crate::protocol::{Backing, DiskRef, SnapshotRef, VirtualDiskStatus};
 use crate::rbd_store::RbdStore;
 use crate::{Engine, VirtualDisk, status};
@@ -41,17 +42,43 @@ impl Engine {
         ssds: Vec<DiskRef>,
         sample_file: Option<String>,
     ) -> Result<VirtualDiskStatus> {
+        let _visit = self.visit(id).await;
+        self.open_here(id, backing, ssds, sample_file, None).await
+    }
+
+    pub(crate) async fn open_here(
+        &self,
+        id: VirtualDiskId,
+        backing: Backing,
+        ssds: Vec<DiskRef>,
+        sample_file: Option<String>,
+        belongings: Option<Belongings>,
+    ) -> Result<VirtualDiskStatus> {
         let _turn = self.turn(id.0).await;
         if let Ok(disk) = self.virtual_disk(id) {
             return Ok(status::of_virtual_disk(&disk));
         }
+        if self.is_closing.get() {
+            return Err(ErrorKind::Offline.because("the engine is stopping"));
+        }
+        let (directory, here) = (&self.loops.virtual_disks, self.mailbox());
+        if !directory.enter(id, here) {
+            return Err(ErrorKind::DiskInUse.because("the virtual disk is open elsewhere"));
+        }
+        self.bring_up(id, backing, ssds, sample_file, belongings).await.inspect_err(|_| directory.leave(id, here))
+    }
+
+    async fn bring_up(
+        &self,
+        id: VirtualDiskId,
+        backing: Backing,
+        ssds: Vec<DiskRef>,
+        sample_file: Option<String>,
+        belongings: Option<Belongings>,
+    ) -> Result<VirtualDiskStatus> {
         let (offered, mut start) = (self.offer(id, &ssds).await?, StartMode::Warm);
         let home = match backing {
-            Backing::Pool(pool) => {
-                let pool = self.pool(pool)?;
-                refuse_if_part_of_move(&pool.record(id)?)?;
-                Home::Pool(Pooled::attach(PoolLink::Near(pool), id).await?)
-            }
+            Backing::Pool(pool) => Home::Pool(Pooled::attach(self.link(pool)?, id, refuse_if_part_of_move).await?),
             Backing::Rbd(at) => {
                 let image = Box::pin(RbdStore::open(&self.platform, id, at)).await?;
                 start = if image.cache_is_void() { StartMode::DirtyOnly } else { start };
@@ -63,8 +90,9 @@ impl Engine {
                 Home::Adopted(Rc::new(adopted))
             }
         };
-        self.last_handle.set(self.last_handle.get() + 1);
-        let disk = VirtualDisk::new(self.last_handle.get(), BackingStore::new(home), Rc::clone(&self.platform));
+        let handle = belongings.as_ref().map_or_else(|| self.loops.new_handle(), |belongings| belongings.handle);
+        let disk = VirtualDisk::new(handle, BackingStore::new(home), Rc::clone(&self.platform));
+        belongings.into_iter().for_each(|belongings| disk.inherit(belongings));
         if let Some(record) = disk.store.record().cache {
             let progress = Rc::new(Progress::default());
             self.loading.borrow_mut().insert(id, Rc::downgrade(&progress));
@@ -139,9 +167,7 @@ impl Engine {
                 return;
             }
         }
-        if self.virtual_disk(id).is_ok() || self.closing_pools.borrow().contains_key(&pool) {
-            let _ = self.close_virtual_disk(id).await;
-        }
+        let _ = self.close_virtual_disk(id).await;
     }
 
     pub(crate) async fn close_virtual_disk(&self, id: VirtualDiskId) -> Result {
@@ -204,12 +230,13 @@ impl Engine {
         }
     }
 
-    async fn let_go(&self, id: VirtualDiskId) {
+    pub(crate) async fn let_go(&self, id: VirtualDiskId) {
         if let Ok(disk) = self.virtual_disk(id) {
             self.virtual_disks.borrow_mut().remove(&disk.handle);
             self.views.borrow_mut().retain(|_, view| !view.is_of(&disk));
             disk.cache().inspect(|cache| cache.begin_closing());
             disk.close().await;
         }
+        self.loops.virtual_disks.leave(id, self.mailbox());
     }
 }

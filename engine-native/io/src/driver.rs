@@ -17,7 +17,7 @@ use slab::Slab;
 use crate::merging::Work;
 use crate::polling::{Awaited, Polling};
 use crate::ring::Ring;
-use crate::threads::Threads;
+use crate::threads::{Finished, Threads};
 
 /// Background work on a fast disk could go on for ever; after this many rounds the sockets get a turn.
 const ROUNDS_A_TURN: usize = 4;
@@ -159,9 +159,8 @@ impl Driver {
 
     /// Returns whether any call finished.
     fn exchange(&self) -> bool {
-        let (tickets, wakers) = self.threads.take_finished();
-        let mut any = !wakers.is_empty();
-        wakers.into_iter().for_each(Waker::wake);
+        let arrivals = self.threads.take_finished();
+        let mut any = !arrivals.is_empty();
         let mut finish = |ticket: usize, result| {
             let before = std::mem::replace(&mut self.calls.borrow_mut()[ticket], Progress::Finished(result));
             match before {
@@ -171,7 +170,12 @@ impl Driver {
             }
             any = true;
         };
-        tickets.into_iter().for_each(|ticket| finish(ticket, 0));
+        for finished in arrivals {
+            match finished {
+                Finished::Job(ticket) => finish(ticket, 0),
+                Finished::Wait(waker) => waker.wake(),
+            }
+        }
         if let Some(ring) = &self.ring {
             let slice = SMALLEST_SLICE.max(self.calls.borrow().len() / 2);
             ring.borrow_mut().exchange(slice, finish);

@@ -3,10 +3,11 @@
 
 use std::collections::VecDeque;
 use std::os::fd::OwnedFd;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::task::Waker;
 use std::time::Duration;
+
+use hotblock_rt::Arrivals;
 
 const IDLE_LIFE: Duration = Duration::from_secs(30);
 const STACK_BYTES: usize = 256 << 10;
@@ -17,21 +18,26 @@ type Job = Box<dyn FnOnce() + Send>;
 struct Queue {
     jobs: VecDeque<(usize, Job)>,
     idle: usize,
-    finished: Vec<usize>,
-    wakers: Vec<Waker>,
+}
+
+/// What another thread has for the loop.
+pub(crate) enum Finished {
+    /// With its ticket.
+    Job(usize),
+    Wait(Waker),
 }
 
 pub(crate) struct Threads {
     queue: Mutex<Queue>,
     work: Condvar,
-    any_finished: AtomicBool,
+    finished: Arrivals<Finished>,
     /// Readable when a job has finished.
     pub event: OwnedFd,
 }
 
 impl Threads {
     pub fn new(event: OwnedFd) -> Arc<Self> {
-        Arc::new(Self { queue: Mutex::default(), work: Condvar::new(), any_finished: AtomicBool::new(false), event })
+        Arc::new(Self { queue: Mutex::default(), work: Condvar::new(), finished: Arrivals::default(), event })
     }
 
     fn queue(&self) -> MutexGuard<'_, Queue> {
@@ -62,20 +68,11 @@ impl Threads {
 
     /// `waker` comes back from `take_finished`, on the loop's thread.
     pub fn hand_over(&self, waker: Waker) {
-        self.queue().wakers.push(waker);
-        self.announce();
+        self.finished.push(Finished::Wait(waker), || self.signal());
     }
 
-    pub fn take_finished(&self) -> (Vec<usize>, Vec<Waker>) {
-        let any = self.any_finished.load(Ordering::Acquire) && self.any_finished.swap(false, Ordering::AcqRel);
-        let take = |queue: &mut Queue| (std::mem::take(&mut queue.finished), std::mem::take(&mut queue.wakers));
-        if any { take(&mut self.queue()) } else { Default::default() }
-    }
-
-    fn announce(&self) {
-        if !self.any_finished.swap(true, Ordering::AcqRel) {
-            self.signal();
-        }
+    pub fn take_finished(&self) -> Vec<Finished> {
+        self.finished.take()
     }
 
     fn serve(&self, idle_life: Duration) {
@@ -88,8 +85,7 @@ impl Threads {
             let Some((ticket, job)) = queue.jobs.pop_front() else { return };
             drop(queue);
             job();
-            self.queue().finished.push(ticket);
-            self.announce();
+            self.finished.push(Finished::Job(ticket), || self.signal());
         }
     }
 }

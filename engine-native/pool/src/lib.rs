@@ -40,6 +40,7 @@ pub use opening::Purpose;
 pub use pool::{GroupUsage, Pool};
 pub use repairs::{GroupHealth, MemberHealth};
 pub use snapshots::HistoryUsage;
+pub use space::grants::{CHUNKS_A_GRANT, Grant, GrantReport};
 pub use verify::MapFindings;
 
 const PAGE: usize = hotblock_block::PAGE_BYTES as usize;

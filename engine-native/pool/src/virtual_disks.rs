@@ -59,6 +59,7 @@ impl Pool {
         if let Ok(volume) = self.home(id) {
             volume.is_attached.set(false);
             volume.promises.are_complete.set(false);
+            volume.promises.credit.set(0);
         }
     }
 

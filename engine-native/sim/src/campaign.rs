@@ -131,6 +131,15 @@ impl Campaign {
         })
     }
 
+    /// With the virtual disk on another loop than its pool's.
+    pub fn spread(self: Rc<Self>) -> Rc<Self> {
+        self.rig.run(async |rig| rig.stop().await);
+        self.rig.world.wake_delays.set(World::UNEVEN_WAKES);
+        self.rig.is_far.set(true);
+        self.rig.run(async |rig| rig.start().await.expect("the virtual disk opens"));
+        self
+    }
+
     /// Panics if the promise is broken.
     pub fn run(self: &Rc<Self>, crashes: u64) {
         let world = &self.rig.world;

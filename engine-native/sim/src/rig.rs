@@ -3,10 +3,12 @@
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use hotblock_block::{ErrorKind, MIB, Pages, Result, SECTOR_BYTES, ZeroMode, split_at_multiples};
 use hotblock_engine::{Engine, Request, VirtualDisk};
+use hotblock_rt::join_all;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
@@ -28,9 +30,12 @@ pub struct Rig {
     pub durable_writes: Cell<bool>,
     /// Whether starts take the cache from its SSDs, for want of a state file.
     pub imports: Cell<bool>,
+    /// Whether starts open the virtual disk on another loop than its pool's.
+    pub is_far: Cell<bool>,
     /// The pool's state file.
     state_file: Option<&'static str>,
-    engine: RefCell<Option<Rc<Engine>>>,
+    /// The pool is on the first.
+    engines: RefCell<Option<[Rc<Engine>; 2]>>,
     handle: Cell<u32>,
 }
 
@@ -92,7 +97,8 @@ impl Rig {
             durable_writes: Cell::new(false),
             imports: Cell::new(false),
             state_file: Some("witness"),
-            engine: RefCell::new(None),
+            is_far: Cell::new(false),
+            engines: RefCell::new(None),
             handle: Cell::new(0),
         })
     }
@@ -120,13 +126,22 @@ impl Rig {
         self.try_run(work).expect("no cut is planned")
     }
 
+    fn engines(&self) -> [Rc<Engine>; 2] {
+        let both = || {
+            let loops = Arc::default();
+            [(); 2].map(|()| Engine::among(Rc::clone(&self.world) as _, Arc::clone(&loops)))
+        };
+        self.engines.borrow_mut().get_or_insert_with(both).clone()
+    }
+
+    /// That of the virtual disk.
     fn engine(&self) -> Rc<Engine> {
-        Rc::clone(self.engine.borrow_mut().get_or_insert_with(|| Engine::new(Rc::clone(&self.world) as _)))
+        Rc::clone(&self.engines()[usize::from(self.is_far.get())])
     }
 
     /// The reply, or the error as `code: detail`.
     pub async fn command(&self, command: Value) -> std::result::Result<Value, String> {
-        send(&self.engine(), command).await
+        send(&self.engines()[0], command).await
     }
 
     pub async fn ok(&self, command: Value) -> Value {
@@ -151,14 +166,16 @@ impl Rig {
 
     pub async fn open(&self, backing: Value) -> std::result::Result<Value, String> {
         let open = json!({"command": "openVirtualDisk", "id": Self::VIRTUAL_DISK, "backing": backing, "ssds": Self::refs(&self.ssds), "sampleFile": "sample"});
-        self.command(open).await.inspect(|status| self.handle.set(status["handle"].as_u64().expect("a handle") as u32))
+        send(&self.engine(), open)
+            .await
+            .inspect(|status| self.handle.set(status["handle"].as_u64().expect("a handle") as u32))
     }
 
     /// A clean stop, which keeps every completed write.
     pub async fn stop(&self) {
         let began = self.model.borrow_mut().tick();
-        self.engine().close().await;
-        self.engine.take();
+        join_all(self.engines().iter().map(|engine| engine.close())).await;
+        self.engines.take();
         self.model.borrow_mut().end_flush(began);
     }
 
@@ -170,7 +187,7 @@ impl Rig {
 
     pub fn crash(&self, power_too: bool) {
         self.world.crash(power_too);
-        self.engine.take();
+        self.engines.take();
         self.model.borrow_mut().crash();
     }
 
@@ -179,7 +196,7 @@ impl Rig {
     }
 
     pub async fn status(&self) -> Value {
-        self.ok(json!({"command": "status"})).await["virtualDisks"][0].take()
+        send(&self.engine(), json!({"command": "status"})).await.expect("a status")["virtualDisks"][0].take()
     }
 
     pub async fn pool_status(&self) -> Value {

@@ -55,10 +55,19 @@ pub struct Snapshots {
 
 impl Snapshots {
     pub fn new(seed: u64) -> Rc<Self> {
-        let world = World::new(seed);
+        Self::on(&Site::new(&World::new(seed)), seed)
+    }
+
+    /// With the virtual disks on any loops, and handed from one to the other.
+    pub fn spread(seed: u64) -> Rc<Self> {
+        Self::on(&Site::spread(&World::new(seed)), seed)
+    }
+
+    fn on(site: &Rc<Site>, seed: u64) -> Rc<Self> {
+        let world = &site.world;
         world.memory_bytes.set(world.pick(&[256 * KIB, GIB]));
         ["ssd1", "ssd2"].iter().for_each(|path| _ = world.add_disk(path, 24 * MIB, 512));
-        let (site, scatters) = (Site::new(&world), world.one_in(3));
+        let (site, scatters) = (Rc::clone(site), world.one_in(3));
         let (slots, kept, last_number, tally) = Default::default();
         site.run(async move |site| {
             let (raid, count) = LEVELS[seed as usize % LEVELS.len()];
@@ -314,7 +323,17 @@ impl Snapshots {
             28 => self.write_back(disk).await,
             29..33 => self.replace_hog().await,
             33 if world.one_in(3) => self.replace_group().await,
+            34..37 if site.spreads.get() => self.hand_over(disk).await,
             _ => self.cache(disk).await,
+        }
+    }
+
+    async fn hand_over(&self, disk: usize) {
+        let _alone = self.slots[disk].gate.lock_exclusive().await;
+        match self.site.hand_over(disk).await {
+            Ok(_) => self.count("handovers"),
+            // A clone may be waiting for its cache.
+            Err(error) => assert!(error.starts_with("busy"), "lost data: {error}"),
         }
     }
 

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::{Rc, Weak};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::task::Waker;
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ use hotblock_block::{
     Access, Device, ErrorKind, Image, ImageName, Op, Pages, Platform, RawDisk, Result, SharedPages, SimulatedHdd,
     ZeroMode,
 };
-use hotblock_rt::{BoxFuture, WakeLoop};
+use hotblock_rt::{BoxFuture, WakeLoop, lock};
 
 use crate::ceph::Cluster;
 use crate::disk::SimDisk;
@@ -50,12 +50,25 @@ pub struct World {
     /// Work that has not ended after this much simulated time never will.
     pub patience: Cell<Duration>,
     pub memory_bytes: Cell<u64>,
+    /// If it has any, engines that are made from now on take one of these times to wake each other.
+    pub wake_delays: Cell<&'static [Duration]>,
+    wakes: Arc<Mutex<Vec<Waker>>>,
     injector: Rc<FaultInjector>,
     disks: RefCell<BTreeMap<String, Rc<SimDisk>>>,
     shared: RefCell<Vec<Weak<Handle>>>,
 }
 
 impl World {
+    /// Loops of a machine that is mostly quick, and now and then slower than its disks.
+    pub const UNEVEN_WAKES: &[Duration] = &[
+        Duration::ZERO,
+        Duration::from_micros(20),
+        Duration::from_micros(20),
+        Duration::from_micros(50),
+        Duration::from_micros(300),
+        Duration::from_millis(5),
+    ];
+
     pub fn new(seed: u64) -> Rc<Self> {
         hotblock_rt::reset();
         hotblock_rt::rewind();
@@ -71,6 +84,8 @@ impl World {
             suspended_for: Cell::default(),
             patience: Cell::new(Duration::from_secs(3600)),
             memory_bytes: Cell::new(1 << 34),
+            wake_delays: Cell::new(&[]),
+            wakes: Arc::default(),
             injector,
             disks: RefCell::default(),
             shared: RefCell::default(),
@@ -126,6 +141,7 @@ impl World {
         loop {
             hotblock_rt::resume_deferred();
             hotblock_rt::run_ready();
+            self.deliver_wakes();
             if self.injector.is_cut() {
                 return None;
             }
@@ -137,6 +153,16 @@ impl World {
                     hotblock_rt::next_deadline().filter(|&time| time < limit).expect("the work is stuck"),
                 );
             }
+        }
+    }
+
+    fn deliver_wakes(&self) {
+        for waker in std::mem::take(&mut *lock(&self.wakes)) {
+            let delay = self.pick(self.wake_delays.get());
+            hotblock_rt::spawn(async move {
+                hotblock_rt::sleep(delay).await;
+                waker.wake();
+            });
         }
     }
 
@@ -246,7 +272,11 @@ impl Platform for World {
     }
 
     fn wake_from_anywhere(&self) -> WakeLoop {
-        Arc::new(Waker::wake)
+        if self.wake_delays.get().is_empty() {
+            return Arc::new(Waker::wake);
+        }
+        let wakes = Arc::clone(&self.wakes);
+        Arc::new(move |waker| lock(&wakes).push(waker))
     }
 
     fn memory_bytes(&self) -> u64 {

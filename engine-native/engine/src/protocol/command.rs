@@ -4,6 +4,8 @@
 //! [`hotblock_block::ErrorKind`]. Commands run beside host I/O and beside each other; those that
 //! change the same pool or virtual disk take turns. The caller chooses the ids of disks, pools and
 //! virtual disks, so that it can record its intent first and clean up after a crash.
+//!
+//! A command on a pool goes to the pool's loop. One on an open virtual disk may go to any, and is passed on.
 
 use hotblock_format::{
     CacheSettings, DiskId, Extent, Fingerprint, PoolId, RaidLevel, Share, SharedCacheId, SnapshotId, VirtualDiskId,
@@ -214,6 +216,7 @@ pub enum Command {
     },
     /// Brings a virtual disk up with the cache that its label records. `ssds` are the cache's SSDs
     /// that could be found. Replies with [`super::VirtualDiskStatus`]. Opening an open one only replies.
+    /// Its pool may be on any loop. It fails with `disk-in-use` if another loop has it.
     ///
     /// An SSD that is not among them is ejected for good, unless it may hold the last copy of dirty data. Then
     /// the virtual disk opens `offline`, with `hasLoss` and `needsReopening`, and no label is changed.
@@ -223,6 +226,11 @@ pub enum Command {
     /// The advisor's sample is kept in `sampleFile`, which the engine makes in a folder that exists. The caller deletes
     /// it after `deleteVirtualDisk`.
     OpenVirtualDisk { id: VirtualDiskId, backing: Backing, ssds: Vec<DiskRef>, sample_file: Option<String> },
+    /// Closes a virtual disk of a pool on its loop, and opens it on the one that is given this, with the same handle and
+    /// statistics. No request may be sent meanwhile. Commands wait. It fails with `busy`, changing nothing, while a command, a
+    /// view or a rollback uses it, or unless its cache is loaded and works with all of `ssds`. After any other failure it is
+    /// where it was, or closed. Replies with [`super::VirtualDiskStatus`].
+    HandOverVirtualDisk { id: VirtualDiskId, ssds: Vec<DiskRef>, sample_file: Option<String> },
     /// Says whether the disks under an open virtual disk seek, as all but Ceph's are taken to at first, and what the
     /// ratings of its SSDs let them be written. It is not stored. Does no I/O, and replies with `null`.
     SetConditions { virtual_disk: VirtualDiskId, seeks: bool, rated_bytes_per_day: Option<u64> },
@@ -239,7 +247,7 @@ pub enum Command {
     ///
     /// Its snapshots go along, and a clone becomes a full copy. It is `busy` during a rollback.
     ///
-    /// It goes to the virtual disk's loop, where the virtual disk stays, with its handle, until it is closed. The pool may
+    /// The virtual disk keeps its loop and its handle. The pool may
     /// be on any loop. After a failure it has not moved, unless it `needsReopening`. Then, as after a crash, it has if the new
     /// pool lists it without `isArriving`, or the original is `moved`. Then `completeMove` must come before it is opened.
     /// Either way, `dropMoveRemains` frees the other copy. Replies with `null`.
@@ -265,7 +273,7 @@ pub enum Command {
     CloseVirtualDisk { id: VirtualDiskId },
     /// Removes the cache, closes the virtual disk, and frees its space in `pool` (`null` for an
     /// adopted disk or an image, whose data stays). It need not be open. An open adopted disk with dirty data is refused
-    /// with `cache-dirty`, or `dirty-data-unreachable`. It goes to the loop where it is open, or else to its pool's.
+    /// with `cache-dirty`, or `dirty-data-unreachable`.
     /// Its snapshots go with it, but its clones stay whole. It fails with `snapshot-locked`, changing nothing, if a lock
     /// lasts beyond `now`, or without `now` if there ever was one. Replies with `null`.
     DeleteVirtualDisk { id: VirtualDiskId, pool: Option<PoolId>, now: Option<u64> },
@@ -347,7 +355,7 @@ pub enum Command {
     PlanRaid { disk_sizes_bytes: Vec<u64> },
     /// Replies with whether the members that are `usable`, in their group's order, hold all of its data.
     RaidSurvives { raid: RaidLevel, usable: Vec<bool> },
-    /// Replies with the SSDs' ids as `setCache` would group them, partners side by side. It goes to the virtual disk's loop.
+    /// Replies with the SSDs' ids as `setCache` would group them, partners side by side.
     PlanPairs { virtual_disk: VirtualDiskId, settings: CacheSettings, ssds: Vec<SsdSize> },
     /// Replies with the bytes that pins take once they are widened to whole blocks and joined.
     PlanPins { pins: Vec<Extent>, block_bytes: u64, virtual_disk_bytes: u64 },

@@ -103,6 +103,15 @@ impl History {
         !self.is_plain() && self.home.accounts.is_overdrawn()
     }
 
+    /// How much a thin disk's cache is sure to be able to write back from now on.
+    pub fn sure_dirty_bytes(&self) -> u64 {
+        match () {
+            () if self.is_plain() => u64::MAX,
+            () if self.home.accounts.is_overdrawn() => 0,
+            () => self.reserve.stored_bytes.get(),
+        }
+    }
+
     /// Makes sure that a thin disk's cache can write back this much, even after a crash. Nothing if it is sure to.
     #[inline]
     pub fn reserve_for(&self, dirty_bytes: u64) -> Option<Op<'_>> {

@@ -9,6 +9,7 @@ pub mod accounts;
 pub mod areas;
 pub mod chunks;
 pub mod claims;
+pub mod grants;
 pub mod maps;
 pub mod promises;
 pub mod relocation;

@@ -25,22 +25,25 @@ pub(crate) struct Promises {
     pub stored: Cell<u64>,
     /// A review has begun since it was opened or made thin, so all its dirty data has its promises.
     pub are_complete: Cell<bool>,
+    /// The chunks of the allowance that are set aside for a cache on another loop: see [`super::grants`].
+    pub credit: Cell<u64>,
     step: Cell<u64>,
     /// Those that nothing has asked for since the review began, and whether that is true of every chunk.
-    in_review: RefCell<BTreeSet<u64>>,
-    is_quiet: Cell<bool>,
+    pub(super) in_review: RefCell<BTreeSet<u64>>,
+    pub(super) is_quiet: Cell<bool>,
     /// Nor had anything asked since the review before. A cache that is busy would only have to wait for its allowance again.
     was_idle: Cell<bool>,
 }
 
 impl Promises {
     pub fn new(record: &VirtualDiskRecord) -> Self {
-        let (are_relied_on, are_complete, step, in_review, is_quiet, was_idle) = Default::default();
+        let (are_relied_on, are_complete, credit, step, in_review, is_quiet, was_idle) = Default::default();
         Self {
             is_thin: Cell::new(record.thin),
             are_relied_on,
             stored: Cell::new(record.reserved_bytes / CHUNK_BYTES),
             are_complete,
+            credit,
             step,
             in_review,
             is_quiet,
@@ -53,7 +56,14 @@ impl Volume {
     /// Whether the stored allowance is enough with that many more chunks, or need not be.
     #[inline]
     pub(super) fn is_covered(&self, more: u64) -> bool {
-        !self.promises.are_relied_on.get() || self.accounts.used(&self.account) + more <= self.promises.stored.get()
+        !self.promises.are_relied_on.get() || self.needed_allowance(more) <= self.promises.stored.get()
+    }
+
+    /// What it has and is sure to get, that many more chunks, and as much of its credit as it has holes for.
+    #[inline]
+    pub(super) fn needed_allowance(&self, more: u64) -> u64 {
+        let taken = self.accounts.used(&self.account) + more;
+        taken + self.promises.credit.get().min(self.account.chunks.get().saturating_sub(taken))
     }
 
     pub(super) fn note_hole(&self, chunk: u64) {
@@ -108,7 +118,7 @@ impl Volume {
     /// The caller has the turn of claims.
     pub(super) async fn raise_allowance(&self, more: u64) -> Result {
         let (account, promises, before) = (&self.account, &self.promises, self.account.allowance.get());
-        let needed = (self.accounts.used(account) + more).max(before);
+        let needed = self.needed_allowance(more).max(before);
         self.accounts.afford(|| account.allowance.set(needed), || account.allowance.set(before))?;
         let step = (2 * promises.step.get()).clamp(STEP_CHUNKS.start, STEP_CHUNKS.end);
         promises.step.set(step);
@@ -199,9 +209,10 @@ impl Volume {
             .map(|offset| offset / CHUNK_BYTES)
             .filter(|chunk| in_review.contains(chunk) && !self.is_claimed(*chunk));
         let any_has_ended = ended.filter(|chunk| account.promised.borrow_mut().remove(chunk)).count() > 0;
-        let is_over = is_clean && promises.is_quiet.get() && account.promised.borrow().is_empty();
+        let has_none = account.promised.borrow().is_empty() && promises.credit.get() == 0;
+        let is_over = is_clean && promises.is_quiet.get() && has_none;
         promises.are_relied_on.update(|are| are && !is_over);
-        let wanted = if is_over { 0 } else { self.accounts.used(account) };
+        let wanted = if is_over { 0 } else { self.needed_allowance(0) };
         let is_idle = promises.is_quiet.get() && promises.was_idle.get();
         if promises.is_thin.get() && (is_over || is_idle || any_has_ended) && wanted < account.allowance.get() {
             promises.stored.update(|stored| stored.min(wanted));

@@ -15,7 +15,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use hotblock_block::{ErrorKind, GIB, KIB, MIB, SECTOR_BYTES};
-use hotblock_rt::{BoxFuture, join_all, sleep};
+use hotblock_rt::{BoxFuture, RwLock, join_all, sleep};
 use serde_json::{Value, json};
 
 pub use self::site::Site;
@@ -45,16 +45,26 @@ pub struct Pools {
     is_harmed: Cell<bool>,
     older_copies: RefCell<BTreeMap<String, DiskCopy>>,
     is_first_thick: Cell<bool>,
+    /// Hosts' requests are inside.
+    gate: RwLock,
     pub tally: RefCell<Tally>,
 }
 
 impl Pools {
     pub fn new(seed: u64) -> Rc<Self> {
-        let world = World::new(seed);
+        Self::on(&Site::new(&World::new(seed)), seed)
+    }
+
+    /// With the virtual disks on any loops, and handed from one to the other.
+    pub fn spread(seed: u64) -> Rc<Self> {
+        Self::on(&Site::spread(&World::new(seed)), seed)
+    }
+
+    fn on(site: &Rc<Site>, seed: u64) -> Rc<Self> {
+        let (site, world) = (Rc::clone(site), &site.world);
         // With little memory, pages of checksums and maps come and go.
         world.memory_bytes.set(world.pick(&[256 * KIB, GIB]));
         world.add_disk("ssd1", DISK_BYTES, 512);
-        let site = Site::new(&world);
         site.run(async move |site| {
             let (raid, count) = LEVELS[seed as usize % LEVELS.len()];
             site.create_pool(0, raid, count, DISK_BYTES).await;
@@ -73,6 +83,7 @@ impl Pools {
             is_harmed,
             older_copies,
             is_first_thick: Cell::new(true),
+            gate: RwLock::default(),
             tally,
         })
     }
@@ -170,6 +181,7 @@ impl Pools {
     }
 
     async fn request(&self, disk: usize) {
+        let _inside = self.gate.lock_shared().await;
         let (world, host, strip) = (&self.site.world, self.site.host(disk), self.some_strip(disk));
         let unit = world.pick(&[SECTOR_BYTES, 4 * KIB, 4 * KIB, 4 * KIB]);
         let start = world.below(HOT_BYTES / unit) * unit;
@@ -240,6 +252,10 @@ impl Pools {
             10 => self.write_back().await,
             11..16 if self.has_faults && !self.is_harmed.get() => self.harm(&world.pick(groups)).await,
             16 if self.is_harmed.get() => self.scrub().await,
+            17..20 if site.spreads.get() => {
+                let _alone = self.gate.lock_exclusive().await;
+                self.expect("handovers", site.hand_over(disk).await);
+            }
             _ => {}
         }
     }

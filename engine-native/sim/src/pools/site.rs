@@ -25,6 +25,8 @@ pub struct Site {
     pub world: Rc<World>,
     /// Every disk that each pool has had.
     pub paths: RefCell<[Vec<String>; 2]>,
+    /// Whether a virtual disk is opened on any loop, and not on its pool's.
+    pub(crate) spreads: Cell<bool>,
     slots: [Slot; 5],
     engines: RefCell<Vec<Rc<Engine>>>,
 }
@@ -34,9 +36,18 @@ impl Site {
         Rc::new(Self {
             world: Rc::clone(world),
             paths: RefCell::default(),
+            spreads: Cell::new(false),
             slots: Default::default(),
             engines: RefCell::default(),
         })
+    }
+
+    /// Its virtual disks are opened on any loop, and the loops are slow to wake each other now and then.
+    pub fn spread(world: &Rc<World>) -> Rc<Self> {
+        world.wake_delays.set(World::UNEVEN_WAKES);
+        let site = Self::new(world);
+        site.spreads.set(true);
+        site
     }
 
     pub fn pool_id(pool: usize) -> Uuid {
@@ -117,6 +128,7 @@ impl Site {
     }
 
     pub async fn open(&self, disk: usize, backing: Value, engine: usize) -> Outcome {
+        let engine = if self.spreads.get() { self.world.below(2) as usize } else { engine };
         let ssds = Rig::refs(&[format!("ssd{disk}")]);
         let status = self
             .command(
@@ -128,7 +140,15 @@ impl Site {
         Ok(status)
     }
 
-    pub(super) fn loop_of(&self, disk: usize) -> usize {
+    /// To the other loop. Its hosts must be waiting.
+    pub async fn hand_over(&self, disk: usize) -> Outcome {
+        let (from, handle) = self.slots[disk].open_as.get().expect("it is open");
+        let ssds = Rig::refs(&[format!("ssd{disk}")]);
+        let command = json!({"command": "handOverVirtualDisk", "id": Self::disk_id(disk), "ssds": ssds});
+        self.command(1 - from, command).await.inspect(|_| self.slots[disk].open_as.set(Some((1 - from, handle))))
+    }
+
+    pub fn loop_of(&self, disk: usize) -> usize {
         self.slots[disk].open_as.get().expect("it is open").0
     }
 
@@ -190,8 +210,13 @@ impl Site {
     /// A clean stop, which keeps every completed write.
     pub async fn stop(&self) {
         let began = self.slots.each_ref().map(|slot| slot.model.borrow_mut().tick());
-        for engine in [self.engine(1), self.engine(0)] {
-            engine.close().await;
+        let engines = [self.engine(1), self.engine(0)];
+        if self.spreads.get() && self.world.one_in(2) {
+            hotblock_rt::join_all(engines.iter().map(|engine| engine.close())).await;
+        } else {
+            for engine in engines {
+                engine.close().await;
+            }
         }
         self.engines.take();
         for (slot, began) in self.slots.iter().zip(began) {

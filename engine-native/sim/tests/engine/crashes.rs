@@ -10,12 +10,21 @@ use serde_json::{Value, json};
 
 const CRASHES_A_SEED: u64 = 100;
 
+/// Whether the seed has virtual disks on other loops than their pools'. Seeds choose RAID levels in turns of 3, 4 and 6.
+fn is_spread(seed: u64) -> bool {
+    seed % 5 % 2 == 1
+}
+
+fn spread_some(seed: u64, campaign: Rc<Campaign>) -> Rc<Campaign> {
+    if is_spread(seed) { campaign.spread() } else { campaign }
+}
+
 #[test]
 fn random_crashes_keep_the_promise() {
     let (mut crashes, mut dirty, mut warm, mut slow) = (0, 0, 0, 0);
     for seed in seeds(50) {
         let outcome = catch_unwind(|| {
-            let campaign = Campaign::new(seed);
+            let campaign = spread_some(seed, Campaign::new(seed));
             campaign.run(CRASHES_A_SEED);
             (campaign.crashes.get(), campaign.dirty_starts.get(), campaign.warm_starts.get(), campaign.slow_loads.get())
         });
@@ -34,7 +43,7 @@ fn random_crashes_keep_the_promise() {
 #[test]
 fn random_crashes_with_lost_disks_keep_the_promise_at_every_raid_level() {
     for seed in seeds(16) {
-        let outcome = catch_unwind(|| Campaign::on_raid(seed).run(CRASHES_A_SEED));
+        let outcome = catch_unwind(|| spread_some(seed, Campaign::on_raid(seed)).run(CRASHES_A_SEED));
         outcome.unwrap_or_else(|_| panic!("HOTBLOCK_SEEDS={seed} replays this"));
     }
 }
@@ -53,8 +62,8 @@ fn assert_thorough(count: u64, kinds: usize, campaign: fn(u64) -> Tally) {
 
 #[test]
 fn random_crashes_of_pools_that_fill_change_and_rot_keep_the_promise() {
-    assert_thorough(18, 10, |seed| {
-        let pools = Pools::new(seed);
+    assert_thorough(18, 11, |seed| {
+        let pools = if is_spread(seed) { Pools::spread(seed) } else { Pools::new(seed) };
         pools.run(CRASHES_A_SEED);
         pools.tally.take()
     });
@@ -62,8 +71,8 @@ fn random_crashes_of_pools_that_fill_change_and_rot_keep_the_promise() {
 
 #[test]
 fn random_crashes_keep_every_snapshot_and_clone_and_leak_no_space() {
-    assert_thorough(16, 15, |seed| {
-        let snapshots = Snapshots::new(seed);
+    assert_thorough(16, 16, |seed| {
+        let snapshots = if is_spread(seed) { Snapshots::spread(seed) } else { Snapshots::new(seed) };
         snapshots.run(CRASHES_A_SEED);
         snapshots.tally.take()
     });
@@ -74,7 +83,7 @@ fn hung_ssds_old_copies_and_losses_never_bring_wrong_data() {
     for trouble in [FaultKind::Hangs, FaultKind::OldCopies, FaultKind::Losses] {
         let mishaps = seeds(6).map(|seed| {
             let outcome = catch_unwind(|| {
-                let campaign = Campaign::with_trouble(seed, trouble);
+                let campaign = spread_some(seed, Campaign::with_trouble(seed, trouble));
                 campaign.run(CRASHES_A_SEED);
                 campaign.mishaps.get()
             });

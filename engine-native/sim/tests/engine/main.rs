@@ -14,6 +14,7 @@ mod groups;
 mod healing;
 mod labels;
 mod loading;
+mod loops;
 mod migration;
 mod model;
 mod moves;

@@ -66,6 +66,7 @@ public sealed interface Command {
     }
     record OpenVirtualDisk(UUID id, Backing backing, List<DiskRef> ssds,
             @Nullable String sampleFile) implements Command {}
+    record HandOverVirtualDisk(UUID id, List<DiskRef> ssds, @Nullable String sampleFile) implements Command {}
     record SetConditions(UUID virtualDisk, boolean seeks, @Nullable Long ratedBytesPerDay) implements Command {}
     record GrowVirtualDisk(UUID id, long sizeBytes) implements Command {}
     record RenameVirtualDisk(UUID id, String name) implements Command {}
