@@ -92,6 +92,7 @@ impl Generator<'_> {
         let primitive = |plain: &str, boxed: &str| if is_boxed { boxed } else { plain }.to_owned();
         match (name.as_str(), inner) {
             ("Option", Some(inner)) => self.java_type(inner, true),
+            ("Arc", Some(inner)) => self.java_type(inner, is_boxed),
             // Such words are sets of bits, and may not fit a long.
             ("Array", Some(inner)) if outer(inner).0 == "u64" => "List<BigInteger>".into(),
             ("Vec" | "Array", Some(inner)) => format!("List<{}>", self.java_type(inner, true)),

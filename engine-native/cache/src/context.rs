@@ -31,6 +31,11 @@ pub trait RecordStore {
     /// Durably replaces the record.
     fn save(&self, record: Option<CacheRecord>) -> Op<'_>;
 
+    /// Comes before a save that nobody waits for, so that it can share its write with other caches' saves.
+    fn await_round(&self) -> Op<'_> {
+        Op::new(async { Ok(()) })
+    }
+
     /// Whose it is.
     fn owner(&self) -> CacheOwner;
 

@@ -63,6 +63,9 @@ impl Generation {
     pub async fn run(self: Rc<Self>) {
         let context = &self.context;
         while context.is_persistent() && context.tasks.answer(&self.hosts_have_written).await && context.is_running() {
+            if context.tasks.unless_stopping(context.env.record_store.await_round()).await.is_none() {
+                return;
+            }
             let began = hotblock_rt::now();
             let rest = match self.raise().await {
                 Ok(()) => ((hotblock_rt::now() - began) * REST_FACTOR).clamp(SHORTEST_REST, LONGEST_REST),

@@ -231,6 +231,9 @@ impl LabelWriter {
         let context = &self.context;
         while context.tasks.answer(&self.is_untidy).await {
             while context.is_running() && is_needed() && context.tasks.pause(TIDY_EVERY).await {
+                if context.tasks.unless_stopping(context.env.record_store.await_round()).await.is_none() {
+                    return;
+                }
                 self.narrow(true);
                 let _ = self.save_if(if self.changes.is_pending() { &self.changes } else { &self.tidyings }).await;
             }

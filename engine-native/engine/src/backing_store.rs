@@ -372,6 +372,15 @@ impl RecordStore for BackingStore {
         })
     }
 
+    fn await_round(&self) -> Op<'_> {
+        Op::new(async move {
+            if let Some(pooled) = self.pooled() {
+                hotblock_rt::sleep(pooled.link.call(async |pool| Ok(pool.until_next_round())).await?).await;
+            }
+            Ok(())
+        })
+    }
+
     fn owner(&self) -> CacheOwner {
         let VirtualDiskRecord { id, name, size_bytes, .. } = self.record();
         let adopted = self.adopted().map(|adopted| AdoptedDisk { path: adopted.disk.path().into(), size_bytes });

@@ -147,10 +147,10 @@ impl Engine {
             }
             inspection.label = Some(*label);
         }
-        let records = match inspection.label.as_ref().map(|label| &label.role) {
-            Some(Role::Pool(catalog)) => &catalog.virtual_disks[..],
-            Some(Role::Adopted(record)) => std::slice::from_ref(record),
-            _ => &[],
+        let records: Vec<_> = match inspection.label.as_ref().map(|label| &label.role) {
+            Some(Role::Pool(catalog)) => catalog.virtual_disks.iter().map(|record| &**record).collect(),
+            Some(Role::Adopted(record)) => vec![record],
+            _ => Vec::new(),
         };
         for record in records {
             let ranges = record.cache.iter().flat_map(|cache| &cache.groups).flat_map(|group| group.dirty.ranges());

@@ -15,15 +15,17 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
+use crate::changes::Reported;
 use crate::loops::{Loops, Mailbox};
+use crate::open_disks::OpenDisks;
 use crate::protocol::{Cleared, Command};
 use crate::{TraceReplay, View, VirtualDisk, caching, dry_runs, pools, shared_caches, snapshot_status};
 
 pub struct Engine {
     pub(crate) platform: Rc<dyn Platform>,
     pub(crate) pools: RefCell<BTreeMap<PoolId, Rc<Pool>>>,
-    /// By handle.
-    pub(crate) virtual_disks: RefCell<BTreeMap<u32, Rc<VirtualDisk>>>,
+    pub(crate) virtual_disks: RefCell<OpenDisks>,
+    pub(crate) reported: RefCell<Reported>,
     pub(crate) views: RefCell<BTreeMap<u32, Rc<View>>>,
     /// It opens no virtual disk any more.
     pub(crate) is_closing: Cell<bool>,
@@ -70,6 +72,7 @@ impl Engine {
             platform,
             pools,
             virtual_disks,
+            reported: RefCell::default(),
             views: RefCell::default(),
             is_closing,
             loading,
@@ -131,6 +134,10 @@ impl Engine {
     pub(crate) fn run(&self, command: Command) -> BoxFuture<'_, Result<Vec<u8>>> {
         match command {
             Command::Status => reply(async { Ok(self.status()) }),
+            Command::StatusChanges { since, thorough, named } => {
+                reply(async move { Ok(self.changes(since, thorough, named).await) })
+            }
+            Command::RecentTotals => reply(async { Ok(self.recent_totals()) }),
             Command::IoTypes => reply(async { Ok(caching::io_types()) }),
             Command::ProbeDisk { path } => reply(async move { self.probe(&path).await }),
             Command::InspectDisk { path, journal } => reply(async move { self.inspect(&path, journal).await }),
@@ -170,6 +177,10 @@ impl Engine {
             Command::InspectPool { paths } => reply(self.inspect_pool(paths)),
             Command::SetExport { pool, virtual_disk, text } => reply(self.set_export(pool, virtual_disk, text)),
             Command::Exports { pool } => reply(async move { self.exports(pool) }),
+            Command::Export { pool, virtual_disk } => {
+                reply(async move { Ok(self.pool(pool)?.record(virtual_disk)?.export) })
+            }
+            Command::AllStatistics => reply(async { Ok(self.all_statistics().await) }),
             Command::RenameVirtualDisk { id, name } => reply(self.rename_virtual_disk(id, name)),
             Command::SetThin { virtual_disk, thin } => reply(self.set_thin(virtual_disk, thin)),
             Command::MoveVirtualDisk { id, pool, thin } => reply(self.move_virtual_disk(id, pool, thin)),
@@ -308,7 +319,7 @@ impl Engine {
     }
 
     pub(crate) fn virtual_disk(&self, id: VirtualDiskId) -> Result<Rc<VirtualDisk>> {
-        let found = self.virtual_disks.borrow().values().find(|disk| disk.id == id).cloned();
+        let found = self.virtual_disks.borrow().find(id).cloned().inspect(|disk| disk.watch.note_command());
         found.ok_or_else(|| ErrorKind::Offline.because("the virtual disk is not open"))
     }
 }

@@ -67,7 +67,31 @@ fn of_virtual_disk(pool: &Pool, record: &VirtualDiskRecord) -> VirtualDiskSummar
     }
 }
 
+pub(crate) fn summaries(pool: &Pool) -> Vec<VirtualDiskSummary> {
+    pool.catalog().virtual_disks.iter().map(|record| of_virtual_disk(pool, record)).collect()
+}
+
+/// The figures that are sums over all virtual disks.
+#[derive(Clone, Copy)]
+pub(crate) struct Space {
+    free_bytes: u64,
+    provisioned_bytes: u64,
+    retired_bytes: u64,
+}
+
+impl Space {
+    pub fn of(pool: &Pool) -> Self {
+        let sum = pool.catalog().virtual_disks.iter().fold(0, |sum, disk| disk.size_bytes.saturating_add(sum));
+        let provisioned_bytes = sum.min(i64::MAX as u64);
+        Self { free_bytes: pool.free_bytes(), provisioned_bytes, retired_bytes: pool.retired_bytes() }
+    }
+}
+
 pub(crate) fn of_pool(pool: &Pool) -> PoolStatus {
+    of_pool_with(pool, Space::of(pool), summaries(pool))
+}
+
+pub(crate) fn of_pool_with(pool: &Pool, space: Space, virtual_disks: Vec<VirtualDiskSummary>) -> PoolStatus {
     let (catalog, health, damage) = (pool.catalog(), pool.health(), pool.damage());
     let groups: Vec<_> = health.iter().filter_map(|group| of_group(pool, group)).collect();
     let disks: Vec<_> = health.iter().flat_map(|group| &group.members).map(of_member).collect();
@@ -94,13 +118,9 @@ pub(crate) fn of_pool(pool: &Pool) -> PoolStatus {
         state: health_of(pool.error().is_none() && !pool.needs_reopening(), &disks),
         needs_reopening: pool.needs_reopening(),
         capacity_bytes: groups.iter().map(|group| group.capacity_bytes).sum(),
-        free_bytes: pool.free_bytes(),
-        provisioned_bytes: catalog
-            .virtual_disks
-            .iter()
-            .fold(0, |total, disk| disk.size_bytes.saturating_add(total))
-            .min(i64::MAX as u64),
-        retired_bytes: pool.retired_bytes(),
+        free_bytes: space.free_bytes,
+        provisioned_bytes: space.provisioned_bytes,
+        retired_bytes: space.retired_bytes,
         checksum_coverage,
         checksums_lack_room,
         repaired_metadata_pages: pool.repaired_metadata_pages(),
@@ -126,6 +146,6 @@ pub(crate) fn of_pool(pool: &Pool) -> PoolStatus {
                 suspects,
             })
             .collect(),
-        virtual_disks: catalog.virtual_disks.iter().map(|record| of_virtual_disk(pool, record)).collect(),
+        virtual_disks,
     }
 }

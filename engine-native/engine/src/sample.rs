@@ -2,15 +2,18 @@
 //!
 //! The file has the sample's length and its CRC-32C, as little-endian words of 4 bytes, and then the sample. Only advice
 //! depends on it, so no host waits for it, and one that is torn or cannot be read counts as empty.
+//!
+//! A sample takes megabytes, so it is in RAM only from a request on, and until hosts have been idle for a whole pause.
 
 use std::cell::{Cell, RefCell};
+use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
 
 use hotblock_block::{Access, Device, Disk, PAGE_BYTES, Pages, Platform, Result};
 use hotblock_format::{checksum, take};
 use hotblock_policy::Sampler;
-use hotblock_rt::{Signal, Tasks};
+use hotblock_rt::{Doorbell, Signal, Tasks, now};
 
 /// The pause between saves doubles from the first of these to the second, to spare the data folder.
 const FIRST_PAUSE: Duration = Duration::from_secs(60);
@@ -18,12 +21,17 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(3600);
 const TIMEOUT: Duration = Duration::from_secs(3);
 /// No sample is as long.
 const LARGEST_FILE_BYTES: u64 = 8 << 20;
+/// Of the requests that come while the file is read.
+const MOST_WAITING: usize = 4096;
 
 #[derive(Default)]
 pub(crate) struct Sample {
-    pub sampler: RefCell<Sampler>,
+    sampler: RefCell<Sampler>,
     tasks: Rc<Tasks>,
-    is_loading: Cell<bool>,
+    /// The file has the sample, and `sampler` only the requests that are `waiting` to join it.
+    is_away: Cell<bool>,
+    waiting: RefCell<Vec<(hotblock_policy::Access, Range<u64>)>>,
+    is_wanted: Doorbell,
     is_kept: Cell<bool>,
     done: Signal,
 }
@@ -32,13 +40,13 @@ async fn open(platform: &dyn Platform, path: &str, size_bytes: u64) -> Result<Di
     Ok(Disk::new(path, platform.open(path, Access::StateFile { size_bytes }).await?))
 }
 
-async fn load(platform: &dyn Platform, path: &str) -> Option<Sampler> {
+async fn load(platform: &dyn Platform, path: &str, as_of: Duration) -> Option<Sampler> {
     let file = open(platform, path, PAGE_BYTES).await.ok()?;
     let mut pages = Pages::new(file.size_bytes().min(LARGEST_FILE_BYTES) as usize);
     file.read(0, &mut pages).await.ok()?;
     let mut rest = &pages[..];
     let (length, sum) = (u32::from_le_bytes(take(&mut rest)?), u32::from_le_bytes(take(&mut rest)?));
-    Sampler::load(rest.get(..length as usize).filter(|saved| checksum(saved) == sum)?, hotblock_rt::now())
+    Sampler::load(rest.get(..length as usize).filter(|saved| checksum(saved) == sum)?, as_of)
 }
 
 async fn save(platform: &dyn Platform, path: &str, saved: &[u8]) -> Result {
@@ -50,34 +58,66 @@ async fn save(platform: &dyn Platform, path: &str, saved: &[u8]) -> Result {
 }
 
 impl Sample {
-    /// What hosts ask for while the file is read gives way to what it holds.
+    #[inline]
+    pub fn record(&self, access: hotblock_policy::Access, request: &Range<u64>, now: Duration) {
+        self.sampler.borrow_mut().record(access, request, now);
+        if self.is_away.get() {
+            self.queue(access, request);
+        }
+    }
+
+    #[cold]
+    fn queue(&self, access: hotblock_policy::Access, request: &Range<u64>) {
+        if self.waiting.borrow().len() < MOST_WAITING {
+            self.waiting.borrow_mut().push((access, request.clone()));
+        }
+        self.is_wanted.ring();
+    }
+
     pub fn keep_in(self: &Rc<Self>, platform: Rc<dyn Platform>, path: String) {
         let this = Rc::clone(self);
-        [&self.is_loading, &self.is_kept].iter().for_each(|flag| flag.set(true));
+        [&self.is_away, &self.is_kept].iter().for_each(|flag| flag.set(true));
         self.tasks.spawn(async move {
-            let (mut kept, mut pause) = (0, FIRST_PAUSE);
-            if let Some(sampler) = load(&*platform, &path).await {
-                kept = sampler.progress();
-                this.sampler.replace(sampler);
-            }
-            this.end(&this.is_loading);
-            loop {
-                let goes_on = this.tasks.pause(pause).await;
-                let progress = this.sampler.borrow().progress();
-                if progress != kept {
-                    let saved = this.sampler.borrow().save(hotblock_rt::now());
+            let (mut as_of, mut pause) = (now(), FIRST_PAUSE);
+            while this.tasks.answer(&this.is_wanted).await || !this.waiting.borrow().is_empty() {
+                let mut kept = this.fetch(&*platform, &path, as_of).await;
+                loop {
+                    let goes_on = this.tasks.pause(pause).await;
+                    let progress = this.sampler.borrow().progress();
+                    if progress == kept {
+                        break;
+                    }
+                    as_of = now();
+                    let saved = this.sampler.borrow().save(as_of);
                     kept = save(&*platform, &path, &saved).await.map_or(kept, |()| progress);
                     pause = LONGEST_PAUSE.min(2 * pause);
+                    if !goes_on {
+                        break;
+                    }
                 }
-                if !goes_on {
-                    return this.end(&this.is_kept);
-                }
+                this.sampler.take();
+                this.is_wanted.clear();
+                this.is_away.set(true);
             }
+            this.end(&this.is_kept);
         });
     }
 
+    /// Returns the progress that the file has.
+    async fn fetch(&self, platform: &dyn Platform, path: &str, as_of: Duration) -> u64 {
+        let (found, waiting) = (load(platform, path, as_of).await, self.waiting.take());
+        let kept = found.as_ref().map_or(0, Sampler::progress);
+        if let Some(mut sampler) = found {
+            waiting.iter().for_each(|(access, request)| sampler.record(*access, request, now()));
+            self.sampler.replace(sampler);
+        }
+        self.end(&self.is_away);
+        kept
+    }
+
     pub async fn loaded(&self) -> Sampler {
-        self.done.until_or_after(TIMEOUT, || !self.is_loading.get()).await;
+        self.is_wanted.ring();
+        self.done.until_or_after(TIMEOUT, || !self.is_away.get()).await;
         self.sampler.borrow().clone()
     }
 

@@ -19,7 +19,7 @@ pub(crate) async fn list(pool: &Pool, id: VirtualDiskId, measure: bool) -> Resul
     let clones: Vec<_> = origins.collect();
     let statuses = history.ready().map(|snapshot| {
         let own: Vec<_> = clones.iter().filter(|(era, _)| *era == snapshot.era).map(|(_, clone)| clone).collect();
-        let is_live = |clone: &&&&VirtualDiskRecord| catalog.virtual_disks.iter().any(|live| live.map == clone.map);
+        let is_live = |clone: &&&&VirtualDiskRecord| !catalog.is_retired(clone.map);
         SnapshotStatus {
             id: snapshot.id,
             name: snapshot.name.clone(),
@@ -37,7 +37,7 @@ pub(crate) async fn list(pool: &Pool, id: VirtualDiskId, measure: bool) -> Resul
 }
 
 fn describe(catalog: &Catalog, origin: Origin) -> Option<CloneOrigin> {
-    let record = catalog.records().find(|record| record.map == origin.map)?;
+    let record = catalog.record(origin.map)?;
     let history = record.history.as_ref()?;
     let snapshot = history.snapshots.iter().find(|snapshot| snapshot.era == origin.era)?;
     let further = history.origin.and_then(|origin| describe(catalog, origin));

@@ -6,17 +6,22 @@ use hotblock_format::{DiskId, Mode};
 use hotblock_policy::Wear;
 
 use crate::protocol::{
-    CacheStatus, DiskStatus, Health, Loading, MemberState, Status, VirtualDiskStatus, WearBudget, WearState,
+    CacheStatus, DiskStatus, Health, Loading, MemberState, PoolStatus, Status, VirtualDiskStatus, WearBudget, WearState,
 };
 use crate::{Engine, VirtualDisk, pool_status};
 
 impl Engine {
     pub(crate) fn status(&self) -> Status {
+        let pools = self.pools.borrow().values().map(|pool| pool_status::of_pool(pool)).collect();
+        self.status_with(pools, self.virtual_disks.borrow().values().map(|disk| of_virtual_disk(disk)).collect())
+    }
+
+    pub(crate) fn status_with(&self, pools: Vec<PoolStatus>, virtual_disks: Vec<VirtualDiskStatus>) -> Status {
         self.pools.borrow().values().for_each(|pool| self.announce(pool));
         Status {
             io_path: self.platform.io_path().into(),
-            pools: self.pools.borrow().values().map(|pool| pool_status::of_pool(pool)).collect(),
-            virtual_disks: self.virtual_disks.borrow().values().map(|disk| of_virtual_disk(disk)).collect(),
+            pools,
+            virtual_disks,
             shared_caches: self.shared_cache_statuses(),
             loading: self
                 .loading

@@ -20,7 +20,8 @@ impl Traffic {
         Self {
             bytes: 0,
             total_nanos: 0,
-            micros: Histogram::new_with_max(LONGEST_MICROS, 2).expect("fixed, valid bounds"),
+            // It grows with the longest latency, so an idle virtual disk has a tenth of the whole.
+            micros: Histogram::new(2).expect("a valid precision"),
         }
     }
 
@@ -28,7 +29,7 @@ impl Traffic {
     pub fn record(&mut self, bytes: u64, latency: Duration) {
         self.bytes = self.bytes.wrapping_add(bytes);
         self.total_nanos += latency.as_nanos();
-        self.micros.saturating_record(latency.as_micros() as u64);
+        self.micros.record(LONGEST_MICROS.min(latency.as_micros() as u64)).expect("it grows to fit");
     }
 
     pub fn requests(&self) -> u64 {

@@ -17,6 +17,7 @@ use hotblock_rt::{RangeLock, RwLock, Semaphore, Tasks, catch_panic};
 use hotblock_shared::Tenancy;
 
 use crate::backing_store::BackingStore;
+use crate::changes::Watch;
 use crate::eras::Eras;
 use crate::heat::Heat;
 use crate::protocol::{HeatMap, Statistics, Totals};
@@ -109,6 +110,7 @@ pub struct VirtualDisk {
     pub(crate) failed_requests: Counter,
     /// As [`VirtualDisk::set_conditions`] was last told.
     pub(crate) conditions: Cell<Option<(bool, Option<u64>)>>,
+    pub(crate) watch: Watch,
 }
 
 #[inline]
@@ -164,6 +166,7 @@ impl VirtualDisk {
             heat: RefCell::new(Heat::new()),
             failed_requests: Counter::default(),
             conditions: Cell::new(None),
+            watch: Watch::default(),
         })
     }
 
@@ -211,6 +214,7 @@ impl VirtualDisk {
             Some(image) => catch_panic(Op::new(self.carry_out_under_lease(image, request, durable))).await,
         };
         let result = result.unwrap_or_else(|panic| Err(self.halt(&panic)));
+        self.watch.note_activity();
         let is_an_answer = |error: &Error| {
             matches!(error.kind, ErrorKind::NotSupported | ErrorKind::Miscompare | ErrorKind::Cancelled)
         };
@@ -315,7 +319,7 @@ impl VirtualDisk {
     fn observe(&self, access: Access, offset: u64, bytes: usize, now: Duration) {
         self.heat.borrow_mut().record(access, offset, now);
         let request = offset..offset + (bytes as u64).min(LARGEST_TRANSFER_BYTES);
-        self.sample.sampler.borrow_mut().record(access, &request, now);
+        self.sample.record(access, &request, now);
         self.tenancy.borrow().iter().for_each(|tenancy| tenancy.observe(access, &request));
     }
 

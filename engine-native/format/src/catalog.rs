@@ -1,5 +1,7 @@
 //! A pool's groups and its virtual disks. The label of every member of every group holds all of it.
 
+use std::sync::Arc;
+
 use hotblock_block::{KIB, MIB, PAGE_BYTES, Result, SECTOR_BYTES};
 use serde::{Deserialize, Serialize};
 
@@ -36,10 +38,11 @@ pub struct Catalog {
     /// Rises each time that an appliance opens the pool.
     pub epoch: u64,
     pub groups: Vec<RaidGroup>,
-    pub virtual_disks: Vec<VirtualDiskRecord>,
+    /// In the order of their maps, like `retired`. A copy of the catalog shares the records that it has not changed.
+    pub virtual_disks: Vec<Arc<VirtualDiskRecord>>,
     /// Virtual disks that were deleted, and stay for the sake of their clones.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub retired: Vec<VirtualDiskRecord>,
+    pub retired: Vec<Arc<VirtualDiskRecord>>,
     /// Nothing until a migration from format 1 has ended.
     pub log: Option<LogRecord>,
     /// Both copies.
@@ -104,6 +107,10 @@ pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
+fn place(list: &[Arc<VirtualDiskRecord>], map: u32) -> std::result::Result<usize, usize> {
+    list.binary_search_by_key(&map, |record| record.map)
+}
+
 impl LogRecord {
     pub fn pages(&self) -> u64 {
         extents::total_bytes(&self.copies[0]) / PAGE_BYTES
@@ -148,11 +155,41 @@ impl Catalog {
 
     /// The retired ones too.
     pub fn records(&self) -> impl Iterator<Item = &VirtualDiskRecord> {
-        self.virtual_disks.iter().chain(&self.retired)
+        self.virtual_disks.iter().chain(&self.retired).map(|record| &**record)
+    }
+
+    pub fn record(&self, map: u32) -> Option<&VirtualDiskRecord> {
+        [&self.virtual_disks, &self.retired].into_iter().find_map(|list| Some(&*list[place(list, map).ok()?]))
+    }
+
+    pub fn is_retired(&self, map: u32) -> bool {
+        place(&self.retired, map).is_ok()
     }
 
     pub fn record_with_map(&mut self, map: u32) -> Option<&mut VirtualDiskRecord> {
-        self.virtual_disks.iter_mut().chain(&mut self.retired).find(|record| record.map == map)
+        let mut lists = [&mut self.virtual_disks, &mut self.retired].into_iter();
+        lists.find_map(|list| place(list, map).ok().map(|place| Arc::make_mut(&mut list[place])))
+    }
+
+    /// It replaces the one with its map.
+    pub fn put(&mut self, record: Arc<VirtualDiskRecord>, is_retired: bool) {
+        let list = if is_retired { &mut self.retired } else { &mut self.virtual_disks };
+        match place(list, record.map) {
+            Ok(place) => list[place] = record,
+            Err(place) => list.insert(place, record),
+        }
+    }
+
+    pub fn remove(&mut self, map: u32) -> Option<Arc<VirtualDiskRecord>> {
+        let mut lists = [&mut self.virtual_disks, &mut self.retired].into_iter();
+        lists.find_map(|list| place(list, map).ok().map(|place| list.remove(place)))
+    }
+
+    /// Older labels have the retired ones in any order.
+    pub(crate) fn sort(&mut self) {
+        for list in [&mut self.virtual_disks, &mut self.retired] {
+            list.sort_by_key(|record| record.map);
+        }
     }
 
     pub fn group(&self, id: u32) -> Option<&RaidGroup> {
@@ -232,7 +269,7 @@ impl Catalog {
             disk.validate()?;
             // An origin is older than its clone, so they form no ring.
             let has_origin = |origin: crate::Origin| {
-                let older = self.records().filter(|other| other.map == origin.map && other.map < disk.map);
+                let older = self.record(origin.map).filter(|other| other.map < disk.map).into_iter();
                 older.flat_map(|it| &it.history).flat_map(|it| &it.snapshots).any(|it| it.era == origin.era)
             };
             require(disk.origin().is_none_or(has_origin), "a clone without its origin")?;

@@ -57,7 +57,7 @@ impl FirstCatalog {
             next_group: 2,
             next_address: length_bytes.next_multiple_of(BAND_BYTES),
             next_map: virtual_disks.len() as u32 + 1,
-            virtual_disks,
+            virtual_disks: virtual_disks.into_iter().map(Into::into).collect(),
             ..Catalog::new(self.id, self.name, self.revision)
         })
     }

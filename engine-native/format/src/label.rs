@@ -2,22 +2,30 @@
 //!
 //! Even generations go to slots 0 and 2, odd ones to 1 and 3, so a write never touches the
 //! generation before it, and each generation has two copies. The highest valid generation holds.
+//!
+//! A pool's long catalog has a [packed](crate::packed) body instead. *Amendments* follow that in both its slots, each on
+//! pages of its own, so that a change costs a page and overwrites nothing that counts.
 
 use hotblock_block::{Buffer, Error, ErrorKind, KIB, MIB, PAGE_BYTES, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use uuid::Uuid;
 use zerocopy::little_endian::{U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 use crate::first_format::FirstCatalog;
-use crate::{Catalog, DiskId, ImageRecord, SharedLabel, SsdLabel, VirtualDiskRecord, Witness, checksum, require};
+use crate::packed::{self, Packed};
+use crate::{Catalog, DiskId, ImageRecord, SharedLabel, SsdLabel, VirtualDiskRecord, Witness, checksum, require, take};
 
 pub const SLOTS: u64 = 4;
 pub const DISK_LABEL_BYTES: u64 = SLOTS * MIB;
 pub const STATE_FILE_BYTES: u64 = SLOTS * 64 * KIB;
 /// What is written. Each older version is this one with fewer fields, but for its pools, and is read too.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 const MAGIC: [u8; 8] = *b"HOTBLOCK";
+const AMENDMENT_MAGIC: [u8; 8] = *b"HOTAMEND";
+/// Begins a packed body, and no JSON.
+const PACKED: u8 = 0;
 
 /// Every version keeps this header, so that an older Hotblock can tell a newer label from a damaged one.
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout)]
@@ -61,36 +69,107 @@ pub enum Role {
 
 /// From a slot's first page: how much of the slot to read, or nothing if no label starts there.
 pub fn stored_bytes(first_page: &[u8], slot_bytes: u64) -> Option<u64> {
+    sealed_bytes(MAGIC, first_page, slot_bytes)
+}
+
+/// The same for an amendment.
+pub fn amendment_bytes(first_page: &[u8], slot_bytes: u64) -> Option<u64> {
+    sealed_bytes(AMENDMENT_MAGIC, first_page, slot_bytes)
+}
+
+fn sealed_bytes(magic: [u8; 8], first_page: &[u8], slot_bytes: u64) -> Option<u64> {
     let (header, _) = Header::ref_from_prefix(first_page).ok()?;
     let bytes = header.body_bytes.get().checked_add(HEADER_BYTES as u64)?;
-    (header.magic == MAGIC && bytes <= slot_bytes).then(|| bytes.next_multiple_of(PAGE_BYTES))
+    (header.magic == magic && bytes <= slot_bytes).then(|| bytes.next_multiple_of(PAGE_BYTES))
+}
+
+/// Where a packed label's next amendment goes. One that another label has left there does not match.
+#[derive(Clone, Copy)]
+pub struct Tail {
+    pub generation: u64,
+    label_checksum: u32,
+    /// In the slot.
+    pub offset: u64,
+}
+
+impl Tail {
+    fn prefix(self) -> [u8; 8] {
+        (self.offset << 32 | u64::from(self.label_checksum)).to_le_bytes()
+    }
+
+    /// How much of a slot an amendment takes.
+    pub fn bytes_for(changes: &Packed) -> u64 {
+        ((HEADER_BYTES + 8 + changes.bytes.len()) as u64).next_multiple_of(PAGE_BYTES)
+    }
+
+    pub fn seal(self, changes: &Packed) -> Buffer {
+        seal_as(AMENDMENT_MAGIC, VERSION, self.generation, &[&self.prefix()[..], &changes.bytes].concat())
+    }
+
+    /// The packed changes that a slot has here, and the tail after them.
+    pub fn read(self, slot: &[u8]) -> Option<(&[u8], Self)> {
+        let stored = Stored::check_as(AMENDMENT_MAGIC, slot.get(self.offset as usize..)?)?;
+        let changes = stored.body.strip_prefix(&self.prefix()).filter(|_| stored.generation == self.generation)?;
+        Some((changes, self.after(stored.padded_bytes())))
+    }
+
+    #[must_use]
+    pub fn after(self, bytes: u64) -> Self {
+        Self { offset: self.offset + bytes, ..self }
+    }
 }
 
 /// A slot whose checksum is right.
 pub struct Stored<'a> {
     pub generation: u64,
     version: u32,
+    checksum: u32,
     body: &'a [u8],
 }
 
 impl<'a> Stored<'a> {
     pub fn check(slot: &'a [u8]) -> Option<Self> {
-        let (header, rest) = Header::ref_from_prefix(slot).ok()?;
-        let body = rest.get(..usize::try_from(header.body_bytes.get()).ok()?)?;
-        let intact = header.magic == MAGIC
-            && header.checksum.get() == checksum(&slot[CHECKED_FROM..HEADER_BYTES + body.len()])
-            && header.generation.get() < u64::MAX / 2;
-        intact.then(|| Self { generation: header.generation.get(), version: header.version.get(), body })
+        Self::check_as(MAGIC, slot)
     }
 
+    fn check_as(magic: [u8; 8], slot: &'a [u8]) -> Option<Self> {
+        let (header, rest) = Header::ref_from_prefix(slot).ok().filter(|(header, _)| header.magic == magic)?;
+        let body = rest.get(..usize::try_from(header.body_bytes.get()).ok()?)?;
+        let (generation, version, sum) = (header.generation.get(), header.version.get(), header.checksum.get());
+        let intact = sum == checksum(&slot[CHECKED_FROM..HEADER_BYTES + body.len()]) && generation < u64::MAX / 2;
+        intact.then_some(Self { generation, version, checksum: sum, body })
+    }
+
+    fn padded_bytes(&self) -> u64 {
+        ((HEADER_BYTES + self.body.len()) as u64).next_multiple_of(PAGE_BYTES)
+    }
+
+    /// Where its first amendment goes, if it is packed.
+    pub fn tail(&self) -> Option<Tail> {
+        let tail = Tail { generation: self.generation, label_checksum: self.checksum, offset: self.padded_bytes() };
+        ((4..=VERSION).contains(&self.version) && self.body.first() == Some(&PACKED)).then_some(tail)
+    }
+
+    /// As it was before any amendment.
     pub fn decode(&self) -> Result<Label> {
+        self.decode_with(&[])
+    }
+
+    pub fn decode_with(&self, amendments: &[&[u8]]) -> Result<Label> {
         if !(1..=VERSION).contains(&self.version) {
             return Err(ErrorKind::UnknownFormat.because(format_args!(
                 "its label has format version {}, and this Hotblock reads up to version {VERSION}; upgrade Hotblock",
                 self.version
             )));
         }
-        let label = if self.version < 3 { self.parse_old()? } else { self.parse()? };
+        let mut label = match self.version {
+            ..3 => self.parse_old()?,
+            _ if self.tail().is_some() => self.unpack(amendments)?,
+            _ => self.parse()?,
+        };
+        if let Role::Pool(catalog) = &mut label.role {
+            catalog.sort();
+        }
         match &label.role {
             Role::Free => {}
             Role::Cache(label) => label.cache.validate()?,
@@ -123,12 +202,14 @@ impl<'a> Stored<'a> {
                 self.tree()?.pointer("/role/pool/features").and_then(|it| Vec::deserialize(it).ok()).unwrap_or_default()
             }
         };
-        match features.iter().find(|feature| *feature != Catalog::SNAPSHOTS) {
-            Some(feature) => Err(ErrorKind::UnknownFormat.because(format_args!(
-                "its pool uses the feature {feature:.40}, which this Hotblock lacks; upgrade Hotblock"
-            ))),
-            None => label.map_err(unreadable),
-        }
+        require_known(&features).and_then(|()| label.map_err(unreadable))
+    }
+
+    fn unpack(&self, amendments: &[&[u8]]) -> Result<Label> {
+        let mut rest = &self.body[1..];
+        let (disk, size) = take(&mut rest).zip(take(&mut rest)).ok_or_else(|| unreadable("it is cut short"))?;
+        let role = Role::Pool(packed::unpack(rest, amendments)?);
+        Ok(Label { disk: DiskId(Uuid::from_bytes(disk)), size_bytes: u64::from_le_bytes(size), role })
     }
 
     fn parse_old(&self) -> Result<Label> {
@@ -145,16 +226,33 @@ impl<'a> Stored<'a> {
     }
 }
 
-fn unreadable(error: serde_json::Error) -> Error {
+pub(crate) fn require_known(features: &[String]) -> Result {
+    features.iter().find(|feature| *feature != Catalog::SNAPSHOTS).map_or(Ok(()), |feature| {
+        Err(ErrorKind::UnknownFormat.because(format_args!(
+            "its pool uses the feature {feature:.40}, which this Hotblock lacks; upgrade Hotblock"
+        )))
+    })
+}
+
+pub(crate) fn unreadable(error: impl std::fmt::Display) -> Error {
     ErrorKind::DamagedMetadata.because(format_args!("the label cannot be read: {error}"))
 }
 
 /// Puts a header on a body, and pads it to whole pages.
 pub fn seal(version: u32, generation: u64, body: &[u8]) -> Buffer {
+    seal_as(MAGIC, version, generation, body)
+}
+
+/// The label of a pool's member.
+pub fn seal_packed(generation: u64, disk: DiskId, size_bytes: u64, catalog: &Packed) -> Buffer {
+    seal(VERSION, generation, &[&[PACKED][..], disk.0.as_bytes(), &size_bytes.to_le_bytes(), &catalog.bytes].concat())
+}
+
+fn seal_as(magic: [u8; 8], version: u32, generation: u64, body: &[u8]) -> Buffer {
     let end = HEADER_BYTES + body.len();
     let mut slot = Buffer::zeroed(end.next_multiple_of(PAGE_BYTES as usize));
     let header = Header {
-        magic: MAGIC,
+        magic,
         checksum: 0.into(),
         version: version.into(),
         generation: generation.into(),

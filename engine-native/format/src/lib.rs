@@ -17,6 +17,7 @@ pub mod intent;
 pub mod journal;
 pub mod label;
 mod marks;
+pub mod packed;
 pub mod pool_log;
 mod raid_group;
 mod raid_level;

@@ -1,14 +1,19 @@
 //! Reading and writing labels, and deciding whether a disk may be overwritten.
 
+mod amendments;
+
 use std::cell::Cell;
 use std::rc::Rc;
 
 use hotblock_block::{
-    Access, Barrier, Buffer, Device, Disk, ErrorKind, MIB, Op, PAGE_BYTES, Platform, Result, SimulatedHdd,
+    Access, Barrier, Buffer, Device, Disk, ErrorKind, MIB, Op, PAGE_BYTES, Platform, Result, SimulatedHdd, ZeroMode,
 };
-use hotblock_format::label::{self, DISK_LABEL_BYTES, SLOTS, Stored};
+use hotblock_format::label::{self, DISK_LABEL_BYTES, SLOTS, Stored, Tail};
+use hotblock_format::packed::Packed;
 use hotblock_format::{DiskId, Label, Member, Role, signatures};
 use hotblock_rt::{Semaphore, join_all, next_turn, try_all};
+
+use crate::amendments::Copies;
 
 /// Coding a label of this size takes about a tenth of a millisecond.
 const LONG_LABEL_BYTES: usize = 32 * 1024;
@@ -45,13 +50,16 @@ pub struct LabelStore {
     is_durable: Cell<bool>,
     /// The length of that one.
     label_bytes: Cell<usize>,
+    /// Of a packed label, with the revision that it has reached. Only if this has written all of it, with no failure, are
+    /// both copies known to be alike and durable.
+    tail: Cell<Option<(Tail, u64)>>,
     writing: Semaphore,
 }
 
 impl LabelStore {
     fn blank(disk: Rc<Disk>, area_bytes: u64) -> Self {
-        let (generation, is_durable, label_bytes, writing) = Default::default();
-        Self { disk, slot_bytes: area_bytes / SLOTS, generation, is_durable, label_bytes, writing }
+        let (generation, is_durable, label_bytes, tail, writing) = Default::default();
+        Self { disk, slot_bytes: area_bytes / SLOTS, generation, is_durable, label_bytes, tail, writing }
     }
 
     /// Fails if neither slot of a pair can be read, since that pair might hold the newest label.
@@ -65,14 +73,24 @@ impl LabelStore {
             return Err(error.clone());
         }
         store.label_bytes.set(slots.iter().flatten().map(|slot| slot.len()).max().unwrap_or(0));
-        let decode = || {
-            let intact = slots.iter().flatten().filter_map(|slot| Stored::check(slot));
-            let newest = intact.max_by_key(|stored| stored.generation);
-            store.generation.set(newest.as_ref().map_or(0, |stored| stored.generation));
-            newest.map(|stored| stored.decode()).transpose()
+        let intact = slots.iter().flatten().filter_map(|slot| Stored::check(slot));
+        let Some(newest) = intact.max_by_key(|stored| stored.generation) else { return Ok((store, None)) };
+        store.generation.set(newest.generation);
+        let copies = match newest.tail() {
+            Some(tail) => {
+                Some(Copies::read(&store.disk, store.slots_of(newest.generation), store.slot_bytes, tail).await)
+            }
+            None => None,
         };
-        let label = in_turn(store.label_bytes.get(), decode).await.map_err(|error| error.about(store.disk.path()))?;
-        Ok((store, label))
+        let decode = || newest.decode_with(&copies.as_ref().map_or(Ok(Vec::new()), Copies::amendments)?);
+        let text_bytes = if copies.is_some() { LONG_LABEL_BYTES } else { store.label_bytes.get() };
+        let label = in_turn(text_bytes, decode).await.map_err(|error| error.about(store.disk.path()))?;
+        Ok((store, Some(label)))
+    }
+
+    /// Their offsets.
+    fn slots_of(&self, generation: u64) -> [u64; 2] {
+        [0, 2].map(|slot| (slot + generation % 2) * self.slot_bytes)
     }
 
     async fn read_slot(&self, slot: u64) -> Result<Buffer> {
@@ -87,11 +105,13 @@ impl LabelStore {
 
     /// Durably replaces the label. After a failure or a power cut, the old or the new one stands.
     pub async fn write(&self, label: &Label) -> Result {
-        self.write_encoded(|generation| label.encode(generation)).await
+        self.write_encoded(None, |generation| label.encode(generation)).await
     }
 
-    async fn write_encoded(&self, encode: impl FnOnce(u64) -> Buffer) -> Result {
+    /// A packed label has a `revision`.
+    async fn write_encoded(&self, revision: Option<u64>, encode: impl FnOnce(u64) -> Buffer) -> Result {
         let _turn = self.writing.acquire().await;
+        self.tail.take();
         let generation = self.generation.get() + 1;
         let bytes = in_turn(self.label_bytes.get(), || encode(generation)).await;
         self.label_bytes.set(bytes.len());
@@ -102,9 +122,29 @@ impl LabelStore {
             self.disk.flush().await?;
             self.is_durable.set(true);
         }
-        try_all([0, 2].map(|slot| self.disk.write((slot + generation % 2) * self.slot_bytes, &bytes))).await?;
-        Barrier::Label.wait(self.disk.flush()).await?;
+        self.write_copies(generation, 0, &bytes).await?;
         self.generation.set(generation);
+        self.tail.set(revision.and_then(|revision| Some((Stored::check(&bytes)?.tail()?, revision))));
+        Ok(())
+    }
+
+    async fn write_copies(&self, generation: u64, offset: u64, bytes: &Buffer) -> Result {
+        try_all(self.slots_of(generation).map(|slot| self.disk.write(slot + offset, bytes))).await?;
+        Barrier::Label.wait(self.disk.flush()).await
+    }
+
+    fn tail_for(&self, changes: &Packed, since: u64) -> Option<Tail> {
+        let (tail, revision) = self.tail.get()?;
+        (revision == since && tail.offset + Tail::bytes_for(changes) <= self.slot_bytes).then_some(tail)
+    }
+
+    async fn amend(&self, changes: &Packed, since: u64, revision: u64) -> Result {
+        let _turn = self.writing.acquire().await;
+        let tail = self.tail_for(changes, since).ok_or_else(|| ErrorKind::Offline.because("it has a new label"))?;
+        self.tail.take();
+        let bytes = tail.seal(changes);
+        self.write_copies(tail.generation, tail.offset, &bytes).await?;
+        self.tail.set(Some((tail.after(bytes.len() as u64), revision)));
         Ok(())
     }
 }
@@ -210,21 +250,44 @@ impl LabelledDisk {
 
     /// Clears both ends of a disk with foreign data, so that no other program recognises it as its own.
     pub async fn wipe(&self, found: &DiskContent) -> Result {
-        if let DiskContent::Foreign(_) = found {
-            let size = self.disk.size_bytes();
-            let ends = [0..DISK_LABEL_BYTES, size - MIB..size];
-            try_all(ends.map(|end| self.disk.zero(end, hotblock_block::ZeroMode::Full))).await?;
+        match found {
+            DiskContent::Foreign(_) => {
+                let size = self.disk.size_bytes();
+                let ends = [0..DISK_LABEL_BYTES, size - MIB..size];
+                try_all(ends.map(|end| self.disk.zero(end, ZeroMode::Full))).await
+            }
+            DiskContent::Label(label) if matches!(label.role, Role::Free | Role::Pool(_)) => self.wipe_packed().await,
+            _ => Ok(()),
+        }
+    }
+
+    /// What a packed label has left in the first slot would pass for another program's data.
+    async fn wipe_packed(&self) -> Result {
+        let mut rest = Buffer::zeroed((self.store.slot_bytes - PAGE_BYTES) as usize);
+        if self.disk.read(PAGE_BYTES, &mut rest).await.is_ok() && str::from_utf8(&rest).is_err() {
+            self.disk.zero(PAGE_BYTES..self.store.slot_bytes, ZeroMode::Full).await?;
         }
         Ok(())
     }
 
     pub fn write(&self, role: Role) -> Op<'_> {
-        self.write_with(|| role)
+        let label = Label { disk: self.id, size_bytes: self.size_bytes(), role };
+        Op::new(self.store.write_encoded(None, move |generation| label.encode(generation)))
     }
 
-    /// For a long catalog, which all members must not copy in one turn of the loop.
-    pub fn write_with<'a>(&'a self, role: impl FnOnce() -> Role + 'a) -> Op<'a> {
-        let label = move || Label { disk: self.id, size_bytes: self.size_bytes(), role: role() };
-        Op::new(self.store.write_encoded(move |generation| label().encode(generation)))
+    /// For a pool's long catalog.
+    pub fn write_packed<'a>(&'a self, catalog: &'a Packed, revision: u64) -> Op<'a> {
+        let encode = |generation| label::seal_packed(generation, self.id, self.size_bytes(), catalog);
+        Op::new(self.store.write_encoded(Some(revision), encode))
+    }
+
+    /// Whether its label is packed, has the revision that the changes are `since`, and has room for them.
+    pub fn can_amend(&self, changes: &Packed, since: u64) -> bool {
+        self.store.tail_for(changes, since).is_some()
+    }
+
+    /// As durable as a new label. After a failure or a power cut, the label stands with or without the changes.
+    pub fn amend<'a>(&'a self, changes: &'a Packed, since: u64, revision: u64) -> Op<'a> {
+        Op::new(self.store.amend(changes, since, revision))
     }
 }

@@ -49,7 +49,7 @@ impl Pool {
     /// All that hosts cannot read.
     pub fn damage(&self) -> Vec<DamagedRange> {
         let (parts, (held, _, asked)) = (self.damaged_parts(), &*self.owners.held.borrow());
-        let (volumes, mut found) = (self.all_volumes(), if parts == *asked { held.clone() } else { Vec::new() });
+        let mut found = if parts == *asked { held.clone() } else { Vec::new() };
         let mut add = |map: u32, range: Range<u64>, suspects: &[DiskId]| {
             let home =
                 self.volumes.borrow().values().map(|it| Rc::clone(&it.home)).find(|home| home.account.map == map);
@@ -64,7 +64,7 @@ impl Pool {
             if let Some(history) = self.histories.all().into_iter().find(is_its) {
                 // Nothing tells which pages the leaf was about.
                 add(history.home.account.map, 0..history.home.size_bytes(), &[]);
-            } else if let Some(volume) = volumes.iter().find(|volume| volume.account.map == map) {
+            } else if let Some(volume) = self.all_volumes().iter().find(|volume| volume.account.map == map) {
                 let start = (leaf * LEAF_BYTES).max(volume.first_mapped_byte());
                 add(map, start..volume.size_bytes().min((leaf + 1) * LEAF_BYTES), &[]);
             }
@@ -183,8 +183,10 @@ impl Pool {
     /// The chunks of these addresses that the catalog does not name.
     fn unnamed_chunks(&self, ranges: impl Iterator<Item = Range<u64>>) -> Vec<u64> {
         let wanted: Ranges = ranges.map(|range| align_out(&range, CHUNK_BYTES)).collect();
-        let named: Ranges =
-            self.catalog().named_extents().filter(|_| !wanted.is_empty()).map(|extent| extent.range()).collect();
+        if wanted.is_empty() {
+            return Vec::new();
+        }
+        let named: Ranges = self.catalog().named_extents().map(|extent| extent.range()).collect();
         wanted
             .iter()
             .flat_map(|range| named.gaps(range))

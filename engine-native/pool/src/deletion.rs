@@ -63,14 +63,10 @@ impl Pool {
                 (own.settled_era, own.reserved_bytes, own.rolling_back_to) = (own.era, 0, None);
                 own.snapshots.iter_mut().for_each(|snapshot| snapshot.state = SnapshotState::Deleted);
             }
-            catalog.virtual_disks.retain(|record| record.id != id);
-            catalog.retired.push(VirtualDiskRecord {
-                extents,
-                map,
-                thin,
-                history,
-                ..VirtualDiskRecord::new(id, name, size_bytes)
-            });
+            let rest =
+                VirtualDiskRecord { extents, map, thin, history, ..VirtualDiskRecord::new(id, name, size_bytes) };
+            catalog.remove(map);
+            catalog.put(rest.into(), true);
             Ok(())
         };
         self.labels.rearrange(None, edit).await.map(|()| home.end_promises())
@@ -99,10 +95,9 @@ impl Pool {
             locks.push(home.lock_all().await);
         }
         let edit = |catalog: &mut Catalog| {
-            for records in [&mut catalog.virtual_disks, &mut catalog.retired] {
-                let extents =
-                    records.extract_if(.., |record| gone.contains(&record.map)).flat_map(|record| record.extents);
-                extents.for_each(|extent| catalog.released.insert(extent.range()));
+            for map in &gone {
+                let record = catalog.remove(*map);
+                record.iter().flat_map(|it| &it.extents).for_each(|extent| catalog.released.insert(extent.range()));
             }
             Ok(())
         };

@@ -88,6 +88,11 @@ impl Pool {
         self.accounts.spare().max(0) as u64 * CHUNK_BYTES
     }
 
+    /// Changes with the catalog, and soon after any virtual disk has taken or freed space.
+    pub fn progress(&self) -> (u64, u64) {
+        (self.catalog().revision, self.store.log.end())
+    }
+
     pub fn repaired_metadata_pages(&self) -> u64 {
         self.store.checksums.upkeep.damaged_pages.get()
     }

@@ -49,9 +49,8 @@ impl Pool {
     }
 
     pub fn snapshot(&self, id: VirtualDiskId, snapshot: SnapshotId) -> Result<SnapshotRecord> {
-        let catalog = self.catalog();
-        let own = catalog.virtual_disks.iter().filter(|record| record.id == id);
-        own.flat_map(|record| record.snapshots()).find(|it| it.id == snapshot).cloned().ok_or_else(|| lacks(snapshot))
+        let found = self.peek(id).ok().and_then(|record| record.snapshots().find(|it| it.id == snapshot).cloned());
+        found.ok_or_else(|| lacks(snapshot))
     }
 
     pub fn history_usage(&self, id: VirtualDiskId) -> HistoryUsage {

@@ -1,6 +1,8 @@
 //! Changes to a pool's virtual disks.
 
+use std::cell::Ref;
 use std::rc::Rc;
+use std::time::Duration;
 
 use hotblock_block::{Device, ErrorKind, Result, SECTOR_BYTES};
 use hotblock_format::{
@@ -27,7 +29,13 @@ fn check_name(catalog: &Catalog, id: VirtualDiskId, name: &str) -> Result {
 
 impl Pool {
     pub fn record(&self, id: VirtualDiskId) -> Result<VirtualDiskRecord> {
-        self.catalog().virtual_disks.iter().find(|disk| disk.id == id).cloned().ok_or_else(|| self.lacks(id))
+        self.peek(id).map(|record| record.clone())
+    }
+
+    pub(crate) fn peek(&self, id: VirtualDiskId) -> Result<Ref<'_, VirtualDiskRecord>> {
+        let (map, catalog) = (self.home(id)?.account.map, self.catalog());
+        Ref::filter_map(catalog, |catalog| catalog.record(map).filter(|_| !catalog.is_retired(map)))
+            .map_err(|_| self.lacks(id))
     }
 
     pub fn volume(&self, id: VirtualDiskId) -> Result<Rc<LayeredVolume>> {
@@ -82,7 +90,7 @@ impl Pool {
         let history = empty.history.as_ref().map(|own| self.histories.prepare(&home, own));
         let add = |catalog: &mut Catalog| {
             catalog.next_map = next_map;
-            catalog.virtual_disks.push(empty);
+            catalog.put(empty.into(), false);
         };
         self.give_space(&home, size_bytes, add).await.inspect_err(|_| {
             self.accounts.all.borrow_mut().remove(&map);
@@ -169,6 +177,11 @@ impl Pool {
             .await
     }
 
+    /// How long a cache should put off a save that nobody waits for, so that busy caches share few writes of the labels.
+    pub fn until_next_round(&self) -> Duration {
+        self.labels.until_next_round()
+    }
+
     /// For what is not about its space.
     pub async fn update(&self, id: VirtualDiskId, edit: impl FnOnce(&mut VirtualDiskRecord)) -> Result {
         let volume = self.home(id)?;
@@ -225,7 +238,7 @@ impl Pool {
         if let Some((reserve, bytes)) = reserve {
             reserve.bytes.set(bytes);
             reserve.stored_bytes.set(bytes);
-            self.accounts.may_be_overdrawn.set(true);
+            self.accounts.note_debt();
         }
         Ok(())
     }

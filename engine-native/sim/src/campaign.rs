@@ -99,6 +99,9 @@ impl Campaign {
         };
         let hdds: Vec<_> = (0..count).map(|_| (24 * MIB, world.pick(&[512, 4096]))).collect();
         let rig = Rig::with_raid(&world, raid, &hdds, &[(SSD_BYTES, 512); 2], Some(8 * MIB));
+        if seed % 7 == 3 {
+            rig.run(async |rig| rig.lengthen_catalog().await);
+        }
         rig.exclusive.set(true);
         Self::of(rig, FaultKind::Members, allowed)
     }

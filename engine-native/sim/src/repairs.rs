@@ -33,6 +33,9 @@ impl Repairs {
         let world = World::new(seed);
         let (raid, count) = [("raid1", 2), ("raid10", 4), ("raid5", 3), ("raid6", 4)][seed as usize / 2 % 4];
         let rig = Rig::with_raid(&world, raid, &vec![(DISK_BYTES, 512); count], &[], Some(SIZE_BYTES));
+        if seed / 8 % 4 == 1 {
+            rig.run(async |rig| rig.lengthen_catalog().await);
+        }
         let paths: Vec<_> = (0..count + 2).map(|number| format!("hdd{number}")).collect();
         paths[count..].iter().for_each(|path| drop(world.add_disk(path, DISK_BYTES, 512)));
         Rc::new(Self { rig, paths, has_excess: seed % 2 == 1, swaps: Cell::new(0), lost_ranges: Cell::new(0) })

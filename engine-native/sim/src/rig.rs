@@ -221,7 +221,17 @@ impl Rig {
     }
 
     pub fn host(&self) -> Host<'_> {
-        Host { model: &self.model, disk: self.engine().by_handle(self.handle.get()).expect("the virtual disk is open") }
+        self.host_of(self.handle.get())
+    }
+
+    /// The model knows only the rig's own virtual disk.
+    pub fn host_of(&self, handle: u32) -> Host<'_> {
+        Host { model: &self.model, disk: self.engine().by_handle(handle).expect("the virtual disk is open") }
+    }
+
+    /// From here on the pool's labels are packed and amended.
+    pub async fn lengthen_catalog(&self) {
+        self.about("setExport", json!({"pool": Self::POOL, "text": self.world.long_text()})).await.expect("it fits");
     }
 }
 

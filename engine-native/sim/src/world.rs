@@ -104,6 +104,16 @@ impl World {
         choices[self.below(choices.len() as u64) as usize].clone()
     }
 
+    /// Text that cannot be packed much.
+    pub fn noise(&self, bytes: usize) -> String {
+        (0..bytes).map(|_| char::from(b'0' + self.below(43) as u8)).collect()
+    }
+
+    /// Too long for a plain label, and packed it takes two pages.
+    pub fn long_text(&self) -> String {
+        self.noise(6000) + &" ".repeat(11_000)
+    }
+
     pub fn add_disk(&self, path: &str, size_bytes: u64, sector_bytes: u64) -> Rc<SimDisk> {
         let disk = Rc::new(SimDisk::new(size_bytes, sector_bytes, Rc::clone(&self.injector)));
         self.disks.borrow_mut().insert(path.to_owned(), Rc::clone(&disk));

@@ -264,6 +264,8 @@ pub enum Command {
     SetExport { pool: PoolId, virtual_disk: VirtualDiskId, text: String },
     /// Replies with a [`super::StoredExport`] for each virtual disk that has one. Does no I/O.
     Exports { pool: PoolId },
+    /// Replies with the text of one, which is empty if it has none. Does no I/O.
+    Export { pool: PoolId, virtual_disk: VirtualDiskId },
     /// Durably stores hosts' reservations with the virtual disk's record. The engine does not read the text. It takes no
     /// turn. More than 48 KiB, or than the pool's label has room for, is `not-enough-space`. Replies with `null`.
     SetReservations { virtual_disk: VirtualDiskId, text: String },
@@ -408,8 +410,16 @@ pub enum Command {
     Advise { virtual_disk: VirtualDiskId, largest_bytes: u64 },
     /// Replies with [`super::Statistics`]. Does no I/O.
     Statistics { virtual_disk: VirtualDiskId },
+    /// Replies with a list of [`super::NamedStatistics`], one for each open virtual disk. Does no I/O.
+    AllStatistics,
     /// Replies with a list of [`super::Totals`], one for each open virtual disk. Does no I/O.
     Totals,
+    /// As `totals`, for the virtual disks that have had a request or have changed in the last five seconds.
+    RecentTotals,
+    /// Replies with [`super::StatusChanges`]: what differs from the reply that had the serial number `since`, or everything if
+    /// that was not the last. Virtual disks that have been left alone are looked at a few at a time, unless they are
+    /// `named` or it is to be `thorough`. Does no I/O.
+    StatusChanges { since: u64, thorough: bool, named: Vec<VirtualDiskId> },
     /// Replies with [`super::HeatMap`]. Does no I/O.
     HeatMap { virtual_disk: VirtualDiskId },
 }

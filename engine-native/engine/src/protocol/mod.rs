@@ -1,6 +1,7 @@
 //! The control interface.
 
 mod advice;
+mod changes;
 mod command;
 mod comparison;
 mod pool;
@@ -9,6 +10,7 @@ mod shared;
 mod snapshots;
 
 pub use advice::*;
+pub use changes::*;
 pub use command::*;
 pub use comparison::*;
 pub use pool::*;

@@ -129,7 +129,7 @@ pub struct PoolStatus {
     pub undecided_bytes: u64,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct VirtualDiskSummary {
     pub id: VirtualDiskId,
@@ -320,6 +320,13 @@ pub struct Statistics {
     pub warmed_bytes: u64,
     pub read_latency: Latency,
     pub write_latency: Latency,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct NamedStatistics {
+    pub id: VirtualDiskId,
+    pub statistics: Statistics,
 }
 
 /// Time inside the engine, from a request's batch to its completion's.

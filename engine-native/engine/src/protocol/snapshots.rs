@@ -23,7 +23,7 @@ pub struct SnapshotStatus {
 }
 
 /// What a pool's status says of a virtual disk that has had a snapshot, or is a clone.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct HistorySummary {
     pub snapshots: usize,
@@ -36,7 +36,7 @@ pub struct HistorySummary {
     pub clone_of: Option<CloneOrigin>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct CloneOrigin {
     pub virtual_disk: VirtualDiskId,

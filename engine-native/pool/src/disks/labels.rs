@@ -4,29 +4,31 @@
 //! write. Each label, and the state file, say which revision every member has had, so an older copy of one gives itself
 //! away.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
 
 use hotblock_block::{Error, ErrorKind, Op, Result};
-use hotblock_format::{Catalog, DiskId, PoolId, Role, SyncState, label};
+use hotblock_format::{Catalog, DiskId, PoolId, Role, SyncState};
 use hotblock_raid::{CatalogWriter, Members};
-use hotblock_rt::{BoxFuture, Semaphore, Tasks, join_all};
+use hotblock_rt::{BoxFuture, Permit, Semaphore, Tasks, join_all, now};
 
+use super::encoder::Encoder;
+pub(crate) use super::encoder::Room;
 use super::roster::Roster;
 use crate::PoolStateFile;
 
 /// While hosts write, this costs each member two small writes and a flush.
 const RENEW_EVERY: Duration = Duration::from_secs(5);
 
-/// How much of a label's MiB the virtual disks' records and the lists of extents may fill after a change. The rest is for
-/// the members and the lists of damage.
-#[derive(Clone, Copy)]
-pub(crate) enum Room {
-    /// For what an admin or a host has asked for.
-    Wish = 640 * 1024,
-    /// For what hosts' writes rest on.
-    Need = 820 * 1024,
+/// Changes that nobody waits for are made in rounds, which are this many times as far apart as a write takes.
+const REST_FACTOR: u32 = 48;
+const LONGEST_REST: Duration = Duration::from_secs(4);
+
+/// Changes that waited together, and share one write.
+struct Batch {
+    catalog: Catalog,
+    outcome: Rc<OnceCell<Result>>,
 }
 
 pub(crate) struct Labels {
@@ -42,19 +44,19 @@ pub(crate) struct Labels {
     in_doubt: Cell<bool>,
     halted: RefCell<Option<Error>>,
     writing: Semaphore,
+    batch: RefCell<Option<Batch>>,
+    encoder: Encoder,
+    last_write_took: Cell<Duration>,
+    round_at: Cell<Duration>,
     stored_ejections: Cell<u64>,
     is_written: Cell<bool>,
     is_renewing: Cell<bool>,
 }
 
-fn listed_bytes(catalog: &Catalog) -> usize {
-    let records: Vec<_> = catalog.records().collect();
-    label::encoded_bytes(&(records, catalog.metadata_extents().collect::<Vec<_>>(), &catalog.released))
-}
-
 impl Labels {
     pub fn new(catalog: Catalog, rosters: Vec<Rc<Roster>>, state_file: Rc<PoolStateFile>) -> Rc<Self> {
         let (tasks, in_doubt, halted, writing, stored_ejections, is_written, is_renewing) = Default::default();
+        let (batch, encoder, last_write_took, round_at) = Default::default();
         let labels = Rc::new(Self {
             pool: catalog.id,
             catalog: RefCell::new(Catalog { is_closed: false, ..catalog }),
@@ -65,6 +67,10 @@ impl Labels {
             in_doubt,
             halted,
             writing,
+            batch,
+            encoder,
+            last_write_took,
+            round_at,
             stored_ejections,
             is_written,
             is_renewing,
@@ -85,7 +91,7 @@ impl Labels {
 
     /// Frees a group's disks. One that fails keeps its label, and will need wiping.
     pub async fn dismiss(&self, roster: &Roster) {
-        let _turn = self.writing.acquire().await;
+        let _turn = self.turn().await;
         self.rosters.borrow_mut().retain(|other| other.group != roster.group);
         self.stored_ejections
             .update(|stored| stored.saturating_sub(roster.members.as_ref().map_or(0, |it| it.ejections())));
@@ -108,34 +114,70 @@ impl Labels {
 
     /// Stores the members' states.
     pub async fn publish(&self) -> Result {
-        let _turn = self.writing.acquire().await;
+        let _turn = self.turn().await;
         self.write(None).await.inspect_err(|_| self.in_doubt.set(true))
     }
 
     /// Stores that too, with a change of what the pool holds. One that outgrows its room is refused before any member
-    /// sees it, so none is ejected for failing to store it.
+    /// sees it.
     pub async fn change(&self, room: Option<Room>, edit: impl FnOnce(&mut Catalog) -> Result) -> Result {
+        let outcome = self.join_batch(room, edit).await?;
+        // This turn comes after all that are waiting now, so their changes join the batch first.
+        let _turn = self.writing.acquire().await;
+        if outcome.get().is_none() {
+            self.write_batch().await;
+        }
+        outcome.get().cloned().unwrap_or_else(|| Err(ErrorKind::Offline.because("the label's write was cut short")))
+    }
+
+    async fn join_batch(
+        &self,
+        room: Option<Room>,
+        edit: impl FnOnce(&mut Catalog) -> Result,
+    ) -> Result<Rc<OnceCell<Result>>> {
         let _turn = self.writing.acquire().await;
         self.check_running()?;
         if self.in_doubt.get() {
             self.write(None).await?;
         }
-        let mut catalog = self.catalog.borrow().clone();
+        let (before, outcome) = match &*self.batch.borrow() {
+            Some(batch) => (batch.catalog.clone(), Rc::clone(&batch.outcome)),
+            None => (self.catalog.borrow().clone(), Rc::default()),
+        };
+        let mut catalog = before.clone();
         edit(&mut catalog)?;
-        if let Some(room) = room
-            && let bytes = listed_bytes(&catalog)
-            && bytes > room as usize
-            && bytes > listed_bytes(&self.catalog.borrow())
-        {
-            return Err(ErrorKind::NotEnoughSpace
-                .because("the pool's label is full; delete snapshots or a virtual disk, or clear reservations"));
+        if let Some(room) = room {
+            self.encoder.admit(&before, &catalog, room).await?;
         }
-        let result = self.write(Some(catalog)).await;
-        if result.is_err() {
-            // Those that can be written take the change back now; the others before the next change.
-            self.in_doubt.set(self.write(None).await.is_err());
+        self.batch.replace(Some(Batch { catalog, outcome: Rc::clone(&outcome) }));
+        Ok(outcome)
+    }
+
+    async fn write_batch(&self) {
+        let Some(Batch { catalog, outcome }) = self.batch.take() else { return };
+        let mut result = self.check_running();
+        if result.is_ok() {
+            result = self.write(Some(catalog)).await;
+            if result.is_err() {
+                // Those that can be written take the changes back now; the others before the next change.
+                self.in_doubt.set(self.write(None).await.is_err());
+            }
         }
-        result
+        outcome.get_or_init(|| result);
+    }
+
+    /// With no batch left to write.
+    async fn turn(&self) -> Permit<'_> {
+        let turn = self.writing.acquire().await;
+        self.write_batch().await;
+        turn
+    }
+
+    /// How long a change that nobody waits for should wait, to share its write with others like it.
+    pub fn until_next_round(&self) -> Duration {
+        let rest = (self.last_write_took.get() * REST_FACTOR).min(LONGEST_REST);
+        self.round_at.update(|at| if at >= now() { at } else { now().max(at + rest) });
+        self.round_at.get() - now()
     }
 
     /// A change, such as of who owns which addresses, of which the pool must know whether a start would find it.
@@ -210,14 +252,17 @@ impl Labels {
             let present =
                 rosters.iter().flat_map(|roster| roster.present().into_iter().map(move |found| (roster, found)));
             let disks: Vec<_> = present.filter(|(_, (_, disk))| catalog.member_with(disk.id).is_some()).collect();
-            let writes = disks.iter().map(|(_, (_, disk))| disk.write_with(|| Role::Pool(catalog.clone())));
-            let results = join_all(writes).await;
+            let members: Vec<_> = disks.iter().map(|(_, (_, disk))| &**disk).collect();
+            let (body, began) = (self.encoder.encode(&catalog, is_change, &members).await?, now());
+            let results = join_all(members.iter().map(|disk| body.write(&catalog, disk))).await;
+            self.last_write_took.set(now() - began);
             for ((roster, (slot, disk)), result) in disks.iter().zip(results) {
                 result.or_else(|error| match &roster.members {
                     Some(members) => members.eject(*slot, &disk.disk, error),
                     None => Err(error),
                 })?;
             }
+            self.encoder.note_written(&catalog, &body);
             if ejections() == before {
                 break before;
             }

@@ -18,7 +18,7 @@ use crate::space::accounts::{Debt, Owed};
 use crate::space::maps::MapSize;
 
 /// A cache waits for the hard disks when the reserve is raised, so it gains a quarter and at least this, if that is at most
-/// an eighth of what is spare.
+/// its share of what is spare.
 const LEAST_STEP_BYTES: u64 = 256 * MIB;
 
 pub(crate) struct Reserve {
@@ -144,7 +144,7 @@ impl History {
             accounts.afford(|| bytes.set(before.max(wanted)), || bytes.set(before))
         };
         raise_to(dirty_bytes)?;
-        let step = (dirty_bytes / 4).max(LEAST_STEP_BYTES).min(accounts.spare().max(0) as u64 * CHUNK_BYTES / 8);
+        let step = (dirty_bytes / 4).max(LEAST_STEP_BYTES).min(accounts.advance() * CHUNK_BYTES);
         raise_to(dirty_bytes + step).or(Ok(()))
     }
 

@@ -129,7 +129,7 @@ impl Heap {
     fn take_open(&self, pages: Range<u64>, claimant: Claimant) -> Result<Range<u64>> {
         let lent = &self.lent;
         let (change, undo) = (|| lent.borrow_mut().insert(pages.clone()), || lent.borrow_mut().remove(&pages));
-        self.volume.accounts.grant(claimant, change, undo)?;
+        self.volume.accounts.grant(claimant, (pages.end - pages.start).div_ceil(PAGES_A_CHUNK), change, undo)?;
         self.open.borrow_mut().remove(&pages);
         Ok(pages)
     }
@@ -160,7 +160,7 @@ impl Heap {
             chunk = (0..).find(is_unused).unwrap_or_default() * ENTRIES;
         }
         let (change, undo) = (|| _ = promised.borrow_mut().insert(chunk), || _ = promised.borrow_mut().remove(&chunk));
-        volume.accounts.grant(claimant, change, undo)?;
+        volume.accounts.grant(claimant, 1, change, undo)?;
         self.next_chunk.set(chunk + 1);
         self.open.borrow_mut().insert(pages_of_chunk(chunk));
         Ok(())

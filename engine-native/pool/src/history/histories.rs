@@ -21,12 +21,17 @@ pub(crate) struct Histories {
     /// Background work goes one step at a time, so that many virtual disks cost hosts no more than one.
     pub tidying: Semaphore,
     is_tidied: Cell<bool>,
+    /// The catalog as it was last followed, and the histories that were added since.
+    followed: RefCell<Option<Catalog>>,
+    added: RefCell<BTreeSet<u32>>,
+    /// The map and the era of each clone's origin, and its own map.
+    clones: RefCell<BTreeSet<(u32, u32, u32)>>,
 }
 
 impl Histories {
     pub fn new(labels: &Rc<Labels>) -> Self {
-        let (all, write_back, tidying, is_tidied) = Default::default();
-        Self { labels: Rc::clone(labels), all, write_back, tidying, is_tidied }
+        let (all, write_back, tidying, is_tidied, followed, added, clones) = Default::default();
+        Self { labels: Rc::clone(labels), all, write_back, tidying, is_tidied, followed, added, clones }
     }
 
     pub fn get(&self, map: u32) -> Option<Rc<History>> {
@@ -46,6 +51,7 @@ impl Histories {
     /// Once the catalog has it.
     pub fn add(self: &Rc<Self>, history: &Rc<History>) {
         self.all.borrow_mut().insert(history.home.account.map, Rc::clone(history));
+        self.added.borrow_mut().insert(history.home.account.map);
         if self.is_tidied.get() {
             self.tidy(Rc::clone(history));
         }
@@ -69,16 +75,25 @@ impl Histories {
         self.labels.change(room, edit).await.map(|()| self.follow())
     }
 
+    /// Looks only at the records that have changed, and at the origins that have gained or lost a clone.
     pub fn follow(&self) {
-        let catalog = self.labels.catalog.borrow();
-        let cloned: BTreeSet<_> = catalog.records().filter_map(|it| it.origin()).map(|it| (it.map, it.era)).collect();
-        for (position, record) in catalog.records().enumerate() {
-            if let Some((history, own)) = self.get(record.map).zip(record.history.as_ref()) {
-                history.follow(own, |era| cloned.contains(&(record.map, era)));
-                if position >= catalog.virtual_disks.len() && !history.is_retired.replace(true) {
+        let (catalog, mut followed) = (self.labels.catalog.borrow(), self.followed.borrow_mut());
+        let (mut clones, mut maps) = (self.clones.borrow_mut(), self.added.take());
+        for line in followed.as_ref().map_or_else(|| catalog.lines(), |earlier| catalog.lines_since(earlier)) {
+            let map = line.map();
+            let [old, new] = [followed.as_ref(), Some(&*catalog)].map(|it| it?.record(map)?.origin());
+            old.inspect(|origin| _ = clones.remove(&(origin.map, origin.era, map)));
+            new.inspect(|origin| _ = clones.insert((origin.map, origin.era, map)));
+            maps.extend(old.iter().chain(&new).map(|origin| origin.map).chain([map]));
+        }
+        for map in maps {
+            if let Some((history, own)) = self.get(map).zip(catalog.record(map).and_then(|it| it.history.as_ref())) {
+                history.follow(own, |era| clones.range((map, era, 0)..=(map, era, u32::MAX)).next().is_some());
+                if catalog.is_retired(map) && !history.is_retired.replace(true) {
                     history.note_garbage();
                 }
             }
         }
+        *followed = Some(catalog.clone());
     }
 }

@@ -38,8 +38,21 @@ pub(crate) struct Accounts {
     pub all: RefCell<BTreeMap<u32, Rc<Account>>>,
     pub debts: RefCell<BTreeMap<u32, Weak<dyn Debt>>>,
     /// Something has been taken that was owed, and may still count as owed.
-    pub may_be_overdrawn: Cell<bool>,
+    may_be_overdrawn: Cell<bool>,
+    margin: Cell<Margin>,
 }
+
+/// Adding up all accounts takes long where there are many. So a sum that leaves much to spare vouches for some *steps*,
+/// each of which takes one chunk or one leaf, and so lowers what is spare by four chunks at most.
+#[derive(Clone, Copy, Default)]
+struct Margin {
+    steps: u64,
+    /// It ends early with fewer free chunks than this, or with another catalog.
+    least_free: i64,
+    revision: u64,
+}
+
+const MOST_STEPS: u64 = 256;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Owed {
@@ -62,8 +75,8 @@ pub(crate) enum Claimant {
 
 impl Accounts {
     pub fn new(labels: &Rc<Labels>, maps: Maps) -> Self {
-        let (chunks, all, debts) = Default::default();
-        Self { labels: Rc::clone(labels), chunks, maps: Rc::new(maps), all, debts, may_be_overdrawn: Cell::new(true) }
+        let ((chunks, all, debts, margin), may_be_overdrawn) = (Default::default(), Cell::new(true));
+        Self { labels: Rc::clone(labels), chunks, maps: Rc::new(maps), all, debts, may_be_overdrawn, margin }
     }
 
     /// What it has, and is sure to get.
@@ -79,7 +92,39 @@ impl Accounts {
 
     /// What is left once everyone has taken all that they may. It is negative if that would not fit.
     pub fn spare(&self) -> i64 {
+        // Whoever asks may be about to take it all.
+        self.margin.take();
         self.spare_beside(self.all_debts())
+    }
+
+    /// What one virtual disk may be given ahead of its need. Much is left even if all of them ask.
+    pub fn advance(&self) -> u64 {
+        self.spare().max(0) as u64 / (2 * self.all.borrow().len() as u64).max(8)
+    }
+
+    /// Whether there is sure to be room for a step, which it then counts.
+    fn spend_step(&self) -> bool {
+        let (mut margin, free, revision) =
+            (self.margin.get(), self.chunks.free(), self.labels.catalog.borrow().revision);
+        if margin.steps == 0 || free < margin.least_free || margin.revision != revision {
+            let spare = self.spare().max(0);
+            margin = Margin { steps: MOST_STEPS.min(spare as u64 / 16), least_free: free - spare / 4, revision };
+        }
+        self.margin.set(Margin { steps: margin.steps.saturating_sub(1), ..margin });
+        debug_assert!(margin.steps == 0 || self.all.borrow().len() > 16 || self.spare_beside(self.all_debts()) >= 4);
+        margin.steps > 0
+    }
+
+    /// For a debt that has risen without being afforded.
+    pub fn note_debt(&self) {
+        self.margin.take();
+        self.may_be_overdrawn.set(true);
+    }
+
+    /// For a step that was owed.
+    fn note_owed_step(&self) {
+        self.margin.update(|margin| Margin { steps: margin.steps.saturating_sub(1), ..margin });
+        self.may_be_overdrawn.set(true);
     }
 
     fn all_debts(&self) -> Owed {
@@ -123,20 +168,25 @@ impl Accounts {
         Err(self.refusal(before, before - after))
     }
 
-    /// Like [`Accounts::afford`], but what is owed is never refused.
-    pub fn grant(&self, claimant: Claimant, change: impl FnOnce(), undo: impl FnOnce()) -> Result {
-        if claimant == Claimant::Spare {
-            return self.afford(change, undo);
+    /// Like [`Accounts::afford`], for a change that takes that many chunks. What is owed is never refused.
+    pub fn grant(&self, claimant: Claimant, chunks: u64, change: impl FnOnce(), undo: impl FnOnce()) -> Result {
+        match claimant {
+            Claimant::Owed if chunks > 1 => self.note_debt(),
+            Claimant::Owed => self.note_owed_step(),
+            Claimant::Spare if chunks <= 1 && self.spend_step() => {}
+            Claimant::Spare => return self.afford(change, undo),
         }
         change();
-        self.may_be_overdrawn.set(true);
         Ok(())
     }
 
     /// Whether a leaf that belongs to no account may be taken.
     pub fn grant_leaf(&self, claimant: Claimant) -> Result {
         if claimant == Claimant::Owed {
-            self.may_be_overdrawn.set(true);
+            self.note_owed_step();
+            return Ok(());
+        }
+        if self.spend_step() {
             return Ok(());
         }
         let debts = self.all_debts();
@@ -146,7 +196,7 @@ impl Accounts {
 
     #[inline]
     pub fn is_overdrawn(&self) -> bool {
-        self.may_be_overdrawn.update(|may_be| may_be && self.spare() < 0);
+        self.may_be_overdrawn.update(|may_be| may_be && !self.spend_step() && self.spare() < 0);
         self.may_be_overdrawn.get()
     }
 

@@ -11,11 +11,12 @@ use std::rc::Rc;
 use hotblock_block::{Barrier, ErrorKind, Op, Result};
 use hotblock_format::{CHUNK_BYTES, Catalog, VirtualDiskRecord};
 
+use super::accounts::Claimant;
 use super::volume::Volume;
 use crate::disks::labels::Room;
 
 /// A cache waits for the hard disks when the allowance is raised, so that goes in steps: as much again as the last one,
-/// within these, and at most an eighth of what is spare.
+/// within these, and at most its share of what is spare.
 const STEP_CHUNKS: Range<u64> = 256..16_384;
 
 pub(crate) struct Promises {
@@ -111,7 +112,12 @@ impl Volume {
             }
         }
         self.accounts
-            .afford(|| _ = promised.borrow_mut().insert(chunk), || _ = promised.borrow_mut().remove(&chunk))
+            .grant(
+                Claimant::Spare,
+                1,
+                || _ = promised.borrow_mut().insert(chunk),
+                || _ = promised.borrow_mut().remove(&chunk),
+            )
             .map(|()| None)
     }
 
@@ -122,7 +128,7 @@ impl Volume {
         self.accounts.afford(|| account.allowance.set(needed), || account.allowance.set(before))?;
         let step = (2 * promises.step.get()).clamp(STEP_CHUNKS.start, STEP_CHUNKS.end);
         promises.step.set(step);
-        account.allowance.set((needed + step.min(self.accounts.spare().max(0) as u64 / 8)).min(account.chunks.get()));
+        account.allowance.set((needed + step.min(self.accounts.advance())).min(account.chunks.get()));
         let stored = async {
             // The space may be another disk's until its discard is committed.
             self.store.log.commit_clearings().await?;

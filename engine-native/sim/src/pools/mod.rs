@@ -72,6 +72,9 @@ impl Pools {
             for (disk, size_bytes) in SIZES.into_iter().enumerate() {
                 site.create_disk(disk, 0, size_bytes, disk == CACHED).await.expect("there is room");
             }
+            if seed % 5 == 2 {
+                site.lengthen_catalog(CACHED).await;
+            }
             let settings = json!({"ioType": "file-system", "mode": "write-back", "sizeBytes": MIB, "writeBackBytesPerSecond": site.world.pick(&[64 * KIB, 64 * MIB])});
             let cache = json!({"settings": settings, "ssds": Rig::refs(&["ssd1"]), "wipe": false});
             site.on_disk(CACHED, "setCache", "virtualDisk", cache).await.expect("a cache can be made");

@@ -121,6 +121,12 @@ impl Site {
         self.open(disk, json!({"pool": Self::pool_id(pool)}), pool).await
     }
 
+    /// From here on the labels of its pool, which is the first, are packed and amended.
+    pub async fn lengthen_catalog(&self, disk: usize) {
+        let fields = json!({"virtualDisk": Self::disk_id(disk), "text": self.world.long_text()});
+        self.on_pool(0, "setExport", "pool", fields).await.expect("it fits");
+    }
+
     pub async fn delete_disk(&self, disk: usize) -> Outcome {
         let (engine, pool) = (self.loop_of(disk), self.status_of(disk).await["pool"].take());
         self.slots[disk].open_as.take();

@@ -60,7 +60,7 @@ fn relabel(disk: &SimDisk) -> CacheRecord {
         let mut label = stored.decode().unwrap();
         let record = match &mut label.role {
             Role::Cache(own) => &mut own.cache,
-            Role::Pool(catalog) => catalog.virtual_disks.first_mut()?.cache.as_mut()?,
+            Role::Pool(catalog) => catalog.record_with_map(1)?.cache.as_mut()?,
             _ => return None,
         };
         record.groups.iter_mut().for_each(|group| group.version = 1);

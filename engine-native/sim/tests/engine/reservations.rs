@@ -30,19 +30,25 @@ fn reservations_survive_a_power_cut() {
 
 #[test]
 fn a_full_label_refuses_the_change_and_ejects_no_disk() {
-    Rig::with_raid(&World::new(1), "raid1", &[(48 * MIB, 512); 2], &[], Some(MIB)).run(async |rig| {
-        let text = "x".repeat(47 * KIB as usize);
-        let mut outcomes = Vec::new();
-        for id in (100..114).map(Uuid::from_u128) {
+    Rig::with_raid(&World::new(1), "raid1", &[(64 * MIB, 512); 2], &[], Some(MIB)).run(async |rig| {
+        let mut outcomes: Vec<Result<Value, String>> = Vec::new();
+        for id in (100..130).map(Uuid::from_u128) {
+            if outcomes.last().is_some_and(Result::is_err) {
+                break;
+            }
+            let text = rig.world.noise(47 * KIB as usize);
             rig.ok(json!({"command": "createVirtualDisk", "id": id, "pool": Rig::POOL, "name": id, "sizeBytes": MIB}))
                 .await;
             rig.ok(json!({"command": "openVirtualDisk", "id": id, "backing": {"pool": Rig::POOL}, "ssds": []})).await;
             outcomes.push(rig.command(json!({"command": "setReservations", "virtualDisk": id, "text": text})).await);
         }
         assert!(outcomes.pop().unwrap().unwrap_err().contains("label is full"));
-        assert!(outcomes.iter().all(Result::is_ok));
+        assert!(outcomes.len() >= 14);
         assert_eq!(rig.pool_status().await["state"], "online");
         rig.host().write(0..MIB, true).await.unwrap();
         reserve(&rig, "a short one still fits").await.unwrap();
+        rig.ok(json!({"command": "setReservations", "virtualDisk": Uuid::from_u128(100), "text": ""})).await;
+        reserve(&rig, &rig.world.noise(40 * KIB as usize)).await.unwrap();
+        assert_eq!(rig.restart().await["state"], "online");
     });
 }

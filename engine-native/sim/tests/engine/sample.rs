@@ -62,6 +62,7 @@ fn a_power_cut_during_a_save_leaves_the_old_sample_the_new_one_or_none() {
 fn a_data_folder_that_hangs_holds_up_neither_a_start_nor_a_stop() {
     rig().run(async |rig| {
         read(&rig, 10).await;
+        pause(1).await;
         rig.world.disk("sample").stall(true);
         within_20_seconds(rig.restart()).await;
         within_20_seconds(read(&rig, 10)).await;

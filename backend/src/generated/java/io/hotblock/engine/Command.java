@@ -77,6 +77,7 @@ public sealed interface Command {
     record DropMoveRemains(UUID id, UUID pool) implements Command {}
     record SetExport(UUID pool, UUID virtualDisk, String text) implements Command {}
     record Exports(UUID pool) implements Command {}
+    record Export(UUID pool, UUID virtualDisk) implements Command {}
     record SetReservations(UUID virtualDisk, String text) implements Command {}
     record Reservations(UUID virtualDisk) implements Command {}
     record CloseVirtualDisk(UUID id) implements Command {}
@@ -125,7 +126,10 @@ public sealed interface Command {
     record LoadedPins(UUID virtualDisk) implements Command {}
     record Advise(UUID virtualDisk, long largestBytes) implements Command {}
     record Statistics(UUID virtualDisk) implements Command {}
+    record AllStatistics() implements Command {}
     record Totals() implements Command {}
+    record RecentTotals() implements Command {}
+    record StatusChanges(long since, boolean thorough, List<UUID> named) implements Command {}
     record HeatMap(UUID virtualDisk) implements Command {}
 
     record DiskRef(UUID id, String path, Boolean simulated, Boolean hosted, Boolean ssd) {

@@ -92,6 +92,8 @@ public interface Reply {
     enum MemberState implements Derived.MemberState { @JsonProperty("online") ONLINE, @JsonProperty("failed") FAILED,
             @JsonProperty("missing") MISSING, @JsonProperty("stale") STALE, @JsonProperty("rebuilding") REBUILDING }
 
+    record NamedStatistics(UUID id, Statistics statistics) {}
+
     record OpenedView(int handle, long sizeBytes) {}
 
     record PoolStatus(UUID id, String name, long epoch, List<GroupStatus> groups, Health state, boolean needsReopening,
@@ -141,12 +143,17 @@ public interface Reply {
     record Status(String ioPath, List<PoolStatus> pools, List<VirtualDiskStatus> virtualDisks, List<Loading> loading,
             List<SharedCacheStatus> sharedCaches) {}
 
+    record StatusChanges(long serial, boolean isWhole, Status status, List<UUID> closed, List<Unlisted> unlisted,
+            List<UUID> sharedCaches) {}
+
     record StoredExport(UUID virtualDisk, String text) {}
 
     record TenantStatus(UUID id, String name, boolean isOpen, long heldBytes) {}
 
     record Totals(UUID id, int handle, long readRequests, long writeRequests, long readBytes, long readHitBytes,
             long writeBytes, long readMicros, long writeMicros, long capacityBytes, long cachedBytes, long dirtyBytes) {}
+
+    record Unlisted(UUID pool, UUID virtualDisk) {}
 
     record VirtualDiskStatus(UUID id, int handle, long sizeBytes, Health state, @Nullable String error,
             boolean needsReopening, @Nullable DiskStatus adoptedDisk, @Nullable UUID pool,
