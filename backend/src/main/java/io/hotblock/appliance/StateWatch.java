@@ -12,6 +12,8 @@ import io.hotblock.storage.pool.Pool;
 import io.hotblock.storage.pool.PoolView;
 import io.hotblock.storage.pool.PoolViews;
 import io.hotblock.storage.pool.Pools;
+import io.hotblock.storage.virtualdisk.Passes;
+import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDiskView;
 import io.hotblock.storage.virtualdisk.VirtualDiskViews;
 import io.hotblock.storage.virtualdisk.VirtualDisks;
@@ -24,6 +26,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.stereotype.Component;
@@ -33,6 +36,7 @@ import org.springframework.stereotype.Component;
 class StateWatch {
     private static final Logger log = LoggerFactory.getLogger(StateWatch.class);
     private static final String ONLINE = "online";
+    private static final int MOST_LINES = 20;
 
     private final Disks disks;
     private final Pools pools;
@@ -42,7 +46,10 @@ class StateWatch {
     private final SharedCaches sharedCaches;
     private final SharedCacheHealth health;
 
-    private volatile Map<Key, String> states = Map.of();
+    private final Passes passes;
+
+    private volatile Map<Key, String> ofStorage = Map.of();
+    private volatile Map<Key, String> ofVirtualDisks = Map.of();
 
     private enum Subject {
         DISK,
@@ -73,6 +80,7 @@ class StateWatch {
         this.views = views;
         this.sharedCaches = sharedCaches;
         this.health = health;
+        passes = virtualDisks.newPasses();
         for (Subject subject : Subject.values()) {
             Gauge.builder("hotblock.not.online", () -> countNotOnline(subject))
                     .description("How many of this kind are not online.")
@@ -81,14 +89,22 @@ class StateWatch {
         }
     }
 
-    /** Something that is new since the last round is judged in the next: the snapshot may predate it. */
     void compare(EngineState engineState) {
+        ofStorage = compare(ofStorage, observeStorage(engineState));
+        if (passes.isDue(engineState.revision())) {
+            ofVirtualDisks = compare(ofVirtualDisks, observeVirtualDisks(engineState));
+        }
+    }
+
+    /** Something that is new since the last round is judged in the next: the snapshot may predate it. */
+    private static Map<Key, String> compare(Map<Key, String> states, List<Sighting> sightings) {
         Map<Key, String> next = new HashMap<>();
-        for (Sighting now : observe(engineState)) {
+        int changes = 0;
+        for (Sighting now : sightings) {
             Key key = new Key(now.subject(), now.id());
             String before = states.get(key);
             next.put(key, before == null ? ONLINE : now.state());
-            if (before != null && !before.equals(now.state())) {
+            if (before != null && !before.equals(now.state()) && ++changes <= MOST_LINES) {
                 log.warn(
                         "The {} {} is {}. {}",
                         word(now.subject()).replace('_', ' '),
@@ -97,10 +113,13 @@ class StateWatch {
                         Objects.requireNonNullElse(now.reason(), ""));
             }
         }
-        states = next;
+        if (changes > MOST_LINES) {
+            log.warn("{} more have changed their state.", changes - MOST_LINES);
+        }
+        return next;
     }
 
-    private List<Sighting> observe(EngineState engineState) {
+    private List<Sighting> observeStorage(EngineState engineState) {
         List<Sighting> all = new ArrayList<>();
         for (Disk disk : disks.all()) {
             DiskView view = disks.view(disk, engineState);
@@ -114,7 +133,24 @@ class StateWatch {
             Condition now = health.of(cache, engineState);
             all.add(new Sighting(Subject.SHARED_CACHE, cache.id(), cache.name(), word(now.state()), now.error()));
         }
-        for (VirtualDiskView view : views.of(virtualDisks.all(), engineState)) {
+        return all;
+    }
+
+    private List<Sighting> observeVirtualDisks(EngineState engineState) {
+        List<Sighting> all = new ArrayList<>();
+        List<VirtualDisk> troubled = new ArrayList<>();
+        for (VirtualDisk disk : virtualDisks.all()) {
+            if (!virtualDisks.isSound(disk.id(), engineState)) {
+                troubled.add(disk);
+                continue;
+            }
+            all.add(new Sighting(Subject.VIRTUAL_DISK, disk.id(), disk.name(), ONLINE, null));
+            if (disk.cache() != null) {
+                all.add(new Sighting(Subject.CACHE, disk.id(), disk.name(), ONLINE, null));
+            }
+        }
+        for (VirtualDiskView view : views.of(troubled, engineState)) {
+            passes.again();
             all.add(new Sighting(Subject.VIRTUAL_DISK, view.id(), view.name(), word(view.state()), view.error()));
             if (view.cache() != null) {
                 all.add(new Sighting(
@@ -125,7 +161,7 @@ class StateWatch {
     }
 
     private long countNotOnline(Subject subject) {
-        return states.entrySet().stream()
+        return Stream.concat(ofStorage.entrySet().stream(), ofVirtualDisks.entrySet().stream())
                 .filter(entry ->
                         entry.getKey().subject() == subject && !entry.getValue().equals(ONLINE))
                 .count();

@@ -59,9 +59,17 @@ public interface Derived {
 
         /** What its labels list under this id, which may be only a part of a move. */
         default Optional<VirtualDiskSummary> listing(UUID virtualDisk) {
-            return virtualDisks().stream()
-                    .filter(disk -> disk.id().equals(virtualDisk))
-                    .findAny();
+            return PoolListing.of(virtualDisks()).find(virtualDisk);
+        }
+
+        /** Their names. */
+        default List<String> clonesOf(UUID virtualDisk) {
+            return PoolListing.of(virtualDisks()).clonesOf(virtualDisk);
+        }
+
+        /** What only snapshots hold. */
+        default long sumOfSnapshotBytes() {
+            return PoolListing.of(virtualDisks()).snapshotBytes();
         }
 
         default Optional<String> nameOf(UUID virtualDisk) {
@@ -70,29 +78,28 @@ public interface Derived {
 
         /** The copies and the originals that moves have made or left here. They are no virtual disks. */
         default List<VirtualDiskSummary> partsOfMoves() {
-            return virtualDisks().stream()
-                    .filter(disk -> disk.isArriving() || disk.movedTo() != null)
-                    .toList();
+            return PoolListing.of(virtualDisks()).partsOfMoves();
         }
 
         /** Whether its thin virtual disks could need more than is free. */
         default boolean isOvercommitted() {
-            return virtualDisks().stream()
-                            .filter(disk -> disk.thin() && !disk.isArriving() && disk.movedTo() == null)
-                            .mapToDouble(disk -> (double) mayNeedBytes(disk))
-                            .sum()
-                    > (double) freeBytes();
-        }
-
-        /** Overwriting what a snapshot holds takes new space too. */
-        private static long mayNeedBytes(Reply.VirtualDiskSummary disk) {
-            boolean hasSnapshots = disk.history() != null && disk.history().snapshots() > 0;
-            return hasSnapshots ? disk.sizeBytes() : Math.max(0, disk.sizeBytes() - disk.usedBytes());
+            return PoolListing.of(virtualDisks()).mayNeedBytes() > (double) freeBytes();
         }
     }
 
     interface VirtualDiskStatus {
         Reply.CacheStatus cache();
+
+        Health state();
+
+        boolean needsReopening();
+
+        /** Whether all is well with it and with its cache. */
+        default boolean isSound() {
+            return state() == Health.ONLINE
+                    && !needsReopening()
+                    && (cache() == null || (cache().state() == Health.ONLINE && !cache().hasLoss()));
+        }
 
         /** Whether it serves nothing because dirty data is out of reach. */
         default boolean isStranded() {

@@ -5,15 +5,19 @@ import io.hotblock.engine.Reply.DiskStatus;
 import io.hotblock.engine.Reply.MemberState;
 import io.hotblock.engine.Reply.PoolStatus;
 import io.hotblock.engine.Reply.SharedCacheStatus;
-import io.hotblock.engine.Reply.Status;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 
-/** Everything that the engine has open, by id, and how far the caches of virtual disks that it is opening have loaded. */
+/**
+ * Everything that the engine has open, by id, and how far the caches of virtual disks that it is opening have loaded.
+ *
+ * @param revision changes with all of it but the pools' own figures and disks
+ */
 public record EngineState(
+        long revision,
         String ioPath,
         Map<UUID, PoolStatus> pools,
         Map<UUID, VirtualDiskStatus> virtualDisks,
@@ -22,21 +26,18 @@ public record EngineState(
         Map<UUID, Double> loading,
         Map<UUID, SharedCacheStatus> sharedCaches) {
 
-    static EngineState of(List<Status> loops) {
+    static EngineState withoutPools(List<LoopStatus> loops, long revision) {
         var all = new EngineState(
+                revision,
                 loops.get(0).ioPath(),
-                new HashMap<>(),
+                Map.of(),
                 new HashMap<>(),
                 new HashMap<>(),
                 new HashMap<>(),
                 new HashMap<>(),
                 new HashMap<>());
-        for (Status loop : loops) {
+        for (LoopStatus loop : loops) {
             loop.loading().forEach(load -> all.loading.put(load.id(), load.progress()));
-            for (PoolStatus pool : loop.pools()) {
-                all.pools.put(pool.id(), pool);
-                pool.disks().forEach(all::add);
-            }
             for (VirtualDiskStatus virtualDisk : loop.virtualDisks()) {
                 all.virtualDisks.put(virtualDisk.id(), virtualDisk);
                 if (virtualDisk.adoptedDisk() != null) {
@@ -47,10 +48,30 @@ public record EngineState(
                 }
             }
         }
-        for (Status loop : loops) {
+        for (LoopStatus loop : loops) {
             for (SharedCacheStatus cache : loop.sharedCaches()) {
                 all.sharedCaches.put(cache.id(), cache);
                 cache.members().forEach(all::addShared);
+            }
+        }
+        return all;
+    }
+
+    /** It shares the maps that grow with the virtual disks. */
+    EngineState withPools(List<LoopStatus> loops) {
+        var all = new EngineState(
+                revision,
+                ioPath,
+                new HashMap<>(),
+                virtualDisks,
+                new HashMap<>(disks),
+                new HashMap<>(activity),
+                loading,
+                sharedCaches);
+        for (LoopStatus loop : loops) {
+            for (PoolStatus pool : loop.pools()) {
+                all.pools.put(pool.id(), pool);
+                pool.disks().forEach(all::add);
             }
         }
         return all;

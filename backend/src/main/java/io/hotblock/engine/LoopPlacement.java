@@ -1,31 +1,23 @@
 package io.hotblock.engine;
 
-import io.hotblock.engine.Reply.Status;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicReference;
-import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Spreads pools and adopted disks over the engine's loops, and remembers which loop has each. */
 @Component
 public class LoopPlacement {
-    /** A little more than the supervisor takes between its rounds. */
-    private static final long RECENT_NANOS = TimeUnit.MILLISECONDS.toNanos(1200);
-
     private final List<EngineLoop> loops;
     private final Map<UUID, EngineLoop> homes = new ConcurrentHashMap<>();
-    private final AtomicReference<@Nullable Taken> latest = new AtomicReference<>();
-
-    private record Taken(EngineState engineState, long atNanos) {}
+    private final EngineStates states;
 
     LoopPlacement(Engine engine) {
         loops = engine.loops();
+        states = new EngineStates(loops);
     }
 
     /** The loop of a pool or an adopted virtual disk. The first call chooses the loop that has the fewest. */
@@ -47,20 +39,26 @@ public class LoopPlacement {
         return loops.get(0);
     }
 
-    /** What is open on all loops. Waits for no disk. */
+    /**
+     * What is open on all loops. Waits for no disk. Among many virtual disks, one that is healthy, clean and left alone
+     * may show figures that are half a minute old.
+     */
     public EngineState state() {
-        long nowNanos = System.nanoTime();
-        EngineState engineState = EngineState.of(loops.stream()
-                .map(loop -> loop.control(new Command.Status(), Status.class))
-                .toList());
-        latest.updateAndGet(
-                last -> last != null && last.atNanos() - nowNanos > 0 ? last : new Taken(engineState, nowNanos));
-        return engineState;
+        return states.take(false, List.of());
+    }
+
+    /** As {@link #state}, with this virtual disk as it is now. */
+    public EngineState stateOf(UUID virtualDisk) {
+        return states.take(false, List.of(virtualDisk));
+    }
+
+    /** As {@link #state}, with every virtual disk as it is now. */
+    public EngineState thoroughState() {
+        return states.take(true, List.of());
     }
 
     /** As {@link #state}, but about a second old at most. For watchers, who will look again. */
     public EngineState recentState() {
-        Taken last = latest.get();
-        return last != null && System.nanoTime() - last.atNanos() < RECENT_NANOS ? last.engineState() : state();
+        return states.recent();
     }
 }

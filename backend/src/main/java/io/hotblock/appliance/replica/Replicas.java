@@ -14,6 +14,7 @@ import io.hotblock.storage.virtualdisk.ReplicaMarks;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDiskReconciler;
 import io.hotblock.storage.virtualdisk.VirtualDisks;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
@@ -60,8 +61,9 @@ class Replicas {
 
     /** In the order of their names. */
     List<VirtualDisk> all() {
-        return virtualDisks.all().stream()
-                .filter(disk -> marks.isReplica(disk.id()))
+        return marks.ids().stream()
+                .flatMap(id -> virtualDisks.find(id).stream())
+                .sorted(Comparator.comparing(VirtualDisk::name))
                 .toList();
     }
 

@@ -6,6 +6,7 @@ import io.hotblock.platform.store.ConfigTables;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDiskEvents;
 import io.hotblock.storage.virtualdisk.VirtualDisks;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,7 +37,10 @@ class Replications implements PeerUsers {
     /** In the order of the virtual disks' names. */
     Map<VirtualDisk, Replication> all() {
         Map<VirtualDisk, Replication> all = new LinkedHashMap<>();
-        virtualDisks.all().forEach(disk -> find(disk.id()).ifPresent(replication -> all.put(disk, replication)));
+        byDisk.keySet().stream()
+                .flatMap(id -> virtualDisks.find(id).stream())
+                .sorted(Comparator.comparing(VirtualDisk::name))
+                .forEach(disk -> find(disk.id()).ifPresent(replication -> all.put(disk, replication)));
         return all;
     }
 

@@ -119,7 +119,7 @@ public class CacheViews {
 
     /** Empty unless the virtual disk is open and has a cache. */
     public Optional<CacheStatus> status(VirtualDisk disk) {
-        return virtualDisks.status(disk.id(), placement.state()).map(VirtualDiskStatus::cache);
+        return virtualDisks.status(disk.id(), placement.stateOf(disk.id())).map(VirtualDiskStatus::cache);
     }
 
     /** The engine lists SSDs group by group. */

@@ -14,6 +14,7 @@ import io.hotblock.platform.concurrent.BackgroundTasks;
 import io.hotblock.platform.job.Jobs;
 import io.hotblock.storage.disk.DiskFinder;
 import io.hotblock.storage.disk.Disks;
+import io.hotblock.storage.virtualdisk.Passes;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDisks;
 import java.time.Duration;
@@ -40,6 +41,7 @@ public class SsdRejoin {
 
     private final Map<UUID, Attempt> attempts = new HashMap<>();
     private final VirtualDisks virtualDisks;
+    private final Passes passes;
     private final Disks disks;
     private final DiskFinder finder;
     private final CacheService service;
@@ -60,6 +62,7 @@ public class SsdRejoin {
             TenantReconciler tenants,
             SharedCaches directory) {
         this.virtualDisks = virtualDisks;
+        passes = virtualDisks.newPasses();
         this.disks = disks;
         this.finder = finder;
         this.service = service;
@@ -72,6 +75,9 @@ public class SsdRejoin {
 
     /** Starts what is needed, and returns at once. */
     public synchronized void reconcile(EngineState engineState) {
+        if (!passes.isDue(engineState.revision())) {
+            return;
+        }
         Set<UUID> wanting = new HashSet<>();
         Map<UUID, List<VirtualDisk>> lagging = new HashMap<>();
         for (VirtualDisk disk : virtualDisks.all()) {
@@ -84,6 +90,10 @@ public class SsdRejoin {
                 continue;
             }
             UUID shared = cache.settings().sharedCache();
+            if (cache.state() != Health.ONLINE
+                    || (shared != null && lags(cache, engineState.sharedCaches().get(shared)))) {
+                passes.again();
+            }
             if (shared == null) {
                 List<UUID> returned = returned(disk, cache);
                 if (!returned.isEmpty()) {

@@ -9,6 +9,7 @@ import io.hotblock.platform.concurrent.BackgroundTasks;
 import io.hotblock.platform.concurrent.ObjectLocks;
 import io.hotblock.platform.job.JobContext;
 import io.hotblock.platform.problem.Refusal;
+import io.hotblock.storage.virtualdisk.Passes;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDisks;
 import java.util.List;
@@ -28,6 +29,7 @@ public class TenantReconciler {
     private static final int AT_ONCE = 4;
 
     private final VirtualDisks virtualDisks;
+    private final Passes passes;
     private final SharedCacheReconciler reconciler;
     private final Drains drains;
     private final ObjectLocks locks;
@@ -44,6 +46,7 @@ public class TenantReconciler {
             BackgroundTasks background,
             Conversions conversions) {
         this.virtualDisks = virtualDisks;
+        passes = virtualDisks.newPasses();
         this.reconciler = reconciler;
         this.drains = drains;
         this.locks = locks;
@@ -53,9 +56,15 @@ public class TenantReconciler {
 
     /** Starts to free the space of virtual disks that left during a crash, or while an SSD was away. */
     public void reconcile(EngineState engineState) {
+        if (!passes.isDue(engineState.revision())) {
+            return;
+        }
         for (SharedCacheStatus cache : engineState.sharedCaches().values()) {
             for (TenantStatus tenant : cache.tenants()) {
                 UUID id = tenant.id();
+                if (!tenant.isOpen()) {
+                    passes.again();
+                }
                 if (!tenant.isOpen() && hasLeft(id, cache.id()) && !locks.isTaken(id)) {
                     background.retry(
                             new Eviction(cache.id(), id),

@@ -11,6 +11,7 @@ import io.hotblock.storage.pool.PoolEvents.PoolOpened;
 import io.hotblock.storage.pool.PoolEvents.PoolOpening;
 import io.hotblock.storage.pool.Pools;
 import io.hotblock.storage.virtualdisk.ExportNames;
+import io.hotblock.storage.virtualdisk.Passes;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDiskEvents.VirtualDiskDeleted;
 import io.hotblock.storage.virtualdisk.VirtualDiskEvents.VirtualDiskPlaced;
@@ -19,6 +20,7 @@ import io.hotblock.storage.virtualdisk.VirtualDisks;
 import jakarta.validation.Validator;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -55,6 +57,7 @@ public class ExportCatalog {
     private final ObjectLocks locks;
     private final BackgroundTasks background;
     private final Validator validator;
+    private final Passes passes;
 
     /** What needs no writing. */
     private final Map<UUID, Entry> settled = new ConcurrentHashMap<>();
@@ -87,6 +90,7 @@ public class ExportCatalog {
         this.locks = locks;
         this.background = background;
         this.validator = validator;
+        passes = virtualDisks.newPasses();
     }
 
     /** Why its pool lacks the last change of its export, if that is so. Never blocks. */
@@ -111,11 +115,22 @@ public class ExportCatalog {
 
     /** Starts what is needed, and returns at once. */
     public void reconcile() {
+        if (!passes.isDue(exports.changes())) {
+            return;
+        }
         for (VirtualDisk disk : virtualDisks.all()) {
-            if (isDue(disk) && pools.isOpen(disk.poolId())) {
-                background.retry(new Recording(disk.id()), () -> attempt(disk.id(), false));
+            if (isDue(disk)) {
+                passes.again();
+                if (pools.isOpen(disk.poolId())) {
+                    background.retry(new Recording(disk.id()), disk.poolId(), () -> attempt(disk.id(), false));
+                }
             }
         }
+    }
+
+    /** Those of which {@link #whyUnrecorded} may have something to say. */
+    public Set<UUID> failed() {
+        return Set.copyOf(failures.keySet());
     }
 
     /** Waits for the pool's disks, unless they hang. What fails is tried again. */
@@ -158,14 +173,13 @@ public class ExportCatalog {
 
     @EventListener
     void on(PoolOpened event) {
+        passes.again();
         reconcile();
     }
 
     @EventListener
     void on(VirtualDiskPlaced event) {
-        virtualDisks
-                .find(event.id())
-                .ifPresent(disk -> compare(disk, textsOf(disk.poolId()).get(disk.id())));
+        virtualDisks.find(event.id()).ifPresent(disk -> compare(disk, textOf(disk)));
         record(event.id());
     }
 
@@ -200,6 +214,7 @@ public class ExportCatalog {
      */
     private void compare(VirtualDisk disk, @Nullable String text) {
         settled.remove(disk.id());
+        passes.again();
         if (text == null) {
             return;
         }
@@ -226,7 +241,7 @@ public class ExportCatalog {
 
     private void write(VirtualDisk disk) {
         requireOpenPool(disk);
-        String before = textsOf(disk.poolId()).get(disk.id());
+        String before = textOf(disk);
         Optional.ofNullable(before)
                 .flatMap(text -> CatalogText.read(text, validator))
                 .ifPresent(stored -> service.adopt(disk.id(), stored));
@@ -253,6 +268,13 @@ public class ExportCatalog {
         if (!text.equals(before) || failures.containsKey(disk.id())) {
             placement.loopOf(disk.poolId()).control(new Command.SetExport(disk.poolId(), disk.id(), text), Void.class);
         }
+    }
+
+    /** Null if its pool has none for it. */
+    private @Nullable String textOf(VirtualDisk disk) {
+        String text =
+                placement.loopOf(disk.poolId()).control(new Command.Export(disk.poolId(), disk.id()), String.class);
+        return text.isEmpty() ? null : text;
     }
 
     private Map<UUID, String> textsOf(UUID pool) {

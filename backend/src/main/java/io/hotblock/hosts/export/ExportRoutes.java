@@ -7,20 +7,27 @@ import io.hotblock.storage.virtualdisk.VirtualDisks;
 import io.hotblock.web.etag.Conditions;
 import io.hotblock.web.etag.ETags;
 import io.hotblock.web.etag.Tagged;
+import io.hotblock.web.paging.NamePage;
 import io.netty.util.NetUtil;
 import io.swagger.v3.oas.annotations.Operation;
+import io.swagger.v3.oas.annotations.Parameter;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.validation.Valid;
+import jakarta.validation.constraints.Max;
+import jakarta.validation.constraints.Min;
+import jakarta.validation.constraints.Size;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
+import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.DeleteMapping;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PutMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 
@@ -84,8 +91,24 @@ class ExportRoutes {
 
     @GetMapping("/exports")
     @Operation(summary = "List the exports")
-    List<Export> listExports() {
-        return virtualDisks.all().stream().flatMap(disk -> find(disk).stream()).toList();
+    ResponseEntity<List<Export>> listExports(
+            @Parameter(description = NamePage.SEARCH) @RequestParam(required = false) @Size(max = 200) @Nullable
+                    String search,
+            @Parameter(description = NamePage.LIMIT) @RequestParam(required = false) @Min(1) @Max(1000) @Nullable
+                    Integer limit,
+            @Parameter(description = NamePage.AFTER) @RequestParam(required = false) @Size(max = 63) @Nullable
+                    String after) {
+        List<VirtualDisk> exported = virtualDisks.all().stream()
+                .filter(disk -> access.rules(disk.id()).isPresent())
+                .toList();
+        return new NamePage(search, limit, after)
+                .of(
+                        "/exports",
+                        exported,
+                        VirtualDisk::name,
+                        page -> page.stream()
+                                .flatMap(disk -> find(disk).stream())
+                                .toList());
     }
 
     @GetMapping("/virtual-disks/{name}/export")

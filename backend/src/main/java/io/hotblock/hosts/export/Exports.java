@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.simple.JdbcClient;
@@ -19,6 +20,7 @@ class Exports {
 
     private final ConfigTables tables;
     private final Map<UUID, ExportVersion> versions = new ConcurrentHashMap<>();
+    private final AtomicLong changes = new AtomicLong();
 
     Exports(ConfigTables tables) {
         this.tables = tables;
@@ -64,6 +66,12 @@ class Exports {
     /** In memory alone. */
     void keep(UUID id, ExportVersion version) {
         versions.put(id, version);
+        changes.incrementAndGet();
+    }
+
+    /** How many there have been since the start. */
+    long changes() {
+        return changes.get();
     }
 
     /** Its rows went with the virtual disk's. */

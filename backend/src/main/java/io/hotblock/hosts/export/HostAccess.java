@@ -43,10 +43,12 @@ public class HostAccess {
     private final HostHistory history;
     private final BufferQuotas quotas = new BufferQuotas(MachineMemory.now());
     private final Map<UUID, ExportRules> rulesByDisk = new HashMap<>();
+    private final Set<UUID> flawed = new HashSet<>();
     private final Set<UUID> barred = new HashSet<>();
     private final Set<UUID> rollingBack = new HashSet<>();
     private final Set<UUID> served = new HashSet<>();
     private final Set<HostSession> sessions = new LinkedHashSet<>();
+    private final Map<UUID, Set<HostSession>> sessionsByDisk = new HashMap<>();
     private final Set<Protocol> listening = new HashSet<>();
 
     HostAccess(
@@ -88,7 +90,7 @@ public class HostAccess {
     /** One of {@link #targetsFor}. The denial's words are for the log: iSCSI sends the host only a number. */
     public synchronized Target target(String targetName, Peer peer) throws Denial {
         VirtualDisk disk = virtualDisks.all().stream()
-                .filter(candidate -> IscsiNames.targetOf(candidate).equals(targetName))
+                .filter(candidate -> IscsiNames.isTargetOf(targetName, candidate))
                 .findAny()
                 .orElseThrow(() -> new Denial(Reason.UNKNOWN, "There is no such target."));
         ExportRules rules = rulesByDisk.get(disk.id());
@@ -159,6 +161,9 @@ public class HostAccess {
         HostSession session = new HostSession(this, export, rules, compared, peer, memory, history);
         session.obey(rules, replicas.isReplica(export.virtualDiskId()));
         sessions.add(session);
+        sessionsByDisk
+                .computeIfAbsent(export.virtualDiskId(), id -> new LinkedHashSet<>())
+                .add(session);
         return session;
     }
 
@@ -192,6 +197,8 @@ public class HostAccess {
     synchronized void forget(HostSession session) {
         session.disconnect("The connection ended during its login.");
         if (sessions.remove(session)) {
+            sessionsByDisk.computeIfPresent(
+                    session.export().virtualDiskId(), (id, own) -> own.remove(session) && own.isEmpty() ? null : own);
             session.closeHandles();
             quotas.close(session.peer().host().getAddress(), session.export().virtualDiskId());
         }
@@ -209,13 +216,23 @@ public class HostAccess {
         return Optional.ofNullable(rulesByDisk.get(id));
     }
 
+    /** The virtual disks whose exports withhold a protocol, or lack a secret. */
+    public synchronized Set<UUID> flawed() {
+        return Set.copyOf(flawed);
+    }
+
     synchronized void apply(UUID id, ExportRules rules) {
         rulesByDisk.put(id, rules);
+        flawed.remove(id);
+        if (!rules.withheld().isEmpty() || rules.needsSecret()) {
+            flawed.add(id);
+        }
         sessionsOf(id).forEach(session -> session.obey(rules, replicas.isReplica(id)));
     }
 
     synchronized void withdraw(UUID id) {
         rulesByDisk.remove(id);
+        flawed.remove(id);
         sessionsOf(id).forEach(session -> session.revoke("The export was deleted."));
     }
 
@@ -297,8 +314,6 @@ public class HostAccess {
     }
 
     private List<HostSession> sessionsOf(UUID id) {
-        return sessions.stream()
-                .filter(session -> session.export().virtualDiskId().equals(id))
-                .toList();
+        return List.copyOf(sessionsByDisk.getOrDefault(id, Set.of()));
     }
 }

@@ -59,6 +59,13 @@ public final class IscsiNames {
         return TARGET_PREFIX + readable + "." + id.substring(id.lastIndexOf('-') + 1);
     }
 
+    /** Compares the id's part first, since a login asks this of every virtual disk. */
+    static boolean isTargetOf(String targetName, VirtualDisk disk) {
+        int last = targetName.isEmpty() ? -1 : Character.digit(targetName.charAt(targetName.length() - 1), 16);
+        return last == (disk.id().getLeastSignificantBits() & 0xf)
+                && targetOf(disk).equals(targetName);
+    }
+
     /** Java has no case folding. Going up and then down a letter at a time is that, but for one letter. */
     private static String fold(int letter) {
         String text = Character.toString(letter);

@@ -8,7 +8,7 @@ import org.springframework.stereotype.Component;
 /** Counts connections, from before their handshake, so that no single address can use them all up. */
 @Component
 public class ConnectionSlots {
-    static final int MAX_CONNECTIONS = 1024;
+    static final int MAX_CONNECTIONS = 2048;
     public static final int MAX_PER_ADDRESS = MAX_CONNECTIONS / 2;
 
     /** An address with fewer connections may take spare slots, so that a host with two addresses keeps no other out. */

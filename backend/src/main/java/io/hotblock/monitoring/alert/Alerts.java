@@ -94,7 +94,8 @@ public class Alerts {
             String source, List<Finding> findings, boolean mayClear, @Nullable Subject settled) {
         Instant now = clock.instant().truncatedTo(ChronoUnit.MILLIS);
         Map<Key, Finding> found = new LinkedHashMap<>();
-        findings.forEach(finding -> found.putIfAbsent(new Key(source, finding.kind(), finding.subject()), finding));
+        Floods.fold(findings, finding -> isActive(new Key(source, finding.kind(), finding.subject())))
+                .forEach(finding -> found.putIfAbsent(new Key(source, finding.kind(), finding.subject()), finding));
         differing.keySet().removeIf(key -> key.source().equals(source) && found.containsKey(key) == isActive(key));
 
         List<Notification> news = new ArrayList<>();

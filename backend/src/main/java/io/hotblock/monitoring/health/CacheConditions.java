@@ -6,6 +6,7 @@ import io.hotblock.platform.problem.Refusal;
 import io.hotblock.storage.disk.DiskClaims;
 import io.hotblock.storage.disk.DiskUse.Role;
 import io.hotblock.storage.disk.Media;
+import io.hotblock.storage.virtualdisk.Passes;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDisks;
 import java.util.HashSet;
@@ -22,6 +23,7 @@ class CacheConditions {
     private final VirtualDisks virtualDisks;
     private final DiskClaims claims;
     private final RatedBudgets budgets;
+    private final Passes passes;
 
     private record Told(VirtualDiskHandle opening, SetConditions conditions) {}
 
@@ -31,10 +33,14 @@ class CacheConditions {
         this.virtualDisks = virtualDisks;
         this.claims = claims;
         this.budgets = budgets;
+        passes = virtualDisks.newPasses();
     }
 
     /** Sends what has changed. */
     synchronized void tell() {
+        if (!passes.isDue()) {
+            return;
+        }
         Set<Told> now = new HashSet<>();
         for (VirtualDisk disk : virtualDisks.all()) {
             virtualDisks

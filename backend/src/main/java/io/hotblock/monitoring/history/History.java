@@ -14,15 +14,43 @@ final class History {
     private final Map<Span, Series> series = new EnumMap<>(Span.class);
     private volatile @Nullable Point latest;
 
+    /** While its virtual disk is open: the last sample, and the time up to which the series are filled. */
+    private @Nullable Sample last;
+
+    private Instant filledUntil = Instant.EPOCH;
+
     History() {
         for (Span span : Span.values()) {
             series.put(span, new Series(span));
         }
     }
 
-    synchronized void add(Instant time, Sample sample) {
-        series.values().forEach(each -> each.add(time, sample));
-        latest = Point.of(time, sample);
+    synchronized void add(Instant end, Sample sample) {
+        Instant middle = end.minusMillis(sample.millis() / 2);
+        series.values().forEach(each -> each.add(middle, sample));
+        latest = Point.of(middle, sample);
+        last = sample;
+        filledUntil = end;
+    }
+
+    /** An open virtual disk that has had no sample has been idle. */
+    synchronized void fillUntil(Instant time) {
+        if (last != null && time.toEpochMilli() > filledUntil.toEpochMilli()) {
+            series.values().forEach(each -> each.addIdle(filledUntil, time, last));
+            latest = Point.of(time.minusMillis(Span.LIVE.stepMillis / 2), last.idleFor(Span.LIVE.stepMillis));
+            filledUntil = time;
+        }
+    }
+
+    /** Its virtual disk is closed, so the charts have a gap from here on. */
+    synchronized void breakOff(Instant time) {
+        fillUntil(time);
+        last = null;
+    }
+
+    /** In the last week. */
+    synchronized long requests() {
+        return series.get(Span.WEEK).requests();
     }
 
     @Nullable

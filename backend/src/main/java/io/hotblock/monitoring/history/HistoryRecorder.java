@@ -6,10 +6,14 @@ import io.hotblock.engine.EngineLoop;
 import io.hotblock.engine.Reply.Totals;
 import io.hotblock.platform.concurrent.BackgroundTasks;
 import io.hotblock.platform.settings.ServeSettings;
+import io.hotblock.storage.virtualdisk.Passes;
+import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDisks;
 import java.time.Clock;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
@@ -17,14 +21,18 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.stereotype.Component;
 
-/** Reads the engine's counters at the end of each live step, and keeps the histories. */
+/**
+ * Reads the engine's counters at the end of each live step, and keeps the histories. An idle virtual disk's history is
+ * filled in when it is next needed.
+ */
 @Component
-class HistoryRecorder implements SmartLifecycle {
+public class HistoryRecorder implements SmartLifecycle {
     /** Stands for all virtual disks together. */
     static final UUID APPLIANCE = new UUID(0, 0);
 
@@ -44,7 +52,13 @@ class HistoryRecorder implements SmartLifecycle {
     private final ScheduledExecutorService timer =
             Executors.newSingleThreadScheduledExecutor(BackgroundTasks.daemons("sampler-"));
 
-    private Map<UUID, Totals> totals = Map.of();
+    private final Passes passes;
+
+    /** The last of each open virtual disk, and the sum of their caches' states. */
+    private final Map<UUID, Totals> totals = new HashMap<>();
+
+    private Sample caches = Sample.idle(0);
+    private volatile Instant sampledAt = Instant.EPOCH;
     private long sampledAtNanos;
     private long savedAtNanos;
     private long busyAtNanos;
@@ -54,12 +68,27 @@ class HistoryRecorder implements SmartLifecycle {
         this.engine = engine;
         this.virtualDisks = virtualDisks;
         this.clock = clock;
+        passes = virtualDisks.newPasses();
         file = new HistoryFile(settings.dataDir());
         histories = new ConcurrentHashMap<>(file.load());
     }
 
     Optional<History> history(UUID id) {
-        return Optional.ofNullable(histories.get(id));
+        Optional<History> history = Optional.ofNullable(histories.get(id));
+        history.ifPresent(found -> found.fillUntil(sampledAt));
+        return history;
+    }
+
+    /** By their requests in the last week, and then by their names. */
+    public List<VirtualDisk> busiestFirst() {
+        List<VirtualDisk> all = virtualDisks.all();
+        Map<UUID, Long> requests = all.stream()
+                .collect(Collectors.toMap(
+                        VirtualDisk::id,
+                        disk -> history(disk.id()).map(History::requests).orElse(0L)));
+        return all.stream()
+                .sorted(Comparator.comparingLong(disk -> -requests.get(disk.id())))
+                .toList();
     }
 
     @Override
@@ -76,7 +105,7 @@ class HistoryRecorder implements SmartLifecycle {
         running = false;
         timer.shutdownNow();
         sample();
-        file.save(histories);
+        save();
     }
 
     @Override
@@ -105,7 +134,7 @@ class HistoryRecorder implements SmartLifecycle {
             sample();
             if (isSaveDue()) {
                 savedAtNanos = sampledAtNanos;
-                file.save(histories);
+                save();
             }
         } catch (RuntimeException e) {
             log.error("The charts miss a sample", e);
@@ -120,34 +149,56 @@ class HistoryRecorder implements SmartLifecycle {
                         || sampledAtNanos - busyAtNanos > SAVE_WHEN_IDLE_FOR_NANOS);
     }
 
+    private void save() {
+        histories.values().forEach(history -> history.fillUntil(sampledAt));
+        file.save(histories);
+    }
+
     private void sample() {
+        boolean takesAll = passes.isDue();
         Map<UUID, Totals> now = new HashMap<>();
         for (EngineLoop loop : engine.loops()) {
-            for (Totals each : loop.control(new Command.Totals(), Totals[].class)) {
+            Command ask = takesAll ? new Command.Totals() : new Command.RecentTotals();
+            for (Totals each : loop.control(ask, Totals[].class)) {
                 now.put(each.id(), each);
             }
         }
         long nanos = System.nanoTime();
         long millis = TimeUnit.NANOSECONDS.toMillis(nanos - sampledAtNanos);
-        Instant middle = clock.instant().minusMillis(millis / 2);
-        Sample all = Sample.idle(millis);
-        for (Totals each : now.values()) {
-            Sample sample = Sample.between(totals.get(each.id()), each, millis);
-            add(each.id(), middle, sample);
-            all = all.beside(sample);
+        Instant end = clock.instant();
+        if (takesAll) {
+            List.copyOf(totals.keySet()).stream()
+                    .filter(id -> !now.containsKey(id))
+                    .forEach(this::breakOff);
+            histories
+                    .keySet()
+                    .removeIf(
+                            id -> !id.equals(APPLIANCE) && virtualDisks.find(id).isEmpty());
         }
-        add(APPLIANCE, middle, all);
-        histories
-                .keySet()
-                .removeIf(id -> !id.equals(APPLIANCE) && virtualDisks.find(id).isEmpty());
+        Sample all = caches.idleFor(millis);
+        for (Totals each : now.values()) {
+            Totals before = totals.put(each.id(), each);
+            Sample sample = Sample.between(before, each, millis);
+            add(each.id(), end, sample);
+            all = (before == null ? all : all.withoutCacheOf(before)).beside(sample);
+        }
+        add(APPLIANCE, end, all);
         if (!all.isIdle()) {
             busyAtNanos = nanos;
         }
-        totals = now;
+        caches = all;
         sampledAtNanos = nanos;
+        sampledAt = end;
     }
 
-    private void add(UUID id, Instant time, Sample sample) {
-        histories.computeIfAbsent(id, unused -> new History()).add(time, sample);
+    private void breakOff(UUID id) {
+        caches = caches.withoutCacheOf(totals.remove(id));
+        history(id).ifPresent(history -> history.breakOff(sampledAt));
+    }
+
+    private void add(UUID id, Instant end, Sample sample) {
+        History history = histories.computeIfAbsent(id, unused -> new History());
+        history.fillUntil(sampledAt);
+        history.add(end, sample);
     }
 }

@@ -1,15 +1,23 @@
 package io.hotblock.monitoring.history;
 
 import io.hotblock.platform.problem.Refusal;
+import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDisks;
+import io.hotblock.web.paging.NamePage;
 import io.swagger.v3.oas.annotations.Operation;
+import io.swagger.v3.oas.annotations.Parameter;
 import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.tags.Tag;
+import jakarta.validation.constraints.Max;
+import jakarta.validation.constraints.Min;
+import jakarta.validation.constraints.Size;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RequestMapping;
@@ -54,9 +62,21 @@ class HistoryRoutes {
 
     @GetMapping("/activity")
     @Operation(summary = "Show the last two seconds of each open virtual disk")
-    List<Activity> listActivity() {
-        return virtualDisks.all().stream()
-                .filter(disk -> virtualDisks.attachment(disk.id()).isPresent())
+    ResponseEntity<List<Activity>> listActivity(
+            @Parameter(description = NamePage.SEARCH) @RequestParam(required = false) @Size(max = 200) @Nullable
+                    String search,
+            @Parameter(description = NamePage.LIMIT) @RequestParam(required = false) @Min(1) @Max(1000) @Nullable
+                    Integer limit,
+            @Parameter(description = NamePage.AFTER) @RequestParam(required = false) @Size(max = 63) @Nullable
+                    String after) {
+        List<VirtualDisk> open = virtualDisks.all().stream()
+                .filter(disk -> virtualDisks.isOpen(disk.id()))
+                .toList();
+        return new NamePage(search, limit, after).of("/activity", open, VirtualDisk::name, this::activityOf);
+    }
+
+    private List<Activity> activityOf(List<VirtualDisk> listed) {
+        return listed.stream()
                 .flatMap(
                         disk -> recorder
                                 .history(disk.id())

@@ -71,6 +71,19 @@ record Sample(
         };
     }
 
+    /** With the same state of the cache. */
+    Sample idleFor(long idleMillis) {
+        return new Sample(idleMillis, 0, 0, 0, 0, 0, 0, 0, capacityBytes, cachedBytes, dirtyBytes);
+    }
+
+    /** Takes another virtual disk's state of the cache out of a sum. */
+    Sample withoutCacheOf(Totals other) {
+        return addTo(
+                new Sample(0, 0, 0, 0, 0, 0, 0, 0, -other.capacityBytes(), -other.cachedBytes(), -other.dirtyBytes()),
+                1,
+                FIELDS);
+    }
+
     Sample followedBy(Sample later) {
         return addTo(later, 0, FIRST_GAUGE);
     }

@@ -2,13 +2,16 @@ package io.hotblock.platform.concurrent;
 
 import io.hotblock.platform.problem.Refusal;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
@@ -25,11 +28,21 @@ public class BackgroundTasks {
     private static final long FIRST_DELAY_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final long LONGEST_DELAY_NANOS = TimeUnit.SECONDS.toNanos(30);
 
+    private static final int LANE_WIDTH = 64;
+
     private final ExecutorService threads = Executors.newCachedThreadPool(daemons("chore-"));
     private final Set<Object> running = new HashSet<>();
     private final Map<Object, BackOff> backOffs = new HashMap<>();
 
+    private final Map<Object, Lane> lanes = new HashMap<>();
+    private long prunedAtNanos = System.nanoTime();
+
     private record BackOff(long delayNanos, long untilNanos) {}
+
+    private static final class Lane {
+        final Queue<Runnable> waiting = new ArrayDeque<>();
+        int workers;
+    }
 
     /** Threads that a hung disk may hold for good must not keep the process alive. */
     public static CustomizableThreadFactory daemons(String prefix) {
@@ -48,16 +61,56 @@ public class BackgroundTasks {
     }
 
     /** As {@link #start}, but attempts that follow each other are spaced ever further apart. */
-    public synchronized void retry(Object key, Runnable task) {
+    public void retry(Object key, Runnable task) {
+        retry(key, null, task);
+    }
+
+    /**
+     * For work that comes by the thousand. Only a few tasks of one {@code lane} run at a time, and the others wait
+     * without a thread, so a lane is for tasks that need the same disks.
+     */
+    public synchronized void retry(Object key, @Nullable Object lane, Runnable task) {
         long nowNanos = System.nanoTime();
-        backOffs.values().removeIf(old -> nowNanos - old.untilNanos() > LONGEST_DELAY_NANOS);
+        if (nowNanos - prunedAtNanos > FIRST_DELAY_NANOS) {
+            prunedAtNanos = nowNanos;
+            backOffs.values().removeIf(old -> nowNanos - old.untilNanos() > LONGEST_DELAY_NANOS);
+        }
         BackOff last = backOffs.get(key);
         if (running.contains(key) || (last != null && nowNanos - last.untilNanos() < 0)) {
             return;
         }
         long delayNanos = last == null ? FIRST_DELAY_NANOS : Math.min(2 * last.delayNanos(), LONGEST_DELAY_NANOS);
         backOffs.put(key, new BackOff(delayNanos, nowNanos + delayNanos));
-        start(key, task);
+        if (lane == null) {
+            start(key, task);
+        } else if (!threads.isShutdown()) {
+            running.add(key);
+            Lane own = lanes.computeIfAbsent(lane, unused -> new Lane());
+            own.waiting.add(() -> run(key, () -> {
+                if (!threads.isShutdown()) {
+                    task.run();
+                }
+            }));
+            if (own.workers < LANE_WIDTH) {
+                own.workers++;
+                threads.execute(() -> work(lane));
+            }
+        }
+    }
+
+    private void work(Object lane) {
+        for (Runnable task = next(lane); task != null; task = next(lane)) {
+            task.run();
+        }
+    }
+
+    private synchronized @Nullable Runnable next(Object lane) {
+        Lane own = lanes.get(lane);
+        Runnable task = own.waiting.poll();
+        if (task == null && --own.workers == 0) {
+            lanes.remove(lane);
+        }
+        return task;
     }
 
     /** Lets the next retry go at once, because its chances have changed. */

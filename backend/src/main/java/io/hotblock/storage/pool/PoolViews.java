@@ -81,7 +81,7 @@ public class PoolViews {
                 open.map(PoolStatus::freeBytes).orElse(null),
                 open.map(PoolViews::usedBytes).orElse(null),
                 open.map(PoolStatus::provisionedBytes).orElse(null),
-                open.map(PoolViews::snapshotBytes).orElse(null),
+                open.map(PoolStatus::sumOfSnapshotBytes).orElse(null),
                 open.map(PoolStatus::retiredBytes).orElse(null),
                 open.map(PoolStatus::isOvercommitted).orElse(false),
                 open.map(forecasts::daysUntilFull).orElse(null),
@@ -123,13 +123,6 @@ public class PoolViews {
                 .mapToLong(GroupStatus::capacityBytes)
                 .sum();
         return Math.max(0, status.capacityBytes() - leavingBytes - status.freeBytes());
-    }
-
-    private static long snapshotBytes(PoolStatus status) {
-        return status.virtualDisks().stream()
-                .filter(listed -> listed.history() != null)
-                .mapToLong(listed -> listed.history().snapshotBytes())
-                .sum();
     }
 
     private PoolView.Group whileOpen(Pool pool, GroupStatus group) {

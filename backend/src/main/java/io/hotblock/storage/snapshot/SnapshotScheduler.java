@@ -7,6 +7,7 @@ import io.hotblock.engine.Reply.PoolStatus;
 import io.hotblock.engine.Reply.VirtualDiskSummary;
 import io.hotblock.platform.concurrent.BackgroundTasks;
 import io.hotblock.platform.problem.Refusal;
+import io.hotblock.storage.virtualdisk.Passes;
 import io.hotblock.storage.virtualdisk.ReplicaMarks;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDisks;
@@ -16,8 +17,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -39,6 +42,7 @@ public class SnapshotScheduler {
     private final BackgroundTasks background;
     private final Clock clock;
     private final SnapshotScheduleMeters meters;
+    private final Passes passes;
     private final Map<UUID, Progress> progress = new ConcurrentHashMap<>();
 
     /**
@@ -68,7 +72,8 @@ public class SnapshotScheduler {
         }
     }
 
-    private record Attempt(UUID virtualDisk) {}
+    /** Of a virtual disk; or of a pool, for the lane that its virtual disks share. */
+    private record Attempt(UUID id) {}
 
     SnapshotScheduler(
             VirtualDisks virtualDisks,
@@ -87,10 +92,50 @@ public class SnapshotScheduler {
         this.background = background;
         this.clock = clock;
         this.meters = meters;
+        passes = virtualDisks.newPasses();
     }
 
     /** Starts what is needed, and returns at once. */
     public void reconcile(EngineState engineState) {
+        boolean mayHaveChanged = passes.isDue(engineState.revision());
+        if (mayHaveChanged) {
+            follow(engineState);
+        }
+        Instant now = clock.instant();
+        progress.forEach((id, state) -> {
+            if (state.dueSince == null && state.schedule.isDue(state.lastAt, now)) {
+                state.dueSince = now;
+                background.hurry(new Attempt(id));
+            }
+            if (state.dueSince != null) {
+                passes.again();
+                virtualDisks.find(id).filter(disk -> virtualDisks.isOpen(id)).ifPresent(disk -> start(disk, state));
+            }
+        });
+        if (mayHaveChanged) {
+            Map<String, Standing> byName = new HashMap<>();
+            progress.forEach(
+                    (id, state) -> virtualDisks.find(id).ifPresent(disk -> byName.put(disk.name(), state.standing())));
+            meters.publish(byName);
+        }
+    }
+
+    private void start(VirtualDisk due, Progress state) {
+        background.retry(
+                new Attempt(due.id()),
+                new Attempt(due.poolId()),
+                () -> virtualDisks.find(due.id()).ifPresent(disk -> attempt(disk, state)));
+    }
+
+    /** The virtual disks whose snapshots are due, or have failed. */
+    public Set<UUID> waiting() {
+        return progress.entrySet().stream()
+                .filter(entry -> entry.getValue().dueSince != null || entry.getValue().failure != null)
+                .map(Map.Entry::getKey)
+                .collect(Collectors.toSet());
+    }
+
+    private void follow(EngineState engineState) {
         for (PoolStatus pool : engineState.pools().values()) {
             for (VirtualDiskSummary listed : pool.virtualDisks()) {
                 if (virtualDisks
@@ -102,20 +147,6 @@ public class SnapshotScheduler {
             }
         }
         progress.keySet().removeIf(id -> virtualDisks.find(id).isEmpty());
-        Instant now = clock.instant();
-        progress.forEach((id, state) -> {
-            if (state.dueSince == null && state.schedule.isDue(state.lastAt, now)) {
-                state.dueSince = now;
-                background.hurry(new Attempt(id));
-            }
-            if (state.dueSince != null && virtualDisks.isOpen(id)) {
-                background.retry(new Attempt(id), () -> virtualDisks.find(id).ifPresent(disk -> attempt(disk, state)));
-            }
-        });
-        Map<String, Standing> byName = new HashMap<>();
-        progress.forEach(
-                (id, state) -> virtualDisks.find(id).ifPresent(disk -> byName.put(disk.name(), state.standing())));
-        meters.publish(byName);
     }
 
     /** Empty without a schedule that is in force. Never blocks. */

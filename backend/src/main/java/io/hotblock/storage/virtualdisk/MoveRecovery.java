@@ -6,7 +6,6 @@ import io.hotblock.engine.Format.VirtualDiskRecord;
 import io.hotblock.engine.LoopPlacement;
 import io.hotblock.engine.Reply.Health;
 import io.hotblock.engine.Reply.PoolStatus;
-import io.hotblock.engine.Reply.StoredExport;
 import io.hotblock.engine.Reply.VirtualDiskSummary;
 import io.hotblock.platform.concurrent.BackgroundTasks;
 import io.hotblock.platform.problem.Refusal;
@@ -214,10 +213,8 @@ class MoveRecovery {
     }
 
     Optional<String> exportNameIn(UUID pool, UUID id) {
-        return Stream.of(placement.loopOf(pool).control(new Command.Exports(pool), StoredExport[].class))
-                .filter(stored -> stored.virtualDisk().equals(id))
-                .findAny()
-                .flatMap(stored -> ExportNames.in(stored.text()));
+        String text = placement.loopOf(pool).control(new Command.Export(pool, id), String.class);
+        return text.isEmpty() ? Optional.empty() : ExportNames.in(text);
     }
 
     /** Nothing is written to it. */

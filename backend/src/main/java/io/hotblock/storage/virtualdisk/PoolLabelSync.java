@@ -41,6 +41,7 @@ public class PoolLabelSync {
     private final BackgroundTasks background;
     private final SnapshotLocks snapshotLocks;
     private final ReplicaMarks replicas;
+    private final Passes passes;
 
     private record Following(UUID virtualDisk) {}
 
@@ -67,14 +68,20 @@ public class PoolLabelSync {
         this.background = background;
         this.snapshotLocks = snapshotLocks;
         this.replicas = replicas;
+        passes = virtualDisks.newPasses();
     }
 
     /** Starts what is needed, and returns at once. */
     public void reconcile(EngineState engineState) {
         Set<UUID> differing = new HashSet<>(moves.targets().keySet());
-        recovery.workingPools(engineState).forEach(pool -> differing.addAll(differing(pool)));
-        virtualDisks.all().stream().filter(recovery::isOutdated).forEach(disk -> differing.add(disk.id()));
+        List<PoolStatus> working = recovery.workingPools(engineState);
+        if (passes.isDue(
+                engineState.revision(), working.stream().map(PoolStatus::id).toList())) {
+            working.forEach(pool -> differing.addAll(differing(pool)));
+            virtualDisks.all().stream().filter(recovery::isOutdated).forEach(disk -> differing.add(disk.id()));
+        }
         for (UUID id : differing) {
+            passes.again();
             if (!moves.isRunning(id) && !virtualDisks.isLeftover(id) && !locks.isTaken(id)) {
                 background.retry(new Following(id), () -> follow(id));
             }

@@ -8,6 +8,7 @@ import io.hotblock.storage.virtualdisk.VirtualDiskEvents.VirtualDiskDeleted;
 import io.hotblock.storage.virtualdisk.VirtualDiskEvents.VirtualDiskReadOnlyChanged;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import org.springframework.context.ApplicationEventPublisher;
@@ -32,6 +33,10 @@ public class ReplicaMarks {
     /** Empty for an ordinary virtual disk, and while its pool has not been open since the start. */
     public Optional<String> textOf(UUID virtualDisk) {
         return Optional.ofNullable(texts.get(virtualDisk));
+    }
+
+    public Set<UUID> ids() {
+        return Set.copyOf(texts.keySet());
     }
 
     public boolean isReplica(UUID virtualDisk) {

@@ -1,38 +1,41 @@
 package io.hotblock.storage.virtualdisk;
 
 import io.hotblock.engine.Command;
+import io.hotblock.engine.Engine;
+import io.hotblock.engine.EngineLoop;
+import io.hotblock.engine.EngineState;
 import io.hotblock.engine.LoopPlacement;
 import io.hotblock.engine.Reply.CacheStatus;
 import io.hotblock.engine.Reply.HeatMap;
+import io.hotblock.engine.Reply.NamedStatistics;
 import io.hotblock.engine.Reply.Statistics;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
 import io.hotblock.engine.Reply.VirtualDiskSummary;
-import io.hotblock.platform.problem.Refusal;
-import io.hotblock.storage.virtualdisk.VirtualDiskEvents.VirtualDiskClosed;
-import io.hotblock.storage.virtualdisk.VirtualDiskEvents.VirtualDiskOpened;
-import io.hotblock.storage.virtualdisk.VirtualDiskEvents.VirtualDiskRenamed;
-import io.micrometer.core.instrument.FunctionCounter;
-import io.micrometer.core.instrument.Gauge;
-import io.micrometer.core.instrument.Meter;
-import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.Tags;
-import java.util.ArrayList;
+import io.prometheus.metrics.model.registry.MultiCollector;
+import io.prometheus.metrics.model.registry.PrometheusRegistry;
+import io.prometheus.metrics.model.snapshots.CounterSnapshot;
+import io.prometheus.metrics.model.snapshots.CounterSnapshot.CounterDataPointSnapshot;
+import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
+import io.prometheus.metrics.model.snapshots.GaugeSnapshot.GaugeDataPointSnapshot;
+import io.prometheus.metrics.model.snapshots.Labels;
+import io.prometheus.metrics.model.snapshots.MetricSnapshots;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.ResourceBundle;
 import java.util.UUID;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
 import java.util.function.ToDoubleFunction;
-import org.springframework.context.event.EventListener;
+import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
-/** Publishes the statistics of each open virtual disk as {@code hotblock_*} meters. */
+/**
+ * Publishes the statistics of each open virtual disk as {@code hotblock_*} meters. They are made at each scrape, from one
+ * reply of each loop, so a virtual disk costs nothing in between.
+ */
 @Component
 class VirtualDiskMeters {
     private static final double MICROS_PER_SECOND = 1e6;
-
-    /** A scrape reads all meters of a virtual disk from one reply of the engine. */
-    private static final long FRESH_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     private static final Map<String, ToDoubleFunction<Statistics>> COUNTERS = Map.ofEntries(
             Map.entry("read.requests", Statistics::readRequests),
@@ -72,23 +75,30 @@ class VirtualDiskMeters {
             "snapshot.bytes",
             listed -> Listings.historyOf(listed).snapshotBytes());
 
-    private final MeterRegistry registry;
+    private final ResourceBundle help = ResourceBundle.getBundle("meter-help");
+    private final Engine engine;
     private final VirtualDisks virtualDisks;
     private final VirtualDiskReconciler reconciler;
     private final LoopPlacement placement;
 
-    /** Micrometer holds a meter's source weakly. */
-    private final Map<UUID, Source> sources = new ConcurrentHashMap<>();
+    record Reading(
+            Labels labels,
+            VirtualDisk disk,
+            Statistics statistics,
+            @Nullable VirtualDiskStatus status,
+            @Nullable VirtualDiskSummary listed) {}
 
     VirtualDiskMeters(
-            MeterRegistry registry,
+            PrometheusRegistry registry,
+            Engine engine,
             VirtualDisks virtualDisks,
             VirtualDiskReconciler reconciler,
             LoopPlacement placement) {
-        this.registry = registry;
+        this.engine = engine;
         this.virtualDisks = virtualDisks;
         this.reconciler = reconciler;
         this.placement = placement;
+        registry.register((MultiCollector) this::collect);
     }
 
     Statistics statistics(String name) {
@@ -101,97 +111,77 @@ class VirtualDiskMeters {
         return reconciler.requireOpen(disk).loop().control(new Command.HeatMap(disk.id()), HeatMap.class);
     }
 
-    @EventListener
-    void on(VirtualDiskOpened event) {
-        sources.computeIfAbsent(event.id(), id -> new Source(id, event.name()));
+    private MetricSnapshots collect() {
+        List<Reading> readings = read();
+        var all = MetricSnapshots.builder();
+        COUNTERS.forEach((meter, figure) -> all.metricSnapshot(counter(meter, readings, figure)));
+        GAUGES.forEach((meter, figure) ->
+                all.metricSnapshot(gauge(meter, readings, it -> figure.applyAsDouble(it.statistics()))));
+        LISTED.forEach((meter, figure) -> all.metricSnapshot(
+                gauge(meter, readings, it -> it.listed() == null ? Double.NaN : figure.applyAsDouble(it.listed()))));
+        all.metricSnapshot(gauge("rollback.progress", readings, VirtualDiskMeters::rollbackProgress));
+        all.metricSnapshot(gauge("cache.dirty.limit.bytes", readings, VirtualDiskMeters::dirtyLimitBytes));
+        LatencyHistograms.of(readings).forEach(all::metricSnapshot);
+        return all.build();
     }
 
-    @EventListener
-    void on(VirtualDiskClosed event) {
-        withdraw(event.id());
-    }
-
-    @EventListener
-    void on(VirtualDiskRenamed event) {
-        if (withdraw(event.id())) {
-            sources.put(event.id(), new Source(event.id(), event.name()));
-        }
-    }
-
-    private boolean withdraw(UUID id) {
-        Source source = sources.remove(id);
-        if (source != null) {
-            source.meters.forEach(registry::remove);
-        }
-        return source != null;
-    }
-
-    private final class Source {
-        private final UUID id;
-        private final String name;
-        private final List<Meter> meters = new ArrayList<>();
-        private Statistics last;
-        private long readAtNanos;
-
-        Source(UUID id, String name) {
-            this.id = id;
-            this.name = name;
-            Tags tags = Tags.of("virtual_disk", name);
-            COUNTERS.forEach((meter, figure) ->
-                    meters.add(FunctionCounter.builder("hotblock." + meter, this, source -> source.read(figure))
-                            .tags(tags)
-                            .register(registry)));
-            GAUGES.forEach((meter, figure) ->
-                    meters.add(Gauge.builder("hotblock." + meter, this, source -> source.read(figure))
-                            .tags(tags)
-                            .register(registry)));
-            LISTED.forEach((meter, figure) ->
-                    meters.add(Gauge.builder("hotblock." + meter, this, source -> source.listed(figure))
-                            .tags(tags)
-                            .register(registry)));
-            meters.add(Gauge.builder("hotblock.rollback.progress", this, Source::rollbackProgress)
-                    .tags(tags)
-                    .register(registry));
-            meters.add(Gauge.builder("hotblock.cache.dirty.limit.bytes", this, Source::dirtyLimitBytes)
-                    .tags(tags)
-                    .register(registry));
-        }
-
-        private double listed(ToDoubleFunction<VirtualDiskSummary> figure) {
-            return virtualDisks
-                    .find(id)
-                    .flatMap(disk -> disk.listingIn(placement.recentState()))
-                    .map(figure::applyAsDouble)
-                    .orElse(Double.NaN);
-        }
-
-        private double rollbackProgress() {
-            return virtualDisks
-                    .status(id, placement.recentState())
-                    .map(VirtualDiskStatus::rollbackProgress)
-                    .orElse(Double.NaN);
-        }
-
-        private double dirtyLimitBytes() {
-            return virtualDisks
-                    .find(name)
-                    .filter(VirtualDisk::writesBack)
-                    .flatMap(disk -> virtualDisks.status(disk.id(), placement.state()))
-                    .map(VirtualDiskStatus::cache)
-                    .map(CacheStatus::dirtyLimitBytes)
-                    .orElse(0L);
-        }
-
-        private synchronized double read(ToDoubleFunction<Statistics> figure) {
-            if (last == null || System.nanoTime() - readAtNanos > FRESH_NANOS) {
-                try {
-                    last = statistics(name);
-                    readAtNanos = System.nanoTime();
-                } catch (Refusal closedMeanwhile) {
-                    return last == null ? 0 : figure.applyAsDouble(last);
-                }
+    /** In the order of their names. */
+    private List<Reading> read() {
+        EngineState engineState = placement.thoroughState();
+        Map<UUID, Statistics> statistics = new HashMap<>();
+        for (EngineLoop loop : engine.loops()) {
+            for (NamedStatistics each : loop.control(new Command.AllStatistics(), NamedStatistics[].class)) {
+                statistics.put(each.id(), each.statistics());
             }
-            return figure.applyAsDouble(last);
         }
+        return virtualDisks.all().stream()
+                .filter(disk -> statistics.containsKey(disk.id()) && virtualDisks.isOpen(disk.id()))
+                .map(disk -> new Reading(
+                        Labels.of("virtual_disk", disk.name()),
+                        disk,
+                        statistics.get(disk.id()),
+                        engineState.virtualDisks().get(disk.id()),
+                        disk.listingIn(engineState).orElse(null)))
+                .toList();
+    }
+
+    private CounterSnapshot counter(String meter, List<Reading> readings, ToDoubleFunction<Statistics> figure) {
+        var counter = CounterSnapshot.builder().name(nameOf(meter)).help(helpOf(meter));
+        readings.forEach(reading -> counter.dataPoint(CounterDataPointSnapshot.builder()
+                .labels(reading.labels())
+                .value(figure.applyAsDouble(reading.statistics()))
+                .build()));
+        return counter.build();
+    }
+
+    private GaugeSnapshot gauge(String meter, List<Reading> readings, ToDoubleFunction<Reading> figure) {
+        var gauge = GaugeSnapshot.builder().name(nameOf(meter)).help(helpOf(meter));
+        readings.forEach(reading -> gauge.dataPoint(GaugeDataPointSnapshot.builder()
+                .labels(reading.labels())
+                .value(figure.applyAsDouble(reading))
+                .build()));
+        return gauge.build();
+    }
+
+    private static String nameOf(String meter) {
+        return "hotblock_" + meter.replace('.', '_');
+    }
+
+    private String helpOf(String meter) {
+        return help.getString("hotblock." + meter);
+    }
+
+    private static double rollbackProgress(Reading reading) {
+        return Optional.ofNullable(reading.status())
+                .map(VirtualDiskStatus::rollbackProgress)
+                .orElse(Double.NaN);
+    }
+
+    private static double dirtyLimitBytes(Reading reading) {
+        return Optional.ofNullable(reading.status())
+                .filter(status -> reading.disk().writesBack())
+                .map(VirtualDiskStatus::cache)
+                .map(CacheStatus::dirtyLimitBytes)
+                .orElse(0L);
     }
 }

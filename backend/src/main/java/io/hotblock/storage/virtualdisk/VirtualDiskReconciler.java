@@ -53,6 +53,7 @@ public class VirtualDiskReconciler {
     private final VirtualDiskLoops loops;
     private final Moves moves;
     private final ReplicaMarks replicas;
+    private final Passes passes;
 
     private final Map<UUID, String> whyClosed = new ConcurrentHashMap<>();
     private final Set<UUID> loading = ConcurrentHashMap.newKeySet();
@@ -88,12 +89,20 @@ public class VirtualDiskReconciler {
         this.loops = loops;
         this.moves = moves;
         this.replicas = replicas;
+        passes = virtualDisks.newPasses();
     }
 
     /** Starts what is needed, and returns at once. */
     public void reconcile(EngineState engineState) {
+        if (!passes.isDue(engineState.revision())) {
+            return;
+        }
         engineState.virtualDisks().values().forEach(virtualDisks::noteIfStranded);
         for (VirtualDisk disk : virtualDisks.all()) {
+            if (virtualDisks.isSound(disk.id(), engineState)) {
+                continue;
+            }
+            passes.again();
             if (virtualDisks.isStranded(disk.id()) && ssds.reclaim(disk)) {
                 background.hurry(disk.id());
             }
@@ -180,6 +189,7 @@ public class VirtualDiskReconciler {
         if (!locks.isTaken(id)) {
             background.retry(
                     id,
+                    virtualDisks.find(id).map(VirtualDisk::poolId).orElse(null),
                     () -> locks.run(
                             id,
                             () -> virtualDisks

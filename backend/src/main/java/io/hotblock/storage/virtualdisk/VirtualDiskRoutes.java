@@ -4,13 +4,18 @@ import io.hotblock.engine.Command.ImageClaim;
 import io.hotblock.engine.Reply.HeatMap;
 import io.hotblock.engine.Reply.Statistics;
 import io.hotblock.web.etag.Conditions;
+import io.hotblock.web.paging.NamePage;
 import io.swagger.v3.oas.annotations.Operation;
+import io.swagger.v3.oas.annotations.Parameter;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.validation.Valid;
+import jakarta.validation.constraints.Max;
+import jakarta.validation.constraints.Min;
 import jakarta.validation.constraints.Size;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
+import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.DeleteMapping;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PatchMapping;
@@ -57,8 +62,15 @@ class VirtualDiskRoutes {
 
     @GetMapping
     @Operation(summary = "List the virtual disks")
-    List<VirtualDiskView> listVirtualDisks() {
-        return views.all();
+    ResponseEntity<List<VirtualDiskView>> listVirtualDisks(
+            @Parameter(description = NamePage.SEARCH) @RequestParam(required = false) @Size(max = 200) @Nullable
+                    String search,
+            @Parameter(description = NamePage.LIMIT) @RequestParam(required = false) @Min(1) @Max(1000) @Nullable
+                    Integer limit,
+            @Parameter(description = NamePage.AFTER) @RequestParam(required = false) @Size(max = 63) @Nullable
+                    String after) {
+        return new NamePage(search, limit, after)
+                .of("/virtual-disks", virtualDisks.all(), VirtualDisk::name, views::of);
     }
 
     @PostMapping

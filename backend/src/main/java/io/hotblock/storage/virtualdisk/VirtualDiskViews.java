@@ -6,7 +6,6 @@ import io.hotblock.engine.Reply.CacheStatus;
 import io.hotblock.engine.Reply.CloneOrigin;
 import io.hotblock.engine.Reply.Health;
 import io.hotblock.engine.Reply.HistorySummary;
-import io.hotblock.engine.Reply.PoolStatus;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
 import io.hotblock.engine.Reply.VirtualDiskSummary;
 import io.hotblock.storage.disk.Disk;
@@ -15,10 +14,7 @@ import io.hotblock.storage.pool.Pool;
 import io.hotblock.storage.pool.Pools;
 import io.hotblock.storage.virtualdisk.VirtualDiskView.CacheSummary;
 import io.hotblock.web.etag.ETags;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
@@ -65,12 +61,12 @@ public class VirtualDiskViews {
         this.firstCaches = firstCaches;
     }
 
-    List<VirtualDiskView> all() {
-        return of(virtualDisks.all(), placement.state());
+    List<VirtualDiskView> of(List<VirtualDisk> listed) {
+        return of(listed, placement.thoroughState());
     }
 
     VirtualDiskView of(VirtualDisk disk) {
-        return of(List.of(disk), placement.state()).get(0);
+        return of(List.of(disk), placement.stateOf(disk.id())).get(0);
     }
 
     public List<VirtualDiskView> of(List<VirtualDisk> listed, EngineState engineState) {
@@ -79,23 +75,13 @@ public class VirtualDiskViews {
                 .filter(disk -> disk.use() != null)
                 .map(disk -> disk.use().id())
                 .collect(Collectors.toSet());
-        Map<List<UUID>, VirtualDiskSummary> summaries = new HashMap<>();
-        Map<UUID, List<String>> clones = new HashMap<>();
-        for (PoolStatus pool : engineState.pools().values()) {
-            for (VirtualDiskSummary summary : pool.virtualDisks()) {
-                summaries.put(List.of(pool.id(), summary.id()), summary);
-                CloneOrigin origin = Listings.historyOf(summary).cloneOf();
-                if (origin != null && Listings.counts(summary)) {
-                    clones.computeIfAbsent(origin.virtualDisk(), id -> new ArrayList<>())
-                            .add(summary.name());
-                }
-            }
-        }
         return listed.stream()
                 .map(disk -> view(
                         disk,
-                        disk.poolId() == null ? null : summaries.get(List.of(disk.poolId(), disk.id())),
-                        clones.getOrDefault(disk.id(), List.of()),
+                        disk.listingIn(engineState).orElse(null),
+                        engineState.pools().values().stream()
+                                .flatMap(pool -> pool.clonesOf(disk.id()).stream())
+                                .toList(),
                         virtualDisks.status(disk.id(), engineState).orElse(null),
                         engineState.loading().get(disk.id()),
                         onSimulatedDisks.contains(disk.id())

@@ -15,6 +15,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
 import tools.jackson.databind.json.JsonMapper;
@@ -39,6 +40,14 @@ public class VirtualDisks implements KnownVirtualDisks {
     /** The last handle of each virtual disk that was seen stranded. */
     private final Map<UUID, Integer> strandedHandles = new ConcurrentHashMap<>();
 
+    /** Rises after each change of a record, a handle or a stranding. */
+    private final AtomicLong revision = new AtomicLong();
+
+    private final AtomicLong recordsRevision = new AtomicLong();
+    private volatile Sorted sorted = new Sorted(0, List.of());
+
+    private record Sorted(long recordsRevision, List<VirtualDisk> all) {}
+
     record Leftover(UUID id, UUID poolId, UUID moveTarget) {}
 
     VirtualDisks(ConfigTables tables) {
@@ -55,10 +64,35 @@ public class VirtualDisks implements KnownVirtualDisks {
 
     /** In the order of their names. */
     public List<VirtualDisk> all() {
-        // By id, so that one that is being renamed is there exactly once.
-        return byId.values().stream()
-                .sorted(Comparator.comparing(VirtualDisk::name))
-                .toList();
+        long now = recordsRevision.get();
+        Sorted known = sorted;
+        if (known.recordsRevision() != now) {
+            // By id, so that one that is being renamed is there exactly once.
+            known = new Sorted(
+                    now,
+                    byId.values().stream()
+                            .sorted(Comparator.comparing(VirtualDisk::name))
+                            .toList());
+            sorted = known;
+        }
+        return known.all();
+    }
+
+    public Passes newPasses() {
+        return new Passes(this);
+    }
+
+    /** Whether it is open, and all is well with it and with its cache. */
+    public boolean isSound(UUID id, EngineState engineState) {
+        return status(id, engineState).filter(VirtualDiskStatus::isSound).isPresent();
+    }
+
+    long revision() {
+        return revision.get() + recordsRevision.get();
+    }
+
+    int count() {
+        return byId.size();
     }
 
     @Override
@@ -115,6 +149,7 @@ public class VirtualDisks implements KnownVirtualDisks {
     void noteIfStranded(VirtualDiskStatus status) {
         if (status.isStranded()) {
             strandedHandles.merge(status.id(), status.handle(), Math::max);
+            revision.incrementAndGet();
         }
     }
 
@@ -125,11 +160,14 @@ public class VirtualDisks implements KnownVirtualDisks {
 
     void attach(UUID id, VirtualDiskHandle attachment) {
         attachments.put(id, attachment);
+        revision.incrementAndGet();
     }
 
     /** Returns whether it was open before. */
     boolean detach(UUID id) {
-        return attachments.remove(id) != null;
+        boolean wasOpen = attachments.remove(id) != null;
+        revision.incrementAndGet();
+        return wasOpen;
     }
 
     void save(VirtualDisk disk) {
@@ -183,6 +221,7 @@ public class VirtualDisks implements KnownVirtualDisks {
     private void drop(UUID id) {
         strandedHandles.remove(id);
         VirtualDisk gone = byId.remove(id);
+        recordsRevision.incrementAndGet();
         if (gone != null) {
             byName.remove(gone.name());
             byExportName.remove(gone.exportName());
@@ -206,6 +245,7 @@ public class VirtualDisks implements KnownVirtualDisks {
 
     private void keep(VirtualDisk disk) {
         VirtualDisk before = byId.put(disk.id(), disk);
+        recordsRevision.incrementAndGet();
         byName.put(disk.name(), disk);
         byExportName.put(disk.exportName(), disk);
         if (before != null && !before.name().equals(disk.name())) {

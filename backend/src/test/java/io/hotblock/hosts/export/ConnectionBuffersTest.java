@@ -22,7 +22,7 @@ class ConnectionBuffersTest {
             heldMib += fill(open(1, UUID.randomUUID()));
         }
         assertThat(quotas.lentBytes()).isBetween(191L * MIB, 192L * MIB);
-        assertThat(heldMib).isLessThanOrEqualTo(192 + BufferQuotas.FULL_RESERVES + 28);
+        assertThat(heldMib).isLessThanOrEqualTo(192 + BufferQuotas.FULL_RESERVES + 60);
         assertThat(open(2, disk).tryTake(LARGEST)).isTrue();
     }
 

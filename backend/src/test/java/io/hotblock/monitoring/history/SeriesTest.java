@@ -43,6 +43,28 @@ class SeriesTest {
     }
 
     @Test
+    void anIdleTimeThatIsFilledInLaterLooksTheSame() {
+        var dice = new Random(2);
+        for (Span span : Span.values()) {
+            var eager = new Series(span);
+            var lazy = new Series(span);
+            Instant time = START.minusSeconds(1);
+            for (int burst = 0; burst < 40; burst++) {
+                Instant from = time;
+                for (int left = 1 + dice.nextInt(dice.nextBoolean() ? 20 : 4000); left > 0; left--) {
+                    eager.add(time.plusSeconds(1), reads(0));
+                    time = time.plusSeconds(2);
+                }
+                lazy.addIdle(from, time, reads(5));
+                eager.add(time.plusSeconds(1), reads(burst + 1));
+                lazy.add(time.plusSeconds(1), reads(burst + 1));
+                time = time.plusSeconds(2);
+                assertThat(lazy.points(time)).isEqualTo(eager.points(time));
+            }
+        }
+    }
+
+    @Test
     void staysBoundedAndIdleCostsOneEntry() throws IOException {
         var busy = new Series(Span.WEEK);
         var idle = new Series(Span.WEEK);

@@ -10,6 +10,7 @@ import io.hotblock.monitoring.alert.AlertSource;
 import io.hotblock.monitoring.alert.Alerts;
 import io.hotblock.monitoring.alert.Finding;
 import io.hotblock.platform.problem.Refusal;
+import io.hotblock.storage.virtualdisk.Passes;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDiskReconciler;
 import io.hotblock.storage.virtualdisk.VirtualDisks;
@@ -30,6 +31,7 @@ class CacheTrafficSource implements AlertSource {
     private final VirtualDiskReconciler reconciler;
     private final Alerts alerts;
     private final Clock clock;
+    private final Passes passes;
     private final Map<UUID, Reading> readings = new HashMap<>();
     private Map<UUID, CacheTraffic> caches = Map.of();
 
@@ -46,12 +48,16 @@ class CacheTrafficSource implements AlertSource {
         this.reconciler = reconciler;
         this.alerts = alerts;
         this.clock = clock;
+        passes = virtualDisks.newPasses();
     }
 
     @Override
     public List<Finding> findings() {
-        List<VirtualDisk> all = virtualDisks.all();
         EngineState engineState = placement.recentState();
+        if (!passes.isDue(engineState.revision())) {
+            return List.of();
+        }
+        List<VirtualDisk> all = virtualDisks.all();
         List<Finding> active = alerts.activeOf(this);
         Map<UUID, CacheTraffic> next = new HashMap<>();
         List<Finding> found = new ArrayList<>();
@@ -59,7 +65,9 @@ class CacheTrafficSource implements AlertSource {
             List<Finding> own = active.stream()
                     .filter(finding -> disk.id().equals(finding.subject().id()))
                     .toList();
-            CacheTraffic traffic = caches.getOrDefault(disk.id(), new CacheTraffic(disk.id(), disk.name(), own));
+            CacheTraffic traffic = caches.containsKey(disk.id())
+                    ? caches.get(disk.id())
+                    : new CacheTraffic(disk.id(), disk.name(), own);
             next.put(disk.id(), traffic);
             if (disk.cache() == null) {
                 traffic.cacheRemoved();
@@ -74,6 +82,9 @@ class CacheTrafficSource implements AlertSource {
                                     status.cache(), now.checksumErrors(), now.backingWriteBytes(), clock.instant())))
                     .orElse(own));
         }
+        if (!found.isEmpty()) {
+            passes.again();
+        }
         caches = next;
         readings.keySet().retainAll(next.keySet());
         return found;
@@ -81,6 +92,9 @@ class CacheTrafficSource implements AlertSource {
 
     /** The status counts the SSDs' requests. While it stands still, a clean cache has no news, and is not asked. */
     private Optional<Statistics> statistics(VirtualDisk disk, VirtualDiskStatus status) {
+        if (status.cache().dirtyBytes() > 0) {
+            passes.again();
+        }
         Reading last = readings.get(disk.id());
         if (last != null && last.status().equals(status) && status.cache().dirtyBytes() == 0) {
             return Optional.of(last.statistics());

@@ -11,7 +11,11 @@ import io.hotblock.monitoring.alert.Subject;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDisks;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.UUID;
 import org.springframework.stereotype.Component;
 
 /** What is wrong with exports and their hosts. */
@@ -30,7 +34,7 @@ public class ExportAlerts implements AlertSource {
     @Override
     public List<Finding> findings() {
         List<Finding> findings = new ArrayList<>();
-        for (VirtualDisk disk : virtualDisks.all()) {
+        for (VirtualDisk disk : suspects()) {
             access.rules(disk.id())
                     .filter(rules -> !rules.withheld().isEmpty())
                     .ifPresent(rules -> findings.add(withheld(disk, rules)));
@@ -48,6 +52,18 @@ public class ExportAlerts implements AlertSource {
             }
         }
         return findings;
+    }
+
+    private List<VirtualDisk> suspects() {
+        Set<UUID> ids = new HashSet<>(access.flawed());
+        ids.addAll(catalog.failed());
+        access.connected().stream()
+                .filter(BufferReclaimer::isLongStalled)
+                .forEach(session -> ids.add(session.export().virtualDiskId()));
+        return ids.stream()
+                .flatMap(id -> virtualDisks.find(id).stream())
+                .sorted(Comparator.comparing(VirtualDisk::name))
+                .toList();
     }
 
     private static Finding withheld(VirtualDisk disk, ExportRules rules) {

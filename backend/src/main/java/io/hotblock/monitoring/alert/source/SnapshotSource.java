@@ -10,6 +10,7 @@ import io.hotblock.monitoring.alert.Severity;
 import io.hotblock.monitoring.alert.Subject;
 import io.hotblock.platform.text.Wording;
 import io.hotblock.storage.snapshot.SnapshotScheduler;
+import io.hotblock.storage.virtualdisk.Passes;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDiskEvents.VirtualDiskRollingBack;
 import io.hotblock.storage.virtualdisk.VirtualDisks;
@@ -38,6 +39,7 @@ class SnapshotSource implements AlertSource {
     private final SnapshotScheduler scheduler;
     private final LoopPlacement placement;
     private final Clock clock;
+    private final Passes passes;
     private final Map<UUID, Step> rollbacks = new ConcurrentHashMap<>();
 
     /** The furthest that a rollback has got, and when. It writes dirty data back first, and each attempt starts over. */
@@ -57,11 +59,15 @@ class SnapshotSource implements AlertSource {
         this.scheduler = scheduler;
         this.placement = placement;
         this.clock = clock;
+        passes = virtualDisks.newPasses();
     }
 
     @Override
     public List<Finding> findings() {
         EngineState engineState = placement.recentState();
+        if (!passes.isDue(engineState.revision()) && scheduler.waiting().isEmpty()) {
+            return List.of();
+        }
         Instant now = clock.instant();
         List<Finding> found = new ArrayList<>();
         Set<UUID> rollingBack = new HashSet<>();
@@ -73,6 +79,7 @@ class SnapshotSource implements AlertSource {
             VirtualDiskStatus status =
                     virtualDisks.status(disk.id(), engineState).orElse(null);
             if (status != null && status.rollbackProgress() != null) {
+                passes.again();
                 rollingBack.add(disk.id());
                 Step step = rollbacks.merge(disk.id(), Step.of(status, now), Step::orFurther);
                 if (now.isAfter(step.since().plus(ROLLBACK_PATIENCE))) {

@@ -20,6 +20,7 @@ import io.hotblock.storage.pool.PoolEvents.ScrubEnded;
 import io.hotblock.storage.pool.PoolView;
 import io.hotblock.storage.pool.PoolViews;
 import io.hotblock.storage.pool.Pools;
+import io.hotblock.storage.virtualdisk.Passes;
 import io.hotblock.storage.virtualdisk.VirtualDiskReconciler;
 import io.hotblock.storage.virtualdisk.VirtualDiskView;
 import io.hotblock.storage.virtualdisk.VirtualDiskViews;
@@ -53,6 +54,7 @@ class StorageSource implements AlertSource {
     private final ObjectLocks locks;
     private final Alerts alerts;
     private final Clock clock;
+    private final Passes passes;
     private Map<UUID, Instant> openingSince = Map.of();
 
     StorageSource(
@@ -80,6 +82,7 @@ class StorageSource implements AlertSource {
         this.locks = locks;
         this.alerts = alerts;
         this.clock = clock;
+        passes = virtualDisks.newPasses();
     }
 
     @Override
@@ -88,7 +91,15 @@ class StorageSource implements AlertSource {
         disks.all().forEach(disk -> round.add(disks.view(disk, round.engineState)));
         pools.all().forEach(round::add);
         sharedCaches.all().forEach(round::add);
-        views.of(virtualDisks.all(), round.engineState).forEach(round::add);
+        if (passes.isDue(round.engineState.revision())) {
+            var troubled = virtualDisks.all().stream()
+                    .filter(disk -> !virtualDisks.isSound(disk.id(), round.engineState))
+                    .toList();
+            if (!troubled.isEmpty()) {
+                passes.again();
+            }
+            views.of(troubled, round.engineState).forEach(round::add);
+        }
         openingSince = round.opening;
         return round.found;
     }

@@ -3,6 +3,7 @@ package io.hotblock.monitoring.support.collect;
 import static io.hotblock.monitoring.support.collect.Collector.MIB;
 
 import io.hotblock.hosts.export.HostHistory;
+import io.hotblock.monitoring.history.HistoryRecorder;
 import io.hotblock.platform.log.ServiceLog;
 import io.hotblock.platform.problem.Refusal;
 import io.hotblock.platform.settings.ServeSettings;
@@ -28,11 +29,15 @@ import tools.jackson.databind.node.ObjectNode;
 public class ServiceCollectors {
     private static final Map<String, ?> NEWEST = Map.of("limit", 1000, "history", true);
 
+    /** Charts and advice take far more time and room than the rest, so only the busiest virtual disks have them. */
+    private static final int MOST_STUDIED = 50;
+
     private final ApiViews api;
     private final EngineProbes engine;
     private final TrafficProbe traffic;
     private final Disks disks;
     private final VirtualDisks virtualDisks;
+    private final HistoryRecorder histories;
     private final HostHistory hosts;
     private final ServiceLog log;
     private final ServeSettings settings;
@@ -44,6 +49,7 @@ public class ServiceCollectors {
             TrafficProbe traffic,
             Disks disks,
             VirtualDisks virtualDisks,
+            HistoryRecorder histories,
             HostHistory hosts,
             ServiceLog log,
             ServeSettings settings,
@@ -53,6 +59,7 @@ public class ServiceCollectors {
         this.traffic = traffic;
         this.disks = disks;
         this.virtualDisks = virtualDisks;
+        this.histories = histories;
         this.hosts = hosts;
         this.log = log;
         this.settings = settings;
@@ -68,10 +75,10 @@ public class ServiceCollectors {
                 new Collector(Contents.LICENSE, output -> output.putAll(api.get("/license"))),
                 list(Contents.DISKS, "/disks"),
                 list(Contents.POOLS, "/pools"),
-                list(Contents.VIRTUAL_DISKS, "/virtual-disks"),
+                whole(Contents.VIRTUAL_DISKS, "/virtual-disks"),
                 ofEach(Contents.CACHES, "ssd-cache", Map.of(), any -> true),
                 list(Contents.SHARED_CACHES, "/shared-caches"),
-                list(Contents.EXPORTS, "/exports"),
+                whole(Contents.EXPORTS, "/exports"),
                 list("configuration/peers.json", "/peers"),
                 list("configuration/replications.json", "/replications"),
                 list("configuration/replicas.json", "/replicas"),
@@ -84,7 +91,7 @@ public class ServiceCollectors {
                 new Collector(Contents.LOOPS, engine::loops),
                 new Collector(Contents.TRAFFIC, traffic::watch),
                 ofEach(Contents.STATISTICS, "stats", Map.of(), any -> true),
-                ofEach(Contents.ADVICE, "advice", Map.of(), any -> true),
+                ofBusiest(MOST_STUDIED, Contents.ADVICE, "advice", Map.of(), any -> true),
                 ofEach(Contents.CONNECTIONS, "connections", Map.of(), found -> !found.isEmpty()),
                 ofEach("hosts/reservations.json", "reservations", Map.of(), any -> true),
                 ofEach("configuration/snapshot-schedules.json", "snapshot-schedule", Map.of(), any -> true),
@@ -112,20 +119,36 @@ public class ServiceCollectors {
         return new Collector(file, output -> output.addAll(api.get(route, NEWEST)));
     }
 
+    private Collector whole(String file, String route) {
+        return new Collector(file, 6 * MIB, output -> output.addAll(api.get(route)));
+    }
+
     private Collector history(String span) {
         Predicate<JsonNode> wasUsed = history -> history.path("points")
                 .valueStream()
                 .anyMatch(point -> point.path("readIops").asDouble(0)
                                 + point.path("writeIops").asDouble(0)
                         > 0);
-        return ofEach("performance/history-" + span + ".json", "history", Map.of("span", span), wasUsed);
+        return ofBusiest(
+                MOST_STUDIED, "performance/history-" + span + ".json", "history", Map.of("span", span), wasUsed);
     }
 
     /** A row for each virtual disk that has such a thing. */
     private Collector ofEach(String file, String subject, Map<String, String> query, Predicate<JsonNode> wanted) {
+        return ofBusiest(Integer.MAX_VALUE, file, subject, query, wanted);
+    }
+
+    /** Among many, the busiest come first, since a file that is too large loses its last rows. */
+    private Collector ofBusiest(
+            int most, String file, String subject, Map<String, String> query, Predicate<JsonNode> wanted) {
         return new Collector(file, 4 * MIB, output -> {
             output.addAll(List.of());
-            for (VirtualDisk disk : virtualDisks.all()) {
+            List<VirtualDisk> all =
+                    virtualDisks.all().size() > MOST_STUDIED ? histories.busiestFirst() : virtualDisks.all();
+            if (all.size() > most) {
+                output.gap("Only the %d busiest virtual disks are here.".formatted(most));
+            }
+            for (VirtualDisk disk : all.subList(0, Math.min(most, all.size()))) {
                 Map<String, String> values = new HashMap<>(query);
                 values.put("name", disk.name());
                 try {
