@@ -1,9 +1,10 @@
-import { NativeSelect, Text } from '@mantine/core';
+import { Text } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import type { ReactNode } from 'react';
 import type { Schemas } from '../api/client';
 import { absent, unchanged } from '../api/conditions';
 import { FormDialog } from '../ui/FormDialog';
+import { NameSelect } from '../ui/NameSelect';
 import { Notice } from '../ui/Notice';
 import { notifyDone } from '../ui/notify';
 import { ExportFields } from './ExportFields';
@@ -50,7 +51,13 @@ export function ExportDialog({ subject, onClose }: Props): ReactNode {
         <Text c="dimmed">A change applies at once: a connected host that is no longer allowed is disconnected.</Text>
       )}
       {choosing && (
-        <NativeSelect label="Virtual disk" data={disks.map((disk) => disk.name)} {...form.getInputProps('name')} />
+        <NameSelect
+          label="Virtual disk"
+          names={disks.map((disk) => disk.name)}
+          value={form.values.name}
+          error={form.errors.name}
+          onChange={(name) => form.setFieldValue('name', name)}
+        />
       )}
       <ExportFields form={form} existing={existing} />
     </FormDialog>

@@ -4,7 +4,7 @@ import type { Schemas } from '../api/client';
 import { ActionButton } from '../ui/actions';
 import type { OpenDialog } from '../ui/Dialog';
 import { Notice } from '../ui/Notice';
-import { useConnections, useExports } from './exports';
+import { useConnections, useExportOf } from './exports';
 import { hostsText } from './hosts';
 import { UnexportDialog } from './UnexportDialog';
 
@@ -17,7 +17,7 @@ export function useAttachedHosts(name: string): Connection[] {
 
 /** For a dialog that changes a virtual disk's data, which hosts must not have attached. */
 export function InUseNotice({ name, hosts, open }: { name: string; hosts: Connection[]; open: OpenDialog }): ReactNode {
-  const exported = useExports().data?.find(({ virtualDisk }) => virtualDisk === name);
+  const exported = useExportOf(name).data?.[0];
   if (hosts.length === 0) return null;
   return (
     <Notice tone="warning" title={`It is in use by ${hostsText(hosts)}`}>

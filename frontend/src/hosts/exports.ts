@@ -10,6 +10,15 @@ export function useExports(): UseQueryResult<Export[]> {
   return useQuery({ queryKey: ['exports'], queryFn: () => unwrap(api.GET('/exports')) });
 }
 
+/** Its own, or none. A search gives no 404, and spares the whole list. */
+export function useExportOf(name: string): UseQueryResult<Export[]> {
+  return useQuery({
+    queryKey: ['exports', name],
+    queryFn: () => unwrap(api.GET('/exports', { params: { query: { search: name.slice(0, 63) } } })),
+    select: (found) => found.filter(({ virtualDisk }) => virtualDisk === name),
+  });
+}
+
 export function useConnections(name: string): UseQueryResult<Schemas['HostConnection'][]> {
   return useQuery({ queryKey: ['connections', name], queryFn: () => fetchConnections(name) });
 }

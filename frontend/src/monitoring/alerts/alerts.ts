@@ -49,7 +49,8 @@ export function describeSubject({ kind, subject: { type, id, name } }: Alert): {
     case 'license':
       return { title: 'Licence', to: '/license' };
     case 'certificate':
-    case 'appliance':
       return { title: name, to: '/system' };
+    case 'appliance':
+      return { title: name, to: /^\d+ virtual disks$/.test(name) ? '/virtual-disks' : '/system' };
   }
 }

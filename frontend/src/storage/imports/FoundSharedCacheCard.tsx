@@ -4,6 +4,7 @@ import { api, unwrap } from '../../api/client';
 import { followJob } from '../../appliance/jobs/jobs';
 import { ActionButton } from '../../ui/actions';
 import { Facts } from '../../ui/Facts';
+import { someOf } from '../../ui/format/text';
 import { Notice } from '../../ui/Notice';
 import { notifyDone } from '../../ui/notify';
 import { Section } from '../../ui/Page';
@@ -30,7 +31,7 @@ export function FoundSharedCacheCard({ found }: { found: Imports['sharedCaches']
           facts={{
             SSDs: <FoundDisks disks={found.disks} />,
             Mirror: found.mirror ? 'Yes' : 'No',
-            'Virtual disks': virtualDisks.join(', ') || 'None',
+            'Virtual disks': someOf(virtualDisks, 20) || 'None',
           }}
         />
         {virtualDisks.length > 0 && <Text c="dimmed">Importing one of its virtual disks brings it along.</Text>}

@@ -60,6 +60,7 @@ export function PoolCard({ pool, open }: { pool: FoundPool; open: OpenDialog }):
             rows={virtualDisks}
             columns={COLUMNS}
             rowKey={(disk) => disk.name}
+            search={virtualDisks.length > 10 ? (disk) => disk.name : undefined}
             pageSize={10}
           />
         )}

@@ -13,7 +13,7 @@ import { Performance } from '../../monitoring/charts/Performance';
 import { AttachCard } from '../../hosts/attach/AttachCard';
 import { ExportDialog } from '../../hosts/ExportDialog';
 import { ExportNotices } from '../../hosts/ExportNotices';
-import { type Export, useExports } from '../../hosts/exports';
+import { type Export, useExportOf } from '../../hosts/exports';
 import { HostsCard } from '../../hosts/HostsCard';
 import { ReservationsCard } from '../../hosts/ReservationsCard';
 import { formatBytes } from '../../ui/format/size';
@@ -43,7 +43,7 @@ const SHOWN_ELSEWHERE = ['rollback', 'replication'];
 
 export function VirtualDiskPage(): ReactNode {
   const { name = '' } = useParams();
-  const exports = useExports();
+  const exports = useExportOf(name);
   const disk = useQuery({
     queryKey: ['virtual-disk', name],
     queryFn: () => unwrap(api.GET('/virtual-disks/{name}', { params: { path: { name } } })),
@@ -65,10 +65,8 @@ export function VirtualDiskPage(): ReactNode {
   }
   return (
     <Loaded query={exports}>
-      {(all) => (
-        <Loaded query={disk}>
-          {(data) => <Details key={data.id} disk={data} exported={all.find((row) => row.virtualDisk === name)} />}
-        </Loaded>
+      {([exported]) => (
+        <Loaded query={disk}>{(data) => <Details key={data.id} disk={data} exported={exported} />}</Loaded>
       )}
     </Loaded>
   );

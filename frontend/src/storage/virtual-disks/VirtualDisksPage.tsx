@@ -91,6 +91,10 @@ function exportCell(row: Row): ReactNode {
   return row.exported.secretNeeded ? <Tag tone="bad">Needs its secret</Tag> : accessOf(row);
 }
 
+function cacheWords({ cache }: Row): string[] {
+  return cache ? [ioTypeLabel(cache.ioType), cache.sharedCache ?? '', cache.mode, cache.state] : [];
+}
+
 function cacheCell({ cache }: Row): ReactNode {
   if (!cache) return <Text c="dimmed">Off</Text>;
   return (
@@ -137,9 +141,7 @@ export function VirtualDisksPage(): ReactNode {
         rows={loaded.map((disk) => ({ ...disk, exported: exportOf.get(disk.name), latest: activity.get(disk.name) }))}
         columns={[...COLUMNS, menu]}
         rowKey={(row) => row.id}
-        search={(row) =>
-          [row.name, row.exportName, describe(row), row.state, ioTypeLabel(row.cache?.ioType ?? '')].join(' ')
-        }
+        search={(row) => [row.name, row.exportName, describe(row), row.state, ...cacheWords(row)].join(' ')}
         sortedBy="Name"
         toolbar={<Text c="dimmed">{count(loaded.length, 'virtual disk')}</Text>}
       />
