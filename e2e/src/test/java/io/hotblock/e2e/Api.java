@@ -69,6 +69,13 @@ public final class Api {
         return reply;
     }
 
+    public String metrics() throws Exception {
+        var request = requestTo(baseUrl + "/actuator/prometheus").header("Authorization", "Bearer " + token);
+        var reply = http.send(request.build(), HttpResponse.BodyHandlers.ofString());
+        assertThat(reply.statusCode()).isEqualTo(200);
+        return reply.body();
+    }
+
     /** A page of the console. */
     public String page(String path) throws Exception {
         return http.send(requestTo(baseUrl + path).build(), HttpResponse.BodyHandlers.ofString())

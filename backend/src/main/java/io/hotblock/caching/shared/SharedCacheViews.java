@@ -7,21 +7,24 @@ import io.hotblock.caching.shared.SharedCacheHealth.Condition;
 import io.hotblock.caching.shared.SharedCacheView.AbsentTenant;
 import io.hotblock.caching.shared.SharedCacheView.Tenant;
 import io.hotblock.engine.Command;
+import io.hotblock.engine.Engine;
 import io.hotblock.engine.EngineState;
 import io.hotblock.engine.Format.CacheSettings;
 import io.hotblock.engine.LoopPlacement;
 import io.hotblock.engine.Reply.CacheStatus;
 import io.hotblock.engine.Reply.DiskStatus;
 import io.hotblock.engine.Reply.Health;
-import io.hotblock.engine.Reply.Statistics;
+import io.hotblock.engine.Reply.Totals;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
-import io.hotblock.platform.problem.Refusal;
 import io.hotblock.storage.pool.Pool;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDisks;
 import io.hotblock.web.etag.ETags;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
 
@@ -32,6 +35,7 @@ class SharedCacheViews {
     private final SharedCacheHealth health;
     private final VirtualDisks virtualDisks;
     private final CacheAccounting accounting;
+    private final Engine engine;
     private final LoopPlacement placement;
     private final ETags tags;
     private final SharedCacheSizing sizing;
@@ -43,6 +47,7 @@ class SharedCacheViews {
             SharedCacheHealth health,
             VirtualDisks virtualDisks,
             CacheAccounting accounting,
+            Engine engine,
             LoopPlacement placement,
             ETags tags,
             SharedCacheSizing sizing,
@@ -52,6 +57,7 @@ class SharedCacheViews {
         this.health = health;
         this.virtualDisks = virtualDisks;
         this.accounting = accounting;
+        this.engine = engine;
         this.placement = placement;
         this.tags = tags;
         this.sizing = sizing;
@@ -60,16 +66,17 @@ class SharedCacheViews {
     }
 
     List<SharedCacheView> all() {
-        EngineState engineState = placement.state();
+        EngineState engineState = placement.thoroughState();
         return caches.all().stream().map(cache -> view(cache, engineState)).toList();
     }
 
     SharedCacheView of(String name) {
-        return view(caches.require(name), placement.state());
+        return view(caches.require(name), placement.thoroughState());
     }
 
     private SharedCacheView view(SharedCache cache, EngineState engineState) {
         Condition condition = health.of(cache, engineState);
+        Map<UUID, Long> cachedBytes = cachedBytes();
         return new SharedCacheView(
                 cache.id(),
                 cache.name(),
@@ -95,7 +102,7 @@ class SharedCacheViews {
                 defaults.naming(cache.id()).stream().map(Pool::name).toList(),
                 virtualDisks.all().stream()
                         .filter(disk -> disk.shares(cache.id()))
-                        .map(disk -> tenant(disk, engineState))
+                        .map(disk -> tenant(disk, engineState, cachedBytes.getOrDefault(disk.id(), 0L)))
                         .toList(),
                 Stream.ofNullable(engineState.sharedCaches().get(cache.id()))
                         .flatMap(status -> status.tenants().stream())
@@ -105,7 +112,7 @@ class SharedCacheViews {
                 tags.of(SharedCacheService.settings(cache)));
     }
 
-    private Tenant tenant(VirtualDisk disk, EngineState engineState) {
+    private Tenant tenant(VirtualDisk disk, EngineState engineState, long cachedBytes) {
         CacheSettings settings = disk.cache().settings();
         Optional<CacheStatus> status =
                 virtualDisks.status(disk.id(), engineState).map(VirtualDiskStatus::cache);
@@ -117,19 +124,13 @@ class SharedCacheViews {
                 status.map(CacheStatus::capacityBytes).orElse(0L),
                 settings.share().minBytes(),
                 settings.share().maxBytes(),
-                cachedBytes(disk),
+                cachedBytes,
                 disk.cache().dirtyBytes(status));
     }
 
-    private long cachedBytes(VirtualDisk disk) {
-        try {
-            return virtualDisks
-                    .attachment(disk.id())
-                    .map(open -> open.loop().control(new Command.Statistics(disk.id()), Statistics.class))
-                    .map(Statistics::cachedBytes)
-                    .orElse(0L);
-        } catch (Refusal closedMeanwhile) {
-            return 0;
-        }
+    private Map<UUID, Long> cachedBytes() {
+        return engine.loops().stream()
+                .flatMap(loop -> Stream.of(loop.control(new Command.Totals(), Totals[].class)))
+                .collect(Collectors.toMap(Totals::id, Totals::cachedBytes, Math::max));
     }
 }

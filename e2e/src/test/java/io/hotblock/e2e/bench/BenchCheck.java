@@ -33,6 +33,7 @@ class BenchCheck {
             new Part("growth", Growth::measure, Target.GROWTH),
             new Part("start", Start::measure, Target.START),
             new Part("limits", Limits::measure, Target.LIMITS),
+            new Part("many", ManyDisks::measure, Target.MANY_DISKS),
             new Part("replays", Replays::measure));
 
     /** It has no place among the others, since it watches an appliance for as long as they take. */

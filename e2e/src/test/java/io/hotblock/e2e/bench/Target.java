@@ -17,6 +17,7 @@ enum Target {
     GROWTH("A cache ten times larger"),
     START("A start with a full 2.4 TB cache"),
     LIMITS("A 2.4 TB cache"),
+    MANY_DISKS("1,000 cached and exported"),
     STORMS("A host's worst wait"),
     IDLE("Idle");
 
