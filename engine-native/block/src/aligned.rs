@@ -6,8 +6,8 @@ use std::rc::Rc;
 use hotblock_rt::{RangeGuard, RangeLock};
 
 use crate::{
-    Device, Op, Pages, RawDisk, SECTOR_BYTES, SharedPages, ZeroMode, align_down, align_out, total_bytes, write_each,
-    write_zeros,
+    Device, Op, Pages, RawDisk, SECTOR_BYTES, SharedPages, Thin, ZeroMode, align_down, align_out, total_bytes,
+    write_each, write_zeros,
 };
 
 pub(crate) struct Aligned {
@@ -103,5 +103,9 @@ impl Device for Aligned {
     fn trim(&self, range: Range<u64>) -> Op<'_> {
         let middle = self.whole_sectors_in(&range);
         if middle.is_empty() { Op::new(async { Ok(()) }) } else { self.inner.trim(middle) }
+    }
+
+    fn thin(&self) -> Option<&dyn Thin> {
+        self.inner.thin()
     }
 }

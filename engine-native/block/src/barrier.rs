@@ -38,6 +38,8 @@ pub enum Barrier {
     FreshRows,
     /// Slots are durable before the journal points to them.
     SlotData,
+    /// A shared SSD's table has a slice's grains before a flush of that slice ends.
+    GrainTable,
     /// The journal is durable before a commit counts.
     Journal,
     /// Data and its record in the write log are durable before a durable write ends.

@@ -86,6 +86,32 @@ pub trait Device {
     fn trim(&self, _range: Range<u64>) -> Op<'_> {
         Op::new(async { Ok(()) })
     }
+
+    /// Nothing if all of it has space.
+    fn thin(&self) -> Option<&dyn Thin> {
+        None
+    }
+}
+
+/// A device that has space only where it is needed: for *metadata* wherever that is written, and for its *data*, which
+/// follows the metadata, as far as that has been provisioned.
+pub trait Thin {
+    /// Says where the data begins, and returns how much of it has space, in a row from there.
+    fn provisioned_from(&self, data_offset: u64) -> u64;
+
+    fn has_data_beyond(&self, data_bytes: u64) -> bool;
+
+    /// Gives so much of the data space. Returns false, having changed nothing, if there is not enough.
+    fn provision(&self, data_bytes: u64) -> bool;
+
+    /// Clears the data beyond these bytes, which no request touches any more, and gives its space up.
+    fn release_data(&self, data_bytes: u64) -> Op<'_>;
+
+    /// Gives up the space of metadata that no request touches any more, and no start will read.
+    fn release_metadata(&self, range: Range<u64>);
+
+    /// Whether so little space is left that only what cannot wait should be written.
+    fn is_short(&self) -> bool;
 }
 
 pub fn align_down(value: u64, unit: u64) -> u64 {

@@ -14,8 +14,8 @@ use crate::activity::Meter;
 use crate::aligned::Aligned;
 use crate::watchdog::{TIMEOUT_TICKS, Watchdog};
 use crate::{
-    Activity, Counter, Device, Error, ErrorKind, MIB, Op, Pages, RawDisk, Result, SharedPages, ZeroMode, total_bytes,
-    write_zeros,
+    Activity, Counter, Device, Error, ErrorKind, MIB, Op, Pages, RawDisk, Result, SharedPages, Thin, ZeroMode,
+    total_bytes, write_zeros,
 };
 
 /// A healthy disk may take any time to zero or trim more than this.
@@ -209,5 +209,9 @@ impl Device for Disk {
             let timed = range.end - range.start <= LONGEST_TIMED_BYTES;
             self.watchdog.run(self.inner.trim(range), timed).await.unwrap_or(Ok(()))
         })
+    }
+
+    fn thin(&self) -> Option<&dyn Thin> {
+        self.inner.thin()
     }
 }

@@ -21,8 +21,8 @@ pub use barrier::Barrier;
 pub use buffer::Buffer;
 pub use counter::Counter;
 pub use device::{
-    AllocationRun, Device, OldData, Op, ZeroMode, align_down, align_out, split_at_multiples, total_bytes, write_each,
-    write_zeros,
+    AllocationRun, Device, OldData, Op, Thin, ZeroMode, align_down, align_out, split_at_multiples, total_bytes,
+    write_each, write_zeros,
 };
 pub use disk::Disk;
 pub use error::{Error, ErrorKind, Result};

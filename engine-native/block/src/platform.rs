@@ -15,6 +15,8 @@ pub enum Access {
     Claim,
     /// Like `Claim`, but all of this process that ask for it so hold one claim together, on any loop.
     Share,
+    /// Like `Share`, and makes a `Claim` of this process one of those.
+    ShareClaim,
     /// Like `Claim`, for a file of the engine's own, which is made and given its space if need be.
     StateFile { size_bytes: u64 },
 }

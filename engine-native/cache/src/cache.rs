@@ -24,6 +24,7 @@ use crate::label_writer::LabelWriter;
 use crate::mark_table::MarkTable;
 use crate::marking::Marker;
 use crate::read::Reader;
+use crate::sizer::Sizer;
 use crate::supervisor::Supervisor;
 use crate::throttle::Throttle;
 use crate::trim::Trimmer;
@@ -57,6 +58,8 @@ pub struct Cache {
     pub(crate) supervisor: Rc<Supervisor>,
     pub(crate) trimmer: Rc<Trimmer>,
     pub(crate) warmer: Rc<Warmer>,
+    pub(crate) sizer: Rc<Sizer>,
+    pub(crate) compactor: Rc<Compactor>,
     pub(crate) drain: Drain,
     pub(crate) writer: Writer,
     pub(crate) clean_progress: Progress,
@@ -84,15 +87,17 @@ impl Cache {
         let marks = Rc::new(MarkTable::new(context.disk_bytes(), context.geometry));
         let index = Rc::new(Index::new(&context, &marks));
         let label_writer = Rc::new(LabelWriter::new(&context, &index, saved));
-        let committer = Rc::new(Committer::new(&context, &marks, &index, &label_writer));
+        let sizer = Rc::new(Sizer::new(&context, &index));
+        let committer = Rc::new(Committer::new(&context, &marks, &index, &label_writer, &sizer));
         let generation = Rc::new(Generation::new(&context, &index, &label_writer, &committer));
         let (hard_disks, damage) = (Rc::new(HardDisks::new(&context)), Rc::new(Damage::new(&index)));
         let marker = Rc::new(Marker::new(&context, &marks, &index, &committer, &hard_disks));
         let filler = Rc::new(Filler::new(&context, &index, &committer, &hard_disks));
-        let reader = Rc::new(Reader::new(&context, &index, &hard_disks, &filler, &damage));
+        let reader = Rc::new(Reader::new(&context, &index, &hard_disks, &filler, &damage, &sizer));
         let throttle = Rc::new(Throttle::new(&context, &index, &hard_disks));
         let cleaner = Rc::new(Cleaner::new(&context, &index, &committer, &hard_disks, &throttle, &damage));
         let trimmer = Rc::new(Trimmer::new(&context, &index, &doorbells));
+        let compactor = Rc::new(Compactor::new(&context, &index, &committer, &filler, &doorbells));
         let supervisor = Rc::new(Supervisor::new(&context, &index, &label_writer, &throttle));
         let through = Rc::new(WriteThrough {
             context: Rc::clone(&context),
@@ -114,11 +119,15 @@ impl Cache {
         tasks.spawn(Rc::clone(&marker).run());
         tasks.spawn(Rc::clone(&cleaner).run());
         tasks.spawn(Rc::clone(&trimmer).run());
-        tasks.spawn(Compactor::new(&context, &index, &committer, &filler, &doorbells).run());
+        tasks.spawn(Rc::clone(&compactor).run());
         Ok(Rc::new(Self {
-            warmer: Rc::new(Warmer::new(&context, &index, &label_writer, &hard_disks, &filler)),
+            warmer: Rc::new(Warmer::new(&context, &index, &label_writer, &hard_disks, &filler, &sizer)),
             drain: Drain::new(&context, &index, &label_writer, &committer, &throttle, &cleaner),
-            writer: Writer::new(&through, &Rc::new(WriteBatcher::new(&context, &index, &label_writer, &committer))),
+            writer: Writer::new(
+                &through,
+                &Rc::new(WriteBatcher::new(&context, &index, &label_writer, &committer)),
+                &sizer,
+            ),
             clean_progress: Progress::default(),
             context,
             doorbells,
@@ -132,6 +141,8 @@ impl Cache {
             throttle,
             supervisor,
             trimmer,
+            sizer,
+            compactor,
             filler,
             reader,
             through,
@@ -184,6 +195,12 @@ impl Cache {
     /// The wear budget in force, in bytes a day, and how much of it is left.
     pub fn wear_budget(&self) -> Option<(u64, Wear)> {
         Some((self.context.budget_bytes_per_day()?, self.context.wear(&self.index.policy())))
+    }
+
+    /// Whether all of a range is cached, or about to be.
+    #[inline]
+    pub fn holds(&self, range: &Range<u64>) -> bool {
+        self.index.policy().holds(range)
     }
 
     /// Readies the index for requests at these offsets, which may be any numbers.

@@ -256,7 +256,7 @@ impl Cleaner {
                 return Some(entry);
             }
             count += 1;
-            let stays = !entry.is_transient() && !group.space.is_beyond(entry.place());
+            let stays = !entry.is_transient();
             any_stays |= stays;
             stays.then(|| {
                 group.count_dirty(entry.place(), false);

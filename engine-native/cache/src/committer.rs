@@ -15,15 +15,19 @@ use crate::index::Index;
 use crate::journal::Batch;
 use crate::label_writer::LabelWriter;
 use crate::mark_table::MarkTable;
+use crate::sizer::Sizer;
 
 /// Bounds what a kill takes from a host that seldom flushes.
 const COMMIT_AFTER: Duration = Duration::from_secs(1);
+/// A tenant that has just shrunk may have fewer spare slots than a batch needs.
+const LONGEST_WAIT_OF_A_TENANT: Duration = Duration::from_millis(500);
 
 pub(crate) struct Committer {
     context: Rc<Context>,
     marks: Rc<MarkTable>,
     index: Rc<Index>,
     label_writer: Rc<LabelWriter>,
+    sizer: Rc<Sizer>,
     runs: Coalescer<Result>,
     /// Blocks whose ties end with the next commit that succeeds.
     untying: RefCell<Vec<BlockId>>,
@@ -35,12 +39,14 @@ impl Committer {
         marks: &Rc<MarkTable>,
         index: &Rc<Index>,
         label_writer: &Rc<LabelWriter>,
+        sizer: &Rc<Sizer>,
     ) -> Self {
         Self {
             context: Rc::clone(context),
             marks: Rc::clone(marks),
             index: Rc::clone(index),
             label_writer: Rc::clone(label_writer),
+            sizer: Rc::clone(sizer),
             runs: Coalescer::default(),
             untying: RefCell::default(),
         }
@@ -79,24 +85,31 @@ impl Committer {
         Ok(())
     }
 
-    /// Returns whether `needed` slots are free. If not, the group is out or the journals cannot be written.
+    /// Returns whether `needed` slots are free. If not, the group is out or short of space, or the journals cannot be written.
     pub async fn wait_for_slots(&self, group: &Group, needed: impl Fn() -> usize) -> bool {
         let space = &group.space;
         let has_enough = || space.collect() as usize >= needed();
         loop {
-            if group.is_out() {
+            if group.is_out() || group.is_short_of_space() {
                 return false;
             }
             if has_enough() {
-                if space.free() < group.layout.slots_for(0) / 2 && space.waits_for_commit() {
+                if space.free() < group.spare_slots() / 2 && space.waits_for_commit() {
                     self.index.backlog.commit_later(true);
                 }
                 return true;
             }
             // This ends: the index is within the capacity, so the spare slots are only held for a while.
-            if !space.waits_for_commit() {
-                space.changed.until(|| group.is_out() || has_enough() || space.waits_for_commit()).await;
-            } else if self.commit().await.is_err() {
+            let has_news = || group.is_out() || has_enough() || space.waits_for_commit();
+            if space.waits_for_commit() {
+                if self.commit().await.is_err() {
+                    return false;
+                }
+            } else if !self.context.is_tenant() {
+                space.changed.until(has_news).await;
+            } else if needed() > space.limit() as usize
+                || !space.changed.until_or_after(LONGEST_WAIT_OF_A_TENANT, has_news).await
+            {
                 return false;
             }
         }
@@ -117,6 +130,10 @@ impl Committer {
         self.index.edit(|policy| self.untying.borrow_mut().drain(..).for_each(|block| policy.untie(block)));
         self.marks.end_commit();
         groups.iter().for_each(|group| group.end_commit());
+        // A load may yet read any page, and a stop writes the usage area.
+        if self.context.is_tenant() && !self.context.is_loading() && self.context.goes_on() {
+            groups.iter().for_each(|group| group.release_pages(!self.sizer.is_parked()));
+        }
         Ok(())
     }
 

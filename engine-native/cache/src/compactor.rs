@@ -50,7 +50,7 @@ impl Compactor {
         }
     }
 
-    pub async fn run(self) {
+    pub async fn run(self: Rc<Self>) {
         let tasks = &self.context.tasks;
         while tasks.answer(&self.doorbells.compaction).await && self.context.is_running() {
             let mut has_gained = false;
@@ -60,6 +60,29 @@ impl Compactor {
                 }
             }
             tasks.pause(if has_gained { SHORT_REST } else { REST_IN_VAIN }).await;
+        }
+    }
+
+    /// Takes the clean entries out of the slots beyond a group's limit: into others if it `moves`, and else out of the cache.
+    pub async fn evacuate(&self, group: &Rc<Group>, moves: bool) {
+        let must_go = |entry: &Entry| entry.state() == State::Clean && group.space.is_beyond(entry.place());
+        let (mut position, mut wanted) = (0, Vec::new());
+        while position < self.index.policy().known_blocks() && self.context.goes_on() && !group.is_out() {
+            self.index.edit(|policy| {
+                let end = position + BLOCKS_VISITED_A_TURN;
+                while position < end && wanted.len() < MOVES_AT_ONCE {
+                    match policy.block_at(position, group.number) {
+                        Some(block) if moves => wanted.extend(Self::moves_of(policy, group, block, must_go)),
+                        Some(block) => policy.release(block, 0..policy.sub_blocks_a_block(), |entry| must_go(&entry)),
+                        None => {}
+                    }
+                    position += 1;
+                }
+            });
+            join_all(wanted.drain(..).map(|wanted| self.read_and_move(wanted))).await;
+            let ends_at = hotblock_rt::now() + REST_IN_VAIN;
+            while self.filler.is_busy() && hotblock_rt::now() < ends_at && self.context.tasks.pause(SHORT_REST).await {}
+            next_turn().await;
         }
     }
 
@@ -118,37 +141,43 @@ impl Compactor {
     fn clear(policy: &mut Policy, group: &Rc<Group>, block: BlockId, evicts: bool, moves: &mut Vec<Move>) {
         let doomed = group.space.doomed();
         let must_go = |entry: &Entry| entry.state() == State::Clean && doomed(entry.place());
-        let (count, block_number) =
-            (policy.all_entries(block).iter().filter(|it| must_go(it)).count(), policy.number(block));
+        let count = policy.all_entries(block).iter().filter(|it| must_go(it)).count();
         if count == 0 {
             return;
         }
-        if evicts && !policy.is_pinned(block_number) {
+        if evicts && !policy.is_pinned(policy.number(block)) {
             policy.release(block, 0..policy.sub_blocks_a_block(), |entry| must_go(&entry));
             return policy.note_cleared(group.number, count as u64);
         }
-        let runs = policy.all_entries(block).chunk_by(|a, b| follows(a, b) && must_go(a) == must_go(b));
-        moves.extend(
-            runs.filter(|run| must_go(&run[0]) && group.space.is_worth_moving(run[0].place())).map(|run| Move {
-                reading: Reading::begin(Rc::clone(group)),
-                block_number,
-                entries: run.to_vec(),
-            }),
-        );
+        moves.extend(Self::moves_of(policy, group, block, |it| must_go(it) && group.space.is_worth_moving(it.place())));
+    }
+
+    fn moves_of<'a>(
+        policy: &'a Policy,
+        group: &'a Rc<Group>,
+        block: BlockId,
+        must_go: impl Fn(&Entry) -> bool + Copy + 'a,
+    ) -> impl Iterator<Item = Move> + 'a {
+        let runs = policy.all_entries(block).chunk_by(move |a, b| follows(a, b) && must_go(a) == must_go(b));
+        runs.filter(move |run| must_go(&run[0])).map(move |run| Move {
+            reading: Reading::begin(Rc::clone(group)),
+            block_number: policy.number(block),
+            entries: run.to_vec(),
+        })
+    }
+
+    async fn read_and_move(&self, wanted: Move) {
+        let (first, bytes) = (wanted.entries[0], wanted.entries.len() as u64 * self.context.geometry.sub_block_bytes);
+        if let Ok(data) = wanted.reading.group.read_new(first.sides(), first.place(), 0, bytes as usize).await {
+            self.filler.carry_out(&wanted, || data.share());
+        }
     }
 
     async fn carry_out(&self, mut moves: Vec<Move>) {
         // Whatever has to wait is left for another round: a reading must be short, since it holds slots back.
         while !moves.is_empty() && !self.filler.is_busy() {
             let some = moves.split_off(moves.len().saturating_sub(MOVES_AT_ONCE));
-            join_all(some.into_iter().map(async |wanted| {
-                let (first, bytes) =
-                    (wanted.entries[0], wanted.entries.len() as u64 * self.context.geometry.sub_block_bytes);
-                if let Ok(data) = wanted.reading.group.read_new(first.sides(), first.place(), 0, bytes as usize).await {
-                    self.filler.carry_out(&wanted, || data.share());
-                }
-            }))
-            .await;
+            join_all(some.into_iter().map(|wanted| self.read_and_move(wanted))).await;
         }
         drop(moves);
         while self.filler.is_busy() && self.context.tasks.pause(SHORT_REST).await {}

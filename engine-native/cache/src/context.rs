@@ -99,6 +99,9 @@ pub(crate) struct Context {
 impl Context {
     pub fn new(id: CacheId, settings: CacheSettings, env: Environment, is_loading: bool) -> Result<Self> {
         let (tasks, loss, load_trouble, is_closing, changed, budget) = Default::default();
+        // Older records have the size that a share had last.
+        let settings =
+            CacheSettings { size_bytes: settings.size_bytes.filter(|_| settings.share.is_none()), ..settings };
         let (geometry, settings, is_loading) = (settings.geometry()?, Cell::new(settings), Cell::new(is_loading));
         Ok(Self { id, geometry, env, tasks, settings, loss, is_loading, load_trouble, is_closing, changed, budget })
     }
@@ -106,6 +109,11 @@ impl Context {
     #[inline]
     pub fn settings(&self) -> CacheSettings {
         self.settings.get()
+    }
+
+    /// Whether it lies in a shared cache.
+    pub fn is_tenant(&self) -> bool {
+        self.settings().share.is_some()
     }
 
     /// They have the same geometry. A budget that is stated anew starts afresh.

@@ -185,6 +185,10 @@ impl HardDisks {
         result
     }
 
+    pub fn rest(&self) {
+        self.ahead.take();
+    }
+
     /// Drops what was read ahead in a range that has changed.
     pub fn forget(&self, range: Range<u64>) {
         self.ahead.borrow_mut().held.forget(range);

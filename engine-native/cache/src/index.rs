@@ -30,7 +30,7 @@ impl Index {
     pub fn new(context: &Rc<Context>, marks: &Rc<MarkTable>) -> Self {
         let settings = context.settings();
         let mut policy = Policy::new(context.geometry, settings.is_adaptive());
-        if settings.share.is_some() {
+        if context.is_tenant() {
             policy.make_elastic();
         }
         let (groups, backlog) = Default::default();
@@ -155,7 +155,7 @@ impl Index {
 
     /// Evicts until the group is within its capacity, which is none if it is out.
     pub async fn shrink(&self, group: &Rc<Group>) {
-        while self.is_current(group) && self.edit(|policy| (0..EVICTIONS_A_TURN).all(|_| policy.shrink(group.number))) {
+        while self.is_current(group) && self.edit(|policy| (0..EVICTIONS_A_TURN).all(|_| policy.shed(group.number))) {
             next_turn().await;
         }
     }

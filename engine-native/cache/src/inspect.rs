@@ -42,6 +42,7 @@ pub async fn inspect(ssd: LabelledDisk, cache: &CacheRecord) -> Result<JournalSu
         ssd_bytes: record.ssd_bytes,
         sub_block_bytes: geometry.sub_block_bytes,
         capacity: record.capacity,
+        is_thin: false,
         ssds,
         number,
         dirty_map,

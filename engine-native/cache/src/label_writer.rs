@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
 
-use hotblock_block::{Result, split_at_multiples};
+use hotblock_block::{ErrorKind, Result, split_at_multiples};
 use hotblock_format::{CacheRecord, DirtyMap, Extent, GroupId, GroupRecord, Role, SsdLabel};
 use hotblock_rt::{Doorbell, PendingWork, Permit, Semaphore, join_all};
 
@@ -136,10 +136,22 @@ impl LabelWriter {
         }
     }
 
+    /// Keeps all labels as they are. Returns the one that the SSDs have.
+    pub async fn hold_labels(&self) -> Result<([Permit<'_>; 2], SsdLabel)> {
+        let turns = [self.rising.acquire().await, self.saving.acquire().await];
+        let saved = self.standing().ok_or_else(|| ErrorKind::NotFound.because("the cache is not on record"))?;
+        self.label_ssds(saved.clone()).await;
+        Ok((turns, self.ssd_label(saved)))
+    }
+
     pub fn label(&self, record: CacheRecord) -> Role {
+        Role::Cache(self.ssd_label(record))
+    }
+
+    fn ssd_label(&self, record: CacheRecord) -> SsdLabel {
         let (env, generation) = (&self.context.env, self.generation_on_ssds.get());
         let cache = CacheRecord { generation, ..record.without_dirty_maps() };
-        Role::Cache(SsdLabel { owner: env.record_store.owner(), cache, state: env.record_store.copy() })
+        SsdLabel { owner: env.record_store.owner(), cache, state: env.record_store.copy() }
     }
 
     pub async fn relabel(&self) {

@@ -137,8 +137,12 @@ impl Cache {
         {
             let dirty_map = if has_unrecorded_dirty { DirtyMap::full(self.context.disk_bytes()) } else { saved.dirty };
             let spec = self.spec(number, saved.ssd_bytes, saved.capacity, ssds);
-            groups.push((Group::new(GroupSpec { id: saved.id, dirty_map, ..spec })?, RemainingLoad::Nothing));
-            self.index.edit(|policy| policy.set_capacity(number, saved.capacity.into()));
+            let group = Group::new(GroupSpec { id: saved.id, dirty_map, ..spec })?;
+            if self.context.is_tenant() {
+                group.capacity.set(self.sizer.resume(&group));
+            }
+            self.index.edit(|policy| policy.set_capacity(number, group.capacity.get().into()));
+            groups.push((group, RemainingLoad::Nothing));
         }
         for (group, _) in groups.iter().filter(|(group, _)| group.is_out() && !group.dirty_regions.map().is_empty()) {
             self.supervisor.stop_for(group, &group.error());
@@ -304,6 +308,10 @@ impl Cache {
         }
         self.marks.forget_shadows();
         context.end_loading();
+        if context.is_tenant() {
+            self.sizer.set(self.sizer.slot_bytes().max(self.sizer.reach_bytes()), true);
+            self.index.backlog.commit_later(false);
+        }
         self.apply_settings();
         // After a failure the marks stay, and ordinary batches go on with the rest.
         let _ = self.marker.unmark(false).await;

@@ -25,21 +25,27 @@ impl Cache {
         let (old_groups, old_ssds) = (self.index.all_groups(), self.ssds());
         let drafts = pairing::pair(old_groups.clone(), ssds.clone(), settings.mirror);
         let plan = Plan::of_groups(&settings, drafts.iter().map(|draft| draft.ssd_bytes))?;
-        check_pins(&self.pins(), pin_limit_bytes(&settings, plan.capacity_bytes()))?;
-        let capacities = plan.groups.iter().map(|(_, capacity)| *capacity);
+        // A tenant's capacity is the sizer's business.
+        let is_sized = !self.context.is_tenant();
+        if is_sized {
+            check_pins(&self.pins(), pin_limit_bytes(&settings, plan.capacity_bytes()))?;
+        }
+        let capacities = plan.groups.iter().map(|(_, capacity)| capacity * u32::from(is_sized));
         let kept: Vec<_> = drafts
             .iter()
             .zip(capacities.clone())
             .filter_map(|(draft, capacity)| Some((draft.kept.as_ref()?, capacity)))
             .collect();
+        let resized: Vec<_> = kept.iter().filter(|_| is_sized).collect();
         let leaving: Vec<_> =
             old_groups.iter().filter(|group| !kept.iter().any(|(kept, _)| Rc::ptr_eq(kept, group))).collect();
         let side_changes: Vec<_> = drafts.iter().flat_map(side_changes).collect();
 
         let takes_away = !leaving.is_empty()
             || !side_changes.is_empty()
-            || kept.iter().any(|(group, capacity)| *capacity < group.capacity.get());
-        let adds = kept.len() < drafts.len() || kept.iter().any(|(group, capacity)| *capacity > group.capacity.get());
+            || resized.iter().any(|(group, capacity)| *capacity < group.capacity.get());
+        let adds =
+            kept.len() < drafts.len() || resized.iter().any(|(group, capacity)| *capacity > group.capacity.get());
         if !takes_away && !adds && settings == self.settings() {
             return self.label_writer.save().await;
         }
@@ -65,7 +71,7 @@ impl Cache {
                 take_away().await;
             }
             self.context.set_settings(settings);
-            kept.iter().for_each(|(group, capacity)| group.capacity.set(*capacity));
+            resized.iter().for_each(|(group, capacity)| group.capacity.set(*capacity));
             fresh.iter().for_each(|group| self.enlist(group));
             for (group, side, ssd) in &side_changes {
                 group.set_side(*side, ssd.clone(), true);
@@ -179,6 +185,7 @@ impl Cache {
             ssd_bytes,
             sub_block_bytes: self.geometry().sub_block_bytes,
             capacity,
+            is_thin: self.context.is_tenant(),
             ssds,
             dirty_map: DirtyMap::empty(self.context.disk_bytes()),
             nonce: u128::from_le_bytes(env.platform.random_bytes()) as u64,
@@ -241,7 +248,10 @@ impl Cache {
 
     pub(crate) fn apply_settings(&self) {
         self.index.edit(|policy| policy.set_bypass_bytes(self.settings().sequential_bypass_bytes.unwrap_or(0)));
-        for group in self.index.all_groups() {
+        if self.context.is_tenant() {
+            self.sizer.apply();
+        }
+        for group in self.index.all_groups().into_iter().filter(|_| !self.context.is_tenant()) {
             let (index, capacity) = (Rc::clone(&self.index), if group.is_out() { 0 } else { group.capacity.get() });
             index.edit(|policy| policy.set_capacity(group.number, capacity.into()));
             group.space.set_limit(group.layout.slots_for(capacity));

@@ -16,6 +16,7 @@ use crate::fill::{Fill, Filler, Move};
 use crate::group::{AllocationPurpose, LONG_BYTES, Reading, Stream};
 use crate::hard_disks::HardDisks;
 use crate::index::Index;
+use crate::sizer::Sizer;
 
 /// A run that was gathered may still span two segments.
 const FEWEST_RUNS_GATHERED: usize = 3;
@@ -42,6 +43,7 @@ pub(crate) struct Reader {
     hard_disks: Rc<HardDisks>,
     filler: Rc<Filler>,
     damage: Rc<Damage>,
+    sizer: Rc<Sizer>,
 }
 
 impl Reader {
@@ -51,6 +53,7 @@ impl Reader {
         hard_disks: &Rc<HardDisks>,
         filler: &Rc<Filler>,
         damage: &Rc<Damage>,
+        sizer: &Rc<Sizer>,
     ) -> Self {
         Self {
             context: Rc::clone(context),
@@ -58,12 +61,14 @@ impl Reader {
             hard_disks: Rc::clone(hard_disks),
             filler: Rc::clone(filler),
             damage: Rc::clone(damage),
+            sizer: Rc::clone(sizer),
         }
     }
 
     /// It fails if the pages are lost.
     pub async fn read_for_host(&self, offset: u64, into: &mut Pages) -> Result {
         let (range, mut steps) = (offset..offset + into.len() as u64, Steps::new());
+        self.sizer.make_room(Access::Read, &range, || 0);
         let counts = self.index.edit(|policy| {
             let counts = policy.begin(Access::Read, &range);
             self.plan(policy, range.clone(), counts, &mut steps);

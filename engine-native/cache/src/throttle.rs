@@ -159,6 +159,11 @@ impl Throttle {
         WriteGuard(self, bytes)
     }
 
+    #[inline]
+    pub fn writing_bytes(&self) -> u64 {
+        self.writing_bytes.get()
+    }
+
     /// With the writes in flight.
     #[inline]
     pub fn most_dirty_bytes(&self) -> u64 {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use hotblock_block::MIB;
-use hotblock_rt::{Doorbell, join_all};
+use hotblock_rt::{Doorbell, Permit, Semaphore, join_all};
 
 use crate::context::Context;
 use crate::group::{Doorbells, Group};
@@ -21,6 +21,7 @@ pub(crate) struct Trimmer {
     index: Rc<Index>,
     doorbells: Rc<Doorbells>,
     is_urgent: Doorbell,
+    stepping: Semaphore,
 }
 
 impl Trimmer {
@@ -30,6 +31,7 @@ impl Trimmer {
             index: Rc::clone(index),
             doorbells: Rc::clone(doorbells),
             is_urgent: Doorbell::default(),
+            stepping: Semaphore::default(),
         }
     }
 
@@ -38,22 +40,30 @@ impl Trimmer {
         self.is_urgent.ring();
     }
 
+    /// No trim is under way while this is held.
+    pub async fn hold(&self) -> Permit<'_> {
+        self.stepping.acquire().await
+    }
+
     pub async fn run(self: Rc<Self>) {
         let (context, tasks) = (&self.context, &self.context.tasks);
         while tasks.answer(&self.doorbells.trim).await && tasks.answer_or_after(&self.is_urgent, TRIM_AFTER).await {
-            while !context.is_loading()
-                && context.is_running()
-                && join_all(self.index.all_groups().iter().map(|group| trim_step(group))).await.contains(&true)
-                && tasks.pause(BETWEEN_STEPS).await
-            {}
+            while !context.is_loading() && context.is_running() && self.step().await && tasks.pause(BETWEEN_STEPS).await
+            {
+            }
         }
+    }
+
+    async fn step(&self) -> bool {
+        let _turn = self.hold().await;
+        join_all(self.index.all_groups().iter().map(|group| trim_step(group))).await.contains(&true)
     }
 }
 
 /// Returns whether there was anything to trim.
 async fn trim_step(group: &Group) -> bool {
     let most = (STEP_BYTES / group.layout.sub_block_bytes) as u32;
-    let taken = (!group.is_out()).then(|| group.space.take_for_trim(most, group.layout.slots_for(0)));
+    let taken = (!group.is_out()).then(|| group.space.take_for_trim(most, group.spare_slots()));
     let Some(slots) = taken.flatten() else { return false };
     group.trim(slots.clone()).await;
     group.space.give_back_trimmed(slots);

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use hotblock_block::{Counter, ErrorKind, MIB, Result, align_down, align_out, split_at_multiples};
 use hotblock_format::{CacheSettings, Extent, Geometry, MOST_PINS, Mode};
-use hotblock_policy::Cause;
+use hotblock_policy::{Access, Cause};
 use hotblock_rt::{Signal, join_all, next_turn};
 
 use crate::context::Context;
@@ -15,6 +15,7 @@ use crate::fill::Filler;
 use crate::hard_disks::HardDisks;
 use crate::index::Index;
 use crate::label_writer::LabelWriter;
+use crate::sizer::Sizer;
 use crate::{Cache, Environment};
 
 /// Enough to keep a wide pool's disks reading side by side.
@@ -29,6 +30,7 @@ pub(crate) struct Warmer {
     label_writer: Rc<LabelWriter>,
     hard_disks: Rc<HardDisks>,
     filler: Rc<Filler>,
+    sizer: Rc<Sizer>,
     /// New pins that no warming has reached the end of. Reloading them would override its rate, or its cancellation.
     unloaded: RefCell<Vec<Extent>>,
     /// Rises to call off the warming that is under way.
@@ -83,7 +85,7 @@ impl Cache {
         pin_limit_bytes(&self.settings(), self.plan().map_or(0, |plan| plan.capacity_bytes()))
     }
 
-    /// Replaces the pins, widened to whole blocks and joined. It loads nothing: see [`Cache::warm`].
+    /// Replaces the pins, widened to whole blocks and joined. A tenant has been given room for them. It loads nothing: see [`Cache::warm`].
     pub async fn set_pins(&self, pins: Vec<Extent>) -> Result {
         let pins = self.context.env.checked_pins(&pins, self.geometry().block_bytes)?;
         check_pins(&pins, self.pin_limit_bytes())?;
@@ -103,6 +105,7 @@ impl Cache {
     /// Loads a range, or as much of its beginning as the cache holds. The statistics count its progress.
     pub async fn warm(&self, range: Extent, bytes_per_second: Option<u64>) -> Result {
         let range = self.context.env.checked(&range)?;
+        self.sizer.make_room_to_warm(range.end - range.start);
         let range = range.start..range.end.min(range.start + self.usage().capacity_bytes);
         self.warmer.warm(range, bytes_per_second.filter(|rate| *rate > 0)).await
     }
@@ -119,6 +122,7 @@ impl Warmer {
         label_writer: &Rc<LabelWriter>,
         hard_disks: &Rc<HardDisks>,
         filler: &Rc<Filler>,
+        sizer: &Rc<Sizer>,
     ) -> Self {
         Self {
             context: Rc::clone(context),
@@ -126,6 +130,7 @@ impl Warmer {
             label_writer: Rc::clone(label_writer),
             hard_disks: Rc::clone(hard_disks),
             filler: Rc::clone(filler),
+            sizer: Rc::clone(sizer),
             unloaded: RefCell::default(),
             cancellations: Cell::new(0),
         }
@@ -235,6 +240,7 @@ impl Warmer {
         let (geometry, mut fills) = (&self.context.geometry, Vec::new());
         let whole = align_out(step, geometry.sub_block_bytes);
         let whole = whole.start..whole.end.min(align_down(self.context.disk_bytes(), geometry.sub_block_bytes));
+        self.sizer.make_room(Access::Read, step, || 0);
         self.index.edit(|policy| {
             for gap in policy.uncached(whole).into_iter().flat_map(|gap| split_at_multiples(gap, geometry.block_bytes))
             {

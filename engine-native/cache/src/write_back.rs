@@ -15,6 +15,7 @@ use crate::era_cleaner::EraCleaner;
 use crate::index::Index;
 use crate::label_writer::LabelWriter;
 use crate::read::Reader;
+use crate::sizer::Sizer;
 use crate::throttle::Throttle;
 use crate::write_batcher::{LONGEST_WRITE_BYTES, Write, WriteBatcher};
 use crate::write_through::WriteThrough;
@@ -44,6 +45,7 @@ pub(crate) struct Writer {
     throttle: Rc<Throttle>,
     batcher: Rc<WriteBatcher>,
     through: Rc<WriteThrough>,
+    sizer: Rc<Sizer>,
     era_cleaner: EraCleaner,
     /// Overlapping writes take turns, so that the cache and the hard disks agree on which came last. Taken before the
     /// hard disks' turn.
@@ -51,7 +53,7 @@ pub(crate) struct Writer {
 }
 
 impl Writer {
-    pub fn new(through: &Rc<WriteThrough>, batcher: &Rc<WriteBatcher>) -> Self {
+    pub fn new(through: &Rc<WriteThrough>, batcher: &Rc<WriteBatcher>, sizer: &Rc<Sizer>) -> Self {
         Self {
             context: Rc::clone(&through.context),
             index: Rc::clone(&through.index),
@@ -60,6 +62,7 @@ impl Writer {
             throttle: Rc::clone(&through.throttle),
             batcher: Rc::clone(batcher),
             through: Rc::clone(through),
+            sizer: Rc::clone(sizer),
             era_cleaner: EraCleaner {
                 context: Rc::clone(&through.context),
                 index: Rc::clone(&through.index),
@@ -69,6 +72,10 @@ impl Writer {
             },
             turns: RangeLock::default(),
         }
+    }
+
+    pub fn rest(&self) {
+        self.batcher.rest();
     }
 
     pub async fn turn(&self, range: &Range<u64>) -> RangeGuard<'_> {
@@ -98,6 +105,7 @@ impl Writer {
     /// One that is `durable` spares its caller the flush if it can.
     pub async fn write(&self, offset: u64, from: &SharedPages, durable: bool) -> Result<Durability> {
         let (range, unit) = (offset..offset + from.len() as u64, self.context.geometry.sub_block_bytes);
+        self.sizer.make_room(Access::Write, &range, || self.throttle.writing_bytes());
         let counts = self.index.edit(|policy| policy.begin(Access::Write, &range));
         if !counts
             || !self.throttle.takes_dirty()

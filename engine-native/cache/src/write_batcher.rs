@@ -115,6 +115,10 @@ impl WriteBatcher {
         awaited.get().await
     }
 
+    pub fn rest(&self) {
+        self.spare_batches.take();
+    }
+
     /// It runs after the requests that are ready now, so those share its batch.
     #[inline]
     fn call_worker(self: &Rc<Self>, group: &Rc<Group>) {

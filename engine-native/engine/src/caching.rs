@@ -78,6 +78,7 @@ impl Engine {
             None => self.set_own_cache(&disk, settings, &wanted, wipe, pins).await,
         };
         disk.tidy_tenancy().await;
+        self.share_origin(&disk).await;
         outcome.map(|()| status::of_virtual_disk(&disk))
     }
 
@@ -106,6 +107,7 @@ impl Engine {
         let disk = self.virtual_disk(id)?;
         Cache::free(disk.take_cache_apart().await?).await;
         disk.tidy_tenancy().await;
+        self.share_origin(&disk).await;
         Ok(())
     }
 
@@ -161,8 +163,14 @@ impl Engine {
 
     pub(crate) async fn set_pins(&self, id: VirtualDiskId, pins: Vec<Extent>) -> Result<Vec<Extent>> {
         let _turn = self.turn(id.0).await;
-        let cache = self.cache(id)?;
-        cache.set_pins(pins).await.map(|()| cache.pins())
+        let (disk, cache) = (self.virtual_disk(id)?, self.cache(id)?);
+        let outcome = async {
+            disk.make_room_for_pins(&cache, &pins).await?;
+            cache.set_pins(pins).await
+        };
+        let outcome = outcome.await;
+        disk.tidy_tenancy().await;
+        outcome.map(|()| cache.pins())
     }
 
     pub(crate) async fn loaded_pins(&self, id: VirtualDiskId) -> Result<Vec<LoadedPin>> {

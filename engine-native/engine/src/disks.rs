@@ -120,6 +120,7 @@ impl Engine {
             dirty_ranges: Vec::new(),
             journal: None,
             journal_error: None,
+            slice_bytes: Vec::new(),
             tenants: Vec::new(),
         };
         if disk.size_bytes() == STATE_FILE_BYTES {
@@ -127,13 +128,9 @@ impl Engine {
         } else if let (mut ssd, DiskContent::Label(label)) = LabelledDisk::examine(DiskId(Uuid::nil()), disk).await? {
             ssd.id = label.disk;
             if let Role::Shared(shared) = &label.role {
-                for slice in &shared.slices {
-                    if let Ok((_, DiskContent::Label(inner))) =
-                        hotblock_shared::look_into(&ssd, &shared.cache, slice).await
-                        && let Role::Cache(tenant) = inner.role
-                    {
-                        inspection.tenants.push(tenant);
-                    }
+                for (bytes, label) in hotblock_shared::look_into(&*self.platform, &ssd, shared).await {
+                    inspection.slice_bytes.push(bytes);
+                    inspection.tenants.extend(label);
                 }
             }
             if let (Role::Cache(own), true) = (&label.role, with_journal) {

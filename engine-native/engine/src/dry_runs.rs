@@ -1,18 +1,11 @@
 //! Answers what would come of a change, by the rules that the change itself follows. Nothing here does I/O.
 
-use std::collections::BTreeMap;
-
-use hotblock_block::{MIB, Result};
+use hotblock_block::Result;
 use hotblock_cache::{Plan, foresee_pairs, pin_limit_bytes, widen_pins};
 use hotblock_format::{CacheSettings, DiskId, Extent, RaidLevel, VirtualDiskId};
 
-use crate::protocol::{CachePlan, PlannedIndex, RaidPlan, SsdSize};
+use crate::protocol::{CachePlan, RaidPlan, SsdSize};
 use crate::{Engine, caching};
-
-/// What a cache takes however small its share: read-ahead buffers, and the smallest table of blocks.
-const FIXED_BYTES: f64 = (40 * MIB) as f64;
-/// Parts of an index lag behind a share that shrinks.
-const SLACK: f64 = 1.5;
 
 pub(crate) fn raid(sizes_bytes: &[u64]) -> Vec<RaidPlan> {
     let plan = |raid: RaidLevel| {
@@ -43,23 +36,6 @@ pub(crate) fn cache(settings: &CacheSettings, ssd_sizes_bytes: &[u64], virtual_d
 
 pub(crate) fn pinned_bytes(pins: &[Extent], block_bytes: u64, virtual_disk_bytes: u64) -> u64 {
     widen_pins(pins, block_bytes, virtual_disk_bytes).iter().map(|pin| pin.length_bytes).sum()
-}
-
-/// Tenants cannot all have their largest share at once. At worst, those with the densest index fill the SSDs.
-pub(crate) fn memory_bytes(mut indexes: Vec<PlannedIndex>) -> u64 {
-    let density = |index: &PlannedIndex| index.memory_bytes as f64 / index.capacity_bytes.max(1) as f64;
-    indexes.sort_by(|a, b| density(b).total_cmp(&density(a)));
-    let mut left_bytes = BTreeMap::new();
-    let bytes = |index: &PlannedIndex| {
-        let Some(share) = index.share else { return index.memory_bytes };
-        let whole_bytes = index.shared_capacity_bytes;
-        let left = left_bytes.entry(share.shared_cache).or_insert((SLACK * whole_bytes as f64) as u64);
-        let most = share.max_bytes.map_or(whole_bytes, |bytes| bytes.min(whole_bytes));
-        let taken = most.min(*left);
-        *left -= taken;
-        (density(index) * most as f64).min(density(index) * taken as f64 + FIXED_BYTES) as u64
-    };
-    indexes.iter().map(bytes).sum()
 }
 
 impl Engine {

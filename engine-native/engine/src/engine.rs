@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use crate::changes::Reported;
+use crate::clones::OriginCaches;
 use crate::loops::{Loops, Mailbox};
 use crate::open_disks::OpenDisks;
 use crate::protocol::{Cleared, Command};
@@ -34,7 +35,8 @@ pub struct Engine {
     pub(crate) closing_pools: RefCell<BTreeMap<PoolId, Rc<Pool>>>,
     pub(crate) loops: Arc<Loops>,
     mailbox: OnceCell<Arc<Mailbox>>,
-    this: Weak<Self>,
+    pub(crate) this: Weak<Self>,
+    pub(crate) origin_caches: OriginCaches,
     /// Those that were opened on this loop.
     pub(crate) open_shared: RefCell<BTreeMap<SharedCacheId, shared_caches::OpenSharedCache>>,
     pub(crate) turns: Rc<RangeLock>,
@@ -80,6 +82,7 @@ impl Engine {
             loops,
             mailbox,
             this: this.clone(),
+            origin_caches: RefCell::default(),
             open_shared,
             turns,
             errands,
@@ -123,6 +126,7 @@ impl Engine {
         self.is_closing.set(true);
         let virtual_disks = self.loops.virtual_disks.all_at(self.mailbox());
         join_all(virtual_disks.into_iter().map(|id| self.close_virtual_disk(id))).await;
+        self.close_origin_caches().await;
         let pools: Vec<_> = self.pools.borrow().keys().copied().collect();
         join_all(pools.into_iter().map(|id| self.close_pool(id))).await;
         self.loops.leave(self.mailbox());
@@ -254,6 +258,9 @@ impl Engine {
                 let disks = shared_caches::places(disks);
                 reply(self.set_shared_cache(id, SharedCacheSpec { name, disks, mirror, size_bytes, wipe }))
             }
+            Command::ShareCache { virtual_disk, id, name, size_bytes } => {
+                reply(self.share_cache(virtual_disk, (id, name, size_bytes)))
+            }
             Command::OpenSharedCache { id, disks } => reply(self.open_shared_cache(id, disks)),
             Command::CloseSharedCache { id } => reply(self.close_shared_cache(id)),
             Command::DeleteSharedCache { id } => reply(self.delete_shared_cache(id)),
@@ -274,7 +281,6 @@ impl Engine {
             Command::PlanPins { pins, block_bytes, virtual_disk_bytes } => {
                 reply(async move { Ok(dry_runs::pinned_bytes(&pins, block_bytes, virtual_disk_bytes)) })
             }
-            Command::PlanMemory { indexes } => reply(async move { Ok(dry_runs::memory_bytes(indexes)) }),
             Command::PlanReplay { settings } => {
                 reply(async move { TraceReplay::sizes(&settings).map(|(_, memory_bytes)| memory_bytes) })
             }

@@ -12,6 +12,7 @@ use hotblock_rt::{Answer, BoxFuture, Directory, Inbox, WakeLoop, catch_panic, lo
 use hotblock_shared::SharedCaches;
 
 use crate::Engine;
+use crate::clones::AllSiblings;
 
 /// It is given the engine, or nothing if that has closed.
 type Job = Box<dyn FnOnce(Option<Rc<Engine>>) + Send>;
@@ -27,6 +28,7 @@ pub(crate) struct OpenPool {
 #[derive(Default)]
 pub struct Loops {
     pub(crate) shared_caches: SharedCaches,
+    pub(crate) siblings: AllSiblings,
     /// From the beginning of each one's opening to the end of its closing.
     pub(crate) virtual_disks: Directory<VirtualDiskId, Mailbox>,
     pools: Mutex<BTreeMap<PoolId, OpenPool>>,

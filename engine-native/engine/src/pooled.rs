@@ -172,6 +172,11 @@ impl Pooled {
         self.on_volume(async move |volume| volume.allocation_run(snapshot, range).await).await
     }
 
+    /// See [`LayeredVolume::overwritten`].
+    pub async fn overwritten(&self, range: Range<u64>) -> Result<Vec<Range<u64>>> {
+        self.on_volume(async move |volume| volume.overwritten(range).await).await
+    }
+
     /// See [`LayeredVolume::changes`].
     pub async fn changes(
         &self,

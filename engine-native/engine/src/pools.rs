@@ -144,6 +144,9 @@ impl Engine {
     async fn drop_corrected_from_caches(&self, pool: &Pool) {
         // Maps that cannot be read show in the pool's status.
         let (changed, id) = (pool.take_changed().await.unwrap_or_default(), pool.catalog().id);
+        if !changed.is_empty() {
+            self.forget_origins_in(id).await;
+        }
         for (owner, range) in changed {
             let drop_clean = async move |engine: Rc<Self>| {
                 let _turn = engine.turn(owner.0).await;

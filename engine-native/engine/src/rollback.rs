@@ -171,6 +171,7 @@ impl VirtualDisk {
         let _turn = self.eras.turn.acquire().await;
         go_on()?;
         pooled.change(async |pool, id| pool.set_rollback(id, None).await).await?;
+        self.overwritten.look_up_again();
         self.client.set(client_of(&pooled.peek()));
         Ok(())
     }

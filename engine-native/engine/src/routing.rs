@@ -35,6 +35,7 @@ impl Command {
             | Self::SetSchedule { virtual_disk, .. }
             | Self::PlanPairs { virtual_disk, .. }
             | Self::SetCache { virtual_disk, .. }
+            | Self::ShareCache { virtual_disk, .. }
             | Self::RemoveCache { virtual_disk }
             | Self::WriteBack { virtual_disk }
             | Self::CancelDrain { virtual_disk }

@@ -16,10 +16,9 @@ pub(crate) struct OpenSharedCache {
 }
 
 pub(crate) fn plan(ssd_sizes_bytes: &[u64], mirror: bool, size_bytes: Option<u64>) -> Result<SharedCachePlan> {
-    let layout = SharedLayout::new(ssd_sizes_bytes, mirror, size_bytes)?;
-    let bytes_per_ssd = layout.extent_bytes * u64::from(layout.extents);
-    let largest_size_bytes = layout.largest_size_bytes;
-    Ok(SharedCachePlan { capacity_bytes: layout.groups * bytes_per_ssd, largest_size_bytes, bytes_per_ssd })
+    let SharedLayout { bytes_per_ssd, groups, largest_size_bytes } =
+        SharedLayout::new(ssd_sizes_bytes, mirror, size_bytes)?;
+    Ok(SharedCachePlan { capacity_bytes: groups * bytes_per_ssd, largest_size_bytes, bytes_per_ssd })
 }
 
 pub(crate) fn places(disks: Vec<DiskRef>) -> Vec<SsdPath> {
@@ -29,7 +28,7 @@ pub(crate) fn places(disks: Vec<DiskRef>) -> Vec<SsdPath> {
 impl Engine {
     pub(crate) async fn open_shared_cache(&self, id: SharedCacheId, disks: Vec<DiskRef>) -> Result<SharedCacheStatus> {
         let _turn = self.turn(id.0).await;
-        let cache = self.kept(id).or_else(|_| self.keep_shared(id))?;
+        let cache = self.kept(id).unwrap_or_else(|_| self.keep_shared(id));
         self.with_claims(&cache, async |claims| cache.open(&*self.platform, &places(disks), claims).await).await;
         Ok(status_of(&cache))
     }
@@ -41,7 +40,7 @@ impl Engine {
     ) -> Result<SharedCacheStatus> {
         let _turn = self.turn(id.0).await;
         let was_open = self.kept(id).is_ok();
-        let cache = self.kept(id).or_else(|_| self.keep_shared(id))?;
+        let cache = self.kept(id).unwrap_or_else(|_| self.keep_shared(id));
         let outcome = self.with_claims(&cache, async |claims| cache.set(&*self.platform, &wanted, claims).await).await;
         if outcome.is_err() && !was_open && cache.close(false).is_ok() {
             self.forget_shared(id);
@@ -83,10 +82,10 @@ impl Engine {
         cache.ok_or_else(|| ErrorKind::Offline.because("the shared cache is not open"))
     }
 
-    fn keep_shared(&self, id: SharedCacheId) -> Result<Arc<SharedCache>> {
-        let cache = self.loops.shared_caches.add(id)?;
+    fn keep_shared(&self, id: SharedCacheId) -> Arc<SharedCache> {
+        let cache = self.loops.shared_caches.add(id);
         self.open_shared.borrow_mut().insert(id, OpenSharedCache { cache: Arc::clone(&cache), claims: Claims::new() });
-        Ok(cache)
+        cache
     }
 
     fn forget_shared(&self, id: SharedCacheId) {
@@ -106,14 +105,14 @@ impl Engine {
 }
 
 fn status_of(cache: &SharedCache) -> SharedCacheStatus {
-    let Overview { record, free_extents, disks, leaving, tenants } = cache.overview();
-    let bytes = |extents: u32| record.as_ref().map_or(0, |own| u64::from(extents) * own.extent_bytes * own.groups());
+    let Overview { record, used_bytes, hidden_bytes, disks, leaving, tenants } = cache.overview();
+    let (groups, bytes_per_ssd) = record.as_ref().map_or((0, 0), |record| (record.groups(), record.bytes_per_ssd()));
     let disks: Vec<_> = disks.into_iter().map(status::of_ssd).collect();
     let tenants = tenants.into_iter().map(|tenant| TenantStatus {
         id: tenant.id,
         name: tenant.name,
         is_open: tenant.is_open,
-        held_bytes: bytes(tenant.extents),
+        held_bytes: groups * tenant.held_bytes,
     });
     SharedCacheStatus {
         id: cache.id,
@@ -124,9 +123,11 @@ fn status_of(cache: &SharedCache) -> SharedCacheStatus {
             online if online < disks.len() => Health::Degraded,
             _ => Health::Online,
         },
-        capacity_bytes: bytes(record.as_ref().map_or(0, |record| record.extents)),
-        bytes_per_ssd: record.as_ref().map_or(0, |record| record.bytes_per_ssd()),
-        free_bytes: bytes(free_extents),
+        capacity_bytes: groups * bytes_per_ssd,
+        bytes_per_ssd,
+        free_bytes: groups * bytes_per_ssd.saturating_sub(used_bytes),
+        used_bytes: groups * used_bytes,
+        origin_bytes: groups * hidden_bytes,
         disks,
         leaving: leaving.into_iter().map(status::of_ssd).collect(),
         tenants: tenants.collect(),

@@ -91,6 +91,7 @@ fn of_cache(cache: &Cache, disk: &VirtualDisk) -> Option<CacheStatus> {
         has_loss: cache.has_loss(),
         dirty_bytes: usage.dirty_bytes,
         dirty_limit_bytes: usage.dirty_limit_bytes,
+        cached_bytes: usage.cached_bytes,
         wear_budget: cache.wear_budget().map(|(bytes_per_day, wear)| {
             let state = match wear {
                 Wear::Ample => WearState::Ample,
@@ -101,7 +102,9 @@ fn of_cache(cache: &Cache, disk: &VirtualDisk) -> Option<CacheStatus> {
         }),
         groups,
         pins: cache.pins(),
-        pin_limit_bytes: cache.pin_limit_bytes(),
+        pin_limit_bytes: disk
+            .tenancy()
+            .map_or_else(|| cache.pin_limit_bytes(), |tenancy| tenancy.pin_limit_bytes(cache)),
         disks,
         capacity_bytes: plan.capacity_bytes(),
         memory_bytes: plan.memory_bytes(disk.size_bytes()),

@@ -2,23 +2,20 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::future::poll_fn;
-use std::pin::pin;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Duration;
 
 use hotblock_block::{ErrorKind, Result};
 use hotblock_cache::Cache;
-use hotblock_format::{CacheRecord, CacheSettings, DiskId, Extent, Share, SharedCacheId, VirtualDiskId};
+use hotblock_format::{
+    CacheRecord, CacheSettings, DiskId, Extent, LARGEST_DISK_BYTES, Share, SharedCacheId, SharedRecord, VirtualDiskId,
+};
 use hotblock_label::{DiskContent, LabelledDisk};
-use hotblock_rt::{catch_panic, join_all};
+use hotblock_rt::join_all;
 use hotblock_shared::{ShareSizing, SharedCache, Tenancy};
 
-use crate::protocol::{CachePlan, DiskRef};
-use crate::{Engine, VirtualDisk, caching, dry_runs, engine};
-
-const BALANCE_EVERY: Duration = Duration::from_secs(1);
+use crate::protocol::{CachePlan, DiskRef, VirtualDiskStatus};
+use crate::{Engine, VirtualDisk, caching, dry_runs, status};
 
 type Opened = Vec<(DiskId, Result<(LabelledDisk, DiskContent)>)>;
 
@@ -37,20 +34,32 @@ impl VirtualDisk {
     pub(crate) async fn tidy_tenancy(&self) {
         let Some(tenancy) = self.tenancy() else { return };
         match self.cache().filter(|cache| is_in(cache, tenancy.shared.id)) {
-            Some(cache) => {
-                tenancy.leave_others(&cache).await;
-                tenancy.report(&cache);
-            }
+            Some(cache) => tenancy.end_change(&cache).await,
             None => {
                 tenancy.leave().await;
                 self.tenancy.take();
             }
         }
     }
+
+    /// Waits for a share that holds these pins. The caller tidies its tenancy afterwards.
+    pub(crate) async fn make_room_for_pins(&self, cache: &Cache, pins: &[Extent]) -> Result {
+        let Some(tenancy) = self.tenancy() else { return Ok(()) };
+        let (record, pins) = (tenancy.shared.record()?, self.env.checked_pins(pins, cache.geometry().block_bytes)?);
+        let groups = cache.plan().map_or(record.groups(), |plan| plan.groups.len() as u64);
+        tenancy.reserve(&ShareSizing::new(&record, groups, &cache.settings(), &pins)?)?;
+        tenancy.settle().await;
+        Ok(())
+    }
 }
 
 fn is_in(cache: &Cache, shared: SharedCacheId) -> bool {
     cache.settings().share.is_some_and(|share| share.shared_cache == shared)
+}
+
+/// A cache that was laid out for SSDs of a fixed size cannot grow beyond that.
+fn is_outgrown(cache: &Cache, record: &SharedRecord) -> bool {
+    cache.largest_slot_bytes() < record.bytes_per_ssd() / 2
 }
 
 impl Engine {
@@ -64,9 +73,9 @@ impl Engine {
         let shared = self.loops.shared_caches.get(share.shared_cache)?;
         let record = shared.record()?;
         let sizing = ShareSizing::new(&record, record.groups(), &settings, &[])?;
-        let bytes = sizing.share_bytes(shared.room_for(id, sizing.floor)?);
+        let bytes = sizing.share_bytes(shared.room_for(id, sizing.floor_bytes)?).max(record.groups() << 20);
         let settings = CacheSettings { mirror: record.mirror, size_bytes: Some(bytes), ..settings };
-        let plan = dry_runs::cache(&settings, &vec![record.bytes_per_ssd(); record.disks.len()], virtual_disk_bytes)?;
+        let plan = dry_runs::cache(&settings, &vec![LARGEST_DISK_BYTES; record.disks.len()], virtual_disk_bytes)?;
         Ok(CachePlan { largest_size_bytes: bytes, ..plan })
     }
 
@@ -80,7 +89,7 @@ impl Engine {
     ) -> Result {
         let shared = self.loops.shared_caches.get(share.shared_cache)?;
         let record = shared.record()?;
-        let kept = disk.cache().filter(|cache| caching::can_stay(cache, &settings));
+        let kept = disk.cache().filter(|cache| caching::can_stay(cache, &settings) && !is_outgrown(cache, &record));
         let sizing = ShareSizing::new(&record, record.groups(), &settings, &pins)?;
         let present = disk.tenancy().filter(|tenancy| tenancy.shared.id == shared.id);
         let tenancy = match present.clone() {
@@ -93,15 +102,33 @@ impl Engine {
         }
         if present.is_none() {
             disk.tidy_tenancy().await;
-            self.keep_balancing(disk, &tenancy);
+            disk.tenancy.replace(Some(Rc::clone(&tenancy)));
         }
-        let (extents, ssds) = tenancy.settle(&record, &sizing, kept.as_deref()).await?;
-        let settings =
-            CacheSettings { mirror: record.mirror, size_bytes: Some(sizing.share_bytes(extents)), ..settings };
+        let ssds = tenancy.occupy(&record, kept.as_deref()).await?;
+        let settings = CacheSettings { mirror: record.mirror, size_bytes: None, ..settings };
         match kept {
-            Some(cache) => disk.change_cache(&cache, settings, ssds).await,
-            None => disk.make_cache(settings, ssds, pins).await,
+            Some(cache) => disk.change_cache(&cache, settings, ssds).await?,
+            None => disk.make_cache(settings, ssds, pins).await?,
         }
+        disk.cache().inspect(|cache| tenancy.serve(cache));
+        tenancy.settle().await;
+        Ok(())
+    }
+
+    pub(crate) async fn share_cache(
+        &self,
+        id: VirtualDiskId,
+        wanted: (SharedCacheId, String, Option<u64>),
+    ) -> Result<VirtualDiskStatus> {
+        let _turn = self.turn(id.0).await;
+        let (disk, cache) = (self.virtual_disk(id)?, self.cache(id)?);
+        disk.stopped().map_or(Ok(()), Err)?;
+        let owner = (&cache, id, disk.store.record().name);
+        let tenancy = hotblock_shared::convert(&self.platform, &self.loops.shared_caches, owner, wanted).await?;
+        tenancy.serve(&cache);
+        disk.tenancy.replace(Some(Rc::new(tenancy)));
+        self.share_origin(&disk).await;
+        Ok(status::of_virtual_disk(&disk))
     }
 
     /// Opens each SSD, or the virtual disk's slice of it if it is shared.
@@ -120,15 +147,26 @@ impl Engine {
         Ok(OfferedSsds { found: join_all(ssds.iter().zip(&owners).map(open)).await, tenancies })
     }
 
-    /// Takes up the tenancy that the record has, if any. Returns the record's SSDs.
+    /// Takes up the tenancy that the record has, or that a conversion was about to give it. Returns the record's SSDs.
     pub(crate) fn accept(
         &self,
         disk: &Rc<VirtualDisk>,
-        record: &CacheRecord,
+        record: &mut CacheRecord,
         mut offered: OfferedSsds,
     ) -> Result<Opened> {
         offered.found.retain(|(ssd, _)| record.disks().any(|member| member == *ssd));
-        let Some(share) = record.settings.share else { return Ok(offered.found) };
+        let is_successor = |shared: &SharedCache| shared.record().is_ok_and(|it| it.converted_from == Some(record.id));
+        let successor = offered.tenancies.values().find(|tenancy| is_successor(&tenancy.shared));
+        let unbounded = successor.map(|it| Share::unbounded(it.shared.id));
+        record.settings.share = record.settings.share.or(unbounded);
+        let share = record.settings.share;
+        let is_slice = |ssd: &LabelledDisk| hotblock_block::Device::thin(&*ssd.disk).is_some();
+        for (_, opened) in &mut offered.found {
+            if opened.as_ref().is_ok_and(|(ssd, _)| is_slice(ssd) != share.is_some()) {
+                *opened = Err(ErrorKind::DiskMissing.because("it has left this cache"));
+            }
+        }
+        let Some(share) = share else { return Ok(offered.found) };
         let mut tenancy = match offered.tenancies.remove(&share.shared_cache) {
             Some(tenancy) => tenancy,
             None => Tenancy::new(
@@ -139,39 +177,7 @@ impl Engine {
             )?,
         };
         tenancy.name = disk.store.record().name;
-        for (id, opened) in offered.found.iter_mut().filter(|(_, opened)| opened.is_ok()) {
-            if let Err(error) = tenancy.check_slice(record, *id) {
-                *opened = Err(error);
-            }
-        }
-        self.keep_balancing(disk, &Rc::new(tenancy));
+        disk.tenancy.replace(Some(Rc::new(tenancy)));
         Ok(offered.found)
-    }
-
-    /// Gives the virtual disk this tenancy, and moves its share for as long as it has it.
-    fn keep_balancing(&self, disk: &Rc<VirtualDisk>, tenancy: &Rc<Tenancy>) {
-        disk.tenancy.replace(Some(Rc::clone(tenancy)));
-        let (turns, id) = (Rc::clone(&self.turns), disk.id);
-        let (disk, tenancy) = (Rc::downgrade(disk), Rc::downgrade(tenancy));
-        hotblock_rt::spawn(async move {
-            loop {
-                hotblock_rt::sleep(BALANCE_EVERY).await;
-                let mut turn = pin!(engine::turn_in(&turns, id.0));
-                let _turn = poll_fn(|context| {
-                    let poll = turn.as_mut().poll(context);
-                    // A drain may keep the turn for hours, and then others must give in its place.
-                    tenancy.upgrade().filter(|_| poll.is_pending()).inspect(|tenancy| tenancy.stand_aside());
-                    poll
-                })
-                .await;
-                let Some((tenancy, cache)) = tenancy.upgrade().zip(disk.upgrade().and_then(|disk| disk.cache())) else {
-                    return;
-                };
-                if let Err(panic) = catch_panic(Box::pin(tenancy.balance(&cache))).await {
-                    tenancy.stand_aside();
-                    return cache.halt(ErrorKind::panicked(&panic));
-                }
-            }
-        });
     }
 }

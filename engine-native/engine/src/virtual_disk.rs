@@ -13,13 +13,15 @@ use hotblock_block::{
 use hotblock_cache::{Backing, Cache, Counters, DiskProfile, Durability, Environment, RecordStore};
 use hotblock_format::{VirtualDiskId, VirtualDiskRecord};
 use hotblock_policy::Access;
-use hotblock_rt::{RangeLock, RwLock, Semaphore, Tasks, catch_panic};
+use hotblock_rt::{BoxFuture, RangeGuard, RangeLock, RwLock, Semaphore, Tasks, catch_panic};
 use hotblock_shared::Tenancy;
 
 use crate::backing_store::BackingStore;
 use crate::changes::Watch;
+use crate::clones::OriginLink;
 use crate::eras::Eras;
 use crate::heat::Heat;
+use crate::overwritten::Overwritten;
 use crate::protocol::{HeatMap, Statistics, Totals};
 use crate::rbd_store::RbdStore;
 use crate::rollback::Rollback;
@@ -87,6 +89,8 @@ pub struct VirtualDisk {
     pub(crate) env: Environment,
     cache: RefCell<Option<Rc<Cache>>>,
     pub(crate) tenancy: RefCell<Option<Rc<Tenancy>>>,
+    pub(crate) origin: RefCell<Option<Rc<OriginLink>>>,
+    pub(crate) overwritten: Overwritten,
     /// Every request is inside, so shutting it gives a moment with none in flight.
     pub(crate) requests: RwLock,
     /// Whose requests reach its present state. Nobody's during a rollback.
@@ -150,6 +154,8 @@ impl VirtualDisk {
             env,
             cache: RefCell::new(None),
             tenancy: RefCell::new(None),
+            origin: RefCell::new(None),
+            overwritten: Overwritten::new(record.origin().is_some()),
             requests: RwLock::default(),
             client: Cell::new(client_of(&record)),
             eras: Eras::new(record.era()),
@@ -251,11 +257,19 @@ impl VirtualDisk {
         let device: &dyn Device = cache.as_deref().map_or(&*self.store, |cache| cache);
         let (traffic, bytes) = match request {
             Request::Read { offset, into } => {
-                if !self.range(offset, into.len() as u64)?.is_empty() {
+                let range = self.range(offset, into.len() as u64)?;
+                if !range.is_empty() {
                     self.observe(Access::Read, offset, into.len(), started);
-                    match device.read_pages(offset, into).await {
-                        Err(error) if into.is_lost() => return Err(ErrorKind::Cancelled.because(error)),
-                        result => result?,
+                    let is_served = match self.origin_for(cache.as_deref(), &range).zip(cache.as_deref()) {
+                        Some((origin, cache)) => BoxFuture::new(self.read_origin(&origin, cache, offset, into)).await?,
+                        None => false,
+                    };
+                    if !is_served {
+                        self.observe_demand(Access::Read, &range);
+                        match device.read_pages(offset, into).await {
+                            Err(error) if into.is_lost() => return Err(ErrorKind::Cancelled.because(error)),
+                            result => result?,
+                        }
                     }
                 }
                 (&self.reads, into.len())
@@ -306,7 +320,8 @@ impl VirtualDisk {
         let range = self.range(offset, from.len() as u64)?;
         if !range.is_empty() {
             self.observe(Access::Write, offset, from.len(), hotblock_rt::now());
-            let _turn = self.changes.lock(range).await;
+            self.observe_demand(Access::Write, &range);
+            let _turn = self.begin_change(range).await;
             match cache {
                 Some(cache) => durable &= cache.write_shared(offset, from, durable).await? == Durability::NeedsFlush,
                 None => device.write(offset, from).await?,
@@ -320,7 +335,11 @@ impl VirtualDisk {
         self.heat.borrow_mut().record(access, offset, now);
         let request = offset..offset + (bytes as u64).min(LARGEST_TRANSFER_BYTES);
         self.sample.record(access, &request, now);
-        self.tenancy.borrow().iter().for_each(|tenancy| tenancy.observe(access, &request));
+    }
+
+    #[inline]
+    fn observe_demand(&self, access: Access, request: &Range<u64>) {
+        self.tenancy.borrow().iter().for_each(|tenancy| tenancy.observe(access, request));
     }
 
     async fn zero(&self, device: &dyn Device, offset: u64, bytes: u64, zero_mode: ZeroMode) -> Result {
@@ -328,7 +347,7 @@ impl VirtualDisk {
         if range.is_empty() {
             return Ok(());
         }
-        let _turn = self.changes.lock(range.clone()).await;
+        let _turn = self.begin_change(range.clone()).await;
         device.zero(range, zero_mode).await
     }
 
@@ -337,7 +356,7 @@ impl VirtualDisk {
         if range.is_empty() {
             return Ok(());
         }
-        let (_turn, mut held) = (self.changes.lock(range).await, Buffer::zeroed(new.len()));
+        let (_turn, mut held) = (self.begin_change(range).await, Buffer::zeroed(new.len()));
         self.reads.borrow_mut().bytes += held.len() as u64;
         device.read(offset, &mut held).await?;
         if *held != *expected {
@@ -345,6 +364,12 @@ impl VirtualDisk {
             return Err(ErrorKind::Miscompare.because("the disk holds something else"));
         }
         device.write(offset, new).await
+    }
+
+    #[inline]
+    fn begin_change(&self, range: Range<u64>) -> impl Future<Output = RangeGuard<'_>> {
+        self.overwritten.note(&range);
+        self.changes.lock(range)
     }
 
     fn range(&self, offset: u64, bytes: u64) -> Result<Range<u64>> {
@@ -396,6 +421,10 @@ impl VirtualDisk {
         self.eras.await_rest().await;
         let exclusive = self.requests.lock_exclusive().await;
         self.sample.begin_closing();
+        self.leave_origin(false).await;
+        if let Some(tenancy) = self.tenancy() {
+            tenancy.stop().await;
+        }
         if let Some(adopted) = self.store.adopted() {
             adopted.stop().await;
             self.copy_state().await;

@@ -93,10 +93,10 @@ impl Engine {
         let handle = belongings.as_ref().map_or_else(|| self.loops.new_handle(), |belongings| belongings.handle);
         let disk = VirtualDisk::new(handle, BackingStore::new(home), Rc::clone(&self.platform));
         belongings.into_iter().for_each(|belongings| disk.inherit(belongings));
-        if let Some(record) = disk.store.record().cache {
+        if let Some(mut record) = disk.store.record().cache {
             let progress = Rc::new(Progress::default());
             self.loading.borrow_mut().insert(id, Rc::downgrade(&progress));
-            let opened = match self.accept(&disk, &record, offered) {
+            let opened = match self.accept(&disk, &mut record, offered) {
                 Ok(found) => Cache::open(record, disk.env.clone(), found, start, &progress).await,
                 Err(error) => Err(error),
             };
@@ -105,7 +105,7 @@ impl Engine {
                 disk.store.home().close().await;
             }
             disk.replace_cache(Some(opened?)).await;
-            disk.tenancy().zip(disk.cache()).inspect(|(tenancy, cache)| _ = tenancy.report(cache));
+            disk.tenancy().zip(disk.cache()).inspect(|(tenancy, cache)| tenancy.serve(cache));
         }
         // Its allowance is enough, unless the label is an older copy. The pool is then no worse off for a try.
         if let Some(error) =
@@ -129,6 +129,7 @@ impl Engine {
                 }
             });
         }
+        self.share_origin(&disk).await;
         sample_file.into_iter().for_each(|path| disk.sample.keep_in(Rc::clone(&self.platform), path));
         self.virtual_disks.borrow_mut().insert(disk.handle, Rc::clone(&disk));
         Ok(status::of_virtual_disk(&disk))
@@ -203,6 +204,9 @@ impl Engine {
         let pool = pool.map(|pool| self.link(pool)).transpose()?;
         let mut ssds = disk.as_ref().and_then(|disk| disk.cache()).map(|cache| cache.ssds()).unwrap_or_default();
         let tenancy = disk.as_ref().and_then(|disk| disk.tenancy());
+        if let Some(disk) = &disk {
+            disk.leave_origin(true).await;
+        }
         if let Some(disk) = disk.filter(|_| pool.is_none()) {
             if disk.cache().is_some_and(|cache| cache.usage().dirty_bytes > 0) {
                 return Err(ErrorKind::CacheDirty

@@ -37,7 +37,7 @@ pub struct HistoryRecord {
 }
 
 /// The snapshot that a clone began as: the map of its virtual disk, and its era.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Origin {
     pub map: u32,

@@ -10,6 +10,7 @@ mod dirty_map;
 pub mod extents;
 mod fingerprint;
 mod first_format;
+pub mod grain_table;
 mod history;
 mod ids;
 mod image;
@@ -48,7 +49,7 @@ pub use raid_group::{DamageRecord, Member, RaidGroup, SuccessorRecord, SyncState
 pub use raid_level::RaidLevel;
 pub use ranges::Ranges;
 pub use settings::{CacheSettings, Geometry, IoType, Mode, Share};
-pub use shared::{MOST_TENANTS, SharedLabel, SharedLayout, SharedRecord, SliceRecord};
+pub use shared::{MOST_SLICES, MOST_TENANTS, SharedLabel, SharedLayout, SharedRecord, SliceRecord};
 pub use ssd_layout::{Area, SsdLayout};
 pub use zone::{BAND_BYTES, CHUNK_BYTES, ChecksumTable, STRIP_BYTES, Zone, ZoneLayout};
 

@@ -112,7 +112,7 @@ pub struct CacheSettings {
     /// What all its SSDs together may be written. Absent means as their ratings allow, and zero no limit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub wear_budget_bytes_per_day: Option<u64>,
-    /// With this, the mirror is the shared cache's, and the size is the share of the moment.
+    /// With this, the mirror is the shared cache's, and there is no size.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub share: Option<Share>,
 }
@@ -134,7 +134,29 @@ pub enum Mode {
     WriteBack,
 }
 
+impl Share {
+    pub fn unbounded(shared_cache: SharedCacheId) -> Self {
+        Self { shared_cache, min_bytes: None, max_bytes: None }
+    }
+}
+
 impl CacheSettings {
+    /// Write-through, and with every default.
+    pub fn adaptive_in(shared_cache: SharedCacheId) -> Self {
+        Self {
+            io_type: IoType::Adaptive,
+            custom: None,
+            size_bytes: None,
+            sequential_bypass_bytes: None,
+            mode: Mode::WriteThrough,
+            mirror: false,
+            dirty_limit_percent: None,
+            write_back_bytes_per_second: None,
+            wear_budget_bytes_per_day: None,
+            share: Some(Share::unbounded(shared_cache)),
+        }
+    }
+
     /// Every other setting has its default.
     pub fn of(io_type: IoType) -> Self {
         Self {

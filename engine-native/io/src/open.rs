@@ -42,10 +42,12 @@ pub(crate) struct Opened {
 pub(crate) fn open(path: &str, access: Access) -> Result<Opened> {
     let opened = match access {
         Access::Look => look(path),
-        Access::Claim => claim(path).and_then(|file| describe(file, false)),
-        Access::Share => patiently(|| share(path)).and_then(|file| describe(file, false)),
+        Access::Claim | Access::Share | Access::ShareClaim => {
+            patiently(|| hold(path, access)).and_then(|file| describe(file, false))
+        }
         Access::StateFile { size_bytes } => {
-            let opened = make_state_file(Path::new(path), size_bytes).and_then(|()| describe(claim(path)?, false));
+            let opened = make_state_file(Path::new(path), size_bytes)
+                .and_then(|()| describe(patiently(|| open_alone(path, OFlags::RDWR))?, false));
             opened.map(|opened| Opened { kind: Kind::StateFile, ..opened })
         }
     };
@@ -96,23 +98,25 @@ fn backs_a_loop_device(path: &str) -> bool {
     backing.any(|file| Path::new(file.trim_end_matches('\n')) == path)
 }
 
-fn claim(path: &str) -> io::Result<File> {
-    patiently(|| open_alone(path, OFlags::RDWR))
-}
-
-/// All loops use one descriptor, so the claim lasts until the last request of any of them has ended, even after a kill.
-fn share(path: &str) -> io::Result<Arc<File>> {
-    static BY_INODE: Mutex<BTreeMap<(u64, u64), Weak<File>>> = Mutex::new(BTreeMap::new());
-    let shared = || BY_INODE.lock().unwrap_or_else(PoisonError::into_inner);
+/// All loops use one descriptor for a shared disk, so the claim lasts until the last request of any of them has ended, even
+/// after a kill.
+fn hold(path: &str, access: Access) -> io::Result<Arc<File>> {
+    /// By device and inode, each with whether it is shared.
+    type Held = BTreeMap<(u64, u64), (Weak<File>, bool)>;
+    static HELD: Mutex<Held> = Mutex::new(BTreeMap::new());
+    let held = || HELD.lock().unwrap_or_else(PoisonError::into_inner);
     let inode = |metadata: fs::Metadata| (metadata.dev(), metadata.ino());
     let wanted = inode(fs::metadata(path)?);
-    if let Some(file) = shared().get(&wanted).and_then(Weak::upgrade) {
-        return Ok(file);
+    if let Some((file, is_shared)) = held().get_mut(&wanted).filter(|_| access != Access::Claim) {
+        *is_shared |= access == Access::ShareClaim;
+        if let Some(file) = file.upgrade().filter(|_| *is_shared) {
+            return Ok(file);
+        }
     }
     let file = Arc::new(open_alone(path, OFlags::RDWR)?);
-    let (opened, mut shared) = (inode(file.metadata()?), shared());
-    shared.retain(|_, file| file.strong_count() > 0);
-    shared.insert(opened, Arc::downgrade(&file));
+    let (opened, mut held) = (inode(file.metadata()?), held());
+    held.retain(|_, (file, _)| file.strong_count() > 0);
+    held.insert(opened, (Arc::downgrade(&file), access != Access::Claim));
     Ok(file)
 }
 

@@ -205,6 +205,11 @@ impl LabelledDisk {
         self.size_bytes.get()
     }
 
+    /// Has its next label state the size that it has now.
+    pub fn use_whole_disk(&self) {
+        self.size_bytes.set(self.disk.size_bytes());
+    }
+
     /// The role on the label, if this is the expected disk and has not lost any part that the role uses.
     pub fn role(&self, found: DiskContent) -> Result<Role> {
         let (path, size) = (self.disk.path(), self.disk.size_bytes());

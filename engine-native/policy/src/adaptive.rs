@@ -51,6 +51,10 @@ impl Adaptive {
         self.tuner.take_if(|tuner| !(capacity / 2..=capacity * 2).contains(&tuner.capacity));
     }
 
+    pub fn rest(&mut self) {
+        (self.tuner, self.requests_to_try) = (None, 0);
+    }
+
     #[inline]
     pub fn observe(&mut self, access: Access, request: &Range<u64>, cost: DiskCost) {
         if self.requests_to_try > 0 {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::index::{HELD, HISTORY};
 use crate::policy::Space;
-use crate::{BlockId, Entry, GROUPS, Policy, Visit, Wear};
+use crate::{BlockId, Entry, GROUPS, Policy, State, Visit, Wear};
 
 /// A request moves the clock's hand through at most this many blocks, and one for each sub-block, and otherwise populates less.
 const MOST_PASSES: usize = 16;
@@ -114,6 +114,18 @@ impl Policy {
     pub fn shrink(&mut self, group: usize) -> bool {
         let Space { capacity, used, .. } = self.spaces[group];
         self.index.blocks.oldest(group).filter(|_| used > capacity).map(|victim| self.evict(victim)).is_some()
+    }
+
+    /// As [`Policy::shrink`], but the adaptive type spares what has been read lately, so a call may evict nothing.
+    pub fn shed(&mut self, group: usize) -> bool {
+        let Space { capacity, used, .. } = self.spaces[group];
+        let victim = self.index.blocks.oldest(group).filter(|_| used > capacity && capacity > 0 && self.is_adaptive());
+        let has_clean = |block: &BlockId| self.all_entries(*block).iter().any(|entry| entry.state() == State::Clean);
+        match victim.filter(|block| !self.is_pinned(self.number(*block)) && has_clean(block)) {
+            Some(victim) => self.pass_hand(victim, (used - capacity) as usize),
+            None => return self.shrink(group),
+        }
+        true
     }
 
     /// The block's group, which is chosen now if nothing ties it to one.

@@ -31,7 +31,7 @@ mod window_tuner;
 
 pub use admission::Cause;
 pub use advisor::{Advice, Prediction};
-pub use balance::{TenantState, balance, step_of};
+pub use balance::{Supply, TenantState, balance, step_of};
 pub use blocks::BlockId;
 pub use demand::{Demand, MarginalUtility};
 pub use disk_cost::{CostGauge, DiskCost};

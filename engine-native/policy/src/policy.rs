@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use hotblock_block::{Barrier, PAGE_BYTES};
+use hotblock_block::{Barrier, PAGE_BYTES, split_at_multiples};
 use hotblock_format::{Geometry, MOST_SSDS};
 
 use crate::adaptive::Adaptive;
@@ -200,6 +200,27 @@ impl Policy {
 
     pub fn used(&self, group: usize) -> u64 {
         self.spaces[group].used
+    }
+
+    /// The most entries that any group has, and the most dirty ones.
+    #[inline]
+    pub fn fullest(&self) -> (u64, u64) {
+        self.spaces.iter().fold((0, 0), |(used, dirty), space| (space.used.max(used), space.dirty.max(dirty)))
+    }
+
+    /// Whether all of a range has entries.
+    pub fn holds(&self, range: &Range<u64>) -> bool {
+        split_at_multiples(range.clone(), self.geometry.block_bytes).all(|piece| {
+            let (block, indexes) = (self.find(self.geometry.block_number(piece.start)), self.geometry.indexes(&piece));
+            block.is_some_and(|block| self.entries(block, indexes.clone()).len() == indexes.len())
+        })
+    }
+
+    /// Gives back the RAM that only a busy cache needs.
+    pub fn rest(&mut self) {
+        self.adaptive.iter_mut().for_each(Adaptive::rest);
+        (self.kept, self.kept_out) = Default::default();
+        self.released.shrink_to_fit();
     }
 
     /// How many entries each part of the virtual disk has.

@@ -42,7 +42,8 @@ impl Row {
 }
 
 struct Page {
-    entries: Box<[Entry]>,
+    /// The first page of a class grows as it fills, so that a small cache takes little RAM.
+    entries: Vec<Entry>,
     owners: Vec<BlockId>,
 }
 
@@ -73,8 +74,14 @@ impl RowAllocator {
         self.rows[class] += 1;
         let pages = &mut self.pages[class];
         if row.page() == pages.len() {
-            let owners = Vec::with_capacity(PAGE_ENTRIES / row_len);
-            pages.push(Page { entries: vec![Entry::default(); PAGE_ENTRIES].into(), owners });
+            let room = if pages.is_empty() { 0 } else { PAGE_ENTRIES };
+            pages.push(Page { entries: vec![Entry::default(); room], owners: Vec::with_capacity(room / row_len) });
+        }
+        let page = &mut pages[row.page()].entries;
+        if page.len() < row.start() + row_len {
+            let len = (2 * page.len()).clamp(row.start() + row_len, PAGE_ENTRIES);
+            page.reserve_exact(len - page.len());
+            page.resize(len, Entry::default());
         }
         pages[row.page()].owners.push(owner);
         self.get_mut(row, entries.len()).copy_from_slice(entries);

@@ -91,6 +91,14 @@ impl LayeredVolume {
         self.history()?.changes(since, until, range, most).await
     }
 
+    /// The parts of a range that it does not read from an origin, in whole pages.
+    pub async fn overwritten(&self, range: Range<u64>) -> Result<Vec<Range<u64>>> {
+        match self.history.get() {
+            Some(history) => history.overwritten(range).await,
+            None => Ok(vec![range]),
+        }
+    }
+
     /// Makes sure that a range can be written back, even after a crash, by a cache that has at most that much dirty data
     /// with it. Nothing if it is sure to.
     #[inline]

@@ -21,6 +21,7 @@ mod history;
 mod layered;
 mod metadata;
 mod opening;
+mod origins;
 mod pool;
 mod removal;
 mod repairs;

@@ -23,6 +23,7 @@ mod semaphore;
 mod signal;
 mod sync;
 mod tasks;
+mod turns;
 
 pub use answer::{Answer, WakeLoop};
 pub use arrivals::Arrivals;
@@ -43,3 +44,4 @@ pub use semaphore::{Permit, Semaphore};
 pub use signal::Signal;
 pub use sync::lock;
 pub use tasks::{Tasks, catch_panic};
+pub use turns::{Turn, Turns};

@@ -4,29 +4,71 @@
 //! no flush counts until those that ran beside it have succeeded too.
 //!
 //! A request that a tenant has given up fails the SSD for all as well: a write may yet land on space that has changed
-//! hands. The SSD is opened again only once nothing has it open, which that write does until it ends.
+//! hands. The SSD is opened again only once nothing has it open, which that write does until it ends. For
+//! the same reason its table is read anew only once the writes of its earlier opening have ended.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
+use std::ops::{Deref, Range};
 use std::rc::Rc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering, fence};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use hotblock_block::{Access, Device, Error, ErrorKind, Op, Pages, Platform, RawDisk, Result, SharedPages, ZeroMode};
-
-use crate::shared_cache::lock;
+use hotblock_rt::lock;
 
 /// A loop cannot be woken by another, so it looks.
 const LOOK_AFTER: Duration = Duration::from_micros(50);
 const LOOK_AT_LEAST_EVERY: Duration = Duration::from_millis(20);
+const LONGEST_WAIT_FOR_CHANGES: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub(crate) struct Health {
     broken: OnceLock<Error>,
-    log: Mutex<HealthState>,
-    /// The same for every opening of one SSD.
-    has_hung: Arc<AtomicBool>,
+    log: OwnLine<Mutex<HealthState>>,
+    requests: Arc<Requests>,
+}
+
+/// Keeps what writers change out of the processor's cache lines that readers look at.
+#[derive(Default)]
+#[repr(align(128))]
+struct OwnLine<T>(T);
+
+impl<T> Deref for OwnLine<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+/// The same for every opening of one SSD.
+#[derive(Default)]
+pub(crate) struct Requests {
+    /// One that was given up may still be under way.
+    pub has_hung: AtomicBool,
+    changes_in_flight: OwnLine<AtomicUsize>,
+}
+
+impl Requests {
+    /// For after its openings have been condemned.
+    pub async fn await_changes(&self) -> Result {
+        let gives_up_at = hotblock_rt::now() + LONGEST_WAIT_FOR_CHANGES;
+        fence(Ordering::SeqCst);
+        while self.changes_in_flight.load(Ordering::SeqCst) > 0 && hotblock_rt::now() < gives_up_at {
+            hotblock_rt::sleep(LOOK_AT_LEAST_EVERY).await;
+        }
+        let is_quiet = self.changes_in_flight.load(Ordering::SeqCst) == 0 && !self.has_hung.load(Ordering::Acquire);
+        if is_quiet { Ok(()) } else { Err(hung()) }
+    }
+}
+
+struct Changing<'a>(&'a Requests);
+
+impl Drop for Changing<'_> {
+    fn drop(&mut self) {
+        self.0.changes_in_flight.fetch_sub(1, Ordering::SeqCst);
+    }
 }
 
 #[derive(Default)]
@@ -51,7 +93,7 @@ struct Unanswered<'a>(&'a Health);
 
 impl Drop for Unanswered<'_> {
     fn drop(&mut self) {
-        self.0.has_hung.store(true, Ordering::Release);
+        self.0.requests.has_hung.store(true, Ordering::Release);
         self.0.note(&hung());
         self.0.condemn(&hung());
     }
@@ -62,12 +104,12 @@ pub(crate) fn hung() -> Error {
 }
 
 impl Health {
-    pub fn new(has_hung: Arc<AtomicBool>) -> Arc<Self> {
-        Arc::new(Self { has_hung, ..Self::default() })
+    pub fn new(requests: Arc<Requests>) -> Arc<Self> {
+        Arc::new(Self { requests, ..Self::default() })
     }
 
-    pub async fn open(self: &Arc<Self>, platform: &dyn Platform, path: &str) -> Result<RawDisk> {
-        let raw = platform.open(path, Access::Share).await.inspect_err(|error| self.note(error))?;
+    pub async fn open(self: &Arc<Self>, platform: &dyn Platform, path: &str, access: Access) -> Result<RawDisk> {
+        let raw = platform.open(path, access).await.inspect_err(|error| self.note(error))?;
         Ok(RawDisk { device: Rc::new(MonitoredSsd { inner: raw.device, health: Arc::clone(self) }), ..raw })
     }
 
@@ -98,13 +140,13 @@ impl Health {
     }
 
     #[inline]
-    fn check(&self) -> Result {
+    pub fn check(&self) -> Result {
         self.broken.get().cloned().or_else(|| self.has_hung().then(hung)).map_or(Ok(()), Err)
     }
 
     #[inline]
-    pub fn has_hung(&self) -> bool {
-        self.has_hung.load(Ordering::Acquire)
+    fn has_hung(&self) -> bool {
+        self.requests.has_hung.load(Ordering::Acquire)
     }
 
     #[inline]
@@ -114,6 +156,13 @@ impl Health {
         let result = request.await;
         std::mem::forget(unanswered);
         result
+    }
+
+    async fn change(&self, request: Op<'_>) -> Result {
+        self.requests.changes_in_flight.fetch_add(1, Ordering::SeqCst);
+        let _changing = Changing(&self.requests);
+        fence(Ordering::SeqCst);
+        self.answer(request).await
     }
 
     fn begin_flush(&self) -> Flushing<'_> {
@@ -141,7 +190,7 @@ struct MonitoredSsd {
 impl MonitoredSsd {
     async fn change(&self, write: Op<'_>) -> Result {
         self.health.check()?;
-        self.health.answer(write).await.inspect_err(|error| self.health.note(error))
+        self.health.change(write).await.inspect_err(|error| self.health.note(error))
     }
 }
 
@@ -181,11 +230,11 @@ impl Device for MonitoredSsd {
     }
 
     fn zero(&self, range: Range<u64>, zero_mode: ZeroMode) -> Op<'_> {
-        Op::new(self.health.answer(self.inner.zero(range, zero_mode)))
+        Op::new(self.health.change(self.inner.zero(range, zero_mode)))
     }
 
     fn trim(&self, range: Range<u64>) -> Op<'_> {
-        Op::new(self.health.answer(self.inner.trim(range)))
+        Op::new(self.health.change(self.inner.trim(range)))
     }
 }
 

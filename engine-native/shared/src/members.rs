@@ -7,15 +7,16 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use hotblock_block::{Access, Device, Disk, Error, ErrorKind, Platform, Result};
+use hotblock_format::grain_table;
 use hotblock_format::label::DISK_LABEL_BYTES;
 use hotblock_format::{DiskId, Role, SharedLabel, SharedLayout, SharedRecord};
 use hotblock_label::{DiskContent, LabelledDisk};
-use hotblock_policy::TenantState;
 use hotblock_rt::join_all;
 
-use crate::SharedCache;
 use crate::health::{self, Health};
 use crate::shared_cache::Member;
+use crate::table::GrainTable;
+use crate::{SharedCache, migration, sizing};
 
 /// An SSD, and where it is today.
 pub struct SsdPath {
@@ -35,9 +36,9 @@ pub struct SharedCacheSpec {
 pub type Claims = BTreeMap<DiskId, Rc<Disk>>;
 
 impl SharedCache {
-    /// Reads the SSDs, and writes nothing.
+    /// Reads the SSDs, and migrates those of an older format.
     pub async fn open(&self, platform: &dyn Platform, places: &[SsdPath], claims: &mut Claims) {
-        let _labelling = self.labelling().await;
+        let _labelling = self.labelling(platform).await;
         let failures = self.attach(platform, places, claims).await;
         let mut state = self.state();
         let listed = state.record.as_ref().map(|record| record.disks.clone());
@@ -50,14 +51,14 @@ impl SharedCache {
         }
     }
 
-    /// Makes the cache, or changes its SSDs. Nothing is written until all has been checked.
+    /// Makes the cache, or changes its SSDs, its mirroring or its size. Nothing is written until all has been checked.
     pub async fn set(&self, platform: &dyn Platform, wanted: &SharedCacheSpec, claims: &mut Claims) -> Result {
         let ids: Vec<_> = wanted.disks.iter().map(|place| place.id).collect();
         if ids.iter().collect::<BTreeSet<_>>().len() < ids.len() {
             return Err(ErrorKind::InvalidRequest.because("an SSD is named twice"));
         }
         SharedLayout::groups(ids.len(), wanted.mirror)?;
-        let _labelling = self.labelling().await;
+        let _labelling = self.labelling(platform).await;
         let failures = self.attach(platform, &wanted.disks, claims).await;
         let (old, mut newcomers) = (self.record().ok(), Vec::new());
         for place in wanted.disks.iter().filter(|place| failures.contains_key(&place.id)) {
@@ -68,7 +69,7 @@ impl SharedCache {
                 // It could not be read a moment ago. Not even `wipe` takes the tenants' slices off it.
                 Ok((_, DiskContent::Label(label)))
                     if matches!((&label.role, &old), (Role::Shared(own), Some(old))
-                        if label.disk == place.id && own.cache.id == old.id && own.cache.is_cut_like(old)) =>
+                        if label.disk == place.id && own.cache.id == old.id) =>
                 {
                     return Err(failures[&place.id].clone());
                 }
@@ -83,7 +84,9 @@ impl SharedCache {
                 Err(error) => return Err(error),
             }
         }
-        let record = self.next_record(old, wanted, ids, newcomers.iter().map(|(_, ssd, _)| &*ssd.disk).collect())?;
+        let sizes = newcomers.iter().map(|(_, ssd, _)| &*ssd.disk);
+        let staying = ids.iter().filter(|id| !failures.contains_key(id)).filter_map(|id| claims.get(id));
+        let record = self.next_record(old, wanted, sizes.collect(), staying.map(Rc::as_ref).collect())?;
 
         let mut labelled = Vec::new();
         for (place, ssd, found) in newcomers {
@@ -92,7 +95,14 @@ impl SharedCache {
             if !matches!(found, DiskContent::Label(_)) {
                 ssd.write(Role::Free).await?;
             }
-            ssd.write(Role::Shared(SharedLabel { cache: record.clone(), slices: Vec::new() })).await?;
+            let table = GrainTable::new(platform, None);
+            let _spare = cover(platform, &ssd, &table, &record).await?;
+            ssd.write(Role::Shared(SharedLabel {
+                cache: record.clone(),
+                slices: Vec::new(),
+                table: Some(table.record()),
+            }))
+            .await?;
             if let Some(Ok(old)) = self.state().members.remove(&place.id) {
                 old.health.condemn(&ErrorKind::Io.because("another disk has taken its place"));
             }
@@ -106,17 +116,13 @@ impl SharedCache {
 
     /// Marks the SSDs as unused. One that fails keeps its label.
     pub async fn free(&self, platform: &dyn Platform) {
-        let _labelling = self.labelling().await;
+        let _labelling = self.labelling(platform).await;
         let ids: Vec<_> = self.state().members.keys().copied().collect();
         join_all(ids.into_iter().map(|id| self.dismiss(platform, id))).await;
     }
 
     pub fn has_ssd(&self, ssd: DiskId) -> bool {
         self.member(ssd).is_ok()
-    }
-
-    pub(crate) fn has_hung(&self, ssd: DiskId) -> bool {
-        self.state().hangs.get(&ssd).is_some_and(|has_hung| has_hung.load(Ordering::Acquire))
     }
 
     pub(crate) fn own_label(&self, ssd: &LabelledDisk, found: DiskContent) -> Result<SharedLabel> {
@@ -133,45 +139,28 @@ impl SharedCache {
         places: &[SsdPath],
         claims: &mut Claims,
     ) -> BTreeMap<DiskId, Error> {
-        let hang_of = |id: DiskId| Arc::clone(self.state().hangs.entry(id).or_default());
-        claims.retain(|id, _| !hang_of(*id).load(Ordering::Acquire));
-        let read = async |place: &SsdPath| {
-            let has_hung = hang_of(place.id);
-            if has_hung.load(Ordering::Acquire) {
-                let alone = platform.open(&place.path, Access::Claim).await;
-                alone.map_err(|error| if error.kind == ErrorKind::DiskInUse { health::hung() } else { error })?;
-                self.member(place.id).iter().for_each(|old| old.health.condemn(&health::hung()));
-                has_hung.store(false, Ordering::Release);
-            }
-            let known =
-                self.member(place.id).ok().filter(|known| known.path == place.path && !known.health.is_broken());
-            let health = known.map_or_else(|| Health::new(has_hung), |known| known.health);
-            let disk = Disk::new(&place.path, health.open(platform, &place.path).await?);
-            let (ssd, found) = LabelledDisk::examine(place.id, Rc::new(disk)).await?;
-            let SharedLabel { cache, slices } = self.own_label(&ssd, found)?;
-            Ok((ssd.disk, Member { path: place.path.clone(), health, slices }, cache))
-        };
+        claims.retain(|id, _| self.state().requests.get(id).is_none_or(|it| !it.has_hung.load(Ordering::Acquire)));
+        let read = async |place: &SsdPath| self.read_member(platform, place).await;
         let mut outcomes: Vec<(_, Result<_>)> = join_all(places.iter().map(async |at| (at.id, read(at).await))).await;
-        outcomes.sort_by_key(|(_, read)| std::cmp::Reverse(read.as_ref().map_or(0, |(_, _, cache)| cache.revision)));
+        let siblings: Vec<_> = outcomes.iter().filter_map(|(_, read)| Some(read.as_ref().ok()?.2.clone())).collect();
+        if let Some(record) = siblings.into_iter().chain(self.record()).find(|it| it.converted_from.is_some()) {
+            for (place, (_, outcome)) in places.iter().zip(&mut outcomes).filter(|(_, (_, outcome))| outcome.is_err()) {
+                if let Ok(true) = self.finish_conversion(platform, place, &record).await {
+                    *outcome = read(place).await;
+                }
+            }
+        }
 
         let (mut state, mut failures) = (self.state(), BTreeMap::new());
         for (id, outcome) in outcomes {
             let error = match outcome {
-                Ok((disk, member, cache)) if state.record.as_ref().is_none_or(|old| old.is_cut_like(&cache)) => {
+                Ok((disk, member, cache)) => {
                     state.record.take_if(|old| old.revision < cache.revision);
                     state.record.get_or_insert(cache);
                     member.health.forgive();
-                    let health = Arc::clone(&member.health);
-                    if let Some(Ok(old)) = state.members.insert(id, Ok(member))
-                        && !Arc::ptr_eq(&old.health, &health)
-                    {
-                        old.health.condemn(&ErrorKind::Io.because("it has been opened anew"));
-                    }
+                    state.members.insert(id, Ok(member));
                     claims.insert(id, disk);
                     continue;
-                }
-                Ok((disk, ..)) => {
-                    ErrorKind::Offline.because("the shared cache was made anew without it").about(disk.path())
                 }
                 Err(error) => error,
             };
@@ -188,41 +177,93 @@ impl SharedCache {
             }
             failures.insert(id, error);
         }
+        let quota = state.record.as_ref().map_or(0, sizing::quota);
+        state.members.values().flatten().for_each(|member| member.table.grains().quota = quota);
+        if state.members.values().flatten().any(|member| member.health.is_broken()) || !failures.is_empty() {
+            // An SSD that has hung can be taken back only once every tenant has let go of it, the idle ones too.
+            state.ledger.call_all();
+        }
         failures
     }
 
+    /// Returns the open SSD, its entry, and its copy of the record. Its table is read unless that is known already.
+    async fn read_member(&self, platform: &dyn Platform, place: &SsdPath) -> Result<(Rc<Disk>, Member, SharedRecord)> {
+        let known = self.member(place.id).ok();
+        let requests = Arc::clone(self.state().requests.entry(place.id).or_default());
+        if requests.has_hung.load(Ordering::Acquire) {
+            self.state().ledger.call_all();
+            let alone = platform.open(&place.path, Access::Claim).await;
+            alone.map_err(|error| if error.kind == ErrorKind::DiskInUse { health::hung() } else { error })?;
+            known.iter().for_each(|old| old.health.condemn(&health::hung()));
+            requests.has_hung.store(false, Ordering::Release);
+        }
+        let open = async |health: &Arc<Health>| {
+            let disk = Disk::new(&place.path, health.open(platform, &place.path, Access::Share).await?);
+            disk.give_up_hanging_if(|| true);
+            let (ssd, found) = LabelledDisk::examine(place.id, Rc::new(disk)).await?;
+            self.own_label(&ssd, found).map(|label| (ssd, label))
+        };
+        if let Some(known) = known.as_ref().filter(|known| known.path == place.path && !known.health.is_broken()) {
+            let (ssd, label) = open(&known.health).await?;
+            if known.table.is_on(&*ssd.disk).await? {
+                return Ok((ssd.disk, known.clone(), label.cache));
+            }
+        }
+        let health = Health::new(Arc::clone(&requests));
+        let (ssd, mut label) = open(&health).await?;
+        if let Some(known) = known {
+            known.health.condemn(&ErrorKind::Io.because("it has been opened anew"));
+            self.state().ledger.call_all();
+        }
+        requests.await_changes().await?;
+        let table = async {
+            if label.table.is_none() {
+                label = migration::of_first_format(platform, &ssd, label.clone()).await?;
+            }
+            let (record, numbers) = (label.table.as_ref(), label.slices.iter().map(|slice| slice.number).collect());
+            let table = GrainTable::load(platform, &*ssd.disk, record.expect("it has been migrated"), numbers).await?;
+            table.seal(&*ssd.disk, platform).await.map(|()| table)
+        };
+        let table = table.await.map_err(|error| error.about(&place.path))?;
+        let slices = Arc::new(label.slices.into_iter().map(|slice| (slice.virtual_disk, slice)).collect());
+        Ok((ssd.disk, Member { path: place.path.clone(), health, table, slices }, label.cache))
+    }
+
+    /// The SSDs that are `staying` have been read.
     fn next_record(
         &self,
         old: Option<SharedRecord>,
         wanted: &SharedCacheSpec,
-        disks: Vec<DiskId>,
         newcomers: Vec<&Disk>,
+        staying: Vec<&Disk>,
     ) -> Result<SharedRecord> {
-        let (name, mirror) = (wanted.name.clone(), wanted.mirror);
+        let (name, mirror, disks) = (wanted.name.clone(), wanted.mirror, wanted.disks.iter().map(|it| it.id).collect());
         let Some(old) = old else {
             let sizes: Vec<_> = newcomers.iter().map(|disk| disk.size_bytes()).collect();
-            let SharedLayout { extent_bytes, extents, .. } = SharedLayout::new(&sizes, mirror, wanted.size_bytes)?;
-            return Ok(SharedRecord { id: self.id, name, revision: 1, mirror, extent_bytes, extents, disks });
+            let layout = SharedLayout::new(&sizes, mirror, wanted.size_bytes)?;
+            return Ok(SharedRecord::new(self.id, name, mirror, layout.bytes_per_ssd, disks));
         };
-        if mirror != old.mirror {
-            return Err(ErrorKind::InvalidRequest.because("a shared cache stays mirrored or unmirrored as it was made"));
+        let mut record = SharedRecord { name, mirror, revision: old.revision + 1, disks, ..old.clone() };
+        if wanted.size_bytes.is_some() {
+            let unbounded = vec![u64::MAX; record.disks.len()];
+            record.set_bytes_per_ssd(SharedLayout::new(&unbounded, mirror, wanted.size_bytes)?.bytes_per_ssd);
         }
-        let least_bytes = DISK_LABEL_BYTES + old.bytes_per_ssd();
-        if let Some(disk) = newcomers.iter().find(|disk| disk.size_bytes() < least_bytes) {
-            let detail = format!("this shared cache takes SSDs of at least {least_bytes} bytes");
+        let (least_bytes, grows) =
+            (DISK_LABEL_BYTES + record.bytes_per_ssd(), record.bytes_per_ssd() > old.bytes_per_ssd());
+        let mut checked = newcomers.iter().chain(staying.iter().filter(|_| grows));
+        if let Some(disk) = checked.find(|disk| disk.size_bytes() < least_bytes) {
+            let detail = format!("a shared cache of this size takes SSDs of at least {least_bytes} bytes");
             return Err(ErrorKind::DiskTooSmall.because(detail).about(disk.path()));
         }
-        let record = SharedRecord { name, revision: old.revision + 1, disks, ..old.clone() };
-        // Fewer SSDs must each hold more of every minimum share.
-        let next_floor = |tenant: &TenantState| {
-            let data = u64::from(tenant.floor.saturating_sub(tenant.overhead));
-            u64::from(tenant.overhead) + (data * old.groups()).div_ceil(record.groups())
-        };
-        if record.groups() < old.groups()
-            && self.state().tenants.values().map(next_floor).sum::<u64>() > record.extents.into()
-        {
-            return Err(ErrorKind::NotEnoughSpace
-                .because("the minimum shares, with their journals, do not fit so few SSDs; lower them first"));
+        if grows && newcomers.len() + staying.len() < record.disks.len() {
+            return Err(ErrorKind::Offline.because("a shared cache grows only while all of its SSDs work"));
+        }
+        let shrinks = record.groups() < old.groups() || record.bytes_per_ssd() < old.bytes_per_ssd();
+        if shrinks && self.state().kept_bytes(None, record.groups()) > sizing::usable_bytes(&record) {
+            return Err(ErrorKind::NotEnoughSpace.because(
+                "the minimum shares, the pins and the virtual disks that are offline do not fit so few SSDs, or so small \
+                 a size; lower them first",
+            ));
         }
         Ok(record)
     }
@@ -230,20 +271,31 @@ impl SharedCache {
     /// Puts the record on every SSD that works, and lets go of those that have left it and hold nothing.
     async fn publish(&self, platform: &dyn Platform, record: SharedRecord) -> Result {
         let members = self.state().members.clone();
-        let open: Vec<_> = self.state().tenants.keys().copied().collect();
         let stays = |id: &DiskId| {
             // An open tenant moves off a failing SSD, or keeps it in its own record. Any other cannot speak for itself.
             let is_used = |member: &Member| {
-                member.slices.iter().any(|slice| member.is_sound() || !open.contains(&slice.virtual_disk))
+                member.listed().any(|slice| member.is_sound() || !self.state().ledger.has(slice.virtual_disk))
             };
             record.disks.contains(id) || members[id].as_ref().is_ok_and(is_used)
         };
         let (staying, gone): (Vec<_>, Vec<_>) = members.keys().copied().partition(stays);
         let written = join_all(staying.into_iter().map(async |id| {
             let member = self.member(id)?;
-            self.relabel(&self.open_ssd(platform, id, &member).await?, record.clone(), member).await
+            let (ssd, table) = (self.open_ssd(platform, id, &member).await?, Arc::clone(&member.table));
+            let (health, old_grains) = (Arc::clone(&member.health), table.grains().len());
+            let grown = async {
+                let spare = cover(platform, &ssd, &table, &record).await?;
+                self.relabel(&ssd, record.clone(), member).await.map(|()| spare)
+            };
+            // Nobody knows any more which table its label names.
+            let has_grown = || table.grains().len() > old_grains;
+            table
+                .release(grown.await.inspect_err(|error| has_grown().then(|| health.condemn(error)).unwrap_or(()))?)
+                .await;
+            Ok(())
         }))
         .await;
+        self.state().ledger.call_all();
         written.into_iter().reduce(Result::or).unwrap_or(Ok(()))?;
         join_all(gone.into_iter().map(|id| self.dismiss(platform, id))).await;
         Ok(())
@@ -251,11 +303,30 @@ impl SharedCache {
 
     async fn dismiss(&self, platform: &dyn Platform, id: DiskId) {
         let Some(Ok(member)) = self.state().members.remove(&id) else { return };
-        if !member.slices.is_empty() {
-            // It is failing, and keeps its slices, which may hold the last copy of dirty data.
-            member.health.condemn(&ErrorKind::Io.because("it has left the shared cache"));
-        } else if let Ok(ssd) = self.open_ssd(platform, id, &member).await {
+        // One that has slices is failing, and keeps them, since they may hold the last copy of dirty data.
+        if member.listed().next().is_none()
+            && let Ok(ssd) = self.open_ssd(platform, id, &member).await
+        {
             let _ = ssd.write(Role::Free).await;
         }
+        member.health.condemn(&ErrorKind::Io.because("it has left the shared cache"));
     }
+}
+
+/// Makes a table durable that has entries for as much as the record asks of the SSD. Returns the new grains that are left.
+async fn cover(
+    platform: &dyn Platform,
+    ssd: &LabelledDisk,
+    table: &GrainTable,
+    record: &SharedRecord,
+) -> Result<std::ops::Range<u32>> {
+    let (present, wanted) = (table.grains().len(), sizing::quota(record));
+    if wanted <= present || grain_table::offset_of(wanted) > ssd.disk.size_bytes() {
+        return Ok(0..0);
+    }
+    ssd.use_whole_disk();
+    table.grains().extend(wanted);
+    let mut spare = present..wanted;
+    table.place(&mut spare)?;
+    table.seal(&*ssd.disk, platform).await.map(|()| spare)
 }

@@ -1,35 +1,28 @@
 //! The state of a shared cache, which all loops read and write.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, MutexGuard};
 
-use hotblock_block::{Activity, Error, ErrorKind, Result};
+use hotblock_block::{Activity, Error, ErrorKind, Platform, Result};
 use hotblock_cache::SsdHealth;
-use hotblock_format::{DiskId, MOST_TENANTS, SharedCacheId, SharedRecord, SliceRecord, VirtualDiskId};
-use hotblock_policy::{TenantState, balance};
+use hotblock_format::grain_table::GRAIN_BYTES;
+use hotblock_format::{DiskId, MOST_SLICES, MOST_TENANTS, SharedCacheId, SharedRecord, SliceRecord, VirtualDiskId};
+use hotblock_rt::{Turn, Turns, lock};
 
-use crate::health::Health;
-
-/// A panic takes its own virtual disk offline, and not those of other loops.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+use crate::health::{Health, Requests};
+use crate::ledger::Ledger;
+use crate::sizing;
+use crate::table::GrainTable;
 
 /// Those that are open in this process.
 #[derive(Default)]
 pub struct SharedCaches(Mutex<BTreeMap<SharedCacheId, Arc<SharedCache>>>);
 
 impl SharedCaches {
-    /// It has no SSDs yet.
-    pub fn add(&self, id: SharedCacheId) -> Result<Arc<SharedCache>> {
-        let mut open = lock(&self.0);
-        if open.contains_key(&id) {
-            return Err(ErrorKind::DiskInUse.because("the shared cache is open on another loop"));
-        }
-        let cache = SharedCache { id, state: Mutex::default(), is_labelling: AtomicBool::new(false) };
-        Ok(Arc::clone(open.entry(id).or_insert(Arc::new(cache))))
+    /// Gives the one that is open, or else one that has no SSDs yet.
+    pub fn add(&self, id: SharedCacheId) -> Arc<SharedCache> {
+        let new = || Arc::new(SharedCache { id, state: Mutex::default(), labelling: Turns::default() });
+        Arc::clone(lock(&self.0).entry(id).or_insert_with(new))
     }
 
     pub fn remove(&self, id: SharedCacheId) {
@@ -49,10 +42,14 @@ fn not_open() -> Error {
     ErrorKind::Offline.because("the shared cache is not open")
 }
 
+fn unreadable() -> Error {
+    ErrorKind::Offline.because("none of the shared cache's SSDs can be read")
+}
+
 pub struct SharedCache {
     pub id: SharedCacheId,
     state: Mutex<SharedState>,
-    is_labelling: AtomicBool,
+    labelling: Turns,
 }
 
 #[derive(Default)]
@@ -61,26 +58,28 @@ pub(crate) struct SharedState {
     pub record: Option<SharedRecord>,
     /// Those in the record, and those that have left it but still hold slices.
     pub members: BTreeMap<DiskId, Result<Member>>,
-    /// The tenants that are open. `held` is what each one's cache needs; its slices may be longer.
-    pub tenants: BTreeMap<VirtualDiskId, TenantState>,
-    /// All tenants' traffic so far, in multiples of the cache's size.
-    pub clock: f64,
+    /// The tenants that are open.
+    pub ledger: Ledger,
     pub is_closed: bool,
-    /// For each SSD that it has had: whether a request that was given up may still be under way.
-    pub hangs: BTreeMap<DiskId, Arc<AtomicBool>>,
+    /// For each SSD that it has had.
+    pub requests: BTreeMap<DiskId, Arc<Requests>>,
 }
 
 #[derive(Clone)]
 pub(crate) struct Member {
     pub path: String,
     pub health: Arc<Health>,
+    pub table: Arc<GrainTable>,
     /// As in the last label that was read, or written with success, but for those that have been given up since.
-    pub slices: Vec<SliceRecord>,
+    pub slices: Arc<BTreeMap<VirtualDiskId, SliceRecord>>,
 }
 
 pub struct Overview {
     pub record: Option<SharedRecord>,
-    pub free_extents: u32,
+    /// Of the fullest SSD, here and below.
+    pub used_bytes: u64,
+    /// What hidden tenants hold.
+    pub hidden_bytes: u64,
     pub disks: Vec<SsdHealth>,
     pub leaving: Vec<SsdHealth>,
     pub tenants: Vec<TenantOverview>,
@@ -90,16 +89,7 @@ pub struct TenantOverview {
     pub id: VirtualDiskId,
     pub name: String,
     pub is_open: bool,
-    pub extents: u32,
-}
-
-/// The right to change the SSDs' labels, and the list of SSDs.
-pub(crate) struct Labelling<'a>(&'a AtomicBool);
-
-impl Drop for Labelling<'_> {
-    fn drop(&mut self) {
-        self.0.store(false, Ordering::Release);
-    }
+    pub held_bytes: u64,
 }
 
 impl SharedCache {
@@ -107,16 +97,14 @@ impl SharedCache {
         lock(&self.state)
     }
 
-    pub(crate) async fn labelling(&self) -> Labelling<'_> {
-        while self.is_labelling.swap(true, Ordering::Acquire) {
-            hotblock_rt::sleep(Duration::from_millis(2)).await;
-        }
-        Labelling(&self.is_labelling)
+    /// The right to change the SSDs' labels, and the list of SSDs.
+    pub(crate) async fn labelling(&self, platform: &dyn Platform) -> Turn {
+        self.labelling.take(&platform.wake_from_anywhere()).await
     }
 
     pub fn record(&self) -> Result<SharedRecord> {
         let record = self.state().record.clone();
-        record.ok_or_else(|| ErrorKind::Offline.because("none of the shared cache's SSDs can be read"))
+        record.ok_or_else(unreadable)
     }
 
     /// Admits no more tenants. It fails if one is open or, with `must_be_empty`, has space.
@@ -124,7 +112,7 @@ impl SharedCache {
         let tenants = self.overview().tenants;
         let mut state = self.state();
         match tenants.iter().find(|tenant| must_be_empty || tenant.is_open) {
-            None if state.tenants.is_empty() => state.is_closed = true,
+            None if state.ledger.is_empty() => state.is_closed = true,
             tenant => {
                 let name = tenant.map_or("a virtual disk", |tenant| &tenant.name);
                 return Err(ErrorKind::NotEmpty.because(format_args!("the shared cache still serves {name}")));
@@ -138,16 +126,19 @@ impl SharedCache {
         if state.is_closed {
             return Err(not_open());
         }
-        if state.tenants.contains_key(&tenant) {
-            return Err(ErrorKind::NotEmpty.because("that virtual disk is using the shared cache"));
-        }
-        state.tenants.insert(tenant, TenantState::default());
-        Ok(())
+        state.ledger.open(tenant)
     }
 
-    /// The most extents that a tenant could get beside the others. It fails if that is less than `floor`.
-    pub fn room_for(&self, tenant: Option<VirtualDiskId>, floor: u32) -> Result<u32> {
-        self.state().room_for(tenant, floor)
+    /// The most bytes of slots that a tenant could get on each SSD beside the others. It fails if that is less than `floor_bytes`.
+    pub fn room_for(&self, tenant: Option<VirtualDiskId>, floor_bytes: u64) -> Result<u64> {
+        self.state().room_for(tenant, floor_bytes)
+    }
+
+    /// Has space move between the tenants, unless that has just been seen to.
+    pub(crate) fn balance(&self, platform: &dyn Platform) {
+        let state = &mut *self.state();
+        let (available, quota) = (state.available(), state.record.as_ref().map_or(0, sizing::quota));
+        state.ledger.balance(platform.uptime(), available, quota);
     }
 
     pub fn overview(&self) -> Overview {
@@ -166,16 +157,20 @@ impl SharedCache {
         let stays = |ssd: &SsdHealth| state.record.as_ref().is_none_or(|record| record.disks.contains(&ssd.id));
         let (mut disks, leaving): (Vec<_>, _) = state.members.iter().map(describe).partition(stays);
         disks.sort_by_key(|ssd| state.record.as_ref().map(|record| record.disks.iter().position(|id| *id == ssd.id)));
-        let slices = || state.members.values().flatten().flat_map(|member| &member.slices);
-        let tenants = state.tenant_states().into_iter().map(|(id, tenant_state)| TenantOverview {
+        let tenants = state.holdings().into_iter().map(|(id, (slice, grains))| TenantOverview {
             id,
-            name: slices().find(|slice| slice.virtual_disk == id).map_or(id.to_string(), |slice| slice.name.clone()),
-            is_open: state.tenants.contains_key(&id),
-            extents: tenant_state.held,
+            name: slice.name.clone(),
+            is_open: state.ledger.has(id),
+            held_bytes: u64::from(grains) * GRAIN_BYTES,
         });
-        let tenants: Vec<_> = tenants.collect();
-        let free_extents = state.extents().saturating_sub(tenants.iter().map(|tenant| tenant.extents).sum());
-        Overview { record: state.record.clone(), free_extents, disks, leaving, tenants }
+        let used = state.sound_members().map(|member| member.table.grains().taken()).max().unwrap_or(0);
+        let used_bytes = u64::from(used) * GRAIN_BYTES;
+        let hidden = |member: &Member| {
+            let grains = member.table.grains();
+            (MOST_TENANTS + 1..=MOST_SLICES).map(|number| u64::from(grains.held(number as u32))).sum::<u64>()
+        };
+        let hidden_bytes = state.sound_members().map(hidden).max().unwrap_or(0) * GRAIN_BYTES;
+        Overview { record: state.record.clone(), used_bytes, hidden_bytes, disks, leaving, tenants: tenants.collect() }
     }
 }
 
@@ -184,54 +179,65 @@ impl Member {
         self.health.error().is_none()
     }
 
-    pub fn slice(&self, tenant: VirtualDiskId) -> Option<&SliceRecord> {
-        self.slices.iter().find(|slice| slice.virtual_disk == tenant)
+    /// The slices that are in its label. Those of hidden tenants are not, so their grains are free after a restart.
+    pub fn listed(&self) -> impl Iterator<Item = &SliceRecord> {
+        self.slices.values().filter(|slice| slice.number as usize <= MOST_TENANTS)
     }
 }
 
 impl SharedState {
-    fn extents(&self) -> u32 {
-        self.record.as_ref().map_or(0, |record| record.extents)
+    /// Those of the record that work.
+    fn sound_members(&self) -> impl Iterator<Item = &Member> {
+        let listed = self.record.iter().flat_map(|record| &record.disks);
+        listed.filter_map(|id| self.members.get(id)?.as_ref().ok()).filter(|member| member.is_sound())
     }
 
-    /// Of all tenants, open or not. Space on a failing SSD is not counted, since it may never be given back.
-    pub fn tenant_states(&self) -> BTreeMap<VirtualDiskId, TenantState> {
-        let mut tenant_states = self.tenants.clone();
+    /// How many more grains of each SSD may hold data. Below zero, tenants must give some back.
+    pub fn available(&self) -> i64 {
+        self.sound_members().map(|member| member.table.grains().available()).min().unwrap_or(0)
+    }
+
+    /// All tenants, open or not, with their grains on each SSD. Those on a failing SSD may never be given back, and do not
+    /// count.
+    fn holdings(&self) -> BTreeMap<VirtualDiskId, (&SliceRecord, u32)> {
+        let mut holdings = BTreeMap::new();
         for member in self.members.values().flatten() {
-            let counts = u32::from(member.is_sound());
-            for slice in &member.slices {
-                let held = &mut tenant_states.entry(slice.virtual_disk).or_default().held;
-                *held = (counts * slice.extents.len() as u32).max(*held);
+            let (counts, grains) = (u32::from(member.is_sound()), member.table.grains());
+            for slice in member.listed() {
+                let (_, held) = holdings.entry(slice.virtual_disk).or_insert((slice, 0));
+                *held = (counts * grains.held(slice.number)).max(*held);
             }
         }
-        tenant_states
+        holdings
     }
 
-    /// What the tenant should hold next, and whether another is to shrink.
-    pub fn target(&self, tenant: VirtualDiskId) -> (u32, bool) {
-        let (ids, tenant_states): (Vec<_>, Vec<_>) = self.tenant_states().into_iter().unzip();
-        let targets = balance(self.extents(), &tenant_states);
-        let own = ids.iter().position(|id| *id == tenant).map_or(0, |place| targets[place]);
-        (own, tenant_states.iter().zip(targets).any(|(tenant_state, target)| target < tenant_state.held))
+    /// The bytes of each SSD that all tenants but this one keep whatever happens, with so many SSDs or pairs.
+    pub fn kept_bytes(&self, but: Option<VirtualDiskId>, groups: u64) -> u64 {
+        let present = self.record.as_ref().map_or(1, SharedRecord::groups);
+        let floors = self.ledger.floors().filter(|(id, _)| Some(*id) != but);
+        let open: u64 = floors.map(|(_, bytes)| sizing::with_journals((bytes * present).div_ceil(groups))).sum();
+        let closed = self.holdings().into_iter().filter(|(id, _)| Some(*id) != but && !self.ledger.has(*id));
+        open + closed.map(|(_, (_, grains))| u64::from(grains) * GRAIN_BYTES).sum::<u64>()
     }
 
-    pub fn room_for(&self, tenant: Option<VirtualDiskId>, floor: u32) -> Result<u32> {
-        let mut others = self.tenant_states();
-        others.retain(|id, _| Some(*id) != tenant);
-        if others.len() >= MOST_TENANTS {
-            return Err(ErrorKind::NotEnoughSpace.because("a shared cache serves at most 16 virtual disks"));
+    pub fn room_for(&self, tenant: Option<VirtualDiskId>, floor_bytes: u64) -> Result<u64> {
+        let record = self.record.as_ref().ok_or_else(unreadable)?;
+        let is_full = |member: &Member| {
+            member.listed().count() >= MOST_TENANTS && tenant.is_none_or(|tenant| !member.slices.contains_key(&tenant))
+        };
+        if self.members.values().flatten().any(is_full) {
+            let detail = format!("a shared cache serves at most {MOST_TENANTS} virtual disks");
+            return Err(ErrorKind::NotEnoughSpace.because(detail));
         }
-        let kept = others.values().map(|other| if other.floor == 0 { other.held } else { other.floor });
-        let room = self.extents().saturating_sub(kept.sum());
-        if room < floor {
-            let bytes = self.record.as_ref().map_or(0, |record| record.extent_bytes * record.groups());
+        let room = sizing::usable_bytes(record).saturating_sub(self.kept_bytes(tenant, record.groups()));
+        if room < sizing::with_journals(floor_bytes) {
             return Err(ErrorKind::NotEnoughSpace.because(format_args!(
                 "with its journal this virtual disk needs {} bytes of the shared cache, and the others leave {}; \
                  lower a minimum share, or add SSDs",
-                u64::from(floor) * bytes,
-                u64::from(room) * bytes
+                sizing::with_journals(floor_bytes) * record.groups(),
+                room * record.groups()
             )));
         }
-        Ok(room)
+        Ok(sizing::without_journals(room))
     }
 }

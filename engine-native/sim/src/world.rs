@@ -193,6 +193,7 @@ impl World {
 struct Handle {
     disk: Rc<SimDisk>,
     claims: bool,
+    is_shared: Cell<bool>,
 }
 
 impl Drop for Handle {
@@ -251,7 +252,12 @@ impl Platform for World {
             if let Access::StateFile { size_bytes } = access {
                 disk.resize(size_bytes.max(disk.size_bytes()));
             }
-            let is_it = |handle: &Rc<Handle>| access == Access::Share && Rc::ptr_eq(&handle.disk, &disk);
+            let is_it = |handle: &Rc<Handle>| {
+                Rc::ptr_eq(&handle.disk, &disk) && {
+                    handle.is_shared.update(|is_shared| is_shared || access == Access::ShareClaim);
+                    handle.is_shared.get() && matches!(access, Access::Share | Access::ShareClaim)
+                }
+            };
             if let Some(device) = self.shared.borrow().iter().filter_map(Weak::upgrade).find(is_it) {
                 return Ok(RawDisk { device, sector_bytes: disk.sector_bytes, busy: false });
             }
@@ -263,8 +269,13 @@ impl Platform for World {
             if claims && (busy || disk.claimed.replace(true)) {
                 return Err(ErrorKind::DiskInUse.because(format_args!("{path} is held")));
             }
-            let handle = Rc::new(Handle { disk, claims });
-            self.shared.borrow_mut().extend((access == Access::Share).then(|| Rc::downgrade(&handle)));
+            let handle = Rc::new(Handle {
+                disk,
+                claims,
+                is_shared: Cell::new(matches!(access, Access::Share | Access::ShareClaim)),
+            });
+            self.shared.borrow_mut().retain(|handle| handle.strong_count() > 0);
+            self.shared.borrow_mut().extend(claims.then(|| Rc::downgrade(&handle)));
             let mut device: Rc<dyn Device> = handle;
             if self.paces_hard_disks.get() && path.starts_with("hdd") {
                 device = Rc::new(SimulatedHdd::new(device));

@@ -12,6 +12,10 @@ impl Bits {
         Self { words: vec![0; len.div_ceil(64) as usize], count: 0 }
     }
 
+    pub fn extend(&mut self, len: u32) {
+        self.words.resize(self.words.len().max(len.div_ceil(64) as usize), 0);
+    }
+
     pub fn count(&self) -> u32 {
         self.count
     }

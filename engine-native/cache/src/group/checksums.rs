@@ -4,7 +4,7 @@ use hotblock_block::{PAGE_BYTES, will_need};
 use hotblock_format::checksum;
 
 const PAGE: usize = PAGE_BYTES as usize;
-const CHUNK: usize = 1 << 14;
+const CHUNK: usize = 1 << 12;
 
 pub(crate) struct Checksums {
     /// They are made when first used, so that a large cache costs RAM only as it fills.

@@ -8,17 +8,18 @@ mod reclaim;
 mod side;
 mod slots;
 mod space;
+mod thin;
 mod transfers;
 
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
-use hotblock_block::{Error, ErrorKind, Result};
+use hotblock_block::{Device, Error, ErrorKind, Result};
 use hotblock_format::journal::{self, Kind, Ring};
 use hotblock_format::{CacheId, DirtyMap, GroupId, GroupRecord, SideRecord, SsdLayout};
 use hotblock_label::LabelledDisk;
 use hotblock_policy::{Entry, Policy};
-use hotblock_rt::RwLock;
+use hotblock_rt::{ExclusiveGuard, RwLock};
 
 pub(crate) use self::checksums::Checksums;
 pub(crate) use self::dirty_regions::Change;
@@ -49,6 +50,7 @@ pub(crate) struct GroupSpec {
     pub ssd_bytes: u64,
     pub sub_block_bytes: u64,
     pub capacity: u32,
+    pub is_thin: bool,
     pub ssds: [Option<Ssd>; 2],
     pub dirty_map: DirtyMap,
     /// New at each start, so that no page is taken for one that was written since.
@@ -71,6 +73,8 @@ pub(crate) struct Group {
     pub log: WriteLog,
     pub dirty_regions: DirtyRegions,
     cache: CacheId,
+    /// Its SSDs are slices of shared ones.
+    is_thin: Cell<bool>,
     sides: RefCell<[Option<Side>; 2]>,
     /// Follows `sides`.
     trusted: Cell<u8>,
@@ -86,7 +90,7 @@ pub(crate) struct Group {
 
 impl Group {
     pub fn new(spec: GroupSpec) -> Result<Rc<Self>> {
-        let GroupSpec { cache, id, number, ssd_bytes, nonce, .. } = spec;
+        let GroupSpec { cache, id, number, ssd_bytes, nonce, is_thin, .. } = spec;
         let layout = SsdLayout::new(ssd_bytes, spec.sub_block_bytes)?;
         let ring = |kind| Ring::new(cache, id, &layout, kind);
         let group = Rc::new(Self {
@@ -95,13 +99,14 @@ impl Group {
             ssd_bytes,
             layout,
             capacity: Cell::new(spec.capacity),
-            space: Space::new(&layout, spec.doorbells),
+            space: Space::new(if is_thin { 0 } else { layout.slots_for(layout.largest_capacity) }, spec.doorbells),
             checksums: RefCell::new(Checksums::new(layout.sub_block_bytes)),
             eras: RefCell::default(),
-            journals: RefCell::new(Journals::new(ring(Kind::Dirty), ring(Kind::Clean), nonce)),
+            journals: RefCell::new(Journals::new(ring(Kind::Dirty), ring(Kind::Clean), nonce, is_thin)),
             log: WriteLog::new(ring(Kind::WriteLog), nonce),
             dirty_regions: DirtyRegions::new(spec.dirty_map),
             cache,
+            is_thin: Cell::new(is_thin),
             sides: RefCell::default(),
             trusted: Cell::new(0),
             turn: Cell::new(false),
@@ -116,6 +121,11 @@ impl Group {
 
     pub fn ring(&self, kind: Kind) -> Ring {
         Ring::new(self.cache, self.id, &self.layout, kind)
+    }
+
+    /// How many it has beyond its capacity.
+    pub fn spare_slots(&self) -> u32 {
+        self.space.limit().saturating_sub(self.capacity.get()).min(self.layout.slots_for(0))
     }
 
     /// For when a slot's entry becomes dirty, or ceases to be.
@@ -140,7 +150,7 @@ impl Group {
             id: self.id,
             version: journal::VERSION,
             ssd_bytes: self.ssd_bytes,
-            capacity: self.capacity.get(),
+            capacity: if self.is_thin.get() { 0 } else { self.capacity.get() },
             sides: self.sides.borrow().each_ref().map(|side| side.as_ref().map(record)),
             dirty: self.dirty_regions.map(),
         }
@@ -198,6 +208,7 @@ impl Group {
     pub fn set_side(self: &Rc<Self>, side: usize, ssd: Option<Ssd>, is_joining: bool) {
         self.change_sides(|sides| sides[side] = ssd.map(|ssd| Side::new(ssd, is_joining)));
         if let Some(ssd) = self.disk(side) {
+            ssd.disk.thin().inspect(|thin| _ = thin.provisioned_from(self.layout.slot_offset(0)));
             let (group, own) = (Rc::downgrade(self), Rc::downgrade(&ssd));
             ssd.disk.give_up_hanging_if(move || {
                 group.upgrade().zip(own.upgrade()).is_none_or(|(group, own)| !group.waits_for(side, &own))
@@ -231,7 +242,12 @@ impl Group {
 
     /// Returns once the writes and trims in flight have ended.
     pub async fn await_changes(&self) {
-        drop(self.changing.lock_exclusive().await);
+        drop(self.hold_changes().await);
+    }
+
+    /// The same, and holds later ones back.
+    pub async fn hold_changes(&self) -> ExclusiveGuard<'_> {
+        self.changing.lock_exclusive().await
     }
 
     pub fn begin_commit(&self) {

@@ -112,6 +112,7 @@ impl Slots {
 
     pub fn set_limit(&mut self, slots: u32) {
         let (old, limit) = (self.limit, slots / SEGMENT);
+        self.extend(limit);
         self.limit = limit;
         self.open.iter_mut().for_each(|open| _ = open.take_if(|segment| *segment >= limit));
         for segment in old.min(limit)..old.max(limit) {
@@ -150,13 +151,18 @@ impl Slots {
         self.occupied.last().map_or(0, |segment| (segment + 1) * SEGMENT)
     }
 
+    /// A segment that is being trimmed counts too.
+    pub fn is_any_dirty_beyond(&self) -> bool {
+        self.dirty[self.limit as usize..].iter().any(|count| *count > 0)
+    }
+
     pub fn has_any_used(&self) -> bool {
         self.occupied.count() > 0
     }
 
     #[inline]
     pub fn is_used(&self, slot: u32) -> bool {
-        self.used.get((slot / SEGMENT) as usize).is_none_or(|word| word >> (slot % SEGMENT) & 1 == 1)
+        self.used.get((slot / SEGMENT) as usize).is_some_and(|word| word >> (slot % SEGMENT) & 1 == 1)
     }
 
     /// Takes from one to `most` slots in a row, unless none is free.
@@ -172,11 +178,12 @@ impl Slots {
         Some(segment * SEGMENT + first..segment * SEGMENT + first + count)
     }
 
-    /// Takes a slot that a journal names. Returns false if it is taken already, or beyond the SSD.
+    /// Takes a slot that a journal names. Returns false if it is taken already.
     #[inline]
     pub fn occupy(&mut self, slot: u32) -> bool {
         let (segment, was_free) = (slot / SEGMENT, !self.is_used(slot));
         if was_free {
+            self.extend(segment + 1);
             self.set_word(segment, self.used[segment as usize] | 1 << (slot % SEGMENT));
             self.heat[segment as usize] = self.heat[segment as usize].saturating_add(1);
         }
@@ -272,6 +279,18 @@ impl Slots {
             self.set_word(segment, 0);
             self.dirty[segment as usize] = 0;
             self.untrimmed.set(segment, false);
+        }
+    }
+
+    /// Makes a place for so many segments. New ones need no trim.
+    #[inline]
+    fn extend(&mut self, segments: u32) {
+        if self.used.len() < segments as usize {
+            self.used.resize(segments as usize, 0);
+            self.dirty.resize(segments as usize, 0);
+            self.heat.resize(segments as usize, 0);
+            let Self { occupied, untrimmed, empty, roomy, holed, doomed, .. } = self;
+            [occupied, untrimmed, empty, roomy, holed, doomed].into_iter().for_each(|bits| bits.extend(segments));
         }
     }
 

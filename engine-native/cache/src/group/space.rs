@@ -4,7 +4,6 @@ use std::cell::{Cell, Ref, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
 
-use hotblock_format::SsdLayout;
 use hotblock_rt::{Doorbell, Signal};
 
 use super::reclaim::Reclaim;
@@ -53,15 +52,15 @@ impl Drop for Reading {
 }
 
 impl Space {
-    pub fn new(layout: &SsdLayout, doorbells: Rc<Doorbells>) -> Self {
+    /// It trims so many slots, and grows beyond them with its limit.
+    pub fn new(slots: u32, doorbells: Rc<Doorbells>) -> Self {
         let (reclaim, purpose, changed) = Default::default();
-        Self {
-            slots: RefCell::new(Slots::new(layout.slots_for(layout.largest_capacity))),
-            reclaim,
-            purpose,
-            doorbells,
-            changed,
-        }
+        Self { slots: RefCell::new(Slots::new(slots)), reclaim, purpose, doorbells, changed }
+    }
+
+    /// Only slots below this are handed out.
+    pub fn limit(&self) -> u32 {
+        self.segments() * SEGMENT
     }
 
     pub fn set_limit(&self, slots: u32) {
@@ -115,7 +114,7 @@ impl Space {
         self.doorbells.trim.ring();
     }
 
-    /// Takes a slot that a journal names. Returns false if it is taken already, or beyond the SSD.
+    /// Takes a slot that a journal names. Returns false if it is taken already.
     #[inline]
     pub fn occupy(&self, slot: u32, is_dirty: bool) -> bool {
         let was_free = self.slots.borrow_mut().occupy(slot);
@@ -163,7 +162,11 @@ impl Space {
 
     pub fn is_any_beyond(&self) -> bool {
         self.collect();
-        self.reach() > self.segments() * SEGMENT
+        self.reach() > self.limit()
+    }
+
+    pub fn is_any_dirty_beyond(&self) -> bool {
+        self.slots.borrow().is_any_dirty_beyond()
     }
 
     pub fn waits_for_commit(&self) -> bool {

@@ -72,11 +72,11 @@ pub(crate) struct Journals {
 }
 
 impl Journals {
-    pub fn new(dirty: Ring, clean: Ring, nonce: u64) -> Self {
+    pub fn new(dirty: Ring, clean: Ring, nonce: u64, is_thin: bool) -> Self {
         let log = LogStart { sequence: 0, nonce };
         Self {
-            dirty: RingWriter::new(dirty, nonce),
-            clean: RingWriter::new(clean, nonce),
+            dirty: RingWriter::new(dirty, nonce, is_thin),
+            clean: RingWriter::new(clean, nonce, is_thin),
             is_frozen: false,
             next_start_page: 0,
             restates_start: true,
@@ -93,6 +93,11 @@ impl Journals {
         self.dirty.resume(recovered.place.clone());
         self.clean.resume(RingPosition::unread(clean));
         (self.next_start_page, self.log, self.is_frozen) = (recovered.next_start_page, log, true);
+    }
+
+    /// The sequence numbers of the pages that count, and of the dirty journal's next one.
+    pub fn live_pages(&self) -> [(Ring, Range<u64>); 2] {
+        [(&self.dirty, 1), (&self.clean, 0)].map(|(it, more)| (it.ring, it.place().tail..it.place().head + more))
     }
 
     /// For a clean journal that is not written yet.

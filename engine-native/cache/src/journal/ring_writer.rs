@@ -18,6 +18,8 @@ use super::{EntrySource, Runs};
 const PAGE: usize = PAGE_BYTES as usize;
 const BODY: u64 = BODY_BYTES as u64;
 const FEWEST_PAGES_A_LAP: u64 = 128;
+/// In a shared cache, the pages of a short journal take space from the others.
+const FEWEST_PAGES_A_THIN_LAP: u64 = 12;
 const FEWEST_PAGES_A_MILESTONE: u64 = 4;
 /// Encoding more at once would hold hosts up.
 const MOST_CHANGED_BYTES_A_BATCH: u64 = 128 << 10;
@@ -101,6 +103,7 @@ impl RingPosition {
 pub(super) struct RingWriter {
     pub ring: Ring,
     nonce: u64,
+    fewest_pages_a_lap: u64,
     place: RingPosition,
     /// The tail once the batch that is being written is durable.
     next_tail: u64,
@@ -117,9 +120,21 @@ pub(super) struct RingWriter {
 }
 
 impl RingWriter {
-    pub fn new(ring: Ring, nonce: u64) -> Self {
+    pub fn new(ring: Ring, nonce: u64, is_thin: bool) -> Self {
+        let fewest_pages_a_lap = if is_thin { FEWEST_PAGES_A_THIN_LAP } else { FEWEST_PAGES_A_LAP };
         let (place, next_tail, owed_bytes, peak_bytes, restating, changes, committing) = Default::default();
-        Self { ring, nonce, place, next_tail, owed_bytes, peak_bytes, restating, changes, committing }
+        Self {
+            ring,
+            nonce,
+            fewest_pages_a_lap,
+            place,
+            next_tail,
+            owed_bytes,
+            peak_bytes,
+            restating,
+            changes,
+            committing,
+        }
     }
 
     pub fn place(&self) -> &RingPosition {
@@ -193,7 +208,7 @@ impl RingWriter {
         let (kind, ring_bytes, used_bytes) = (self.ring.kind, self.ring.log_pages() * BODY, place.pages() * BODY);
         self.peak_bytes[1] = self.peak_bytes[1].max(source.lap_cost_bytes(kind));
         let peak_bytes = self.peak_bytes[0].max(self.peak_bytes[1]);
-        let lap_bytes = (peak_bytes / 4).max(FEWEST_PAGES_A_LAP * BODY).min(ring_bytes / 12);
+        let lap_bytes = (peak_bytes / 4).max(self.fewest_pages_a_lap * BODY).min(ring_bytes / 12);
         // A start has forgotten what the sweep owed, and many could leave it far behind.
         let is_behind = used_bytes > 2 * (peak_bytes + lap_bytes) || used_bytes > ring_bytes / 8 * 7;
         if self.place.cursor < self.restating.1 || is_behind {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use hotblock_block::{Device, Error, ErrorKind, PAGE_BYTES, Pages, Result};
-use hotblock_format::journal::{Page, Ring};
+use hotblock_format::journal::{Kind, Page, Ring};
 use hotblock_rt::{join, join_all, next_turn};
 
 use crate::group::Group;
@@ -82,7 +82,9 @@ impl<'a> Chunk<'a> {
     /// Rewrites the copies of a page that are missing or damaged.
     pub async fn mend(&self, sequence: u64, bytes: &[u8]) {
         let position = self.ring.position(sequence);
-        for copy in self.copies.iter().filter(|copy| copy.bytes[self.place(position)] != *bytes) {
+        // A migration is about to overwrite the spare of the first format.
+        let kept = self.copies.iter().filter(|copy| !copy.is_spare || self.ring.kind != Kind::FirstFormat);
+        for copy in kept.filter(|copy| copy.bytes[self.place(position)] != *bytes) {
             let page = Pages::copy_of(bytes).share();
             self.group.write_at(1 << copy.side, copy.offset + position * PAGE_BYTES, &page).await;
         }

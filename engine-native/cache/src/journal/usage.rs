@@ -22,7 +22,7 @@ pub(crate) async fn save(index: &Index) {
     let (mut writer, mut body, ends_at) = (UsageWriter::default(), Vec::new(), hotblock_rt::now() + LONGEST_SAVE);
     for group in index.all_groups().iter().filter(|group| !group.is_out()) {
         let (ring, mut sequence, mut has_more) = (group.ring(Kind::Usage), 0, true);
-        while sequence < ring.log_pages() && has_more && hotblock_rt::now() < ends_at {
+        while sequence < ring.log_pages() && has_more && hotblock_rt::now() < ends_at && !group.is_short_of_space() {
             let (first, most) = (sequence, PAGES_A_WRITE.min(ring.log_pages() - sequence));
             let mut bytes = Pages::new(most as usize * PAGE);
             for _ in 0..most {

@@ -14,9 +14,15 @@ use hotblock_policy::Entry;
 use super::entry_source::stored;
 use crate::group::{Checksums, Eras};
 
+const FEWEST_PAGES: u64 = 24;
+/// A tenant's log takes a page for so many bytes of its slots.
+const SLOT_BYTES_A_PAGE: u64 = 64 * PAGE_BYTES;
+
 pub(crate) struct WriteLog {
     pub ring: Ring,
     nonce: u64,
+    /// How many of the ring's pages it uses at a time.
+    room: Cell<u64>,
     /// The first page that a start would read, and what the running commit will make that.
     tail: Cell<u64>,
     committing: Cell<u64>,
@@ -29,19 +35,28 @@ pub(crate) struct WriteLog {
 impl WriteLog {
     pub fn new(ring: Ring, nonce: u64) -> Self {
         let [tail, committing, confirmed, entered, head] = Default::default();
-        Self { ring, nonce, tail, committing, confirmed, entered, head }
+        Self { ring, nonce, room: Cell::new(ring.log_pages()), tail, committing, confirmed, entered, head }
     }
 
     pub fn nonce(&self) -> u64 {
         self.nonce
     }
 
+    pub fn set_room(&self, slot_bytes: u64) {
+        self.room.set((slot_bytes / SLOT_BYTES_A_PAGE).max(FEWEST_PAGES).min(self.ring.log_pages()));
+    }
+
+    /// The sequence numbers of those that a start would read, or that are being written.
+    pub fn live_pages(&self) -> Range<u64> {
+        self.tail.get()..self.head.get()
+    }
+
     pub fn is_half_full(&self) -> bool {
-        self.head.get() - self.tail.get() >= self.ring.log_pages() / 2
+        self.head.get() - self.tail.get() >= self.room.get() / 2
     }
 
     pub fn is_full(&self) -> bool {
-        self.head.get() - self.tail.get() >= self.ring.log_pages()
+        self.head.get() - self.tail.get() >= self.room.get()
     }
 
     /// Adds one write, whose entries are in a row, to a page.

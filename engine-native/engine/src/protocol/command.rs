@@ -8,7 +8,7 @@
 //! A command on a pool goes to the pool's loop. One on an open virtual disk may go to any, and is passed on.
 
 use hotblock_format::{
-    CacheSettings, DiskId, Extent, Fingerprint, PoolId, RaidLevel, Share, SharedCacheId, SnapshotId, VirtualDiskId,
+    CacheSettings, DiskId, Extent, Fingerprint, PoolId, RaidLevel, SharedCacheId, SnapshotId, VirtualDiskId,
 };
 use serde::Deserialize;
 
@@ -91,16 +91,6 @@ pub struct AdoptedRef {
 pub struct SsdSize {
     pub id: DiskId,
     pub size_bytes: u64,
-}
-
-/// A cache as [`super::CachePlan`] gave it; with a `share`, at the largest that this may become.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct PlannedIndex {
-    pub capacity_bytes: u64,
-    pub memory_bytes: u64,
-    pub share: Option<Share>,
-    pub shared_capacity_bytes: u64,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -324,9 +314,10 @@ pub enum Command {
 
     /// Sizes a shared cache, changing nothing. Replies with [`super::SharedCachePlan`].
     PlanSharedCache { ssd_sizes_bytes: Vec<u64>, mirror: bool, size_bytes: Option<u64> },
-    /// Makes and opens a shared cache, or changes the SSDs of an open one, whose size on each stays. Tenants follow
-    /// at their next `setCache`; repeating this then frees the SSDs that have left. All commands on one shared cache
-    /// go to one loop, but its tenants may be on any. Replies with [`super::SharedCacheStatus`].
+    /// Makes and opens a shared cache, or changes the SSDs, the mirroring or the size of an open one. Without `sizeBytes`,
+    /// each SSD of an open one goes on giving as much. Tenants give space back by themselves, and follow the rest at their
+    /// next `setCache`; repeating this then frees the SSDs that have left. All commands on one shared cache go to one
+    /// loop, but its tenants may be on any. Replies with [`super::SharedCacheStatus`].
     SetSharedCache {
         id: SharedCacheId,
         name: String,
@@ -335,6 +326,10 @@ pub enum Command {
         size_bytes: Option<u64>,
         wipe: bool,
     },
+    /// Turns a virtual disk's own cache into a new shared one, in place, and keeps what it holds. It goes to the virtual
+    /// disk's loop, and `openSharedCache` follows it. That also finishes one that a crash has cut short. Replies with
+    /// [`super::VirtualDiskStatus`].
+    ShareCache { virtual_disk: VirtualDiskId, id: SharedCacheId, name: String, size_bytes: Option<u64> },
     /// Opens it with whichever of `disks` can be read, even none, or tries them again. It comes before the opening
     /// of any tenant. Replies with [`super::SharedCacheStatus`].
     OpenSharedCache { id: SharedCacheId, disks: Vec<DiskRef> },
@@ -361,8 +356,6 @@ pub enum Command {
     PlanPairs { virtual_disk: VirtualDiskId, settings: CacheSettings, ssds: Vec<SsdSize> },
     /// Replies with the bytes that pins take once they are widened to whole blocks and joined.
     PlanPins { pins: Vec<Extent>, block_bytes: u64, virtual_disk_bytes: u64 },
-    /// Replies with the most RAM that these indexes can take at one time.
-    PlanMemory { indexes: Vec<PlannedIndex> },
     /// Checks the settings of a trace's replay, and replies with the most RAM that it takes.
     PlanReplay { settings: CacheSettings },
     /// Enables or changes the cache under load. Repeating it changes nothing, except that a failed

@@ -188,6 +188,7 @@ pub struct CacheStatus {
     pub has_loss: bool,
     pub dirty_bytes: u64,
     pub dirty_limit_bytes: u64,
+    pub cached_bytes: u64,
     /// The one in force, if there is one.
     pub wear_budget: Option<WearBudget>,
     /// The SSDs of each group: one, or a mirrored pair.
@@ -270,6 +271,8 @@ pub struct Inspection {
     pub dirty_ranges: Vec<DirtyRange>,
     pub journal: Option<JournalState>,
     pub journal_error: Option<String>,
+    /// What each of a shared SSD's slices takes, in the order of its label.
+    pub slice_bytes: Vec<u64>,
     /// The labels that can be read in a shared SSD's slices.
     pub tenants: Vec<SsdLabel>,
 }

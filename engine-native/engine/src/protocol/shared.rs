@@ -25,6 +25,10 @@ pub struct SharedCacheStatus {
     pub capacity_bytes: u64,
     pub bytes_per_ssd: u64,
     pub free_bytes: u64,
+    /// It exceeds the capacity until the tenants have followed a shrink.
+    pub used_bytes: u64,
+    /// The part of that which holds the snapshots that clones share.
+    pub origin_bytes: u64,
     pub disks: Vec<DiskStatus>,
     /// SSDs that have been taken out, but on which tenants still have space.
     pub leaving: Vec<DiskStatus>,

@@ -112,6 +112,13 @@ impl History {
         })
     }
 
+    /// See [`crate::LayeredVolume::overwritten`].
+    pub async fn overwritten(&self, bytes: Range<u64>) -> Result<Vec<Range<u64>>> {
+        let _lock = self.locks.lock_shared(pages_of(&bytes)).await;
+        let runs = self.find_in(None, &bytes, false).await?.into_iter();
+        Ok(runs.filter(|run| run.place != Place::Origin).map(|run| bytes_of(&run.pages)).collect())
+    }
+
     /// Reads from an offset of the virtual disk that lies in the run.
     pub(super) fn read_run<'a>(&'a self, run: &Run, offset: u64, into: &'a mut [u8]) -> Op<'a> {
         match (run.place, &self.origin) {

@@ -63,6 +63,11 @@ fn random_crashes_miss_those_of_the_cache() {
 }
 
 #[test]
+fn random_crashes_miss_that_of_a_shared_ssd() {
+    missed_at(GrainTable, crate::shared::crashes::durable_writes_on_new_grains);
+}
+
+#[test]
 fn random_crashes_miss_those_of_raid() {
     for barrier in [Intent, ParityLog, Rebuilt] {
         missed_at(barrier, |seed| Campaign::on_raid(seed).run(100));

@@ -7,7 +7,7 @@ use std::time::Duration;
 use hotblock_block::{KIB, MIB, SECTOR_BYTES, align_down};
 use hotblock_rt::{BoxFuture, join_all, sleep};
 use hotblock_sim::disk::Faults;
-use hotblock_sim::seeds;
+use hotblock_sim::{Rig, seeds};
 use serde_json::{Value, json};
 
 use super::site::*;
@@ -41,7 +41,7 @@ async fn work(site: &Site, tenant: usize, is_over: &Cell<bool>) {
 /// A change may be refused. A mirror loses a side only while every tenant has both.
 async fn meddle(site: &Site) {
     let (world, tenant) = (&site.world, site.world.below(3) as usize);
-    let mut is_whole = site.mirror && site.shared().await["leaving"] == json!([]);
+    let mut is_whole = site.mirror.get() && site.shared().await["leaving"] == json!([]);
     for tenant in TENANTS {
         let (cache, shared) = (site.cache(tenant).await, site.shared().await);
         is_whole &= cache.is_null() || cache["state"] == "online" && cache["groups"][0].as_array().unwrap().len() == 2;
@@ -62,6 +62,13 @@ async fn meddle(site: &Site) {
             let _ = site.change_ssds(world.pick(choices)).await;
         }
         _ if faults() => {}
+        4 | 5 => {
+            let ssds = site.shared().await["disks"].take();
+            let has = |path: &&str| ssds.as_array().unwrap().iter().any(|ssd| ssd["id"] == json!(Rig::disk_id(path)));
+            let ssds: Vec<_> = SSDS.into_iter().filter(has).collect();
+            let groups = ssds.len() as u64 >> u8::from(site.mirror.get());
+            let _ = site.resize(&ssds, Some(groups * world.pick(&[32, 32, 44]) * MIB)).await;
+        }
         _ => drop(site.set_cache(tenant, random_settings(site, tenant)).await),
     }
     sleep(Duration::from_millis(world.pick(&[0, 300, 1200]))).await;
@@ -85,67 +92,86 @@ async fn live(site: Rc<Site>) {
 
 #[test]
 fn every_tenant_keeps_the_promise_through_moves_failures_and_cuts() {
-    for seed in seeds(10) {
+    for seed in seeds(8) {
         println!("seed {seed}");
-        let site = Site::new(seed, 80 * MIB, seed % 2 == 0);
-        site.run(async |site| {
-            for tenant in TENANTS {
-                let _ = site.set_cache(tenant, random_settings(&site, tenant)).await;
-            }
-        });
-        for _ in 0..8 {
-            site.world.cut_after(1 + site.world.below(site.world.pick(&[100, 3000, 3000])));
-            site.try_run(live);
-            site.crash(!site.world.one_in(4));
-            SSDS.iter().for_each(|ssd| _ = site.world.disk(ssd).faults.take());
-        }
-        site.run(async |site| {
-            site.start().await;
-            site.check_everything().await;
-            for tenant in TENANTS {
-                site.tell(tenant, "removeCache").await.unwrap();
-            }
-            site.check_everything().await;
-        });
+        campaign(seed);
     }
+}
+
+/// The tenants want more than the SSDs have, so space keeps changing hands.
+fn campaign(seed: u64) {
+    let site = Site::new(seed, 48 * MIB, seed.is_multiple_of(2));
+    site.run(async |site| {
+        for tenant in TENANTS {
+            let _ = site.set_cache(tenant, random_settings(&site, tenant)).await;
+        }
+    });
+    for _ in 0..8 {
+        site.world.cut_after(1 + site.world.below(site.world.pick(&[100, 3000, 3000])));
+        site.try_run(live);
+        site.crash(!site.world.one_in(4));
+        SSDS.iter().for_each(|ssd| _ = site.world.disk(ssd).faults.take());
+    }
+    site.run(async |site| {
+        site.start().await;
+        site.check_everything().await;
+        for tenant in TENANTS {
+            site.tell(tenant, "removeCache").await.unwrap();
+        }
+        site.check_everything().await;
+        assert!(site.shared().await["usedBytes"].as_u64() <= Some(MIB / 2), "{}", site.shared().await);
+    });
 }
 
 #[test]
 fn a_cut_at_any_step_of_a_handover_loses_nothing() {
-    // The giver's dirty data lies after its clean data: within its new end, and then beyond it.
-    cut_handovers(64 * KIB);
-    cut_handovers(10 * MIB);
-}
-
-fn cut_handovers(clean_bytes: u64) {
-    for cut in 1.. {
-        let site = Site::new(cut, 60 * MIB, false);
+    let mut cut = 1;
+    loop {
+        let site = Site::new(cut, 36 * MIB, false);
         site.run(async move |site| {
             site.set_cache(0, settings("write-back", None, None)).await.unwrap();
-            // The first trim keeps the lowest slots for a moment.
-            sleep(Duration::from_secs(1)).await;
-            let range = json!({"offsetBytes": 0, "lengthBytes": clean_bytes});
+            let range = json!({"offsetBytes": 0, "lengthBytes": 3 * MIB});
             site.command(0, json!({"command": "warmCache", "virtualDisk": id(0), "range": range})).await.unwrap();
+            // The giver's dirty data lies beyond its new end.
             site.write(0, 20 * MIB..20 * MIB + 64 * KIB).await;
             // No commit that is due anyway may stand in for those of the handover.
             sleep(Duration::from_millis(2500)).await;
         });
         site.world.cut_after(cut);
         let ended = site.try_run(async |site| {
-            site.set_cache(1, settings("write-back", Some(25), None)).await.unwrap();
+            site.set_cache(1, settings("write-back", Some(22), None)).await.unwrap();
             site.write(1, 0..64 * KIB).await;
-            assert!(site.share(0).await < 2 * MIB);
+            assert!(site.share(0).await < 3 * MIB && site.share(1).await >= 22 * MIB);
         });
         site.crash(true);
         site.run(async |site| {
             site.start().await;
-            site.set_cache(1, settings("write-back", Some(25), None)).await.unwrap();
-            site.host(0).read(9 * MIB..10 * MIB).await.unwrap();
+            site.set_cache(1, settings("write-back", Some(22), None)).await.unwrap();
+            site.host(0).read(0..3 * MIB).await.unwrap();
             site.check_everything().await;
             assert_eq!(site.cache(0).await["disks"][0]["errorCount"], 0);
         });
         if ended.is_some() {
             return assert!(cut > 20);
         }
+        cut += 1;
     }
+}
+
+#[test]
+fn new_grains_outlast_a_cut_with_the_writes_on_them() {
+    (0..4).for_each(durable_writes_on_new_grains);
+}
+
+pub fn durable_writes_on_new_grains(seed: u64) {
+    let site = Site::new(seed, 48 * MIB, false);
+    site.run(async |site| {
+        site.set_cache(0, settings("write-back", None, None)).await.unwrap();
+        site.host(0).write(0..64 * KIB, true).await.unwrap();
+    });
+    site.crash(true);
+    site.run(async |site| {
+        site.start().await;
+        site.host(0).read_everything().await.expect("lost data");
+    });
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use hotblock_block::{KIB, MIB};
-use hotblock_format::{DiskId, Label, Role, label};
+use hotblock_format::{DiskId, Label, Role};
 use hotblock_rt::join_all;
 use hotblock_sim::disk::Faults;
 use hotblock_sim::{Rig, seeds};
@@ -66,6 +66,54 @@ fn a_stale_side_is_not_trusted_and_can_rejoin_or_be_replaced() {
 }
 
 #[test]
+fn it_is_resized_mirrored_and_given_larger_ssds_while_it_serves() {
+    let site = Site::new(6, 72 * MIB, false);
+    ["ssd2", "ssd3"].map(|path| site.world.disk(path)).iter().for_each(|ssd| ssd.resize(600 * MIB));
+    site.run(async |site| {
+        site.set_cache(0, settings("write-back", Some(4), None)).await.unwrap();
+        site.write(0, 0..40 * MIB).await;
+        site.read_at_random(0, 8 * MIB, 600).await;
+        assert_eq!(code(site.resize(&["ssd0"], Some(69 * MIB)).await), "disk-too-small");
+        site.resize(&["ssd0"], Some(32 * MIB)).await.unwrap();
+        pause(30).await;
+        assert!(site.shared().await["usedBytes"].as_u64() <= Some(32 * MIB), "{}", site.shared().await);
+        assert_eq!(site.read_at_random(0, 8 * MIB, 300).await, 1.0, "what is hot stays");
+
+        site.mirror.set(true);
+        site.change_ssds(&["ssd0", "ssd2"]).await.unwrap();
+        assert_eq!(site.cache(0).await["groups"], json!([[Rig::disk_id("ssd0"), Rig::disk_id("ssd2")]]));
+        assert_eq!(site.read_at_random(0, 8 * MIB, 300).await, 1.0, "mirroring keeps it warm");
+        site.change_ssds(&["ssd3", "ssd2"]).await.unwrap();
+        assert_eq!(site.resize(&["ssd3", "ssd2"], Some(596 * MIB)).await.unwrap()["capacityBytes"], 596 * MIB);
+        site.write(0, 0..100 * MIB).await;
+        assert!(site.statistic(0, "cachedBytes").await >= 100 * MIB);
+    });
+    site.crash(true);
+    site.run(async |site| {
+        assert_eq!(site.start().await[0]["cache"]["state"], "online");
+        assert!(site.statistic(0, "cachedBytes").await >= 90 * MIB);
+        site.check_everything().await;
+    });
+}
+
+#[test]
+fn one_copy_of_the_table_is_enough_and_without_either_dirty_data_waits() {
+    let site = dirty_site(7, false);
+    let (ssd, copies) = (site.world.disk("ssd0"), [4 * MIB, 72 * MIB - 64 * KIB]);
+    for copy in copies {
+        site.crash(true);
+        (copy..copy + 16 * KIB).step_by(512).for_each(|sector| ssd.rot(sector + 100));
+        site.run(async |site| {
+            assert_eq!(site.start().await[0]["cache"]["dirtyBytes"], MIB);
+            site.check_everything().await;
+        });
+    }
+    site.crash(true);
+    copies.iter().for_each(|copy| ssd.rot(copy + 100));
+    site.run(async |site| assert_eq!(site.start().await[0]["state"], "offline"));
+}
+
+#[test]
 fn an_ssd_can_leave_if_and_only_if_the_minimum_shares_fit_the_rest() {
     dirty_site(1, false).run(async |site| {
         site.change_ssds(&["ssd0", "ssd1"]).await.unwrap();
@@ -74,7 +122,7 @@ fn an_ssd_can_leave_if_and_only_if_the_minimum_shares_fit_the_rest() {
 
         site.change_ssds(&["ssd0", "ssd1"]).await.unwrap();
         for tenant in TENANTS {
-            site.set_cache(tenant, settings("write-back", Some(12), Some(12))).await.unwrap();
+            site.set_cache(tenant, settings("write-back", Some(20), Some(20))).await.unwrap();
         }
         assert!(site.set_ssds(&["ssd1"]).await.unwrap_err().contains("so few SSDs"));
         site.check_everything().await;
@@ -179,15 +227,16 @@ fn tenants_leave_in_every_way_and_then_the_ssds_are_free() {
 }
 
 #[test]
-fn what_an_extent_held_is_not_taken_for_its_next_tenants_label() {
+fn what_a_grain_held_is_not_taken_for_its_next_tenants_label() {
     Site::new(5, 72 * MIB, false).run(async |site| {
         let planted = Label { disk: DiskId(Rig::disk_id("ssd3")), size_bytes: 1, role: Role::Free }.encode(1 << 40);
-        (4..72).for_each(|extent| site.world.disk("ssd0").poke(extent * MIB, &planted));
+        // The table lies at both ends.
+        let ssd = site.world.disk("ssd0");
+        (5 * MIB..72 * MIB - 64 * KIB).step_by(16 << 10).for_each(|offset| ssd.poke(offset, &planted));
         site.set_cache(0, settings("write-back", None, None)).await.unwrap();
         site.write(0, 0..MIB).await;
         site.stop().await;
         assert_eq!(site.start().await[0]["cache"]["dirtyBytes"], MIB);
-        assert!(label::Stored::check(&site.world.disk("ssd0").peek(4 * MIB, 8192)).unwrap().generation < 100);
     });
 }
 

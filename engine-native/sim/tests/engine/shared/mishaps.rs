@@ -105,11 +105,12 @@ fn a_tenant_leaves_none_of_its_data_behind_even_in_space_that_it_gave_up_earlier
 fn a_newcomer_waits_for_space_that_takes_minutes_to_overwrite() {
     Site::new(2, 200 * MIB, false).run(async |site| {
         site.set_cache(0, settings("write-through", None, None)).await.unwrap();
-        pause(1).await;
-        site.world.disk("ssd0").latency.set(Duration::from_millis(100));
+        site.write(0, 0..DISK_BYTES).await;
+        site.world.disk("ssd0").latency.set(Duration::from_millis(300));
         let began = hotblock_rt::now();
-        site.set_cache(1, settings("write-through", Some(160), None)).await.unwrap();
+        site.set_cache(1, settings("write-through", Some(170), None)).await.unwrap();
         assert!(hotblock_rt::now() - began > Duration::from_secs(60), "it took {:?}", hotblock_rt::now() - began);
+        assert!(site.share(1).await >= 170 * MIB);
     });
 }
 

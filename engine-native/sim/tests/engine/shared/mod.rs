@@ -1,6 +1,9 @@
 //! Shared caches.
 
-mod crashes;
+mod clones;
+mod conversion;
+pub mod crashes;
+mod many;
 mod members;
 mod mishaps;
 mod shares;

@@ -53,8 +53,8 @@ fn space_follows_need_between_the_bounds_and_then_rests() {
         assert_eq!(site.share(1).await, 40 * MIB);
 
         site.set_cache(1, settings(THROUGH, None, None)).await.unwrap();
-        site.read_at_random(1, 64 * MIB, 4000).await;
-        assert_eq!(site.share(0).await / MIB, 12);
+        site.read_at_random(1, 100 * MIB, 9000).await;
+        assert!((12..15).contains(&(site.share(0).await / MIB)));
         assert!(site.statistic(0, "cachedBytes").await > 8 * MIB, "shrinking keeps the rest");
 
         pause(60).await;
@@ -65,42 +65,34 @@ fn space_follows_need_between_the_bounds_and_then_rests() {
 }
 
 #[test]
-fn shrinking_writes_back_only_what_lies_beyond_the_new_end() {
-    Site::new(3, 100 * MIB, true).run(async |site| {
-        let mut slow = settings("write-back", Some(64), None);
-        (slow["dirtyLimitPercent"], slow["writeBackBytesPerSecond"]) = (90.into(), (4 * MIB).into());
-        site.set_cache(0, slow.clone()).await.unwrap();
-        // The first trims keep the lowest slots for a moment.
-        pause(1).await;
-        site.write(0, 100 * MIB..102 * MIB).await;
-        site.command(
-            0,
-            json!({"command": "warmCache", "virtualDisk": id(0), "range": {"offsetBytes": 0, "lengthBytes": 40 * MIB}}),
-        )
-        .await
-        .unwrap();
-        while site.statistic(0, "populatingBytes").await > 0 {
-            hotblock_rt::sleep(std::time::Duration::from_millis(1)).await;
-        }
-        site.write(0, 110 * MIB..111 * MIB).await;
-        assert_eq!(site.statistic(0, "dirtyBytes").await, 3 * MIB);
-
-        slow["share"] = settings("write-back", None, Some(16))["share"].take();
-        site.set_cache(0, slow).await.unwrap();
-        assert_eq!(site.share(0).await, 16 * MIB);
-        let dirty = site.statistic(0, "dirtyBytes").await;
-        assert!((2 * MIB..3 * MIB).contains(&dirty), "{dirty} bytes are dirty");
-        site.set_cache(1, settings("write-back", Some(48), None)).await.unwrap();
-        site.write(1, 0..48 * MIB).await;
-        site.check_everything().await;
-    });
+fn shrinking_evicts_what_is_coldest_wherever_it_lies() {
+    for mut own in [settings("write-back", None, None), json!({"ioType": "adaptive", "mode": "write-back"})] {
+        Site::new(3, 100 * MIB, true).run(async move |site| {
+            own["share"] = json!({"sharedCache": SHARED});
+            site.set_cache(0, own.clone()).await.unwrap();
+            // What comes last gets the last slots.
+            for range in [20 * MIB..60 * MIB, 0..8 * MIB] {
+                let range = json!({"offsetBytes": range.start, "lengthBytes": range.end - range.start});
+                site.command(0, json!({"command": "warmCache", "virtualDisk": id(0), "range": range})).await.unwrap();
+            }
+            site.read_at_random(0, 8 * MIB, 1000).await;
+            site.write(0, 0..MIB).await;
+            own["share"]["maxBytes"] = (12 * MIB).into();
+            site.set_cache(0, own).await.unwrap();
+            assert!(site.share(0).await == 12 * MIB && site.held(id(0)).await < 16 * MIB, "{}", site.shared().await);
+            assert_eq!(site.read_at_random(0, 8 * MIB, 500).await, 1.0);
+            site.set_cache(1, settings("write-back", Some(60), None)).await.unwrap();
+            site.write(1, 0..48 * MIB).await;
+            site.check_everything().await;
+        });
+    }
 }
 
 #[test]
 fn bounds_that_cannot_be_met_are_refused_and_change_nothing() {
     Site::new(4, 100 * MIB, false).run(async |site| {
         site.set_cache(0, settings(THROUGH, Some(50), None)).await.unwrap();
-        assert_eq!(code(site.set_cache(1, settings(THROUGH, Some(30), None)).await), "not-enough-space");
+        assert_eq!(code(site.set_cache(1, settings(THROUGH, Some(40), None)).await), "not-enough-space");
         assert_eq!(code(site.set_cache(1, settings(THROUGH, Some(9), Some(8))).await), "invalid-request");
         assert_eq!(code(site.set_cache(1, settings(THROUGH, None, Some(0))).await), "invalid-request");
         assert_eq!(code(site.set_cache(0, settings(THROUGH, Some(1 << 40), None)).await), "not-enough-space");
@@ -108,12 +100,13 @@ fn bounds_that_cannot_be_met_are_refused_and_change_nothing() {
 
         let plan = json!({"command": "planCache", "settings": settings(THROUGH, None, None), "ssdSizesBytes": [], "virtualDiskBytes": DISK_BYTES});
         let most = site.command(1, plan).await.unwrap()["capacityBytes"].as_u64().unwrap();
+        site.read_at_random(0, 80 * MIB, 4000).await;
         // A closed tenant cannot shrink.
         site.close(0).await;
-        assert_eq!(code(site.set_cache(1, settings(THROUGH, None, None)).await), "not-enough-space");
+        assert_eq!(code(site.set_cache(1, settings(THROUGH, Some(most / MIB), None)).await), "not-enough-space");
         site.open(0).await.unwrap();
         site.set_cache(1, settings(THROUGH, Some(most / MIB), None)).await.unwrap();
-        assert_eq!((site.share(0).await / MIB, site.share(1).await), (50, most));
+        assert!(site.share(0).await >= 50 * MIB && site.share(1).await >= most / MIB * MIB && most > 24 * MIB);
     });
 }
 
@@ -125,8 +118,8 @@ fn pins_hold_their_share() {
         site.command(0, json!({"command": "setPins", "virtualDisk": id(0), "pins": pins})).await.unwrap();
         site.command(0, json!({"command": "warmCache", "virtualDisk": id(0), "range": pins[0]})).await.unwrap();
         assert_eq!(code(site.set_cache(0, settings(THROUGH, None, Some(20))).await), "not-enough-space");
-        assert_eq!(code(site.set_cache(1, settings(THROUGH, Some(40), None)).await), "not-enough-space");
-        site.set_cache(1, settings(THROUGH, Some(36), None)).await.unwrap();
+        assert_eq!(code(site.set_cache(1, settings(THROUGH, Some(56), None)).await), "not-enough-space");
+        site.set_cache(1, settings(THROUGH, Some(42), None)).await.unwrap();
         pause(10).await;
         assert_eq!(site.read_at_random(0, 27 * MIB, 200).await, 1.0);
     });

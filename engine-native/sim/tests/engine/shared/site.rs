@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hotblock_block::{KIB, MIB, align_down, split_at_multiples};
-use hotblock_engine::Engine;
+use hotblock_engine::{Engine, VirtualDisk};
 use hotblock_rt::join_all;
 use hotblock_sim::model::Model;
 use hotblock_sim::{Host, Rig, World};
@@ -24,10 +24,10 @@ pub type Reply = Result<Value, String>;
 
 pub struct Site {
     pub world: Rc<World>,
-    pub mirror: bool,
+    pub mirror: Cell<bool>,
     pub imports: Cell<bool>,
     loops: RefCell<Vec<Rc<Engine>>>,
-    models: [RefCell<Model>; 3],
+    pub models: [RefCell<Model>; 3],
     handles: [Cell<u32>; 3],
 }
 
@@ -50,14 +50,25 @@ pub fn code(reply: Reply) -> String {
 impl Site {
     /// The shared cache has the first SSD, or the first two as a mirror, and no tenants yet.
     pub fn new(seed: u64, ssd_bytes: u64, mirror: bool) -> Rc<Self> {
+        let site = Self::without_shared_cache(seed, ssd_bytes, mirror);
+        site.run(async move |site| {
+            site.set_ssds(&SSDS[..1 + usize::from(mirror)]).await.unwrap();
+            site.start().await;
+        });
+        site
+    }
+
+    /// Its virtual disks are not open.
+    pub fn without_shared_cache(seed: u64, ssd_bytes: u64, mirror: bool) -> Rc<Self> {
         let world = World::new(seed);
         let (imports, loops, models, handles) = Default::default();
-        let site = Rc::new(Self { world: Rc::clone(&world), mirror, imports, loops, models, handles });
+        let site =
+            Rc::new(Self { world: Rc::clone(&world), mirror: Cell::new(mirror), imports, loops, models, handles });
         // On the others, space that changes hands is overwritten, which takes time.
         let ssds = SSDS.map(|path| world.add_disk(path, ssd_bytes, 4096));
         ssds.iter().filter(|_| seed % 8 != 2).for_each(|ssd| ssd.clear_by_discards());
         for tenant in TENANTS {
-            let bytes = DISK_BYTES + if tenant == ADOPTED { 0 } else { 32 * MIB };
+            let bytes = DISK_BYTES + if tenant == ADOPTED { 0 } else { 1024 * MIB };
             world.add_disk(&format!("hdd{tenant}"), bytes, 512).latency.set(Duration::from_millis(2));
             // No two tenants ever write the same bytes, so each one's model would notice another's.
             (0..tenant << 20).for_each(|_| _ = site.models[tenant].borrow_mut().tick());
@@ -71,13 +82,11 @@ impl Site {
                 let create = json!({"command": "createVirtualDisk", "id": id(tenant), "pool": pool, "name": format!("vd{tenant}"), "sizeBytes": DISK_BYTES});
                 site.command(tenant, create).await.unwrap();
             }
-            site.set_ssds(&SSDS[..1 + usize::from(mirror)]).await.unwrap();
-            site.start().await;
         });
         site
     }
 
-    fn pool(tenant: usize) -> Uuid {
+    pub fn pool(tenant: usize) -> Uuid {
         Uuid::from_u128(40 + 2 * tenant as u128)
     }
 
@@ -95,7 +104,7 @@ impl Site {
         self.try_run(work).expect("no cut is planned")
     }
 
-    fn engine(&self, tenant: usize) -> Rc<Engine> {
+    pub fn engine(&self, tenant: usize) -> Rc<Engine> {
         let (mut loops, shared) = (self.loops.borrow_mut(), Arc::default());
         if loops.is_empty() {
             loops.extend([(); 2].map(|()| Engine::among(Rc::clone(&self.world) as _, Arc::clone(&shared))));
@@ -118,7 +127,11 @@ impl Site {
     }
 
     pub async fn set_ssds(&self, ssds: &[&str]) -> Reply {
-        let set = json!({"command": "setSharedCache", "id": SHARED, "name": "shared", "disks": Rig::refs(ssds), "mirror": self.mirror, "wipe": false});
+        self.resize(ssds, None).await
+    }
+
+    pub async fn resize(&self, ssds: &[&str], size_bytes: Option<u64>) -> Reply {
+        let set = json!({"command": "setSharedCache", "id": SHARED, "name": "shared", "disks": Rig::refs(ssds), "mirror": self.mirror.get(), "sizeBytes": size_bytes, "wipe": false});
         self.command(0, set).await
     }
 
@@ -205,6 +218,30 @@ impl Site {
 
     pub async fn share(&self, tenant: usize) -> u64 {
         self.statistic(tenant, "capacityBytes").await
+    }
+
+    /// What it takes of the SSDs.
+    pub async fn held(&self, tenant: Uuid) -> u64 {
+        let tenants = self.shared().await["tenants"].take();
+        tenants.as_array().unwrap().iter().find(|it| it["id"] == json!(tenant)).unwrap()["heldBytes"].as_u64().unwrap()
+    }
+
+    /// Makes a further thin virtual disk in the first pool.
+    pub async fn create(&self, id: Uuid, size_bytes: u64, clone_of: Value) {
+        let create = json!({"command": "createVirtualDisk", "id": id, "pool": Self::pool(0), "name": id, "sizeBytes": size_bytes, "thin": true, "cloneOf": clone_of});
+        self.command(0, create).await.unwrap();
+    }
+
+    /// Opens one of those on a loop, and gives it a cache if there are `settings`.
+    pub async fn open_further(&self, id: Uuid, on_loop: usize, settings: Option<Value>) -> Rc<VirtualDisk> {
+        let open = json!({"command": "openVirtualDisk", "id": id, "backing": {"pool": Self::pool(0)}, "ssds": Rig::refs(&SSDS)});
+        let handle = self.command(on_loop, open).await.unwrap()["handle"].as_u64().unwrap();
+        if let Some(settings) = settings {
+            let set =
+                json!({"command": "setCache", "virtualDisk": id, "settings": settings, "ssds": [], "wipe": false});
+            self.command(on_loop, set).await.unwrap();
+        }
+        self.engine(on_loop).by_handle(handle as u32).unwrap()
     }
 
     /// Of the adopted disk, only the first 4 MiB hold zeros at first.

@@ -97,6 +97,7 @@ public sealed interface Command {
     record PlanSharedCache(List<Long> ssdSizesBytes, boolean mirror, @Nullable Long sizeBytes) implements Command {}
     record SetSharedCache(UUID id, String name, List<DiskRef> disks, boolean mirror, @Nullable Long sizeBytes,
             boolean wipe) implements Command {}
+    record ShareCache(UUID virtualDisk, UUID id, String name, @Nullable Long sizeBytes) implements Command {}
     record OpenSharedCache(UUID id, List<DiskRef> disks) implements Command {}
     record CloseSharedCache(UUID id) implements Command {}
     record DeleteSharedCache(UUID id) implements Command {}
@@ -107,7 +108,6 @@ public sealed interface Command {
     record RaidSurvives(String raid, List<Boolean> usable) implements Command {}
     record PlanPairs(UUID virtualDisk, Format.CacheSettings settings, List<SsdSize> ssds) implements Command {}
     record PlanPins(List<Format.Extent> pins, long blockBytes, long virtualDiskBytes) implements Command {}
-    record PlanMemory(List<PlannedIndex> indexes) implements Command {}
     record PlanReplay(Format.CacheSettings settings) implements Command {}
     record SetCache(UUID virtualDisk, Format.CacheSettings settings, List<DiskRef> ssds, boolean wipe,
             List<Format.Extent> pins) implements Command {
@@ -146,9 +146,6 @@ public sealed interface Command {
             String stateFile, ImageClaim claim) {}
 
     record NewSnapshot(UUID id, String name, String kind, long createdAt) {}
-
-    @JsonInclude(JsonInclude.Include.NON_NULL)
-    record PlannedIndex(long capacityBytes, long memoryBytes, Format.@Nullable Share share, long sharedCapacityBytes) {}
 
     record SnapshotRef(UUID virtualDisk, UUID snapshot) {}
 

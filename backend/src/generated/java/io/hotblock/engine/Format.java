@@ -59,6 +59,10 @@ public interface Format {
 
     record Geometry(long blockBytes, long subBlockBytes, int populateOnRead, int populateOnWrite) {}
 
+    record GrainRun(int first, int count) {}
+
+    record GrainTableRecord(long salt, int grains, List<List<GrainRun>> copies) {}
+
     @JsonInclude(JsonInclude.Include.NON_NULL)
     record GroupRecord(UUID id, @Nullable Integer version, long ssdBytes, int capacity, List<SideRecord> sides,
             DirtyMap dirty) implements Derived.GroupRecord {}
@@ -99,14 +103,21 @@ public interface Format {
     @JsonInclude(JsonInclude.Include.NON_NULL)
     record Share(UUID sharedCache, @Nullable Long minBytes, @Nullable Long maxBytes) implements Derived.Share {}
 
-    record SharedLabel(SharedRecord cache, List<SliceRecord> slices) {}
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    record SharedLabel(SharedRecord cache, List<SliceRecord> slices, @Nullable GrainTableRecord table) {}
 
+    @JsonInclude(JsonInclude.Include.NON_NULL)
     record SharedRecord(UUID id, String name, long revision, boolean mirror, long extentBytes, int extents,
-            List<UUID> disks) implements Derived.SharedRecord {}
+            List<UUID> disks, @Nullable UUID convertedFrom) implements Derived.SharedRecord {}
 
     record SideRecord(UUID disk, boolean trusted) {}
 
-    record SliceRecord(UUID virtualDisk, String name, List<Integer> extents) {}
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    record SliceRecord(UUID virtualDisk, String name, @Nullable Integer number, List<Integer> extents) {
+        public SliceRecord {
+            extents = Objects.requireNonNullElse(extents, List.of());
+        }
+    }
 
     @JsonInclude(JsonInclude.Include.NON_NULL)
     record SnapshotRecord(UUID id, String name, String kind, long createdAt, long sizeBytes, int era, int map,

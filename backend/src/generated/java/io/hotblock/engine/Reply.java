@@ -18,9 +18,9 @@ public interface Reply {
 
     record CacheStatus(UUID id, Format.CacheSettings settings, Format.Geometry geometry, Health state,
             @Nullable String error, Format.CacheMode activeMode, @Nullable Double loadingProgress, boolean hasLoss,
-            long dirtyBytes, long dirtyLimitBytes, @Nullable WearBudget wearBudget, List<List<UUID>> groups,
-            List<Format.Extent> pins, long pinLimitBytes, List<DiskStatus> disks, long capacityBytes,
-            long memoryBytes) implements Derived.CacheStatus {}
+            long dirtyBytes, long dirtyLimitBytes, long cachedBytes, @Nullable WearBudget wearBudget,
+            List<List<UUID>> groups, List<Format.Extent> pins, long pinLimitBytes, List<DiskStatus> disks,
+            long capacityBytes, long memoryBytes) implements Derived.CacheStatus {}
 
     record Changes(List<Format.Extent> ranges, @Nullable Long nextBytes) {}
 
@@ -70,7 +70,7 @@ public interface Reply {
 
     record Inspection(long sizeBytes, boolean busy, int formatVersion, Format.@Nullable Label label,
             List<DirtyRange> dirtyRanges, @Nullable JournalState journal, @Nullable String journalError,
-            List<Format.SsdLabel> tenants) {}
+            List<Long> sliceBytes, List<Format.SsdLabel> tenants) {}
 
     record IoTypeInfo(String name, long blockBytes, long subBlockBytes, int populateOnRead, int populateOnWrite) {}
 
@@ -129,7 +129,7 @@ public interface Reply {
     record SharedCachePlan(long capacityBytes, long largestSizeBytes, long bytesPerSsd) {}
 
     record SharedCacheStatus(UUID id, String name, boolean mirror, Health state, long capacityBytes, long bytesPerSsd,
-            long freeBytes, List<DiskStatus> disks, List<DiskStatus> leaving,
+            long freeBytes, long usedBytes, long originBytes, List<DiskStatus> disks, List<DiskStatus> leaving,
             List<TenantStatus> tenants) implements Derived.SharedCacheStatus {}
 
     record SnapshotStatus(UUID id, String name, String kind, long createdAt, long sizeBytes, @Nullable Long lockedUntil,

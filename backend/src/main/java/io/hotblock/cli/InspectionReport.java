@@ -253,12 +253,13 @@ final class InspectionReport {
         if (ssd.slices().isEmpty()) {
             lines.add("No virtual disk has space on it.");
         }
-        for (SliceRecord slice : ssd.slices()) {
+        for (int place = 0; place < ssd.slices().size(); place++) {
+            SliceRecord slice = ssd.slices().get(place);
             lines.add("Virtual disk \"%s\" (%s) has %s of it."
                     .formatted(
                             slice.name(),
                             slice.virtualDisk(),
-                            size(slice.extents().size() * cache.extentBytes())));
+                            size(inspection.sliceBytes().get(place))));
             inspection.tenants().stream()
                     .filter(tenant -> tenant.owner().virtualDisk().equals(slice.virtualDisk()))
                     .forEach(tenant -> cache(tenant.cache()));
