@@ -16,7 +16,7 @@ import {
   tidyUp,
 } from './harness';
 
-test('two SSDs are shared on the spot, joined by a second virtual disk, replaced and freed', async ({
+test('two SSDs are shared on the spot, joined, replaced, resized, made a default and freed', async ({
   page,
   appliance,
 }) => {
@@ -30,10 +30,10 @@ test('two SSDs are shared on the spot, joined by a second virtual disk, replaced
   await dialog.getByRole('radio', { name: 'A new shared cache' }).check();
   await checkbox(dialog, other.path).check();
   await checkbox(dialog, 'Mirror the SSDs').check();
-  await expect(dialog).toContainText('Moving to a new shared cache empties the cache.');
   await dialog.getByLabel('Minimum share').fill('1 GB');
   await expect(dialog.getByLabel('Minimum share')).toHaveAccessibleDescription(/can be at most 1\d\d MB/);
   await expect(button(dialog, 'OK')).toBeDisabled();
+  await expect(dialog).not.toContainText('empties the cache');
   await dialog.getByLabel('Minimum share').fill('10 MB');
   await dialog.getByLabel('Name of the shared cache').fill('<b>');
   await button(dialog, 'OK').click();
@@ -74,6 +74,40 @@ test('two SSDs are shared on the spot, joined by a second virtual disk, replaced
   await submit(dialog, 'Replace');
   await expect(card.getByRole('group', { name: 'SSDs' })).toHaveText(/mail\.ssdOnlineReplacefresh\.ssdOnlineReplace$/);
   await expectNotified(page, 'The SSDs of fast are changed.');
+
+  await chooseAction(page, 'fast', 'Resize');
+  await dialog.getByLabel('Size', { exact: true }).fill('1 TB');
+  await button(dialog, 'Resize').click();
+  await expect(dialog.getByLabel('Size', { exact: true })).toHaveAccessibleDescription(/choose a smaller size/);
+  await dialog.getByLabel('Size', { exact: true }).fill('64 MiB');
+  await submit(dialog, 'Resize');
+  await expect(card).toContainText('Capacity67.1 MB');
+  await chooseAction(page, 'fast', 'Stop mirroring');
+  await expect(button(dialog, 'Save')).toBeDisabled();
+  await checkbox(dialog, 'I accept that risk').check();
+  await submit(dialog, 'Save');
+  await expect(card).toContainText('MirrorNo');
+
+  const { pool } = await appliance.api<{ pool: string }>('GET', '/virtual-disks/wiki');
+  await page.goto(`/pools/${pool}`);
+  await button(page, 'Set default').click();
+  await dialog.getByLabel('Minimum share').fill('1 GB');
+  await button(dialog, 'Save').click();
+  await expect(dialog.getByLabel('Minimum share')).toHaveAccessibleDescription(/cannot be met/);
+  await dialog.getByLabel('Minimum share').fill('');
+  await expectAccessible(page, 'default-cache');
+  await submit(dialog, 'Save');
+  await expect(page.getByRole('region', { name: 'Default cache' })).toContainText('Shared cachefast');
+  const guests = Array.from({ length: 10 }, (_, index) => `guest${index}`);
+  for (const name of guests) await appliance.api('POST', '/virtual-disks', { name, pool, sizeBytes: MIB, thin: true });
+  await button(page, 'Remove default').click();
+  await expect(page.getByRole('region', { name: 'Default cache' })).toContainText('There is none.');
+  await page.goto('/shared-caches');
+  await expect(card).toContainText('1–10 of 12');
+  await card.getByRole('searchbox').fill('wiki');
+  await expect(row(card, 'wiki')).toBeVisible();
+  await expect(row(card, 'guest0')).toBeHidden();
+  for (const name of guests) await appliance.api('DELETE', `/virtual-disks/${name}`);
 
   for (const name of ['mail', 'wiki']) await appliance.api('DELETE', `/virtual-disks/${name}/ssd-cache?wait=true`);
   await page.reload();

@@ -112,6 +112,7 @@ export function SharedCacheCard({ cache, open }: { cache: SharedCache; open: Ope
               <Facts
                 facts={{
                   Capacity: formatBytes(capacityBytes),
+                  'Shared by clones': cache.originBytes > 0 ? formatBytes(cache.originBytes) : null,
                   Mirror: cache.mirror ? 'Yes' : 'No',
                   'Default of': defaultFor.join(', ') || null,
                 }}

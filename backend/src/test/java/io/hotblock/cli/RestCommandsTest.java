@@ -144,6 +144,15 @@ class RestCommandsTest extends StorageFixture {
         hotblock("cache set vm --shared fast --max-share 16MiB").prints("adaptive");
         hotblock("cache set vm --io-type web-service").prints("web-service");
         hotblock("cache shared set fast --add-ssd @s2").prints("/s2", "web-service", "16.0 MiB");
+        hotblock("cache shared set fast --mirror --size 40MiB").prints("40.0 MiB");
+        hotblock("cache set-default tank").exits(Exit.MISUSED, "--shared");
+        hotblock("cache set-default tank --shared fast").prints("cached in fast");
+        hotblock("cache set-default tank --mode write-back").prints("adaptive, write-back");
+        hotblock("cache shared set fast --no-mirror").exits(Exit.MISUSED, "--accept-unprotected");
+        hotblock("virtual-disk create more --pool tank --size 1MiB").prints("Made");
+        hotblock("cache show more").prints("fast", "write-back");
+        hotblock("virtual-disk delete more --yes").prints("Deleted");
+        hotblock("cache remove-default tank").prints("no cache");
         hotblock("cache set vm --ssd @s3").prints();
         hotblock("cache shared delete fast").prints("Deleted");
         hotblock("cache preview vm --new-shared wide --min-share 1GB")

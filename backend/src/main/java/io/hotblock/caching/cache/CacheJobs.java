@@ -26,11 +26,11 @@ import io.hotblock.storage.virtualdisk.VirtualDisk;
 import io.hotblock.storage.virtualdisk.VirtualDiskEvents.VirtualDiskOpened;
 import io.hotblock.storage.virtualdisk.VirtualDiskReconciler;
 import io.hotblock.storage.virtualdisk.VirtualDisks;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -57,6 +57,7 @@ public class CacheJobs {
     private final ApplicationEventPublisher events;
     private final SharedCacheReconciler sharedCaches;
     private final SharedCacheCreation sharedCreation;
+    private final CachePlanner planner;
 
     /** Virtual disks that may hold claims that they no longer need. */
     private final Set<UUID> unsettled = ConcurrentHashMap.newKeySet();
@@ -77,7 +78,8 @@ public class CacheJobs {
             BackgroundTasks background,
             ApplicationEventPublisher events,
             SharedCacheReconciler sharedCaches,
-            SharedCacheCreation sharedCreation) {
+            SharedCacheCreation sharedCreation,
+            CachePlanner planner) {
         this.virtualDisks = virtualDisks;
         this.reconciler = reconciler;
         this.drains = drains;
@@ -92,6 +94,7 @@ public class CacheJobs {
         this.events = events;
         this.sharedCaches = sharedCaches;
         this.sharedCreation = sharedCreation;
+        this.planner = planner;
     }
 
     /** Frees the SSDs of jobs that never ran. Starts what is needed, and returns at once. */
@@ -114,8 +117,10 @@ public class CacheJobs {
             RecordedCache before = standing(disk);
             List<Extent> pins = views.status(disk).map(CacheStatus::pins).orElse(List.of());
             try {
-                if (proposal.makesShared()) {
-                    moveToNewShared(proposal, pins, job);
+                if (proposal.convertsFrom(before)) {
+                    convert(proposal, before, job);
+                } else if (proposal.makesShared()) {
+                    moveToNewShared(proposal, job);
                 } else {
                     if (proposal.joinsShared() && retriesFailed) {
                         sharedCaches.gather(proposal.shared().id());
@@ -150,27 +155,44 @@ public class CacheJobs {
         settle(event.id());
     }
 
-    /** The old cache works until the move, unless its SSDs are needed. Once it is gone, cancelling is too late. */
-    private void moveToNewShared(CacheProposal proposal, List<Extent> pins, JobContext job) {
+    /** The old cache works until the move. */
+    private void moveToNewShared(CacheProposal proposal, JobContext job) {
+        reconciler.requireServing(proposal.virtualDisk());
+        sharedCreation.make(proposal);
+        join(proposal, job);
+    }
+
+    /** Each step leaves a whole cache that holds what it held, so none needs undoing. */
+    private void convert(CacheProposal proposal, RecordedCache own, JobContext job) {
         VirtualDisk disk = proposal.virtualDisk();
+        CacheRequest request = proposal.request();
         reconciler.requireServing(disk);
-        RecordedCache old = standing(disk);
-        var join = new Command.SetCache(disk.id(), proposal.settings(), List.of(), false, pins);
-        if (old == null || Collections.disjoint(old.disks(), proposal.request().ssds())) {
-            sharedCreation.make(proposal);
-            drains.run(disk, join, job);
-        } else {
-            drains.run(disk, new Command.RemoveCache(disk.id()), job);
-            sharedCreation.make(proposal);
-            reconciler.change(disk, join);
+        if (!Set.copyOf(own.disks()).equals(Set.copyOf(request.ssds()))
+                || own.settings().mirror() != request.mirrors()) {
+            List<DiskRef> ssds = refs(disk, request.ssds(), false);
+            drains.run(
+                    disk,
+                    new Command.SetCache(
+                            disk.id(), planner.ownBeforeSharing(proposal), ssds, request.wipes(), List.of()),
+                    job);
         }
+        if (job.cancelled()) {
+            throw new CancellationException();
+        }
+        sharedCreation.convert(proposal);
+        join(proposal, job);
+    }
+
+    private void join(CacheProposal proposal, JobContext job) {
+        VirtualDisk disk = proposal.virtualDisk();
+        drains.run(disk, new Command.SetCache(disk.id(), proposal.settings(), List.of(), false, List.of()), job);
     }
 
     /** For what no check can foresee, such as an SSD that fails. A cache that was given up comes back cold. */
     private void undo(CacheProposal proposal, RecordedCache before, List<Extent> pins) {
         VirtualDisk disk = proposal.virtualDisk();
         try {
-            if (proposal.makesShared()) {
+            if (proposal.makesShared() && !proposal.convertsFrom(before)) {
                 sharedCreation.unmake(proposal);
             }
             if (before != null && standing(disk) == null) {

@@ -37,6 +37,9 @@ import org.springframework.stereotype.Component;
 public class CachePlanner {
     private static final long MIB = 1 << 20;
 
+    /** The rest of a shared cache may go to its tables, its journals and its reserve. */
+    private static final double SURE_SHARE = 0.875;
+
     private final VirtualDisks virtualDisks;
     private final Disks disks;
     private final CacheAccounting accounting;
@@ -243,15 +246,17 @@ public class CachePlanner {
         }
     }
 
-    /** Alone in a shared cache, a virtual disk can have what a cache of its own would on that space. */
+    /** The engine plans shares only of a shared cache that exists. This is what the first is sure to get. */
     private CachePlan planFirstShare(VirtualDisk virtualDisk, CacheSettings settings, SharedCache shared) {
         List<Long> slicesBytes = Collections.nCopies(shared.disks().size(), shared.bytesPerSsd());
         CacheSettings own = settings.withShare(null);
-        long largestBytes = plan(virtualDisk, own, slicesBytes, "custom").largestSizeBytes();
+        long largestBytes =
+                Math.min(plan(virtualDisk, own, slicesBytes, "custom").largestSizeBytes(), (long)
+                        (SURE_SHARE * shared.capacityBytes()));
         if (settings.share().leastBytes() > largestBytes) {
             throw Refusal.conflict(
                             "not-enough-space",
-                            "A share of this shared cache can be at most %d bytes. Lower the minimum share, or give it more space."
+                            "The first share of this shared cache can be at most %d bytes. Lower the minimum share, or give it more space."
                                     .formatted(largestBytes))
                     .onField("minShareBytes");
         }

@@ -173,7 +173,7 @@ class CachePreviews {
             return false;
         }
         CacheSettings wanted = proposal.settings();
-        if (proposal.shared() != null) {
+        if (proposal.shared() != null && !proposal.convertsFrom(base)) {
             return !wanted.writesBack()
                     || emptying(proposal).isPresent()
                     || !proposal.broken().isEmpty();
@@ -199,9 +199,14 @@ class CachePreviews {
         if (proposal.changesType()) {
             return Optional.of(new Finding("cache-emptied", "Changing the I/O type empties the cache.", "ioType"));
         }
+        if (proposal.convertsFrom(base)) {
+            return Optional.empty();
+        }
         if (proposal.makesShared()) {
-            return Optional.of(
-                    new Finding("cache-emptied", "Moving to a new shared cache empties the cache.", "newSharedCache"));
+            return Optional.of(new Finding(
+                    "cache-emptied",
+                    "Moving to a new shared cache on other SSDs empties the cache.",
+                    "newSharedCache"));
         }
         if (proposal.moves()) {
             return Optional.of(new Finding(

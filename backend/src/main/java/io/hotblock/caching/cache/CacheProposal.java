@@ -10,6 +10,7 @@ import io.hotblock.storage.disk.DiskUse;
 import io.hotblock.storage.virtualdisk.CacheRequest;
 import io.hotblock.storage.virtualdisk.RecordedCache;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -53,6 +54,14 @@ public record CacheProposal(
 
     boolean makesShared() {
         return request.newSharedCache() != null;
+    }
+
+    /** Whether the new shared cache is made of this own cache, which keeps what it holds. */
+    boolean convertsFrom(RecordedCache cache) {
+        return makesShared()
+                && cache != null
+                && cache.sharedCache() == null
+                && !Collections.disjoint(cache.disks(), request.ssds());
     }
 
     /** Whether it is for a shared cache that exists, and so has passed the rules for its SSDs. */

@@ -25,6 +25,9 @@ final class MemoryFootprint {
 
     private static final int BUSY_TENANTS = 16;
 
+    /** The tables of whose each grain is, for both sides of a mirror. */
+    private static final double TABLE_DENSITY = 2 * 24.0 / (128 << 10);
+
     private final ToDoubleFunction<RecordedCache> indexDensity;
     private final ToLongFunction<UUID> sharedCapacityBytes;
     private final Map<UUID, Tenants> bySharedCache = new HashMap<>();
@@ -97,9 +100,13 @@ final class MemoryFootprint {
                 indexBytes += kind.getKey() * takenBytes;
                 leftBytes -= takenBytes;
             }
-            return Math.min(
-                    apartBytes,
-                    (long) indexBytes + count * IDLE_TENANT_BYTES + Math.min(count, BUSY_TENANTS) * BUSY_TENANT_BYTES);
+            long tableBytes = count == 0 ? 0 : (long) (TABLE_DENSITY * capacityBytes);
+            return tableBytes
+                    + Math.min(
+                            apartBytes,
+                            (long) indexBytes
+                                    + count * IDLE_TENANT_BYTES
+                                    + Math.min(count, BUSY_TENANTS) * BUSY_TENANT_BYTES);
         }
     }
 }

@@ -2,11 +2,14 @@ package io.hotblock.caching.shared;
 
 import io.hotblock.caching.cache.CacheAccounting;
 import io.hotblock.caching.cache.CacheProposal;
+import io.hotblock.engine.Command;
 import io.hotblock.platform.concurrent.ObjectLocks;
 import io.hotblock.storage.disk.Disk;
 import io.hotblock.storage.disk.DiskClaims;
 import io.hotblock.storage.disk.DiskFinder;
 import io.hotblock.storage.disk.DiskUse;
+import io.hotblock.storage.virtualdisk.VirtualDisk;
+import io.hotblock.storage.virtualdisk.VirtualDiskReconciler;
 import java.util.List;
 import java.util.UUID;
 import org.springframework.stereotype.Component;
@@ -23,6 +26,8 @@ public class SharedCacheCreation {
     private final DiskFinder finder;
     private final CacheAccounting accounting;
     private final ObjectLocks locks;
+    private final Conversions conversions;
+    private final VirtualDiskReconciler virtualDisks;
 
     SharedCacheCreation(
             SharedCaches caches,
@@ -30,13 +35,17 @@ public class SharedCacheCreation {
             DiskClaims claims,
             DiskFinder finder,
             CacheAccounting accounting,
-            ObjectLocks locks) {
+            ObjectLocks locks,
+            Conversions conversions,
+            VirtualDiskReconciler virtualDisks) {
         this.caches = caches;
         this.reconciler = reconciler;
         this.claims = claims;
         this.finder = finder;
         this.accounting = accounting;
         this.locks = locks;
+        this.conversions = conversions;
+        this.virtualDisks = virtualDisks;
     }
 
     /** None of the SSDs may be in the virtual disk's cache any more. */
@@ -57,6 +66,26 @@ public class SharedCacheCreation {
                 return claims.claim("disks", cache.disks(), cache.use());
             });
             reconciler.create(cache, proposal.request().wipes());
+        } finally {
+            reconciler.endChange(cache.id());
+        }
+    }
+
+    /** Turns the virtual disk's own cache, which has the wanted SSDs and mirror, into the shared cache. */
+    public void convert(CacheProposal proposal) {
+        VirtualDisk disk = proposal.virtualDisk();
+        SharedCache cache = proposal.shared();
+        reconciler.beginChange(cache);
+        try {
+            conversions.begin(disk.id(), cache);
+            try {
+                virtualDisks.change(
+                        disk, new Command.ShareCache(disk.id(), cache.id(), cache.name(), cache.sizeBytes()));
+            } finally {
+                conversions.finish(disk.id());
+                virtualDisks.reopenNow(disk);
+                conversions.settle(disk.id());
+            }
         } finally {
             reconciler.endChange(cache.id());
         }

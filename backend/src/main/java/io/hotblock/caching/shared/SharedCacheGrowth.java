@@ -6,6 +6,7 @@ import io.hotblock.engine.EngineState;
 import io.hotblock.engine.Reply.SharedCacheStatus;
 import io.hotblock.platform.concurrent.BackgroundTasks;
 import io.hotblock.platform.concurrent.ObjectLocks;
+import io.hotblock.platform.job.JobContext;
 import io.hotblock.platform.job.Jobs;
 import io.hotblock.platform.text.Wording;
 import java.util.Optional;
@@ -32,6 +33,7 @@ class SharedCacheGrowth {
     private final Jobs jobs;
     private final ObjectLocks locks;
     private final BackgroundTasks background;
+    private final TenantReconciler tenants;
 
     private record Growing(UUID sharedCache) {}
 
@@ -43,7 +45,8 @@ class SharedCacheGrowth {
             Licenses licenses,
             Jobs jobs,
             ObjectLocks locks,
-            BackgroundTasks background) {
+            BackgroundTasks background,
+            TenantReconciler tenants) {
         this.caches = caches;
         this.reconciler = reconciler;
         this.sizing = sizing;
@@ -52,6 +55,7 @@ class SharedCacheGrowth {
         this.jobs = jobs;
         this.locks = locks;
         this.background = background;
+        this.tenants = tenants;
     }
 
     /** Starts the growth that a crash, a missing SSD or the licence had put off, and returns at once. */
@@ -77,54 +81,58 @@ class SharedCacheGrowth {
                                 : "Resize it to the whole of its SSDs to use them."));
     }
 
-    /** The caller has begun a change. One that fails is not tried again by itself. */
-    void growIfPending(UUID id) {
-        locks.run(id, () -> {
-            SharedCache standing =
-                    caches.find(id).filter(SharedCache::growthPending).orElse(null);
-            if (standing == null
-                    || (sizing.whole(standing).isPresent()
-                            && !canGrowNow(reconciler.status(id).orElse(null)))) {
-                return;
+    /** The caller has begun a change. Growth that is refused is not tried again by itself. */
+    void growIfPending(UUID id, JobContext job) {
+        if (locks.call(id, () -> grow(id))) {
+            // One that was laid out for smaller SSDs can use the room only after this.
+            tenants.followAll(id, job);
+        }
+    }
+
+    /** Returns whether it has grown. */
+    private boolean grow(UUID id) {
+        SharedCache standing =
+                caches.find(id).filter(SharedCache::growthPending).orElse(null);
+        if (standing == null
+                || (sizing.whole(standing).isPresent()
+                        && !canGrowNow(reconciler.status(id).orElse(null)))) {
+            return false;
+        }
+        SharedCache grown = accounting.atomically(() -> {
+            accounting.release(id);
+            SharedCache fitting = sizing.growth(standing).grown();
+            if (fitting != null) {
+                accounting.reserve(fitting);
             }
-            SharedCache grown = accounting.atomically(() -> {
-                accounting.release(id);
-                SharedCache fitting = sizing.growth(standing).grown();
-                if (fitting != null) {
-                    accounting.reserve(fitting);
-                }
-                return fitting;
-            });
-            try {
-                if (grown != null) {
-                    reconciler.change(grown, false, false);
-                    log.info(
-                            "Shared cache \"{}\" has grown to {}",
-                            standing.name(),
-                            Wording.size(grown.capacityBytes()));
-                }
-            } finally {
-                accounting.release(id);
-                caches.find(id).ifPresent(now -> caches.save(now.withGrowthPending(false)));
-            }
+            return fitting;
         });
+        try {
+            if (grown != null) {
+                reconciler.change(grown, false, false);
+                log.info("Shared cache \"{}\" has grown to {}", standing.name(), Wording.size(grown.capacityBytes()));
+            }
+            return grown != null;
+        } finally {
+            accounting.release(id);
+            caches.find(id).ifPresent(now -> caches.save(now.withGrowthPending(false)));
+        }
     }
 
     private void growInJob(SharedCache cache) {
         if (sizing.whole(cache).isEmpty()) {
-            grow(cache);
+            whileChanging(cache, () -> locks.call(cache.id(), () -> grow(cache.id())));
         } else if (!jobs.hasJobsAside(JOB, cache.name())) {
             jobs.submitAside(JOB, cache.name(), job -> {
-                grow(cache);
+                whileChanging(cache, () -> growIfPending(cache.id(), job));
                 return null;
             });
         }
     }
 
-    private void grow(SharedCache cache) {
+    private void whileChanging(SharedCache cache, Runnable work) {
         reconciler.beginChange(cache);
         try {
-            growIfPending(cache.id());
+            work.run();
         } finally {
             reconciler.endChange(cache.id());
         }

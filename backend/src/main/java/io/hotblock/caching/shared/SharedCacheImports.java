@@ -22,6 +22,8 @@ import org.springframework.stereotype.Component;
 
 @Component
 class SharedCacheImports implements SharedCacheImporter {
+    private static final long LEAST_BYTES_PER_SSD = 32L << 20;
+
     private final LabelScan scan;
     private final UnusedDisks unusedDisks;
     private final SharedCaches caches;
@@ -111,10 +113,17 @@ class SharedCacheImports implements SharedCacheImporter {
         reconciler.gather(cache.id());
     }
 
+    /** A tenant does not know how large its shared cache is. That shows when an SSD is back, or it grows onto new ones. */
     private static SharedCache standIn(CacheRecord tenant) {
         UUID id = tenant.settings().sharedCache();
-        long bytes = tenant.groups().get(0).ssdBytes();
         return new SharedCache(
-                id, id.toString(), tenant.settings().mirror(), null, bytes, bytes, tenant.disks(), false);
+                id,
+                id.toString(),
+                tenant.settings().mirror(),
+                null,
+                LEAST_BYTES_PER_SSD,
+                LEAST_BYTES_PER_SSD,
+                tenant.disks(),
+                false);
     }
 }

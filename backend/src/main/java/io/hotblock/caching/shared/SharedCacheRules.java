@@ -126,7 +126,7 @@ class SharedCacheRules {
         }
         if (standing != null) {
             long minimumsBytes = accounting.minimumsBytes(wanted.id(), null);
-            if (minimumsBytes > wanted.capacityBytes()) {
+            if (minimumsBytes > wanted.capacityBytes() && wanted.capacityBytes() < standing.capacityBytes()) {
                 throw Refusal.conflict(
                                 "not-enough-space",
                                 ("The minimum shares of its virtual disks come to %d bytes, and it would hold %d bytes. "

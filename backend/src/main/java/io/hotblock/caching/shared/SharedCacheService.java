@@ -122,13 +122,12 @@ class SharedCacheService {
                 }
                 rules.checkRoom(standing, wanted, change.wipes());
             });
-            // A change that names the same SSDs, and no size, is the way to try failed ones again.
-            boolean tenantsFollow = change.sizeBytes() == null
-                    || mirror != standing.mirror()
-                    || !wanted.disks().equals(standing.disks());
+            boolean onlyShrinks = wanted.bytesPerSsd() < standing.bytesPerSsd()
+                    && mirror == standing.mirror()
+                    && wanted.disks().equals(standing.disks());
             try {
                 return jobs.submitAside("change-shared-cache", name, job -> {
-                    carryOut(wanted, change.wipes(), tenantsFollow, job);
+                    carryOut(wanted, change.wipes(), !onlyShrinks, job);
                     return views.of(name);
                 });
             } catch (RuntimeException e) {
@@ -147,9 +146,12 @@ class SharedCacheService {
                 reconciler.dismissLeaving(id);
             }
             try {
-                growth.growIfPending(id);
+                growth.growIfPending(id, job);
             } catch (Refusal refusal) {
-                log.warn("Shared cache \"{}\" is changed, but has not grown: {}", wanted.name(), refusal.detail());
+                log.warn(
+                        "Shared cache \"{}\" is changed, but its growth has failed: {}",
+                        wanted.name(),
+                        refusal.detail());
             }
         } finally {
             try {

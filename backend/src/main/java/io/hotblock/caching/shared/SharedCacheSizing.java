@@ -46,7 +46,9 @@ class SharedCacheSizing {
     SharedCache changed(SharedCache standing, List<Disk> ssds, boolean mirror, @Nullable Long sizeBytes) {
         SharedCache kept = standing.withDisks(ssds.stream().map(Disk::id).toList(), mirror);
         if (sizeBytes == null) {
-            ssds.forEach(ssd -> requireRoom(ssd, standing));
+            ssds.stream()
+                    .filter(ssd -> !standing.disks().contains(ssd.id()))
+                    .forEach(ssd -> requireRoom(ssd, standing));
             return kept.withGrowthPending(kept.sizeBytes() == null);
         }
         if (sizeBytes == 0) {

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * A shared cache as the API shows it.
  *
  * @param usedBytes what its virtual disks hold of it; more than its capacity until a shrink is done
+ * @param originBytes the part of that which holds what clones have in common
  * @param largestSizeBytes what its SSDs could give
  * @param growthError why it takes less than that, although no size is stated
  * @param defaultFor the pools whose default cache it is
@@ -28,6 +29,7 @@ public record SharedCacheView(
         @Nullable Long sizeBytes,
         long capacityBytes,
         long usedBytes,
+        long originBytes,
         long largestSizeBytes,
         @Nullable String growthError,
         long unreservedBytes,

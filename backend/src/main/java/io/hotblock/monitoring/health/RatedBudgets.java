@@ -2,6 +2,7 @@ package io.hotblock.monitoring.health;
 
 import io.hotblock.engine.EngineState;
 import io.hotblock.engine.LoopPlacement;
+import io.hotblock.engine.Reply.CacheStatus;
 import io.hotblock.engine.Reply.VirtualDiskStatus;
 import io.hotblock.storage.disk.Disk;
 import io.hotblock.storage.disk.Disks;
@@ -9,8 +10,8 @@ import io.hotblock.storage.disk.Drive;
 import io.hotblock.storage.disk.Drives;
 import io.hotblock.storage.virtualdisk.RecordedCache;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
-import java.util.HashMap;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
@@ -23,7 +24,9 @@ import org.springframework.stereotype.Component;
 @Component
 class RatedBudgets {
     private static final double DAYS = 365.0 * SsdRating.USUAL_YEARS;
-    private static final long LEAST_SPACE_BYTES = 1 << 20;
+
+    /** So much of a shared cache's budget is divided evenly, since a tenant that holds nothing must be able to begin. */
+    private static final double EVEN_PART = 0.25;
 
     /** One pass over all tenants serves a whole round of them. */
     private static final long SHARES_LAST_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
@@ -90,7 +93,7 @@ class RatedBudgets {
                 });
     }
 
-    /** A tenant's part of its shared cache's budget is its part of the space that the tenants have. */
+    /** A tenant's part of its shared cache's budget is mostly its part of the space that the tenants have. */
     private synchronized double share(VirtualDisk tenant) {
         if (System.nanoTime() - sharesAtNanos > SHARES_LAST_NANOS || !shares.containsKey(tenant.id())) {
             shares = sharesOf(placement.recentState());
@@ -104,18 +107,16 @@ class RatedBudgets {
                 .filter(status ->
                         status.cache() != null && status.cache().settings().sharedCache() != null)
                 .toList();
-        Map<UUID, Long> allBytes = new HashMap<>();
-        tenants.forEach(
-                status -> allBytes.merge(status.cache().settings().sharedCache(), spaceBytes(status), Long::sum));
-        return tenants.stream()
-                .collect(Collectors.toMap(
-                        VirtualDiskStatus::id,
-                        status -> (double) spaceBytes(status)
-                                / allBytes.get(status.cache().settings().sharedCache())));
-    }
-
-    /** One that holds nothing yet must be able to begin. */
-    private static long spaceBytes(VirtualDiskStatus tenant) {
-        return Math.max(LEAST_SPACE_BYTES, tenant.cache().capacityBytes());
+        Map<UUID, LongSummaryStatistics> spaces = tenants.stream()
+                .map(VirtualDiskStatus::cache)
+                .collect(Collectors.groupingBy(
+                        cache -> cache.settings().sharedCache(),
+                        Collectors.summarizingLong(CacheStatus::capacityBytes)));
+        return tenants.stream().collect(Collectors.toMap(VirtualDiskStatus::id, status -> {
+            LongSummaryStatistics all = spaces.get(status.cache().settings().sharedCache());
+            double even = 1.0 / all.getCount();
+            double bySpace = all.getSum() == 0 ? even : (double) status.cache().capacityBytes() / all.getSum();
+            return EVEN_PART * even + (1 - EVEN_PART) * bySpace;
+        }));
     }
 }

@@ -13,6 +13,7 @@ import org.junit.jupiter.api.Test;
 class MemoryFootprintTest {
     private static final long MIB = 1 << 20;
     private static final long GIB = 1 << 30;
+    private static final long TABLE_BYTES = 384 * MIB;
     private static final UUID SHARED = UUID.randomUUID();
 
     /** A "dense" index takes 4 MiB for each GiB, and any other 1 MiB. The shared cache has 1 TiB. */
@@ -29,7 +30,7 @@ class MemoryFootprintTest {
     void aFewSmallTenantsCountAsIfTheyWereAlone() {
         footprint.add(tenant("dense", GIB, 10 * MIB));
         assertThat(footprint.addedBytes(tenant("sparse", GIB, 7 * MIB))).isEqualTo(7 * MIB);
-        assertThat(footprint.bytes()).isEqualTo(10 * MIB);
+        assertThat(footprint.bytes()).isEqualTo(TABLE_BYTES + 10 * MIB);
     }
 
     @Test
@@ -37,7 +38,7 @@ class MemoryFootprintTest {
         footprint.add(tenant("dense", 512 * GIB, 2088 * MIB));
         RecordedCache sparse = tenant("sparse", 8 * GIB, 48 * MIB);
         IntStream.range(0, 999).forEach(i -> footprint.add(sparse));
-        assertThat(footprint.bytes()).isEqualTo((2048 + 1024 + 16 * 40 + 250) * MIB);
+        assertThat(footprint.bytes()).isEqualTo(TABLE_BYTES + (2048 + 1024 + 16 * 40 + 250) * MIB);
         assertThat(footprint.addedBytes(sparse)).isEqualTo(MIB / 4);
     }
 }

@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.hotblock.caching.cache.WriteBackFixture;
+import io.hotblock.engine.Command;
 import io.hotblock.platform.concurrent.ObjectLocks;
+import io.hotblock.storage.virtualdisk.VirtualDisks;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -14,7 +16,7 @@ import java.util.UUID;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
-/** One request makes a shared cache and moves a virtual disk onto it. One story, to spare starts of the appliance. */
+/** One request makes a shared cache and moves a virtual disk onto it. Long stories, to spare starts of the appliance. */
 class NewSharedCacheTest extends WriteBackFixture {
     private static final String PINS = CACHE + "/pins";
 
@@ -39,6 +41,83 @@ class NewSharedCacheTest extends WriteBackFixture {
         box.advanceClock(Duration.ofDays(91));
         refusedWith("license-required", "vd", sharing("late", List.of(ssd("late", 64 * MIB))));
         assertPinnedAndWhole(2);
+    }
+
+    @Test
+    void anOwnCacheKeepsItsDirtyDataEvenIfACrashCutsTheConversionShort() {
+        virtualDisk("vd");
+        List<String> pair = ssds("ssd", 2, 96 * MIB);
+        Map<String, Object> settings = writeBack(pair.get(0), pair.get(1));
+        succeeded(setCache("vd", settings));
+        succeeded(box.put(
+                PINS + "?wait=true",
+                Map.of("ranges", List.of(Map.of("offsetBytes", 8 * MIB, "lengthBytes", 4 * MIB)))));
+        writeDirty(1);
+
+        crashWhileConverting(pair, false);
+        assertThat(get("/shared-caches")).isEmpty();
+        assertThat(get(CACHE).path("sharedCache").isNull()).isTrue();
+        assertDirtyAndPinned(1);
+
+        crashWhileConverting(pair, true);
+        assertThat(text(get(CACHE), "sharedCache")).isEqualTo("fast");
+        assertThat(text(get("/shared-caches/fast"), "state")).isEqualTo("online");
+        assertThat(text(get("/disks/" + pair.get(0)).path("usedBy"), "role")).isEqualTo("shared-cache");
+        assertDirtyAndPinned(1);
+
+        List<String> next = ssds("next", 2, 96 * MIB);
+        succeeded(setCache("vd", writeBack(next.get(0), next.get(1))));
+        writeDirty(2);
+        assertPinnedAndWhole(2);
+        JsonNode preview = preview(with(writeBack(next.get(0), next.get(1)), "newSharedCache", "next"));
+        assertThat(each(preview.path("warnings"), "code")).doesNotContain("cache-emptied", "drains-first");
+        succeeded(box.patch(CACHE + "?wait=true", Map.of("newSharedCache", "next")));
+        assertWarmAndPinned(2);
+        assertDirtyAndPinned(2);
+        box.restart();
+        assertDirtyAndPinned(2);
+    }
+
+    /** The service ends before it has heard of the outcome, or before the engine was asked. */
+    private void crashWhileConverting(List<String> ssds, boolean engineWasAsked) {
+        UUID disk = UUID.fromString(text(get(DISK), "id"));
+        var planned = new SharedCache(
+                UUID.randomUUID(),
+                "fast",
+                true,
+                null,
+                0,
+                0,
+                ssds.stream().map(UUID::fromString).toList(),
+                false);
+        ObjectLocks locks = box.bean(ObjectLocks.class);
+        locks.run(disk, () -> {
+            box.bean(Conversions.class).begin(disk, planned);
+            if (engineWasAsked) {
+                box.bean(VirtualDisks.class)
+                        .attachment(disk)
+                        .orElseThrow()
+                        .loop()
+                        .control(new Command.ShareCache(disk, planned.id(), "fast", null), Object.class);
+            }
+            box.stop();
+        });
+        box.start();
+        awaitState(DISK, "online");
+        await().until(() -> !box.bean(Conversions.class).isUnsettled(disk));
+    }
+
+    private void assertDirtyAndPinned(int pattern) {
+        assertThat(dirtyBytes()).isGreaterThan(2 * MIB);
+        assertPinnedAndWhole(pattern);
+    }
+
+    private void assertWarmAndPinned(int pattern) {
+        assertThat(get(PINS).path("loadedBytes").asLong()).isEqualTo(4 * MIB);
+        long hitBytes = get(DISK + "/stats").path("readHitBytes").asLong();
+        hostIo("vd", "read -P " + pattern + " 0 4M");
+        assertThat(get(DISK + "/stats").path("readHitBytes").asLong() - hitBytes)
+                .isGreaterThan(2 * MIB);
     }
 
     private void aRefusalTouchesNothing() throws IOException {
@@ -94,17 +173,19 @@ class NewSharedCacheTest extends WriteBackFixture {
 
     private void itsOwnSsdCanBeSharedAndThePreviewIsRight() {
         writeDirty(2);
-        JsonNode preview = preview(sharing("fast", List.of(own, large)));
+        JsonNode preview = preview(sharing("fast", List.of(own, large), "ioType", "database"));
         long mostBytes = preview.path("capacityBytes").asLong();
         assertThat(mostBytes).isBetween(128 * MIB, 2 * 96 * MIB);
         assertThat(each(preview.path("warnings"), "code"))
-                .contains("cache-emptied", "pins-reloaded", "unequal-ssds", "drains-first");
+                .contains("unequal-ssds")
+                .doesNotContain("cache-emptied", "pins-reloaded");
 
-        JsonNode cache = succeeded(setCache("vd", sharing("fast", List.of(own, large), "minShareBytes", mostBytes)));
+        JsonNode cache = succeeded(
+                setCache("vd", sharing("fast", List.of(own, large), "minShareBytes", mostBytes, "ioType", "database")));
         assertThat(text(cache, "sharedCache")).isEqualTo("fast");
-        assertThat(cache.path("capacityBytes").asLong()).isEqualTo(mostBytes);
+        assertThat(cache.path("minShareBytes").asLong()).isEqualTo(mostBytes);
         assertThat(get("/shared-caches/fast").path("capacityBytes")).isEqualTo(preview.path("largestSizeBytes"));
-        assertPinnedAndWhole(2);
+        assertWarmAndPinned(2);
     }
 
     private void itMovesOnToOtherSsds() {
@@ -122,7 +203,11 @@ class NewSharedCacheTest extends WriteBackFixture {
     }
 
     private static Map<String, Object> sharing(String name, List<String> ssds, Object... more) {
-        Map<String, Object> request = new HashMap<>(Map.of("newSharedCache", name, "disks", ssds));
+        return with(Map.of("newSharedCache", name, "disks", ssds), more);
+    }
+
+    private static Map<String, Object> with(Map<String, ?> base, Object... more) {
+        Map<String, Object> request = new HashMap<>(base);
         for (int i = 0; i < more.length; i += 2) {
             request.put((String) more[i], more[i + 1]);
         }

@@ -6,16 +6,12 @@ import static io.hotblock.e2e.Tools.MIB;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.Set;
 import java.util.TreeMap;
 
 /** Sets, changes and removes caches. Each is at most half the size of its virtual disk. */
 final class CacheChanges {
     private static final List<String> IO_TYPES =
             List.of("adaptive", "adaptive", "database", "file-system", "web-service", "custom");
-
-    /** The shared SSDs have room for these tenants' journals. */
-    private static final Set<String> TENANTS = Set.of("b", "c", "d");
 
     private static final int LARGEST_MIB = VirtualDisk.SIZE_BYTES / 2 / MIB;
 
@@ -31,7 +27,10 @@ final class CacheChanges {
 
     /** The caches with which the soak begins, and at which resources are sampled. No SSD may be failing. */
     void setUsual() throws Exception {
-        site.runJob("PATCH", site.sharedSsds.cachePath(), Map.of("disks", site.sharedSsds.usualPair(), "wipe", true));
+        site.runJob(
+                "PATCH",
+                site.sharedSsds.cachePath(),
+                Map.of("disks", site.sharedSsds.usualPair(), "sizeBytes", 0, "wipe", true));
         for (VirtualDisk disk : site.virtualDisks) {
             Map<String, Object> settings = switch (disk.name()) {
                 case "a" -> own("adaptive", "write-through", disk.ssds().usualPair(), false, 16);
@@ -79,6 +78,32 @@ final class CacheChanges {
         site.runJob("PATCH", site.sharedSsds.cachePath(), Map.of("disks", ssds, "wipe", true));
     }
 
+    /** While it has no mirror, it is on SSDs that never fail. */
+    void reshapeShared(Random dice) throws Exception {
+        String path = site.sharedSsds.cachePath();
+        List<String> pair = site.sharedSsds.choose(dice, true, false).subList(0, 2);
+        int sizeMib = dice.nextInt(64, 91);
+        tally.note(Event.SHARED_CACHE_RESHAPED, pair + " " + sizeMib + " MiB");
+        load.hurry();
+        site.runJob("PATCH", path, Map.of("disks", pair, "wipe", true));
+        site.runJob("PATCH", path, Map.of("mirror", false, "acceptUnprotected", true));
+        site.runJob("PATCH", path, Map.of("mirror", true, "sizeBytes", sizeMib * MIB));
+    }
+
+    /** Turns an own cache into a shared one, and then moves its virtual disk on, so that the SSDs are free again. */
+    void shareOne(Random dice) throws Exception {
+        VirtualDisk disk = pick(dice);
+        List<String> pair = disk.ssds().choose(dice, true, false).subList(0, 2);
+        tally.note(Event.CACHE_SHARED, disk.name());
+        load.hurry(disk);
+        site.runJob("PUT", disk.cachePath(), own("adaptive", "write-back", pair, true, LARGEST_MIB));
+        Thread.sleep(dice.nextInt(1000));
+        site.runJob("PATCH", disk.cachePath(), Map.of("newSharedCache", "converted", "sizeBytes", 40 * MIB));
+        Thread.sleep(dice.nextInt(1000));
+        site.runJob("PUT", disk.cachePath(), share("adaptive", "write-back", LARGEST_MIB));
+        site.api().call("DELETE", "/shared-caches/converted", null);
+    }
+
     private Map<String, Object> prepareChange(VirtualDisk disk, Random dice) throws Exception {
         Map<String, Object> settings = choose(disk, dice);
         tally.note(Event.CACHE_CHANGED, disk.name() + " " + settings);
@@ -96,7 +121,7 @@ final class CacheChanges {
         String mode = writesBack ? "write-back" : "write-through";
         int sizeMib = dice.nextInt(8, LARGEST_MIB + 1);
         Map<String, Object> settings;
-        if (dice.nextBoolean() && TENANTS.contains(disk.name())) {
+        if (dice.nextBoolean()) {
             settings = share(ioType, mode, sizeMib);
         } else {
             boolean mirror = dice.nextInt(4) < (writesBack ? 3 : 1);

@@ -5,6 +5,8 @@ enum Event {
     CACHE_CHANGED("cache changed"),
     CACHE_REMOVED("cache removed"),
     SHARED_SSDS_CHANGED("shared SSDs changed"),
+    SHARED_CACHE_RESHAPED("shared cache resized and mirrored anew"),
+    CACHE_SHARED("own cache shared"),
     SSD_FAILED("SSD failed"),
     SSD_RETURNED("SSD returned"),
     POOL_DISK_FAILED("pool disk failed"),

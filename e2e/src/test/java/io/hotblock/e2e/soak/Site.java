@@ -50,6 +50,9 @@ final class Site {
         sharedSsds = addSsds(SHARED_CACHE, "/shared-caches/" + SHARED_CACHE, SHARED_SSD_BYTES);
         var shared = Map.of("name", SHARED_CACHE, "disks", sharedSsds.usualPair(), "mirror", true);
         api().call("POST", "/shared-caches", shared);
+        // So that clones are cached.
+        var defaultCache = Map.of("sharedCache", SHARED_CACHE, "mode", "write-back", "maxShareBytes", 8 * MIB);
+        api().call("PATCH", "/pools/raid6", Map.of("defaultCache", defaultCache));
     }
 
     Api api() {

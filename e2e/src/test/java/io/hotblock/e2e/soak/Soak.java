@@ -60,6 +60,8 @@ final class Soak {
         deck.addAll(Collections.nCopies(5, caches::changeOne));
         deck.add(caches::removeOne);
         deck.add(caches::changeSharedSsds);
+        deck.add(caches::reshapeShared);
+        deck.add(caches::shareOne);
         deck.addAll(Collections.nCopies(2, ssds::failOne));
         deck.add(unused -> ssds.returnAll());
         deck.addAll(Collections.nCopies(2, pools::failOne));

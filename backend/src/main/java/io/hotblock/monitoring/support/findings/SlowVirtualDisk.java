@@ -129,7 +129,10 @@ final class SlowVirtualDisk {
     }
 
     private String whyItMisses() {
-        double capacityBytes = number(statistics, "capacityBytes");
+        // A share follows its use, so it is full only at its maximum, or in a shared cache that is.
+        JsonNode shared = Facts.find(evidence, Contents.SHARED_CACHES, "name", cache.path("sharedCache"));
+        boolean mayGrow = number(shared, "usedBytes") < FULL * number(shared, "capacityBytes");
+        double capacityBytes = mayGrow ? number(cache, "largestCapacityBytes") : number(statistics, "capacityBytes");
         double fill = number(statistics, "cachedBytes") / Math.max(1, capacityBytes);
         if (text(cache, "state").equals("offline") || !cache.path("failedDisks").isEmpty()) {
             return "The cache has lost SSDs.";
