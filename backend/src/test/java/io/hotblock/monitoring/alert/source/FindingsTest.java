@@ -43,6 +43,7 @@ class FindingsTest {
                 false,
                 dirtyBytes,
                 0,
+                0,
                 null,
                 null,
                 null,
