@@ -79,7 +79,7 @@ test('a disk is adopted, its refused export is put right, and it is given back',
   expect(readFileSync(disk.path, 'latin1').slice(0, 8)).toBe('precious');
 });
 
-test('a virtual disk is grown, exported, taken from its host and deleted', async ({ page, appliance, guard }) => {
+test('a virtual disk is grown, limited, exported, taken from its host and deleted', async ({ page, appliance, guard }) => {
   await addVirtualDisk(appliance, 'vm');
   const dialog = page.getByRole('dialog');
   await pollSooner(page);
@@ -92,6 +92,16 @@ test('a virtual disk is grown, exported, taken from its host and deleted', async
   await dialog.getByLabel('New size').fill('100 MB');
   await button(dialog, 'Grow').click();
   await expect(row(page, 'vm-pool')).toContainText('100 MB');
+
+  await chooseAction(page, 'vm', 'Limits');
+  await dialog.getByLabel('Requests a second').fill('many');
+  await button(dialog, 'Save').click();
+  await expect(dialog).toContainText('Enter a whole number');
+  await dialog.getByLabel('Requests a second').fill('5000');
+  await dialog.getByLabel('Throughput').fill('200 MB/s');
+  await expectAccessible(page, 'limits');
+  await button(dialog, 'Save').click();
+  await expect(page.getByText('vm is limited to 5000 IOPS and 200 MB/s.')).toBeVisible();
 
   await page.getByRole('link', { name: 'Exports' }).click();
   await button(page, 'Export a virtual disk').click();

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use hotblock_block::{AllocationRun, Counter, Device, Error, ErrorKind, OldData, Op, Result, ZeroMode};
 use hotblock_cache::{Backing, RecordStore};
-use hotblock_format::{AdoptedDisk, CacheOwner, CacheRecord, StateCopy, VirtualDiskRecord, WriteTag, label};
+use hotblock_format::{AdoptedDisk, CacheOwner, CacheRecord, Limits, StateCopy, VirtualDiskRecord, WriteTag, label};
 use hotblock_rt::{Doorbell, ExclusiveGuard, RwLock, SharedGuard};
 
 use crate::adopted::Adopted;
@@ -222,6 +222,11 @@ impl BackingStore {
     pub async fn rename(&self, name: String) -> Result {
         let (_inside, home) = self.enter().await?;
         home.update(|record| record.name = name).await
+    }
+
+    pub async fn set_limits(&self, limits: Limits) -> Result {
+        let (_inside, home) = self.enter().await?;
+        home.update(move |record| record.limits = limits).await
     }
 
     pub async fn set_reservations(&self, text: String) -> Result {

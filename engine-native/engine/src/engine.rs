@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use hotblock_block::{ErrorKind, Platform, Result};
 use hotblock_cache::Progress;
+use hotblock_fair::Rounds;
 use hotblock_format::{PoolId, SharedCacheId, VirtualDiskId, VirtualDiskRecord};
 use hotblock_pool::Pool;
 use hotblock_rt::{BoxFuture, RangeGuard, RangeLock, RwLock, catch_panic, join_all};
@@ -40,6 +41,7 @@ pub struct Engine {
     /// Those that were opened on this loop.
     pub(crate) open_shared: RefCell<BTreeMap<SharedCacheId, shared_caches::OpenSharedCache>>,
     pub(crate) turns: Rc<RangeLock>,
+    pub(crate) rounds: Rc<Rounds>,
     /// Shared by the work that loops have asked of this one.
     pub(crate) errands: Rc<RwLock>,
 }
@@ -85,6 +87,7 @@ impl Engine {
             origin_caches: RefCell::default(),
             open_shared,
             turns,
+            rounds: Rc::default(),
             errands,
         })
     }
@@ -186,6 +189,8 @@ impl Engine {
             }
             Command::AllStatistics => reply(async { Ok(self.all_statistics().await) }),
             Command::RenameVirtualDisk { id, name } => reply(self.rename_virtual_disk(id, name)),
+            Command::SetLimits { virtual_disk, limits } => reply(self.set_limits(virtual_disk, limits)),
+            Command::Contention => reply(async { Ok(self.contention()) }),
             Command::SetThin { virtual_disk, thin } => reply(self.set_thin(virtual_disk, thin)),
             Command::MoveVirtualDisk { id, pool, thin } => reply(self.move_virtual_disk(id, pool, thin)),
             Command::CancelMove { virtual_disk } => reply(async move {

@@ -37,6 +37,7 @@ impl VirtualDisk {
         let cache = &self.env.counters;
         [
             &self.failed_requests,
+            &self.admission.limit_wait_micros,
             &self.store.read_bytes,
             &self.store.write_bytes,
             &cache.read_hit_bytes,
@@ -116,6 +117,9 @@ impl Engine {
         disk.stopped().or_else(|| disk.store.error()).map_or(disk.refuse_if_rolling_back(), Err)?;
         if self.views.borrow().values().any(|view| view.is_of(disk)) {
             return Err(ErrorKind::Busy.because("one of its snapshots is being read, or it is receiving one"));
+        }
+        if disk.admission.is_delaying() {
+            return Err(ErrorKind::Busy.because("requests are waiting for its limits"));
         }
         match disk.cache() {
             Some(cache) if cache.loading_progress().is_some() => Err(ErrorKind::Busy.because("its cache is loading")),

@@ -11,6 +11,7 @@ mod disks;
 mod dry_runs;
 mod engine;
 mod eras;
+mod fairness;
 mod grants;
 mod handover;
 mod heat;

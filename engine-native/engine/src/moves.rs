@@ -78,10 +78,10 @@ impl VirtualDisk {
             // Its export is changed on the pool's loop.
             pooled.change(async |_, _| Ok(())).await?;
         }
-        let VirtualDiskRecord { name, cache, reservations, export, schedule, replica, .. } = source.record();
-        let take_over = |record: &mut VirtualDiskRecord| {
+        let VirtualDiskRecord { name, cache, reservations, export, schedule, replica, limits, .. } = source.record();
+        let take_over = move |record: &mut VirtualDiskRecord| {
             (record.name, record.cache, record.reservations, record.export) = (name, cache, reservations, export);
-            (record.schedule, record.replica) = (schedule, replica);
+            (record.schedule, record.replica, record.limits) = (schedule, replica, limits);
         };
         target.change(async |pool, id| pool.update(id, take_over).await).await?;
         if let Err(error) = source.note_move(move |record| record.moved_to = Some(pool)).await {

@@ -21,6 +21,7 @@ impl Command {
             | Self::CloseVirtualDisk { id }
             | Self::DeleteVirtualDisk { id, .. } => Some(id),
             Self::SetConditions { virtual_disk, .. }
+            | Self::SetLimits { virtual_disk, .. }
             | Self::SetThin { virtual_disk, .. }
             | Self::CancelMove { virtual_disk }
             | Self::SetReservations { virtual_disk, .. }

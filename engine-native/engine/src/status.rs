@@ -62,6 +62,7 @@ pub(crate) fn of_virtual_disk(disk: &VirtualDisk) -> VirtualDiskStatus {
         pool: disk.store.pooled().map(|pooled| pooled.pool),
         move_progress: disk.store.mirroring().map(|it| it.copied_bytes.get() as f64 / disk.size_bytes() as f64),
         rollback_progress: disk.rollback_progress(),
+        limits: disk.admission.limits(),
         cache: disk.cache().and_then(|cache| of_cache(&cache, disk)).map(|cache| CacheStatus {
             active_mode: if passes_by { Mode::WriteThrough } else { cache.active_mode },
             ..cache

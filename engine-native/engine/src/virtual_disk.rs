@@ -11,6 +11,7 @@ use hotblock_block::{
     SharedPages, ZeroMode,
 };
 use hotblock_cache::{Backing, Cache, Counters, DiskProfile, Durability, Environment, RecordStore};
+use hotblock_fair::{Admission, Rounds};
 use hotblock_format::{VirtualDiskId, VirtualDiskRecord};
 use hotblock_policy::Access;
 use hotblock_rt::{BoxFuture, RangeGuard, RangeLock, RwLock, Semaphore, Tasks, catch_panic};
@@ -91,6 +92,7 @@ pub struct VirtualDisk {
     pub(crate) tenancy: RefCell<Option<Rc<Tenancy>>>,
     pub(crate) origin: RefCell<Option<Rc<OriginLink>>>,
     pub(crate) overwritten: Overwritten,
+    pub(crate) admission: Admission,
     /// Every request is inside, so shutting it gives a moment with none in flight.
     pub(crate) requests: RwLock,
     /// Whose requests reach its present state. Nobody's during a rollback.
@@ -137,7 +139,7 @@ pub(crate) fn checked_range(offset: u64, bytes: u64, size_bytes: u64) -> Result<
 }
 
 impl VirtualDisk {
-    pub(crate) fn new(handle: u32, store: BackingStore, platform: Rc<dyn Platform>) -> Rc<Self> {
+    pub(crate) fn new(handle: u32, store: BackingStore, platform: Rc<dyn Platform>, rounds: &Rc<Rounds>) -> Rc<Self> {
         let (record, store) = (store.record(), Rc::new(store));
         let env = Environment {
             is_exclusive: store.is_exclusive(),
@@ -156,6 +158,7 @@ impl VirtualDisk {
             tenancy: RefCell::new(None),
             origin: RefCell::new(None),
             overwritten: Overwritten::new(record.origin().is_some()),
+            admission: Admission::new(rounds, record.limits),
             requests: RwLock::default(),
             client: Cell::new(client_of(&record)),
             eras: Eras::new(record.era()),
@@ -215,6 +218,11 @@ impl VirtualDisk {
     }
 
     pub(crate) async fn serve_for(&self, client: Client, request: Request<'_>, durable: bool) -> Result {
+        if let Some(bytes) = request.admitted_bytes().filter(|_| client == Client::Host)
+            && !self.admission.admits_at_once(bytes)
+        {
+            BoxFuture::new(self.admission.wait(bytes)).await;
+        }
         let result = match self.store.image() {
             None => catch_panic(pin!(self.carry_out(client, request, durable))).await,
             Some(image) => catch_panic(Op::new(self.carry_out_under_lease(image, request, durable))).await,
@@ -415,6 +423,7 @@ impl VirtualDisk {
 
     /// Lets the requests in flight end, refuses later ones, and flushes.
     pub(crate) async fn close(&self) {
+        self.admission.lift().await;
         self.stopped.borrow_mut().get_or_insert(ErrorKind::Offline.because("the virtual disk is closed"));
         self.end_move().await;
         self.tasks.stop().await;
@@ -496,6 +505,7 @@ impl VirtualDisk {
             prefetch_hit_bytes: counters.prefetch_hit_bytes.get().min(counters.read_hit_bytes.get()),
             forgone_hit_bytes: counters.forgone_hit_bytes.get(),
             warmed_bytes: counters.warmed_bytes.get(),
+            limit_wait_micros: self.admission.limit_wait_micros.get(),
         }
     }
 }

@@ -91,7 +91,7 @@ impl Engine {
             }
         };
         let handle = belongings.as_ref().map_or_else(|| self.loops.new_handle(), |belongings| belongings.handle);
-        let disk = VirtualDisk::new(handle, BackingStore::new(home), Rc::clone(&self.platform));
+        let disk = VirtualDisk::new(handle, BackingStore::new(home), Rc::clone(&self.platform), &self.rounds);
         belongings.into_iter().for_each(|belongings| disk.inherit(belongings));
         if let Some(mut record) = disk.store.record().cache {
             let progress = Rc::new(Progress::default());

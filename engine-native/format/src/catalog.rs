@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::zone::LAST_ADDRESS;
 use crate::{
-    Adoption, BAND_BYTES, CHUNK_BYTES, CacheRecord, DiskId, Extent, HistoryRecord, LARGEST_DISK_BYTES, Member, PoolId,
-    RaidGroup, Ranges, VirtualDiskId, Zone, all_differ, extents, require,
+    Adoption, BAND_BYTES, CHUNK_BYTES, CacheRecord, DiskId, Extent, HistoryRecord, LARGEST_DISK_BYTES, Limits, Member,
+    PoolId, RaidGroup, Ranges, VirtualDiskId, Zone, all_differ, extents, require,
 };
 
 /// What a pool's state file remembers, so that a stale disk is known even where it turns up alone.
@@ -101,6 +101,8 @@ pub struct VirtualDiskRecord {
     /// Whose replica it is, in the service's own notation. With any text here, hosts cannot change it.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub replica: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub limits: Limits,
 }
 
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -309,7 +311,7 @@ impl VirtualDiskRecord {
     pub fn new(id: VirtualDiskId, name: String, size_bytes: u64) -> Self {
         let (extents, cache, reservations, adoption, map, thin, reserved_bytes, export, is_arriving, moved_to) =
             Default::default();
-        let (history, schedule, replica) = Default::default();
+        let (history, schedule, replica, limits) = Default::default();
         Self {
             id,
             name,
@@ -327,6 +329,7 @@ impl VirtualDiskRecord {
             history,
             schedule,
             replica,
+            limits,
         }
     }
 
@@ -350,6 +353,7 @@ impl VirtualDiskRecord {
     pub fn validate(&self) -> Result {
         let size_fits = (1..=LARGEST_DISK_BYTES).contains(&self.size_bytes);
         require(size_fits && self.size_bytes.is_multiple_of(SECTOR_BYTES), "a virtual disk of an impossible size")?;
+        require(self.limits.are_possible(), "a limit of zero")?;
         self.history.iter().try_for_each(HistoryRecord::validate)?;
         self.adoption.iter().try_for_each(Adoption::validate)?;
         self.cache.as_ref().map_or(Ok(()), CacheRecord::validate)

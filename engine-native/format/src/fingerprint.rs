@@ -8,7 +8,7 @@ use hotblock_block::{PAGE_BYTES, Result};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::{LARGEST_DISK_BYTES, checksum, require};
+use crate::{LARGEST_DISK_BYTES, Limits, checksum, require};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -50,6 +50,8 @@ pub struct StateCopy {
     pub size_bytes: u64,
     pub adoption: Adoption,
     pub reservations: String,
+    #[serde(default, skip_serializing_if = "crate::catalog::is_default")]
+    pub limits: Limits,
     /// The state file could not be written, so this fingerprint is newer than the file's.
     pub is_ahead: bool,
 }

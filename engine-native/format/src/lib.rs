@@ -17,6 +17,7 @@ mod image;
 pub mod intent;
 pub mod journal;
 pub mod label;
+mod limits;
 mod marks;
 pub mod packed;
 pub mod pool_log;
@@ -44,6 +45,7 @@ pub use history::{ERA_TAGS, HistoryRecord, LAST_ERA, Origin, SnapshotRecord, Sna
 pub use ids::{CacheId, DiskId, GroupId, PoolId, SharedCacheId, SnapshotId, VirtualDiskId};
 pub use image::{Custody, ImageRecord, Stamp};
 pub use label::{Label, Role};
+pub use limits::Limits;
 pub use marks::Marks;
 pub use raid_group::{DamageRecord, Member, RaidGroup, SuccessorRecord, SyncState};
 pub use raid_level::RaidLevel;

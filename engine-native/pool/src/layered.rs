@@ -1,14 +1,17 @@
-//! A virtual disk in a pool: its chunks, and from its first snapshot on its history.
+//! A virtual disk in a pool: its chunks, and from its first snapshot on its history. Its requests take turns with
+//! those of the pool's other virtual disks.
 
 use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use hotblock_block::{AllocationRun, Device, ErrorKind, OldData, Op, Result, ZeroMode};
+use hotblock_block::{AllocationRun, Device, ErrorKind, OldData, Op, PAGE_BYTES, Result, ZeroMode, split_at_multiples};
+use hotblock_fair::Work;
 use hotblock_format::WriteTag;
-use hotblock_rt::RwLock;
+use hotblock_rt::{RwLock, try_all};
 
 use crate::history::History;
+use crate::length;
 use crate::space::volume::Volume;
 
 /// A snapshot is named by its era, and the present by none.
@@ -38,8 +41,55 @@ impl LayeredVolume {
         self.home.used_bytes() + self.history.get().map_or(0, |history| history.heap.volume.used_bytes())
     }
 
+    /// Nothing for a request that goes whole.
     #[inline]
-    pub async fn read(&self, snapshot: Option<u32>, offset: u64, into: &mut [u8]) -> Result {
+    fn pieces(&self, range: &Range<u64>) -> Option<impl Iterator<Item = Range<u64>> + use<>> {
+        Some(split_at_multiples(range.clone(), self.home.store.queue.piece_bytes(&self.home.client, length(range))?))
+    }
+
+    #[inline]
+    fn in_turn(
+        &self,
+        work: Work,
+        range: Range<u64>,
+        request: impl Future<Output = Result>,
+    ) -> impl Future<Output = Result> {
+        self.home.store.queue.serve(&self.home.client, work, range, request)
+    }
+
+    #[inline]
+    pub async fn read(&self, snapshot: Option<u32>, offset: u64, mut into: &mut [u8]) -> Result {
+        let range = offset..offset + into.len() as u64;
+        let Some(pieces) = self.pieces(&range) else {
+            return self.in_turn(Work::Read, range, self.read_now(snapshot, offset, into)).await;
+        };
+        try_all(pieces.filter_map(move |piece| {
+            let read = self.read_now(snapshot, piece.start, into.split_off_mut(..length(&piece))?);
+            Some(Op::new(self.in_turn(Work::Read, piece, read)))
+        }))
+        .await
+    }
+
+    #[inline]
+    pub async fn write(&self, tag: WriteTag, offset: u64, mut from: &[u8], mut old_data: OldData<'_>) -> Result {
+        let range = offset..offset + from.len() as u64;
+        let Some(pieces) = self.pieces(&range) else {
+            return self.in_turn(Work::Write, range, self.write_now(tag, offset, from, old_data)).await;
+        };
+        try_all(pieces.filter_map(move |piece| {
+            let (from, old_data) = (from.split_off(..length(&piece))?, old_data.split_off(length(&piece)));
+            Some(Op::new(self.in_turn(Work::Write, piece.clone(), self.write_now(tag, piece.start, from, old_data))))
+        }))
+        .await
+    }
+
+    /// Always cheap, so it counts as one small write.
+    pub async fn zero(&self, tag: WriteTag, range: Range<u64>) -> Result {
+        self.in_turn(Work::Write, range.start..range.start + PAGE_BYTES, self.zero_now(tag, range)).await
+    }
+
+    #[inline]
+    async fn read_now(&self, snapshot: Option<u32>, offset: u64, into: &mut [u8]) -> Result {
         self.home.store.pace.note_host();
         if self.history.get().is_some() || snapshot.is_some() {
             return self.history()?.read(snapshot, offset, into).await;
@@ -49,7 +99,7 @@ impl LayeredVolume {
     }
 
     #[inline]
-    pub async fn write(&self, tag: WriteTag, offset: u64, from: &[u8], old_data: OldData<'_>) -> Result {
+    async fn write_now(&self, tag: WriteTag, offset: u64, from: &[u8], old_data: OldData<'_>) -> Result {
         self.home.store.pace.note_host();
         if let Some(history) = self.history.get() {
             return Op::new(history.write(tag, offset, from, old_data)).await;
@@ -58,8 +108,7 @@ impl LayeredVolume {
         self.home.write_over(offset, from, old_data).await
     }
 
-    /// Always cheap.
-    pub async fn zero(&self, tag: WriteTag, range: Range<u64>) -> Result {
+    async fn zero_now(&self, tag: WriteTag, range: Range<u64>) -> Result {
         if let Some(history) = self.history.get() {
             return history.zero(tag, range).await;
         }

@@ -5,6 +5,7 @@
 use std::rc::Rc;
 
 use hotblock_block::{MIB, Platform, Result};
+use hotblock_fair::{FairQueue, Spindles};
 use hotblock_format::pool_log::Record;
 use hotblock_format::table::PAGES_A_CHUNK;
 use hotblock_format::{CHUNK_BYTES, Ranges};
@@ -94,7 +95,13 @@ impl Pool {
             in_flight,
         });
         let accounts = Rc::new(Accounts::new(&labels, Maps::new(&tables)));
-        let store = Rc::new(Store { labels: Rc::clone(&labels), zones, log, tables, marks, checksums, locks, pace });
+        let (named, present) = (Rc::clone(&labels), Rc::clone(&zones));
+        let queue = FairQueue::new(move || {
+            let are_ssds = present.groups().iter().all(|group| group.has_ssds());
+            Spindles::new(named.catalog.borrow().groups.iter().map(|group| (group.raid, group.members.len())), are_ssds)
+        });
+        let store =
+            Rc::new(Store { labels: Rc::clone(&labels), zones, log, tables, marks, checksums, locks, pace, queue });
         let areas = Rc::new(Areas { store: Rc::clone(&store), accounts: Rc::clone(&accounts), checkpointer, turn });
         let (sweeper, coverage) = (Rc::new(Sweeper::new(&store, &accounts)), Rc::new(Coverage::new(&areas)));
         let (usages, volumes, changing, is_closing, scrubbing, removal, owners) = Default::default();

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use hotblock_block::{ErrorKind, Result};
+use hotblock_fair::Rates;
 use hotblock_format::{CHUNK_BYTES, Catalog, VirtualDiskId, extents};
 use hotblock_rt::Semaphore;
 
@@ -91,6 +92,15 @@ impl Pool {
     /// Changes with the catalog, and soon after any virtual disk has taken or freed space.
     pub fn progress(&self) -> (u64, u64) {
         (self.catalog().revision, self.store.log.end())
+    }
+
+    /// The virtual disks that have used it beside others lately.
+    pub fn contention(&self) -> Vec<(VirtualDiskId, Rates)> {
+        self.volumes
+            .borrow()
+            .iter()
+            .filter_map(|(id, volume)| Some((*id, volume.home.client.recent.rates()?)))
+            .collect()
     }
 
     pub fn repaired_metadata_pages(&self) -> u64 {

@@ -21,6 +21,7 @@ use std::time::Duration;
 use hotblock_block::{Device, ErrorKind, MIB, Op, Pages, Result, SharedPages, ZeroMode, split_at_multiples};
 use hotblock_rt::Signal;
 
+use crate::channels::Channels;
 use crate::world::FaultInjector;
 
 const PAGE: u64 = 4096;
@@ -113,6 +114,7 @@ pub struct Totals {
 pub struct SimDisk {
     pub sector_bytes: u64,
     pub latency: Cell<Duration>,
+    pub channels: RefCell<Option<Channels>>,
     pub faults: Cell<Faults>,
     /// Reads that touch this range fail, until all of it is written at once.
     pub unreadable: RefCell<Range<u64>>,
@@ -144,6 +146,7 @@ impl SimDisk {
         Self {
             sector_bytes,
             latency: Cell::new(Duration::from_micros(200)),
+            channels: RefCell::default(),
             faults: Cell::default(),
             unreadable: RefCell::default(),
             slow: RefCell::default(),
@@ -304,6 +307,13 @@ impl SimDisk {
         hotblock_rt::sleep(self.latency.get() * factor * (1 + self.injector.below(16) as u32) / 32).await;
     }
 
+    async fn queue(&self, bytes: usize) {
+        let serving = self.channels.borrow().as_ref().map(|channels| channels.serve(bytes));
+        if let Some(serving) = serving {
+            serving.await;
+        }
+    }
+
     fn outcome(&self, per_mille: u32) -> Result {
         let fails = !self.present.get() || (per_mille > 0 && self.injector.below(1000) < per_mille.into());
         if fails { Err(ErrorKind::Io.because("a simulated fault")) } else { Ok(()) }
@@ -313,6 +323,7 @@ impl SimDisk {
         let write = Rc::new(Write { offset, data });
         self.in_flight.borrow_mut().push(Rc::clone(&write));
         self.injector.step().await;
+        self.queue(write.data.len()).await;
         self.delay().await;
         self.in_flight.borrow_mut().retain(|other| !Rc::ptr_eq(other, &write));
         let outcome = self.outcome(self.faults.get().writes);
@@ -344,6 +355,7 @@ impl Device for SimDisk {
                 (totals.reads, totals.read_bytes) = (totals.reads + 1, totals.read_bytes + into.len() as u64)
             });
             self.read_offsets.borrow_mut().iter_mut().for_each(|offsets| offsets.push(offset));
+            self.queue(into.len()).await;
             self.delay().await;
             let (slow, delay) = self.slow.borrow().clone();
             if hotblock_rt::overlap(&slow, &(offset..offset + into.len() as u64)) {

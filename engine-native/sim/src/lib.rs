@@ -3,6 +3,7 @@
 
 mod campaign;
 pub mod ceph;
+mod channels;
 pub mod disk;
 mod first_format;
 mod member_faults;
@@ -16,6 +17,7 @@ mod workload;
 mod world;
 
 pub use campaign::{Campaign, FaultKind};
+pub use channels::Channels;
 pub use disk::SimDisk;
 pub use first_format::FirstPool;
 pub use pools::{Pools, Site, Tally};

@@ -62,6 +62,7 @@ impl Adopted {
             size_bytes: self.size_bytes(),
             adoption: Adoption { fingerprint: self.fingerprint(), ..self.adoption() },
             reservations: self.record.borrow().reservations.clone(),
+            limits: self.record.borrow().limits,
             is_ahead: self.is_behind(),
         }
     }

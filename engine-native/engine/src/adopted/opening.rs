@@ -211,7 +211,7 @@ fn imported(id: VirtualDiskId, at: &AdoptedRef, label: &SsdLabel) -> Result<Virt
         .ok_or_else(|| ErrorKind::InvalidRequest.because("these SSDs did not cache an adopted disk"))?;
     let mut record = VirtualDiskRecord::new(id, at.name.clone(), size_bytes);
     if let Some(copy) = label.state.clone() {
-        (record.adoption, record.reservations) = (Some(copy.adoption), copy.reservations);
+        (record.adoption, record.reservations, record.limits) = (Some(copy.adoption), copy.reservations, copy.limits);
     }
     record.cache = Some(label.cache.clone());
     record.validate()?;

@@ -8,7 +8,7 @@
 //! A command on a pool goes to the pool's loop. One on an open virtual disk may go to any, and is passed on.
 
 use hotblock_format::{
-    CacheSettings, DiskId, Extent, Fingerprint, PoolId, RaidLevel, SharedCacheId, SnapshotId, VirtualDiskId,
+    CacheSettings, DiskId, Extent, Fingerprint, Limits, PoolId, RaidLevel, SharedCacheId, SnapshotId, VirtualDiskId,
 };
 use serde::Deserialize;
 
@@ -228,6 +228,8 @@ pub enum Command {
     GrowVirtualDisk { id: VirtualDiskId, size_bytes: u64 },
     /// Renames an open virtual disk in its record, and on its SSDs. Replies with `null`.
     RenameVirtualDisk { id: VirtualDiskId, name: String },
+    /// Replaces an open virtual disk's limits in its record. They hold at once. Replies with `null`.
+    SetLimits { virtual_disk: VirtualDiskId, limits: Limits },
     /// Makes an open virtual disk in a pool thin, which frees what it has not written, or keeps all its space for it. That
     /// may fail with `not-enough-space`. Replies with `null`.
     SetThin { virtual_disk: VirtualDiskId, thin: bool },
@@ -413,6 +415,8 @@ pub enum Command {
     /// that was not the last. Virtual disks that have been left alone are looked at a few at a time, unless they are
     /// `named` or it is to be `thorough`. Does no I/O.
     StatusChanges { since: u64, thorough: bool, named: Vec<VirtualDiskId> },
+    /// Replies with a list of [`super::Contender`], for this loop's pools and virtual disks. Does no I/O.
+    Contention,
     /// Replies with [`super::HeatMap`]. Does no I/O.
     HeatMap { virtual_disk: VirtualDiskId },
 }

@@ -1,7 +1,7 @@
 //! What the control commands reply with. Readers ignore fields that they do not know.
 
 use hotblock_format::{
-    CacheId, CacheSettings, DiskId, Extent, Geometry, IoType, Label, Mode, PoolId, SharedCacheId, SsdLabel,
+    CacheId, CacheSettings, DiskId, Extent, Geometry, IoType, Label, Limits, Mode, PoolId, SharedCacheId, SsdLabel,
     VirtualDiskId,
 };
 use serde::Serialize;
@@ -167,6 +167,7 @@ pub struct VirtualDiskStatus {
     pub move_progress: Option<f64>,
     /// From 0 to 1, while it is being rolled back. It is `offline` meanwhile, and its `error` says what holds that up.
     pub rollback_progress: Option<f64>,
+    pub limits: Limits,
     pub cache: Option<CacheStatus>,
 }
 
@@ -321,6 +322,8 @@ pub struct Statistics {
     pub dirty_bytes: Option<u64>,
     pub populating_bytes: u64,
     pub warmed_bytes: u64,
+    /// Summed over the requests that its limits have delayed. The latencies leave it out.
+    pub limit_wait_micros: u64,
     pub read_latency: Latency,
     pub write_latency: Latency,
 }

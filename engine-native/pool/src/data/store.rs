@@ -9,6 +9,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use hotblock_block::{GIB, Result, align_down};
+use hotblock_fair::FairQueue;
 use hotblock_format::STRIP_BYTES;
 use hotblock_format::pool_log::Record;
 use hotblock_rt::{RangeLock, next_turn};
@@ -33,6 +34,7 @@ pub(crate) struct Store {
     pub checksums: Rc<Checksums>,
     pub locks: RangeLock,
     pub pace: Pace,
+    pub queue: Rc<FairQueue>,
 }
 
 impl Store {

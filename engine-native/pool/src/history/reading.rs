@@ -86,7 +86,12 @@ impl History {
         let (tasks, give_up_at) = (&self.home.store.labels.tasks, now() + AWAIT_OPENING_FOR);
         while let Some(era) = era.filter(|era| *era >= self.settled_era.get()) {
             if let Some(write_back) = self.write_back.get()
-                && write_back(self.home.id, era, bytes.clone()).await?
+                && self
+                    .home
+                    .store
+                    .queue
+                    .clear_way(&self.home.client, write_back(self.home.id, era, bytes.clone()))
+                    .await?
             {
                 break;
             }

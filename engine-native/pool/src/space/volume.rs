@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::rc::{Rc, Weak};
 
 use hotblock_block::{AllocationRun, Buffer, Device, ErrorKind, OldData, Op, Result, ZeroMode, align_down, align_out};
+use hotblock_fair::Client;
 use hotblock_format::table::ENTRIES;
 use hotblock_format::{CHUNK_BYTES, Extent, STRIP_BYTES, VirtualDiskId, VirtualDiskRecord, extents};
 use hotblock_rt::{RangeGuard, RangeLock, Semaphore, next_turn, try_all};
@@ -28,6 +29,7 @@ pub(crate) struct Volume {
     pub(crate) accounts: Rc<Accounts>,
     pub(crate) areas: Rc<Areas>,
     pub(crate) account: Rc<Account>,
+    pub(crate) client: Rc<Client>,
     pub(crate) extents: RefCell<Vec<Extent>>,
     size_bytes: Cell<u64>,
     /// Over whole chunks.
@@ -73,6 +75,7 @@ impl Volume {
             accounts,
             areas,
             account,
+            client: Rc::default(),
             extents,
             size_bytes,
             locks,

@@ -9,6 +9,7 @@ mod catalogs;
 mod ceph;
 mod crashes;
 mod failures;
+mod fairness;
 mod fixture;
 mod fuzz;
 mod groups;

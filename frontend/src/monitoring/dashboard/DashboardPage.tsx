@@ -8,6 +8,7 @@ import { useDialog } from '../../ui/Dialog';
 import { Loaded } from '../../ui/Loaded';
 import { NextStep } from '../../ui/NextStep';
 import { Page } from '../../ui/Page';
+import { Bottlenecks } from './Bottlenecks';
 import { Busiest } from './Busiest';
 import { GettingStarted } from './GettingStarted';
 import { Overview } from './Overview';
@@ -43,6 +44,7 @@ export function DashboardPage(): ReactNode {
         {virtualDisks.length > 0 && (
           <>
             <Performance simulated={virtualDisks.some((disk) => disk.simulated)} />
+            <Bottlenecks />
             <Busiest virtualDisks={virtualDisks} />
           </>
         )}

@@ -34,6 +34,7 @@ import { SnapshotNotices } from '../snapshots/SnapshotNotices';
 import { SNAPSHOTS_ID, SnapshotsCard } from '../snapshots/SnapshotsCard';
 import { Condition } from './Condition';
 import { HeatMapCard } from './HeatMapCard';
+import { limitsText } from './limits';
 import { MoveNotice } from './MoveNotice';
 import { shownState } from './state';
 import { cachingAction, virtualDiskActions } from './virtualDiskActions';
@@ -93,6 +94,7 @@ function Details({ disk, exported }: { disk: Schemas['VirtualDisk']; exported?: 
     : `on ${outside}${disk.exclusive ? ', declared exclusive' : ''}`;
   const used = !disk.thin || disk.usedBytes == null ? '' : `, with ${formatBytes(disk.usedBytes)} used`;
   const alias = disk.exportName === name ? '' : `. Hosts know it as ${disk.exportName}.`;
+  const limits = limitsText(disk.limits);
   const { label, ...caching } = cachingAction(disk, open);
   return (
     <Page
@@ -109,6 +111,7 @@ function Details({ disk, exported }: { disk: Schemas['VirtualDisk']; exported?: 
         <>
           <StateBadge state={shownState(disk).state} />
           {disk.readOnly && <Tag tone="info">Read-only replica</Tag>}
+          {limits && <Tag tone="info">Limited to {limits}</Tag>}
           {disk.simulated && <SimulatedBadge />}
         </>
       }

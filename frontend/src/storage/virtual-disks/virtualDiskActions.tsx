@@ -9,6 +9,7 @@ import { TakeDialog } from '../snapshots/TakeDialog';
 import { DeleteDialog } from './DeleteDialog';
 import { ExclusiveDialog } from './ExclusiveDialog';
 import { GrowDialog } from './GrowDialog';
+import { LimitsDialog } from './LimitsDialog';
 import { MoveDialog } from './MoveDialog';
 import { RenameDialog } from './RenameDialog';
 import { whyMoving, whyOffline, whyUnsettled } from './state';
@@ -39,6 +40,7 @@ export function virtualDiskActions(disk: VirtualDisk, exported: Export | undefin
     disk.pool
       ? offer(disk.thin ? 'Make thick' : 'Make thin', ThinDialog, unsettled)
       : offer('Exclusive use', ExclusiveDialog),
+    offer('Limits', LimitsDialog, whyOffline(disk)),
     offer('Rename', RenameDialog, unsettled),
     offer('Move to pool', MoveDialog, disk.rbd ? 'A Ceph image cannot be moved.' : unsettled),
     {

@@ -70,6 +70,7 @@ public sealed interface Command {
     record SetConditions(UUID virtualDisk, boolean seeks, @Nullable Long ratedBytesPerDay) implements Command {}
     record GrowVirtualDisk(UUID id, long sizeBytes) implements Command {}
     record RenameVirtualDisk(UUID id, String name) implements Command {}
+    record SetLimits(UUID virtualDisk, Format.Limits limits) implements Command {}
     record SetThin(UUID virtualDisk, boolean thin) implements Command {}
     record MoveVirtualDisk(UUID id, UUID pool, @Nullable Boolean thin) implements Command {}
     record CancelMove(UUID virtualDisk) implements Command {}
@@ -130,6 +131,7 @@ public sealed interface Command {
     record Totals() implements Command {}
     record RecentTotals() implements Command {}
     record StatusChanges(long since, boolean thorough, List<UUID> named) implements Command {}
+    record Contention() implements Command {}
     record HeatMap(UUID virtualDisk) implements Command {}
 
     record DiskRef(UUID id, String path, Boolean simulated, Boolean hosted, Boolean ssd) {

@@ -75,6 +75,9 @@ public interface Format {
 
     record Label(UUID disk, long sizeBytes, Role role) implements Derived.Label {}
 
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    record Limits(@Nullable Long iops, @Nullable Long bytesPerSecond) {}
+
     record LogRecord(List<List<Extent>> copies, long firstPage) {}
 
     @JsonInclude(JsonInclude.Include.NON_NULL)
@@ -134,7 +137,8 @@ public interface Format {
     @JsonInclude(JsonInclude.Include.NON_NULL)
     record SsdLabel(CacheOwner owner, CacheRecord cache, @Nullable StateCopy state) {}
 
-    record StateCopy(long sizeBytes, Adoption adoption, String reservations, boolean isAhead) {}
+    @JsonInclude(JsonInclude.Include.NON_NULL)
+    record StateCopy(long sizeBytes, Adoption adoption, String reservations, @Nullable Limits limits, boolean isAhead) {}
 
     record SuccessorRecord(UUID disk, long copiedBytes) {}
 
@@ -142,7 +146,8 @@ public interface Format {
     record VirtualDiskRecord(UUID id, String name, long sizeBytes, List<Extent> extents, @Nullable CacheRecord cache,
             @Nullable String reservations, @Nullable Adoption adoption, @Nullable Integer map, Boolean thin,
             @Nullable Long reservedBytes, @Nullable String export, Boolean isArriving, @Nullable UUID movedTo,
-            @Nullable HistoryRecord history, @Nullable String schedule, @Nullable String replica) {
+            @Nullable HistoryRecord history, @Nullable String schedule, @Nullable String replica,
+            @Nullable Limits limits) {
         public VirtualDiskRecord {
             thin = Objects.requireNonNullElse(thin, false);
             isArriving = Objects.requireNonNullElse(isArriving, false);

@@ -13,6 +13,9 @@ public interface Reply {
             List<RequestSize> requestSizes, List<Prediction> predictions, @Nullable Prediction recommended,
             List<Prediction> writeBackPredictions, @Nullable Prediction writeBackRecommended) {}
 
+    enum BottleneckKind { @JsonProperty("pool") POOL, @JsonProperty("shared-cache") SHARED_CACHE,
+            @JsonProperty("loop") LOOP, @JsonProperty("limits") LIMITS }
+
     record CachePlan(Format.Geometry geometry, long capacityBytes, long largestSizeBytes, long memoryBytes,
             long pinLimitBytes) {}
 
@@ -31,6 +34,9 @@ public interface Reply {
 
     record Comparison(Likeness likeness, Hardware hardware, int matching, int lost,
             boolean isPlausible) implements Derived.Comparison {}
+
+    record Contender(UUID virtualDisk, BottleneckKind kind, @Nullable UUID id, double requestsPerSecond,
+            double servicePerSecond, double waiting) {}
 
     record Content(String kind, @Nullable String description, @Nullable UUID diskId, @Nullable UUID owner,
             @Nullable String ownerName) implements Derived.Content {
@@ -138,7 +144,7 @@ public interface Reply {
     record Statistics(long readRequests, long writeRequests, long readBytes, long readHitBytes, long prefetchHitBytes,
             long forgoneHitBytes, long writeBytes, long backingReadBytes, long backingWriteBytes, long ssdWriteBytes,
             long checksumErrors, long failedRequests, long capacityBytes, long cachedBytes, @Nullable Long dirtyBytes,
-            long populatingBytes, long warmedBytes, Latency readLatency, Latency writeLatency) {}
+            long populatingBytes, long warmedBytes, long limitWaitMicros, Latency readLatency, Latency writeLatency) {}
 
     record Status(String ioPath, List<PoolStatus> pools, List<VirtualDiskStatus> virtualDisks, List<Loading> loading,
             List<SharedCacheStatus> sharedCaches) {}
@@ -157,7 +163,7 @@ public interface Reply {
 
     record VirtualDiskStatus(UUID id, int handle, long sizeBytes, Health state, @Nullable String error,
             boolean needsReopening, @Nullable DiskStatus adoptedDisk, @Nullable UUID pool,
-            @Nullable Double moveProgress, @Nullable Double rollbackProgress,
+            @Nullable Double moveProgress, @Nullable Double rollbackProgress, Format.Limits limits,
             @Nullable CacheStatus cache) implements Derived.VirtualDiskStatus {}
 
     record VirtualDiskSummary(UUID id, String name, long sizeBytes, boolean thin, long usedBytes, boolean isArriving,

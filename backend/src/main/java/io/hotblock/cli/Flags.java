@@ -29,6 +29,8 @@ final class Flags {
             Map.entry("mutualChap", List.of("--mutual-chap-user")),
             Map.entry("writeBackBytesPerSecond", List.of("--write-back-rate")),
             Map.entry("wearBudgetBytesPerDay", List.of("--wear-budget")),
+            Map.entry("limits.iops", List.of("--iops")),
+            Map.entry("limits.bytesPerSecond", List.of("--rate")),
             Map.entry("bytesPerSecond", List.of("--rate")));
 
     private Flags() {}

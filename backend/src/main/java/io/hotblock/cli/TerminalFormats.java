@@ -84,7 +84,7 @@ final class TerminalFormats {
             return Wording.size(value.asLong());
         } else if (field.endsWith("Bytes")) {
             return size(value.asLong());
-        } else if (field.endsWith("BytesPerSecond")) {
+        } else if (field.matches("(b|.*B)ytesPerSecond")) {
             return size(value.asLong()) + "/s";
         } else if (field.endsWith("Micros")) {
             return value.asLong() + " us";

@@ -10,9 +10,10 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-@Command(name = "virtual-disk", description = "Makes, grows, renames, moves and deletes virtual disks.")
+@Command(name = "virtual-disk", description = "Makes, grows, limits, renames, moves and deletes virtual disks.")
 final class VirtualDiskCommand {
     static final String NAME = "The virtual disk.";
 
@@ -207,6 +208,59 @@ final class VirtualDiskCommand {
         }
         shell.show(shell.api()
                 .send("PATCH", route(name), Shell.object().put("thin", thin).put("exclusive", exclusive)));
+    }
+
+    @Command(name = "limit", description = "Replaces a virtual disk's limits, which delay its hosts' requests.")
+    void limit(
+            @Parameters(paramLabel = "NAME", description = NAME) String name,
+            @Option(names = "--iops", paramLabel = "N", description = "The most requests a second.") @Nullable
+                    Long iops,
+            @Option(
+                            names = "--rate",
+                            paramLabel = "SIZE",
+                            converter = ByteSize.class,
+                            description = "The most bytes a second, such as 50MB.")
+                    @Nullable
+                    Long bytesPerSecond,
+            @Option(names = "--none", description = "Removes both limits.") boolean none,
+            @Mixin Shell shell) {
+        if (none != (iops == null && bytesPerSecond == null)) {
+            throw Shell.misuse("Give --iops, --rate or both, or else --none.");
+        }
+        ObjectNode request = Shell.object();
+        request.putObject("limits").put("iops", iops).put("bytesPerSecond", bytesPerSecond);
+        shell.show(shell.api().send("PATCH", route(name), request));
+    }
+
+    @Command(name = "bottlenecks", description = "Shows what virtual disks are waiting for, and who is crowding whom.")
+    void bottlenecks(@Mixin Shell shell) {
+        JsonNode all = shell.api().get("/bottlenecks");
+        ArrayNode rows = Shell.array(List.of());
+        for (JsonNode bottleneck : all) {
+            String place = bottleneck.path("kind").asString() + " "
+                    + bottleneck.path("name").asString("");
+            bottleneck
+                    .path("virtualDisks")
+                    .forEach(party -> rows.add(party.asObject().deepCopy().put("place", place.strip())));
+        }
+        List<Layout.Column> columns = List.of(
+                Layout.column("WAITING FOR", "place"),
+                Layout.column("VIRTUAL DISK", "virtualDisk"),
+                Layout.computed(
+                        "SHARE",
+                        row -> row.hasNonNull("share")
+                                ? Math.round(100 * row.path("share").asDouble()) + "%"
+                                : ""),
+                Layout.computed(
+                        "REQUESTS WAITING",
+                        row -> String.valueOf(Math.round(row.path("waiting").asDouble()))),
+                Layout.column("WAIT", "waitMicros"),
+                Layout.column("CROWDING", "crowding"));
+        shell.print(
+                all,
+                () -> rows.isEmpty()
+                        ? List.of("No virtual disk is waiting for another, or for a limit.")
+                        : Layout.table(rows, shell.formats(), columns));
     }
 
     @Command(name = "rename", description = "Renames a virtual disk. Hosts keep the names that they know it by.")

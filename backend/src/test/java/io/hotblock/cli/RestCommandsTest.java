@@ -38,6 +38,15 @@ class RestCommandsTest extends StorageFixture {
         hotblock("pool create tank --raid raid1 @a @../link").prints("Made the pool tank");
         hotblock("virtual-disk create vm --pool tank --size 16MiB").prints("16.0 MiB");
         hotblock("virtual-disk grow vm --by 8M").prints("24.0 MiB");
+        hotblock("virtual-disk limit vm --iops 4321 --rate 50MiB").prints("4321", "50.0 MiB");
+        hotblock("virtual-disk limit vm --iops 0").exits(Exit.REFUSED, "--iops");
+        assertThat(hotblock("virtual-disk limit vm --none --json")
+                        .prints()
+                        .json()
+                        .path("limits")
+                        .hasNonNull("iops"))
+                .isFalse();
+        hotblock("virtual-disk bottlenecks").prints("No virtual disk is waiting");
 
         caches();
         exports();

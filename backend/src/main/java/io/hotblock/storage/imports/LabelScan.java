@@ -308,7 +308,7 @@ public class LabelScan {
             UUID id, String name, long sizeBytes, CacheRecord cache, Adoption adoption) {
         return new VirtualDiskRecord(
                 id, name, sizeBytes, List.of(), cache, null, adoption, null, false, null, null, false, null, null, null,
-                null);
+                null, null);
     }
 
     private static List<Reading> ssdsOf(UUID virtualDisk, Map<UUID, List<Reading>> byOwner) {

@@ -59,6 +59,7 @@ public class ImportedVirtualDisks {
     public VirtualDisk describePooled(VirtualDiskRecord label, UUID pool, String exportName) {
         return VirtualDisk.inPool(label.id(), label.name(), label.sizeBytes(), pool, label.thin())
                 .withNames(label.name(), exportName)
+                .withLimits(Limits.of(label.limits()))
                 .with(label.sizeBytes(), cache(label));
     }
 

@@ -56,7 +56,7 @@ public class ReplicaDisks {
             VirtualDisk disk = virtualDisks.refresh(named);
             return sizeBytes <= disk.sizeBytes()
                     ? disk
-                    : changes.apply(disk, new VirtualDiskChanges.VirtualDiskChange(null, sizeBytes, null, null));
+                    : changes.apply(disk, new VirtualDiskChanges.VirtualDiskChange(null, sizeBytes, null, null, null));
         });
     }
 }

@@ -23,19 +23,20 @@ public record VirtualDisk(
         RbdImage rbd,
         boolean exclusive,
         boolean thin,
-        RecordedCache cache) {
+        RecordedCache cache,
+        Limits limits) {
 
     public static VirtualDisk inPool(UUID id, String name, long sizeBytes, UUID poolId, boolean thin) {
-        return new VirtualDisk(id, name, name, sizeBytes, poolId, null, null, false, thin, null);
+        return new VirtualDisk(id, name, name, sizeBytes, poolId, null, null, false, thin, null, Limits.NONE);
     }
 
     static VirtualDisk adopting(UUID id, String name, long sizeBytes, UUID diskId, boolean exclusive) {
-        return new VirtualDisk(id, name, name, sizeBytes, null, diskId, null, exclusive, false, null);
+        return new VirtualDisk(id, name, name, sizeBytes, null, diskId, null, exclusive, false, null, Limits.NONE);
     }
 
     /** The engine finds out its size. */
     static VirtualDisk onImage(UUID id, String name, RbdImage image, boolean exclusive) {
-        return new VirtualDisk(id, name, name, 0, null, null, image, exclusive, false, null);
+        return new VirtualDisk(id, name, name, 0, null, null, image, exclusive, false, null, Limits.NONE);
     }
 
     /** Whether its cache is set to write-back, and so may be dirty. */
@@ -49,20 +50,26 @@ public record VirtualDisk(
 
     VirtualDisk withNames(String newName, String newExportName) {
         return new VirtualDisk(
-                id, newName, newExportName, sizeBytes, poolId, adoptedDiskId, rbd, exclusive, thin, cache);
+                id, newName, newExportName, sizeBytes, poolId, adoptedDiskId, rbd, exclusive, thin, cache, limits);
     }
 
     VirtualDisk withExclusive(boolean newExclusive) {
-        return new VirtualDisk(id, name, exportName, sizeBytes, poolId, adoptedDiskId, rbd, newExclusive, thin, cache);
+        return new VirtualDisk(
+                id, name, exportName, sizeBytes, poolId, adoptedDiskId, rbd, newExclusive, thin, cache, limits);
     }
 
     VirtualDisk withPool(UUID newPoolId, boolean newThin) {
-        return new VirtualDisk(id, name, exportName, sizeBytes, newPoolId, null, null, false, newThin, cache);
+        return new VirtualDisk(id, name, exportName, sizeBytes, newPoolId, null, null, false, newThin, cache, limits);
     }
 
     VirtualDisk with(long newSizeBytes, RecordedCache newCache) {
         return new VirtualDisk(
-                id, name, exportName, newSizeBytes, poolId, adoptedDiskId, rbd, exclusive, thin, newCache);
+                id, name, exportName, newSizeBytes, poolId, adoptedDiskId, rbd, exclusive, thin, newCache, limits);
+    }
+
+    VirtualDisk withLimits(Limits newLimits) {
+        return new VirtualDisk(
+                id, name, exportName, sizeBytes, poolId, adoptedDiskId, rbd, exclusive, thin, cache, newLimits);
     }
 
     /** Whether its id stands in for the name that hosts know, because another virtual disk held that. */

@@ -12,6 +12,7 @@ import io.hotblock.storage.pool.Pools;
 import io.hotblock.storage.virtualdisk.VirtualDiskEvents.VirtualDiskGrown;
 import io.hotblock.storage.virtualdisk.VirtualDiskEvents.VirtualDiskKept;
 import io.hotblock.storage.virtualdisk.VirtualDiskEvents.VirtualDiskReopening;
+import jakarta.validation.Valid;
 import jakarta.validation.constraints.Pattern;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +20,8 @@ import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.stereotype.Component;
 
 /**
- * Grows and renames virtual disks, and changes how they take space. A request is checked whole before its first step.
+ * Grows, renames and limits virtual disks, and changes how they take space. A request is checked whole before its first
+ * step.
  */
 @Component
 class VirtualDiskChanges {
@@ -34,14 +36,15 @@ class VirtualDiskChanges {
     private final ApplicationEventPublisher events;
     private final RollbackTurns rollbacks;
 
-    /** What is null stays as it is. */
+    /** What is null stays as it is. {@code limits} replaces both limits. */
     record VirtualDiskChange(
             @Nullable @Pattern(regexp = NameRules.PATTERN, message = NameRules.MESSAGE)
             String name,
 
             @Nullable Long sizeBytes,
             @Nullable Boolean thin,
-            @Nullable Boolean exclusive) {}
+            @Nullable Boolean exclusive,
+            @Nullable @Valid Limits limits) {}
 
     VirtualDiskChanges(
             VirtualDisks virtualDisks,
@@ -93,6 +96,9 @@ class VirtualDiskChanges {
             names.prepare(disk, name);
         }
 
+        if (change.limits() != null) {
+            setLimits(disk, change.limits());
+        }
         // It grows while it is thin, if it is so before or after.
         if (thin && !disk.thin()) {
             setThin(disk, true);
@@ -108,6 +114,14 @@ class VirtualDiskChanges {
             setExclusive(disk, exclusive);
         }
         return name.equals(disk.name()) ? virtualDisks.refresh(disk) : names.rename(disk, name);
+    }
+
+    /** The caller holds its lock. */
+    void setLimits(VirtualDisk disk, Limits limits) {
+        if (!limits.equals(disk.limits())) {
+            reconciler.change(disk, new Command.SetLimits(disk.id(), limits.forEngine()));
+            virtualDisks.save(virtualDisks.refresh(disk).withLimits(limits));
+        }
     }
 
     private void checkGrowth(VirtualDisk disk, long sizeBytes) {
@@ -161,7 +175,7 @@ class VirtualDiskChanges {
             events.publishEvent(new VirtualDiskKept(disk.id(), disk.name()));
         }
         reconciler.close(disk);
-        virtualDisks.save(disk.withExclusive(exclusive));
+        virtualDisks.save(virtualDisks.refresh(disk).withExclusive(exclusive));
         reconciler.open(virtualDisks.refresh(disk));
     }
 }

@@ -50,6 +50,7 @@ class VirtualDiskMeters {
             Map.entry("backing.write.bytes", Statistics::backingWriteBytes),
             Map.entry("ssd.write.bytes", Statistics::ssdWriteBytes),
             Map.entry("checksum.errors", Statistics::checksumErrors),
+            Map.entry("limit.wait.seconds", now -> now.limitWaitMicros() / MICROS_PER_SECOND),
             Map.entry("read.seconds", now -> now.readLatency().totalMicros() / MICROS_PER_SECOND),
             Map.entry("write.seconds", now -> now.writeLatency().totalMicros() / MICROS_PER_SECOND));
 

@@ -305,7 +305,7 @@ public class VirtualDiskReconciler {
         if (status.cache() != null) {
             claims.labelledIfOnline(status.cache().disks());
         }
-        virtualDisks.save(disk.with(status.sizeBytes(), ssds.record(status)));
+        virtualDisks.save(disk.with(status.sizeBytes(), ssds.record(status)).withLimits(Limits.of(status.limits())));
         virtualDisks.noteIfStranded(status);
         virtualDisks.attach(disk.id(), new VirtualDiskHandle(loops.of(disk), status.handle(), status.sizeBytes()));
     }

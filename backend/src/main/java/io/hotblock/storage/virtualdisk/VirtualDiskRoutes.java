@@ -87,7 +87,7 @@ class VirtualDiskRoutes {
     }
 
     @PatchMapping("/{name}")
-    @Operation(summary = "Rename or grow a virtual disk, or say whether it is thin or exclusive")
+    @Operation(summary = "Rename, grow or limit a virtual disk, or say whether it is thin or exclusive")
     VirtualDiskView changeVirtualDisk(
             @PathVariable String name,
             @Valid @RequestBody VirtualDiskChanges.VirtualDiskChange change,

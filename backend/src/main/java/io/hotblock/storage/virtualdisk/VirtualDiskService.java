@@ -180,7 +180,13 @@ class VirtualDiskService {
 
     /** What a virtual disk's ETag covers. Its cache and its export have their own. */
     static List<?> settings(VirtualDisk disk) {
-        return List.of(disk.id(), disk.sizeBytes(), disk.exclusive(), disk.thin(), String.valueOf(disk.poolId()));
+        return List.of(
+                disk.id(),
+                disk.sizeBytes(),
+                disk.exclusive(),
+                disk.thin(),
+                String.valueOf(disk.poolId()),
+                disk.limits());
     }
 
     /** No other change comes between the check and {@code change}. */

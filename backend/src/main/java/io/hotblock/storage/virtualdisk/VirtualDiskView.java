@@ -32,6 +32,7 @@ public record VirtualDiskView(
         String exportName,
         long sizeBytes,
         boolean thin,
+        Limits limits,
         @Nullable Long usedBytes,
         Health state,
         @Nullable String error,

@@ -104,6 +104,7 @@ public class VirtualDiskViews {
                 disk.exportName(),
                 disk.sizeBytes(),
                 disk.thin(),
+                disk.limits(),
                 summary == null ? null : summary.usedBytes(),
                 status == null ? Health.OFFLINE : status.state(),
                 status == null ? reconciler.whyClosed(disk) : status.error(),

@@ -176,7 +176,8 @@ public class VirtualDisks implements KnownVirtualDisks {
         }
         tables.write(jdbc -> {
             jdbc.sql("merge into virtual_disk (id, name, size_bytes, pool_id, adopted_disk_id, exclusive, cache, rbd, "
-                            + "export_name, thin) key (id) values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
+                            + "export_name, thin, limit_iops, limit_bytes_per_second) "
+                            + "key (id) values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
                     .params(
                             disk.id(),
                             disk.name(),
@@ -187,7 +188,9 @@ public class VirtualDisks implements KnownVirtualDisks {
                             disk.cache() == null ? null : JSON.writeValueAsString(disk.cache()),
                             disk.rbd() == null ? null : JSON.writeValueAsString(disk.rbd()),
                             disk.exportName(),
-                            disk.thin())
+                            disk.thin(),
+                            disk.limits().iops(),
+                            disk.limits().bytesPerSecond())
                     .update();
             jdbc.sql("delete from virtual_disk_leftover where id = ?")
                     .param(disk.id())
@@ -269,6 +272,8 @@ public class VirtualDisks implements KnownVirtualDisks {
                 rbd == null ? null : JSON.readValue(rbd, RbdImage.class),
                 row.getBoolean("exclusive"),
                 row.getBoolean("thin"),
-                cache == null ? null : JSON.readValue(cache, RecordedCache.class));
+                cache == null ? null : JSON.readValue(cache, RecordedCache.class),
+                new Limits(
+                        row.getObject("limit_iops", Long.class), row.getObject("limit_bytes_per_second", Long.class)));
     }
 }

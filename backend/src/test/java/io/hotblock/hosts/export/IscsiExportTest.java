@@ -2,6 +2,7 @@ package io.hotblock.hosts.export;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.hotblock.storage.virtualdisk.Limits;
 import io.hotblock.storage.virtualdisk.VirtualDisk;
 import java.util.List;
 import java.util.UUID;
@@ -84,6 +85,6 @@ class IscsiExportTest {
     }
 
     private static VirtualDisk named(UUID id, String exportName) {
-        return new VirtualDisk(id, "renamed", exportName, 512, null, null, null, false, false, null);
+        return new VirtualDisk(id, "renamed", exportName, 512, null, null, null, false, false, null, Limits.NONE);
     }
 }

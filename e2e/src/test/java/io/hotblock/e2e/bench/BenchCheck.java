@@ -28,6 +28,7 @@ class BenchCheck {
                     Target.AGED_STREAM,
                     Target.MANY_SNAPSHOTS),
             new Part("slow", SlowDisks::measure, Target.MISSES),
+            new Part("neighbours", Neighbours::measure),
             new Part("storms", Storms::measure, Target.STORMS),
             new Part("memory", Memory::measure, Target.MEMORY),
             new Part("growth", Growth::measure, Target.GROWTH),

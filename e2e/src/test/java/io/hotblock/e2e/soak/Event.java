@@ -15,6 +15,7 @@ enum Event {
     SNAPSHOT_DELETED("snapshot deleted"),
     CLONE_MADE("clone made"),
     CLONE_DELETED("clone deleted"),
+    LIMITS_CHANGED("limits changed"),
     HOST_VANISHED("host vanished"),
     KILLED("service killed"),
     STOPPED("service stopped");

@@ -68,6 +68,7 @@ final class Soak {
         deck.add(unused -> pools.returnAll());
         deck.addAll(Collections.nCopies(3, snapshots::takeOne));
         deck.add(snapshots::cloneOne);
+        deck.add(new LimitChanges(site, tally)::changeOne);
         deck.add(snapshots::deleteOne);
         deck.addAll(Collections.nCopies(4, load::vanishOne));
         return deck;

@@ -18,6 +18,7 @@ public final class Contents {
     public static final String LABELS = "disks/labels.json";
     public static final String STATISTICS = "performance/statistics.json";
     public static final String TRAFFIC = "performance/traffic.json";
+    public static final String BOTTLENECKS = "performance/bottlenecks.json";
     public static final String ADVICE = "performance/advice.json";
     public static final String LAST_HOUR = "performance/history-hour.json";
     public static final String LOOPS = "performance/engine-loops.json";

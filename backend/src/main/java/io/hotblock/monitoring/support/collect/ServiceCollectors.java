@@ -88,6 +88,7 @@ public class ServiceCollectors {
                 list(Contents.SMART, "/disk-health"),
                 new Collector("disks/tests.json", this::diskTests),
                 new Collector(Contents.ACTIVITY, engine::disks),
+                list(Contents.BOTTLENECKS, "/bottlenecks"),
                 new Collector(Contents.LOOPS, engine::loops),
                 new Collector(Contents.TRAFFIC, traffic::watch),
                 ofEach(Contents.STATISTICS, "stats", Map.of(), any -> true),

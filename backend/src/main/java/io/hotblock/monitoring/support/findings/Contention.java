@@ -108,7 +108,7 @@ final class Contention {
                 .ifPresentOrElse(
                         noisy -> report.problem(
                                 "Host {} keeps disk {} saturated. Behind it, {}. "
-                                        + "Lower that host's queue depth, or give it disks of its own.",
+                                        + "Limit its virtual disk, or give it disks of its own.",
                                 describe(noisy, parties),
                                 disk,
                                 waits(parties.stream().filter(party -> !noisy.contains(party)))),

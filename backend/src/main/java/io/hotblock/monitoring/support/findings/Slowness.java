@@ -24,6 +24,7 @@ record Slowness(Evidence evidence, Report report) {
     void find() {
         var contention = new Contention(evidence, report);
         contention.find();
+        new Crowding(evidence, report).find();
         new HeldMemory(evidence, report).find();
         busiestFirst(evidence).forEach(this::disk);
         evidence.rows(Contents.POOLS).forEach(this::pool);

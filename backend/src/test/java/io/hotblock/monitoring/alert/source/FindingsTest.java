@@ -11,6 +11,7 @@ import io.hotblock.engine.Reply.MemberState;
 import io.hotblock.monitoring.alert.Finding;
 import io.hotblock.storage.pool.PoolView;
 import io.hotblock.storage.pool.ScrubSchedule;
+import io.hotblock.storage.virtualdisk.Limits;
 import io.hotblock.storage.virtualdisk.VirtualDiskView;
 import java.time.Duration;
 import java.time.Instant;
@@ -60,6 +61,7 @@ class FindingsTest {
                 "vd",
                 0,
                 false,
+                Limits.NONE,
                 null,
                 Health.OFFLINE,
                 "Why.",

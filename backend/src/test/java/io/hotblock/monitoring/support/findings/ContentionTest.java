@@ -77,6 +77,17 @@ class ContentionTest {
     }
 
     @Test
+    void theEnginesQueuesNameWhoIsCrowdingWhomAndWhoWaitsForALimit() {
+        String party = "{'virtualDisk': '%s', 'share': %s, 'waiting': %d, 'waitMicros': 4000, 'crowding': %s}";
+        String bottleneck = "{'kind': '%s', 'name': 'fast', 'virtualDisks': [" + party + ", " + party + "]}";
+        add(Contents.BOTTLENECKS, bottleneck, "shared-cache", "etl", 0.6, 90, true, "db", 0.4, 1, false);
+        add(Contents.BOTTLENECKS, bottleneck, "limits", "etl2", null, 8, false, "idle", null, 1, false);
+        assertThat(findings().get(0))
+                .contains("On shared cache fast, etl (60% of the service; 90 requests waiting", "is crowding db (40%");
+        assertThat(findings().get(1)).contains("own limits: etl2 (8 requests waiting, 4.00 ms each), idle");
+    }
+
+    @Test
     void hostsOfOneVirtualDiskAreToldApart() {
         traffic("db", 100, "ssd", "10.0.0.2", 10, "10.0.0.9", 990);
         assertThat(findings().get(0)).contains("Host 10.0.0.9 (nbd on db", "host 10.0.0.2 on db waits");

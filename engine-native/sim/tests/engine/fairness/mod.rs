@@ -1,0 +1,3 @@
+mod limits;
+mod pools;
+mod street;
