@@ -53,6 +53,9 @@ impl Engine {
                 .for_each(|(disk, rates)| add(disk, BottleneckKind::Pool, Some(id.0), Some(rates)));
         }
         for disk in self.virtual_disks.borrow().values() {
+            if let Some(tenancy) = disk.tenancy() {
+                add(disk.id, BottleneckKind::SharedCache, Some(tenancy.shared.id.0), tenancy.recent.rates());
+            }
             add(disk.id, BottleneckKind::Loop, None, disk.admission.of_loop.rates());
             add(disk.id, BottleneckKind::Limits, None, disk.admission.of_limits.rates());
         }

@@ -15,6 +15,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use hotblock_block::{Access, Device, Error, ErrorKind, Op, Pages, Platform, RawDisk, Result, SharedPages, ZeroMode};
+use hotblock_fair::Neighbours;
 use hotblock_rt::lock;
 
 /// A loop cannot be woken by another, so it looks.
@@ -27,6 +28,7 @@ pub(crate) struct Health {
     broken: OnceLock<Error>,
     log: OwnLine<Mutex<HealthState>>,
     requests: Arc<Requests>,
+    pub neighbours: Arc<Neighbours>,
 }
 
 /// Keeps what writers change out of the processor's cache lines that readers look at.

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use hotblock_block::{Access, Disk, ErrorKind, Platform, RawDisk, Result};
+use hotblock_fair::{Recent, SsdWindow};
 use hotblock_format::{
     DiskId, MOST_SLICES, MOST_TENANTS, Role, SharedLabel, SharedRecord, SliceRecord, SsdLabel, VirtualDiskId,
 };
@@ -74,11 +75,15 @@ impl SharedCache {
         platform: &Rc<dyn Platform>,
         tenant: VirtualDiskId,
         ssd: DiskId,
+        recent: &Rc<Recent>,
     ) -> Result<Rc<Slice>> {
         let member = self.member(ssd)?;
         let lacks = || ErrorKind::Offline.because("it holds nothing of this virtual disk, and must rejoin");
         let number = member.slices.get(&tenant).ok_or_else(|| lacks().about(&member.path))?.number;
-        Slice::open(&**platform, self.reach(platform, ssd, &member).await?, number)
+        let (mut reached, neighbours) =
+            (self.reach(platform, ssd, &member).await?, Arc::clone(&member.health.neighbours));
+        reached.raw.device = Rc::new(SsdWindow::new(reached.raw.device, neighbours, Rc::clone(recent)));
+        Slice::open(&**platform, reached, number)
     }
 
     /// For a tenant that has none on this SSD.

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use hotblock_block::{ErrorKind, Platform, Result};
 use hotblock_cache::{Cache, Ssd, pin_limit_bytes};
+use hotblock_fair::Recent;
 use hotblock_format::{DiskId, LARGEST_DISK_BYTES, SharedRecord, VirtualDiskId};
 use hotblock_label::{DiskContent, LabelledDisk};
 use hotblock_policy::Access;
@@ -24,6 +25,8 @@ pub struct Tenancy {
     id: VirtualDiskId,
     /// The virtual disk's, for the SSDs' labels.
     pub name: String,
+    /// Of all its SSDs, beside busy neighbours.
+    pub recent: Rc<Recent>,
     is_hidden: bool,
     platform: Rc<dyn Platform>,
     slices: Slices,
@@ -44,7 +47,7 @@ impl Tenancy {
         shared.enrol(id)?;
         let slices = Slices::default();
         let balancing = Balancing::start(&shared, id, &platform, &slices);
-        Ok(Self { shared, id, name, is_hidden: false, platform, slices, balancing })
+        Ok(Self { shared, id, name, recent: Rc::default(), is_hidden: false, platform, slices, balancing })
     }
 
     /// One that is no virtual disk, and whose slices last no longer than it does.
@@ -72,7 +75,7 @@ impl Tenancy {
     /// Opens its slice of an SSD, in place of any earlier opening.
     pub async fn open_slice(&self, id: DiskId) -> Result<(LabelledDisk, DiskContent)> {
         self.close_slices(|other| other == id).await;
-        let slice = self.shared.open_slice(&self.platform, self.id, id).await?;
+        let slice = self.shared.open_slice(&self.platform, self.id, id, &self.recent).await?;
         let (ssd, found) = slice.examine().await?;
         if !matches!(&found, DiskContent::Label(label) if label.disk == id) {
             return Err(ErrorKind::DamagedMetadata.because("its slice has lost its label").about(ssd.disk.path()));
@@ -174,7 +177,7 @@ impl Tenancy {
     async fn give_up(&self, picks: impl Fn(DiskId) -> bool) {
         self.close_slices(&picks).await;
         let give_up = async |id| {
-            if let Ok(slice) = self.shared.open_slice(&self.platform, self.id, id).await {
+            if let Ok(slice) = self.shared.open_slice(&self.platform, self.id, id, &self.recent).await {
                 self.slices.borrow_mut().insert(id, Rc::clone(&slice));
                 let is_cut_short =
                     self.balancing.is_closing() || slice.empty().await.is_err() && self.balancing.is_closing();

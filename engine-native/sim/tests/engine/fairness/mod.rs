@@ -1,3 +1,4 @@
 mod limits;
 mod pools;
+mod ssds;
 mod street;
