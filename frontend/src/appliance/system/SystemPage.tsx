@@ -1,7 +1,9 @@
 import { Anchor, Progress, SimpleGrid, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
+import type { Schemas } from '../../api/client';
 import { useSystem } from '../../api/queries';
 import { formatBinaryBytes, formatBytes } from '../../ui/format/size';
+import { count } from '../../ui/format/text';
 import { formatDateTime } from '../../ui/format/time';
 import { Facts } from '../../ui/Facts';
 import { Loaded } from '../../ui/Loaded';
@@ -24,6 +26,19 @@ function Share({ label, usedBytes, limitBytes, format }: ShareProps): ReactNode 
   );
 }
 
+function Loops({ loops }: { loops: Schemas['EngineLoop'][] }): ReactNode {
+  return (
+    <Stack gap="xs">
+      {loops.map(({ index, busyShare, virtualDisks }) => (
+        <Stack key={index} gap={4}>
+          Loop {index}: {Math.round(100 * busyShare)}% busy, with {count(virtualDisks, 'virtual disk')}
+          <Progress size="sm" value={100 * busyShare} aria-label={`Load of engine loop ${index}`} />
+        </Stack>
+      ))}
+    </Stack>
+  );
+}
+
 export function SystemPage(): ReactNode {
   const query = useSystem();
   return (
@@ -39,7 +54,7 @@ export function SystemPage(): ReactNode {
                   Started: formatDateTime(system.started),
                   Memory: formatBinaryBytes(cache.machineMemoryBytes),
                   'I/O path': system.ioPath,
-                  'Engine loops': system.engineLoops,
+                  'Engine loops': <Loops loops={system.loops} />,
                   'Disk folder': system.diskDir,
                   API: <Anchor href="/api/v1/openapi.json">OpenAPI description</Anchor>,
                 }}

@@ -15,6 +15,7 @@ import io.hotblock.storage.pool.PoolMaintenance;
 import io.hotblock.storage.pool.PoolReconciler;
 import io.hotblock.storage.snapshot.SnapshotScheduler;
 import io.hotblock.storage.virtualdisk.CacheLoadProgress;
+import io.hotblock.storage.virtualdisk.LoopBalancer;
 import io.hotblock.storage.virtualdisk.PoolLabelSync;
 import io.hotblock.storage.virtualdisk.VirtualDiskCleanup;
 import io.hotblock.storage.virtualdisk.VirtualDiskReconciler;
@@ -61,6 +62,7 @@ class Supervisor implements SmartLifecycle {
     private final ExportCatalog exports;
     private final SnapshotScheduler snapshots;
     private final Runs replication;
+    private final LoopBalancer balancer;
     private final SharedCacheUpkeep upkeep;
     private final ScheduledExecutorService timer =
             Executors.newSingleThreadScheduledExecutor(BackgroundTasks.daemons("supervisor-"));
@@ -68,6 +70,7 @@ class Supervisor implements SmartLifecycle {
     private volatile ScheduledFuture<?> rounds;
 
     Supervisor(
+            LoopBalancer balancer,
             DiskFinder finder,
             PoolReconciler pools,
             PoolMaintenance maintenance,
@@ -86,6 +89,7 @@ class Supervisor implements SmartLifecycle {
             SnapshotScheduler snapshots,
             Runs replication,
             SharedCacheUpkeep upkeep) {
+        this.balancer = balancer;
         this.finder = finder;
         this.pools = pools;
         this.maintenance = maintenance;
@@ -167,6 +171,7 @@ class Supervisor implements SmartLifecycle {
         exports.reconcile();
         snapshots.reconcile(engineState);
         replication.reconcile();
+        balancer.reconcile();
         maintenance.reconcile(engineState);
         ssdRejoin.reconcile(engineState);
         tenants.reconcile(engineState);

@@ -67,7 +67,7 @@ public final class BlockingIo {
         }
         awaitAllBut(depth - 1);
         try {
-            target.loop().execute(request::submit);
+            target.binding().execute(request::submit);
         } catch (RejectedExecutionException stopped) {
             throw EngineException.stopping();
         }

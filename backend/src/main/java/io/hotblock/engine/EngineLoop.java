@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import tools.jackson.core.type.TypeReference;
@@ -31,10 +32,19 @@ import tools.jackson.databind.JsonNode;
 public final class EngineLoop extends SingleThreadIoEventLoop {
     private static final Logger log = LoggerFactory.getLogger(EngineLoop.class);
 
+    /** A round that is longer has done some work, if only for a virtual disk of another loop. */
+    private static final long LONGEST_POLL_NANOS = 5_000;
+
     private final int index;
     private final BufferPool buffers = new BufferPool();
     private final ArrayDeque<Runnable> afterBatch = new ArrayDeque<>();
     private final LoopLoad load = new LoopLoad();
+
+    /** It has one writer, so it needs no atomic addition. */
+    private final AtomicLong requests = new AtomicLong();
+
+    private boolean hasReadySocket;
+    private long firstSocketNanos;
     private long roundStartNanos;
     private Runnable beforeTurn;
     private final List<IoRegistration> wakeUps = new ArrayList<>();
@@ -67,8 +77,27 @@ public final class EngineLoop extends SingleThreadIoEventLoop {
     }
 
     /** Adds a request to this round's batch. On the loop only. */
-    public void submitRequest(int virtualDisk, EngineRequest request) {
+    void submitRequest(int virtualDisk, EngineRequest request) {
+        requests.setOpaque(requests.getPlain() + 1);
         queue.submit(virtualDisk, request);
+    }
+
+    /** Since the start. From any thread. */
+    public long requests() {
+        return requests.getOpaque();
+    }
+
+    /** For how long it has had work since the start. From any thread. */
+    public long busyNanos() {
+        return load.busyNanos();
+    }
+
+    /** Call before serving a socket that is ready, so that its time counts as work. On the loop only. */
+    public void noteReadySocket() {
+        if (!hasReadySocket) {
+            hasReadySocket = true;
+            firstSocketNanos = System.nanoTime();
+        }
     }
 
     /** Runs {@code step} once, after this round's completions. On the loop only. */
@@ -139,8 +168,13 @@ public final class EngineLoop extends SingleThreadIoEventLoop {
                 log.error("A step after a batch failed", e);
             }
         }
+        long endNanos = System.nanoTime();
         if (hasCompleted) {
-            load.worked(roundStartNanos, System.nanoTime());
+            load.worked(roundStartNanos, endNanos);
+        }
+        if (hasReadySocket || hasCompleted || endNanos - roundStartNanos > LONGEST_POLL_NANOS) {
+            load.addBusy(endNanos - (hasReadySocket ? firstSocketNanos : roundStartNanos));
+            hasReadySocket = false;
         }
         return events;
     }

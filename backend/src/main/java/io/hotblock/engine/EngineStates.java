@@ -1,6 +1,8 @@
 package io.hotblock.engine;
 
 import io.hotblock.engine.Reply.DiskStatus;
+import io.hotblock.engine.Reply.VirtualDiskStatus;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -16,6 +18,10 @@ final class EngineStates {
     private static final long RECENT_NANOS = TimeUnit.MILLISECONDS.toNanos(1200);
 
     private final List<LoopStatus> loops;
+
+    /** The last statuses of virtual disks that may be on no loop, or on another than a look has yet to reach. */
+    private final Map<UUID, VirtualDiskStatus> betweenLoops = new HashMap<>();
+
     private volatile @Nullable Taken latest;
     private @Nullable EngineState withoutPools;
     private Set<List<?>> conditions = Set.of();
@@ -56,6 +62,15 @@ final class EngineStates {
         }
     }
 
+    synchronized void beginHandover(VirtualDiskStatus last) {
+        betweenLoops.put(last.id(), last);
+    }
+
+    synchronized void endHandover(UUID id) {
+        betweenLoops.remove(id);
+        withoutPools = null;
+    }
+
     private EngineState look(boolean thorough, List<UUID> named) {
         for (LoopStatus loop : loops) {
             if (loop.refresh(thorough, named)) {
@@ -64,6 +79,8 @@ final class EngineStates {
         }
         if (withoutPools == null) {
             withoutPools = EngineState.withoutPools(loops, ++revision);
+            betweenLoops.forEach(withoutPools.virtualDisks()::putIfAbsent);
+            withoutPools.loading().keySet().removeAll(betweenLoops.keySet());
         }
         return withoutPools.withPools(loops);
     }

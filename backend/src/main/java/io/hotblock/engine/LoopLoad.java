@@ -2,8 +2,9 @@ package io.hotblock.engine;
 
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicLong;
 
-/** How busy one loop is, and whether the machine has a core to spare for it. Only that loop's thread uses it. */
+/** How busy one loop is, and whether the machine has a core to spare for it. Only that loop's thread changes it. */
 final class LoopLoad {
     private static final long WINDOW_NANOS = 4_000_000;
     private static final long POLL_NANOS = 300_000;
@@ -17,6 +18,9 @@ final class LoopLoad {
     /** Those of the whole process. */
     private static final List<LoopLoad> ALL = new CopyOnWriteArrayList<>();
 
+    /** It has one writer, so it needs no atomic addition. */
+    private final AtomicLong busyNanos = new AtomicLong();
+
     private volatile long busyUntilNanos = System.nanoTime();
     private long windowStartNanos = busyUntilNanos;
     private long workedAtNanos = busyUntilNanos;
@@ -29,6 +33,15 @@ final class LoopLoad {
 
     void leave() {
         ALL.remove(this);
+    }
+
+    /** For every round that was more than a poll. */
+    void addBusy(long nanos) {
+        busyNanos.setOpaque(busyNanos.getPlain() + nanos);
+    }
+
+    long busyNanos() {
+        return busyNanos.getOpaque();
     }
 
     /** For a round that has completed requests. */

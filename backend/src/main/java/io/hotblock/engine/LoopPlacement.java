@@ -1,14 +1,16 @@
 package io.hotblock.engine;
 
+import io.hotblock.engine.Reply.VirtualDiskStatus;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 import org.springframework.stereotype.Component;
 
-/** Spreads pools and adopted disks over the engine's loops, and remembers which loop has each. */
+/** Spreads pools, adopted disks and images over the engine's loops, and remembers which loop has each. */
 @Component
 public class LoopPlacement {
     private final List<EngineLoop> loops;
@@ -60,5 +62,15 @@ public class LoopPlacement {
     /** As {@link #state}, but about a second old at most. For watchers, who will look again. */
     public EngineState recentState() {
         return states.recent();
+    }
+
+    /** Runs a handover, during which the virtual disk keeps this status for as long as no loop has it. */
+    public boolean whileBetweenLoops(VirtualDiskStatus last, BooleanSupplier handover) {
+        states.beginHandover(last);
+        try {
+            return handover.getAsBoolean();
+        } finally {
+            states.endHandover(last.id());
+        }
     }
 }

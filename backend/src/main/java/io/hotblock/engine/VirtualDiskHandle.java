@@ -1,4 +1,9 @@
 package io.hotblock.engine;
 
-/** An open virtual disk: the loop that owns it, and its name in requests to that loop. */
-public record VirtualDiskHandle(EngineLoop loop, int handle, long sizeBytes) {}
+/** An open virtual disk: the way to its loop, and its name in requests, which it keeps on every loop. */
+public record VirtualDiskHandle(LoopBinding binding, int handle, long sizeBytes) {
+    /** For commands. */
+    public EngineLoop loop() {
+        return binding.loop();
+    }
+}

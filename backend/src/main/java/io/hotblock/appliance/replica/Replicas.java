@@ -150,7 +150,7 @@ class Replicas {
     }
 
     private void clear(VirtualDisk disk) {
-        try (var view = EngineView.open(reconciler.requireOpen(disk).loop(), new Command.OpenReceiver(disk.id()))) {
+        try (var view = EngineView.open(reconciler.requireOpen(disk).binding(), new Command.OpenReceiver(disk.id()))) {
             var io = new BlockingIo(view.handle(), 1);
             io.zero(0, view.handle().sizeBytes());
             io.flush();

@@ -70,7 +70,7 @@ class Transfers {
         }
 
         boolean uses(VirtualDiskHandle present) {
-            return handle.loop().equals(present.loop()) && handle.handle() == present.handle();
+            return handle.handle() == present.handle();
         }
     }
 
@@ -192,7 +192,7 @@ class Transfers {
     private void store(VirtualDisk disk, Transfer transfer, Chunk chunk, Replica.Progress reached) {
         boolean checkpoints = chunk.toBytes() == reached.sizeBytes()
                 || System.nanoTime() - transfer.checkpointNanos() > CHECKPOINT_NANOS;
-        try (var view = EngineView.open(transfer.handle().loop(), new Command.OpenReceiver(disk.id()))) {
+        try (var view = EngineView.open(transfer.handle().binding(), new Command.OpenReceiver(disk.id()))) {
             if (!transfer.uses(reconciler.requireOpen(disk))) {
                 throw ended();
             }

@@ -204,7 +204,7 @@ final class Run {
     /** Reads and compresses each chunk while the one before it travels. */
     private Inbound.Position sendChunks(Inbound.Step step, Inbound.Accepted accepted) {
         var open = new Command.OpenSnapshot(replication.virtualDisk(), step.snapshot(), null);
-        try (var view = EngineView.open(parts.reconciler().requireOpen(disk()).loop(), open)) {
+        try (var view = EngineView.open(parts.reconciler().requireOpen(disk()).binding(), open)) {
             Inbound.Position position = accepted.position();
             var reader = new ChunkReader(
                     lister(step.snapshot(), step.base()),

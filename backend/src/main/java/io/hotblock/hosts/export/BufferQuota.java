@@ -40,6 +40,11 @@ final class BufferQuota {
         return false;
     }
 
+    /** Whether nobody is near to being refused. */
+    boolean isPlentiful() {
+        return lentBytes.get() <= limitBytes / 4;
+    }
+
     void repay(long bytes) {
         lentBytes.addAndGet(-bytes);
     }

@@ -41,6 +41,9 @@ public class BufferReclaimer {
         Instant now = clock.instant();
         List<HostSession> sessions = access.connected();
         sessions.forEach(session -> session.memory().look(now));
+        sessions.stream()
+                .filter(session -> session.memory().hasLoan())
+                .forEach(session -> session.export().binding().execute(session.memory()::repaySpare));
         List<HostSession> stalled =
                 sessions.stream().filter(BufferReclaimer::isLongStalled).toList();
         for (HostSession waiting : sessions) {

@@ -6,7 +6,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The buffer memory that one connection holds, for requests in flight and replies not yet sent. A reserve is its own
- * whatever others do, and costs no atomic operation; the rest is borrowed. Only the connection's loop takes and gives
+ * whatever others do, and costs no atomic operation; the rest is borrowed. While the quotas are plentiful it keeps
+ * its loan between requests, since other loops write to them too. Only the connection's loop takes and gives
  * back, and leaves marks for the {@link BufferReclaimer}.
  */
 public final class ConnectionBuffers {
@@ -30,6 +31,11 @@ public final class ConnectionBuffers {
     /** Other threads read it only to show it. */
     private int heldBytes;
 
+    /** At least what it holds beyond its reserve. The reclaimer reads it too, and may be late to see a change. */
+    private int loanBytes;
+
+    private boolean keepsLoan;
+
     private volatile @Nullable BufferQuota shortOf;
     private volatile boolean awaitsHost;
     private volatile boolean hasFreed = true;
@@ -43,8 +49,8 @@ public final class ConnectionBuffers {
 
     public boolean tryTake(int bytes) {
         int afterBytes = heldBytes + bytes;
-        int loanBytes = borrowed(afterBytes) - borrowed(heldBytes);
-        if (afterBytes > LIMIT_BYTES || (loanBytes > 0 && !tryBorrow(loanBytes))) {
+        int missingBytes = borrowed(afterBytes) - loanBytes;
+        if (afterBytes > LIMIT_BYTES || (missingBytes > 0 && !tryBorrow(missingBytes))) {
             return false;
         }
         heldBytes = afterBytes;
@@ -52,10 +58,9 @@ public final class ConnectionBuffers {
     }
 
     public void giveBack(int bytes) {
-        int loanBytes = borrowed(heldBytes) - borrowed(heldBytes - bytes);
         heldBytes -= bytes;
-        if (loanBytes > 0) {
-            repay(loanBytes, quotas.size());
+        if (!keepsLoan) {
+            repaySpare();
         }
         if (bytes > 0 && !hasFreed) {
             hasFreed = true;
@@ -66,6 +71,19 @@ public final class ConnectionBuffers {
     public void awaitsHost(boolean now) {
         if (awaitsHost != now) {
             awaitsHost = now;
+        }
+    }
+
+    boolean hasLoan() {
+        return loanBytes > 0;
+    }
+
+    /** Returns what it has borrowed and does not hold. */
+    void repaySpare() {
+        int spareBytes = loanBytes - borrowed(heldBytes);
+        if (spareBytes > 0) {
+            loanBytes -= spareBytes;
+            repay(spareBytes, quotas.size());
         }
     }
 
@@ -107,13 +125,18 @@ public final class ConnectionBuffers {
     }
 
     private boolean tryBorrow(int bytes) {
+        keepsLoan = true;
         for (int i = 0; i < quotas.size(); i++) {
             if (!quotas.get(i).tryBorrow(bytes, borrowed(heldBytes) == 0)) {
                 repay(bytes, i);
                 shortOf = quotas.get(i);
+                keepsLoan = false;
+                repaySpare();
                 return false;
             }
+            keepsLoan &= quotas.get(i).isPlentiful();
         }
+        loanBytes += bytes;
         return true;
     }
 

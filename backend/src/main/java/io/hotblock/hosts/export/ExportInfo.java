@@ -1,6 +1,6 @@
 package io.hotblock.hosts.export;
 
-import io.hotblock.engine.EngineLoop;
+import io.hotblock.engine.LoopBinding;
 import io.hotblock.engine.Reply.SnapshotStatus;
 import io.hotblock.engine.VirtualDiskHandle;
 import java.util.UUID;
@@ -18,9 +18,9 @@ public record ExportInfo(
         boolean readOnly,
         @Nullable SnapshotStatus snapshot) {
 
-    /** The one that owns the virtual disk. */
-    public EngineLoop loop() {
-        return attachment.loop();
+    /** The way to the loop that has the virtual disk. */
+    public LoopBinding binding() {
+        return attachment.binding();
     }
 
     public long sizeBytes() {

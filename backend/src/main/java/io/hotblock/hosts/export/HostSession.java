@@ -124,6 +124,7 @@ public final class HostSession {
 
     /** Nothing of the connection is left. */
     public void end() {
+        memory.repaySpare();
         access.forget(this);
     }
 
@@ -168,7 +169,7 @@ public final class HostSession {
     void revoke(String why) {
         if (connected) {
             disconnect(why);
-            export.loop().execute(() -> whenRevoked.run());
+            export.binding().execute(() -> whenRevoked.run());
         }
     }
 }

@@ -46,7 +46,7 @@ final class SnapshotHandles {
 
     private CompletableFuture<EngineView> open(ExportInfo export, @Nullable UUID since) {
         return EngineView.startOpening(
-                export.loop(), new Command.OpenSnapshot(export.virtualDiskId(), snapshot, since));
+                export.binding(), new Command.OpenSnapshot(export.virtualDiskId(), snapshot, since));
     }
 
     private List<CompletableFuture<EngineView>> all() {

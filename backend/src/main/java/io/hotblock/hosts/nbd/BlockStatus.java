@@ -84,7 +84,7 @@ final class BlockStatus extends EngineRequest {
 
     private void askEngine() {
         session.export()
-                .loop()
+                .binding()
                 .submitRequest(session.handle(contexts.get(context).since()), this);
     }
 

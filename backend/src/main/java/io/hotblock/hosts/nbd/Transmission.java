@@ -95,7 +95,7 @@ final class Transmission extends DataConnection {
             if (request.operation() == Operation.MAP) {
                 request.startBlockStatus(session, contexts);
             } else {
-                loop.submitRequest(virtualDisk, request);
+                binding.submitRequest(virtualDisk, request);
             }
         }
     }
@@ -134,7 +134,8 @@ final class Transmission extends DataConnection {
         } else if (isDrained() && !retryPending) {
             // Other connections, perhaps on other loops, hold the memory: no reply of its own will wake this one.
             retryPending = true;
-            var unused = loop.schedule(this::retry, retryMillis, TimeUnit.MILLISECONDS);
+            var unused =
+                    binding.loop().schedule(() -> binding.execute(this::retry), retryMillis, TimeUnit.MILLISECONDS);
             retryMillis = Math.min(2 * retryMillis, LONGEST_RETRY_MILLIS);
         }
     }
@@ -160,6 +161,11 @@ final class Transmission extends DataConnection {
     @Override
     protected boolean owesReplies() {
         return !isDrained();
+    }
+
+    @Override
+    protected boolean awaitsEngine() {
+        return idle.size() + answered.size() + (arriving == null ? 0 : 1) < MAX_REQUESTS;
     }
 
     @Override

@@ -1,6 +1,6 @@
 package io.hotblock.hosts.scsi;
 
-import io.hotblock.engine.EngineLoop;
+import io.hotblock.engine.LoopBinding;
 import io.hotblock.engine.VirtualDiskHandle;
 import io.hotblock.hosts.export.ExportInfo;
 import io.hotblock.hosts.scsi.ReservationRules.Transition;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** What the sessions of one virtual disk share, for as long as it has any. It is used on that disk's loop only. */
 final class LogicalUnit {
     private final UUID id;
-    private final EngineLoop loop;
+    private final LoopBinding binding;
     private final VirtualDisks virtualDisks;
     private final ReservationStore store;
     private final Runnable whenUnused;
@@ -34,7 +34,7 @@ final class LogicalUnit {
 
     LogicalUnit(ExportInfo export, VirtualDisks virtualDisks, ReservationStore store, Runnable whenUnused) {
         id = export.virtualDiskId();
-        loop = export.loop();
+        binding = export.binding();
         attachment = export.attachment();
         this.virtualDisks = virtualDisks;
         this.store = store;
@@ -45,8 +45,8 @@ final class LogicalUnit {
         return id;
     }
 
-    EngineLoop loop() {
-        return loop;
+    LoopBinding binding() {
+        return binding;
     }
 
     /** Carved from a pool, where unmapped blocks read as zeros. An adopted disk may keep what they held. */
@@ -134,7 +134,7 @@ final class LogicalUnit {
             ReservationStore.Change change, Consumer<Transition> whenSaved, Consumer<ScsiFailure> whenFailed) {
         unsavedChanges++;
         var unused = store.change(id, change)
-                .whenComplete((transition, error) -> loop.execute(() -> {
+                .whenComplete((transition, error) -> binding.execute(() -> {
                     unsavedChanges--;
                     if (error == null) {
                         announce(transition);

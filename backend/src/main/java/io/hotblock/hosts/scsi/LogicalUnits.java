@@ -51,7 +51,7 @@ public class LogicalUnits {
             LogicalUnit unit = units.get(id);
             if (unit != null) {
                 // The hosts' next commands, once the admin has the reply, must meet the unit attention.
-                CompletableFuture.runAsync(() -> unit.announce(cleared), unit.loop())
+                CompletableFuture.runAsync(() -> unit.announce(cleared), unit.binding())
                         .join();
             }
         } catch (CompletionException e) {
@@ -86,7 +86,7 @@ public class LogicalUnits {
     private void refresh(UUID id) {
         LogicalUnit unit = units.get(id);
         if (unit != null) {
-            unit.loop().execute(unit::refresh);
+            unit.binding().execute(unit::refresh);
         }
     }
 }

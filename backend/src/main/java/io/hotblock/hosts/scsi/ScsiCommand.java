@@ -237,7 +237,7 @@ public final class ScsiCommand extends EngineRequest {
         makeDurable(nexus.session().writesDurably());
         nexus.session().traffic().count(what, bytes);
         afterEngine = next;
-        attachment.loop().submitRequest(attachment.handle(), this);
+        attachment.binding().submitRequest(attachment.handle(), this);
     }
 
     void flush(Step next) {

@@ -1,7 +1,7 @@
 package io.hotblock.hosts.transport;
 
 import io.hotblock.engine.BufferPool;
-import io.hotblock.engine.EngineLoop;
+import io.hotblock.engine.LoopBinding;
 import io.hotblock.hosts.export.HostSession;
 import java.io.IOException;
 import org.slf4j.LoggerFactory;
@@ -9,11 +9,12 @@ import org.slf4j.LoggerFactory;
 /**
  * A connection after its {@link Handshake}, on the loop that owns its virtual disk. In each round it reads, has its
  * protocol take the requests, and after the engine's batch sends the replies. While it does not read, TCP slows the
- * host. Requests in the engine outlive the socket, and the last to return ends the session.
+ * host. Requests in the engine outlive the socket, and the last to return ends the session. It follows its virtual disk to
+ * another loop, with what it has read in part and what it has yet to send.
  *
  * <p>The abstract methods are called for a read or for a round, never for each request.
  */
-public abstract class DataConnection implements HostSocket.User {
+public abstract class DataConnection implements HostSocket.User, LoopBinding.Follower {
     private static final int READS_PER_ROUND = 16;
 
     private enum State {
@@ -28,8 +29,10 @@ public abstract class DataConnection implements HostSocket.User {
 
     protected final HostSocket socket;
     protected final HostSession session;
-    protected final EngineLoop loop;
-    protected final BufferPool buffers;
+    protected final LoopBinding binding;
+
+    /** That of its present loop. */
+    protected BufferPool buffers;
 
     // These two are freed when the socket closes.
     protected final ReceiveBuffer input;
@@ -38,12 +41,14 @@ public abstract class DataConnection implements HostSocket.User {
     private final Runnable afterBatch = this::afterBatch;
     private State state = State.READING;
     private boolean afterBatchPending;
+    private boolean isPaused;
+    private boolean hasLeft;
 
     protected DataConnection(HostSocket socket, HostSession session, int headerBytes) {
         this.socket = socket;
         this.session = session;
-        loop = session.export().loop();
-        buffers = loop.buffers();
+        binding = session.export().binding();
+        buffers = binding.loop().buffers();
         input = new ReceiveBuffer(buffers, headerBytes);
         output = new SendQueue(buffers);
     }
@@ -68,6 +73,9 @@ public abstract class DataConnection implements HostSocket.User {
 
     protected abstract boolean owesReplies();
 
+    /** Whether a request has been started, and has no outcome yet. */
+    protected abstract boolean awaitsEngine();
+
     /** Drops the replies. {@link #endIfDrained} or {@link #wantAfterBatch} must follow, also for each later reply. */
     protected abstract void closed();
 
@@ -79,14 +87,37 @@ public abstract class DataConnection implements HostSocket.User {
 
     final void start() {
         session.whenRevoked(this::hangUp);
-        try {
-            socket.join(loop, this);
-        } catch (RuntimeException e) {
-            socket.failed(e);
-        }
+        binding.add(this);
+        join();
         if (!session.isConnected()) {
             hangUp();
         }
+    }
+
+    @Override
+    public final boolean pause() {
+        if (!isPaused && !isClosed()) {
+            isPaused = true;
+            wantAfterBatch();
+        }
+        return !awaitsEngine() && !afterBatchPending && (isClosed() || !socket.hasHelper());
+    }
+
+    @Override
+    public final void leave() {
+        hasLeft = true;
+        socket.leave();
+    }
+
+    @Override
+    public final void resume() {
+        isPaused = false;
+        buffers = binding.loop().buffers();
+        if (hasLeft && !isClosed()) {
+            join();
+        }
+        hasLeft = false;
+        wantAfterBatch();
     }
 
     @Override
@@ -117,7 +148,7 @@ public abstract class DataConnection implements HostSocket.User {
     }
 
     protected final boolean isReading() {
-        return state == State.READING;
+        return state == State.READING && !isPaused;
     }
 
     protected final boolean isHeldBack() {
@@ -151,7 +182,7 @@ public abstract class DataConnection implements HostSocket.User {
     protected final void wantAfterBatch() {
         if (!afterBatchPending) {
             afterBatchPending = true;
-            loop.afterBatch(afterBatch);
+            binding.loop().afterBatch(afterBatch);
         }
     }
 
@@ -162,9 +193,18 @@ public abstract class DataConnection implements HostSocket.User {
     protected final void endIfDrained() {
         if (state == State.CLOSED && isDrained()) {
             state = State.ENDED;
+            binding.remove(this);
             ended();
             session.end();
             socket.release();
+        }
+    }
+
+    private void join() {
+        try {
+            socket.join(binding.loop(), this);
+        } catch (RuntimeException e) {
+            socket.failed(e);
         }
     }
 
@@ -196,7 +236,7 @@ public abstract class DataConnection implements HostSocket.User {
             if (!isClosed()) {
                 resumeRequests();
             }
-            if (isHeldBack()) {
+            if (isHeldBack() && !isPaused) {
                 state = State.READING;
                 takeInput();
             }

@@ -169,7 +169,7 @@ public abstract class Handshake implements HostSocket.User {
         } else {
             socket.leave();
             finish();
-            session().export().loop().execute(() -> attach().start());
+            session().export().binding().execute(() -> attach().start());
         }
     }
 

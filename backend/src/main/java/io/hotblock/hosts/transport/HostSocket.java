@@ -89,6 +89,11 @@ public final class HostSocket implements EpollIoHandle {
         tls.want(true, false);
     }
 
+    /** Whether another thread is working for it. */
+    boolean hasHelper() {
+        return sender != null || (tls != null && tls.isComputing());
+    }
+
     /** Takes the socket off its loop. Bytes that were not read are kept for the next user. */
     void leave() {
         if (sender != null) {
@@ -197,6 +202,7 @@ public final class HostSocket implements EpollIoHandle {
 
     @Override
     public void handle(IoRegistration source, IoEvent event) {
+        loop.noteReadySocket();
         EpollIoOps events = ((EpollIoEvent) event).ops();
         try {
             if ((events.value() & BROKEN) != 0) {

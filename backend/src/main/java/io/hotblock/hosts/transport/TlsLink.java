@@ -43,6 +43,10 @@ final class TlsLink {
         return records;
     }
 
+    boolean isComputing() {
+        return job != null;
+    }
+
     void want(boolean read, boolean write) {
         wantsRead = read;
         wantsWrite = write;

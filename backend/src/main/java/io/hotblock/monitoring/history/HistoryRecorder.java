@@ -168,7 +168,8 @@ public class HistoryRecorder implements SmartLifecycle {
         Instant end = clock.instant();
         if (takesAll) {
             List.copyOf(totals.keySet()).stream()
-                    .filter(id -> !now.containsKey(id))
+                    // One that is between two loops comes back with its counters.
+                    .filter(id -> !now.containsKey(id) && !virtualDisks.isOpen(id))
                     .forEach(this::breakOff);
             histories
                     .keySet()

@@ -128,6 +128,10 @@ public class Jobs {
         return firstOf(new Lane(subject, null)) != null;
     }
 
+    public synchronized boolean hasJobsInAnyLane(String subject) {
+        return unended.values().stream().anyMatch(task -> task.subject().equals(subject));
+    }
+
     public boolean hasJobsAside(String kind, String subject) {
         return firstOf(new Lane(subject, kind)) != null;
     }

@@ -176,7 +176,7 @@ class MoveRecovery {
         log.warn("Virtual disk \"{}\" is no longer where its record has it.", disk.name());
         reconciler.retire(disk);
         virtualDisks.forget(disk.id());
-        loops.unpin(disk.id());
+        loops.forget(disk.id());
         stateFiles.deleteSample(disk.id());
         events.publishEvent(new VirtualDiskDeleted(disk.id(), disk.name()));
     }
@@ -192,7 +192,6 @@ class MoveRecovery {
         } else if (isNews) {
             // It stands until the adopted disk, if any, is let go.
             moves.record(id, pool);
-            loops.pin(before);
             if (virtualDisks
                     .status(id, placement.state())
                     .filter(status -> pool.equals(status.pool()))

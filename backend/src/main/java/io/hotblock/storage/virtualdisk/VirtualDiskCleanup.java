@@ -108,8 +108,6 @@ public class VirtualDiskCleanup {
             return;
         }
         UUID pool = leftover.poolId();
-        // One that has moved may be open on another loop than its pool's.
-        loops.unpin(id).ifPresent(loop -> delete(loop, id, pool));
         boolean gone;
         if (pool == null) {
             delete(placement.loopOf(id), id, null);
@@ -119,6 +117,7 @@ public class VirtualDiskCleanup {
             gone = deleteFrom(pool, id);
         }
         gone &= leftover.moveTarget() == null || deleteFrom(leftover.moveTarget(), id);
+        loops.forget(id);
         stateFiles.delete(id);
         claims.releaseAll(id);
         if (sharedCaches.evictEverywhere(id) && gone) {

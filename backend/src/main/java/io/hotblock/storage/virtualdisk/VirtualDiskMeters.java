@@ -122,6 +122,7 @@ class VirtualDiskMeters {
                 gauge(meter, readings, it -> it.listed() == null ? Double.NaN : figure.applyAsDouble(it.listed()))));
         all.metricSnapshot(gauge("rollback.progress", readings, VirtualDiskMeters::rollbackProgress));
         all.metricSnapshot(gauge("cache.dirty.limit.bytes", readings, VirtualDiskMeters::dirtyLimitBytes));
+        all.metricSnapshot(gauge("engine.loop", readings, this::loopOf));
         LatencyHistograms.of(readings).forEach(all::metricSnapshot);
         return all.build();
     }
@@ -170,6 +171,10 @@ class VirtualDiskMeters {
 
     private String helpOf(String meter) {
         return help.getString("hotblock." + meter);
+    }
+
+    private double loopOf(Reading reading) {
+        return virtualDisks.loopOf(reading.disk().id()).map(Integer::doubleValue).orElse(Double.NaN);
     }
 
     private static double rollbackProgress(Reading reading) {

@@ -51,6 +51,7 @@ public class VirtualDiskReconciler {
     private final BackgroundTasks background;
     private final ApplicationEventPublisher events;
     private final VirtualDiskLoops loops;
+    private final Handovers handovers;
     private final Moves moves;
     private final ReplicaMarks replicas;
     private final Passes passes;
@@ -74,6 +75,7 @@ public class VirtualDiskReconciler {
             BackgroundTasks background,
             ApplicationEventPublisher events,
             VirtualDiskLoops loops,
+            Handovers handovers,
             Moves moves,
             ReplicaMarks replicas) {
         this.virtualDisks = virtualDisks;
@@ -87,6 +89,7 @@ public class VirtualDiskReconciler {
         this.background = background;
         this.events = events;
         this.loops = loops;
+        this.handovers = handovers;
         this.moves = moves;
         this.replicas = replicas;
         passes = virtualDisks.newPasses();
@@ -149,6 +152,10 @@ public class VirtualDiskReconciler {
     public <T> T change(VirtualDisk named, Command command, Class<T> reply) {
         return locks.call(named.id(), () -> {
             VirtualDisk disk = virtualDisks.refresh(named);
+            if (command instanceof Command.SetCache && disk.cache() == null && disk.poolId() != null) {
+                // It costs least now, with no cache to load.
+                handOver(disk, loops.emptiestFor(disk));
+            }
             EngineLoop loop = requireOpen(disk).loop();
             if (command instanceof Command.SetCache set && set.settings().writesBack() && disk.cache() != null) {
                 // Whatever a crash interrupts, the record never says write-through of a cache that is dirty.
@@ -183,6 +190,14 @@ public class VirtualDiskReconciler {
         boolean underWay = loading.contains(disk.id())
                 || (!whyClosed.containsKey(disk.id()) && (disk.poolId() == null || !pools.hasFailed(disk.poolId())));
         return underWay && !virtualDisks.isOpen(disk.id());
+    }
+
+    /** Returns whether it has gone to that loop. If not, it is where it was, or will be opened anew. */
+    boolean handOver(VirtualDisk named, EngineLoop next) {
+        return locks.call(named.id(), () -> {
+            VirtualDisk disk = virtualDisks.refresh(named);
+            return handovers.attempt(disk, next, () -> retire(disk));
+        });
     }
 
     void schedule(UUID id) {
@@ -241,10 +256,6 @@ public class VirtualDiskReconciler {
         if (stateFiles.isOutdated(disk)) {
             throw Refusal.conflict("offline", "It has moved into a pool. Bring that online, or import it.");
         }
-        if (!loops.of(disk).equals(loops.homeOf(disk))) {
-            close(disk);
-        }
-        loops.unpin(disk.id());
         if (disk.adoptedDiskId() != null && disk.exclusive()) {
             // If the data folder is an older copy, only an SSD's label knows that it holds this disk's dirty data.
             finder.readUnusedSsds();
@@ -307,7 +318,8 @@ public class VirtualDiskReconciler {
         }
         virtualDisks.save(disk.with(status.sizeBytes(), ssds.record(status)).withLimits(Limits.of(status.limits())));
         virtualDisks.noteIfStranded(status);
-        virtualDisks.attach(disk.id(), new VirtualDiskHandle(loops.of(disk), status.handle(), status.sizeBytes()));
+        virtualDisks.attach(
+                disk.id(), new VirtualDiskHandle(loops.bindingOf(disk), status.handle(), status.sizeBytes()));
     }
 
     private boolean canOpen(VirtualDisk disk) {

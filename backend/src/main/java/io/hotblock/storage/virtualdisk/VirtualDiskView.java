@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param clones the names of the clones of its snapshots
  * @param readOnly it is a replica
  * @param rollbackProgress from 0 to 1 while it is being rolled back, and therefore offline
+ * @param loop the index of the engine loop that has it; null while it is closed
  * @param defaultCacheError why it still waits for its pool's default cache
  */
 @Schema(name = "VirtualDisk")
@@ -54,6 +55,7 @@ public record VirtualDiskView(
         List<String> clones,
         boolean readOnly,
         @Nullable Double rollbackProgress,
+        @Nullable Integer loop,
         @Nullable String defaultCacheError,
         String etag)
         implements Tagged {

@@ -134,6 +134,7 @@ public class VirtualDiskViews {
                 clones.stream().sorted().toList(),
                 replicas.isReplica(disk.id()),
                 status == null ? null : status.rollbackProgress(),
+                virtualDisks.loopOf(disk.id()).orElse(null),
                 firstCaches.whyAwaited(disk.id()),
                 tags.of(VirtualDiskService.settings(disk)));
     }

@@ -129,6 +129,11 @@ public class VirtualDisks implements KnownVirtualDisks {
         return Optional.ofNullable(attachments.get(id));
     }
 
+    /** The index of its engine loop. Empty while it is not open. */
+    Optional<Integer> loopOf(UUID id) {
+        return attachment(id).map(open -> open.loop().index());
+    }
+
     public boolean isOpen(UUID id) {
         return attachments.containsKey(id);
     }

@@ -66,6 +66,21 @@ class ConnectionBuffersTest {
         assertThat(exhaust(1, disk)).isEqualTo(128);
     }
 
+    @Test
+    void aLoanIsKeptBetweenRequestsOnlyWhileNobodyIsShort() {
+        ConnectionBuffers busy = open(1, disk);
+        assertThat(busy.tryTake(9 * MIB)).isTrue();
+        busy.giveBack(9 * MIB);
+        assertThat(busy.tryTake(5 * MIB)).isTrue();
+        assertThat(quotas.lentBytes()).isEqualTo(8L * MIB);
+        busy.repaySpare();
+        assertThat(quotas.lentBytes()).isEqualTo(4L * MIB);
+
+        assertThat(busy.tryTake(LARGEST)).isTrue();
+        busy.giveBack(LARGEST);
+        assertThat(quotas.lentBytes()).isEqualTo(4L * MIB);
+    }
+
     private ConnectionBuffers open(int host, UUID virtualDisk) {
         return quotas.open(NetUtil.createInetAddressFromIpAddressString("192.0.2." + host), virtualDisk);
     }

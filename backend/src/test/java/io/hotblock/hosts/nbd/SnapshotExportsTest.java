@@ -208,7 +208,7 @@ class SnapshotExportsTest extends ExportFixture {
                 RawClient sinceOne = attachWith(name + "@two", SINCE + "one");
                 RawClient onThree = negotiate().go(name + "@three")) {
             HostSession last = appliance.bean(HostAccess.class).connected().get(2);
-            var view = new VirtualDiskHandle(last.export().loop(), last.handle(null), SIZE_BYTES);
+            var view = new VirtualDiskHandle(last.export().binding(), last.handle(null), SIZE_BYTES);
 
             appliance.delete(diskPath() + "/snapshots/one").ok();
             assertThat(onOne.isHungUp()).isTrue();

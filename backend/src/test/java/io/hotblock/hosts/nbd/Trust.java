@@ -12,14 +12,14 @@ import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 
 /** A host's trust in the certificate that the API shows. */
-final class Trust {
+public final class Trust {
     private Trust() {}
 
     static String pemOf(TestAppliance appliance) {
         return appliance.get("/tls-certificate").ok().get("pem").asString();
     }
 
-    static SSLContext in(TestAppliance appliance) throws GeneralSecurityException, IOException {
+    public static SSLContext in(TestAppliance appliance) throws GeneralSecurityException, IOException {
         KeyStore anchors = KeyStore.getInstance("JKS");
         anchors.load(null, null);
         var pem = new ByteArrayInputStream(pemOf(appliance).getBytes(US_ASCII));

@@ -196,7 +196,7 @@ class ReservationsTest extends ScsiFixture {
         RawInitiator host = logIn("a");
         var address = new InetSocketAddress(InetAddress.getLoopbackAddress(), 1);
         HostSession session = appliance.bean(HostAccess.class).admit(name, Peer.nbd(address, address, false));
-        EngineLoop loop = session.export().loop();
+        EngineLoop loop = session.export().binding().loop();
         NbdFence fence = loop.submit(() -> appliance.bean(LogicalUnits.class).fence(session))
                 .get();
         assertThat(loop.submit(() -> fence.tryPass(Operation.WRITE)).get()).isTrue();

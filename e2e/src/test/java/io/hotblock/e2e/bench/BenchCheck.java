@@ -16,6 +16,7 @@ class BenchCheck {
             new Part("depths", Sweeps::depths),
             new Part("sizes", Sweeps::sizes),
             new Part("disks", SeveralDisks::measure),
+            new Part("cores", Cores::measure, Target.CORES),
             new Part("aged", Aged::measure, Target.AGED_READS, Target.AGED_WRITES),
             new Part("iscsi", Iscsi::measure),
             new Part("raid", Raid::measure),

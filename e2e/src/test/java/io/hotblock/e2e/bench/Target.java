@@ -5,6 +5,7 @@ enum Target {
     HITS_IN_RAM("4 KiB hits at depth 32"),
     TAIL("99.9th percentile"),
     ONE_AT_A_TIME("Latency at depth 1"),
+    CORES("Two virtual disks of one pool"),
     AGED_READS("Reads from an aged cache"),
     AGED_WRITES("Durable writes to an aged cache"),
     MISSES("Misses and sequential streams"),

@@ -47,6 +47,10 @@ final class Commands {
         return running > 0 || !writer.isEmpty();
     }
 
+    boolean anyRuns() {
+        return running > 0;
+    }
+
     boolean awaitsData() {
         return awaitedBytes > 0;
     }

@@ -45,7 +45,7 @@ public final class FullFeature extends DataConnection implements Nexus.Tasks {
         this.login = login;
         window = new Window(login.cmdSn());
         reader = new PduReader(input, login);
-        tasks = new TaskPool(session.memory(), buffers, window, this::taskFreed);
+        tasks = new TaskPool(session.memory(), () -> buffers, window, this::taskFreed);
         writer = new PduWriter(login, window, tasks, output, buffers, this::wantAfterBatch);
         commands = new Commands(login, tasks, writer);
         nexus = logicalUnits.connect(session, login.ports(), this);
@@ -267,6 +267,11 @@ public final class FullFeature extends DataConnection implements Nexus.Tasks {
     @Override
     protected boolean owesReplies() {
         return !writer.isEmpty() || tasks.owesReply();
+    }
+
+    @Override
+    protected boolean awaitsEngine() {
+        return commands.anyRuns();
     }
 
     @Override

@@ -8,6 +8,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** A connection's tasks, and the memory and slots in the window that they hold. */
 final class TaskPool {
@@ -15,13 +16,16 @@ final class TaskPool {
     static final int SIZE = 2 * Window.SIZE;
 
     private final ConnectionBuffers memory;
-    private final BufferPool buffers;
+
+    /** That of the connection's present loop. */
+    private final Supplier<BufferPool> buffers;
+
     private final Window window;
     private final Runnable whenFreed;
     private final List<Task> all = new ArrayList<>(SIZE);
     private final ArrayDeque<Task> idle = new ArrayDeque<>(SIZE);
 
-    TaskPool(ConnectionBuffers memory, BufferPool buffers, Window window, Runnable whenFreed) {
+    TaskPool(ConnectionBuffers memory, Supplier<BufferPool> buffers, Window window, Runnable whenFreed) {
         this.memory = memory;
         this.buffers = buffers;
         this.window = window;
@@ -66,10 +70,10 @@ final class TaskPool {
         if (!memory.tryTake(capacityBytes - task.chargedBytes)) {
             return false;
         }
-        IoBuffer larger = buffers.take(capacityBytes);
+        IoBuffer larger = buffers.get().take(capacityBytes);
         if (task.buffer != null) {
             larger.bytes().put(0, task.buffer.bytes(), 0, task.receivedBytes);
-            buffers.giveBack(task.buffer);
+            buffers.get().giveBack(task.buffer);
         }
         task.buffer = larger;
         task.chargedBytes = capacityBytes;
@@ -79,7 +83,7 @@ final class TaskPool {
     /** For the few bytes of a reply that must go out whatever memory is left. */
     void replaceData(Task task, byte[] data) {
         freeBuffer(task);
-        task.buffer = buffers.take(data.length);
+        task.buffer = buffers.get().take(data.length);
         task.buffer.bytes().put(0, data);
         task.replyBytes = data.length;
     }
@@ -108,7 +112,7 @@ final class TaskPool {
         memory.giveBack(task.chargedBytes);
         task.chargedBytes = 0;
         if (task.buffer != null) {
-            buffers.giveBack(task.buffer);
+            buffers.get().giveBack(task.buffer);
             task.buffer = null;
         }
     }

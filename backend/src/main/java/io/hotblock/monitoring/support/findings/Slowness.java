@@ -160,7 +160,7 @@ record Slowness(Evidence evidence, Report report) {
         for (JsonNode loop : evidence.rows(Contents.LOOPS)) {
             if (number(loop, "cpuShare") >= SATURATED) {
                 report.warning(
-                        "Engine loop {} uses {} of a core. A pool's virtual disks share one loop; more pools use more cores.",
+                        "Engine loop {} uses {} of a core. One virtual disk uses one loop, and so do a pool's hard disks; more of either use more cores.",
                         loop.path("loop").asInt(),
                         percent(number(loop, "cpuShare")));
             }

@@ -84,6 +84,7 @@ class FindingsTest {
                 false,
                 null,
                 null,
+                null,
                 "");
     }
 
