@@ -111,7 +111,7 @@ fn dirty_data_on_credit_can_be_written_back_after_a_crash_and_a_neighbour_that_t
 #[test]
 fn a_write_through_cache_spares_a_pool_on_another_loop_the_read_of_old_data() {
     let read_bytes = [false, true].map(|is_far| {
-        let rig = Rig::with_raid(&World::new(1), "raid5", &[(32 * MIB, 512); 5], &[(32 * MIB, 512)], Some(8 * MIB));
+        let rig = Rig::with_raid(&World::new(1), "raid5", &[(32 * MIB, 512); 7], &[(32 * MIB, 512)], Some(8 * MIB));
         rig.run(async move |rig| {
             rig.stop().await;
             rig.is_far.set(is_far);
@@ -125,12 +125,13 @@ fn a_write_through_cache_spares_a_pool_on_another_loop_the_read_of_old_data() {
                 rig.host().write(start..start + 8 * KIB, true).await.unwrap();
                 total() - before
             };
-            read_for(3 * MIB).await;
-            (read_for(8 * KIB).await, read_for(2 * MIB + 8 * KIB).await)
+            // These have their ranges marked.
+            read_for(1536 * KIB).await;
+            read_for(8 * KIB).await;
+            (read_for(MIB).await, read_for(0).await)
         })
     });
-    let [near, (cached, uncached)] = read_bytes;
-    assert!(near == (cached, uncached) && cached < uncached, "{read_bytes:?}");
+    assert_eq!(read_bytes, [(16 * KIB, 8 * KIB); 2]);
 }
 
 #[test]

@@ -174,7 +174,10 @@ class VirtualDiskMeters {
     }
 
     private double loopOf(Reading reading) {
-        return virtualDisks.loopOf(reading.disk().id()).map(Integer::doubleValue).orElse(Double.NaN);
+        return virtualDisks
+                .loopOf(reading.disk().id())
+                .map(Integer::doubleValue)
+                .orElse(Double.NaN);
     }
 
     private static double rollbackProgress(Reading reading) {
