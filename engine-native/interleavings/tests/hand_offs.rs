@@ -11,6 +11,8 @@ mod directory;
 mod inbox;
 #[path = "../../rt/src/rendezvous.rs"]
 mod rendezvous;
+#[path = "../../rt/src/turns.rs"]
+mod turns;
 
 mod sync {
     pub use loom::sync::atomic::AtomicBool;
@@ -35,6 +37,7 @@ use loom::sync::atomic::AtomicUsize;
 use loom::thread::{self, ThreadId};
 use rendezvous::Party;
 use sync::{Mutex, lock};
+use turns::Turns;
 
 /// `LOOM_MAX_PREEMPTIONS` changes it.
 const PREEMPTIONS: usize = 3;
@@ -202,5 +205,25 @@ fn a_visitor_finds_a_thing_before_or_after_its_transit_and_keeps_it_there() {
         let has_moved = handover.join().unwrap();
         assert_eq!(directory.all_at(&places[usize::from(has_moved)]), [1]);
         assert!(directory.begin_transit(1).is_some());
+    });
+}
+
+#[test]
+fn one_has_the_turn_at_a_time_and_one_that_stops_waiting_passes_it_on() {
+    in_every_order(|| {
+        let (turns, holders) = (Arc::new(Turns::default()), Arc::new(AtomicUsize::new(0)));
+        let hold = {
+            let turns = Arc::clone(&turns);
+            move || {
+                let (own, wake) = Loop::new();
+                let _turn = own.run(turns.take(&wake));
+                assert_eq!(holders.fetch_add(1, Relaxed), 0);
+                holders.fetch_sub(1, Relaxed);
+            }
+        };
+        let other = thread::spawn(hold.clone());
+        drop(pin!(turns.take(&Loop::new().1)).poll(&mut Context::from_waker(Waker::noop())));
+        hold();
+        other.join().unwrap();
     });
 }
