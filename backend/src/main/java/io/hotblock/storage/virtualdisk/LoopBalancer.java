@@ -146,8 +146,12 @@ public class LoopBalancer {
         return false;
     }
 
+    /** The requests of one with limits may take long to end. */
     private boolean isFree(VirtualDisk disk) {
-        return disk.poolId() != null && !locks.isTaken(disk.id()) && !jobs.hasJobsInAnyLane(disk.name());
+        return disk.poolId() != null
+                && disk.limits().equals(Limits.NONE)
+                && !locks.isTaken(disk.id())
+                && !jobs.hasJobsInAnyLane(disk.name());
     }
 
     private boolean isWorthLoading(VirtualDisk disk, int rounds) {
