@@ -42,6 +42,7 @@ class AlertWatch {
     private final Clock clock;
     private final ApplicationEventPublisher events;
     private final Set<String> failing = ConcurrentHashMap.newKeySet();
+    private final Set<String> busy = ConcurrentHashMap.newKeySet();
     private final ScheduledExecutorService timer =
             Executors.newSingleThreadScheduledExecutor(BackgroundTasks.daemons("alerts-"));
 
@@ -72,12 +73,25 @@ class AlertWatch {
         // What a source of another version left behind would otherwise never clear.
         alerts.sources().forEach(name -> sources.putIfAbsent(name, List::of));
         started = clock.instant();
-        var unused = timer.scheduleWithFixedDelay(
-                () -> sources.forEach(
-                        (name, source) -> background.start(new Look(name), () -> ask(name, source, null))),
-                0,
-                EVERY_SECONDS,
-                TimeUnit.SECONDS);
+        var unused = timer.scheduleWithFixedDelay(() -> askAll(sources), 0, EVERY_SECONDS, TimeUnit.SECONDS);
+    }
+
+    /** Waking a thread for each would cost an idle appliance more than the looks do. */
+    private void askAll(Map<String, AlertSource> sources) {
+        if (!background.start(this, () -> sources.forEach(this::askUnlessBusy))) {
+            // The last round hangs at some source, which must not hide the others.
+            sources.forEach((name, source) -> background.start(new Look(name), () -> askUnlessBusy(name, source)));
+        }
+    }
+
+    private void askUnlessBusy(String name, AlertSource source) {
+        if (busy.add(name)) {
+            try {
+                ask(name, source, null);
+            } finally {
+                busy.remove(name);
+            }
+        }
     }
 
     @EventListener(ContextClosedEvent.class)
