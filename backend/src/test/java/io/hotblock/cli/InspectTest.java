@@ -23,7 +23,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 class InspectTest extends StorageFixture {
     private static final int HEADER_BYTES = 32;
-    private static final int VERSION = 3;
+    private static final int VERSION = 4;
 
     /** Checks the status, and that not a byte has changed. */
     private String inspect(int expectedStatus, Path disk, String... flags) throws IOException {

@@ -38,7 +38,10 @@ public class CachePlanner {
     private static final long MIB = 1 << 20;
 
     /** The rest of a shared cache may go to its tables, its journals and its reserve. */
-    private static final double SURE_SHARE = 0.875;
+    private static final double SURE_SHARE = 0.9;
+
+    /** Of each SSD, besides. */
+    private static final long SPARE_BYTES = 12 * MIB;
 
     private final VirtualDisks virtualDisks;
     private final Disks disks;
@@ -250,9 +253,9 @@ public class CachePlanner {
     private CachePlan planFirstShare(VirtualDisk virtualDisk, CacheSettings settings, SharedCache shared) {
         List<Long> slicesBytes = Collections.nCopies(shared.disks().size(), shared.bytesPerSsd());
         CacheSettings own = settings.withShare(null);
-        long largestBytes =
-                Math.min(plan(virtualDisk, own, slicesBytes, "custom").largestSizeBytes(), (long)
-                        (SURE_SHARE * shared.capacityBytes()));
+        long sureBytes = (long) (SURE_SHARE * shared.bytesPerSsd() - SPARE_BYTES) / MIB * MIB * shared.groups();
+        long ownBytes = plan(virtualDisk, own, slicesBytes, "custom").largestSizeBytes();
+        long largestBytes = Math.min(ownBytes, sureBytes);
         if (settings.share().leastBytes() > largestBytes) {
             throw Refusal.conflict(
                             "not-enough-space",
