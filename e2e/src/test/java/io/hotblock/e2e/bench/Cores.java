@@ -38,7 +38,11 @@ final class Cores {
         Contender apart = cores.contender("Two pools", cores.inTwoPools());
         Load hits = Load.random(4 * Tools.KIB, 0, 32);
         Table table = new Table(
-                "Load", "One pool, requests/s", "Two pools, requests/s", "Two pools = 1", "Each loop's share, one pool");
+                "Load",
+                "One pool, requests/s",
+                "Two pools, requests/s",
+                "Two pools = 1",
+                "Each loop's share, one pool");
         double worstRatio = Double.MAX_VALUE;
         double worstShare = 1;
         for (Load load : List.of(hits, Load.random(64 * Tools.KIB, 0, 32), Load.random(4 * Tools.KIB, 100, 32))) {
