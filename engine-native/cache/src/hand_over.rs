@@ -32,8 +32,7 @@ impl Cache {
         let (slices, outcome) = match convert(label).await {
             Ok(converted) => converted,
             Err(error) => {
-                drop(labels);
-                self.label_writer.relabel().await;
+                self.label_writer.restore_labels(labels).await;
                 return Err(error);
             }
         };

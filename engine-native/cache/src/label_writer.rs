@@ -144,6 +144,13 @@ impl LabelWriter {
         Ok((turns, self.ssd_label(saved)))
     }
 
+    /// Gives the SSDs those labels again, also if the cache has stopped meanwhile.
+    pub async fn restore_labels(&self, _held: [Permit<'_>; 2]) {
+        if let Some(saved) = self.standing() {
+            self.label_ssds(saved).await;
+        }
+    }
+
     pub fn label(&self, record: CacheRecord) -> Role {
         Role::Cache(self.ssd_label(record))
     }

@@ -100,6 +100,8 @@ impl Cache {
         self.sizer.apply();
         let vacated = self.vacate().await;
         if vacated.is_ok() {
+            // A late trim would land on the grains' next owner.
+            let _no_trims = self.trimmer.hold().await;
             let kept_bytes = |group: &Group| u64::from(group.space.limit()) * group.layout.sub_block_bytes;
             let groups: Vec<_> = self.working_groups().filter(|group| !group.space.is_any_beyond()).collect();
             join_all(groups.iter().map(|group| group.release_slots(kept_bytes(group)))).await;

@@ -41,6 +41,7 @@ pub(crate) struct OriginCache {
     open: RefCell<Option<(Rc<Tenancy>, Rc<Cache>)>>,
     changing: Semaphore,
     rests_until: Cell<Duration>,
+    is_leaving: Cell<bool>,
     /// Every read is inside.
     reads: RwLock,
 }
@@ -53,13 +54,14 @@ impl OriginCache {
         size_bytes: u64,
         disk_profile: Rc<DiskProfile>,
     ) -> Self {
-        let (open, changing, rests_until, reads) = Default::default();
+        let (open, changing, rests_until, is_leaving, reads) = Default::default();
         Self {
             snapshot: Rc::new(Snapshot { engine, key, tenant, size_bytes }),
             disk_profile,
             open,
             changing,
             rests_until,
+            is_leaving,
             reads,
         }
     }
@@ -89,30 +91,38 @@ impl OriginCache {
 
     /// The pool has corrected something, which may be in the snapshot.
     pub async fn forget(&self) {
-        let _exclusive = self.reads.lock_exclusive().await;
-        self.shut(true).await;
+        self.shut(hotblock_rt::now() + RETRY_AFTER, true).await;
     }
 
     /// Unless it `clears` its space, a stop need not wait for that.
     pub async fn close(&self, clears: bool) {
-        let _exclusive = self.reads.lock_exclusive().await;
-        self.rests_until.set(Duration::MAX);
-        self.shut(clears).await;
+        self.shut(Duration::MAX, clears).await;
     }
 
-    async fn shut(&self, clears: bool) {
-        self.open.borrow().iter().for_each(|(_, cache)| cache.begin_closing());
+    /// Clones read for themselves meanwhile, and `until` then.
+    async fn shut(&self, until: Duration, clears: bool) {
+        let exclusive = self.reads.lock_exclusive().await;
+        self.rests_until.update(|rest| rest.max(until));
+        let open = self.open.take();
+        drop(exclusive);
+        open.iter().for_each(|(_, cache)| cache.begin_closing());
         let _turn = self.changing.acquire().await;
-        if let Some((tenancy, cache)) = self.open.take() {
+        self.is_leaving.set(true);
+        if let Some((tenancy, cache)) = open {
+            tenancy.stop().await;
             cache.stop().await;
             if !clears {
                 tenancy.begin_closing();
             }
             tenancy.leave().await;
         }
+        self.is_leaving.set(false);
     }
 
     async fn open_once(&self) -> Result {
+        if self.is_leaving.get() {
+            return Ok(());
+        }
         let _turn = self.changing.acquire().await;
         if self.open.borrow().is_some() || hotblock_rt::now() < self.rests_until.get() {
             return Ok(());

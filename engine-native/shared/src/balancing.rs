@@ -279,7 +279,8 @@ impl Balancing {
         sizing.ceiling_bytes = sizing.ceiling_bytes.min(largest_bytes);
         cache.set_most_capacity(sizing.most_capacity_bytes.min(hotblock_cache::capacity_within(sizing.ceiling_bytes)));
         self.counts_writes.set(settings.mode == Mode::WriteBack);
-        let can_move = cache.ssds().iter().any(|ssd| ssd.disk.is_ok())
+        let working: Vec<_> = cache.ssds().iter().filter(|ssd| ssd.disk.is_ok()).map(|ssd| ssd.id).collect();
+        let can_move = !working.is_empty()
             && cache.check_running().is_ok()
             && cache.loading_progress().is_none()
             && hotblock_rt::now() >= self.rests_until.get();
@@ -310,7 +311,9 @@ impl Balancing {
             utility: demand.utility(plan.capacity_bytes(), step_bytes, sizing.share_bytes(sizing.ceiling_bytes)),
             idle_for: 0.0,
         };
-        self.shared.state().ledger.report(self.id, state, is_busy);
+        let ledger = &mut self.shared.state().ledger;
+        ledger.set_ssds(self.id, working);
+        ledger.report(self.id, state, is_busy);
         can_move.then_some(sizing)
     }
 }

@@ -49,8 +49,11 @@ pub async fn convert(
     ShareSizing::new(&record, record.groups(), &CacheSettings { share: Some(share), ..settings }, &cache.pins())?;
 
     let (smallest, largest) = (sizes.iter().min().unwrap_or(&0), sizes.iter().max().unwrap_or(&0));
-    let fitting = plan.groups.iter().map(|(layout, _)| layout.capacity_within(smallest - room_bytes(*largest)));
-    cache.shrink_to(fitting.min().unwrap_or(0)).await?;
+    let kept_bytes = smallest.saturating_sub(room_bytes(*largest));
+    let fitting = plan.groups.iter().map(|(layout, _)| layout.capacity_within(kept_bytes)).min().filter(|it| *it > 0);
+    cache
+        .shrink_to(fitting.ok_or_else(|| ErrorKind::DiskTooSmall.because("its SSDs differ too much in size"))?)
+        .await?;
 
     let (shared, mut claims) = (open.add(id), Claims::new());
     let handed_over = cache.become_tenant(share, async |label: SsdLabel| {
@@ -104,7 +107,7 @@ async fn install(platform: &dyn Platform, ssd: &LabelledDisk, record: &SharedRec
     let (virtual_disk, name) = (label.owner.virtual_disk, label.owner.name.clone());
     let resident = Resident {
         record: SliceRecord { virtual_disk, name, number: 0, extents: Vec::new() },
-        label,
+        role: Role::Cache(label),
         grains: (LABEL_POSITIONS..).zip(0..used).collect(),
     };
     let spare = (used..grains).take((room_bytes(ssd.size_bytes()) / GRAIN_BYTES) as usize).collect();

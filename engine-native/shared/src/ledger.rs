@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use hotblock_block::{ErrorKind, Result};
-use hotblock_format::VirtualDiskId;
 use hotblock_format::grain_table::GRAIN_BYTES;
+use hotblock_format::{DiskId, VirtualDiskId};
 use hotblock_policy::{Supply, TenantState, balance};
 use hotblock_rt::Answer;
 
@@ -26,6 +26,8 @@ struct Account {
     busy_at: f64,
     /// It is yet to act on this.
     target: Option<u32>,
+    /// Those that work for it.
+    ssds: Vec<DiskId>,
     bell: Option<Answer<()>>,
     is_called: bool,
 }
@@ -39,6 +41,7 @@ pub(crate) struct Ledger {
     /// Of all accounts: how many wait for space, and their floors.
     takers: usize,
     floors: u64,
+    users: BTreeMap<DiskId, usize>,
 }
 
 impl Account {
@@ -61,6 +64,7 @@ impl Ledger {
 
     pub fn close(&mut self, tenant: VirtualDiskId) {
         self.report(tenant, TenantState::default(), false);
+        self.set_ssds(tenant, Vec::new());
         self.accounts.remove(&tenant);
     }
 
@@ -98,6 +102,17 @@ impl Ledger {
         self.floors = self.floors + u64::from(state.floor) - u64::from(account.state.floor);
         (account.state, account.reported_at) = (state, self.clock);
         account.busy_at = if is_busy { self.clock } else { account.busy_at };
+    }
+
+    pub fn set_ssds(&mut self, tenant: VirtualDiskId, ssds: Vec<DiskId>) {
+        let Some(account) = self.accounts.get_mut(&tenant) else { return };
+        ssds.iter().for_each(|ssd| *self.users.entry(*ssd).or_default() += 1);
+        std::mem::replace(&mut account.ssds, ssds).iter().for_each(|ssd| *self.users.entry(*ssd).or_default() -= 1);
+    }
+
+    /// For how many tenants an SSD works.
+    pub fn users(&self, ssd: DiskId) -> usize {
+        self.users.get(&ssd).copied().unwrap_or(0)
     }
 
     pub fn target(&self, tenant: VirtualDiskId) -> Option<u32> {

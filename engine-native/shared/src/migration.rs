@@ -9,7 +9,7 @@ use std::rc::Rc;
 use hotblock_block::{Device, Disk, ErrorKind, MIB, Op, Platform, RawDisk, Result, SECTOR_BYTES, ZeroMode};
 use hotblock_format::grain_table::{GRAIN_BYTES, Owner};
 use hotblock_format::label::DISK_LABEL_BYTES;
-use hotblock_format::{Role, SharedLabel, SharedRecord, SliceRecord, SsdLabel, SsdLayout};
+use hotblock_format::{Role, SharedLabel, SharedRecord, SliceRecord, SsdLayout};
 use hotblock_label::{LabelStore, LabelledDisk};
 
 use crate::slice::{LABEL_POSITIONS, Slice};
@@ -25,7 +25,7 @@ const GRAINS_A_LABEL_SLOT: u32 = (MIB / GRAIN_BYTES) as u32;
 /// A cache that is to become a slice.
 pub(crate) struct Resident {
     pub record: SliceRecord,
-    pub label: SsdLabel,
+    pub role: Role,
     /// Each position, in order, with its grain.
     pub grains: Vec<(u32, u32)>,
 }
@@ -48,13 +48,13 @@ pub(crate) async fn install(
     }
     table.release(spare).await;
     let mut records = Vec::new();
-    for (number, Resident { record, label, grains }) in (1..).zip(residents) {
+    for (number, Resident { record, role, grains }) in (1..).zip(residents) {
         for some in grains.chunks(1 << 16) {
             some.iter().for_each(|&(position, grain)| table.grains().assign(grain, Owner { slice: number, position }));
             hotblock_rt::next_turn().await;
         }
         table.grains().close(number, Vec::new());
-        Slice::open(platform, slices::alone(ssd, &table), number)?.relabel(Role::Cache(label)).await?;
+        Slice::open(platform, slices::alone(ssd, &table), number)?.relabel(role).await?;
         records.push(SliceRecord { number, extents: Vec::new(), ..record });
     }
     table.seal(&*ssd.disk, platform).await?;
@@ -74,7 +74,7 @@ pub(crate) async fn of_first_format(
     let wanted = 2 * hotblock_format::grain_table::grains_for(grains) as usize + old.slices.len() * GRAINS_FOR_A_LABEL;
     let is_free = |extent: &u32| old.slices.iter().all(|slice| !slice.extents.contains(extent));
     let mut spare: Vec<_> = (0..old.cache.extents).filter(is_free).flat_map(grains_of).take(wanted).collect();
-    let mut residents = Vec::new();
+    let (mut residents, mut failures) = (Vec::new(), Vec::new());
     for slice in &old.slices {
         let mut grains: Vec<_> = (0..).zip(slice.extents.iter().copied().flat_map(grains_of)).collect();
         let mut give = |picks: &dyn Fn(u32) -> bool| {
@@ -85,19 +85,32 @@ pub(crate) async fn of_first_format(
             });
         };
         give(&|position| position < LABEL_POSITIONS && position % GRAINS_A_LABEL_SLOT >= LABEL_GRAINS_IN_USE);
-        // One that has no cache's label was being joined, and holds nothing.
-        let Some(Role::Cache(label)) = first_format_role(ssd, &old.cache, slice).await? else {
-            give(&|position| position >= LABEL_POSITIONS);
-            continue;
+        let role = match first_format_role(ssd, &old.cache, slice).await {
+            Ok(Some(Role::Cache(label))) => {
+                let unit = label.cache.settings.geometry()?.sub_block_bytes;
+                let usage = SsdLayout::new(old.cache.bytes_per_ssd(), unit)?.usage();
+                give(&|position| {
+                    let start = u64::from(position) * GRAIN_BYTES;
+                    usage.offset <= start && start + GRAIN_BYTES <= usage.range().end
+                });
+                Role::Cache(label)
+            }
+            // It was being joined, and holds nothing.
+            Ok(_) => {
+                give(&|position| position >= LABEL_POSITIONS);
+                continue;
+            }
+            // That tenant cannot use this SSD, as before. The others can.
+            Err(error) => {
+                failures.push(error);
+                Role::Free
+            }
         };
-        let usage =
-            SsdLayout::new(old.cache.bytes_per_ssd(), label.cache.settings.geometry()?.sub_block_bytes)?.usage();
-        give(&|position| {
-            let start = u64::from(position) * GRAIN_BYTES;
-            usage.offset <= start && start + GRAIN_BYTES <= usage.range().end
-        });
         grains.retain(|(position, _)| *position >= LABEL_POSITIONS);
-        residents.push(Resident { record: slice.clone(), label, grains });
+        residents.push(Resident { record: slice.clone(), role, grains });
+    }
+    if let Some(error) = failures.first().filter(|_| failures.len() == residents.len() || ssd.disk.is_broken()) {
+        return Err(error.clone());
     }
     install(platform, ssd, (old.cache, grains), residents, spare).await
 }

@@ -163,13 +163,13 @@ impl SharedCache {
             is_open: state.ledger.has(id),
             held_bytes: u64::from(grains) * GRAIN_BYTES,
         });
-        let used = state.sound_members().map(|member| member.table.grains().taken()).max().unwrap_or(0);
+        let used = state.members_in_use().map(|member| member.table.grains().taken()).max().unwrap_or(0);
         let used_bytes = u64::from(used) * GRAIN_BYTES;
         let hidden = |member: &Member| {
             let grains = member.table.grains();
             (MOST_TENANTS + 1..=MOST_SLICES).map(|number| u64::from(grains.held(number as u32))).sum::<u64>()
         };
-        let hidden_bytes = state.sound_members().map(hidden).max().unwrap_or(0) * GRAIN_BYTES;
+        let hidden_bytes = state.members_in_use().map(hidden).max().unwrap_or(0) * GRAIN_BYTES;
         Overview { record: state.record.clone(), used_bytes, hidden_bytes, disks, leaving, tenants: tenants.collect() }
     }
 }
@@ -186,15 +186,20 @@ impl Member {
 }
 
 impl SharedState {
-    /// Those of the record that work.
-    fn sound_members(&self) -> impl Iterator<Item = &Member> {
-        let listed = self.record.iter().flat_map(|record| &record.disks);
-        listed.filter_map(|id| self.members.get(id)?.as_ref().ok()).filter(|member| member.is_sound())
+    /// Those of the record that work for the most tenants. On any other, space that a tenant gives back would never show.
+    fn members_in_use(&self) -> impl Iterator<Item = &Member> {
+        let working = || {
+            let listed = self.record.iter().flat_map(|record| &record.disks);
+            let members = listed.filter_map(|id| Some((self.ledger.users(*id), self.members.get(id)?.as_ref().ok()?)));
+            members.filter(|(_, member)| !member.health.is_broken())
+        };
+        let most = working().map(|(users, _)| users).max();
+        working().filter(move |(users, _)| Some(*users) == most).map(|(_, member)| member)
     }
 
     /// How many more grains of each SSD may hold data. Below zero, tenants must give some back.
     pub fn available(&self) -> i64 {
-        self.sound_members().map(|member| member.table.grains().available()).min().unwrap_or(0)
+        self.members_in_use().map(|member| member.table.grains().available()).min().unwrap_or(0)
     }
 
     /// All tenants, open or not, with their grains on each SSD. Those on a failing SSD may never be given back, and do not

@@ -79,7 +79,9 @@ impl Slice {
     pub fn open(platform: &dyn Platform, ssd: SharedSsd, number: u32) -> Result<Rc<Self>> {
         let grains = ssd.table.grains().open(number);
         let map = SliceMap::new(grains.ok_or_else(|| ErrorKind::DiskInUse.because("its slice is open already"))?);
-        let (changes, is_closing, releases, requests) = Default::default();
+        // An earlier opening may have taken grains that it never flushed.
+        let changes = Cell::new(ssd.table.grains().changes);
+        let (is_closing, releases, requests) = Default::default();
         let (map, pattern, wake) = (RefCell::new(Some(map)), platform.random_bytes(), platform.wake_from_anywhere());
         Ok(Rc::new(Self { ssd, number, map, changes, pattern, wake, is_closing, releases, requests }))
     }

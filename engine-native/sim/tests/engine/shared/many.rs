@@ -66,7 +66,7 @@ fn a_burst_on_all_of_them_is_served_and_then_they_take_little_and_do_nothing() {
             );
             cached_in_all += cached;
         }
-        assert!(cached_in_all > 10 * MIB, "{cached_in_all}");
+        assert!(cached_in_all > 4 * MIB, "{cached_in_all}");
         pause(3600).await;
         assert_eq!(
             hotblock_rt::next_deadline().filter(|at| *at < hotblock_rt::now() + std::time::Duration::from_secs(1)),

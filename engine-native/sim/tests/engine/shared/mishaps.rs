@@ -129,3 +129,44 @@ fn a_released_ssd_is_not_cleared_while_a_stranger_has_space_on_it() {
         clear(&[0, 1, 2]).await.unwrap();
     });
 }
+
+#[test]
+fn space_goes_on_moving_beside_an_ssd_that_works_for_nobody() {
+    Site::new(1, 72 * MIB, true).run(async |site| {
+        for tenant in [0, 1] {
+            site.set_cache(tenant, settings("write-through", None, None)).await.unwrap();
+        }
+        site.read_at_random(0, 100 * MIB, 3000).await;
+        site.stop().await;
+        site.world.disk("ssd1").present.set(false);
+        site.start().await;
+        site.stop().await;
+        // It is as full as it was, and stays so until the tenants rejoin it.
+        site.world.disk("ssd1").present.set(true);
+        site.start().await;
+        let cached = site.statistic(0, "cachedBytes").await;
+        site.read_at_random(1, 4 * MIB, 2000).await;
+        assert_eq!(site.read_at_random(1, 4 * MIB, 100).await, 1.0);
+        assert!(cached > 20 * MIB && site.statistic(0, "cachedBytes").await == cached);
+    });
+}
+
+#[test]
+fn a_slice_that_is_opened_anew_saves_the_grains_that_it_took_before() {
+    let site = Site::new(1, 72 * MIB, false);
+    site.run(async |site| {
+        site.set_cache(0, settings("write-back", None, None)).await.unwrap();
+        pause(60).await;
+        site.world.disk("ssd0").faults.set(Faults { writes: 1000, ..Faults::default() });
+        site.host(0).write(0..64 * KIB, true).await.unwrap();
+        site.world.disk("ssd0").faults.take();
+        site.change_ssds(&["ssd0"]).await.unwrap();
+        site.host(0).write(0..64 * KIB, true).await.unwrap();
+        assert_eq!(site.statistic(0, "dirtyBytes").await, 64 * KIB);
+    });
+    site.crash(true);
+    site.run(async |site| {
+        site.start().await;
+        site.check_everything().await;
+    });
+}
