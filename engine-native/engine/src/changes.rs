@@ -85,10 +85,11 @@ fn is_at_rest(status: &VirtualDiskStatus) -> bool {
 }
 
 /// Its status, unless that is as it was last reported.
-fn look_at(disk: &VirtualDisk, is_whole: bool) -> Option<VirtualDiskStatus> {
+fn look_at(disk: &Rc<VirtualDisk>, is_whole: bool) -> Option<VirtualDiskStatus> {
     let (status, watch) = (status::of_virtual_disk(disk), &disk.watch);
     let is_changed = watch.digest.replace(digest(&status)) != watch.digest.get();
-    watch.is_seen.set(true);
+    // The loop holds it, and this look. Anybody else may be a command that is yet to change it.
+    watch.is_seen.set(Rc::strong_count(disk) <= 2);
     if is_changed || !is_at_rest(&status) {
         watch.note_activity();
     }
@@ -152,7 +153,7 @@ impl Engine {
         disks.values().enumerate().filter(|(place, disk)| is_due(*place, disk)).map(|(_, disk)| disk.handle).collect()
     }
 
-    async fn in_turns(&self, handles: Vec<u32>, mut look: impl FnMut(&VirtualDisk)) {
+    async fn in_turns(&self, handles: Vec<u32>, mut look: impl FnMut(&Rc<VirtualDisk>)) {
         for (place, some) in handles.chunks(LOOKS_A_TURN).enumerate() {
             if place > 0 {
                 next_turn().await;

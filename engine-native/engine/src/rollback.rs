@@ -76,6 +76,8 @@ impl VirtualDisk {
                 self.check_room(&pooled, era, keep.is_some() || has_later).await?;
             }
             self.client.set(None);
+            // A write that waits for a limit must not land after the rollback.
+            self.admission.let_all_in().await;
             drop(self.requests.lock_exclusive().await);
             let begun = async {
                 if let Some(keep) = keep {

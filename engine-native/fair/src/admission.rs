@@ -99,6 +99,15 @@ impl Admission {
         drop(self.line.acquire().await);
     }
 
+    /// The same, and then the limits hold again.
+    pub async fn let_all_in(&self) {
+        let limits = self.limits();
+        self.lift().await;
+        if self.limits() == Limits::default() {
+            self.set_limits(limits);
+        }
+    }
+
     /// If not, the request must [wait](Admission::wait).
     #[inline]
     pub fn admits_at_once(&self, bytes: u64) -> bool {

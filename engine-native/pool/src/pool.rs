@@ -91,7 +91,8 @@ impl Pool {
 
     /// Changes with the catalog, and soon after any virtual disk has taken or freed space.
     pub fn progress(&self) -> (u64, u64) {
-        (self.catalog().revision, self.store.log.end())
+        // The revision itself rises before a change is made.
+        (self.catalog().least_revision, self.store.log.end())
     }
 
     /// The virtual disks that have used it beside others lately.

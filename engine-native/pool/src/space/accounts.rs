@@ -105,7 +105,7 @@ impl Accounts {
     /// Whether there is sure to be room for a step, which it then counts.
     fn spend_step(&self) -> bool {
         let (mut margin, free, revision) =
-            (self.margin.get(), self.chunks.free(), self.labels.catalog.borrow().revision);
+            (self.margin.get(), self.chunks.free(), self.labels.catalog.borrow().least_revision);
         if margin.steps == 0 || free < margin.least_free || margin.revision != revision {
             let spare = self.spare().max(0);
             margin = Margin { steps: MOST_STEPS.min(spare as u64 / 16), least_free: free - spare / 4, revision };

@@ -117,7 +117,7 @@ class MoveRecovery {
     }
 
     private Listings listingsOf(UUID id) {
-        return Listings.of(id, workingPools(placement.state()));
+        return Listings.of(id, workingPools(placement.stateOf(id)));
     }
 
     private Origin originOf(VirtualDisk disk, Listings listings) {

@@ -164,7 +164,8 @@ public class VirtualDiskReconciler {
             try {
                 return loop.control(command, reply);
             } finally {
-                VirtualDiskStatus status = placement.state().virtualDisks().get(disk.id());
+                VirtualDiskStatus status =
+                        placement.stateOf(disk.id()).virtualDisks().get(disk.id());
                 if (status != null) {
                     follow(disk, status);
                 }
