@@ -178,7 +178,7 @@ final class ManyDisks {
             rest(SETTLING_SECONDS / 3);
             Path jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd");
             String[] total =
-                    Tools.run(jcmd, steady.pid(), "GC.class_histogram").strip().split("\\s+");
+                    Tools.run(jcmd, steady.pid(), "GC.class_histogram").strip().split("\\s+", -1);
             JsonNode cache = steady.api().get("/shared-caches/fast");
             var level = new Level(
                     Long.parseLong(total[total.length - 1]),
