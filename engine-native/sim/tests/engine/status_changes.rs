@@ -1,6 +1,7 @@
 //! The status as a difference.
 
 use std::cell::Cell;
+use std::time::Duration;
 
 use hotblock_block::MIB;
 use hotblock_sim::disk::Faults;
@@ -56,5 +57,26 @@ fn only_what_has_changed_is_reported() {
         reader.1.set(1);
         let reply = reader.next(false).await;
         assert_eq!((counts(&reply), &reply["isWhole"]), ([200, 200], &json!(true)));
+    });
+}
+
+#[test]
+fn a_look_during_a_command_does_not_hide_its_outcome() {
+    Rig::new(&World::new(1), &[(64 * MIB, 512)], &[], Some(8 * MIB)).run(async |rig| {
+        for disk in 0..200 {
+            create(&rig, disk).await.unwrap();
+            open(&rig, disk).await;
+        }
+        let reader = Reader(&rig, Cell::new(0));
+        reader.next(false).await;
+        pause(6).await;
+        rig.world.disk(&rig.hdds[0]).latency.set(Duration::from_millis(10));
+        let grow = rig.ok(json!({"command": "growVirtualDisk", "id": id(190), "sizeBytes": 9 * MIB}));
+        let look = async {
+            hotblock_rt::sleep(Duration::from_millis(5)).await;
+            reader.next(false).await
+        };
+        assert_eq!(counts(&hotblock_rt::join(look, grow).await.0), [0, 0]);
+        assert_eq!(counts(&reader.next(false).await), [1, 1]);
     });
 }
