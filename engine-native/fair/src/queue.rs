@@ -199,7 +199,7 @@ impl FairQueue {
         }
         state.dispatch();
         if !std::mem::replace(&mut state.is_watched, true) {
-            spawn(Rc::clone(self).watch_for_stalls());
+            spawn(Self::watch_for_stalls(Rc::downgrade(self)));
         }
         Err(waiter)
     }
@@ -213,31 +213,20 @@ impl FairQueue {
             && client.key.get().is_none()
             && anticipated_for >= client.think_time.get().max(SHORTEST_ANTICIPATION)
         {
-            let (client, until, this) = (Rc::downgrade(client), now() + anticipated_for, Rc::clone(self));
+            let (client, until, this) = (Rc::downgrade(client), now() + anticipated_for, Rc::downgrade(self));
             state.anticipation = Some(Anticipation { client, load: place.cost.load(), until });
             spawn(async move {
                 sleep(anticipated_for).await;
-                this.state.borrow_mut().dispatch();
+                this.upgrade().inspect(|this| this.state.borrow_mut().dispatch());
             });
         }
         state.dispatch();
     }
 
-    async fn watch_for_stalls(self: Rc<Self>) {
-        loop {
-            let due = self.state.borrow().progressed_at + STALL;
-            sleep(due.saturating_sub(now())).await;
-            let state = &mut *self.state.borrow_mut();
-            if now() >= state.progressed_at + STALL && !state.waiting.is_empty() {
-                while let Some(client) = state.waiting.values().next().cloned() {
-                    state.begin_first_of(&client);
-                }
-                (state.loads, state.generation, state.probe) = ([0; 2], state.generation + 2, None);
-            }
-            if state.waiting.is_empty() {
-                state.is_watched = false;
-                return;
-            }
+    /// It must not keep a closed pool's disks claimed.
+    async fn watch_for_stalls(this: Weak<Self>) {
+        while let Some(wait) = this.upgrade().and_then(|this| this.state.borrow_mut().look_for_stall()) {
+            sleep(wait).await;
         }
     }
 }
@@ -303,6 +292,18 @@ impl State {
         let resumes = client.last.get().0 == range.start && client.last.get().1 != self.begun;
         let needed = self.cost(client, work, range).load() + u64::from(resumes) * self.spindles.seek();
         self.load() + kept == 0 || self.load() + kept + needed <= depth
+    }
+
+    /// Returns how soon to look again, while any request waits.
+    fn look_for_stall(&mut self) -> Option<Duration> {
+        if now() >= self.progressed_at + STALL && !self.waiting.is_empty() {
+            while let Some(client) = self.waiting.values().next().cloned() {
+                self.begin_first_of(&client);
+            }
+            (self.loads, self.generation, self.probe) = ([0; 2], self.generation + 2, None);
+        }
+        self.is_watched = !self.waiting.is_empty();
+        self.is_watched.then(|| self.progressed_at + STALL - now())
     }
 
     fn line_up(&mut self, client: &Rc<Client>) {

@@ -9,7 +9,9 @@ export interface LimitValues {
 }
 
 export function limitValues({ iops, bytesPerSecond }: Limits): LimitValues {
-  return { limits: { iops: String(iops ?? ''), bytesPerSecond: bytesPerSecond ? `${sizeText(bytesPerSecond)}/s` : '' } };
+  return {
+    limits: { iops: String(iops ?? ''), bytesPerSecond: bytesPerSecond ? `${sizeText(bytesPerSecond)}/s` : '' },
+  };
 }
 
 export function limitErrors({ limits: { iops, bytesPerSecond } }: LimitValues): Record<string, string | null> {

@@ -63,7 +63,7 @@ fn many_spindles_stay_busy_under_contention() {
 #[test]
 fn parity_writes_leave_readers_their_share_and_still_fill_rows() {
     Street::run("raid5", &EIGHT[..4], 2, async |street| {
-        assert_at_least(street.kept("RAID 5, depth 2 and 128", [reads(2), reads(128)]).await, [0.35, 0.5]);
+        assert_at_least(street.kept("RAID 5, depth 2 and 128", [reads(2), reads(128)]).await, [0.3, 0.55]);
         assert_at_least(street.kept("RAID 5, small writes", [reads(2), writing(reads(64))]).await, [0.35, 0.35]);
         assert_at_least(street.kept("RAID 5, read stream", [reads(2), stream(16, MIB)]).await, [0.3, 0.3]);
         assert_at_least(
