@@ -2,8 +2,10 @@ package io.hotblock.platform.concurrent;
 
 import io.hotblock.platform.problem.Refusal;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Queue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.springframework.stereotype.Component;
@@ -18,6 +20,9 @@ public class ObjectLocks {
 
     private final Map<Object, Thread> holders = new HashMap<>();
     private final Map<Object, String> heldLong = new HashMap<>();
+
+    /** In the order of their coming, so that none runs out of patience while later ones pass. */
+    private final Map<Object, Queue<Thread>> waiters = new HashMap<>();
 
     public <T> T call(Object key, Supplier<T> work) {
         boolean outermost = take(key);
@@ -53,8 +58,25 @@ public class ObjectLocks {
         if (Thread.currentThread().equals(holders.get(key))) {
             return false;
         }
+        Queue<Thread> queue = waiters.computeIfAbsent(key, unused -> new ArrayDeque<>());
+        queue.add(Thread.currentThread());
+        try {
+            awaitTurn(key, queue);
+            holders.put(key, Thread.currentThread());
+            return true;
+        } finally {
+            queue.remove(Thread.currentThread());
+            if (queue.isEmpty()) {
+                waiters.remove(key);
+            } else {
+                notifyAll();
+            }
+        }
+    }
+
+    private synchronized void awaitTurn(Object key, Queue<Thread> queue) {
         long deadlineNanos = System.nanoTime() + PATIENCE.toNanos();
-        while (holders.putIfAbsent(key, Thread.currentThread()) != null) {
+        while (holders.containsKey(key) || !Thread.currentThread().equals(queue.peek())) {
             if (heldLong.containsKey(key)) {
                 throw Refusal.conflict("busy", heldLong.get(key));
             }
@@ -69,7 +91,6 @@ public class ObjectLocks {
                 throw busy();
             }
         }
-        return true;
     }
 
     private synchronized void giveBack(Object key) {
