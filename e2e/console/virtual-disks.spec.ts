@@ -79,7 +79,11 @@ test('a disk is adopted, its refused export is put right, and it is given back',
   expect(readFileSync(disk.path, 'latin1').slice(0, 8)).toBe('precious');
 });
 
-test('a virtual disk is grown, limited, exported, taken from its host and deleted', async ({ page, appliance, guard }) => {
+test('a virtual disk is grown, limited, exported, taken from its host and deleted', async ({
+  page,
+  appliance,
+  guard,
+}) => {
   await addVirtualDisk(appliance, 'vm');
   const dialog = page.getByRole('dialog');
   await pollSooner(page);

@@ -15,8 +15,8 @@ import java.util.concurrent.FutureTask;
 final class Neighbours {
     private static final double SECONDS = 3;
     private static final Load QUIET = Load.random(4 * Tools.KIB, 0, 1);
-    private static final List<Load> NOISY = List.of(
-            Load.random(4 * Tools.KIB, 0, 128), Load.stream(Tools.MIB, 0, 16), Load.stream(Tools.MIB, 100, 16));
+    private static final List<Load> NOISY =
+            List.of(Load.random(4 * Tools.KIB, 0, 128), Load.stream(Tools.MIB, 0, 16), Load.stream(Tools.MIB, 100, 16));
 
     private Neighbours() {}
 
@@ -38,13 +38,17 @@ final class Neighbours {
         }
 
         double quietAlone = hosts.get(0).drive(QUIET, SECONDS).perSecond();
-        var table = new Table("The neighbour, on a simulated disk", QUIET.name() + ", alone = 1", "The neighbour, alone = 1");
+        var table = new Table(
+                "The neighbour, on a simulated disk", QUIET.name() + ", alone = 1", "The neighbour, alone = 1");
         for (Load load : NOISY) {
             double noisyAlone = hosts.get(1).drive(load, SECONDS).perSecond();
             var noisy = new FutureTask<>(() -> hosts.get(1).drive(load, SECONDS));
             new Thread(noisy).start();
             double quiet = hosts.get(0).drive(QUIET, SECONDS).perSecond();
-            table.row(load.name(), Figures.number(quiet / quietAlone), Figures.number(noisy.get().perSecond() / noisyAlone));
+            table.row(
+                    load.name(),
+                    Figures.number(quiet / quietAlone),
+                    Figures.number(noisy.get().perSecond() / noisyAlone));
         }
         return table.toString();
     }
