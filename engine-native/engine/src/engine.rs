@@ -44,6 +44,8 @@ pub struct Engine {
     pub(crate) rounds: Rc<Rounds>,
     /// Shared by the work that loops have asked of this one.
     pub(crate) errands: Rc<RwLock>,
+    /// Shared by the handovers to this loop, which other loops wait for.
+    pub(crate) handovers: RwLock,
 }
 
 /// A reply goes straight to text: a tree of values for a long one would hold the loop many times as long.
@@ -89,6 +91,7 @@ impl Engine {
             turns,
             rounds: Rc::default(),
             errands,
+            handovers: RwLock::default(),
         })
     }
 
@@ -127,6 +130,7 @@ impl Engine {
     pub async fn close(&self) {
         self.forget_all_shared();
         self.is_closing.set(true);
+        drop(self.handovers.lock_exclusive().await);
         let virtual_disks = self.loops.virtual_disks.all_at(self.mailbox());
         join_all(virtual_disks.into_iter().map(|id| self.close_virtual_disk(id))).await;
         self.close_origin_caches().await;

@@ -18,6 +18,8 @@ use crate::{Engine, VirtualDisk, status};
 #[derive(Clone)]
 pub(crate) struct Belongings {
     pub handle: u32,
+    /// The loop that had it may still be able to open an SSD that another cannot.
+    pub needs_all_ssds: bool,
     reads: Traffic,
     writes: Traffic,
     heat: Heat,
@@ -53,6 +55,7 @@ impl VirtualDisk {
     fn belongings(&self) -> Belongings {
         Belongings {
             handle: self.handle,
+            needs_all_ssds: true,
             reads: self.reads.borrow().clone(),
             writes: self.writes.borrow().clone(),
             heat: self.heat.borrow().clone(),
@@ -78,6 +81,10 @@ impl Engine {
         ssds: Vec<DiskRef>,
         sample_file: Option<String>,
     ) -> Result<VirtualDiskStatus> {
+        let _handover = self.handovers.lock_shared().await;
+        if self.is_closing.get() {
+            return Err(ErrorKind::Offline.because("the engine is stopping"));
+        }
         let (here, transit) = (self.mailbox(), self.loops.virtual_disks.begin_transit(id));
         let transit = transit.ok_or_else(|| ErrorKind::Busy.because("it is not open, or a command is using it"))?;
         if Arc::ptr_eq(&transit.from, here) {
@@ -86,13 +93,15 @@ impl Engine {
         let offered = ssds.clone();
         let (pool, belongings) =
             transit.from.ask(here, async move |engine: Rc<Self>| engine.give_up(id, &offered).await).await?;
-        let open = async move |engine: Rc<Self>| {
-            engine.open_here(id, Backing::Pool(pool), ssds, sample_file, Some(belongings)).await
+        let open = |needs_all_ssds| {
+            let (ssds, sample_file) = (ssds.clone(), sample_file.clone());
+            let belongings = Some(Belongings { needs_all_ssds, ..belongings.clone() });
+            async move |engine: Rc<Self>| engine.open_here(id, Backing::Pool(pool), ssds, sample_file, belongings).await
         };
-        let opened = here.ask(here, open.clone()).await;
+        let opened = here.ask(here, open(true)).await;
         if opened.is_err() {
             // If that fails too, the status shows that it is closed.
-            let _ = transit.from.ask(here, open).await;
+            let _ = transit.from.ask(here, open(false)).await;
         }
         opened
     }

@@ -11,7 +11,7 @@ use hotblock_format::{CacheRecord, PoolId, VirtualDiskId, VirtualDiskRecord, Wri
 use hotblock_pool::{LayeredVolume, Pool};
 
 use crate::Engine;
-use crate::grants::Grants;
+use crate::grants::{Grants, Suspension};
 use crate::loops::{Loops, Mailbox};
 
 /// The way to an open pool.
@@ -97,6 +97,10 @@ impl Pooled {
         if let Reach::Far { grants, .. } = &self.reach { Some(grants) } else { None }
     }
 
+    pub fn suspend_grants(&self) -> Option<Suspension<'_>> {
+        self.grants().map(Grants::suspend)
+    }
+
     /// A pool that has closed needs no telling.
     pub async fn detach(&self) {
         if let Some(grants) = self.grants() {
@@ -129,7 +133,7 @@ impl Pooled {
         &self,
         work: impl AsyncFnOnce(&Pool, VirtualDiskId) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let _suspension = self.grants().map(Grants::suspend);
+        let _suspension = self.suspend_grants();
         let report = self.grants().map(Grants::report).unwrap_or_default();
         self.follow(async move |pool, id| {
             pool.volume(id)?.take_report(report);

@@ -25,21 +25,28 @@ impl VirtualDisk {
         else {
             return Ok(());
         };
+        // Credit would take the allowance from the chunks that are still to come.
+        let homes = [self.store.pooled(), self.store.mirroring().map(|mirroring| Rc::clone(&mirroring.target))];
+        let _suspensions: Vec<_> = homes.iter().flatten().filter_map(|home| home.suspend_grants()).collect();
         cache.await_writes().await;
         // Only the copy that a move makes has no room for it in a heap yet.
         let dirty_bytes = self.store.mirroring().map_or(0, |_| cache.most_dirty_bytes());
         let (size_bytes, mut from, mut count) = (self.size_bytes(), 0, 0usize);
+        let mut refusal = Ok(());
         while let Some(dirty) = (from < size_bytes).then(|| cache.first_dirty(from..size_bytes)).flatten() {
             let start = align_down(dirty.max(from), CHUNK_BYTES);
             (from, count) = (start + CHUNK_BYTES, count + 1);
             if let Some(reserving) = self.store.reserve(start..from.min(size_bytes), dirty_bytes) {
-                reserving.await?;
+                match reserving.await {
+                    Err(error) if error.kind == ErrorKind::NotEnoughSpace => refusal = Err(error),
+                    outcome => outcome?,
+                }
             }
             if count.is_multiple_of(CHUNKS_A_TURN) {
                 next_turn().await;
             }
         }
-        cache.commit().await
+        refusal.and(cache.commit().await)
     }
 
     /// Returns whether there is more to review.

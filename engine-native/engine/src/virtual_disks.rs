@@ -9,7 +9,7 @@ use hotblock_format::{PoolId, VirtualDiskId, VirtualDiskRecord};
 use crate::adopted::Adopted;
 use crate::backing_store::{BackingStore, Home};
 use crate::handover::Belongings;
-use crate::pooled::Pooled;
+use crate::pooled::{PoolLink, Pooled};
 use crate::protocol::{Backing, DiskRef, SnapshotRef, VirtualDiskStatus};
 use crate::rbd_store::RbdStore;
 use crate::{Engine, VirtualDisk, status};
@@ -92,11 +92,15 @@ impl Engine {
         };
         let handle = belongings.as_ref().map_or_else(|| self.loops.new_handle(), |belongings| belongings.handle);
         let disk = VirtualDisk::new(handle, BackingStore::new(home), Rc::clone(&self.platform), &self.rounds);
+        let needs_all_ssds = belongings.as_ref().is_some_and(|belongings| belongings.needs_all_ssds);
         belongings.into_iter().for_each(|belongings| disk.inherit(belongings));
         if let Some(mut record) = disk.store.record().cache {
             let progress = Rc::new(Progress::default());
             self.loading.borrow_mut().insert(id, Rc::downgrade(&progress));
             let opened = match self.accept(&disk, &mut record, offered) {
+                Ok(found) if needs_all_ssds && found.iter().any(|(_, ssd)| ssd.is_err()) => {
+                    Err(ErrorKind::Busy.because("one of its SSDs did not open"))
+                }
                 Ok(found) => Cache::open(record, disk.env.clone(), found, start, &progress).await,
                 Err(error) => Err(error),
             };
@@ -188,7 +192,7 @@ impl Engine {
             Some(pool) => Some(self.turn(pool.0).await),
             None => None,
         };
-        let _turn = self.turn(id.0).await;
+        let turn = self.turn(id.0).await;
         let disk = self.virtual_disk(id).ok();
         if let Some((disk, pooled)) = disk.as_ref().and_then(|disk| Some((disk, disk.store.pooled()?)))
             && pooled.link.call(async move |pool| pool.plan_deletion(id, now)).await?
@@ -215,11 +219,20 @@ impl Engine {
             ssds = disk.take_cache_apart().await?;
         }
         self.let_go(id).await;
-        if let Some(pool) = pool {
-            pool.call(async move |pool| pool.delete_virtual_disk(id, now).await)
-                .await
-                .or_else(|error| if error.kind == ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
-        }
+        let (deleted, _turn) = match pool {
+            None => (Ok(()), turn),
+            Some(PoolLink::Near(pool)) => (pool.delete_virtual_disk(id, now).await, turn),
+            Some(PoolLink::Far { pool, there, here, .. }) => {
+                // A pool that is closing has its own turn, and may be waiting for this one.
+                drop(turn);
+                let delete = async move |engine: Rc<Self>| {
+                    let _pool_turn = engine.turn(pool.0).await;
+                    engine.pool(pool)?.delete_virtual_disk(id, now).await
+                };
+                (there.ask(&here, delete).await, self.turn(id.0).await)
+            }
+        };
+        deleted.or_else(|error| if error.kind == ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
         Cache::free(ssds).await;
         if let Some(tenancy) = tenancy {
             tenancy.leave().await;

@@ -197,3 +197,28 @@ fn a_pool_that_closes_at_any_moment_of_a_handover_leaves_nothing_open_and_loses_
         });
     }
 }
+
+#[test]
+fn an_opening_in_a_full_pool_promises_all_dirty_data_that_the_allowance_covers() {
+    let site = far_site("raid0", 1, 256 * MIB);
+    site.run(async |site| {
+        for start in (0..120).map(|number| number * 2 * MIB) {
+            site.host(1).write(start..start + 64 * KIB, true).await.unwrap();
+        }
+        // The reviews lower the allowance to what is used.
+        pause(8).await;
+        site.create_disk(2, 0, 1024 * GIB, true).await.unwrap();
+        fill_up(&site, 2, 4 * KIB).await;
+        let used_bytes = site.summary_of(1, 0).await["usedBytes"].take();
+        site.stop().await;
+        site.open_pools().await.unwrap();
+        for disk in [1, 2] {
+            site.open(disk, json!({"pool": Site::pool_id(0)}), 1).await.unwrap();
+        }
+        assert_eq!(site.summary_of(1, 0).await["usedBytes"], used_bytes);
+        pause(8).await;
+        fill_up(&site, 2, 4 * KIB).await;
+        site.on_disk(1, "removeCache", "virtualDisk", json!({})).await.unwrap();
+        site.host(1).read_everything().await.unwrap();
+    });
+}

@@ -197,7 +197,9 @@ public class VirtualDiskReconciler {
     boolean handOver(VirtualDisk named, EngineLoop next) {
         return locks.call(named.id(), () -> {
             VirtualDisk disk = virtualDisks.refresh(named);
-            return handovers.attempt(disk, next, () -> retire(disk));
+            boolean hasMoved = handovers.attempt(disk, next, () -> retire(disk));
+            virtualDisks.status(disk.id(), placement.stateOf(disk.id())).ifPresent(status -> follow(disk, status));
+            return hasMoved;
         });
     }
 
