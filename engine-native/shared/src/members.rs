@@ -287,11 +287,15 @@ impl SharedCache {
                 let spare = cover(platform, &ssd, &table, &record).await?;
                 self.relabel(&ssd, record.clone(), member).await.map(|()| spare)
             };
-            // Nobody knows any more which table its label names.
-            let has_grown = || table.grains().len() > old_grains;
-            table
-                .release(grown.await.inspect_err(|error| has_grown().then(|| health.condemn(error)).unwrap_or(()))?)
-                .await;
+            match grown.await {
+                Ok(spare) => table.release(spare).await,
+                Err(error) if table.grains().len() == old_grains => return Err(error),
+                // Nobody knows any more which table its label names.
+                Err(error) => {
+                    health.condemn(&error);
+                    return Err(error);
+                }
+            }
             Ok(())
         }))
         .await;

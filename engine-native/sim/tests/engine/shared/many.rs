@@ -30,8 +30,8 @@ fn a_burst_on_all_of_them_is_served_and_then_they_take_little_and_do_nothing() {
     let models: &'static [RefCell<Model>] = (0..COUNT).map(|_| RefCell::default()).collect::<Vec<_>>().leak();
     site.run(async move |site| {
         let mut disks = Vec::new();
-        for number in 0..COUNT {
-            (0..number << 10).for_each(|_| _ = models[number].borrow_mut().tick());
+        for (number, model) in models.iter().enumerate() {
+            (0..number << 10).for_each(|_| _ = model.borrow_mut().tick());
             site.create(own_id(number), 4 * MIB, Value::Null).await;
             disks.push(site.open_further(own_id(number), number % 2, Some(own_settings(number))).await);
         }
