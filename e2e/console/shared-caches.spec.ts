@@ -19,7 +19,9 @@ import {
 test('two SSDs are shared on the spot, joined, replaced, resized, made a default and freed', async ({
   page,
   appliance,
+  guard,
 }) => {
+  guard.expectRefusals(409);
   await addVirtualDisk(appliance, 'mail');
   await addVirtualDisk(appliance, 'wiki');
   const own = await addCache(appliance, 'mail', 128 * MIB);

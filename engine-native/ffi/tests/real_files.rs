@@ -4,6 +4,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::os::fd::BorrowedFd;
 use std::path::Path;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -35,10 +36,12 @@ unsafe impl GlobalAlloc for Counting {
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
-const DISK: &str = "00000000-0000-0000-0000-000000000001";
+/// The tests share a process, in which a virtual disk is open only once.
+static LAST_DISK: AtomicU32 = AtomicU32::new(0);
 
 struct Client {
     event_loop: Box<HbLoop>,
+    disk: String,
     handle: u32,
 }
 
@@ -49,13 +52,14 @@ impl Client {
             std::fs::File::create(folder.join(name)).unwrap().set_len(bytes).unwrap();
             json!({"id": format!("00000000-0000-0000-0000-0000000001{number:02}"), "path": folder.join(name)})
         };
-        let mut client = Self { event_loop: hb_loop_open(flags).unwrap(), handle: 0 };
+        let disk = format!("00000000-0000-0000-0001-{:012}", LAST_DISK.fetch_add(1, Ordering::Relaxed));
+        let mut client = Self { event_loop: hb_loop_open(flags).unwrap(), disk: disk.clone(), handle: 0 };
         let adopted = json!({"disk": file("hdd", 1, 16 * MIB), "name": "vd", "exclusive": false, "stateFile": folder.join("state")});
         let opened = client
-            .command(json!({"command": "openVirtualDisk", "id": DISK, "backing": {"adopted": adopted}, "ssds": []}));
+            .command(json!({"command": "openVirtualDisk", "id": disk, "backing": {"adopted": adopted}, "ssds": []}));
         client.handle = opened["ok"]["handle"].as_u64().unwrap() as u32;
         let ssds = [file("ssd", 2, 64 * MIB)];
-        let set = json!({"command": "setCache", "virtualDisk": DISK, "settings": {"ioType": "database"}, "ssds": ssds, "wipe": false});
+        let set = json!({"command": "setCache", "virtualDisk": disk, "settings": {"ioType": "database"}, "ssds": ssds, "wipe": false});
         assert_eq!(client.command(set)["ok"]["cache"]["state"], "online");
         client
     }
@@ -105,7 +109,7 @@ impl Client {
     }
 
     fn statistic(&self, name: &str) -> u64 {
-        self.command(json!({"command": "statistics", "virtualDisk": DISK}))["ok"][name].as_u64().unwrap()
+        self.command(json!({"command": "statistics", "virtualDisk": self.disk}))["ok"][name].as_u64().unwrap()
     }
 
     fn warm(&self, data: &mut [u8]) {
@@ -172,7 +176,7 @@ fn loops_share_an_ssd_and_keep_it_claimed_until_the_last_has_closed() {
         let mut data = vec![0; MIB as usize];
         client.request(HB_READ, 0, &mut data) == 0 && data.iter().all(|byte| *byte == number)
     };
-    let new_client = || Client { event_loop: hb_loop_open(0).unwrap(), handle: 0 };
+    let new_client = || Client { event_loop: hb_loop_open(0).unwrap(), disk: String::new(), handle: 0 };
     let is_busy =
         |client: &Client| client.command(json!({"command": "probeDisk", "path": ssd["path"]}))["ok"]["busy"] == true;
 

@@ -39,7 +39,7 @@ class RestCommandsTest extends StorageFixture {
         hotblock("virtual-disk create vm --pool tank --size 16MiB").prints("16.0 MiB");
         hotblock("virtual-disk grow vm --by 8M").prints("24.0 MiB");
         hotblock("virtual-disk limit vm --iops 4321 --rate 50MiB").prints("4321", "50.0 MiB");
-        hotblock("virtual-disk limit vm --iops 0").exits(Exit.REFUSED, "--iops");
+        hotblock("virtual-disk limit vm --iops 0").exits(Exit.MISUSED, "--iops");
         assertThat(hotblock("virtual-disk limit vm --none --json")
                         .prints()
                         .json()

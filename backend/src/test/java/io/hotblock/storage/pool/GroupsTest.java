@@ -174,7 +174,8 @@ class GroupsTest extends StorageFixture {
         refused(box.delete(group), "busy");
         await().pollInterval(Duration.ofMillis(10))
                 .until(() -> get(POOL).at("/groups/0/removalProgress").asDouble(0) > 0);
-        assertThat(figure("usedBytes")).isBetween(300 * MIB, 310 * MIB);
+        // The chunks that are on their way count in both groups.
+        assertThat(figure("usedBytes")).isBetween(300 * MIB, 320 * MIB);
         box.post(job + "/cancellation").ok();
         assertThat(text(get(job + "?wait=true"), "state")).isEqualTo("cancelled");
         assertThat(groups("removalProgress")).containsExactly("", "");
