@@ -216,7 +216,7 @@ for (const role of ['viewer', 'support'] as const) {
       await expect(button(page, 'Edit export')).toBeDisabled();
 
       await (await action(page, name, 'Delete')).press('Enter');
-      await expect(page.getByRole('menuitem', { disabled: true })).toHaveText(Array(9).fill(/Only an admin/));
+      await expect(page.getByRole('menuitem', { disabled: true })).toHaveText(Array(10).fill(/Only an admin/));
       await expect(page.getByRole('dialog')).toBeHidden();
       await tidyUp(page, appliance, [name], [ssd]);
     });

@@ -189,11 +189,15 @@ impl LabelWriter {
         let widened = || group.dirty_regions.widened(range);
         let _turn = if widened().is_some() { Some(Box::pin(self.saving.acquire()).await) } else { None };
         if let Some(map) = widened() {
-            let Some(mut record) = self.standing() else { return false };
+            let Some(mut record) = self.standing().filter(|_| !group.is_out()) else { return false };
             record.groups.iter_mut().filter(|saved| saved.id == group.id).for_each(|saved| saved.dirty = map);
             if Box::pin(self.amend(record)).await.is_err() {
                 return false;
             }
+        }
+        // An ejected group with a dirty map would be taken for lost data at the next start.
+        if group.is_out() {
+            return false;
         }
         self.note_dirty(group, range);
         true

@@ -33,9 +33,12 @@ fn it_holds_the_writes_of_either_mode_to_the_budget() {
             assert!(churn(&rig, 1, writes).await > 5 * BUDGET_BYTES);
 
             rig.about("setConditions", json!({"seeks": true, "ratedBytesPerDay": BUDGET_BYTES})).await.unwrap();
-            churn(&rig, 1, writes).await;
-            let written = churn(&rig, 2, writes).await;
-            assert!((BUDGET_BYTES * 3 / 2..BUDGET_BYTES * 21 / 10).contains(&written), "{mode}: {written}");
+            let (at_first, written) = (churn(&rig, 1, writes).await, churn(&rig, 2, writes).await);
+            // A tight budget has up to half a day's credit left, before these two days and after them.
+            assert!((BUDGET_BYTES * 3 / 2..BUDGET_BYTES * 5 / 2).contains(&written), "{mode}: {written}");
+            // It began with a day's credit, and one filling of the cache.
+            let granted = 4 * BUDGET_BYTES + settings(mode, true)["sizeBytes"].as_u64().unwrap();
+            assert!(at_first + written < granted + BUDGET_BYTES / 10, "{mode}: {at_first} and {written}");
             assert_ne!(cache(&rig).await["wearBudget"]["state"], "ample");
 
             rig.set_cache(with(settings(mode, true), "wearBudgetBytesPerDay", 0), PAIR).await.unwrap();

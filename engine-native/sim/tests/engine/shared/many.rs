@@ -1,6 +1,7 @@
 //! Many tenants on one shared cache.
 
 use std::cell::RefCell;
+use std::time::Duration;
 
 use hotblock_block::{KIB, MIB};
 use hotblock_rt::join_all;
@@ -27,6 +28,7 @@ fn own_settings(number: usize) -> Value {
 #[test]
 fn a_burst_on_all_of_them_is_served_and_then_they_take_little_and_do_nothing() {
     let site = Site::new(1, 100 * MIB, true);
+    site.world.patience.set(Duration::from_secs(2 * 3600));
     let models: &'static [RefCell<Model>] = (0..COUNT).map(|_| RefCell::default()).collect::<Vec<_>>().leak();
     site.run(async move |site| {
         let mut disks = Vec::new();
@@ -41,7 +43,7 @@ fn a_burst_on_all_of_them_is_served_and_then_they_take_little_and_do_nothing() {
             for offset in (0..512 * KIB).step_by(16 << 10) {
                 host.write(offset..offset + 16 * KIB, true).await.unwrap();
                 host.read(offset / 2..offset / 2 + 8 * KIB).await.unwrap();
-                hotblock_rt::sleep(std::time::Duration::from_millis(100)).await;
+                hotblock_rt::sleep(Duration::from_millis(100)).await;
             }
         }))
         .await;
@@ -68,10 +70,7 @@ fn a_burst_on_all_of_them_is_served_and_then_they_take_little_and_do_nothing() {
         }
         assert!(cached_in_all > 4 * MIB, "{cached_in_all}");
         pause(3600).await;
-        assert_eq!(
-            hotblock_rt::next_deadline().filter(|at| *at < hotblock_rt::now() + std::time::Duration::from_secs(1)),
-            None
-        );
+        assert_eq!(hotblock_rt::next_deadline().filter(|at| *at < hotblock_rt::now() + Duration::from_secs(1)), None);
         let steps = site.world.steps();
         pause(600).await;
         assert_eq!(site.world.steps(), steps);
