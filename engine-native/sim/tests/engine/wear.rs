@@ -7,6 +7,8 @@ use serde_json::json;
 use crate::fixture::*;
 
 const BUDGET_BYTES: u64 = 16 * MIB;
+/// What hosts ask for in one go. A fill counts once it is written, so the budget can be in debt by that much.
+const HOURS_BYTES: u64 = 200 * 32 * KIB;
 
 /// Hosts go over all of the disk once an hour. Returns what the SSDs were written.
 async fn churn(rig: &Rig, days: u64, writes: bool) -> u64 {
@@ -34,11 +36,10 @@ fn it_holds_the_writes_of_either_mode_to_the_budget() {
 
             rig.about("setConditions", json!({"seeks": true, "ratedBytesPerDay": BUDGET_BYTES})).await.unwrap();
             let (at_first, written) = (churn(&rig, 1, writes).await, churn(&rig, 2, writes).await);
-            // A tight budget has up to half a day's credit left, before these two days and after them.
-            assert!((BUDGET_BYTES * 3 / 2..BUDGET_BYTES * 5 / 2).contains(&written), "{mode}: {written}");
+            assert!((BUDGET_BYTES * 3 / 2..2 * BUDGET_BYTES + HOURS_BYTES).contains(&written), "{mode}: {written}");
             // It began with a day's credit, and one filling of the cache.
             let granted = 4 * BUDGET_BYTES + settings(mode, true)["sizeBytes"].as_u64().unwrap();
-            assert!(at_first + written < granted + BUDGET_BYTES / 10, "{mode}: {at_first} and {written}");
+            assert!(at_first + written < granted + HOURS_BYTES, "{mode}: {at_first} and {written}");
             assert_ne!(cache(&rig).await["wearBudget"]["state"], "ample");
 
             rig.set_cache(with(settings(mode, true), "wearBudgetBytesPerDay", 0), PAIR).await.unwrap();
